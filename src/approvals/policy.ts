@@ -46,9 +46,9 @@ export class Policy {
 
   judge(request: ApprovalRequest): Ruling {
     const { tool, action, session, warning } = request;
-    const decided = (verdict: Decision['verdict'], basis: Allowance): Ruling => ({
+    const decided = (verdict: Decision['verdict'], { by, scope, rule }: Allowance): Ruling => ({
       kind: 'decided',
-      decision: { verdict, ...basis, target: action.target },
+      decision: { verdict, by, scope, rule, target: action.target },
     });
     const rules = this.rulesFor(tool);
     const reach = action.shell && reachOf(action.shell.command);

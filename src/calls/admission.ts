@@ -9,6 +9,7 @@ import type { Journal } from '../records/journal';
 import type { Redactor } from '../records/redaction';
 import { errorResult } from '../tools/builtin';
 import { jobUri } from '../tools/job';
+import { abortSignalOf } from '../tools/signal';
 import { Refusal, type Action, type Tool } from '../tools/tool';
 import type { Call, CallRequest } from './call';
 import { doubtWarning, firstAttempt, type Doubt, type Doubts } from './doubts';
@@ -72,7 +73,8 @@ export class Admission {
     for (;;) {
       const blocking = operation && inDoubt() ? await this.reconcile(operation, call, request, plan) : [];
       const doubt = blocking.find(({ effect }) => effect === 'happened') ?? blocking[0];
-      const decision = { ...(await this.decide(call, request, admitted, doubt)), target };
+      const { verdict, by, scope, rule, reason } = await this.decide(call, request, admitted, doubt);
+ const decision = { verdict, by, scope, rule, reason, target };
       if (decision.verdict !== 'allowed') return void this.decline(call, decision, doubt);
       for (const overruled of blocking) this.overrule(overruled, call);
       // Another call of this operation may have lost its reply while the user was deciding.
@@ -148,7 +150,7 @@ export class Admission {
     doubts.update(key, callId, evidence);
   }
 
-  private async decide(call: Call, request: CallRequest, { tool, action }: Admitted, doubt?: Doubt) {
+  private async decide(call: Call, request: CallRequest, { tool, action }: Admitted, doubt?: Doubt): Promise<Omit<Decision, 'target'>> {
     const { approvals, journal } = this.parts;
     const { session, agent, args, verifies } = request;
     const asked = {
@@ -165,16 +167,16 @@ export class Admission {
     if (!decision && !call.signal.aborted) {
       // Nobody is asked about a call that cannot be recorded.
       journal.flush();
-      const question = approvals.ask(asked, call.signal);
+      const question = approvals.ask(asked, abortSignalOf(call.signal));
       call.record({ kind: 'awaiting_approval', expires_at: question.expiresAt });
       call.enter('awaiting_approval');
       decision = await question.decision;
     }
     if (decision && !call.signal.aborted) return decision;
-    if (call.signal.reason === 'absolute_timeout') return { verdict: 'expired', by: 'host' } as const;
+    if (call.signal.reason === 'absolute_timeout') return { verdict: 'expired', by: 'host' };
     return call.signal.reason === 'host_ended'
-      ? ({ verdict: 'withdrawn', by: 'host', reason: 'Callkeeper was closing or reloading.' } as const)
-      : ({ verdict: 'withdrawn', by: 'agent' } as const);
+      ? { verdict: 'withdrawn', by: 'host', reason: 'Callkeeper was closing or reloading.' }
+      : { verdict: 'withdrawn', by: 'agent' };
   }
 
   private decline(call: Call, decision: Decision, doubt: Doubt | undefined): void {

@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import type { CallFact, Outcome } from '../records/events';
+import type { CallEvent, CallFact, Outcome } from '../records/events';
 import type { Journal } from '../records/journal';
 import type { AgentLink, Session } from '../tools/session';
+import { Stopper, type Signal } from '../tools/signal';
 import type { Arguments, Progress, RpcError, StopReason, Tool, ToolResult } from '../tools/tool';
 import type { Job } from '../tools/job';
 
@@ -14,7 +15,7 @@ export interface CallRequest {
   readonly meta?: Record<string, unknown>;
   readonly agent: AgentLink;
   /** The agent's cancellation. */
-  readonly signal?: AbortSignal;
+  readonly signal?: Signal;
   /** Given only if the agent sent a progress token. */
   readonly onProgress?: (progress: Progress) => void;
   /** When the agent sent it, if it has since waited for a host or a catalog. The hold counts from then. */
@@ -64,7 +65,7 @@ export class Call {
   readonly watchers = new Set<() => void>();
   readonly ended: Promise<Reply>;
   private deliver!: (reply: Reply) => void;
-  private readonly stopper = new AbortController();
+  private readonly stopper = new Stopper();
 
   constructor(
     private readonly journal: Journal,
@@ -76,8 +77,8 @@ export class Call {
     this.ended = new Promise((resolve) => (this.deliver = resolve));
   }
 
-  get signal(): AbortSignal {
-    return this.stopper.signal;
+  get signal(): Signal {
+    return this.stopper;
   }
 
   stop(reason: StopReason): void {
@@ -86,7 +87,10 @@ export class Call {
 
   /** `fact` itself becomes the event, since a copy of each is a cost that shows. */
   record(fact: CallFact): void {
-    this.journal.append(Object.assign(fact, { call_id: this.id, at: Date.now() }));
+    const event = fact as CallEvent;
+ event.call_id = this.id;
+ event.at = Date.now();
+ this.journal.append(event);
   }
 
   enter(stage: Stage): void {
@@ -101,16 +105,17 @@ export class Call {
   }
 
   /** Writes the terminal event, and only then lets the reply go. */
-  end(terminal: CallFact, reply: Omit<Reply, 'callId'>): void {
+  end(terminal: CallFact, reply: Omit<Reply, 'callId' | 'job'>): void {
     this.record(terminal);
     this.stage = 'ended';
-    const deliver = (result: ToolResult) => this.deliver({ callId: this.id, ...reply, result });
+    const { rpcError, outcome, exitStatus } = reply;
+ const deliver = (result: ToolResult) => this.deliver({ callId: this.id, result, rpcError, outcome, exitStatus });
     this.journal.written().then(
       () => deliver(reply.result),
       ({ message }: Error) => {
         // A refusal has said this already. The event stays queued for the journal's next write.
         const text = `Callkeeper could not yet record how this call ended: ${message}`;
-        deliver(reply.outcome ? withNote(reply.result, text) : reply.result);
+        deliver(outcome ? withNote(reply.result, text) : reply.result);
       },
     );
   }

@@ -167,8 +167,9 @@ export class Calls {
       name,
       arguments: value,
       arguments_altered: altered || undefined,
-      ...trace,
-    });
+      traceparent: trace?.traceparent,
+ parent_traceparent: trace?.parent_traceparent,
+ });
     return {
       call,
       request: trace ? { ...request, meta: { ...meta, traceparent: trace.traceparent } } : request,

@@ -66,7 +66,7 @@ export class Execution {
     const { tool, action, operation } = admitted;
     const plan = withExpectation(admitted.plan, action);
     const deadlines = deadlinesOf(config(), tool, Date.now());
-    const evidence = firstEvidence({ ...admitted, plan }, deadlines);
+    const evidence = firstEvidence(admitted, plan, deadlines);
     call.record({ kind: 'dispatched', operation: operation?.key, evidence });
     await (operation ? journal.sync() : journal.written());
     call.durable = tool.group === 'shell';
@@ -95,12 +95,14 @@ export class Execution {
     }
     const evidence = addEvidence(flight.evidence, added);
     if (inDoubt) doubts.update(operationKey, call.id, evidence);
-    const finish = (result: ToolResult) =>
-      this.finish(call, flight, { ...completion, result }, added, warningFor(evidence, inDoubt));
-    // A result can be nested too deeply to copy. Its call must end all the same.
-    await finish(completion.result).catch(({ message }: Error) =>
-      finish(errorResult(`The call ran, but its result cannot be passed on: ${message}. Do not repeat it.`)),
-    );
+    const warning = warningFor(evidence, inDoubt);
+    try {
+      await this.finish(call, flight, completion, added, warning);
+    } catch (error) {
+      // A result can be nested too deeply to copy. Its call must end all the same.
+      const text = `The call ran, but its result cannot be passed on: ${(error as Error).message}. Do not repeat it.`;
+      await this.finish(call, flight, { ...completion, result: errorResult(text) }, added, warning);
+    }
   }
 
   private async attempt(call: Call, flight: Flight): Promise<{ completion: Completion; evidence: Evidence }> {
@@ -198,8 +200,7 @@ export class Execution {
 /** The session and the catalog seldom change during a call, and are a third of its record if stored twice. */
 function newIn(later: Evidence, known: Evidence): Evidence {
   if (later.session !== known.session || later.catalog !== known.catalog) return later;
-  const { session, catalog, ...added } = later;
-  return added;
+  return { request: later.request, effect: later.effect, outcome: later.outcome };
 }
 
 function isFailure({ reply }: Completion): boolean {

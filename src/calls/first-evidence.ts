@@ -3,7 +3,7 @@ import { digestOf } from '../health/finding';
 import type { Tool } from '../tools/tool';
 import type { Admitted } from './admission';
 import type { Deadlines } from './clocks';
-import { chosenVerifiers } from './verification';
+import { chosenVerifiers, type Plan } from './verification';
 
 const builtinLayers = new WeakMap<Tool, Evidence>();
 
@@ -28,7 +28,7 @@ function layersOf(tool: Tool): Evidence {
 }
 
 /** All that is known of a call at the moment of dispatch. */
-export function firstEvidence({ tool, action, plan, operation }: Admitted, deadlines: Deadlines): Evidence {
+export function firstEvidence({ tool, action, operation }: Admitted, plan: Plan, deadlines: Deadlines): Evidence {
   const request = {
     method: 'tools/call',
     read_only: action.readOnly,
@@ -37,5 +37,6 @@ export function firstEvidence({ tool, action, plan, operation }: Admitted, deadl
     absolute_deadline: deadlines.absoluteAt,
   };
   const own = addEvidence(tool.helper === null ? layersOf(tool) : {}, action.evidence);
-  return addEvidence(own, { ...chosenVerifiers(plan, operation?.key), request });
+ const { effect, outcome } = chosenVerifiers(plan, operation?.key);
+ return addEvidence(own, { request, effect, outcome });
 }

@@ -38,7 +38,7 @@ export function chosenVerifiers({ effect, outcome, expect }: Plan, operationKey?
   const verifier = outcome ? identify(outcome) : expected;
   return {
     effect: { verifier: effect ? identify(effect) : { kind: 'outcome' }, operation_key: operationKey },
-    ...(verifier && { outcome: { verifier } }),
+    outcome: verifier && { verifier },
   };
 }
 

@@ -45,7 +45,7 @@ export function method<Schema extends z.ZodType>(
 /** The SDK's server for one connection, or for one modern HTTP request. */
 export class AgentServer extends Server {
   constructor(
-    private readonly serving: Serving,
+    readonly serving: Serving,
     readonly era: Era,
     methods: readonly Method[],
   ) {
@@ -77,7 +77,7 @@ export class AgentServer extends Server {
   /** Runs work that may report progress or ask the agent something. */
   exchange(context: ServerContext, subject: string, work: Work): Promise<Result> {
     const { peer, parking } = this.serving;
-    if (this.era === 'legacy') return serveLegacy(this, peer, context, work);
+    if (this.era === 'legacy') return serveLegacy(this, peer, context.mcpReq, work);
     return parking.serve(peer, context, `${context.mcpReq.method} ${subject}`, work);
   }
 

@@ -28,6 +28,7 @@ export class AgentSession implements Session {
   readonly ended = this.ending.signal;
   private claimedName: string | undefined;
   private setUp: AgentProfile | undefined;
+  private fresh = false;
 
   constructor(private readonly options: SessionOptions) {
     this.id = sessionIdOf(options.secret);
@@ -59,8 +60,12 @@ export class AgentSession implements Session {
   /** Called for each request, so that a changed or removed profile holds at once. */
   refresh(): void {
     const { token, profiles } = this.options;
+    if (token === undefined || this.fresh) return;
+    // The requests of one read were all sent before this look.
+    this.fresh = true;
+    process.nextTick(() => (this.fresh = false));
     try {
-      this.setUp = token === undefined ? undefined : profiles.byToken(token);
+      this.setUp = profiles.byToken(token);
     } catch {
       this.setUp = undefined; // A damaged profile vouches for nobody.
     }

@@ -25,7 +25,7 @@ interface Snapshot {
   readonly config: Config;
   readonly helperTools: readonly Tool[];
   readonly switchedOn: ReadonlyMap<string, Tool>;
-  readonly views: Map<string, View>;
+  readonly views: Map<number | string, View>;
 }
 
 const GROUPS: readonly BuiltinGroup[] = ['shell', 'jobs', 'files'];
@@ -48,12 +48,12 @@ export class Catalog {
 
   view(viewer: Viewer): View {
     const { switchedOn, views } = this.current();
-    const groups = GROUPS.filter((group) => viewer.offers(group));
-    const key = `${groups.join()} ${viewer.helper ?? ''}`;
+    const offers = GROUPS.reduce((bits, group) => bits * 2 + Number(viewer.offers(group)), 0);
+    const key = viewer.helper === undefined ? offers : `${offers} ${viewer.helper}`;
     let view = views.get(key);
     if (!view) {
       const offered = [...switchedOn.values()].filter(({ group, helper }) =>
-        group === 'helper' ? (viewer.helper ?? helper) === helper : groups.includes(group),
+        group === 'helper' ? (viewer.helper ?? helper) === helper : viewer.offers(group),
       );
       view = viewOf(offered, viewer.helper !== undefined);
       views.set(key, view);

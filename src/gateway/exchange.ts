@@ -1,5 +1,6 @@
 import type { Result, ServerContext } from '@modelcontextprotocol/server';
 import type { AgentLink, Session } from '../tools/session';
+import type { Signal, Stopper } from '../tools/signal';
 import type { Progress } from '../tools/tool';
 import type { Params, Peer } from './peer';
 
@@ -8,7 +9,7 @@ export interface Exchange {
   readonly session: Session;
   readonly agent: AgentLink;
   /** The agent's cancellation. Losing the connection is not one. */
-  readonly signal: AbortSignal;
+  readonly signal: Signal;
   /** Only if the agent gave a token. */
   readonly onProgress: ((progress: Progress) => void) | undefined;
   /** The request's `_meta` without the progress token, which is ours to answer. */
@@ -19,29 +20,34 @@ export interface Exchange {
 
 export type Work = (exchange: Exchange) => Promise<Result>;
 
-export function metaOf({ mcpReq }: ServerContext): Params | undefined {
-  if (!mcpReq._meta) return undefined;
-  const { progressToken, ...meta } = mcpReq._meta;
+/** One JSON-RPC request of an agent, while it is open. */
+export interface Leg extends Pick<ServerContext['mcpReq'], 'id' | '_meta' | 'notify'> {
+  readonly signal: Signal;
+}
+
+export function metaOf({ _meta }: Leg): Params | undefined {
+  if (!_meta) return undefined;
+  const { progressToken, ...meta } = _meta;
   return meta;
 }
 
 /** Returns how to stop forwarding. */
-export function forwardCancel(peer: Peer, { mcpReq }: ServerContext, cancel: AbortController): () => void {
+export function forwardCancel(peer: Peer, { signal }: Leg, cancel: Stopper): () => void {
   const forward = () => {
     if (!peer.closed) cancel.abort();
   };
-  if (mcpReq.signal.aborted) forward();
-  mcpReq.signal.addEventListener('abort', forward);
-  return () => mcpReq.signal.removeEventListener('abort', forward);
+  if (signal.aborted) forward();
+  signal.addEventListener('abort', forward);
+  return () => signal.removeEventListener('abort', forward);
 }
 
 /** A notification that is lost with its connection fails nothing else. */
-export function notifyDuring(peer: Peer, { mcpReq }: ServerContext, method: string, params: Params): void {
-  if (!peer.wire.congested()) mcpReq.notify({ method, params }).catch(() => undefined);
+export function notifyDuring(peer: Peer, leg: Leg, method: string, params: Params): void {
+  if (!peer.wire.congested()) leg.notify({ method, params }).catch(() => undefined);
 }
 
-export function sendProgress(peer: Peer, context: ServerContext | undefined, progress: Progress): void {
-  const progressToken = context?.mcpReq._meta?.progressToken;
-  if (!context || progressToken === undefined) return;
-  notifyDuring(peer, context, 'notifications/progress', { ...progress, progressToken });
+export function sendProgress(peer: Peer, leg: Leg | undefined, progress: Progress): void {
+  const progressToken = leg?._meta?.progressToken;
+  if (!leg || progressToken === undefined) return;
+  notifyDuring(peer, leg, 'notifications/progress', { ...progress, progressToken });
 }

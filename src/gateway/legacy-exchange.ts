@@ -1,9 +1,10 @@
-import type { Result, Server, ServerContext } from '@modelcontextprotocol/server';
+import type { Result, Server } from '@modelcontextprotocol/server';
 import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
-import type { AgentLink } from '../tools/session';
-import { forwardCancel, metaOf, notifyDuring, sendProgress, type Work } from './exchange';
-import type { Peer } from './peer';
+import type { AgentLink, AgentQuestion, Session } from '../tools/session';
+import { Stopper } from '../tools/signal';
+import { forwardCancel, metaOf, notifyDuring, sendProgress, type Leg, type Work } from './exchange';
+import type { Params, Peer } from './peer';
 import { declares, reachesLevel } from './revisions';
 
 const anyResult = z.looseObject({});
@@ -11,54 +12,58 @@ const anyResult = z.looseObject({});
 const NO_TIMEOUT = 2 ** 31 - 1;
 
 /** Serves an agent of a revision before 2026-07-28, to which a question is simply a request. */
-export async function serveLegacy(
-  server: Server,
-  peer: Peer,
-  context: ServerContext,
-  work: Work,
-): Promise<Result> {
-  // Unset once the reply has gone. A job's questions then travel outside any request.
-  let open: ServerContext | undefined = context;
+export async function serveLegacy(server: Server, peer: Peer, leg: Leg, work: Work): Promise<Result> {
   const session = peer.wire.caller?.() ?? peer.session;
-  const capabilities = server.getClientCapabilities() ?? {};
-
-  const agent: AgentLink = {
-    get logLevel() {
-      return peer.logLevel;
-    },
-    canAnswer: (method, params) =>
-      !peer.closed &&
-      !session.ended.aborted &&
-      (open !== undefined || peer.wire.canPush()) &&
-      declares(capabilities, method, params),
-    ask(method, given, signal) {
-      // 2025-11-25 requires an id that 2026-07-28 dropped.
-      const params = given.mode === 'url' ? { elicitationId: randomUUID(), ...given } : given;
-      const options = { signal, timeout: NO_TIMEOUT, relatedRequestId: open?.mcpReq.id };
-      return server.request({ method, params }, anyResult, options);
-    },
-    notify(method, params) {
-      if (method === 'notifications/message' && !reachesLevel(params.level, peer.logLevel ?? 'debug')) return;
-      if (open) notifyDuring(peer, open, method, params);
-      else if (!peer.closed && !peer.wire.congested()) peer.wire.push(method, params);
-    },
-  };
-
-  const cancel = new AbortController();
-  const stopForwarding = forwardCancel(peer, context, cancel);
-  const wantsProgress = context.mcpReq._meta?.progressToken !== undefined;
+  const agent = new LegacyLink(server, peer, session, leg);
+  const cancel = new Stopper();
+  const stopForwarding = forwardCancel(peer, leg, cancel);
+  const wantsProgress = leg._meta?.progressToken !== undefined;
   try {
     return await work({
       session,
       agent,
-      signal: cancel.signal,
-      onProgress: wantsProgress ? (progress) => sendProgress(peer, open, progress) : undefined,
-      meta: metaOf(context),
+      signal: cancel,
+      onProgress: wantsProgress ? (progress) => sendProgress(peer, agent.open, progress) : undefined,
+      meta: metaOf(leg),
       revision: server.getNegotiatedProtocolVersion() ?? '2025-03-26',
       acceptsTask: false,
     });
   } finally {
-    open = undefined;
+    agent.open = undefined;
     stopForwarding();
+  }
+}
+
+class LegacyLink implements AgentLink {
+  constructor(
+    private readonly server: Server,
+    private readonly peer: Peer,
+    private readonly session: Session,
+    /** Unset once the reply has gone. A job's questions then travel outside any request. */
+    public open: Leg | undefined,
+  ) {}
+
+  get logLevel(): string | undefined {
+    return this.peer.logLevel;
+  }
+
+  canAnswer(method: AgentQuestion, params?: Params): boolean {
+    const { server, peer, session, open } = this;
+    const reachable = !peer.closed && !session.ended.aborted && (open !== undefined || peer.wire.canPush());
+    return reachable && declares(server.getClientCapabilities() ?? {}, method, params);
+  }
+
+  ask(method: AgentQuestion, given: Params, signal: AbortSignal): Promise<Params> {
+    // 2025-11-25 requires an id that 2026-07-28 dropped.
+    const params = given.mode === 'url' ? { elicitationId: randomUUID(), ...given } : given;
+    const options = { signal, timeout: NO_TIMEOUT, relatedRequestId: this.open?.id };
+    return this.server.request({ method, params }, anyResult, options);
+  }
+
+  notify(method: string, params: Params): void {
+    const { peer, open } = this;
+    if (method === 'notifications/message' && !reachesLevel(params.level, peer.logLevel ?? 'debug')) return;
+    if (open) notifyDuring(peer, open, method, params);
+    else if (!peer.closed && !peer.wire.congested()) peer.wire.push(method, params);
   }
 }

@@ -1,6 +1,7 @@
 import { INVALID_REQUEST, type JSONRPCMessage } from '@modelcontextprotocol/server';
 import type { ServerResponse } from 'node:http';
 import type { AgentServer } from './agent-server';
+import { DirectCalls } from './direct-calls';
 import { refusal } from './http-response';
 import { LegacyHttpTransport } from './legacy-http-transport';
 import type { Handshake } from './legacy-session-id';
@@ -14,6 +15,7 @@ export class LegacyHttpClient {
   private readonly peer: Peer;
   private readonly server: AgentServer;
   private readonly transport = new LegacyHttpTransport();
+  private readonly direct: DirectCalls;
   private readonly ready: Promise<void>;
   /** Aborts when the client disconnects. It may come back under the same id, so a new one follows. */
   private presence = new AbortController();
@@ -30,6 +32,7 @@ export class LegacyHttpClient {
       caller: () => served.session.until(this.presence.signal),
     });
     this.server = served.serverFor(this.peer, 'legacy');
+    this.direct = new DirectCalls(this.server, (reply) => void this.transport.send(reply));
     this.ready = this.server.connect(this.transport).then(() => earlier && this.resume(earlier));
   }
 
@@ -47,7 +50,7 @@ export class LegacyHttpClient {
       if (!finished && !this.busy) this.disconnect();
     });
     await this.ready;
-    if (response.req.method === 'POST') this.transport.post(body as JSONRPCMessage, response);
+    if (response.req.method === 'POST') this.transport.post(body as JSONRPCMessage, response, this.direct);
     else if (!this.transport.isListening) this.transport.listen(response);
     else return refusal(409, INVALID_REQUEST, 'This session has a GET stream already.');
     return undefined;

@@ -8,6 +8,7 @@ import {
 } from '@modelcontextprotocol/server';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { LEGACY_REVISIONS } from '../helpers/protocol';
+import type { DirectCalls } from './direct-calls';
 import { refusal } from './http-response';
 import { ReplyStream, type Outlet } from './reply-stream';
 
@@ -62,7 +63,7 @@ export class LegacyHttpTransport implements Transport {
     this.standing.begin();
   }
 
-  post(body: JSONRPCMessage | JSONRPCMessage[], response: ServerResponse): void {
+  post(body: JSONRPCMessage | JSONRPCMessage[], response: ServerResponse, direct: DirectCalls): void {
     const messages = Array.isArray(body) ? body : [body];
     const requests = messages.filter(isRequest);
     if (requests.length === 0) {
@@ -73,7 +74,7 @@ export class LegacyHttpTransport implements Transport {
       for (const { id } of requests) this.outlets.set(id, stream);
     }
     for (const message of messages) {
-      this.onmessage?.(message);
+      if (!direct.take(message)) this.onmessage?.(message);
       // A cancelled request gets no reply, so nothing else would end its stream.
       if ('method' in message && message.method === 'notifications/cancelled') {
         this.finish(message.params?.requestId);

@@ -6,7 +6,8 @@ import {
 } from '@modelcontextprotocol/server';
 import { MODERN_REVISION, TASKS_EXTENSION } from '../helpers/protocol';
 import type { AgentLink, AgentQuestion } from '../tools/session';
-import { forwardCancel, metaOf, notifyDuring, sendProgress, type Work } from './exchange';
+import { Stopper } from '../tools/signal';
+import { forwardCancel, metaOf, notifyDuring, sendProgress, type Leg, type Work } from './exchange';
 import type { Params, Peer } from './peer';
 import { Questions } from './questions';
 import { declares, reachesLevel, type AgentCapabilities } from './revisions';
@@ -29,16 +30,16 @@ export class ModernExchange implements AgentLink {
   readonly questions: Questions;
   readonly logLevel: string | undefined;
   private readonly capabilities: AgentCapabilities;
-  private readonly cancel = new AbortController();
+  private readonly cancel = new Stopper();
   private readonly outcome: Promise<Result>;
-  private leg: ServerContext | undefined;
+  private leg: Leg | undefined;
 
   constructor(
     private readonly peer: Peer,
     first: ServerContext,
     work: Work,
   ) {
-    this.leg = first;
+    this.leg = first.mcpReq;
     this.questions = new Questions(first.mcpReq.inputResponses);
     this.capabilities = capabilitiesIn(first);
     this.logLevel = envelopeOf(first)[LOG_LEVEL_META_KEY] as string | undefined;
@@ -47,19 +48,19 @@ export class ModernExchange implements AgentLink {
     this.outcome = work({
       session: peer.session,
       agent: this,
-      signal: this.cancel.signal,
+      signal: this.cancel,
       onProgress: wantsProgress ? (progress) => sendProgress(peer, this.leg, progress) : undefined,
-      meta: metaOf(first),
+      meta: metaOf(first.mcpReq),
       revision: MODERN_REVISION,
       acceptsTask: declaresTasks(first),
     });
   }
 
   /** Runs one leg, until the work has a result or a question. */
-  async turn(leg: ServerContext): Promise<Turn> {
+  async turn({ mcpReq: leg }: ServerContext): Promise<Turn> {
     this.leg = leg;
     const stopForwarding = forwardCancel(this.peer, leg, this.cancel);
-    this.questions.answer(leg.mcpReq.inputResponses);
+    this.questions.answer(leg.inputResponses);
     try {
       return await new Promise<Turn>((resolve, reject) => {
         this.outcome.then((result) => resolve({ result }), reject);

@@ -4,7 +4,7 @@ import type { ServerResponse } from 'node:http';
 /** A reply that takes longer gets its headers ahead, since some clients wait only briefly for those. */
 const QUICK_MS = 250;
 /** Node's fetch gives up on a body that is silent for five minutes. */
-const KEEP_ALIVE_MS = 60_000;
+const KEEP_ALIVE_MS = 240_000;
 
 /** Where the messages that belong to a request go. */
 export interface Outlet {

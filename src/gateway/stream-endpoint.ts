@@ -7,7 +7,10 @@ import {
   type Transport,
 } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
+import type { Json } from '../helpers/json';
+import type { Era } from '../helpers/protocol';
 import type { AgentServer } from './agent-server';
+import { DirectCalls } from './direct-calls';
 import { NEW_TERMS, tooLarge, type AgentHello, type Welcome } from './hello';
 import type { LineStream } from './line-stream';
 import type { HostParts } from './parts';
@@ -26,14 +29,23 @@ export async function serveStream(lines: LineStream, hello: AgentHello, parts: H
     return { messageBytes, reconnectSeconds };
   };
   let server: AgentServer | undefined;
+  let direct: DirectCalls | undefined;
   const peer = served.addPeer({
     push: (method, params) => void server?.notification({ method, params }).catch(() => undefined),
     canPush: () => true,
     congested: () => lines.congested,
     reconfigured: () => lines.send({ method: NEW_TERMS, params: terms() }),
   });
-  const transport = lineTransport(lines, peer, () => parts.config().limits.messageBytes);
-  serveStdio(({ era }) => (server = served.serverFor(peer, era)), { transport });
+  const transport = lineTransport(lines, peer, {
+    limit: () => parts.config().limits.messageBytes,
+    take: (message) => direct?.take(message) === true,
+  });
+  const serverFor = ({ era }: { era: Era }) => {
+    server = served.serverFor(peer, era);
+    direct = new DirectCalls(server, (reply) => lines.send(reply));
+    return server;
+  };
+  serveStdio(serverFor, { transport });
 
   const warning =
     hello.token !== undefined && served.session.profile === undefined ? UNKNOWN_TOKEN : undefined;
@@ -45,7 +57,13 @@ export async function serveStream(lines: LineStream, hello: AgentHello, parts: H
   transport.onclose?.();
 }
 
-function lineTransport(lines: LineStream, peer: Peer, limit: () => number): Transport {
+interface TransportOptions {
+  readonly limit: () => number;
+  /** Has the first look at each message. The SDK never sees one that it takes. */
+  readonly take: (message: Json) => boolean;
+}
+
+function lineTransport(lines: LineStream, peer: Peer, { limit, take }: TransportOptions): Transport {
   const refuse = (id: unknown, code: number, message: string) =>
     lines.send({ jsonrpc: '2.0', id: id ?? null, error: { code, message } });
 
@@ -63,6 +81,7 @@ function lineTransport(lines: LineStream, peer: Peer, limit: () => number): Tran
     let message: JSONRPCMessage;
     try {
       message = JSON.parse(line.toString()) as JSONRPCMessage;
+      if (take(message)) return;
       // The SDK drops a malformed request without a word, and its agent would wait for ever.
       const id = 'id' in message && 'method' in message ? message.id : undefined;
       if (id !== undefined && !isJSONRPCRequest(message)) {

@@ -2,12 +2,14 @@ import {
   INVALID_PARAMS,
   MissingRequiredClientCapabilityError,
   ProtocolError,
+ type Result,
 } from '@modelcontextprotocol/server';
 import * as z from 'zod';
 import { TASKS_EXTENSION } from '../helpers/protocol';
 import type { Job } from '../tools/job';
-import type { Tool, ToolResult } from '../tools/tool';
-import { method, type Request } from './agent-server';
+import type { ToolResult } from '../tools/tool';
+import { method, type AgentServer, type Request } from './agent-server';
+import type { Exchange } from './exchange';
 import { RECEIVED_AT } from './hello';
 import { declaresTasks } from './modern-exchange';
 import type { Params } from './peer';
@@ -29,47 +31,51 @@ const listTools = method('tools/list', z.object({}), async (_, { parts, peer: { 
   return { tools: parts.catalog.view(session).definitions };
 });
 
-const callTool = method(
-  'tools/call',
-  z.object({ name: z.string(), arguments: object.nullish() }),
-  ({ name, arguments: args }, request) => {
-    const { parts, peer, server, context } = request;
-    const find = () => parts.catalog.view(peer.session).tools.get(name);
-    return server.exchange(context, name, async (exchange) => {
-      const { session, agent, signal, onProgress, revision } = exchange;
-      const { receivedAt, meta } = receiptOf(exchange.meta);
-      // An agent that kept its tool list may call before any catalog is known here.
-      const tool = find() ?? (await parts.helpers.ready().then(find));
-      const call = {
-        session,
-        name: tool?.name ?? name,
-        tool,
-        args: args ?? {},
-        meta,
-        agent,
-        signal,
-        onProgress,
-        receivedAt,
-      };
-      const { result, rpcError, job } = await parts.calls.call(call);
-      if (rpcError) throw new ProtocolError(rpcError.code, rpcError.message, rpcError.data);
-      if (job && exchange.acceptsTask) return { ...taskOf(job), resultType: 'task' };
-      if (tool?.helper) peer.routes.noteLinks(tool.helper, result);
-      const shown = hasLinks(revision) ? result : withoutNewerBlocks(result, revision, job);
-      return server.projectCallToolResult(shown, schemaOf(tool));
-    });
-  },
+const callSchema = z.object({ name: z.string(), arguments: object.nullish() });
+export type CallParams = z.infer<typeof callSchema>;
+
+const callTool = method('tools/call', callSchema, (params, { server, context }) =>
+  server.exchange(context, params.name, (exchange) => answerCall(params, server, exchange)),
 );
+
+export async function answerCall(
+  { name, arguments: args }: CallParams,
+  server: AgentServer,
+  exchange: Exchange,
+): Promise<Result> {
+  const { parts, peer } = server.serving;
+  const { session, agent, signal, onProgress, revision } = exchange;
+  const { receivedAt, meta } = receiptOf(exchange.meta);
+  const find = () => parts.catalog.view(peer.session).tools.get(name);
+  // An agent that kept its tool list may call before any catalog is known here.
+  const tool = find() ?? (await parts.helpers.ready().then(find));
+  const { result, rpcError, job } = await parts.calls.call({
+    session,
+    name: tool?.name ?? name,
+    tool,
+    args: args ?? {},
+    meta,
+    agent,
+    signal,
+    onProgress,
+    receivedAt,
+  });
+  if (rpcError) throw new ProtocolError(rpcError.code, rpcError.message, rpcError.data);
+  if (job && exchange.acceptsTask) return { ...taskOf(job), resultType: 'task' };
+  if (tool?.helper) peer.routes.noteLinks(tool.helper, result);
+  const shown = hasLinks(revision) ? result : withoutNewerBlocks(result, revision, job);
+  return server.projectCallToolResult(shown, tool?.definition.outputSchema);
+}
 
 /** `connect` dates a call that had to wait for a host. That is for us, and is not passed on to a helper. */
 function receiptOf(given: Params | undefined): { receivedAt: number; meta: Params | undefined } {
-  const { [RECEIVED_AT]: stamp, ...meta } = given ?? {};
-  if (typeof stamp !== 'number') return { receivedAt: Date.now(), meta: given };
+  if (typeof given?.[RECEIVED_AT] !== 'number') return { receivedAt: Date.now(), meta: given };
+  const { [RECEIVED_AT]: stamp, ...meta } = given;
   const receivedAt = Math.max(stamp, Date.now() - LONGEST_WAIT_FOR_HOST_MS);
   return { receivedAt, meta: Object.keys(meta).length > 0 ? meta : undefined };
 }
 
-const schemaOf = (tool: Tool | undefined) => tool?.definition.outputSchema;
+
 
 function withoutNewerBlocks(result: ToolResult, revision: string, job: Job | undefined): ToolResult {
   // The text of a promoted result already gives the job's URI.

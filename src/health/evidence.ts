@@ -113,13 +113,16 @@ export type Check = z.infer<typeof checkSchema>;
 /** Later evidence replaces the session and catalog whole, and the other layers field by field. */
 export function addEvidence(known: Evidence, added: Evidence | undefined): Evidence {
   if (!added) return known;
-  const merged = both(known, added);
-  if (known.request && added.request) merged.request = both(known.request, added.request);
-  if (known.effect && added.effect) merged.effect = both(known.effect, added.effect);
-  if (known.outcome && added.outcome) merged.outcome = both(known.outcome, added.outcome);
-  return merged;
+  return {
+    session: added.session ?? known.session,
+    catalog: added.catalog ?? known.catalog,
+    request: both(known.request, added.request),
+    effect: both(known.effect, added.effect),
+    outcome: both(known.outcome, added.outcome),
+  };
 }
 
-/** Node 20 takes six times as long over a spread that gains fields, and every call comes here often. */
-const both = <Fields extends object>(first: Fields, second: Fields): Fields =>
-  Object.assign({}, first, second);
+function both<Fields extends object>(first?: Fields, second?: Fields): Fields | undefined {
+  // Node 20 takes six times as long over a spread that gains fields, and every call comes here often.
+  return first && second ? Object.assign({}, first, second) : (second ?? first);
+}

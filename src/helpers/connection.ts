@@ -1,5 +1,6 @@
 import type { Redactor } from '../records/redaction';
 import type { AgentLink, Session } from '../tools/session';
+import { abortSignalOf } from '../tools/signal';
 import { Exchanges, type Exchange } from './exchange';
 import { follow, type Conversation } from './follow';
 import { envelope, shakeHands, type Agreement } from './handshake';
@@ -72,7 +73,7 @@ export class Connection {
     const token = this.exchanges.add(exchange);
     try {
       const conversation = this.conversation(exchange, headers);
-      const _meta = this.metaFor(exchange, asJson(params._meta), token);
+      const _meta = this.metaFor(exchange, params._meta, token);
       return withoutEnvelope(await follow(conversation, method, { ...params, _meta }));
     } finally {
       this.exchanges.remove(token);
@@ -125,14 +126,17 @@ export class Connection {
           : this.peer.request(method, params, { signal, onSent, headers, onLate: late }),
       tell: (method, params) => void this.request(method, params).catch(() => undefined),
       ask: (method, params, key) => {
-        const answer = unlessAborted(signal, this.ask({ method, params, signal, owner: exchange, key }));
+        const question = { method, params, signal: abortSignalOf(signal), owner: exchange, key };
+ const answer = unlessAborted(signal, this.ask(question));
         return waiting ? waiting(answer) : answer;
       },
     };
   }
 
   /** The agent's `_meta`, with what describes the hop from the agent replaced by what describes ours. */
-  private metaFor({ caller }: Exchange, given: Json, token: number): Json {
+  private metaFor({ caller }: Exchange, given: unknown, token: number): Json {
+    const isLegacy = this.agreement.era === 'legacy';
+    if (isLegacy && given === undefined && caller.progress) return { progressToken: token };
     const {
       [META.revision]: revision,
       [META.client]: client,
@@ -140,9 +144,9 @@ export class Connection {
       [META.logLevel]: logLevel = caller.agent.logLevel,
       progressToken,
       ...meta
-    } = given;
+    } = asJson(given);
     if (caller.progress) meta.progressToken = token;
-    if (this.agreement.era === 'legacy') return meta;
+    if (isLegacy) return meta;
     return {
       ...meta,
       ...envelope(answerable(caller.agent, this.options.answerers)),
@@ -169,7 +173,7 @@ export class Connection {
     if (typeof owner === 'string') return this.exchanges.holdAll(this.ask({ ...question, owner: undefined }));
     const answer = this.ask({
       ...question,
-      signal: AbortSignal.any([withdrawn, owner.caller.signal]),
+      signal: AbortSignal.any([withdrawn, abortSignalOf(owner.caller.signal)]),
       owner,
     });
     return origin === undefined ? this.exchanges.holdAll(answer) : (owner.caller.waiting?.(answer) ?? answer);

@@ -1,4 +1,5 @@
 import type { AgentLink, Session } from '../tools/session';
+import type { Signal } from '../tools/signal';
 import type { Progress } from '../tools/tool';
 import type { Json } from './json';
 import type { RequestId } from './wire';
@@ -7,7 +8,7 @@ import type { RequestId } from './wire';
 export interface Caller {
   readonly session: Session;
   readonly agent: AgentLink;
-  readonly signal: AbortSignal;
+  readonly signal: Signal;
   readonly progress?: ((progress: Progress) => void) | undefined;
   /** Holds the caller's idle clock while someone is being asked. */
   readonly waiting?: <Answer>(answer: Promise<Answer>) => Promise<Answer>;

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { abortSignalOf } from '../tools/signal';
 import type { Exchange } from './exchange';
 import { asFault, broken, clip, describeFault, lost, notSent } from './fault';
 import { asJson, asString, isJson, type Json } from './json';
@@ -56,7 +57,7 @@ function afterStart(error: unknown): never {
 }
 
 function pause(ms: number, { caller }: Exchange): Promise<void> {
-  return sleep(ms, undefined, { signal: caller.signal }).catch(afterStart);
+  return sleep(ms, undefined, { signal: abortSignalOf(caller.signal) }).catch(afterStart);
 }
 
 async function answerAll(conversation: Conversation, questions: [string, unknown][]): Promise<Json> {

@@ -1,6 +1,7 @@
 import { EventEmitter } from 'node:events';
 import type { HelperConfig } from '../config/schema/helper';
 import type { Session } from '../tools/session';
+import { abortSignalOf } from '../tools/signal';
 import type { Tool } from '../tools/tool';
 import { CatalogCache, LIST_KINDS, type Catalog, type ListKind } from './catalog';
 import { NO_OUTPUT } from './channel';
@@ -100,7 +101,7 @@ export class Helpers extends EventEmitter<HelpersEvents> {
     const { config, redactor } = this.services;
     const seconds = config().mcpServers[helper]?.absoluteSeconds ?? config().limits.callAbsoluteSeconds;
     const deadline = new AbortController();
-    const signal = AbortSignal.any([caller.signal, deadline.signal]);
+    const signal = AbortSignal.any([abortSignalOf(caller.signal), deadline.signal]);
     const result = this.named(helper)
       .supervisorFor(caller.session)
       .use(signal, ({ connection }) =>

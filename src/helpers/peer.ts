@@ -1,3 +1,4 @@
+import type { Signal } from '../tools/signal';
 import { asFault, broken, lost, notSent, refused, RPC, type Fault } from './fault';
 import { asJson, asString, isJson, type Json } from './json';
 import type { OpenWire, RequestId, Wire } from './wire';
@@ -7,7 +8,7 @@ const MOST_QUESTIONS = 256;
 
 export interface RequestOptions {
   /** Cancels the request at the helper. */
-  readonly signal?: AbortSignal | undefined;
+  readonly signal?: Signal | undefined;
   readonly headers?: Record<string, string> | undefined;
   readonly onSent?: (id: number) => void;
   /** Receives a result that comes after the cancellation. */

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Signal } from '../tools/signal';
 import type { HelperContext } from './context';
 import { asFault, describeFault, needsSignIn, notSent, type Fault } from './fault';
 import type { Json } from './json';
@@ -48,7 +49,7 @@ export class Supervisor {
   ) {}
 
   /** Does `work` on the running helper. Only a request that never reached it is taken to the next run. */
-  async use<Value>(signal: AbortSignal, work: (run: Run) => Promise<Value>): Promise<Value> {
+  async use<Value>(signal: Signal, work: (run: Run) => Promise<Value>): Promise<Value> {
     this.users++;
     clearTimeout(this.idleTimer);
     try {

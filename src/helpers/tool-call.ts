@@ -77,11 +77,11 @@ export async function callTool(call: ToolCall): Promise<Completion> {
   const session = sessionWith(layers.session, fault);
   const missing = completion.outcome === 'success' ? undefined : (missingIn(fault) ?? exchange.missing);
   const evidence = {
-    ...(session && { session: missing ? { ...session, missing_capabilities: missing } : session }),
-    ...(layers.catalog && { catalog: layers.catalog }),
+ session: session && missing ? { ...session, missing_capabilities: missing } : session,
+ catalog: layers.catalog,
     request: { method: 'tools/call', id: exchange.firstId },
   };
-  return { ...completion, evidence };
+  return Object.assign(completion, { evidence });
 }
 
 function exchangeOf({ session, dispatch, definition }: ToolCall, check: Check): Exchange {
@@ -126,7 +126,7 @@ async function send(
     name: definition.name,
     arguments: args,
     _meta: dispatch.meta,
-    ...(asTask && { task: {} }),
+    task: asTask ? {} : undefined,
   };
   const headers = connection.mirrorsArguments ? headersFor(definition.inputSchema, args) : undefined;
   try {

@@ -1,3 +1,4 @@
+import type { Signal } from '../tools/signal';
 import { notSent } from './fault';
 
 /** The promise's value, or undefined if it takes longer than `ms`. */
@@ -9,7 +10,7 @@ export function within<Value>(ms: number, promise: Promise<Value>): Promise<Valu
 }
 
 /** Lets one caller stop waiting for work that others share, and that goes on. */
-export function unlessAborted<Value>(signal: AbortSignal, promise: Promise<Value>): Promise<Value> {
+export function unlessAborted<Value>(signal: Signal, promise: Promise<Value>): Promise<Value> {
   return new Promise((resolve, reject) => {
     const abort = () => reject(notSent('The wait for it was cut short.'));
     if (signal.aborted) abort();

@@ -17,6 +17,12 @@ export function binaryField(block: Json): 'data' | 'blob' | undefined {
 
 const isBase64 = (text: string) => !/[^A-Za-z0-9+/=]/.test(text);
 
+function put(object: Json, key: string, value: unknown): void {
+  // Assigning this key would set the prototype, and the record would lack the field.
+  if (key === '__proto__') Object.defineProperty(object, key, { value, enumerable: true });
+  else object[key] = value;
+}
+
 /** Copies JSON in about `maxBytes`, masking its text. The work follows the cap, not the input. */
 export function capJson(json: unknown, maxBytes: number, mask: MaskStart) {
   const slack = Math.min(SLACK, maxBytes >> 3);
@@ -68,16 +74,16 @@ export function capJson(json: unknown, maxBytes: number, mask: MaskStart) {
         : { uri: text(fields.uri as string), text: replaced(note) };
     }
     left -= size;
-    const copy: [string, unknown][] = [];
+    const copy: Json = {};
     for (const key in fields) {
       if (left <= -slack) {
-        copy.push([replaced('[cut]'), 'more fields']);
+        copy[replaced('[cut]')] = 'more fields';
         break;
       }
       const field = fields[key];
-      copy.push([text(key), key === binary && isBase64(field as string) ? field : value(field, depth)]);
+      put(copy, text(key), key === binary && isBase64(field as string) ? field : value(field, depth));
     }
-    return Object.fromEntries(copy);
+    return copy;
   }
 
   function value(item: unknown, depth: number): unknown {

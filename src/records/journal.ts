@@ -15,6 +15,8 @@ const CHECKPOINT_MS = 500;
 const MOST_PENDING = 1024 * 1024;
 
 const ignore = () => undefined;
+/** From within a promise's callback, this waits for all the other promises. */
+const nextTick = () => new Promise((resolve) => process.nextTick(resolve));
 
 /** The journal cannot be written. The message says why, and what to do. */
 export class JournalError extends Error {
@@ -40,7 +42,7 @@ export class Journal extends EventEmitter<{ event: [CallEvent]; resumed: [] }> {
   private readonly pending = new Pending();
   private readonly writer: Writer;
   private condition: 'writing' | 'failing' | 'closed' = 'writing';
-  private flushing: NodeJS.Immediate | undefined;
+  
   private checkpointing: NodeJS.Timeout | undefined;
   private lastSync: Promise<unknown> = Promise.resolve();
   private nextWrite: Promise<void> | undefined;
@@ -69,10 +71,7 @@ export class Journal extends EventEmitter<{ event: [CallEvent]; resumed: [] }> {
     const isRefusal = event.kind === 'failed_before_dispatch' || event.kind === 'cancelled';
     if (isRefusal && this.condition === 'failing' && this.pending.length > MOST_PENDING)
       this.pending.drop(event.call_id);
-    this.flushing ??= setImmediate(() => {
-      this.flushing = undefined;
-      this.tryFlush();
-    });
+    if (!this.nextWrite) this.written().catch(ignore);
     this.emit('event', event);
   }
 
@@ -94,7 +93,7 @@ export class Journal extends EventEmitter<{ event: [CallEvent]; resumed: [] }> {
 
   /** `flush`, shared by all who ask before this turn's promises have run out. */
   written(): Promise<void> {
-    return (this.nextWrite ??= new Promise((resolve) => process.nextTick(resolve)).then(() => {
+    return (this.nextWrite ??= Promise.resolve().then(nextTick).then(() => {
       this.nextWrite = undefined;
       this.flush();
     }));

@@ -3,6 +3,7 @@ import type { Config } from '../config/schema/config';
 import type { JobLogs } from '../processes/job-logs';
 import { builtinTool, failed, succeeded } from './builtin';
 import { jobIdOf, jobStanding, type Job } from './job';
+import { abortSignalOf } from './signal';
 import { Refusal, type Action, type Completion, type Dispatch, type Tool, type ToolResult } from './tool';
 
 /** What the job tools need of the host's jobs. */
@@ -62,7 +63,7 @@ async function within<Value>(
   const over = new AbortController();
   const timer = setTimeout(() => over.abort(), Math.max(0, receivedAt + seconds * 1000 - Date.now()));
   try {
-    return await wait(AbortSignal.any([over.signal, stopped]));
+    return await wait(AbortSignal.any([over.signal, abortSignalOf(stopped)]));
   } finally {
     clearTimeout(timer);
     over.abort();
@@ -123,7 +124,7 @@ function jobWait({ jobs, logs, waitSeconds }: JobToolParts): Tool {
         }
         const now = jobs.get(job.id) ?? job;
         const ended =
-          typeof end === 'object' ? end : now.status === 'ended' && (await jobs.result(job.id, stopped));
+          typeof end === 'object' ? end : now.status === 'ended' && (await jobs.result(job.id, abortSignalOf(stopped)));
         if (ended === false) return stillRunning(now, typeof end === 'string' ? end : undefined);
         if (!ended)
           return failed(`${standing(now)} Its result is no longer kept; read_output may have its output.`);

@@ -98,7 +98,7 @@ function admit(chain: Chain, entry: Entry, segment: string): Flaw | undefined {
     if (header.segment !== segment)
       return { kind: 'changed', detail: 'belongs to a segment of another name' };
     Object.assign(chain, { header, signer: publicKeyOf('Ed25519', header.signer) });
-  } else if (entry.kind !== 'call') {
+  } else if (entry.kind !== 'calls') {
     const facts = [entry.kind, chain.hash, entry.at, entry.clear];
     if (!isSigned(chain.signer, facts, entry.body.toString('latin1'))) {
       const from = chain.signedSeq + 1;

@@ -12,7 +12,7 @@ const HASH_LENGTH = 64;
 const TAB = 0x09;
 
 export type SignedKind = 'checkpoint' | 'inherited' | 'pruned' | 'end';
-export type EntryKind = 'header' | 'call' | SignedKind;
+export type EntryKind = 'header' | 'calls' | SignedKind;
 
 export interface Entry {
   hash: string;
@@ -23,13 +23,18 @@ export interface Entry {
   body: Buffer;
 }
 
-/** The clear part of a `call` entry, whose body holds these events of one call. */
-export const callNoteSchema = z.object({
+/** What is in the clear of some events of one call. */
+const callNoteSchema = z.object({
   call: z.string(),
+  /** When the first of them happened. */
+  at: z.number(),
   events: z.array(z.string()),
   operation: z.string().optional(),
 });
 export type CallNote = z.infer<typeof callNoteSchema>;
+
+/** The clear part of a `calls` entry. Its body has a line of events for each. */
+export const callNotesSchema = z.array(callNoteSchema);
 
 const openCallSchema = z.object({
   call_id: z.string(),

@@ -13,7 +13,7 @@ export class OpenCalls {
     for (const call of calls) this.calls.set(call.call_id, call);
   }
 
-  apply({ call, events, operation }: CallNote, at: number): void {
+  apply({ call, at, events, operation }: CallNote): void {
     if (events.some(isTerminal)) return void this.calls.delete(call);
     const known = this.calls.get(call);
     const dispatched = events.includes('dispatched') || events.includes('adopted');

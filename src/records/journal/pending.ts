@@ -1,16 +1,18 @@
 import type { CallEvent } from '../events';
 import { type CallNote, LONGEST_ENTRY } from './entry';
 
-/** Encrypting costs by the entry, so the events of one call that are written together share one. */
+/** The events of one call that are written together. */
 export interface Batch {
   note: CallNote;
-  at: number;
   events: string[];
   length: number;
 }
 
 /** In characters, so that even three bytes for each, in base64, make an entry that a reader takes. */
 const LONGEST_BATCH = LONGEST_ENTRY / 5;
+
+/** In characters. A reader decrypts a whole entry for any one call in it, and lets nothing else run meanwhile. */
+const SHARED_ENTRY = 32 * 1024;
 
 /** Events that wait for the next write, already as JSON, so that nothing can change them. */
 export class Pending {
@@ -21,14 +23,14 @@ export class Pending {
 
   /** When the first of them happened. */
   get since(): number | undefined {
-    return this.batches[0]?.at;
+    return this.batches[0]?.note.at;
   }
 
   add(event: CallEvent): void {
     const json = serialize(event);
     let batch = this.latest.get(event.call_id);
     if (!batch || batch.length + json.length > LONGEST_BATCH) {
-      batch = { note: { call: event.call_id, events: [] }, at: event.at, events: [], length: 0 };
+      batch = { note: { call: event.call_id, at: event.at, events: [] }, events: [], length: 0 };
       this.latest.set(event.call_id, batch);
       this.batches.push(batch);
     }
@@ -48,12 +50,22 @@ export class Pending {
     this.length -= batch.length;
   }
 
-  take(): Batch[] {
-    const { batches } = this;
+  /** The batches of each entry. Encrypting costs by the entry, so calls that are written together share one. */
+  take(): Batch[][] {
+    const entries: Batch[][] = [];
+    let length = Infinity;
+    for (const batch of this.batches) {
+      length += batch.length;
+      if (length > SHARED_ENTRY) {
+        entries.push([]);
+        length = batch.length;
+      }
+      entries.at(-1)?.push(batch);
+    }
     this.batches = [];
     this.latest.clear();
     this.length = 0;
-    return batches;
+    return entries;
   }
 }
 

@@ -2,8 +2,7 @@ import { rmSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { followChain } from './chain';
 import {
-  callNoteSchema,
-  headerSchema,
+  callNotesSchema, headerSchema,
   inheritedSchema,
   type OpenCall,
   parseClear,
@@ -30,8 +29,7 @@ export async function readRemains(folder: string, writer: string): Promise<Remai
     const inherited: string[] = [];
     const { header } = await followChain(folder, segment, (entry) => {
       if (entry.kind === 'header') calls.add(parseClear(headerSchema, entry)?.open ?? []);
-      const call = entry.kind === 'call' && parseClear(callNoteSchema, entry);
-      if (call) calls.apply(call, entry.at);
+      if (entry.kind === 'calls') for (const note of parseClear(callNotesSchema, entry) ?? []) calls.apply(note);
       const takeover = entry.kind === 'inherited' && parseClear(inheritedSchema, entry);
       if (!takeover) return;
       calls.add(takeover.open);

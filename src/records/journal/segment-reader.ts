@@ -4,8 +4,7 @@ import { decrypt, openSeed, Ratchet } from './cipher';
 import {
   bodyOf,
   type CallNote,
-  callNoteSchema,
-  type Entry,
+  callNotesSchema, type Entry,
   type Header,
   headerSchema,
   MOST_ENTRIES,
@@ -14,9 +13,10 @@ import {
 } from './entry';
 import { readLines, segmentFile } from './segment-files';
 
+/** One call's part of an entry. */
 export interface CallEntry {
   note: CallNote;
-  /** Decrypts it. Undefined if it is damaged. Entries can be opened only in order, and once. */
+  /** Decrypts it. Undefined if it is damaged. It can be opened only while it is visited. */
   open(): CallEvent[] | undefined;
 }
 
@@ -67,22 +67,34 @@ export class SegmentReader {
         this.offset = end;
         const entry = parseEntry(bytes);
         if (entry && OTHER_KINDS.has(entry.kind)) continue;
-        const note = entry && parseClear(callNoteSchema, entry);
-        if (note) visit({ note, open: () => this.decrypt(entry) });
+        const notes = entry && parseClear(callNotesSchema, entry);
+        if (notes) this.visitCalls(entry, notes, visit);
         else this.damaged++;
       }
     }
   }
 
-  private decrypt(entry: Entry): CallEvent[] | undefined {
+  private visitCalls(entry: Entry, notes: CallNote[], visit: (entry: CallEntry) => void): void {
+    let lines: string[] | undefined;
+    notes.forEach((note, index) => {
+      const open = () => {
+        const line = (lines ??= this.decrypt(entry))[index];
+        return line === undefined ? undefined : (JSON.parse(line) as CallEvent[]);
+      };
+      visit({ note, open });
+    });
+  }
+
+  /** A line for each call, or none if it is damaged. */
+  private decrypt(entry: Entry): string[] {
     const { seq } = entry;
     const inOrder = Number.isInteger(seq) && seq > this.ratchet.seq && seq <= MOST_ENTRIES;
     const plain = inOrder && this.ratchet.withKey(seq, (key) => decrypt(key, bodyOf(entry)));
-    if (plain) return JSON.parse(plain.toString()) as CallEvent[];
+    if (plain) return plain.toString().split('\n');
     this.damaged++;
     // A changed number may have run the ratchet past the good entries that follow.
     if (inOrder) this.ratchet = new Ratchet(this.seed);
-    return undefined;
+ return [];
   }
 }
 

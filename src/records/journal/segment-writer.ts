@@ -105,9 +105,11 @@ export class SegmentWriter {
     return fstatSync(this.fd).nlink === 0;
   }
 
-  addCall({ note, at, events }: Batch): void {
-    const body = this.ratchet.withKey(this.seq + 1, (key) => encrypt(key, `[${events.join(',')}]`));
-    this.add(at, 'call', JSON.stringify(note), body.toString('base64'));
+  addCalls(batches: Batch[]): void {
+    const notes = batches.map(({ note }) => note);
+    const plain = batches.map(({ events }) => `[${events.join(',')}]`).join('\n');
+    const body = this.ratchet.withKey(this.seq + 1, (key) => encrypt(key, plain));
+    this.add(notes[0]?.at ?? Date.now(), 'calls', JSON.stringify(notes), body.toString('base64'));
   }
 
   addSigned(kind: SignedKind, note: object = {}): void {

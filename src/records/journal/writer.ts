@@ -56,10 +56,10 @@ export class Writer {
     if (this.hasTakeovers) this.writeTakeovers(pending.since ?? Date.now());
     if (pending.since === undefined) return;
     const segment = this.writable(pending.since);
-    for (const batch of pending.take()) {
-      segment.addCall(batch);
-      this.open.apply(batch.note, batch.at);
-    }
+    for (const batches of pending.take()) {
+ segment.addCalls(batches);
+ for (const { note } of batches) this.open.apply(note);
+}
     segment.write();
   }
 

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { builtinTool, succeeded } from '../builtin';
 import type { Session } from '../session';
+import { abortSignalOf } from '../signal';
 import type { Action, Tool } from '../tool';
 import type { Workdir, Workdirs } from '../workdirs';
 import { exactly, pathArgument } from './arguments';
@@ -18,7 +19,8 @@ export function workdirTool(locator: Locator, workdirs: Workdirs): Tool {
       label: `workdir ${path}`,
       readOnly: true,
       paths: [claim.touched],
-      async run({ signal }) {
+      async run(dispatch) {
+ const signal = abortSignalOf(dispatch.signal);
         try {
           const folder = await claim.confirm(signal);
           refuseSealed(folder);

@@ -1,4 +1,5 @@
 import type { Processes } from '../../processes/processes';
+import { abortSignalOf } from '../signal';
 import type { Completion, Dispatch } from '../tool';
 import { completionOf, type Reporting } from './completion';
 
@@ -18,6 +19,6 @@ export async function adoptShellJobs(
 ): Promise<AdoptedJob[]> {
   return (await parts.processes.adopt(wanted)).map((job) => {
     const { callId, command, folder, startedAt } = job;
-    return { callId, command, folder, startedAt, run: ({ signal }) => completionOf(job, signal, parts) };
+    return { callId, command, folder, startedAt, run: ({ signal }) => completionOf(job, abortSignalOf(signal), parts) };
   });
 }

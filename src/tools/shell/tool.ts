@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import * as z from 'zod';
 import type { Processes } from '../../processes/processes';
 import { builtinTool } from '../builtin';
+import { abortSignalOf } from '../signal';
 import { Refusal, type Dispatch, type Tool } from '../tool';
 import type { Workdirs } from '../workdirs';
 import { completionOf, notStarted, type Reporting } from './completion';
@@ -46,10 +47,10 @@ export function shellTool(parts: Reporting & { processes: Processes; workdirs: W
       const where = remote && `on this machine, in ${folder}, not in ${remote}`;
       const remarks = where ? [`It ran ${where}. To run a command there, use ssh.`] : [];
 
-      const run = ({ callId, signal }: Dispatch) =>
-        processes
-          .hold({ callId, command, folder }, signal)
-          .then((job) => completionOf(job, signal, parts, remarks), notStarted);
+      const run = (dispatch: Dispatch) => {
+ const signal = abortSignalOf(dispatch.signal);
+ return processes.hold({ callId: dispatch.callId, command, folder }, signal).then((job) => completionOf(job, signal, parts, remarks), notStarted);
+};
       return {
         target: where ? `${command}\n(runs ${where})` : command,
         label: command,

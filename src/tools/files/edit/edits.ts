@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { failed, succeeded } from '../../builtin';
 import type { Session } from '../../session';
+import { abortSignalOf } from '../../signal';
 import type { Action, Completion, Dispatch, EditPreview } from '../../tool';
 import { ConnectionLost, type Swapped } from '../disk/disk';
 import { Fault } from '../fault';
@@ -83,8 +84,8 @@ export class Edits {
         label,
         readOnly: true,
         paths: paths.map((touched) => ({ ...touched, access: 'read' })),
-        run: ({ signal }) => Promise.resolve(this.fail(error, session, signal)),
-      };
+        run: ({ signal }) => Promise.resolve(this.fail(error, session, abortSignalOf(signal))),
+ };
     }
     // Asking for the diff is the user's consent to contact the host. The edit is then held to that diff.
     const fetchPreview = async () => {
@@ -102,7 +103,7 @@ export class Edits {
       run: (dispatch) =>
         this.writer
           .inTurn(claim.touched.path, () => this.run(edit, session, { claim, source, approved }, dispatch))
-          .catch((error: unknown) => this.fail(error, session, dispatch.signal)),
+          .catch((error: unknown) => this.fail(error, session, abortSignalOf(dispatch.signal))),
     };
   }
 
@@ -124,7 +125,8 @@ export class Edits {
     { claim, source, approved }: { claim: Claim; source: Claim; approved: Change | undefined },
     dispatch: Dispatch,
   ): Promise<Completion> {
-    const { callId, signal } = dispatch;
+    const { callId } = dispatch;
+ const signal = abortSignalOf(dispatch.signal);
     const written = await this.writer.write({ callId, sessionId: session.id }, async () => {
       const change = await this.replan(edit, session, claim, source, signal);
       signal.throwIfAborted();

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { builtinTool, succeeded } from '../../builtin';
 import type { Session } from '../../session';
+import { abortSignalOf } from '../../signal';
 import type { Action, Tool } from '../../tool';
 import { exactly, lineArgument, pathArgument } from '../arguments';
 import { describeBinary, refuseSealed, wrongKind, type Target } from '../locator';
@@ -72,7 +73,8 @@ async function prepare(bench: Workbench, args: Input, session: Session): Promise
     label: `view ${args.path}`,
     readOnly: true,
     paths: [claim.touched],
-    async run({ signal }) {
+    async run(dispatch) {
+ const signal = abortSignalOf(dispatch.signal);
       try {
         const target = await claim.confirm(signal);
         refuseSealed(target);
