@@ -1,5 +1,6 @@
 import type { RequestEvidence } from '../health/evidence';
 import type { Progress, StopReason } from '../tools/tool';
+import { Alarm } from './alarm';
 
 export interface Deadlines {
   /** Absent for a call that reports no progress, such as a shell command. */
@@ -9,20 +10,19 @@ export interface Deadlines {
 
 /** The two clocks of a dispatched call. Only valid progress resets the idle one; nothing resets the other. */
 export class Clocks {
-  private readonly absolute: NodeJS.Timeout;
-  private readonly idle: NodeJS.Timeout | undefined;
+  private readonly absolute: Alarm;
+  private readonly idle: Alarm | undefined;
   private questionsOpen = 0;
   private highest = -Infinity;
   private running = true;
   private readonly tally: NonNullable<RequestEvidence['progress']> = { valid: 0, inconsistent: 0 };
 
   constructor({ idleSeconds, absoluteAt }: Deadlines, expire: (reason: StopReason) => void) {
-    // A job that was left to the next host never ends here, and must not keep this process alive.
-    this.absolute = setTimeout(expire, Math.max(0, absoluteAt - Date.now()), 'absolute_timeout').unref();
+    this.absolute = new Alarm(absoluteAt - Date.now(), () => expire('absolute_timeout'));
     if (idleSeconds === undefined) return;
-    this.idle = setTimeout(() => {
+    this.idle = new Alarm(idleSeconds * 1000, () => {
       if (this.questionsOpen === 0) expire('idle_timeout');
-    }, idleSeconds * 1000);
+    });
   }
 
   /** Whether this progress is valid: a rising value, before the reply. */
@@ -34,7 +34,7 @@ export class Clocks {
     this.highest = progress;
     this.tally.valid++;
     this.tally.last_at = Date.now();
-    this.idle?.refresh();
+ this.idle?.restart();
     return true;
   }
 
@@ -45,14 +45,14 @@ export class Clocks {
       return await answer;
     } finally {
       this.questionsOpen--;
-      if (this.running) this.idle?.refresh();
+      if (this.running) this.idle?.restart();
     }
   }
 
   stop(): RequestEvidence['progress'] {
     this.running = false;
-    clearTimeout(this.absolute);
-    clearTimeout(this.idle);
+    this.absolute.clear();
+ this.idle?.clear();
     return this.tally.valid + this.tally.inconsistent > 0 ? { ...this.tally } : undefined;
   }
 }

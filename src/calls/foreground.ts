@@ -1,6 +1,7 @@
 import type { Config } from '../config/schema/config';
 import { jobHandle, type Job } from '../tools/job';
 import type { Tool, ToolResult } from '../tools/tool';
+import { Alarm } from './alarm';
 import type { Call, CallRequest } from './call';
 import { RisingProgress } from './heartbeat';
 
@@ -23,14 +24,14 @@ export function canBecomeJob({ tool, verifies }: CallRequest): boolean {
  */
 export function attend(call: Call, request: CallRequest, config: Config, promote: () => void): () => void {
   const { tool, onProgress, signal, session } = request;
-  const timers: NodeJS.Timeout[] = [];
+  const alarms: Alarm[] = [];
   const rising = new RisingProgress();
   let seen = { stage: call.stage, progress: call.progress };
 
   const watch = () => {
     const { stage, progress } = call;
     if (stage === 'dispatched' && seen.stage !== stage && tool?.group === 'shell') {
-      timers.push(setTimeout(promote, config.jobs.shellPromoteSeconds * 1000));
+      alarms.push(new Alarm(config.jobs.shellPromoteSeconds * 1000, promote));
     }
     if (progress && progress !== seen.progress) onProgress?.(rising.pass(progress));
     seen = { stage, progress };
@@ -53,12 +54,13 @@ export function attend(call: Call, request: CallRequest, config: Config, promote
   if (signal?.aborted) cancel();
   const hold = holdSeconds(config, tool) * 1000;
   const left = Math.max(Math.min(hold, SHORTEST_HOLD_MS), call.origin.receivedAt + hold - Date.now());
-  if (!request.verifies) timers.push(setTimeout(canBecomeJob(request) ? promote : expire, left));
-  if (onProgress) timers.push(setInterval(beat, config.jobs.heartbeatSeconds * 1000));
+  if (!request.verifies) alarms.push(new Alarm(left, canBecomeJob(request) ? promote : expire));
+ const heartbeat = onProgress && setInterval(beat, config.jobs.heartbeatSeconds * 1000);
   return () => {
     call.watchers.delete(watch);
     signal?.removeEventListener('abort', cancel);
-    timers.forEach(clearTimeout);
+    clearInterval(heartbeat);
+ for (const alarm of alarms) alarm.clear();
   };
 }
 

@@ -103,8 +103,8 @@ export class Gateway extends EventEmitter<{ change: [] }> {
     for (const lines of this.connections) lines.close();
   }
 
-  private async greet(lines: LineStream, line: Buffer): Promise<void> {
-    const hello = helloSchema.parse(JSON.parse(line.toString()));
+  private async greet(lines: LineStream, line: string): Promise<void> {
+    const hello = helloSchema.parse(JSON.parse(line));
     if (hello.kind === 'status') {
       lines.send(this.options.status());
       return lines.close();

@@ -5,7 +5,10 @@ import {
   type McpHttpHandler,
 } from '@modelcontextprotocol/server';
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import { asJson } from '../helpers/json';
+import { LEGACY_REVISIONS } from '../helpers/protocol';
 import type { AgentSession } from './agent-session';
+import { isPlainCall } from './direct-calls';
 import { refusal, respond } from './http-response';
 import { LegacyHttpClient } from './legacy-http-client';
 import { isInitialize, legacyRefusal } from './legacy-http-transport';
@@ -63,14 +66,7 @@ export class HttpAgent {
     clearTimeout(this.idle);
     this.responses.add(response, () => this.responses.size === 0 && this.startIdleClock());
     const headers = incoming.headers as Record<string, string>;
-    const { kind } = classifyInboundRequest({
-      httpMethod: incoming.method ?? '',
-      protocolVersionHeader: headers['mcp-protocol-version'],
-      mcpMethodHeader: headers['mcp-method'],
-      mcpNameHeader: headers['mcp-name'],
-      body,
-    });
-    const reply = await (kind === 'legacy'
+    const reply = await (isLegacy(incoming, body)
       ? this.serveLegacy(incoming, body, response)
       : this.serveModern(
           new Request(url, { method: incoming.method, headers, signal: dropOf(response) }),
@@ -146,6 +142,20 @@ export class HttpAgent {
     const { sessionIdleSeconds } = this.options.parts.config().http;
     this.idle = setTimeout(() => this.end(), sessionIdleSeconds * 1000).unref();
   }
+}
+
+function isLegacy(incoming: IncomingMessage, body: unknown): boolean {
+  const headers = incoming.headers as Record<string, string | undefined>;
+  const revision = headers['mcp-protocol-version'];
+  if (LEGACY_REVISIONS.includes(revision ?? '') && isPlainCall(asJson(body))) return true;
+  const { kind } = classifyInboundRequest({
+    httpMethod: incoming.method ?? '',
+    protocolVersionHeader: revision,
+    mcpMethodHeader: headers['mcp-method'],
+    mcpNameHeader: headers['mcp-name'],
+    body,
+  });
+  return kind === 'legacy';
 }
 
 /** Aborts if the client goes before the end of its response. */

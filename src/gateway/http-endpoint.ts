@@ -14,9 +14,20 @@ import { refusal, respond } from './http-response';
 import type { HostParts } from './parts';
 import type { Roster } from './roster';
 
+/** A request's address that has passed, as it was sent and as it was read. */
+interface Target {
+  readonly path: string;
+  readonly host: string | undefined;
+  readonly origin: string | undefined;
+  readonly url: URL;
+  readonly helper: string | undefined;
+}
+
 /** Streamable HTTP on loopback. A request's body is read only once its headers have passed. */
 export class HttpEndpoint {
   private readonly agents = new Map<string, HttpAgent>();
+ /** An agent sends the same address each time, and judging it takes three URL parses. */
+ private lastTarget: Target | undefined;
 
   constructor(
     private readonly parts: HostParts,
@@ -24,10 +35,11 @@ export class HttpEndpoint {
   ) {}
 
   async handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const url = new URL(request.url ?? '/', 'http://127.0.0.1');
+    const target = this.targetOf(request);
+    if (target instanceof Response) return respond(response, target);
+    const { url, helper } = target;
     const token = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? '')?.[1] ?? '';
-    const helper = url.searchParams.get('helper') ?? undefined;
-    const refused = this.check(request, url, token, helper);
+    const refused = this.check(request, token, helper);
     if (refused) return respond(response, refused);
 
     let body: unknown;
@@ -43,6 +55,7 @@ export class HttpEndpoint {
     }
     // From here on, any silence is ours.
     response.setTimeout(0);
+ response.sendDate = false;
     await this.agentFor(token, helper).handle(url, request, body, response);
   }
 
@@ -55,13 +68,21 @@ export class HttpEndpoint {
     for (const agent of this.agents.values()) agent.end();
   }
 
-  private check({ headers, method }: IncomingMessage, url: URL, token: string, helper?: string) {
+  private targetOf({ url: path = '/', headers }: IncomingMessage): Target | Response {
+    const last = this.lastTarget;
+    if (last?.path === path && last.host === headers.host && last.origin === headers.origin) return last;
     // Together these stop a web page, also one whose name has been made to resolve to loopback.
     const host = validateHostHeader(headers.host, localhostAllowedHostnames());
     if (!host.ok) return refusal(403, INVALID_REQUEST, host.message);
     const origin = validateOriginHeader(headers.origin, localhostAllowedOrigins());
     if (!origin.ok) return refusal(403, INVALID_REQUEST, origin.message);
+    const url = new URL(path, 'http://127.0.0.1');
     if (url.pathname !== '/mcp') return refusal(404, INVALID_REQUEST, 'The endpoint is /mcp.');
+    const helper = url.searchParams.get('helper') ?? undefined;
+    return (this.lastTarget = { path, host: headers.host, origin: headers.origin, url, helper });
+  }
+
+  private check({ method }: IncomingMessage, token: string, helper?: string) {
     if (!this.parts.profiles.byToken(token)) {
       const advice = "Send an agent's token as Authorization: Bearer. callkeeper setup makes one.";
       return refusal(401, INVALID_REQUEST, advice, { 'www-authenticate': 'Bearer realm="callkeeper"' });

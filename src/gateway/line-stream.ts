@@ -5,7 +5,7 @@ const CONGESTED_BYTES = 1024 * 1024;
 
 /** A connection that carries one JSON value on each line. */
 export class LineStream {
-  onLine: (line: Buffer) => void = () => undefined;
+  onLine: (line: string) => void = () => undefined;
   onOversize: (message: Oversize) => void = () => this.close();
   /** Settles when the other end has gone, or after `close`. */
   readonly closed: Promise<void>;

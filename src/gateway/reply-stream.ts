@@ -1,5 +1,6 @@
 import type { JSONRPCMessage } from '@modelcontextprotocol/server';
 import type { ServerResponse } from 'node:http';
+import { Alarm } from '../calls/alarm';
 
 /** A reply that takes longer gets its headers ahead, since some clients wait only briefly for those. */
 const QUICK_MS = 250;
@@ -18,15 +19,19 @@ export interface Outlet {
  * a client far less to read. Anything else is an event stream. The specification allows either.
  */
 export class ReplyStream implements Outlet {
-  private timer: NodeJS.Timeout | undefined;
+  private readonly quick: Alarm | undefined;
+ private keepAlive: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly response: ServerResponse,
     private requests: number,
   ) {
     if (response.destroyed) return;
-    this.timer = setTimeout(() => this.begin(), QUICK_MS);
-    response.on('close', () => clearTimeout(this.timer));
+    this.quick = new Alarm(QUICK_MS, () => this.begin());
+ response.on('close', () => {
+ this.quick?.clear();
+ clearInterval(this.keepAlive);
+});
   }
 
   get isOpen(): boolean {
@@ -38,8 +43,7 @@ export class ReplyStream implements Outlet {
     if (this.response.headersSent || !this.isOpen) return;
     const headers = { 'content-type': 'text/event-stream', 'cache-control': 'no-cache, no-transform' };
     this.response.writeHead(200, headers).flushHeaders();
-    clearTimeout(this.timer);
-    this.timer = setInterval(() => this.write(': keepalive\n\n'), KEEP_ALIVE_MS).unref();
+    this.keepAlive = setInterval(() => this.write(': keepalive\n\n'), KEEP_ALIVE_MS).unref();
   }
 
   send(message: JSONRPCMessage): void {

@@ -80,7 +80,7 @@ function lineTransport(lines: LineStream, peer: Peer, { limit, take }: Transport
   lines.onLine = (line) => {
     let message: JSONRPCMessage;
     try {
-      message = JSON.parse(line.toString()) as JSONRPCMessage;
+      message = JSON.parse(line) as JSONRPCMessage;
       if (take(message)) return;
       // The SDK drops a malformed request without a word, and its agent would wait for ever.
       const id = 'id' in message && 'method' in message ? message.id : undefined;

@@ -15,7 +15,7 @@ export interface Oversize {
 interface FramerOptions {
   readonly maxBytes: () => number;
   /** A line without its ending. Empty lines are skipped. */
-  readonly onLine: (line: Buffer) => void;
+  readonly onLine: (line: string) => void;
   /** Called once the line has ended, because its id may come last. */
   readonly onOversize: (message: Oversize) => void;
 }
@@ -30,10 +30,13 @@ export class LineFramer {
 
   write(chunk: Buffer): void {
     let start = 0;
-    for (let end = chunk.indexOf(NEWLINE); end !== -1; end = chunk.indexOf(NEWLINE, start)) {
-      this.add(chunk.subarray(start, end));
-      this.endLine();
-      start = end + 1;
+    for (let end; start < chunk.length && (end = chunk.indexOf(NEWLINE, start)) !== -1; start = end + 1) {
+      if (this.bytes === 0 && end - start <= this.options.maxBytes()) {
+        this.deliver(chunk, start, end);
+      } else {
+        this.add(chunk.subarray(start, end));
+        this.endLine();
+      }
     }
     if (start < chunk.length) this.add(chunk.subarray(start));
   }
@@ -45,9 +48,12 @@ export class LineFramer {
     this.bytes = 0;
     this.edges = undefined;
     if (edges) return this.options.onOversize({ bytes, ...envelopeOf(edges.head, edges.tail) });
-    const whole = pieces.length === 1 && pieces[0] ? pieces[0] : Buffer.concat(pieces, bytes);
-    const line = whole[bytes - 1] === RETURN ? whole.subarray(0, -1) : whole;
-    if (line.length > 0) this.options.onLine(line);
+    this.deliver(Buffer.concat(pieces, bytes), 0, bytes);
+  }
+
+  private deliver(bytes: Buffer, start: number, end: number): void {
+    const line = bytes.toString('utf8', start, bytes[end - 1] === RETURN ? end - 1 : end);
+    if (line !== '') this.options.onLine(line);
   }
 
   private add(piece: Buffer): void {
@@ -84,15 +90,13 @@ function envelopeOf(head: Buffer, tail: Buffer): Omit<Oversize, 'bytes'> {
   }
 }
 
-const LINE_END = Buffer.from('\n');
 
-/** One write for all the lines of a tick, and no copy of a large one. */
-export function writeLine(stream: Writable, line: Buffer | string): void {
+
+/** One write for all the lines of a tick. */
+export function writeLine(stream: Writable, line: string): void {
   if (stream.writableCorked === 0) {
     stream.cork();
     process.nextTick(() => stream.uncork());
   }
-  if (typeof line === 'string') return void stream.write(`${line}\n`);
-  stream.write(line);
-  stream.write(LINE_END);
+  stream.write(`${line}\n`);
 }

@@ -55,9 +55,9 @@ export class RunOutput {
     return this.options.redactor.fragment(this.recent.toString()).trim();
   }
 
-  stray(line: Buffer): void {
-    this.strayLines++;
-    const cut = line.length > LINE_BYTES ? ` (${line.length} bytes in all)` : '';
+  stray(text: string): void {
+ const line = Buffer.from(text);
+ this.strayLines++; const cut = line.length > LINE_BYTES ? ` (${line.length} bytes in all)` : '';
     const label = `stdout, not protocol, line ${this.strayLines}${cut}`;
     this.options.channel.line(label, line.toString('utf8', 0, LINE_BYTES));
   }

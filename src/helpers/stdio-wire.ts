@@ -7,7 +7,7 @@ import { requestIdOf, type Wire, type WireEvents } from './wire';
 
 const UNREAD_MESSAGES = 4;
 
-const PROTOCOL_MARK = Buffer.from('"jsonrpc"');
+
 
 export interface StdioLaunch {
   readonly command: string;
@@ -31,7 +31,7 @@ export async function openStdio(options: StdioOptions, events: WireEvents): Prom
   let stopping = false;
   let broke = false;
 
-  function onLine(line: Buffer): void {
+  function onLine(line: string): void {
     const messages = messagesIn(line);
     if (messages.length === 0) output.stray(line);
     for (const message of messages) events.onMessage(message);
@@ -96,10 +96,10 @@ function describeExit({ status, signal }: Exit): string {
 }
 
 /** None if the line is not protocol, as a banner or a JSON log line is not. 2025-03-26 has batches. */
-function messagesIn(line: Buffer): Json[] {
-  if (!line.includes(PROTOCOL_MARK)) return [];
+function messagesIn(line: string): Json[] {
+  if (!line.includes('"jsonrpc"')) return [];
   try {
-    const parsed: unknown = JSON.parse(line.toString().trimStart());
+    const parsed: unknown = JSON.parse(line.trimStart());
     return (Array.isArray(parsed) ? parsed : [parsed]).filter(
       (message): message is Json => isJson(message) && message.jsonrpc === '2.0',
     );

@@ -86,6 +86,8 @@ export class Journal extends EventEmitter<{ event: [CallEvent]; resumed: [] }> {
       throw this.failure(cause);
     }
     this.checkpointing ??= setTimeout(() => this.checkpoint(), CHECKPOINT_MS).unref();
+ // By then the request or the reply that waited for this write has gone out.
+ setImmediate(() => this.writer.prepare());
     if (this.condition === 'writing') return;
     this.condition = 'writing';
     this.emit('resumed');

@@ -6,7 +6,7 @@ function frame(bytes, sizes, maxBytes) {
   const seen = [];
   const framer = new LineFramer({
     maxBytes: () => maxBytes,
-    onLine: (line) => seen.push(line.toString('latin1')),
+    onLine: (line) => seen.push(line),
     onOversize: (message) => seen.push(message),
   });
   for (let at = 0, turn = 0; at < bytes.length; turn++) {
@@ -26,7 +26,7 @@ test('any bytes under any chunking give the lines that splitting gives', () => {
       fc.integer({ min: 1, max: 30 }),
       (data, sizes, max) => {
         const lines = Buffer.from(data).toString('latin1').split('\n').slice(0, -1);
-        const expected = lines.map((line) => (line.length > max ? line.length : line.replace(/\r$/, '')));
+        const expected = lines.map((line) => (line.length > max ? line.length : Buffer.from(line, 'latin1').toString().replace(/\r$/, '')));
         const seen = frame(Buffer.from(data), sizes, max).map((item) => item.bytes ?? item);
         expect(seen).toEqual(expected.filter((line) => line !== ''));
       },

@@ -38,14 +38,14 @@ export class AgentStdio implements AgentEnd {
     const batch = this.batches.get(id);
     if (!batch) return line === undefined ? undefined : this.send(line);
     this.batches.delete(id);
-    if (line !== undefined) batch.replies.push(line.toString());
+    if (line !== undefined) batch.replies.push(line);
     this.release(batch);
   }
 
-  private read(line: Buffer): void {
+  private read(line: Line): void {
     let value: unknown;
     try {
-      value = JSON.parse(line.toString());
+      value = JSON.parse(line);
     } catch {
       const advice = 'This line is not JSON. Send one JSON-RPC message on each line.';
       return this.send(encode(failure(null, PARSE_ERROR, advice)));

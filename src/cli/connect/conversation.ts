@@ -12,8 +12,8 @@ import {
   type Message,
 } from './messages';
 
-/** A message as it arrived, so that passing it on costs no second encoding. */
-export type Line = Buffer | string;
+/** A message as it arrived, so that passing it on costs no second `JSON.stringify`. */
+export type Line = string;
 
 export interface AgentEnd {
   send(line: Line): void;

@@ -33,10 +33,10 @@ export class Relay extends EventEmitter<{ waiting: []; replied: [] }> {
   /** Relays until the stream ends. Resolves with whether the host ever welcomed the agent. */
   serve(stream: Duplex): Promise<boolean> {
     let welcomed = false;
-    const onLine = (line: Buffer) => {
+    const onLine = (line: Line) => {
       if (welcomed) return this.fromHost(stream, line);
       welcomed = true;
-      this.link(stream, JSON.parse(line.toString()) as Welcome);
+      this.link(stream, JSON.parse(line) as Welcome);
     };
     // The host has applied the limit to what it passes on.
     const framer = new LineFramer({ maxBytes: () => Infinity, onLine, onOversize: () => undefined });
@@ -97,14 +97,14 @@ export class Relay extends EventEmitter<{ waiting: []; replied: [] }> {
     if (this.host) return;
     if (message.method === 'ping') return this.standIn();
     if (message.method === undefined || message.id === undefined) return;
-    this.queuedBytes += line.length;
+    this.queuedBytes += Buffer.byteLength(line);
     if (this.queuedBytes > this.terms.messageBytes) this.input.pause();
     this.emit('waiting');
   }
 
-  private fromHost(stream: Duplex, line: Buffer): void {
+  private fromHost(stream: Duplex, line: Line): void {
     if (this.host !== stream) return;
-    const message = JSON.parse(line.toString()) as Message;
+    const message = JSON.parse(line) as Message;
     if (message.method === NEW_TERMS) this.terms = { ...this.terms, ...message.params };
     else this.conversation.fromHost(message, line);
     if (this.output.writableNeedDrain) stream.pause();

@@ -7,8 +7,13 @@ const TAG_BYTES = 16;
 
 /** AES-256-GCM. `key` must never be used for another message. */
 export function encrypt(key: Buffer, plain: string | Buffer): Buffer {
+  return encryptor(key)(plain);
+}
+
+/** `encrypt`, with the setting up done ahead. It works once. */
+export function encryptor(key: Buffer): (plain: string | Buffer) => Buffer {
   const cipher = createCipheriv('aes-256-gcm', key, NONCE);
-  return Buffer.concat([cipher.update(plain), cipher.final(), cipher.getAuthTag()]);
+  return (plain) => Buffer.concat([cipher.update(plain), cipher.final(), cipher.getAuthTag()]);
 }
 
 /** Undefined if the key is wrong or the bytes were changed. */

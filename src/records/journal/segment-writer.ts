@@ -11,7 +11,7 @@ import {
   writeSync,
 } from 'node:fs';
 import { promisify } from 'node:util';
-import { encrypt, Ratchet, sealSeed } from './cipher';
+import { encryptor, Ratchet, sealSeed } from './cipher';
 import {
   type EntryKind,
   formatEntry,
@@ -44,7 +44,8 @@ export class SegmentWriter {
   private lines = '';
   /** What a failed write left over. The next one goes on from the very byte, so the chain stays whole. */
   private unwritten = Buffer.alloc(0);
-  private syncs = 0;
+  private next: { seq: number; encrypt: (plain: string) => Buffer } | undefined;
+ private syncs = 0;
   private phase: 'open' | 'ended' | 'closed' = 'open';
   size = 0;
 
@@ -105,10 +106,17 @@ export class SegmentWriter {
     return fstatSync(this.fd).nlink === 0;
   }
 
+  /** Sets up the next entry's cipher, which is most of what a small entry costs. */
+  prepare() {
+    const seq = this.seq + 1;
+    if (this.next?.seq !== seq) this.next = { seq, encrypt: this.ratchet.withKey(seq, encryptor) };
+    return this.next;
+  }
+
   addCalls(batches: Batch[]): void {
     const notes = batches.map(({ note }) => note);
     const plain = batches.map(({ events }) => `[${events.join(',')}]`).join('\n');
-    const body = this.ratchet.withKey(this.seq + 1, (key) => encrypt(key, plain));
+    const body = this.prepare().encrypt(plain);
     this.add(notes[0]?.at ?? Date.now(), 'calls', JSON.stringify(notes), body.toString('base64'));
   }
 

@@ -63,7 +63,12 @@ export class Writer {
     segment.write();
   }
 
-  async sync(): Promise<void> {
+  /** Work for the next write that can be done while nobody waits for it. */
+ prepare(): void {
+ this.segment?.prepare();
+}
+
+ async sync(): Promise<void> {
     await this.segment?.sync();
   }
 
