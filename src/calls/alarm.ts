@@ -6,7 +6,7 @@ const SET_AFTER_MS = 50;
  * making and dropping a timer for each shows in the latency of a quick one. It keeps no process alive.
  */
 export class Alarm {
-  private static readonly unset = new Set<Alarm>();
+  private static unset = new Set<Alarm>();
   private static setting: NodeJS.Timeout | undefined;
   private dueAt = 0;
   private timer: NodeJS.Timeout | undefined;
@@ -39,6 +39,6 @@ export class Alarm {
   private static setAll(): void {
     Alarm.setting = undefined;
     for (const alarm of Alarm.unset) alarm.set();
-    Alarm.unset.clear();
+    Alarm.unset = new Set();
   }
 }

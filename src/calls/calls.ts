@@ -8,6 +8,7 @@ import type { Processes } from '../processes/processes';
 import type { Journal } from '../records/journal';
 import type { Redactor } from '../records/redaction';
 import { errorResult, textOf } from '../tools/builtin';
+import { InFlight } from '../tools/in-flight';
 import type { Job } from '../tools/job';
 import { NO_AGENT, type Session } from '../tools/session';
 import { Refusal, type Dispatch, type Tool } from '../tools/tool';
@@ -37,8 +38,9 @@ export interface CallsParts {
   judge?: Judge;
 }
 
-interface InFlight {
-  readonly request: CallRequest;
+interface Enlisted {
+ readonly call: Call;
+ readonly request: CallRequest;
   /** Answers the agent with the job. Absent once it has had an answer. */
   release?: (job: Job) => void;
 }
@@ -53,7 +55,7 @@ export class Calls {
   private readonly operations: Operations;
   private readonly admission: Admission;
   private readonly execution: Execution;
-  private readonly inFlight = new Map<Call, InFlight>();
+  private readonly inFlight = new InFlight<string, Enlisted>();
   private readonly watched = new WeakSet<AbortSignal>();
   private readonly closing = new AbortController();
   private recovering: Promise<void> | undefined;
@@ -84,12 +86,13 @@ export class Calls {
         stopAttending();
         resolve(this.withNotice(reply, request));
       };
-      const flight: InFlight = {
-        request,
+      const flight: Enlisted = {
+ call,
+ request,
         release: (job) => answer({ callId: call.id, job, result: promotedResult(job, call, request) }),
       };
-      this.enlist(call, flight);
-      void call.ended.then((reply) => flight.release && answer(reply));
+      this.enlist(flight);
+ void call.ended.then((reply) => flight.release && answer(reply));
       void this.carryOut(call, request);
     });
   }
@@ -98,7 +101,7 @@ export class Calls {
   recover(): Promise<void> {
     const { jobs, doubts, claims } = this;
     return (this.recovering ??= recover({ ...this.parts, jobs, doubts, claims }, (call, flight) => {
-      this.enlist(call, { request: flight.request });
+      this.enlist({ call, request: flight.request });
       void this.execution.follow(call, flight);
       jobs.track(call);
       if (flight.operationKey) this.operations.adopt(flight.operationKey, call);
@@ -134,7 +137,7 @@ export class Calls {
     this.closing.abort();
     this.parts.processes.beginClosing();
     if (this.recovering) await this.recovering.catch(() => undefined);
-    const ending = [...this.inFlight.keys()].flatMap((call) => {
+    const ending = this.inFlight.values().flatMap(({ call }) => {
       if (mode === 'leave-jobs' && call.durable && call.stage === 'dispatched' && !call.signal.aborted) {
         this.promote(call);
         call.enter('left');
@@ -176,10 +179,11 @@ export class Calls {
     };
   }
 
-  private enlist(call: Call, flight: InFlight): void {
-    this.inFlight.set(call, flight);
+  private enlist(flight: Enlisted): void {
+ const { call } = flight;
+ this.inFlight.set(call.id, flight);
     void call.ended.then(() => {
-      this.inFlight.delete(call);
+      this.inFlight.delete(call.id);
       if (call.durable) this.parts.processes.release(call.id);
     });
     const { ended } = flight.request.session;
@@ -221,7 +225,7 @@ export class Calls {
     const limit = this.parts.config().limits.callsInFlight;
     if (this.inFlight.size <= limit) return;
     // The job tools have an allowance of their own, or a full host could not be waited on or emptied.
-    const alike = [...this.inFlight.values()].filter(
+    const alike = this.inFlight.values().filter(
       (other) => canBecomeJob(other.request) === canBecomeJob(request),
     );
     if (alike.length <= limit) return;
@@ -233,7 +237,7 @@ export class Calls {
   }
 
   private promote(call: Call): void {
-    const flight = this.inFlight.get(call);
+    const flight = this.inFlight.get(call.id);
     if (!flight || call.promoted || call.stage === 'ended' || !canBecomeJob(flight.request)) return;
     const job = this.jobs.promote(call);
     this.operations.publish(call);
@@ -243,7 +247,7 @@ export class Calls {
   /** Its agent has gone: what has not started is withdrawn, and what has runs on as a job. */
   private disconnect(ended: AbortSignal): void {
     if (this.closing.signal.aborted) return;
-    for (const [call, { request }] of this.inFlight) {
+    for (const { call, request } of this.inFlight.values()) {
       if (request.session.ended !== ended || request.verifies) continue;
       if (call.stage !== 'dispatched' || !canBecomeJob(request)) call.stop('cancelled');
       else if (!call.signal.aborted) this.promote(call);

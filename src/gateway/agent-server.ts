@@ -69,7 +69,7 @@ export class AgentServer extends Server {
     const { session } = this.serving.peer;
     const client =
       this.era === 'modern' ? envelopeOf(context)[CLIENT_INFO_META_KEY] : this.getClientVersion();
-    session.refresh();
+    session.beginRequest();
     session.introduce((client as { name?: unknown } | undefined)?.name);
     return { server: this, context, ...this.serving };
   }

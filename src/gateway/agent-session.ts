@@ -58,14 +58,18 @@ export class AgentSession implements Session {
   }
 
   /** Called for each request, so that a changed or removed profile holds at once. */
+  beginRequest(): void {
+    if (this.options.token === undefined || this.fresh) return;
+    // The requests of one turn were all sent before this look.
+    this.fresh = true;
+    setImmediate(() => (this.fresh = false));
+    this.refresh();
+  }
+
   refresh(): void {
     const { token, profiles } = this.options;
-    if (token === undefined || this.fresh) return;
-    // The requests of one read were all sent before this look.
-    this.fresh = true;
-    process.nextTick(() => (this.fresh = false));
     try {
-      this.setUp = profiles.byToken(token);
+      this.setUp = token === undefined ? undefined : profiles.byToken(token);
     } catch {
       this.setUp = undefined; // A damaged profile vouches for nobody.
     }

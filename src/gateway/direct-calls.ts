@@ -1,6 +1,7 @@
 import { INTERNAL_ERROR, INVALID_PARAMS, type JSONRPCMessage } from '@modelcontextprotocol/server';
 import { asJson, isJson, type Json } from '../helpers/json';
 import type { RequestId } from '../helpers/wire';
+import { InFlight } from '../tools/in-flight';
 import { Stopper } from '../tools/signal';
 import type { AgentServer } from './agent-server';
 import type { Leg } from './exchange';
@@ -33,7 +34,7 @@ export function isPlainCall(message: Json): message is Json & PlainCall {
  * times. They reach the same handler. Any other message, and any doubtful call, is left to the SDK.
  */
 export class DirectCalls {
-  private readonly open = new Map<unknown, Stopper>();
+  private readonly open = new InFlight<unknown, Stopper>();
 
   constructor(
     private readonly server: AgentServer,
@@ -60,7 +61,7 @@ export class DirectCalls {
     };
     this.open.set(id, signal);
     try {
-      peer.session.refresh();
+      peer.session.beginRequest();
       const result = await serveLegacy(server, peer, leg, (exchange) => answerCall(params, server, exchange));
       if (!signal.aborted) this.send({ jsonrpc: '2.0', id, result });
     } catch (error) {

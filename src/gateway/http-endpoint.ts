@@ -83,7 +83,8 @@ export class HttpEndpoint {
   }
 
   private check({ method }: IncomingMessage, token: string, helper?: string) {
-    if (!this.parts.profiles.byToken(token)) {
+    const known = this.agents.get(this.secretOf(token, helper));
+ if (known ? known.revoked : !this.parts.profiles.byToken(token)) {
       const advice = "Send an agent's token as Authorization: Bearer. callkeeper setup makes one.";
       return refusal(401, INVALID_REQUEST, advice, { 'www-authenticate': 'Bearer realm="callkeeper"' });
     }
@@ -94,9 +95,13 @@ export class HttpEndpoint {
     return refusal(404, INVALID_REQUEST, `Callkeeper has no helper named "${helper}".`);
   }
 
-  private agentFor(token: string, helper: string | undefined): HttpAgent {
+  private secretOf(token: string, helper: string | undefined): string {
+ return JSON.stringify([token, this.parts.places.id, helper]);
+}
+
+ private agentFor(token: string, helper: string | undefined): HttpAgent {
     const { parts, roster } = this;
-    const secret = JSON.stringify([token, parts.places.id, helper]);
+    const secret = this.secretOf(token, helper);
     let agent = this.agents.get(secret);
     if (!agent) {
       const session = roster.newSession({

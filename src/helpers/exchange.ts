@@ -1,3 +1,4 @@
+import { InFlight } from '../tools/in-flight';
 import type { AgentLink, Session } from '../tools/session';
 import type { Signal } from '../tools/signal';
 import type { Progress } from '../tools/tool';
@@ -33,7 +34,7 @@ const LINGER_MS = 15_000;
 
 /** The exchanges in flight on one connection, and which of them a helper's message belongs to. */
 export class Exchanges {
-  private readonly byToken = new Map<unknown, Exchange>();
+  private readonly byToken = new InFlight<unknown, Exchange>();
   private lastToken = 0;
   /** The last two sessions that cancelled: enough to know whether any other than a given one did. */
   private cancellers: { session: string; at: number }[] = [];
@@ -62,7 +63,7 @@ export class Exchanges {
     // Under a token that was never issued, it can only be held against a call that is alone.
     const issued = typeof progressToken === 'number' && progressToken > 0 && progressToken <= this.lastToken;
     if (!issued && this.byToken.size === 1)
-      this.byToken.values().next().value?.caller.progress?.({ progress: NaN });
+      this.byToken.values()[0]?.caller.progress?.({ progress: NaN });
   }
 
   /**
@@ -70,7 +71,7 @@ export class Exchanges {
    * task may; otherwise it is known only while a single session could have raised it.
    */
   ownerOf(origin: RequestId | undefined, taskId: unknown): Exchange | 'none' | 'unclear' {
-    const all = [...this.byToken.values()];
+    const all = this.byToken.values();
     if (taskId !== undefined) return all.find((exchange) => exchange.taskId === taskId) ?? 'unclear';
     if (origin !== undefined) return all.find((exchange) => exchange.latestId === origin) ?? 'unclear';
     const latest = all.at(-1);

@@ -1,3 +1,4 @@
+import { InFlight } from '../tools/in-flight';
 import type { Signal } from '../tools/signal';
 import { asFault, broken, lost, notSent, refused, RPC, type Fault } from './fault';
 import { asJson, asString, isJson, type Json } from './json';
@@ -31,7 +32,7 @@ export class Peer {
   ending: Fault | undefined;
   wire: Wire | undefined;
   private lastId = 0;
-  private readonly pending = new Map<unknown, (reply: Json | Fault) => void>();
+  private readonly pending = new InFlight<unknown, (reply: Json | Fault) => void>();
   private readonly abandoned = new Map<unknown, (result: Json) => void>();
   private readonly questions = new Map<unknown, AbortController>();
   private resolveClosed!: (fault: Fault) => void;

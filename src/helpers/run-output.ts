@@ -24,8 +24,8 @@ interface RunOutputOptions {
 /** Everything but protocol from one run of a helper. It goes to the channel, and stderr to each open capture. */
 export class RunOutput {
   strayLines = 0;
-  private readonly calls = new Set<Capture>();
-  private readonly discoveries = new Set<Capture>();
+  private readonly calls: Capture[] = [];
+ private readonly discoveries: Capture[] = [];
   private streamEnd: StreamEnd | undefined;
   private stderrReads = 0;
   private polled: Promise<void> | undefined;
@@ -79,8 +79,8 @@ export class RunOutput {
   /** A stream has no way to say which call a byte is for, so calls that overlap share all of it. */
   captureCall(): EndCapture {
     const { budget, debugging } = this.options;
-    const capture = budget.open({ debug: debugging(), shared: this.calls.size > 0 });
-    if (this.calls.size === 1) for (const other of this.calls) other.markShared();
+    const capture = budget.open({ debug: debugging(), shared: this.calls.length > 0 });
+    if (this.calls.length === 1) this.calls[0]?.markShared();
     return this.track(this.calls, capture);
   }
 
@@ -100,15 +100,15 @@ export class RunOutput {
     }));
   }
 
-  private track(open: Set<Capture>, capture: Capture): EndCapture {
-    open.add(capture);
+  private track(open: Capture[], capture: Capture): EndCapture {
+ open.push(capture);
     return async () => {
       // stderr is a pipe of its own, read once a poll. It may still hold what was written before the reply.
       for (let polls = 0, reads = -1; reads !== this.stderrReads && polls < MOST_POLLS; polls++) {
         reads = this.stderrReads;
         await this.afterNextPoll();
       }
-      open.delete(capture);
+      if (open.includes(capture)) open.splice(open.indexOf(capture), 1);
       const report = capture.close(this.streamEnd ?? 'eof', (text) => this.options.redactor.fragment(text));
       return this.streamEnd && report;
     };

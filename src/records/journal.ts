@@ -1,4 +1,4 @@
-import { createHmac } from 'node:crypto';
+import { createHmac, createSecretKey, type KeyObject } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import type { Places } from '../config/places';
 import type { Config } from '../config/schema/config';
@@ -45,7 +45,8 @@ export class Journal extends EventEmitter<{ event: [CallEvent]; resumed: [] }> {
   
   private checkpointing: NodeJS.Timeout | undefined;
   private lastSync: Promise<unknown> = Promise.resolve();
-  private nextWrite: Promise<void> | undefined;
+  private hashKey: KeyObject | undefined;
+ private nextWrite: Promise<void> | undefined;
   private nextSync: Promise<void> | undefined;
 
   private constructor(private readonly options: JournalOptions) {
@@ -116,7 +117,7 @@ export class Journal extends EventEmitter<{ event: [CallEvent]; resumed: [] }> {
   /** A keyed hash: the same in every host of this state folder, and useless for guessing `text`. */
   operationKey(text: string): string {
     try {
-      return createHmac('sha256', this.writer.keys.operations).update(text).digest('base64url');
+      return createHmac('sha256', (this.hashKey ??= createSecretKey(this.writer.keys.operations, 'utf8'))).update(text).digest('base64url');
     } catch (cause) {
       throw this.failure(cause);
     }

@@ -91,11 +91,11 @@ export class Redactor {
   }
 
   private find(text: string, from: number): Stretch[] {
-    return merged(findTokens(text, from).concat(this.findKnown(text, from)));
+    return merged(this.findKnown(text, from, findTokens(text, from)));
   }
 
-  private findKnown(text: string, from: number): Stretch[] {
-    const found: Stretch[] = [];
+  /** Adds to `found`. */
+ private findKnown(text: string, from: number, found: Stretch[] = []): Stretch[] {
     for (const secret of this.spellings()) {
       for (let at = text.indexOf(secret, from); at >= 0; at = text.indexOf(secret, at + secret.length)) {
         found.push([at, at + secret.length]);

@@ -17,7 +17,7 @@ const SHARED_ENTRY = 32 * 1024;
 /** Events that wait for the next write, already as JSON, so that nothing can change them. */
 export class Pending {
   private batches: Batch[] = [];
-  private readonly latest = new Map<string, Batch>();
+  private latest = new Map<string, Batch>();
   /** In characters. */
   length = 0;
 
@@ -63,7 +63,7 @@ export class Pending {
       entries.at(-1)?.push(batch);
     }
     this.batches = [];
-    this.latest.clear();
+    this.latest = new Map();
     this.length = 0;
     return entries;
   }

@@ -42,7 +42,7 @@ export class SegmentWriter {
   private seq = -1;
   private hash = '';
   private lines = '';
-  /** What a failed write left over. The next one goes on from the very byte, so the chain stays whole. */
+  /** What a short write left over. The next one goes on from the very byte, so the chain stays whole. */
   private unwritten = Buffer.alloc(0);
   private next: { seq: number; encrypt: (plain: string) => Buffer } | undefined;
  private syncs = 0;
@@ -126,16 +126,14 @@ export class SegmentWriter {
   }
 
   write(): void {
-    if (this.lines) {
-      const added = Buffer.from(this.lines);
-      this.unwritten = this.unwritten.length > 0 ? Buffer.concat([this.unwritten, added]) : added;
-      this.lines = '';
-    }
-    while (this.unwritten.length > 0) {
-      const written = writeSync(this.fd, this.unwritten);
-      this.size += written;
-      this.unwritten = this.unwritten.subarray(written);
-    }
+    while (this.unwritten.length > 0) this.unwritten = this.unwritten.subarray(this.put(this.unwritten));
+    if (this.lines === '') return;
+    const { lines } = this;
+    const written = this.put(lines);
+    this.lines = '';
+    if (written === Buffer.byteLength(lines)) return;
+    this.unwritten = Buffer.from(lines).subarray(written);
+    this.write();
   }
 
   writeDurably(): void {
@@ -176,6 +174,12 @@ export class SegmentWriter {
   release(): void {
     this.phase = 'closed';
     if (this.syncs === 0) closeSync(this.fd);
+  }
+
+  private put(data: string | Buffer): number {
+    const written = typeof data === 'string' ? writeSync(this.fd, data) : writeSync(this.fd, data);
+    this.size += written;
+    return written;
   }
 
   private recordHead(position: Position, named: Position[]): void {
