@@ -1,6 +1,7 @@
 import { extractWWWAuthenticateParams, type FetchLike } from '@modelcontextprotocol/client';
-import { asFault, clip, lost, notSent, tooLarge, type Fault } from '../fault';
+import { asFault, clip, lost, notSent, type Fault } from '../fault';
 import { asJson } from '../json';
+import { bounded } from './bounded-body';
 import type { Challenge, RemoteSettings } from './challenge';
 import type { Credentials } from './credentials';
 
@@ -101,25 +102,3 @@ const patientDispatcher = {
     return shared.dispatch({ ...options, headersTimeout: 0, bodyTimeout: 0 }, handler);
   },
 } as Dispatcher;
-
-/** Breaks off a body, or an event stream, when one message in it passes the limit. */
-function bounded(response: Response, limit: number, onTooLarge: (fault: Fault) => void): Response {
-  if (!response.body || (response.status >= 300 && response.status < 400)) return response;
-  const isStream = response.headers.get('content-type')?.includes('text/event-stream');
-  let bytes = 0;
-  const counter = new TransformStream<Uint8Array, Uint8Array>({
-    transform(chunk, stream) {
-      const view = Buffer.from(chunk.buffer, chunk.byteOffset, chunk.byteLength);
-      const ends = isStream ? ['\n\n', '\n\r\n'].filter((end) => view.includes(end)) : [];
-      bytes += Math.min(view.length, ...ends.map((end) => view.indexOf(end)));
-      if (bytes > limit) {
-        const fault = tooLarge(limit);
-        onTooLarge(fault);
-        return stream.error(fault);
-      }
-      if (ends.length > 0) bytes = view.length - Math.max(...ends.map((end) => view.lastIndexOf(end)));
-      stream.enqueue(chunk);
-    },
-  });
-  return new Response(response.body.pipeThrough(counter), response);
-}
