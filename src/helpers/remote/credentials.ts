@@ -19,7 +19,7 @@ export class Credentials {
   /** Set from a refusal until the next sign-in, or until the helper accepts what it refused. */
   refusal: Fault | undefined;
   private challenge: Challenge | undefined;
-  private grant: Promise<Grant> | undefined;
+  private held: { readonly owner: string; readonly grant: Promise<Grant> } | undefined;
   private renewal: Promise<boolean> | undefined;
   private signingIn: AbortController | undefined;
 
@@ -92,10 +92,12 @@ export class Credentials {
   /** Tokens are kept by address too, so that a config that reuses a helper's name does not get them. */
   private grantFor({ url, oauth }: RemoteSettings): Promise<Grant> {
     const { name, services } = this.options;
-    const key = () =>
-      createHash('sha256')
-        .update(JSON.stringify([name, url, oauth?.clientId]))
-        .digest('hex');
-    return (this.grant ??= new Grant(key().slice(0, 32), services).load());
+    // The address can change under an unchanged config, if it holds a secret.
+    const owner = JSON.stringify([name, url, oauth?.clientId]);
+    if (this.held?.owner !== owner) {
+      const key = createHash('sha256').update(owner).digest('hex').slice(0, 32);
+      this.held = { owner, grant: new Grant(key, services).load() };
+    }
+    return this.held.grant;
   }
 }
