@@ -1,6 +1,8 @@
+import { setMaxListeners } from 'node:events';
 import { resolve } from 'node:path';
 import type { Config } from '../config/schema/config';
 import type { Verifier } from '../config/schema/verify';
+import { firstBytes } from '../processes/byte-cuts';
 import type { Processes } from '../processes/processes';
 import type { Check, Receipt } from './evidence';
 import { verifyFile } from './file-verifier';
@@ -65,9 +67,14 @@ export async function receiptOf(
   seconds: number,
   stopped?: AbortSignal,
 ): Promise<Receipt> {
-  const deadline = new AbortController();
-  const timer = setTimeout(() => deadline.abort(), seconds * 1000);
-  const signal = stopped ? AbortSignal.any([deadline.signal, stopped]) : deadline.signal;
+  const ending = new AbortController();
+  const { signal } = ending;
+  const timer = setTimeout(() => ending.abort(`it took longer than ${seconds} s`), seconds * 1000);
+  const stop = () => ending.abort('it was stopped');
+  if (stopped?.aborted) stop();
+  // `stopped` lasts as long as the host, and on Node 20 `AbortSignal.any` leaves a trace in it for good.
+  if (stopped) setMaxListeners(0, stopped);
+  stopped?.addEventListener('abort', stop);
   try {
     signal.throwIfAborted();
     const { fault, digest } = await examination(signal);
@@ -75,10 +82,11 @@ export async function receiptOf(
     return { status: fault ? 'failed' : 'passed', at: Date.now(), reason: fault, digest };
   } catch (error) {
     const unrunnable = error instanceof Unrunnable ? error.message : 'it could not be started or reached';
-    const interrupted = deadline.signal.aborted ? `it took longer than ${seconds} s` : 'it was stopped';
-    return { status: 'could_not_run', at: Date.now(), reason: signal.aborted ? interrupted : unrunnable };
+    const reason = signal.aborted ? String(signal.reason) : unrunnable;
+    return { status: 'could_not_run', at: Date.now(), reason };
   } finally {
     clearTimeout(timer);
+    stopped?.removeEventListener('abort', stop);
   }
 }
 
@@ -176,7 +184,7 @@ async function verifyTool(
   }
   const whole = text || (JSON.stringify(structured) ?? '');
   const budget = instruments.limits.verifierBytes;
-  const seen = { text: whole.slice(0, budget), cut: whole.length > budget, structured };
+  const seen = { text: firstBytes(whole, budget), cut: Buffer.byteLength(whole) > budget, structured };
   return findInText(seen, { contains: verifier.contains, equals });
 }
 

@@ -11,6 +11,7 @@ import { ALLOW_ALL, textOf } from '../fixtures/served-host';
 
 const site = createServer((request, response) => {
   if (request.url === '/hang') return;
+  if (request.url.startsWith('/padded/')) return response.end('end'.padStart(request.url.split('/')[2]));
   if (request.url === '/moved') return response.writeHead(302, { location: '/pages/a%20b' }).end();
   response.writeHead(request.url === '/pages/a%20b' ? 200 : 404).end('version 7');
 });
@@ -51,6 +52,19 @@ const CASES = [
     'verifierBytes',
   ],
   ['tool_text', { tool: 'h__echo', arguments: { text: '${args.page}' }, equals: 'a b' }, 'healthy'],
+  [
+    'tool_at_budget',
+    { tool: 'h__echo', arguments: { text: `${'é'.repeat(499)}ab` }, contains: 'ab' },
+    'healthy',
+  ],
+  [
+    'tool_past_budget',
+    { tool: 'h__echo', arguments: { text: `${'é'.repeat(499)}.ab` }, contains: 'ab' },
+    'unverified',
+    'verifierBytes',
+  ],
+  ['url_at_budget', { url: `${origin}/padded/1000`, contains: 'end' }, 'healthy'],
+  ['url_past_budget', { url: `${origin}/padded/1001`, contains: 'end' }, 'unverified', 'verifierBytes'],
   ['tool_structured', { tool: 'h__structured', equals: { count: 1 } }, 'healthy'],
   [
     'tool_differs',
