@@ -10,6 +10,7 @@ const GREP_OPTIONS = {
 };
 /** The most that view takes. */
 const MAX_CONTEXT = 100;
+const MAX_VIEW_CALLS = 10;
 const BEYOND_VIEW = [
   'v',
   'invert-match',
@@ -32,6 +33,7 @@ export function viewCallsFor({ words: [program, ...args], remote, input }: Reach
   const patterns = given.length > 0 ? given : options.operands.slice(0, 1);
   const paths = options.operands.slice(given.length > 0 ? 0 : 1);
   if (patterns.length === 0 || args.some(needsShell) || hasOption(options, ...BEYOND_VIEW)) return [];
+  if (paths.length > MAX_VIEW_CALLS) return [];
 
   const around = optionValues(options, 'A', 'B', 'C', 'context', 'after-context', 'before-context');
   const context = around.reduce((most, { text }) => Math.max(most, Number.parseInt(text) || 0), 0);

@@ -7,7 +7,6 @@ import { reachOf, type Reach } from './syntax-reach';
 import { programName } from './syntax-words';
 
 const UNIT_SECONDS: Record<string, number> = { '': 1, s: 1, m: 60, h: 3600, d: 86_400 };
-const MAX_VIEW_CALLS = 10;
 
 const SNAPSHOT = 'For one snapshot, run `top -b -n 1` (`top -l 1` on macOS) or `ps aux`.';
 const REPEAT = 'Run the command once, or wait for a condition with a loop: `until CHECK; do sleep 2; done`.';
@@ -87,7 +86,7 @@ function loneGrep({ commands, files }: Reach): Refusal | undefined {
   if (!only || others.length > 0 || files.length > 0) return undefined;
   if (only.within.some((setting) => setting !== 'timed')) return undefined;
   const calls = viewCallsFor(only).map((call) => `view(${JSON.stringify(call)})`);
-  if (calls.length === 0 || calls.length > MAX_VIEW_CALLS) return undefined;
+  if (calls.length === 0) return undefined;
   return new Refusal(
     `Nothing was run: search with the view tool, which gives line ids for editing. Call ${calls.join(' and ')}. ` +
       'grep still runs as part of a pipeline or a condition.',

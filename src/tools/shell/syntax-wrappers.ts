@@ -102,7 +102,7 @@ const xargs: Unwrap = (args) => {
   });
   if (options.operands.length === 0) return undefined;
   const [placeholder] = optionValues(options, 'I', 'replace');
-  const words = placeholder
+  const words = placeholder?.text
     ? filledIn(options.operands, placeholder.text)
     : [...options.operands, UNKNOWN_WORD];
   return { commands: [words], setting: 'loop', doubtful: options.doubtful };
