@@ -13,7 +13,7 @@ const OUTPUT_BYTES = 4 * 1024 * 1024;
 const NOT_PASSED_ON =
   /^(?:_|PWD|OLDPWD|SHLVL|ELECTRON_RUN_AS_NODE|CALLKEEPER_TOKEN|VSCODE_(?:ESM_ENTRYPOINT|HANDLES_\w+|NLS_CONFIG))$/;
 
-export function passable(environment: NodeJS.ProcessEnv): Environment {
+function passable(environment: NodeJS.ProcessEnv): Environment {
   const entries = Object.entries(environment).filter(([name]) => !NOT_PASSED_ON.test(name));
   return Object.fromEntries(entries.filter((entry): entry is [string, string] => entry[1] !== undefined));
 }

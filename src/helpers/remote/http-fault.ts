@@ -1,4 +1,5 @@
 import { SdkHttpError } from '@modelcontextprotocol/client';
+import { jsonIn } from '../../health/finding';
 import { broken, clip, Fault, lost, notSent } from '../fault';
 import { asJson, asString } from '../json';
 import { errorIn } from '../peer';
@@ -23,15 +24,7 @@ export function faultOfStatus(httpStatus: number, body: string, inSession: boole
   }
   // A proxy answers so when it has given up waiting, and the helper behind it may have acted.
   if (httpStatus >= 500 || httpStatus === 408) return lost('disconnected', message, { httpStatus });
-  const rpc = errorIn(parsed(body).error);
+  const rpc = errorIn(asJson(jsonIn(body)).error);
   if (rpc.facts.rpc) return new Fault(rpc.message, rpc.reply, { ...rpc.facts, httpStatus });
   return broken(`http_${httpStatus}`, message, { httpStatus, fix: 'Check its "url" and "headers".' });
-}
-
-function parsed(body: string) {
-  try {
-    return asJson(JSON.parse(body));
-  } catch {
-    return {};
-  }
 }

@@ -1,3 +1,4 @@
+import { firstBytes } from '../../processes/byte-cuts';
 import type { Sight } from './sight';
 import { hashLine, idOf } from './text/line-id';
 import type { Lines, Span } from './text/lines';
@@ -32,7 +33,7 @@ export class Sheet {
 
   /** Adds a sentence that must be there, shortened if need be. */
   say(sentence: string): void {
-    this.add(clip(sentence, this.free - 1));
+    this.add(firstBytes(sentence, this.free - 1));
   }
 
   note(sentence: string): void {
@@ -65,20 +66,14 @@ export class Sheet {
   }
 
   toString(): string {
-    return clip([...this.rows, ...this.notes].join('\n'), this.maxBytes);
+    return firstBytes([...this.rows, ...this.notes].join('\n'), this.maxBytes);
   }
 }
 
 function partOf(text: Buffer, from: number, maxBytes: number): string {
   if (text.length <= maxBytes) return text.toString();
   const end = Math.min(text.length, from + maxBytes);
-  return `${clip(text.toString('utf8', from, end), maxBytes)} [line cut off: bytes ${from + 1}-${end} of ${text.length}]`;
-}
-
-function clip(text: string, maxBytes: number): string {
-  if (Buffer.byteLength(text) <= maxBytes) return text;
-  const { read } = new TextEncoder().encodeInto(text, new Uint8Array(Math.max(0, maxBytes)));
-  return text.slice(0, read);
+  return `${firstBytes(text.toString('utf8', from, end), maxBytes)} [line cut off: bytes ${from + 1}-${end} of ${text.length}]`;
 }
 
 export function counted(count: number, noun: string): string {

@@ -1,6 +1,6 @@
-import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import * as z from 'zod';
+import { isFolder } from '../../processes/launch';
 import type { Processes } from '../../processes/processes';
 import { builtinTool } from '../builtin';
 import { Refusal, type Dispatch, type Tool } from '../tool';
@@ -38,7 +38,7 @@ export function shellTool(parts: Reporting & { processes: Processes; workdirs: W
       const viewOffered = session.offers('files') && !config().disabledTools.includes('view');
       refuseWastedCall(command, { config: config(), viewOffered });
       const { local: folder, remote } = workdirs.of(session);
-      if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
+      if (!isFolder(folder)) {
         throw new Refusal(
           `The command did not run: the working folder ${folder} no longer exists. Call workdir to choose another.`,
         );
