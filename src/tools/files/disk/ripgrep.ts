@@ -4,7 +4,7 @@ import type { Finder, Found, Matches, Query, Walk } from './disk';
 /** A walk that finds more than this, some 300,000 names, is stopped. */
 export const NAME_BYTES = 16 * 1024 * 1024;
 export const MATCH_BYTES = 16 * 1024 * 1024;
-/** More matches in one file than a result of any usual size can show. */
+/** More matches in one file than a result of any usual size can show. A finder fetches one more. */
 export const MATCHES_IN_A_FILE = 10_000;
 
 export interface Ran {
@@ -37,7 +37,7 @@ export class Ripgrep implements Finder {
       ...ALWAYS,
       ...format,
       '--threads=1',
-      `--max-count=${MATCHES_IN_A_FILE}`,
+      `--max-count=${MATCHES_IN_A_FILE + 1}`,
       ...queryFlags(query),
     ];
     const ran = checked(await this.run(folder, [...args, ...files.map((file) => `./${file}`)], MATCH_BYTES));

@@ -9,6 +9,8 @@ import type { Field } from './aim';
 /** A file as an edit finds it. One that does not exist has no lines. */
 export interface OpenFile extends Field {
   readonly target: Target;
+  /** The most that it may be made to hold. */
+  readonly maxBytes: number;
 }
 
 /** What an edit wants a file to become. */
@@ -45,11 +47,12 @@ export function refusePastedIds({ lines }: OpenFile, argument: string, text: str
   }
 }
 
-export function changeOf({ target, lines: before }: OpenFile, wish: Wish, maxBytes: number): Change {
+export function changeOf(file: OpenFile, wish: Wish): Change {
+  const { target, lines: before } = file;
   const { content } = wish;
   const original = target.kind === 'file' ? before.bytes : null;
   if (content && !wish.restores) {
-    if (content.length > maxBytes) throw tooLarge(`${target.shown} would be`, content.length, maxBytes);
+    checkSize(file, content.length);
     if (original?.equals(content))
       throw new Fault(
         `${target.shown} already reads as this edit would leave it, so there is nothing to do.`,
@@ -58,6 +61,10 @@ export function changeOf({ target, lines: before }: OpenFile, wish: Wish, maxByt
   }
   const after = new Lines(content ?? Buffer.alloc(0));
   return { ...wish, target, original, before, after, hunks: hunksBetween(before, after) };
+}
+
+export function checkSize({ target, maxBytes }: OpenFile, bytes: number): void {
+  if (bytes > maxBytes) throw tooLarge(`${target.shown} would be`, bytes, maxBytes);
 }
 
 export function tooLarge(subject: string, size: number, maxBytes: number): Fault {

@@ -5,7 +5,7 @@ import { exactly, pathArgument } from '../arguments';
 import { Fault } from '../fault';
 import { wrongKind } from '../locator';
 import { replaceText } from '../text/replace-text';
-import { refusePastedIds, requireText, type OpenFile, type Wish } from './change';
+import { checkSize, refusePastedIds, requireText, type OpenFile, type Wish } from './change';
 import type { Edit, Edits } from './edits';
 import { wishToUndo, type UndoCopies } from './undo-copies';
 
@@ -42,7 +42,12 @@ export function textEditorTool(edits: Edits, copies: UndoCopies): Tool {
         }
         return (file) => {
           requireText(file);
-          const replaced = replaceText(file.address, file.lines, { oldText, newText, all });
+          const replaced = replaceText(file.address, file.lines, {
+            oldText,
+            newText,
+            all,
+            checkSize: (bytes) => checkSize(file, bytes),
+          });
           refusePastedIds(file, 'new_text', newText);
           return { content: replaced };
         };

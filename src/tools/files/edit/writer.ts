@@ -41,7 +41,8 @@ export class Writer {
       if (Math.max(size, bytes.length) > maxBytes)
         throw tooLarge(`${shown} is`, Math.max(size, bytes.length), maxBytes);
     }
-    return { target, address, lines: new Lines(bytes), sight: this.bench.sights.of(sessionId, address) };
+    const sight = this.bench.sights.of(sessionId, address);
+    return { target, address, maxBytes, lines: new Lines(bytes), sight };
   }
 
   plan(file: OpenFile, wish: Wish): Change {
@@ -50,7 +51,7 @@ export class Writer {
         `${file.target.shown} has unsaved changes in the editor. Ask the user to save or revert it.`,
       );
     }
-    return changeOf(file, wish, this.bench.config().limits.editableFileBytes);
+    return changeOf(file, wish);
   }
 
   /** Runs one edit of a file at a time, so that the edits of this host need not plan twice. */

@@ -22,7 +22,7 @@ export class RemoteGrep implements Finder {
   }
 
   async lines(folder: string, files: readonly string[], query: Query, context: number): Promise<Matches> {
-    const args = [folder, `-C${context}`, `-m${MATCHES_IN_A_FILE}`, ...this.flags(query)];
+    const args = [folder, `-C${context}`, `-m${MATCHES_IN_A_FILE + 1}`, ...this.flags(query)];
     const data = Buffer.from(files.map((file) => `./${file}\0`).join(''));
     const ran = checked(await this.run(scripts.GREP_LINES, args, { data, maxBytes: MATCH_BYTES }));
     return { output: ran.stdout, stopped: ran.stdoutTruncated };

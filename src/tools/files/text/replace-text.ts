@@ -10,6 +10,8 @@ export interface Replacement {
   readonly oldText: string;
   readonly newText: string;
   readonly all: boolean;
+  /** Told the least that the result can take, before it is made: many matches multiply the new text. */
+  readonly checkSize?: (bytes: number) => void;
 }
 
 interface Match {
@@ -18,12 +20,15 @@ interface Match {
 }
 
 /** Replaces exact text. LF and CRLF match each other, and the file's own endings stay. */
-export function replaceText(address: string, lines: Lines, { oldText, newText, all }: Replacement): Buffer {
+export function replaceText(address: string, lines: Lines, replacement: Replacement): Buffer {
+  const { oldText, newText, all, checkSize } = replacement;
   const matches = findMatches(lines, oldText, { overlapping: !all });
   if (matches.length === 0) throw absent(address, lines, oldText);
   if (matches.length > 1 && !all) throw ambiguous(address, lines, matches);
 
   const pieces = newText.split(/\r?\n/);
+  const newBytes = Buffer.byteLength(pieces.join('\n'));
+  checkSize?.(matches.reduce((size, { start, end }) => size + newBytes - (end - start), lines.bytes.length));
   const parts: Buffer[] = [];
   let kept = 0;
   for (const { start, end } of matches) {

@@ -34,12 +34,13 @@ export async function searchFolder(sheet: Sheet, scope: Scope, search: Search): 
   const batch = firstBatch(files);
   const matches = await finder.lines(folder.path, batch, search.query, search.context);
   let [complete, cut] = [0, matches.stopped || batch.length < files.length];
-  for (const [file, hits] of hitsByFile(matches)) {
+  for (const { file, hits, isLast } of hitsByFile(matches)) {
     const address = folder.host
       ? folder.host.origin + posix.join(folder.path, file)
       : join(folder.path, file);
     const heading = `${complete > 0 ? '\n' : ''}${oneRow(scope.shown(file))}:`;
-    if (!sheet.add(heading) || addHits(sheet, address, hits, search) !== undefined) {
+    const fitted = sheet.add(heading) && addHits(sheet, address, hits, search) === undefined;
+    if (!fitted || hasTooMany(hits) || (isLast && matches.stopped)) {
       cut = true;
       break;
     }
@@ -59,20 +60,24 @@ export async function searchFolder(sheet: Sheet, scope: Scope, search: Search): 
 export async function searchFile(sheet: Sheet, file: Target, span: Span, search: Search): Promise<void> {
   const finder = await file.disk.finder();
   const matches = await finder.lines(dirname(file.path), [basename(file.path)], search.query, search.context);
-  const [[, all] = ['', []]] = hitsByFile(matches);
+  const [{ hits: all } = { hits: [] }] = hitsByFile(matches);
   const hits = all.filter(({ line }) => line >= span.first && line <= span.last);
-  const stopped = matches.stopped || all.filter(({ isMatch }) => isMatch).length >= MATCHES_IN_A_FILE;
+  const stopped = matches.stopped || hasTooMany(all);
   const leftOut = hits.some(({ isMatch }) => isMatch) ? addHits(sheet, file.address, hits, search) : null;
   if (typeof leftOut === 'number') {
     sheet.note(`Cut off: there are more matches. Search again with start ${leftOut} for the rest.`);
   } else if (stopped) {
     sheet.note(
-      `Cut off: there are too many matches, so the search stopped at line ${all.at(-1)?.line ?? 1}. Narrow content.`,
+      `Cut off: the matching lines are too many or too long, so the search stopped at line ${all.at(-1)?.line ?? 1}. Narrow content.`,
     );
   } else if (leftOut === null) {
     const part = span.first > 1 || span.last < Infinity ? 'that range of ' : '';
     sheet.say(`No match for ${describe(search.query)} in ${part}${file.address}.`);
   }
+}
+
+function hasTooMany(hits: readonly Hit[]): boolean {
+  return hits.filter(({ isMatch }) => isMatch).length > MATCHES_IN_A_FILE;
 }
 
 /** Returns the first line that did not fit. */
@@ -92,8 +97,8 @@ function addHits(sheet: Sheet, address: string, hits: readonly Hit[], search: Se
 }
 
 /** Reads a finder's output one file at a time, since the sheet is usually full long before its end. */
-function* hitsByFile({ output }: Matches): Generator<[file: string, hits: Hit[]]> {
-  let group: [string, Hit[]] | undefined;
+function* hitsByFile({ output }: Matches): Generator<{ file: string; hits: Hit[]; isLast?: true }> {
+  let group: { file: string; hits: Hit[] } | undefined;
   for (let at = output.indexOf('./'); at >= 0;) {
     const nameEnd = output.indexOf(0, at);
     const end = nameEnd < 0 ? -1 : output.indexOf('\n', nameEnd);
@@ -101,15 +106,15 @@ function* hitsByFile({ output }: Matches): Generator<[file: string, hits: Hit[]]
     const [prefix = '', digits, kind] =
       /^(\d+)([:-])/.exec(output.toString('latin1', nameEnd + 1, nameEnd + 20)) ?? [];
     const [file, line] = [output.toString('utf8', at + 2, nameEnd), Number(digits)];
-    if (group?.[0] !== file) {
+    if (group?.file !== file) {
       if (group) yield group;
-      group = [file, []];
+      group = { file, hits: [] };
     }
     const text = new Lines(output.subarray(nameEnd + 1 + prefix.length, end + 1), line === 1).text(1);
-    group[1].push({ line, text, isMatch: kind === ':' });
+    group.hits.push({ line, text, isMatch: kind === ':' });
     at = output.indexOf('./', end);
   }
-  if (group) yield group;
+  if (group) yield { ...group, isLast: true };
 }
 
 function describe({ text, regex }: Query): string {
