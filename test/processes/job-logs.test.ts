@@ -34,8 +34,12 @@ const numbered = (count) => Array.from({ length: count }, (_, n) => `line ${n}\n
 describe('on disk', () => {
   test('a log past its cap keeps its head and tail, and marks the gap', async () => {
     const { logs, folderOf, pages } = logsWith({ jobs: { logBytes: 64_000 } });
-    await logs.save('within', numbered(5000));
-    expect((await pages('within', 9000)).join('')).toBe(numbered(5000));
+    // The rest of the cap is kept for the ends of stdout and stderr.
+    const most = 'x'.repeat(56_000);
+    await logs.save('within', most);
+    await logs.save('one-more', `${most}x`);
+    expect((await pages('within', 9000)).join('')).toBe(most);
+    expect((await pages('one-more', 9000)).join('')).toContain('[output truncated: ');
 
     const whole = numbered(50_000);
     await logs.save('past', whole);
