@@ -49,7 +49,7 @@ export const framing = {
     const seen = [];
     const framer = new LineFramer({
       maxBytes: () => max,
-      onLine: (line) => seen.push(recipe ? line.toString('latin1') : line.length),
+      onLine: (line) => seen.push(recipe ? String(line) : line.length),
       onOversize: ({ bytes }) => seen.push(recipe ? bytes : -bytes),
     });
     if (!recipe) {
@@ -60,8 +60,10 @@ export const framing = {
     }
     const bytes = Buffer.from(`${cook(recipe)}\n`);
     for (const chunk of chunksOf(bytes, sizes)) framer.write(chunk);
-    const lines = bytes.toString('latin1').split('\n');
-    const expected = lines.map((line) => (line.length > max ? line.length : line.replace(/\r$/, '')));
+    const lines = bytes.toString().split('\n');
+    const expected = lines.map((line) =>
+      Buffer.byteLength(line) > max ? Buffer.byteLength(line) : line.replace(/\r$/, ''),
+    );
     assert.deepEqual(seen, expected.filter(Boolean));
   },
 };

@@ -36,7 +36,7 @@ async function write() {
 }
 
 const junk = recipes(
-  ['\t', '\n', '\0', '[', '{"a":', '"', '9', '-', 'A', '=', 'call', 'header', '\t\t\t\t\t\n'],
+  ['\t', '\n', '\0', '[', '{"a":', '"', '9', '-', 'A', '=', 'calls', 'header', '\t\t\t\t\t\n'],
   10_000,
 );
 const splice = fc.record({

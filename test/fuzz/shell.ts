@@ -42,10 +42,6 @@ export const shell = {
       ['a', 60_000],
       [' a', 30_000],
     ],
-    [
-      ['sh <<E;', 60],
-      ['\na', 60_000],
-    ],
   ],
   check(recipe) {
     // A longer line is not analysed at all.

@@ -25,6 +25,16 @@ test('wrappers are followed up to the depth limit, and are opaque past it', () =
   expect(wrapped(MAX_WRAPPER_DEPTH + 1).opaque).toBe(true);
 });
 
+test('a grep is turned into view calls for ten paths, and runs with eleven', () => {
+  const grep = (paths) => () =>
+    refuseWastedCall(`grep text${' file'.repeat(paths)}`, {
+      config: configSchema.parse({}),
+      viewOffered: true,
+    });
+  expect(grep(10)).toThrow('search with the view tool');
+  expect(grep(11)).not.toThrow();
+});
+
 test.each(['$(', '( ', '{ ', '"${a:-', '$((', 'eval $(', 'if ', '<(', 'a[', 'sudo '])(
   'a flood of %j ends, with its result marked or bounded',
   (piece) => {
