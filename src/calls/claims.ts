@@ -5,11 +5,13 @@ import type { Places } from '../config/places';
 import { Shelf } from '../config/shelf';
 import { identify, isRunning } from '../processes/process-table';
 import { jobSchema, type Job } from '../tools/job';
-import { orNothing } from './job-store';
+import { handoverSchema, orNothing, type Handover } from './job-store';
 
 const claimSchema = z.object({
   job: jobSchema,
   host: z.object({ pid: z.number(), started: z.number() }),
+  /** A command in the foreground is in no other store of ours when its host crashes. */
+  handover: handoverSchema.optional(),
 });
 
 type Claim = z.infer<typeof claimSchema>;
@@ -45,9 +47,9 @@ export class Claims {
     return rival;
   }
 
-  set(key: string, job: Job): void {
+  set(key: string, job: Job, handover?: Handover): void {
     this.own.set(key, job.id);
-    orNothing(() => this.shelf.set(key, claimOf(job), { fsync: false }));
+    orNothing(() => this.shelf.set(key, { ...claimOf(job), handover }, { fsync: false }));
   }
 
   release(key: string, callId: string): void {
@@ -56,10 +58,10 @@ export class Claims {
   }
 
   /** The claims whose host has gone. */
-  abandoned(): { key: string; job: Job }[] {
+  abandoned(): { key: string; job: Job; handover?: Handover }[] {
     return (orNothing(() => this.shelf.keys()) ?? []).flatMap((key) => {
       const claim = this.own.has(key) ? undefined : this.read(key);
-      return claim && !isRunning(claim.host) ? { key, job: claim.job } : [];
+      return claim && !isRunning(claim.host) ? { key, job: claim.job, handover: claim.handover } : [];
     });
   }
 

@@ -176,6 +176,12 @@ export class Jobs extends EventEmitter<{ promoted: [Job]; ended: [Job]; change: 
     this.handovers.set(call, handover);
   }
 
+  /** Undefined if the next host would have nothing to verify. */
+  handoverOf(call: Call): Handover | undefined {
+    const handover = this.handovers.get(call);
+    return handover && Object.keys(handover.plan).length > 0 ? handover : undefined;
+  }
+
   /** What an earlier host stored of a job that it left open. */
   inherited(id: string): StoredJob | undefined {
     return this.store.get(id);

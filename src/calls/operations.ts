@@ -92,7 +92,8 @@ export class Operations {
     call.watchers.add(() => {
       if (call.promoted) return;
       const job = jobs.jobOf(call);
-      if (job.status !== status) claims.set(key, job);
+      const handover = jobs.handoverOf(call);
+      if (job.status !== status || handover) claims.set(key, job, handover);
       status = job.status;
       jobs.trackIfAwaited(call);
     });

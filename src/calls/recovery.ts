@@ -49,9 +49,10 @@ function adopt(
   operationKey: string | undefined,
   { journal, redactor, jobs, claims, config }: RecoveryParts,
 ) {
-  const { job: promoted, handover } = jobs.inherited(job.callId) ?? {};
-  // Only its claim names the agent of a command that was in the foreground when its host crashed.
-  const stored = promoted ?? claims.abandoned().find((claim) => claim.job.id === job.callId)?.job;
+  const inherited = jobs.inherited(job.callId);
+  // Only its claim has the agent and the checks of a command that was in the foreground when its host crashed.
+  const claim = claims.abandoned().find((one) => one.job.id === job.callId);
+  const [stored, handover] = [inherited?.job ?? claim?.job, inherited?.handover ?? claim?.handover];
   const { sessionId = '', agent = 'an agent', startedAt = job.startedAt } = stored ?? {};
   const call = new Call(journal, { sessionId, agent, name: 'shell', receivedAt: startedAt }, job.callId);
   Object.assign(call, { label: labelOf(job.command, redactor), promoted: true, durable: true });

@@ -54,16 +54,18 @@ test("after SIGKILL of the host a job runs on, while helpers and a finished comm
   await expectNothingLeft(tag, host);
 });
 
-test("a command that a crash cuts off in the foreground is still its own agent's job afterwards", async () => {
+test("a command that a crash cuts off in the foreground is still its own agent's job, and is still checked", async () => {
   const { host, agent, open } = await stage({ jobs: { shellPromoteSeconds: 600 } });
-  const cutOff = agent.call('shell', { command: `touch began; ${gate('go')}` });
+  const cutOff = agent.call('shell', { command: `touch began; ${gate('go')}`, expect: 'never-made' });
   await expect.poll(() => existsSync(join(host.folder, 'began'))).toBe(true);
   await host.restart();
   expect(textOf(await cutOff)).toContain('call job_list');
   const listed = await agent.call('job_list');
   expect(textOf(listed)).toContain('yours, is still running');
   open('go');
-  expect(textOf(await agent.call('job_wait', { job: jobOf(listed) }))).toContain('Exit status 0');
+  expect(textOf(await agent.call('job_wait', { job: jobOf(listed) }))).toMatch(
+    /Exit status 0[^]*check failed.*the file is missing/,
+  );
 });
 
 test('with no host in time the warden stops a job, and the record says so', async () => {
