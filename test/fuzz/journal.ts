@@ -79,6 +79,7 @@ export const journal = {
       read.every((event) => events.has(event)),
       'every event that is read was written',
     );
+    assert.equal(new Set(read).size, read.length, 'no event is read twice');
     const ids = (await collect(history.records())).map(({ call_id }) => call_id);
     assert.deepEqual(
       ids.filter((id) => id.startsWith('b')),

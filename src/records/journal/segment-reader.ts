@@ -4,7 +4,8 @@ import { decrypt, openSeed, Ratchet } from './cipher';
 import {
   bodyOf,
   type CallNote,
-  callNotesSchema, type Entry,
+  callNotesSchema,
+  type Entry,
   type Header,
   headerSchema,
   MOST_ENTRIES,
@@ -26,6 +27,8 @@ export class SegmentReader {
   offset = 0;
   damaged = 0;
   private ratchet: Ratchet;
+  /** The last entry that was opened. The ratchet forgets that when it starts again. */
+  private opened = 0;
 
   private constructor(
     private readonly file: string,
@@ -88,13 +91,16 @@ export class SegmentReader {
   /** A line for each call, or none if it is damaged. */
   private decrypt(entry: Entry): string[] {
     const { seq } = entry;
-    const inOrder = Number.isInteger(seq) && seq > this.ratchet.seq && seq <= MOST_ENTRIES;
+    const inOrder = Number.isInteger(seq) && seq > this.opened && seq <= MOST_ENTRIES;
     const plain = inOrder && this.ratchet.withKey(seq, (key) => decrypt(key, bodyOf(entry)));
-    if (plain) return plain.toString().split('\n');
+    if (plain) {
+      this.opened = seq;
+      return plain.toString().split('\n');
+    }
     this.damaged++;
     // A changed number may have run the ratchet past the good entries that follow.
     if (inOrder) this.ratchet = new Ratchet(this.seed);
- return [];
+    return [];
   }
 }
 
