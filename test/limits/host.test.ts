@@ -63,5 +63,6 @@ test('jobs.waitSeconds ends a job_wait whose job runs on, and not early', async 
   const { result } = await call('job_wait', { job });
   // A timer may fire a millisecond before the wall clock has got there.
   expect(Date.now() - began).toBeGreaterThanOrEqual(198);
-  expect(textOf(result)).toMatch(/is still running after \d{1,2} s/);
+  // The default would have it say 45.
+  expect(textOf(result)).toMatch(/is still running after [1-3]?\d s/);
 });
