@@ -74,7 +74,7 @@ export class Admission {
       const blocking = operation && inDoubt() ? await this.reconcile(operation, call, request, plan) : [];
       const doubt = blocking.find(({ effect }) => effect === 'happened') ?? blocking[0];
       const { verdict, by, scope, rule, reason } = await this.decide(call, request, admitted, doubt);
- const decision = { verdict, by, scope, rule, reason, target };
+      const decision = { verdict, by, scope, rule, reason, target };
       if (decision.verdict !== 'allowed') return void this.decline(call, decision, doubt);
       for (const overruled of blocking) this.overrule(overruled, call);
       // Another call of this operation may have lost its reply while the user was deciding.
@@ -145,12 +145,16 @@ export class Admission {
     const evidence = addEvidence(chosenVerifiers(plan, key), receipts);
     // Only the retry's arguments are at hand. Where they may not be the first attempt's, a miss shows nothing.
     if (looksBeyondKey(plan) && effectOf(evidence) !== 'happened') return;
-    const note = 'Checked again on a retry.';
-    journal.append({ kind: 'evidence', call_id: callId, at: Date.now(), evidence, note });
+    journal.appendEvidence(callId, evidence, 'Checked again on a retry.');
     doubts.update(key, callId, evidence);
   }
 
-  private async decide(call: Call, request: CallRequest, { tool, action }: Admitted, doubt?: Doubt): Promise<Omit<Decision, 'target'>> {
+  private async decide(
+    call: Call,
+    request: CallRequest,
+    { tool, action }: Admitted,
+    doubt?: Doubt,
+  ): Promise<Omit<Decision, 'target'>> {
     const { approvals, journal } = this.parts;
     const { session, agent, args, verifies } = request;
     const asked = {
@@ -193,13 +197,7 @@ export class Admission {
 
   private overrule(doubt: Doubt, call: Call): void {
     const note = `The user allowed it to run again, as call ${call.id}.`;
-    this.parts.journal.append({
-      kind: 'evidence',
-      call_id: doubt.callId,
-      at: Date.now(),
-      evidence: {},
-      note,
-    });
+    this.parts.journal.appendEvidence(doubt.callId, {}, note);
     this.parts.doubts.lift(doubt);
   }
 

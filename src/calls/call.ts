@@ -88,9 +88,9 @@ export class Call {
   /** `fact` itself becomes the event, since a copy of each is a cost that shows. */
   record(fact: CallFact): void {
     const event = fact as CallEvent;
- event.call_id = this.id;
- event.at = Date.now();
- this.journal.append(event);
+    event.call_id = this.id;
+    event.at = Date.now();
+    this.journal.append(event);
   }
 
   enter(stage: Stage): void {
@@ -109,7 +109,8 @@ export class Call {
     this.record(terminal);
     this.stage = 'ended';
     const { rpcError, outcome, exitStatus } = reply;
- const deliver = (result: ToolResult) => this.deliver({ callId: this.id, result, rpcError, outcome, exitStatus });
+    const deliver = (result: ToolResult) =>
+      this.deliver({ callId: this.id, result, rpcError, outcome, exitStatus });
     this.journal.written().then(
       () => deliver(reply.result),
       ({ message }: Error) => {

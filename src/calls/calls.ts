@@ -39,8 +39,8 @@ export interface CallsParts {
 }
 
 interface Enlisted {
- readonly call: Call;
- readonly request: CallRequest;
+  readonly call: Call;
+  readonly request: CallRequest;
   /** Answers the agent with the job. Absent once it has had an answer. */
   release?: (job: Job) => void;
 }
@@ -87,12 +87,12 @@ export class Calls {
         resolve(this.withNotice(reply, request));
       };
       const flight: Enlisted = {
- call,
- request,
+        call,
+        request,
         release: (job) => answer({ callId: call.id, job, result: promotedResult(job, call, request) }),
       };
       this.enlist(flight);
- void call.ended.then((reply) => flight.release && answer(reply));
+      void call.ended.then((reply) => flight.release && answer(reply));
       void this.carryOut(call, request);
     });
   }
@@ -122,7 +122,7 @@ export class Calls {
   revisit(look: (callId: string, tell: Dispatch['late']) => void): void {
     for (const { key, callId } of this.doubts.all().filter(({ effect }) => effect === 'unknown')) {
       look(callId, (evidence, note) => {
-        this.parts.journal.append({ kind: 'evidence', call_id: callId, at: Date.now(), evidence, note });
+        this.parts.journal.appendEvidence(callId, evidence, note);
         this.doubts.update(key, callId, evidence);
       });
     }
@@ -171,8 +171,8 @@ export class Calls {
       arguments: value,
       arguments_altered: altered || undefined,
       traceparent: trace?.traceparent,
- parent_traceparent: trace?.parent_traceparent,
- });
+      parent_traceparent: trace?.parent_traceparent,
+    });
     return {
       call,
       request: trace ? { ...request, meta: { ...meta, traceparent: trace.traceparent } } : request,
@@ -180,8 +180,8 @@ export class Calls {
   }
 
   private enlist(flight: Enlisted): void {
- const { call } = flight;
- this.inFlight.set(call.id, flight);
+    const { call } = flight;
+    this.inFlight.set(call.id, flight);
     void call.ended.then(() => {
       this.inFlight.delete(call.id);
       if (call.durable) this.parts.processes.release(call.id);
@@ -225,9 +225,9 @@ export class Calls {
     const limit = this.parts.config().limits.callsInFlight;
     if (this.inFlight.size <= limit) return;
     // The job tools have an allowance of their own, or a full host could not be waited on or emptied.
-    const alike = this.inFlight.values().filter(
-      (other) => canBecomeJob(other.request) === canBecomeJob(request),
-    );
+    const alike = this.inFlight
+      .values()
+      .filter((other) => canBecomeJob(other.request) === canBecomeJob(request));
     if (alike.length <= limit) return;
     const next = 'Wait for some to end (job_list, job_wait), or stop some (job_cancel), then send it again.';
     throw new Refusal(

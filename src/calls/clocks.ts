@@ -34,7 +34,7 @@ export class Clocks {
     this.highest = progress;
     this.tally.valid++;
     this.tally.last_at = Date.now();
- this.idle?.restart();
+    this.idle?.restart();
     return true;
   }
 
@@ -52,7 +52,7 @@ export class Clocks {
   stop(): RequestEvidence['progress'] {
     this.running = false;
     this.absolute.clear();
- this.idle?.clear();
+    this.idle?.clear();
     return this.tally.valid + this.tally.inconsistent > 0 ? { ...this.tally } : undefined;
   }
 }

@@ -67,12 +67,11 @@ export class Doubts {
 
   /** Appends the user's word on whether a call's change happened, and lifts its block. */
   decide(callId: string, happened: boolean): void {
-    const at = Date.now();
     const reason = happened ? undefined : 'the user found that the change did not happen';
-    const receipt = { status: happened ? 'passed' : 'failed', at, reason } as const;
+    const receipt = { status: happened ? 'passed' : 'failed', at: Date.now(), reason } as const;
     const note = `The user decided that it ${happened ? 'happened' : 'did not happen'}.`;
     const evidence: Evidence = { effect: { verifier: { kind: 'user' }, receipt } };
-    this.journal.append({ kind: 'evidence', call_id: callId, at, evidence, note });
+    this.journal.appendEvidence(callId, evidence, note);
     this.journal.flush();
     for (const doubt of this.all().filter((one) => one.callId === callId)) {
       if (happened) this.keep({ ...doubt, effect: 'answered' });

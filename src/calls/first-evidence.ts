@@ -28,7 +28,11 @@ function layersOf(tool: Tool): Evidence {
 }
 
 /** All that is known of a call at the moment of dispatch. */
-export function firstEvidence({ tool, action, operation }: Admitted, plan: Plan, deadlines: Deadlines): Evidence {
+export function firstEvidence(
+  { tool, action, operation }: Admitted,
+  plan: Plan,
+  deadlines: Deadlines,
+): Evidence {
   const request = {
     method: 'tools/call',
     read_only: action.readOnly,
@@ -37,6 +41,6 @@ export function firstEvidence({ tool, action, operation }: Admitted, plan: Plan,
     absolute_deadline: deadlines.absoluteAt,
   };
   const own = addEvidence(tool.helper === null ? layersOf(tool) : {}, action.evidence);
- const { effect, outcome } = chosenVerifiers(plan, operation?.key);
- return addEvidence(own, { request, effect, outcome });
+  const { effect, outcome } = chosenVerifiers(plan, operation?.key);
+  return addEvidence(own, { request, effect, outcome });
 }

@@ -55,12 +55,12 @@ export function attend(call: Call, request: CallRequest, config: Config, promote
   const hold = holdSeconds(config, tool) * 1000;
   const left = Math.max(Math.min(hold, SHORTEST_HOLD_MS), call.origin.receivedAt + hold - Date.now());
   if (!request.verifies) alarms.push(new Alarm(left, canBecomeJob(request) ? promote : expire));
- const heartbeat = onProgress && setInterval(beat, config.jobs.heartbeatSeconds * 1000);
+  const heartbeat = onProgress && setInterval(beat, config.jobs.heartbeatSeconds * 1000);
   return () => {
     call.watchers.delete(watch);
     signal?.removeEventListener('abort', cancel);
     clearInterval(heartbeat);
- for (const alarm of alarms) alarm.clear();
+    for (const alarm of alarms) alarm.clear();
   };
 }
 

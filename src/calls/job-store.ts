@@ -64,7 +64,7 @@ export class JobStore {
   }
 
   resultBytes(id: string): number {
-    return statSync(join(this.results.folder, `${id}.json`), { throwIfNoEntry: false })?.size ?? 0;
+    return statSync(this.results.file(id), { throwIfNoEntry: false })?.size ?? 0;
   }
 
   delete(id: string): void {

@@ -41,12 +41,6 @@ export async function recheck(
     instruments,
   );
   const evidence = addEvidence(chosenVerifiers(plan, key), receipts);
-  parts.journal.append({
-    kind: 'evidence',
-    call_id,
-    at: Date.now(),
-    evidence,
-    note: 'Checked again by the user.',
-  });
+  parts.journal.appendEvidence(call_id, evidence, 'Checked again by the user.');
   if (key) parts.doubts.update(key, call_id, evidence);
 }

@@ -26,8 +26,8 @@ interface Target {
 /** Streamable HTTP on loopback. A request's body is read only once its headers have passed. */
 export class HttpEndpoint {
   private readonly agents = new Map<string, HttpAgent>();
- /** An agent sends the same address each time, and judging it takes three URL parses. */
- private lastTarget: Target | undefined;
+  /** An agent sends the same address each time, and judging it takes three URL parses. */
+  private lastTarget: Target | undefined;
 
   constructor(
     private readonly parts: HostParts,
@@ -55,7 +55,7 @@ export class HttpEndpoint {
     }
     // From here on, any silence is ours.
     response.setTimeout(0);
- response.sendDate = false;
+    response.sendDate = false;
     await this.agentFor(token, helper).handle(url, request, body, response);
   }
 
@@ -84,7 +84,7 @@ export class HttpEndpoint {
 
   private check({ method }: IncomingMessage, token: string, helper?: string) {
     const known = this.agents.get(this.secretOf(token, helper));
- if (known ? known.revoked : !this.parts.profiles.byToken(token)) {
+    if (known ? known.revoked : !this.parts.profiles.byToken(token)) {
       const advice = "Send an agent's token as Authorization: Bearer. callkeeper setup makes one.";
       return refusal(401, INVALID_REQUEST, advice, { 'www-authenticate': 'Bearer realm="callkeeper"' });
     }
@@ -96,10 +96,10 @@ export class HttpEndpoint {
   }
 
   private secretOf(token: string, helper: string | undefined): string {
- return JSON.stringify([token, this.parts.places.id, helper]);
-}
+    return JSON.stringify([token, this.parts.places.id, helper]);
+  }
 
- private agentFor(token: string, helper: string | undefined): HttpAgent {
+  private agentFor(token: string, helper: string | undefined): HttpAgent {
     const { parts, roster } = this;
     const secret = this.secretOf(token, helper);
     let agent = this.agents.get(secret);

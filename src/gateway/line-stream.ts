@@ -1,7 +1,8 @@
 import type { Duplex } from 'node:stream';
 import { LineFramer, writeLine, type Oversize } from '../helpers/framing';
 
-const CONGESTED_BYTES = 1024 * 1024;
+/** An agent with this much unread is not reading. */
+export const CONGESTED_BYTES = 1024 * 1024;
 
 /** A connection that carries one JSON value on each line. */
 export class LineStream {

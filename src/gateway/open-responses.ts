@@ -1,6 +1,5 @@
 import type { ServerResponse } from 'node:http';
-
-const CONGESTED_BYTES = 1024 * 1024;
+import { CONGESTED_BYTES } from './line-stream';
 
 /** The HTTP responses that are still being written to an agent. */
 export class OpenResponses {

@@ -20,7 +20,7 @@ export interface Outlet {
  */
 export class ReplyStream implements Outlet {
   private readonly quick: Alarm | undefined;
- private keepAlive: NodeJS.Timeout | undefined;
+  private keepAlive: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly response: ServerResponse,
@@ -28,10 +28,10 @@ export class ReplyStream implements Outlet {
   ) {
     if (response.destroyed) return;
     this.quick = new Alarm(QUICK_MS, () => this.begin());
- response.on('close', () => {
- this.quick?.clear();
- clearInterval(this.keepAlive);
-});
+    response.on('close', () => {
+      this.quick?.clear();
+      clearInterval(this.keepAlive);
+    });
   }
 
   get isOpen(): boolean {

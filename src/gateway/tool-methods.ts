@@ -2,7 +2,7 @@ import {
   INVALID_PARAMS,
   MissingRequiredClientCapabilityError,
   ProtocolError,
- type Result,
+  type Result,
 } from '@modelcontextprotocol/server';
 import * as z from 'zod';
 import { TASKS_EXTENSION } from '../helpers/protocol';
@@ -74,8 +74,6 @@ function receiptOf(given: Params | undefined): { receivedAt: number; meta: Param
   const receivedAt = Math.max(stamp, Date.now() - LONGEST_WAIT_FOR_HOST_MS);
   return { receivedAt, meta: Object.keys(meta).length > 0 ? meta : undefined };
 }
-
-
 
 function withoutNewerBlocks(result: ToolResult, revision: string, job: Job | undefined): ToolResult {
   // The text of a promoted result already gives the job's URI.

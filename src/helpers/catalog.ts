@@ -1,10 +1,9 @@
-import canonicalize from 'canonicalize';
-import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import * as z from 'zod';
 import type { Places } from '../config/places';
 import { Shelf } from '../config/shelf';
 import { evidenceSchema } from '../health/evidence';
+import { digestOf } from '../health/finding';
 import type { ToolDefinition } from '../tools/tool';
 
 export const LIST_KINDS = ['tools', 'prompts', 'resources'] as const;
@@ -32,12 +31,6 @@ export type Catalog = z.infer<typeof catalogSchema>;
 
 export function emptyCatalog(fingerprint: string): Catalog {
   return { fingerprint, tools: [], prompts: [], resources: [], templates: [], omissions: [] };
-}
-
-export function digestOf(value: unknown): string {
-  return createHash('sha256')
-    .update(canonicalize(value) ?? '')
-    .digest('hex');
 }
 
 /** `tools` are in order of name. */

@@ -127,7 +127,7 @@ export class Connection {
       tell: (method, params) => void this.request(method, params).catch(() => undefined),
       ask: (method, params, key) => {
         const question = { method, params, signal: abortSignalOf(signal), owner: exchange, key };
- const answer = unlessAborted(signal, this.ask(question));
+        const answer = unlessAborted(signal, this.ask(question));
         return waiting ? waiting(answer) : answer;
       },
     };

@@ -62,8 +62,7 @@ export class Exchanges {
     });
     // Under a token that was never issued, it can only be held against a call that is alone.
     const issued = typeof progressToken === 'number' && progressToken > 0 && progressToken <= this.lastToken;
-    if (!issued && this.byToken.size === 1)
-      this.byToken.values()[0]?.caller.progress?.({ progress: NaN });
+    if (!issued && this.byToken.size === 1) this.byToken.values()[0]?.caller.progress?.({ progress: NaN });
   }
 
   /**

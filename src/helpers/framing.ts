@@ -90,8 +90,6 @@ function envelopeOf(head: Buffer, tail: Buffer): Omit<Oversize, 'bytes'> {
   }
 }
 
-
-
 /** One write for all the lines of a tick. */
 export function writeLine(stream: Writable, line: string): void {
   if (stream.writableCorked === 0) {

@@ -1,8 +1,9 @@
 import type { HelperConfig } from '../config/schema/helper';
 import type { Evidence } from '../health/evidence';
+import { digestOf } from '../health/finding';
 import type { Session } from '../tools/session';
 import type { Tool, ToolDefinition } from '../tools/tool';
-import { digestOf, emptyCatalog, type CatalogCache, type ListKind } from './catalog';
+import { emptyCatalog, type CatalogCache, type ListKind } from './catalog';
 import { CatalogKeeper, isFresh } from './catalog-keeper';
 import { Channel, type ChannelLimits } from './channel';
 import { expandedSettings, type HelperContext, type Services } from './context';

@@ -1,8 +1,8 @@
 import { specTypeSchemas } from '@modelcontextprotocol/client';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Config } from '../config/schema/config';
+import { digestOf } from '../health/finding';
 import type { ToolDefinition } from '../tools/tool';
-import { digestOf } from './catalog';
 import type { Connection } from './connection';
 import { asFault, clip, describeFault, RPC } from './fault';
 import { asJson, asString, type Json } from './json';

@@ -18,14 +18,18 @@ export function compileSchema(schema: Json): Check {
 /** Most results are only this, which is much quicker to check than the whole schema. */
 function isPlainText(result: Json): result is ToolResult {
   const isText = (block: unknown) =>
-    isJson(block) && block.type === 'text' && typeof block.text === 'string' && Object.keys(block).length === 2;
+    isJson(block) &&
+    block.type === 'text' &&
+    typeof block.text === 'string' &&
+    Object.keys(block).length === 2;
   return Object.keys(result).length === 1 && Array.isArray(result.content) && result.content.every(isText);
 }
 
 /** The result, untouched, if it keeps to the protocol and to the tool's own schema. */
 export function checkedResult(given: Json, { outputSchema }: ToolDefinition): ToolResult {
   const result = given.content === undefined ? { ...given, content: [] } : given;
-  if (!isPlainText(result) && !isCallToolResult(result)) throw broken('invalid_result', 'Its reply is not a valid tool result.');
+  if (!isPlainText(result) && !isCallToolResult(result))
+    throw broken('invalid_result', 'Its reply is not a valid tool result.');
   if (!outputSchema || result.isError) return result;
   if (result.structuredContent === undefined) {
     throw broken(

@@ -25,7 +25,7 @@ interface RunOutputOptions {
 export class RunOutput {
   strayLines = 0;
   private readonly calls: Capture[] = [];
- private readonly discoveries: Capture[] = [];
+  private readonly discoveries: Capture[] = [];
   private streamEnd: StreamEnd | undefined;
   private stderrReads = 0;
   private polled: Promise<void> | undefined;
@@ -56,8 +56,9 @@ export class RunOutput {
   }
 
   stray(text: string): void {
- const line = Buffer.from(text);
- this.strayLines++; const cut = line.length > LINE_BYTES ? ` (${line.length} bytes in all)` : '';
+    const line = Buffer.from(text);
+    this.strayLines++;
+    const cut = line.length > LINE_BYTES ? ` (${line.length} bytes in all)` : '';
     const label = `stdout, not protocol, line ${this.strayLines}${cut}`;
     this.options.channel.line(label, line.toString('utf8', 0, LINE_BYTES));
   }
@@ -101,7 +102,7 @@ export class RunOutput {
   }
 
   private track(open: Capture[], capture: Capture): EndCapture {
- open.push(capture);
+    open.push(capture);
     return async () => {
       // stderr is a pipe of its own, read once a poll. It may still hold what was written before the reply.
       for (let polls = 0, reads = -1; reads !== this.stderrReads && polls < MOST_POLLS; polls++) {

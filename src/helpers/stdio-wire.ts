@@ -7,8 +7,6 @@ import { requestIdOf, type Wire, type WireEvents } from './wire';
 
 const UNREAD_MESSAGES = 4;
 
-
-
 export interface StdioLaunch {
   readonly command: string;
   readonly args: string[];

@@ -77,8 +77,8 @@ export async function callTool(call: ToolCall): Promise<Completion> {
   const session = sessionWith(layers.session, fault);
   const missing = completion.outcome === 'success' ? undefined : (missingIn(fault) ?? exchange.missing);
   const evidence = {
- session: session && missing ? { ...session, missing_capabilities: missing } : session,
- catalog: layers.catalog,
+    session: session && missing ? { ...session, missing_capabilities: missing } : session,
+    catalog: layers.catalog,
     request: { method: 'tools/call', id: exchange.firstId },
   };
   return Object.assign(completion, { evidence });

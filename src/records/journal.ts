@@ -2,6 +2,7 @@ import { createHmac, createSecretKey, type KeyObject } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import type { Places } from '../config/places';
 import type { Config } from '../config/schema/config';
+import type { Evidence } from '../health/evidence';
 import type { CallEvent } from './events';
 import type { OpenCall } from './journal/entry';
 import { Pending } from './journal/pending';
@@ -42,11 +43,11 @@ export class Journal extends EventEmitter<{ event: [CallEvent]; resumed: [] }> {
   private readonly pending = new Pending();
   private readonly writer: Writer;
   private condition: 'writing' | 'failing' | 'closed' = 'writing';
-  
+
   private checkpointing: NodeJS.Timeout | undefined;
   private lastSync: Promise<unknown> = Promise.resolve();
   private hashKey: KeyObject | undefined;
- private nextWrite: Promise<void> | undefined;
+  private nextWrite: Promise<void> | undefined;
   private nextSync: Promise<void> | undefined;
 
   private constructor(private readonly options: JournalOptions) {
@@ -76,6 +77,11 @@ export class Journal extends EventEmitter<{ event: [CallEvent]; resumed: [] }> {
     this.emit('event', event);
   }
 
+  /** Adds what was learnt about a call afterwards. */
+  appendEvidence(callId: string, evidence: Evidence, note: string): void {
+    this.append({ kind: 'evidence', call_id: callId, at: Date.now(), evidence, note });
+  }
+
   /** Hands every event to the system, where it survives the death of this process. */
   flush(): void {
     if (this.condition === 'closed') throw this.failure(new Error('the host is shutting down.'));
@@ -87,8 +93,8 @@ export class Journal extends EventEmitter<{ event: [CallEvent]; resumed: [] }> {
       throw this.failure(cause);
     }
     this.checkpointing ??= setTimeout(() => this.checkpoint(), CHECKPOINT_MS).unref();
- // By then the request or the reply that waited for this write has gone out.
- setImmediate(() => this.writer.prepare());
+    // By then the request or the reply that waited for this write has gone out.
+    setImmediate(() => this.writer.prepare());
     if (this.condition === 'writing') return;
     this.condition = 'writing';
     this.emit('resumed');
@@ -96,10 +102,12 @@ export class Journal extends EventEmitter<{ event: [CallEvent]; resumed: [] }> {
 
   /** `flush`, shared by all who ask before this turn's promises have run out. */
   written(): Promise<void> {
-    return (this.nextWrite ??= Promise.resolve().then(nextTick).then(() => {
-      this.nextWrite = undefined;
-      this.flush();
-    }));
+    return (this.nextWrite ??= Promise.resolve()
+      .then(nextTick)
+      .then(() => {
+        this.nextWrite = undefined;
+        this.flush();
+      }));
   }
 
   /** Puts every event on the disk. Callers that arrive during one sync share the next. */
@@ -117,7 +125,9 @@ export class Journal extends EventEmitter<{ event: [CallEvent]; resumed: [] }> {
   /** A keyed hash: the same in every host of this state folder, and useless for guessing `text`. */
   operationKey(text: string): string {
     try {
-      return createHmac('sha256', (this.hashKey ??= createSecretKey(this.writer.keys.operations, 'utf8'))).update(text).digest('base64url');
+      return createHmac('sha256', (this.hashKey ??= createSecretKey(this.writer.keys.operations, 'utf8')))
+        .update(text)
+        .digest('base64url');
     } catch (cause) {
       throw this.failure(cause);
     }

@@ -95,7 +95,7 @@ export class Redactor {
   }
 
   /** Adds to `found`. */
- private findKnown(text: string, from: number, found: Stretch[] = []): Stretch[] {
+  private findKnown(text: string, from: number, found: Stretch[] = []): Stretch[] {
     for (const secret of this.spellings()) {
       for (let at = text.indexOf(secret, from); at >= 0; at = text.indexOf(secret, at + secret.length)) {
         found.push([at, at + secret.length]);

@@ -124,7 +124,9 @@ function jobWait({ jobs, logs, waitSeconds }: JobToolParts): Tool {
         }
         const now = jobs.get(job.id) ?? job;
         const ended =
-          typeof end === 'object' ? end : now.status === 'ended' && (await jobs.result(job.id, abortSignalOf(stopped)));
+          typeof end === 'object'
+            ? end
+            : now.status === 'ended' && (await jobs.result(job.id, abortSignalOf(stopped)));
         if (ended === false) return stillRunning(now, typeof end === 'string' ? end : undefined);
         if (!ended)
           return failed(`${standing(now)} Its result is no longer kept; read_output may have its output.`);

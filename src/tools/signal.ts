@@ -25,7 +25,7 @@ export class Stopper implements Signal {
   }
 
   addEventListener(_type: 'abort', listener: () => void): void {
-    this.listeners = [...this.listeners, listener];
+    if (!this.listeners.includes(listener)) this.listeners = [...this.listeners, listener];
   }
 
   removeEventListener(_type: 'abort', listener: () => void): void {

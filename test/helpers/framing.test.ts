@@ -26,7 +26,9 @@ test('any bytes under any chunking give the lines that splitting gives', () => {
       fc.integer({ min: 1, max: 30 }),
       (data, sizes, max) => {
         const lines = Buffer.from(data).toString('latin1').split('\n').slice(0, -1);
-        const expected = lines.map((line) => (line.length > max ? line.length : Buffer.from(line, 'latin1').toString().replace(/\r$/, '')));
+        const expected = lines.map((line) =>
+          line.length > max ? line.length : Buffer.from(line, 'latin1').toString().replace(/\r$/, ''),
+        );
         const seen = frame(Buffer.from(data), sizes, max).map((item) => item.bytes ?? item);
         expect(seen).toEqual(expected.filter((line) => line !== ''));
       },

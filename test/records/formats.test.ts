@@ -17,7 +17,11 @@ test('version 1 of the journal, its heads, claims, index, keys and key backup op
   expect(await verifyJournal(journalOf(places))).toMatchObject({ fault: undefined, segments: 2, notes: [] });
 
   const history = new History({ places });
-  expect(await history.list({}, 5)).toMatchObject([{ call_id: 'job' }, { call_id: 'ended' }, { call_id: 'beside' }]);
+  expect(await history.list({}, 5)).toMatchObject([
+    { call_id: 'job' },
+    { call_id: 'ended' },
+    { call_id: 'beside' },
+  ]);
   expect(await history.get('ended')).toMatchObject({
     state: 'finished',
     arguments: { text: 'text of ended' },

@@ -29,6 +29,22 @@ test('a journal that records nothing leaves nothing', async () => {
   expect(readdirSync(workspace.home)).toEqual([]);
 });
 
+test('calls that are written together share entries, and each is read back alone', async () => {
+  const journal = await openJournal(places);
+  const ids = Array.from({ length: 200 }, (_, index) => `call-${index}`);
+  const events = ids.flatMap((id) => callEvents(id, { received: { arguments: { text: `a\\n\n${id}` } } }));
+  for (const event of events) journal.append(event);
+  await journal.close();
+  const { entries, fault } = await verifyJournal(folder);
+  expect(fault).toBeUndefined();
+  // The header, the end, and some 140 KB of events in entries of up to 32 KiB.
+  expect(entries).toBeGreaterThan(5);
+  expect(entries).toBeLessThan(10);
+  expect(await storedEvents(places)).toEqual(events);
+  const record = await new History({ places }).get('call-123');
+  expect(record).toMatchObject({ state: 'finished', arguments: { text: 'a\\n\ncall-123' } });
+});
+
 test('events are emitted at once, written unasked, and read back as they were when appended', async () => {
   const journal = await openJournal(places);
   const events = callEvents('one', { received: { arguments: { text: 'tab\t line\n \ud800 é' } } });

@@ -19,6 +19,8 @@ const config = {
   approvals: { default: 'allow', rules: [{ tool: 'steady__wait', decision: 'deny' }] },
   jobs: { shellPromoteSeconds: 0.1 },
   output: { graceSeconds: 1 },
+  // Room for every record, so that the audit sees them all.
+  limits: { journalBytes: 8 * 2 ** 30 },
 };
 
 const descriptors = (pid) => readdirSync(`/proc/${pid}/fd`).length;

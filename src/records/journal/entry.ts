@@ -6,7 +6,7 @@ import * as z from 'zod';
 
 export const LONGEST_ENTRY = 32 * 1024 * 1024;
 /** Far past what a segment holds. It bounds the work that a damaged number can ask of a ratchet. */
-export const MOST_ENTRIES = 1_000_000;
+export const MOST_ENTRIES = 100_000;
 
 const HASH_LENGTH = 64;
 const TAB = 0x09;

@@ -2,7 +2,8 @@ import { rmSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { followChain } from './chain';
 import {
-  callNotesSchema, headerSchema,
+  callNotesSchema,
+  headerSchema,
   inheritedSchema,
   type OpenCall,
   parseClear,
@@ -29,7 +30,8 @@ export async function readRemains(folder: string, writer: string): Promise<Remai
     const inherited: string[] = [];
     const { header } = await followChain(folder, segment, (entry) => {
       if (entry.kind === 'header') calls.add(parseClear(headerSchema, entry)?.open ?? []);
-      if (entry.kind === 'calls') for (const note of parseClear(callNotesSchema, entry) ?? []) calls.apply(note);
+      if (entry.kind === 'calls')
+        for (const note of parseClear(callNotesSchema, entry) ?? []) calls.apply(note);
       const takeover = entry.kind === 'inherited' && parseClear(inheritedSchema, entry);
       if (!takeover) return;
       calls.add(takeover.open);

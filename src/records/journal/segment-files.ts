@@ -1,6 +1,7 @@
 import { readdirSync, statSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { join } from 'node:path';
+import { isMissing } from '../../processes/log/segments';
 import { LONGEST_ENTRY } from './entry';
 
 const NAME = /^(\d{8})-([0-9a-f]{12})$/;
@@ -13,7 +14,6 @@ export const journalFolder = (state: string) => join(state, 'journal');
 export const segmentFile = (folder: string, segment: string) => join(folder, segment + SUFFIX);
 const numberOf = (segment: string) => Number(NAME.exec(segment)?.[1] ?? 0);
 export const writerOf = (segment: string) => NAME.exec(segment)?.[2];
-export const isMissing = (error: unknown) => (error as NodeJS.ErrnoException).code === 'ENOENT';
 
 /** Names sort in the order in which segments were begun, whatever the clock did. */
 export function nextSegment(known: string[], writer: string): string {

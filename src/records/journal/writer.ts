@@ -57,18 +57,18 @@ export class Writer {
     if (pending.since === undefined) return;
     const segment = this.writable(pending.since);
     for (const batches of pending.take()) {
- segment.addCalls(batches);
- for (const { note } of batches) this.open.apply(note);
-}
+      segment.addCalls(batches);
+      for (const { note } of batches) this.open.apply(note);
+    }
     segment.write();
   }
 
   /** Work for the next write that can be done while nobody waits for it. */
- prepare(): void {
- this.segment?.prepare();
-}
+  prepare(): void {
+    this.segment?.prepare();
+  }
 
- async sync(): Promise<void> {
+  async sync(): Promise<void> {
     await this.segment?.sync();
   }
 

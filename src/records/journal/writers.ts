@@ -1,18 +1,19 @@
 import { randomBytes } from 'node:crypto';
-import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { filesIn, isMissing } from './segment-files';
+import { isMissing } from '../../processes/log/segments';
+import { identify, isRunning, type Identity } from '../../processes/process-table';
+import { filesIn } from './segment-files';
 
 /** Who answers for a writer's open calls: the writer itself, or a host that is recovering them. */
-export interface Claim {
+export interface Claim extends Identity {
   writer: string;
   holder: string;
   /** 0 once the holder has let go. */
   pid: number;
-  started: string;
 }
 
-const NAME = /^v1\.([0-9a-f]{12})\.([0-9a-f]{12})\.(\d+)\.(\d*)$/;
+const NAME = /^v1\.([0-9a-f]{12})\.([0-9a-f]{12})\.(\d+)\.(\d+)$/;
 
 /**
  * One empty file for each writer that may have open calls. The claim is the file's name, so that taking
@@ -22,6 +23,7 @@ export class Writers {
   /** This writer's id. */
   readonly self = randomBytes(6).toString('hex');
   private readonly folder: string;
+  private process: Identity | undefined;
 
   constructor(state: string) {
     this.folder = join(state, 'writers');
@@ -29,13 +31,13 @@ export class Writers {
 
   claims(): Claim[] {
     return filesIn(this.folder).flatMap((name) => {
-      const [, writer, holder = '', pid, started = ''] = NAME.exec(name) ?? [];
-      return writer ? { writer, holder, pid: Number(pid), started } : [];
+      const [, writer, holder = '', pid, started] = NAME.exec(name) ?? [];
+      return writer ? { writer, holder, pid: Number(pid), started: Number(started) } : [];
     });
   }
 
   abandoned(): Claim[] {
-    return this.claims().filter((claim) => !isHeld(claim));
+    return this.claims().filter((claim) => claim.pid === 0 || !isRunning(claim));
   }
 
   enter(): void {
@@ -58,7 +60,7 @@ export class Writers {
   }
 
   ours(writer: string): Claim {
-    return { writer, holder: this.self, pid: process.pid, started: startOf(process.pid) ?? '' };
+    return { writer, holder: this.self, ...(this.process ??= identify(process.pid)) };
   }
 
   private rename(from: Claim, to: Claim): boolean {
@@ -73,22 +75,5 @@ export class Writers {
 
   private file({ writer, holder, pid, started }: Claim): string {
     return join(this.folder, ['v1', writer, holder, pid, started].join('.'));
-  }
-}
-
-function isHeld({ pid, started }: Claim): boolean {
-  return pid > 0 && startOf(pid) === started;
-}
-
-/** What tells a process from a later one with its pid, where the system says so. Undefined if it has ended. */
-function startOf(pid: number): string | undefined {
-  try {
-    if (process.platform !== 'linux') return process.kill(pid, 0) && '';
-    // proc(5): after the name come the state, 18 other fields, and the start time.
-    const stat = readFileSync(`/proc/${pid}/stat`, 'latin1');
-    const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-    return fields[0] === 'Z' ? undefined : fields[19];
-  } catch {
-    return undefined;
   }
 }

@@ -23,7 +23,7 @@ export function writingKeys(home: string): WritingKeys {
   shelf.set(draft, fresh);
   try {
     // Unlike a rename, a link never replaces what another host stored first.
-    linkSync(join(shelf.folder, `${draft}.json`), join(shelf.folder, `${NAME}.json`));
+    linkSync(shelf.file(draft), shelf.file(NAME));
     return fresh;
   } catch (error) {
     const theirs = shelf.get(NAME);

@@ -20,7 +20,7 @@ export function workdirTool(locator: Locator, workdirs: Workdirs): Tool {
       readOnly: true,
       paths: [claim.touched],
       async run(dispatch) {
- const signal = abortSignalOf(dispatch.signal);
+        const signal = abortSignalOf(dispatch.signal);
         try {
           const folder = await claim.confirm(signal);
           refuseSealed(folder);

@@ -19,6 +19,12 @@ export async function adoptShellJobs(
 ): Promise<AdoptedJob[]> {
   return (await parts.processes.adopt(wanted)).map((job) => {
     const { callId, command, folder, startedAt } = job;
-    return { callId, command, folder, startedAt, run: ({ signal }) => completionOf(job, abortSignalOf(signal), parts) };
+    return {
+      callId,
+      command,
+      folder,
+      startedAt,
+      run: ({ signal }) => completionOf(job, abortSignalOf(signal), parts),
+    };
   });
 }

@@ -2,7 +2,7 @@
 import { httpAgent, withToken } from '../../fixtures/http-agent.ts';
 import { atLeast, atMost, atOnce, interleave, ms, number, repeat, time, times, under } from '../figures.mjs';
 import { echo, hostFor, stdioClientFor, TINY, tinyHelpers } from '../hosts.mjs';
-import { bareRelayRoute, peerRoutes } from '../peers/peers.mjs';
+import { bareRelayRoutes, peerRoutes } from '../peers/peers.mjs';
 
 export const seconds = 300;
 
@@ -55,13 +55,18 @@ export async function measure(bench) {
 
   const all = await measureRoutes([
     { name: 'Direct', client: await stdioClientFor(bench, TINY), prefix: '' },
-    await bareRelayRoute(bench),
+    ...(await bareRelayRoutes(bench)),
     {
       name: '**Callkeeper**, `connect`',
       client: await host.agent({ env: { CALLKEEPER_TOKEN: token } }),
       prefix: 'tiny0__',
     },
     { name: '**Callkeeper**, Streamable HTTP', client: overHttp, prefix: 'tiny0__' },
+    {
+      name: '**Callkeeper**, `connect`, 2026-07-28 agent',
+      client: await host.agent({ era: 'modern', env: { CALLKEEPER_TOKEN: token } }),
+      prefix: 'tiny0__',
+    },
     ...(await peerRoutes(bench)),
   ]);
   bench.table([
@@ -69,7 +74,7 @@ export async function measure(bench) {
     ...all.map(({ name, read, act, rate }) => [name, ms(read), ms(act), number(rate)]),
   ]);
 
-  const [, relay, ours, oursOverHttp, ...peers] = all;
+  const [, relay, , ours, oursOverHttp, , ...peers] = all;
   const best = (field, pick) => pick(...peers.map((peer) => peer[field]));
   const ratio = (name, value, bound, limit) => bench.figure(name, times(value), bound(limit, times, value));
   ratio(

@@ -1,9 +1,9 @@
 // `callkeeper verify`, on a journal of real calls.
 import { bytesUnder } from '../../fixtures/process-census.ts';
 import { atLeast, atMost, MB, median, megabytes, number, repeat, time } from '../figures.mjs';
-import { hostFor, recordCalls, tinyHelpers } from '../hosts.mjs';
+import { echo, hostFor, tinyHelpers } from '../hosts.mjs';
 
-export const seconds = 180;
+export const seconds = 300;
 
 const PRINT_PEAK = 'process.on("exit", () => console.error(process.resourceUsage().maxRSS * 1024))';
 
@@ -24,9 +24,11 @@ export async function measure(bench) {
   const host = await hostFor(bench, { mcpServers: tinyHelpers(1) });
   const agent = await host.agent();
   await agent.listTools();
-  await recordCalls(agent, 20_000);
+  // One at a time, since calls that come together share entries, which are then fewer and larger.
+  const record = (count) => repeat(count, () => echo(agent, 'tiny0__echo'));
+  await record(20_000);
   const small = await verify(host);
-  await recordCalls(agent, 80_000);
+  await record(80_000);
   const runs = await repeat(3, () => verify(host));
   const [{ entries, bytes }] = runs;
 

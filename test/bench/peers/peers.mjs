@@ -112,13 +112,21 @@ export async function peerRoutes(bench) {
   return routes;
 }
 
-export async function bareRelayRoute(bench) {
-  const home = workspaceFor(bench).root;
+/** Behind a stdio endpoint, and over HTTP. */
+export async function bareRelayRoutes(bench) {
+  const [home, port] = [workspaceFor(bench).root, await freePort()];
   const args = [join(import.meta.dirname, 'bare-relay.mjs'), join(home, 'relay')];
-  await startServer(bench, [...args, ...helper], { home, address: { path: args[1] } });
-  return {
-    name: 'Bare relay',
-    client: await stdioClientFor(bench, { command: process.execPath, args }),
-    prefix: '',
-  };
+  await startServer(bench, [...args, String(port), ...helper], {
+    home,
+    address: { port, host: '127.0.0.1' },
+  });
+  const overHttp = new StreamableHTTPClientTransport(new URL(`http://127.0.0.1:${port}/mcp`));
+  return [
+    {
+      name: 'Bare relay',
+      client: await stdioClientFor(bench, { command: process.execPath, args }),
+      prefix: '',
+    },
+    { name: 'Bare relay, Streamable HTTP', client: await clientFor(bench, overHttp), prefix: '' },
+  ];
 }

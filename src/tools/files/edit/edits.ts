@@ -85,7 +85,7 @@ export class Edits {
         readOnly: true,
         paths: paths.map((touched) => ({ ...touched, access: 'read' })),
         run: ({ signal }) => Promise.resolve(this.fail(error, session, abortSignalOf(signal))),
- };
+      };
     }
     // Asking for the diff is the user's consent to contact the host. The edit is then held to that diff.
     const fetchPreview = async () => {
@@ -126,7 +126,7 @@ export class Edits {
     dispatch: Dispatch,
   ): Promise<Completion> {
     const { callId } = dispatch;
- const signal = abortSignalOf(dispatch.signal);
+    const signal = abortSignalOf(dispatch.signal);
     const written = await this.writer.write({ callId, sessionId: session.id }, async () => {
       const change = await this.replan(edit, session, claim, source, signal);
       signal.throwIfAborted();

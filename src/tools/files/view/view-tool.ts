@@ -74,7 +74,7 @@ async function prepare(bench: Workbench, args: Input, session: Session): Promise
     readOnly: true,
     paths: [claim.touched],
     async run(dispatch) {
- const signal = abortSignalOf(dispatch.signal);
+      const signal = abortSignalOf(dispatch.signal);
       try {
         const target = await claim.confirm(signal);
         refuseSealed(target);
