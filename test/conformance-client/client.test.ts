@@ -4,7 +4,7 @@ import { json } from 'node:stream/consumers';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { conformance } from '../conformance/suite.mjs';
 import { loopback } from '../fixtures/helpers/remote';
-import { hosted } from '../helpers/hosted';
+import { hosted } from '../fixtures/own-host';
 import { play } from './play';
 
 let own, player;

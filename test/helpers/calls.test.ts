@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { received, scripted } from '../fixtures/helpers/scripted';
-import { hosted } from './hosted';
+import { hosted } from '../fixtures/own-host';
 
 const LIMIT = 200_000;
 const NEEDY = {

@@ -5,7 +5,7 @@ import { CatalogCache } from '../../src/helpers/catalog';
 import { Refresher } from '../../src/helpers/refresher';
 import { received, scripted } from '../fixtures/helpers/scripted';
 import { definitions } from '../fixtures/helpers/scripted-tools.mjs';
-import { hosted } from './hosted';
+import { hosted } from '../fixtures/own-host';
 
 const OWN = definitions.length;
 const MOST = OWN + 5;

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { received, scripted } from '../fixtures/helpers/scripted';
 import { scratch } from '../fixtures/workspace';
-import { isAlive } from './hosted';
+import { isAlive } from '../fixtures/process-census';
 
 const workspace = scratch();
 const log = join(workspace.root, 'log');

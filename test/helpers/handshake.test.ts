@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { received, scripted } from '../fixtures/helpers/scripted';
-import { hosted } from './hosted';
+import { hosted } from '../fixtures/own-host';
 
 const REVISIONS = ['2024-11-05', '2025-03-26', '2025-06-18', '2025-11-25', '2026-07-28'];
 let own;

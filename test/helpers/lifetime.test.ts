@@ -3,7 +3,8 @@ import { afterEach, expect, test } from 'vitest';
 import { helperSchema } from '../../src/config/schema/helper';
 import { afterCrash } from '../../src/helpers/restart';
 import { received, scripted } from '../fixtures/helpers/scripted';
-import { hosted, isAlive } from './hosted';
+import { hosted } from '../fixtures/own-host';
+import { isAlive } from '../fixtures/process-census';
 
 const open = [];
 const start = async (...args) => (open.unshift(await hosted(...args)), open[0]);
@@ -35,7 +36,7 @@ test("a helper for each session has a process for each, which outlasts the sessi
 
   const waiting = one.call('h__wait', { until: own.file('gate') });
   await expect.poll(() => received(own.file('log'), 'tools/call')).toHaveLength(3);
-  one.leave();
+  one.disconnect();
   writeFileSync(own.file('gate'), '');
   await expect.poll((await waiting).record).toMatchObject({ outcome: 'success' });
   await expect.poll(() => isAlive(pids[0])).toBe(false);

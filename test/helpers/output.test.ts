@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { MASK } from '../../src/records/redaction';
 import { received, scripted } from '../fixtures/helpers/scripted';
-import { hosted } from './hosted';
+import { hosted } from '../fixtures/own-host';
 
 const SECRET = 'open-sesame-0123456789';
 let own;

@@ -5,7 +5,7 @@ import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest'
 import { defaultRoots } from '../../src/helpers/questions';
 import { received, scripted } from '../fixtures/helpers/scripted';
 import { textOf } from '../fixtures/served-host';
-import { hosted } from './hosted';
+import { hosted } from '../fixtures/own-host';
 
 const [ELICIT, SAMPLE, ROOTS] = ['elicitation/create', 'sampling/createMessage', 'roots/list'];
 const from = (who) => ({ action: 'accept', content: { who } });

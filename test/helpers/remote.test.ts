@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
 import { remoteHelper } from '../fixtures/helpers/remote';
-import { hosted } from './hosted';
+import { hosted } from '../fixtures/own-host';
 
 const KINDS = ['modern', 'legacy', 'sse'];
 const LIMIT = 300_000;

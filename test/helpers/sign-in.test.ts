@@ -8,7 +8,7 @@ import { MASK } from '../../src/records/redaction';
 import { protect } from '../fixtures/helpers/authorization-server';
 import { remoteHelper } from '../fixtures/helpers/remote';
 import { CLI } from '../fixtures/workspace';
-import { hosted } from './hosted';
+import { hosted } from '../fixtures/own-host';
 
 const cleanups = [];
 afterEach(async () => {
