@@ -25,7 +25,8 @@ export function run(command, args, options) {
 }
 
 export function installDependencies() {
-  if (!succeeds('npm', ['ls'], { stdio: 'ignore' })) run('npm', ['ci', '--ignore-scripts']);
+  if (!succeeds('npm', ['ls'], { stdio: 'ignore' }))
+    run('npm', ['ci', '--ignore-scripts', '--no-audit', '--no-fund']);
 }
 
 /** Installs a Debian package if this user may, as in a container or CI. Never asks for a password. */

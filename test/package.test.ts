@@ -45,7 +45,8 @@ test.for([
   ['a local git URL', () => `git+${pathToFileURL(checkout)}`],
 ])('the CLI works when installed from %s', { timeout: 300_000 }, async ([, source]) => {
   const { root, folder, env } = workspace();
-  await npm(['install', '--prefer-offline', '--prefix', join(root, 'installed'), await source(root)], root);
+  const flags = ['--prefer-offline', '--no-audit', '--no-fund'];
+  await npm(['install', ...flags, '--prefix', join(root, 'installed'), await source(root)], root);
   writeFileSync(join(folder, 'notes.txt'), 'a needle\n');
 
   const agent = new Client({ name: 'test-agent', version: '1.0.0' });

@@ -1,13 +1,11 @@
 // The official conformance suite. It needs Node 22 and is large, so it lives in a cache, not in package.json.
 import { execFile } from 'node:child_process';
 import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { run } from '../../scripts/programs.mjs';
-import { editorNode } from '../../scripts/vscode.mjs';
+import { cache, editorNode } from '../../scripts/vscode.mjs';
 
 const PACKAGE = '@modelcontextprotocol/conformance';
-const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'callkeeper');
 
 function install(version) {
   const folder = join(cache, `conformance-${version}`);
