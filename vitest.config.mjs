@@ -15,7 +15,11 @@ export default defineConfig({
   resolve: { extensions: ['.ts', '.mjs', '.js', '.json'] },
   test: {
     include: ['test/**/*.test.ts'],
+    globalSetup: ['test/fixtures/global-setup.mjs'],
     setupFiles: ['test/fixtures/setup.ts'],
+    // Loading the source and the SDKs anew for each file would take a tenth of the run.
+    // test/fixtures/setup.ts undoes what a file changes in its worker.
+    isolate: false,
     // Tests spend much of their time waiting for processes, so one worker a core leaves cores idle.
     maxWorkers: Math.min(availableParallelism() + 1, 6),
     sequence: { sequencer: LongestFirst },

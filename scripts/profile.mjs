@@ -20,34 +20,47 @@ const CLEAR_WINDOW = {
 
 const NO_GALLERY = { EXTENSIONS_GALLERY: '{}' };
 
-/** Makes a profile under `root` with the extension installed. Returns the flags that select it. */
-export function createProfile(vscode, { root, vsix, settings }) {
-  const data = join(root, 'user-data');
-  mkdirSync(join(data, 'User'), { recursive: true });
-  writeFileSync(
-    join(data, 'User', 'settings.json'),
-    JSON.stringify({ ...CLEAR_WINDOW, ...settings }, null, 2),
-  );
+function flagsOf(vscode, root) {
+  const flags = ['--user-data-dir', join(root, 'user-data'), '--extensions-dir', join(root, 'extensions')];
+  return vscode.kind === 'code-server' ? [...flags, '--config', join(root, 'code-server.yaml')] : flags;
+}
 
-  const flags = ['--user-data-dir', data, '--extensions-dir', join(root, 'extensions')];
-  if (vscode.kind === 'code-server') flags.push('--config', join(root, 'code-server.yaml'));
+/** Makes a profile under `root`. Returns the flags that select it. */
+export function createProfile(vscode, { root, settings }) {
+  const user = join(root, 'user-data', 'User');
+  mkdirSync(user, { recursive: true });
+  writeFileSync(join(user, 'settings.json'), JSON.stringify({ ...CLEAR_WINDOW, ...settings }, null, 2));
+  return flagsOf(vscode, root);
+}
+
+/** Packages what is built, and has VS Code install it in the profile under `root`. */
+export async function installExtension(vscode, root) {
+  const vsix = join(root, 'callkeeper.vsix');
+  // The packager takes seconds to load, and most users of this file never need it.
+  const { packageExtension } = await import('./vsix.mjs');
+  await packageExtension(vsix);
   const [command, ...args] = vscode.cli;
-  run(command, [...args, ...flags, '--install-extension', vsix], {
+  run(command, [...args, ...flagsOf(vscode, root), '--install-extension', vsix], {
     env: { ...process.env, ...NO_GALLERY },
     stdio: ['ignore', 'ignore', 'inherit'],
   });
-  return flags;
 }
 
 /** Serves code-server on loopback. Resolves with its address and a way to stop it. */
-export async function serveCodeServer(vscode, { flags, env }) {
+export async function serveCodeServer(vscode, { root, flags, env }) {
   const [command, ...args] = vscode.cli;
   const quiet = ['telemetry', 'update-check', 'getting-started-override', 'proxy'].map(
     (it) => `--disable-${it}`,
   );
   const server = spawn(command, [...args, ...flags, ...quiet, '--bind-addr', '127.0.0.1:0'], {
-    // With no proxy, a link to loopback must be opened as it is.
-    env: { ...env, ...NO_GALLERY, VSCODE_PROXY_URI: '' },
+    env: {
+      ...env,
+      ...NO_GALLERY,
+      // With no proxy, a link to loopback must be opened as it is.
+      VSCODE_PROXY_URI: '',
+      // Its sockets outlive a kill, so they belong in the profile.
+      XDG_RUNTIME_DIR: root,
+    },
     stdio: ['ignore', 'pipe', 'ignore'],
     // Its own process group, so that its extension hosts and terminals end with it.
     detached: true,
@@ -61,7 +74,8 @@ export async function serveCodeServer(vscode, { flags, env }) {
     exited.then(([status]) => reject(new Error(`code-server exited with ${status} before it listened.`)));
   });
   const kill = () => server.exitCode === null && !server.signalCode && process.kill(-server.pid, 'SIGKILL');
-  process.once('exit', kill);
+  // First, so that it has ended before anything removes its folders.
+  process.prependOnceListener('exit', kill);
   return {
     url,
     async stop() {

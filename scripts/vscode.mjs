@@ -20,10 +20,12 @@ function obtainCodeServer() {
   }
   // The bin/code-server wrapper would take whichever Node is on PATH.
   const node = join(folder, 'bin', 'node');
+  const app = join(folder, 'share', 'code-server');
   return {
     kind: 'code-server',
     executable: node,
-    cli: [node, join(folder, 'share/code-server/out/node/entry.js')],
+    cli: [node, join(app, 'out/node/entry.js')],
+    builtIns: join(app, 'lib/vscode/extensions'),
   };
 }
 
@@ -51,10 +53,13 @@ export async function editorNode() {
   return { node: executable, env: kind === 'desktop' ? { ELECTRON_RUN_AS_NODE: '1' } : {} };
 }
 
+/** The headless shell is first, since it spends nothing on a browser's own tabs and toolbars. */
+const BROWSERS = ['chromium-headless-shell', 'chromium', 'chromium-browser', 'google-chrome'];
+
 /** The browser that shows code-server to the tests. */
 export function obtainChromium() {
-  const find = () => process.env.CHROMIUM || findProgram('chromium', 'chromium-browser', 'google-chrome');
-  const browser = find() || (installSystemPackage('chromium') && find());
+  const find = () => process.env.CHROMIUM || findProgram(...BROWSERS);
+  const browser = find() || (BROWSERS.slice(0, 2).some(installSystemPackage) && find());
   if (!browser)
     throw new Error('The editor tests need Chromium or Chrome. Install it, or set CHROMIUM to its path.');
   return browser;

@@ -6,10 +6,9 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'nod
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { createProfile, serveCodeServer } from '../profile.mjs';
+import { createProfile, installExtension, serveCodeServer } from '../profile.mjs';
 import { checkout, findProgram, succeeds } from '../programs.mjs';
 import { obtainVSCode } from '../vscode.mjs';
-import { packageExtension } from '../vsix.mjs';
 import { actAsAgent } from './agent.mjs';
 import { createDemoWorkspace } from './workspace.mjs';
 
@@ -21,36 +20,31 @@ async function chooseVSCode() {
   return code && !code.includes('remote-cli') ? { kind: 'desktop', cli: [code] } : obtainVSCode();
 }
 
-async function openWindow(vscode, { flags, env, folder }) {
+async function openWindow(vscode, { root, flags, env, folder }) {
   if (vscode.kind === 'desktop') {
     const readme = join(folder, 'README.md');
     spawn(vscode.cli[0], [...flags, '--new-window', '--wait', folder, readme], { env, stdio: 'inherit' });
     return;
   }
   const password = randomBytes(9).toString('base64url');
-  const { url } = await serveCodeServer(vscode, { flags, env: { ...env, PASSWORD: password } });
+  const { url } = await serveCodeServer(vscode, { root, flags, env: { ...env, PASSWORD: password } });
   console.log(`\nOpen ${url}?folder=${encodeURI(folder)}\nPassword: ${password}\n`);
 }
 
 /** Everything lives in a temporary folder that goes when the demo is stopped. */
 export async function runDemo() {
   const root = realpathSync(mkdtempSync(join(tmpdir(), 'callkeeper-demo-')));
-  const [folder, home, vsix] = ['shop', 'state', 'callkeeper.vsix'].map((name) => join(root, name));
+  const [folder, home] = ['shop', 'state'].map((name) => join(root, name));
   const env = { ...process.env, CALLKEEPER_HOME: home };
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
-    process.once(signal, () => {
-      // Added last, so that it runs after the editor has been stopped.
-      process.once('exit', () => rmSync(root, { recursive: true, force: true, maxRetries: 10 }));
-      process.exit();
-    });
-  }
+  process.once('exit', () => rmSync(root, { recursive: true, force: true, maxRetries: 10 }));
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, () => process.exit());
 
   mkdirSync(home, { mode: 0o700 });
   writeFileSync(join(home, 'config.json'), JSON.stringify(createDemoWorkspace(folder), null, 2));
   const vscode = await chooseVSCode();
-  await packageExtension(vsix);
-  const flags = createProfile(vscode, { root, vsix, settings: { 'workbench.startupEditor': 'readme' } });
-  await openWindow(vscode, { flags, env, folder });
+  await installExtension(vscode, root);
+  const flags = createProfile(vscode, { root, settings: { 'workbench.startupEditor': 'readme' } });
+  await openWindow(vscode, { root, flags, env, folder });
 
   console.log('The agent starts when the window is up. Press Ctrl+C to end the demo.');
   while (!succeeds(process.execPath, [CLI, 'status'], { cwd: folder, env, stdio: 'ignore' }))

@@ -5,10 +5,9 @@ import { cpSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } f
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { promisify } from 'node:util';
-import { createProfile } from '../../../scripts/profile.mjs';
+import { createProfile, installExtension } from '../../../scripts/profile.mjs';
 import { checkout } from '../../../scripts/programs.mjs';
 import { obtainVSCode } from '../../../scripts/vscode.mjs';
-import { packageExtension } from '../../../scripts/vsix.mjs';
 import { listenForDrivers } from './extension-hosts.mjs';
 import { launchInBrowser, launchOnDesktop } from './launch.mjs';
 import { Window } from './window.mjs';
@@ -23,12 +22,21 @@ const SETTINGS = {
   'files.simpleDialog.enable': true,
   'files.autoSave': 'off',
   'git.enabled': false,
+  'editor.cursorBlinking': 'solid',
 };
 
 /** The config of a published server, such as `everything` or `filesystem`. */
 export function publishedHelper(name, ...args) {
   const entry = join(checkout, 'node_modules', '@modelcontextprotocol', `server-${name}`, 'dist', 'index.js');
   return { command: process.execPath, args: [entry, ...args] };
+}
+
+/** Installs Callkeeper and the driver in the profile under `root`. Resolves with their folder. */
+export async function installExtensions(root) {
+  const extensions = join(root, 'extensions');
+  cpSync(join(import.meta.dirname, 'driver'), join(extensions, 'driver'), { recursive: true });
+  await installExtension(await obtainVSCode(), root);
+  return extensions;
 }
 
 /**
@@ -51,13 +59,15 @@ export async function startEditor({ config = {}, settings, viewport = { width: 1
   const writeConfig = (next) => writeFileSync(join(home, 'config.json'), JSON.stringify(next, null, 2));
   writeConfig(config);
 
-  const vsix = join(root, 'callkeeper.vsix');
-  const [vscode] = await Promise.all([obtainVSCode(), packageExtension(vsix)]);
-  cpSync(join(import.meta.dirname, 'driver'), join(root, 'extensions', 'driver'), { recursive: true });
-  const flags = createProfile(vscode, { root, vsix, settings: { ...SETTINGS, ...settings } });
+  const vscode = await obtainVSCode();
+  // test/fixtures/global-setup.mjs installs once for all the tests.
+  const installed = process.env.CALLKEEPER_TEST_EXTENSIONS;
+  if (installed) cpSync(installed, join(root, 'extensions'), { recursive: true });
+  else await installExtensions(root);
+  const flags = createProfile(vscode, { root, settings: { ...SETTINGS, ...settings } });
   const drivers = listenForDrivers(driver);
   const launch = vscode.kind === 'desktop' ? launchOnDesktop : launchInBrowser;
-  const launched = await launch(vscode, { flags, env, viewport });
+  const launched = await launch(vscode, { root, flags, env, viewport });
 
   const agents = [];
   const cli = async (...args) =>
