@@ -1,6 +1,6 @@
-import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import * as z from 'zod';
+import { isFolder } from '../../processes/launch';
 import type { Processes } from '../../processes/processes';
 import { builtinTool } from '../builtin';
 import { abortSignalOf } from '../signal';
@@ -39,7 +39,7 @@ export function shellTool(parts: Reporting & { processes: Processes; workdirs: W
       const viewOffered = session.offers('files') && !config().disabledTools.includes('view');
       refuseWastedCall(command, { config: config(), viewOffered });
       const { local: folder, remote } = workdirs.of(session);
-      if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
+      if (!isFolder(folder)) {
         throw new Refusal(
           `The command did not run: the working folder ${folder} no longer exists. Call workdir to choose another.`,
         );
@@ -48,9 +48,11 @@ export function shellTool(parts: Reporting & { processes: Processes; workdirs: W
       const remarks = where ? [`It ran ${where}. To run a command there, use ssh.`] : [];
 
       const run = (dispatch: Dispatch) => {
- const signal = abortSignalOf(dispatch.signal);
- return processes.hold({ callId: dispatch.callId, command, folder }, signal).then((job) => completionOf(job, signal, parts, remarks), notStarted);
-};
+        const signal = abortSignalOf(dispatch.signal);
+        return processes
+          .hold({ callId: dispatch.callId, command, folder }, signal)
+          .then((job) => completionOf(job, signal, parts, remarks), notStarted);
+      };
       return {
         target: where ? `${command}\n(runs ${where})` : command,
         label: command,
