@@ -1,11 +1,8 @@
-import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { Alarm } from '../../src/calls/alarm';
+import { useFakeClock } from '../fixtures/fake-clock';
 
-beforeEach(() => void vi.useFakeTimers());
-afterEach(() => {
-  vi.runAllTimers();
-  vi.useRealTimers();
-});
+useFakeClock();
 
 test.each([1, 50, 51, 45_000])(
   'an alarm of %i ms rings then, once, wherever in a moment it is made',

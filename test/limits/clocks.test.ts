@@ -1,5 +1,5 @@
 import { getEventListeners } from 'node:events';
-import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { Call } from '../../src/calls/call';
 import { Clocks } from '../../src/calls/clocks';
 import { deadlinesOf } from '../../src/calls/execution';
@@ -7,9 +7,9 @@ import { attend } from '../../src/calls/foreground';
 import { configSchema } from '../../src/config/schema/config';
 import { runVerifier } from '../../src/health/verifiers';
 import { jobTools } from '../../src/tools/job-tools';
+import { useFakeClock } from '../fixtures/fake-clock';
 
-beforeEach(() => void vi.useFakeTimers());
-afterEach(() => void vi.useRealTimers());
+useFakeClock();
 
 const SHELL = { group: 'shell', helper: null };
 const HELPER = { group: 'helper', helper: 'h' };
