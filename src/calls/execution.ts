@@ -99,9 +99,15 @@ export class Execution {
     try {
       await this.finish(call, flight, completion, added, warning);
     } catch (error) {
-      // A result can be nested too deeply to copy. Its call must end all the same.
+      // A result or an error can be nested too deeply to copy. Its call must end all the same.
       const text = `The call ran, but its result cannot be passed on: ${(error as Error).message}. Do not repeat it.`;
-      await this.finish(call, flight, { ...completion, result: errorResult(text) }, added, warning);
+      await this.finish(
+        call,
+        flight,
+        { ...completion, result: errorResult(text), rpcError: undefined },
+        added,
+        warning,
+      );
     }
   }
 
@@ -162,6 +168,8 @@ export class Execution {
     const wasCancelled =
       call.signal.reason === 'cancelled' && reply.kind !== 'result' && reply.kind !== 'tool_error';
     const exitStatus = exit?.status ?? undefined;
+    // The copy throws on what could not be sent.
+    const rpcError = completion.rpcError && redactor.known(structuredClone(completion.rpcError));
     call.end(
       {
         kind: wasCancelled ? 'cancelled_after_dispatch' : 'finished',
@@ -174,7 +182,7 @@ export class Execution {
         files,
         evidence,
       },
-      { result, rpcError: completion.rpcError && redactor.known(completion.rpcError), outcome, exitStatus },
+      { result, rpcError, outcome, exitStatus },
     );
   }
 

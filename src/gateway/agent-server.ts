@@ -66,11 +66,9 @@ export class AgentServer extends Server {
   }
 
   begin(context: ServerContext): Request {
-    const { session } = this.serving.peer;
     const client =
       this.era === 'modern' ? envelopeOf(context)[CLIENT_INFO_META_KEY] : this.getClientVersion();
-    session.beginRequest();
-    session.introduce((client as { name?: unknown } | undefined)?.name);
+    this.serving.peer.session.beginRequest((client as { name?: unknown } | undefined)?.name);
     return { server: this, context, ...this.serving };
   }
 

@@ -57,8 +57,14 @@ export class AgentSession implements Session {
     return (this.helper ?? helper) === helper;
   }
 
-  /** Called for each request, so that a changed or removed profile holds at once. */
-  beginRequest(): void {
+  /** Called for each request: HTTP clients that share a token share the session, each under its own name. */
+  beginRequest(clientName: unknown): void {
+    this.checkProfile();
+    this.introduce(clientName);
+  }
+
+  /** A changed or removed profile holds at once. */
+  checkProfile(): void {
     if (this.options.token === undefined || this.fresh) return;
     // The requests of one turn were all sent before this look.
     this.fresh = true;

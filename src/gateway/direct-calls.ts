@@ -35,6 +35,8 @@ export function isPlainCall(message: Json): message is Json & PlainCall {
  */
 export class DirectCalls {
   private readonly open = new InFlight<unknown, Stopper>();
+  /** Set while the SDK may not have got to a message yet. A retry must not overtake its own cancellation. */
+  private behindSdk: NodeJS.Immediate | undefined;
 
   constructor(
     private readonly server: AgentServer,
@@ -45,9 +47,13 @@ export class DirectCalls {
   take(message: Json): boolean {
     if (message.method === 'notifications/cancelled')
       this.open.get(asJson(message.params).requestId)?.abort();
-    if (this.server.serving.peer.era !== 'legacy' || !isPlainCall(message)) return false;
-    void this.serve(message);
-    return true;
+    if (this.server.era !== 'legacy') return false;
+    if (!this.behindSdk && this.server.serving.peer.era === 'legacy' && isPlainCall(message)) {
+      void this.serve(message);
+      return true;
+    }
+    this.behindSdk ??= setImmediate(() => (this.behindSdk = undefined));
+    return false;
   }
 
   private async serve({ id, params }: PlainCall): Promise<void> {
@@ -62,7 +68,7 @@ export class DirectCalls {
     };
     this.open.set(id, signal);
     try {
-      peer.session.beginRequest();
+      peer.session.beginRequest(server.getClientVersion()?.name);
       const result = await serveLegacy(server, peer, leg, (exchange) => answerCall(params, server, exchange));
       if (!signal.aborted) this.send({ jsonrpc: '2.0', id, result });
     } catch (error) {

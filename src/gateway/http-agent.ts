@@ -59,7 +59,7 @@ export class HttpAgent {
   }
 
   get revoked(): boolean {
-    this.served.session.beginRequest();
+    this.served.session.checkProfile();
     return this.served.session.profile === undefined;
   }
 

@@ -1,11 +1,12 @@
 import type { JSONRPCMessage } from '@modelcontextprotocol/server';
 import type { ServerResponse } from 'node:http';
 import { Alarm } from '../calls/alarm';
+import { encode } from './encode';
 
 /** A reply that takes longer gets its headers ahead, since some clients wait only briefly for those. */
 const QUICK_MS = 250;
 /** Node's fetch gives up on a body that is silent for five minutes. */
-const KEEP_ALIVE_MS = 240_000;
+const KEEP_ALIVE_MS = 60_000;
 
 /** Where the messages that belong to a request go. */
 export interface Outlet {
@@ -48,13 +49,13 @@ export class ReplyStream implements Outlet {
 
   send(message: JSONRPCMessage): void {
     this.begin();
-    this.write(`event: message\ndata: ${JSON.stringify(message)}\n\n`);
+    this.write(`event: message\ndata: ${encode(message)}\n\n`);
   }
 
   finish(reply?: JSONRPCMessage): void {
     const { response } = this;
     if (reply && !response.headersSent) {
-      response.setHeader('content-type', 'application/json').end(JSON.stringify(reply));
+      response.setHeader('content-type', 'application/json').end(encode(reply));
       return;
     }
     if (reply) this.send(reply);

@@ -90,11 +90,15 @@ function envelopeOf(head: Buffer, tail: Buffer): Omit<Oversize, 'bytes'> {
   }
 }
 
-/** One write for all the lines of a tick. */
+const LONGEST_COPIED = 64 * 1024;
+
+/** One write for all the lines of a tick, and no second string of a large one. */
 export function writeLine(stream: Writable, line: string): void {
   if (stream.writableCorked === 0) {
     stream.cork();
     process.nextTick(() => stream.uncork());
   }
-  stream.write(`${line}\n`);
+  if (line.length <= LONGEST_COPIED) return void stream.write(`${line}\n`);
+  stream.write(Buffer.from(line));
+  stream.write('\n');
 }

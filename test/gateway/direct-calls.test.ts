@@ -1,15 +1,21 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { storedEvents } from '../fixtures/journal';
 import { scripted } from '../fixtures/helpers/scripted';
+import { httpAgent, withToken } from '../fixtures/http-agent';
+import { storedEvents } from '../fixtures/journal';
 import { rawAgent } from '../fixtures/raw-agent';
-import { ALLOW_ALL, serve } from '../fixtures/served-host';
+import { ALLOW_ALL, serve, textOf } from '../fixtures/served-host';
 
 /** A key that is reserved to the protocol sends a call through the SDK. */
 const THROUGH_SDK = { _meta: { 'io.modelcontextprotocol/logLevel': 'error' } };
-let host, agent;
+let host, agent, token;
 
 beforeAll(async () => {
-  host = await serve({ ...ALLOW_ALL, mcpServers: { s: scripted([], { listWaitSeconds: 60 }) } });
+  host = await serve((workspace) => {
+    token = withToken(workspace);
+    return { ...ALLOW_ALL, mcpServers: { s: scripted([], { listWaitSeconds: 60 }) } };
+  });
   agent = rawAgent(host);
   await agent.initialize();
   await agent.request('tools/list');
@@ -47,4 +53,42 @@ test('an argument named __proto__ is on record', async () => {
     ({ kind }) => kind === 'received',
   );
   expect(JSON.stringify(recorded)).toBe(args);
+});
+
+test('retries do not overtake the cancellations of calls that went through the SDK', async () => {
+  const files = [1, 2, 3].map((index) => join(host.root, `effect-${index}`));
+  const call = (id, file, more) => {
+    const args = { file, text: 'done', until: join(host.root, 'never') };
+    return { id, method: 'tools/call', params: { name: 's__append', arguments: args, ...more } };
+  };
+  for (const file of files) agent.send(call(`first ${file}`, file, THROUGH_SDK));
+  await expect.poll(() => files.every(existsSync)).toBe(true);
+  agent.child.stdin.cork();
+  for (const file of files)
+    agent.send({ method: 'notifications/cancelled', params: { requestId: `first ${file}` } });
+  for (const file of files) agent.send(call(`retry ${file}`, file));
+  agent.child.stdin.uncork();
+  for (const file of files) {
+    expect(textOf((await agent.replyTo(`retry ${file}`)).result)).toMatch(/^Not run.*may have happened/);
+    expect(readFileSync(file, 'utf8')).toBe('done\n');
+  }
+});
+
+test('of two clients with one token, each call is on record under its own name', async () => {
+  const [older, newer] = [await httpAgent(host, token), await httpAgent(host, token, { era: 'modern' })];
+  for (const client of [newer, older]) await client.call('s__echo');
+  await Promise.all([older.close(), newer.close()]);
+  const received = (await storedEvents(host.places)).filter(({ kind }) => kind === 'received');
+  expect(received.slice(-2).map(({ agent }) => agent)).toEqual(['modern-http-agent', 'legacy-http-agent']);
+});
+
+test.each([
+  ['an error', '"error":{"code":-32050,"message":"no","data":DEEP}'],
+  ['a result', '"result":{"content":[],"more":DEEP}'],
+])('%s too deep to pass on is answered either way, and the host lives', async (_, member) => {
+  const reply = member.replace('DEEP', '['.repeat(20_000) + ']'.repeat(20_000));
+  for (const more of [{}, THROUGH_SDK]) {
+    const answer = await agent.call('s__raw_reply', { reply }, more);
+    expect(answer.error?.message ?? textOf(answer.result)).toMatch(/ran, but.*Do not repeat it/);
+  }
 });

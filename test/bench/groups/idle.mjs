@@ -6,12 +6,14 @@ import { exactly, number, under } from '../figures.mjs';
 import { callbacksDuring, cpuMs } from '../gauges.mjs';
 import { echo, probedHostFor, succeed, tinyHelpers } from '../hosts.mjs';
 
-export const seconds = 120;
+export const seconds = 180;
 
-/** Past the last checkpoint, the HTTP keep-alive, and the collections with which V8 follows any work. */
+/** Past the last checkpoint, and the collections with which V8 follows any work. */
 const SETTLE_MS = 35_000;
 /** Long enough to catch a timer of half a minute. */
 const WATCH_MS = 31_000;
+
+const HTTP_LINGER_MS = 10_000;
 
 const percent = (value) => `${number(value)}%`;
 
@@ -30,8 +32,12 @@ export async function measure(bench) {
   const spent = () =>
     [host.child.pid, agent.transport.pid, warden.pid].reduce((sum, pid) => sum + cpuMs(pid), 0);
   const before = spent();
-  const callbacks = await callbacksDuring(host.evaluate, WATCH_MS);
+  await sleep(WATCH_MS);
   const share = (100 * (spent() - before)) / WATCH_MS;
+  // An open event stream is kept alive with a comment each minute, which is no poll, and is in the share above.
+  await overHttp.close();
+  await sleep(HTTP_LINGER_MS);
+  const callbacks = await callbacksDuring(host.evaluate, WATCH_MS);
   bench.figure(
     `Callbacks that an idle host runs in ${WATCH_MS / 1000} s`,
     number(callbacks),

@@ -6,22 +6,21 @@ import { bareRelayRoutes, peerRoutes } from '../peers/peers.mjs';
 
 export const seconds = 300;
 
-const WARM_UP_MS = 2500;
-
-async function callsPerSecond({ client, prefix }, forMs) {
+async function callsPerSecond({ client, prefix }, forMs, { width = 50, tool = 'echo' } = {}) {
   const began = performance.now();
   const calls = await atOnce(
-    50,
+    width,
     () => performance.now() - began < forMs,
-    () => echo(client, `${prefix}echo`),
+    () => echo(client, prefix + tool),
   );
   return (calls * 1000) / (performance.now() - began);
 }
 
 async function measureRoutes(routes) {
   for (const route of routes) {
-    await callsPerSecond(route, WARM_UP_MS);
-    await repeat(200, () => echo(route.client, `${route.prefix}act`));
+    // Each way of calling, since V8 compiles again when the way changes.
+    await callsPerSecond(route, 2500);
+    for (const tool of ['act', 'echo']) await callsPerSecond(route, 1500, { width: 1, tool });
   }
   const oneByOne = (tool) =>
     routes.map(
