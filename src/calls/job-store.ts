@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import * as z from 'zod';
+import * as z from 'zod/mini';
 import type { Places } from '../config/places';
 import type { Config } from '../config/schema/config';
 import { Shelf } from '../config/shelf';
@@ -13,9 +13,9 @@ const storedJobSchema = z.object({
   job: jobSchema,
   /** It has ended, and its agent has been neither given the result nor told. */
   unread: z.boolean(),
-  handover: handoverSchema.optional(),
+  handover: z.optional(handoverSchema),
 });
-const resultSchema = z.object({ result: z.custom<ToolResult>(), rpcError: z.custom<RpcError>().optional() });
+const resultSchema = z.object({ result: z.custom<ToolResult>(), rpcError: z.optional(z.custom<RpcError>()) });
 
 /** What the next host needs in order to verify a shell command that this one started. */
 export type Handover = z.infer<typeof handoverSchema>;

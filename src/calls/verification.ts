@@ -1,4 +1,4 @@
-import * as z from 'zod';
+import * as z from 'zod/mini';
 import type { Config } from '../config/schema/config';
 import { verifySchema, type Verifier } from '../config/schema/verify';
 import type { Evidence, ReplyEvidence } from '../health/evidence';
@@ -11,9 +11,9 @@ import { textOf } from '../tools/builtin';
 import type { Action, ToolResult } from '../tools/tool';
 import { fillCommand } from './verifier-command';
 
-export const planSchema = verifySchema.omit({ tool: true }).extend({
+export const planSchema = z.extend(z.omit(verifySchema, { tool: true }), {
   /** The file that a shell call expects, and its stamp before the call. */
-  expect: z.object({ path: z.string(), staleStamp: z.string() }).optional(),
+  expect: z.optional(z.object({ path: z.string(), staleStamp: z.string() })),
 });
 
 /** How a call will be checked. It is fixed before dispatch, so that no result can choose its own test. */

@@ -1,7 +1,7 @@
 import { randomBytes, timingSafeEqual } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import * as z from 'zod';
+import * as z from 'zod/mini';
 import type { Places } from './places';
 import type { BuiltinGroup } from './schema/config';
 import { Shelf } from './shelf';
@@ -25,7 +25,7 @@ export interface ProfileChoices {
 const storedSchema = z.object({
   label: z.string(),
   token: z.string(),
-  asksItself: z.boolean().optional(),
+  asksItself: z.optional(z.boolean()),
   builtins: z.object({ shell: z.boolean(), jobs: z.boolean(), files: z.boolean() }),
 });
 

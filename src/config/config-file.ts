@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import * as z from 'zod';
+import * as z from 'zod/mini';
 import type { Memory } from './acceptance';
 import { BrokenFile, FILE_START, type ConfigProblem } from './problem';
 import { configSchema, type Settings } from './schema/config';

@@ -1,5 +1,5 @@
 import { canonicalJson, isTable, type Table } from './jsonc';
-import { configSchema, SELDOM, type Config, type Settings } from './schema/config';
+import { configSchema, type Config, type Settings } from './schema/config';
 
 /**
  * The config that layers make, lowest first. Lists add up, so no layer can drop another's rule. A
@@ -16,7 +16,7 @@ export function combine(layers: readonly Settings[]): Config {
           : override(below, value);
     }
   }
-  return configSchema.parse(merged, SELDOM);
+  return configSchema.parse(merged);
 }
 
 const over =

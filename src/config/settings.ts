@@ -1,9 +1,9 @@
-import type * as z from 'zod';
+import type * as z from 'zod/mini';
 import { deadPatterns } from './dead-patterns';
 import { isTable, parseJsonc, tableAt, valueAt, type KeyPath, type Table } from './jsonc';
 import { keepKnownKeys, type KeyFault } from './known-keys';
 import { BrokenFile, type ConfigProblem } from './problem';
-import { configSchema, SELDOM, type Settings } from './schema/config';
+import { configSchema, type Settings } from './schema/config';
 
 export interface Reading {
   /** Absent if any problem is an error. */
@@ -26,7 +26,7 @@ export function parseSettings(file: string, text: string): Reading {
   for (const helper of Object.values(tableAt(settings, ['mcpServers']))) adoptSpellings(helper);
   if (!faults.some(isError)) {
     faults.push(
-      ...(configSchema.safeParse(settings, SELDOM).error?.issues ?? []).flatMap((issue) => faultsOf(issue)),
+      ...(configSchema.safeParse(settings).error?.issues ?? []).flatMap((issue) => faultsOf(issue)),
     );
   }
   if (!faults.some(isError)) faults.push(...deadPatterns(settings));

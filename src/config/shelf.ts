@@ -1,7 +1,8 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
-import type { ZodType } from 'zod';
+import * as z from 'zod/mini';
+import './schema/messages';
 
 const SUFFIX = '.json';
 
@@ -12,7 +13,7 @@ const SUFFIX = '.json';
 export class Shelf<Value> {
   constructor(
     readonly folder: string,
-    private readonly schema: ZodType<Value>,
+    private readonly schema: z.core.$ZodType<Value>,
     private readonly version = 1,
   ) {}
 
@@ -23,7 +24,7 @@ export class Shelf<Value> {
     try {
       const stored = JSON.parse(readFileSync(file, 'utf8')) as { version?: unknown; value?: unknown };
       if (stored.version !== this.version) throw new Error(`its format version is ${String(stored.version)}`);
-      return this.schema.parse(stored.value);
+      return z.parse(this.schema, stored.value);
     } catch (cause) {
       if ((cause as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
       const advice = 'Update Callkeeper if a later release wrote it; otherwise restore or delete it.';

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type * as z from 'zod';
+import * as z from 'zod/mini';
 import { isTable, tableAt, type KeyPath, type Table } from '../jsonc';
 import { replaceTokens, type Replace } from '../literal-tokens';
 import { BrokenFile } from '../problem';
@@ -20,8 +20,8 @@ export function convert(source: Source, entry: Entry, nameSecret: NameSecret, no
     const position = source.parsed.locate([...entry.path, ...path]);
     return new BrokenFile(source.file, position, `${[entry.name, ...path].join('.')}: ${cause}.`);
   };
-  const check = <Value>(schema: z.ZodType<Value>, value: unknown): Value => {
-    const result = schema.safeParse(value);
+  const check = <Value>(schema: z.core.$ZodType<Value>, value: unknown): Value => {
+    const result = z.safeParse(schema, value);
     if (result.success) return result.data;
     const [issue] = result.error.issues;
     throw broken(issue?.path as KeyPath, issue ? describeIssue(issue) : 'invalid');

@@ -1,7 +1,22 @@
-import * as z from 'zod';
+import * as z from 'zod/mini';
 import { approvalsSchema } from './approvals';
 import { helperSchema } from './helper';
-import { count, flag, GiB, KiB, MiB, seconds } from './units';
+import {
+  between,
+  count,
+  defaulted,
+  described,
+  flag,
+  GiB,
+  KiB,
+  MiB,
+  namedTexts,
+  optional,
+  positive,
+  seconds,
+  text,
+  texts,
+} from './units';
 import { verifySchema } from './verify';
 
 const builtins = z.object({
@@ -18,15 +33,19 @@ const jobs = z.object({
   orphanSeconds: seconds(60, 'How long a shell job outlives its host, waiting for the next.'),
   logBytes: count(64 * MiB, "One job's log on disk. Its head and tail are kept."),
   totalLogBytes: count(GiB, 'All job logs together.'),
-  logDays: z.number().positive().default(7).describe('How long a job log is kept.'),
+  logDays: defaulted(positive, 7, 'How long a job log is kept.'),
 });
 
 const output = z.object({
   retainedPerCallBytes: count(16 * KiB, 'stderr kept for one call.'),
   retainedTotalBytes: count(256 * KiB, 'stderr kept for all calls in flight.'),
   agentExcerptBytes: count(4 * KiB, 'stderr shown to an agent when a call fails.'),
-  retain: z.enum(['tail', 'head', 'both']).default('tail').describe('Which end of stderr is kept.'),
-  graceSeconds: z.number().min(0).max(600).default(5).describe('The wait between terminate and kill.'),
+  retain: defaulted(z.enum(['tail', 'head', 'both']), 'tail', 'Which end of stderr is kept.'),
+  graceSeconds: defaulted(
+    z.number().check(z.minimum(0), z.maximum(600)),
+    5,
+    'The wait between terminate and kill.',
+  ),
   resultTextBytes: count(64 * KiB, 'Text of one result. The rest is there for read_output.'),
   tailBytes: count(30_000, 'Output in a shell result or a job resource.'),
   channelBytes: count(MiB, "What a helper's output channel shows."),
@@ -53,7 +72,7 @@ const limits = z.object({
   fileSeconds: seconds(120, 'How long one search, or one file operation over SSH, may run.'),
   sshConnectSeconds: seconds(20, 'How long an SSH login may take.'),
   undoBytes: count(256 * MiB, "A workspace's undo copies together. Past it, the oldest go."),
-  undoDays: z.number().positive().default(7).describe('How long an edit can be undone.'),
+  undoDays: defaulted(positive, 7, 'How long an edit can be undone.'),
 });
 
 const guards = z.object({
@@ -65,31 +84,28 @@ const guards = z.object({
 
 const http = z.object({
   enabled: flag(true, 'Serves Streamable HTTP on loopback, once an agent has a token.'),
-  port: z.int().min(0).max(65_535).optional().describe('Chosen once and remembered if absent.'),
+  port: optional(between(0, 65_535), 'Chosen once and remembered if absent.'),
   sessionIdleSeconds: seconds(3600, "A token's session ends after this long with no open request."),
 });
 
 const telemetry = z.object({
-  endpoint: z.url().optional().describe('An OTLP/HTTP collector. Spans are exported only if this is set.'),
-  headers: z.record(z.string(), z.string()).default({}).describe('HTTP headers for the collector.'),
+  endpoint: optional(z.url(), 'An OTLP/HTTP collector. Spans are exported only if this is set.'),
+  headers: defaulted(namedTexts, {}, 'HTTP headers for the collector.'),
 });
 
 export const configSchema = z.object({
-  mcpServers: z.record(z.string(), helperSchema).default({}).describe('Helpers, by name.'),
-  builtins: builtins.prefault({}).describe('Groups of built-in tools.'),
-  disabledTools: z.array(z.string()).default([]).describe('Tools to switch off, named as agents see them.'),
-  approvals: approvalsSchema.prefault({}).describe('Which calls run, ask or are refused.'),
-  verify: z.array(verifySchema).default([]).describe('How to check that a call did what it said.'),
-  jobs: jobs.prefault({}).describe('When calls become jobs, and what is kept of them.'),
-  output: output.prefault({}).describe('Bounds on output.'),
-  limits: limits.prefault({}).describe('Other limits.'),
-  guards: guards.prefault({}).describe('Refusals of wasted calls.'),
-  http: http.prefault({}).describe('The HTTP endpoint for agents.'),
-  telemetry: telemetry.prefault({}).describe('OpenTelemetry export.'),
+  mcpServers: defaulted(z.record(text, helperSchema), {}, 'Helpers, by name.'),
+  builtins: described(z.prefault(builtins, {}), 'Groups of built-in tools.'),
+  disabledTools: defaulted(texts, [], 'Tools to switch off, named as agents see them.'),
+  approvals: described(z.prefault(approvalsSchema, {}), 'Which calls run, ask or are refused.'),
+  verify: defaulted(z.array(verifySchema), [], 'How to check that a call did what it said.'),
+  jobs: described(z.prefault(jobs, {}), 'When calls become jobs, and what is kept of them.'),
+  output: described(z.prefault(output, {}), 'Bounds on output.'),
+  limits: described(z.prefault(limits, {}), 'Other limits.'),
+  guards: described(z.prefault(guards, {}), 'Refusals of wasted calls.'),
+  http: described(z.prefault(http, {}), 'The HTTP endpoint for agents.'),
+  telemetry: described(z.prefault(telemetry, {}), 'OpenTelemetry export.'),
 });
-
-/** For parsing a config: compiling a parser for each section would slow every start, and never pay. */
-export const SELDOM = { jitless: true };
 
 export type Config = z.infer<typeof configSchema>;
 /** What one config file says: valid, with no unknown keys and no defaults filled in. */
