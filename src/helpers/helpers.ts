@@ -35,24 +35,22 @@ interface HelpersEvents {
 
 /** All the helpers of a host. None is started until something needs it. */
 export class Helpers extends EventEmitter<HelpersEvents> {
-  private helpers = new Map<string, Helper>();
+  private made: Map<string, Helper> | undefined;
   private readonly leaving = new Set<Promise<void>>();
-  private readonly cache: CatalogCache;
   private toolList: readonly Tool[] | undefined;
   private wasListed = false;
 
   constructor(private readonly services: Services) {
     super();
-    this.cache = new CatalogCache(services.places);
-    this.reconfigure();
   }
 
   /** Follows the config. A helper whose launch is unchanged is left running. */
   reconfigure(): void {
-    const previous = this.helpers;
-    const entries = Object.entries(this.services.config().mcpServers).sort(([a], [b]) => (a < b ? -1 : 1));
+    const previous = this.made;
+    if (!previous) return;
+    const entries = this.configured();
     const changed: Helper[] = [];
-    this.helpers = new Map(
+    this.made = new Map(
       entries.map(([name, settings]) => [name, previous.get(name) ?? this.make(name, settings)]),
     );
     for (const [name, settings] of entries) {
@@ -172,8 +170,17 @@ export class Helpers extends EventEmitter<HelpersEvents> {
   }
 
   async close(): Promise<void> {
-    for (const helper of this.helpers.values()) this.dismiss(helper);
+    for (const helper of (this.made ??= new Map<string, Helper>()).values()) this.dismiss(helper);
     await Promise.all(this.leaving);
+  }
+
+  /** Their catalogs are read from disk when something first asks, which a start does not. */
+  private get helpers(): Map<string, Helper> {
+    return (this.made ??= new Map(this.configured().map(([name, each]) => [name, this.make(name, each)])));
+  }
+
+  private configured(): [string, HelperConfig][] {
+    return Object.entries(this.services.config().mcpServers).sort(([a], [b]) => (a < b ? -1 : 1));
   }
 
   private make(name: string, settings: HelperConfig): Helper {
@@ -181,7 +188,7 @@ export class Helpers extends EventEmitter<HelpersEvents> {
       name,
       settings,
       services: this.services,
-      cache: this.cache,
+      cache: new CatalogCache(this.services.places),
       onChange: (kind) => {
         if (kind) this.announce(kind);
         this.emit('change');
