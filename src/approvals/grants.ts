@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import * as z from 'zod';
+import * as z from 'zod/mini';
 import type { Places } from '../config/places';
 import { Shelf } from '../config/shelf';
 import { describePrefix } from './command-prefix';
@@ -16,13 +16,13 @@ const SETTLE_MS = 2000;
 const grantSchema = z.object({
   tool: z.string(),
   /** Absent for the whole workspace. */
-  session: z.object({ id: z.string(), agent: z.string() }).optional(),
+  session: z.optional(z.object({ id: z.string(), agent: z.string() })),
   /** A shell grant has either a prefix or one whole command line. */
-  prefix: z.object({ words: z.array(z.string()).min(1), open: z.boolean() }).optional(),
-  line: z.object({ command: z.string(), folder: z.string() }).optional(),
-  pin: z.string().optional(),
+  prefix: z.optional(z.object({ words: z.array(z.string()).check(z.minLength(1)), open: z.boolean() })),
+  line: z.optional(z.object({ command: z.string(), folder: z.string() })),
+  pin: z.optional(z.string()),
   /** Its tool changed. It allows nothing, and is kept to show what changed. */
-  lapsed: z.boolean().optional(),
+  lapsed: z.optional(z.boolean()),
   grantedAt: z.number(),
 });
 

@@ -1,6 +1,6 @@
 import { linkSync } from 'node:fs';
 import { join } from 'node:path';
-import * as z from 'zod';
+import * as z from 'zod/mini';
 import type { Places } from '../config/places';
 import { Shelf } from '../config/shelf';
 import { identify, isRunning } from '../processes/process-table';

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import * as z from 'zod';
+import * as z from 'zod/mini';
 import type { Places } from '../config/places';
 import { Shelf } from '../config/shelf';
 import { effectOf } from '../health/classify';

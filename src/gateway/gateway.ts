@@ -1,7 +1,7 @@
 import { EventEmitter } from 'node:events';
 import { mkdirSync, watch, type FSWatcher } from 'node:fs';
 import type { Duplex } from 'node:stream';
-import * as z from 'zod';
+import * as z from 'zod/mini';
 import type { Session } from '../tools/session';
 import type { Hello } from './hello';
 import { HttpListener, type HttpState } from './http-listener';
@@ -17,14 +17,14 @@ interface GatewayOptions extends HostParts {
   readonly onSessionEnd: (session: Session) => void;
 }
 
-const helloSchema: z.ZodType<Hello> = z.union([
+const helloSchema: z.ZodMiniType<Hello> = z.union([
   z.object({ kind: z.literal('status') }),
   z.object({
     kind: z.literal('agent'),
-    secret: z.string().min(1),
+    secret: z.string().check(z.minLength(1)),
     folder: z.string(),
-    helper: z.string().optional(),
-    token: z.string().optional(),
+    helper: z.optional(z.string()),
+    token: z.optional(z.string()),
   }),
 ]);
 

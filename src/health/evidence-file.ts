@@ -1,4 +1,4 @@
-import * as z from 'zod';
+import * as z from 'zod/mini';
 import { isTable, parseJsonc, valueAt, type KeyPath } from '../config/jsonc';
 import { BrokenFile, type Position } from '../config/problem';
 import { MiB } from '../config/schema/units';
@@ -14,7 +14,7 @@ export interface Case {
 }
 
 const FILE_BYTES = 64 * MiB;
-const caseSchema = evidenceSchema.extend({ now: z.number().optional() });
+const caseSchema = z.extend(evidenceSchema, { now: z.optional(z.number()) });
 
 /** A file holds one call's layers, a record, `cases` of either by name, or one of these on each line. */
 export function readCases(file: string): Case[] {

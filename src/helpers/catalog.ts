@@ -1,7 +1,7 @@
 import canonicalize from 'canonicalize';
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
-import * as z from 'zod';
+import * as z from 'zod/mini';
 import type { Places } from '../config/places';
 import { Shelf } from '../config/shelf';
 import { evidenceSchema } from '../health/evidence';
@@ -15,12 +15,15 @@ const named = z.looseObject({ name: z.string() });
 const catalogSchema = z.object({
   /** Of the launch settings that it was read under. */
   fingerprint: z.string(),
-  era: z.enum(['legacy', 'modern']).optional(),
-  instructions: z.string().optional(),
-  tools: z.array(named).transform((tools) => tools as ToolDefinition[]),
+  era: z.optional(z.enum(['legacy', 'modern'])),
+  instructions: z.optional(z.string()),
+  tools: z.pipe(
+    z.array(named),
+    z.transform((tools) => tools as ToolDefinition[]),
+  ),
   prompts: z.array(named),
-  resources: z.array(named.extend({ uri: z.string() })),
-  templates: z.array(named.extend({ uriTemplate: z.string() })),
+  resources: z.array(z.extend(named, { uri: z.string() })),
+  templates: z.array(z.extend(named, { uriTemplate: z.string() })),
   /** Why each entry that the helper listed, and that is not here, was left out. */
   omissions: z.array(z.string()),
   /** Absent until the helper's tools have been asked for. */

@@ -1,4 +1,4 @@
-import * as z from 'zod';
+import * as z from 'zod/mini';
 import type { Outcome } from '../records/events';
 
 const outcomes: [Outcome, ...Outcome[]] = [
@@ -22,13 +22,13 @@ export const jobSchema = z.object({
   sessionId: z.string(),
   startedAt: z.number(),
   status: z.enum(['awaiting_approval', 'running', 'ended']),
-  endedAt: z.number().optional(),
+  endedAt: z.optional(z.number()),
   /** Absent from an ended job that was never dispatched. */
-  outcome: z.enum(outcomes).optional(),
-  exitStatus: z.number().optional(),
-  progress: z
-    .object({ progress: z.number(), total: z.number().optional(), message: z.string().optional() })
-    .optional(),
+  outcome: z.optional(z.enum(outcomes)),
+  exitStatus: z.optional(z.number()),
+  progress: z.optional(
+    z.object({ progress: z.number(), total: z.optional(z.number()), message: z.optional(z.string()) }),
+  ),
 });
 
 /** A call that outlived its foreground window, as it stands now. */

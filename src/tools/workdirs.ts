@@ -1,10 +1,10 @@
 import { join } from 'node:path';
-import * as z from 'zod';
+import * as z from 'zod/mini';
 import type { Places } from '../config/places';
 import { Shelf } from '../config/shelf';
 import type { Session } from './session';
 
-const workdirSchema = z.object({ local: z.string(), remote: z.string().optional() });
+const workdirSchema = z.object({ local: z.string(), remote: z.optional(z.string()) });
 
 /**
  * Where a session's relative paths start. While `remote` holds an `ssh://` address the file tools

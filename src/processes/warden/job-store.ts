@@ -1,6 +1,6 @@
 import { mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import * as z from 'zod';
+import * as z from 'zod/mini';
 import type { Places } from '../../config/places';
 import { Shelf } from '../../config/shelf';
 import { isMissing, namesIn } from '../log/segments';
@@ -11,13 +11,13 @@ const identitySchema = z.object({ pid: z.number(), started: z.number() });
 
 const endingSchema = z.object({
   at: z.number(),
-  status: z.number().nullable(),
-  signal: z.string().nullable(),
+  status: z.nullable(z.number()),
+  signal: z.nullable(z.string()),
   forced: z.boolean(),
   streamEnd: z.enum(['eof', 'open', 'held_open', 'error']),
   /** Absent if it ended by itself. `orphaned`: no host came back for it in time. */
-  stopped: z.enum(['by_host', 'orphaned', 'warden_ended']).optional(),
-  logFailure: z.string().optional(),
+  stopped: z.optional(z.enum(['by_host', 'orphaned', 'warden_ended'])),
+  logFailure: z.optional(z.string()),
   /** A `Sample`, with its bytes in base64. */
   stderr: z.object({
     retain: z.enum(['tail', 'head', 'both']),
@@ -26,7 +26,7 @@ const endingSchema = z.object({
     tail: z.base64(),
     afterHead: z.base64(),
     beforeTail: z.base64(),
-    discardedSha256: z.string().nullable(),
+    discardedSha256: z.nullable(z.string()),
   }),
 });
 
@@ -38,8 +38,8 @@ const jobSchema = z.object({
   warden: z.string(),
   mark: z.string(),
   boot: z.string(),
-  root: identitySchema.optional(),
-  ending: endingSchema.optional(),
+  root: z.optional(identitySchema),
+  ending: z.optional(endingSchema),
 });
 
 export type JobEnding = z.infer<typeof endingSchema>;

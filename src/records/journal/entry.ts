@@ -1,5 +1,5 @@
 import { createHash, hash, type KeyObject, sign, verify } from 'node:crypto';
-import * as z from 'zod';
+import * as z from 'zod/mini';
 
 // An entry is one line of six tab-separated fields: hash, seq, time, kind, clear JSON, base64 body.
 // docs/journal-format.md is the full account.
@@ -27,7 +27,7 @@ export interface Entry {
 export const callNoteSchema = z.object({
   call: z.string(),
   events: z.array(z.string()),
-  operation: z.string().optional(),
+  operation: z.optional(z.string()),
 });
 export type CallNote = z.infer<typeof callNoteSchema>;
 
@@ -36,7 +36,7 @@ const openCallSchema = z.object({
   dispatched: z.boolean(),
   /** When it was dispatched or, until then, received. */
   since: z.number(),
-  operation: z.string().optional(),
+  operation: z.optional(z.string()),
 });
 export type OpenCall = z.infer<typeof openCallSchema>;
 
@@ -53,8 +53,10 @@ export type Position = z.infer<typeof positionSchema>;
 export const headerSchema = z.object({
   version: z.literal(1),
   segment: z.string(),
-  signer: z.base64url().length(43),
-  seeds: z.array(z.object({ key: z.string(), ephemeral: z.base64url().length(43), seed: z.string() })),
+  signer: z.base64url().check(z.length(43)),
+  seeds: z.array(
+    z.object({ key: z.string(), ephemeral: z.base64url().check(z.length(43)), seed: z.string() }),
+  ),
   previous: z.array(positionSchema),
   /** The writer's open calls, so that recovery reads its last segment only. */
   open: z.array(openCallSchema),
@@ -96,7 +98,7 @@ export function hashOfLine(previous: string, line: Buffer): string {
   return createHash('sha256').update(previous).update(line.subarray(HASH_LENGTH)).digest('hex');
 }
 
-export function parseClear<Value>(schema: z.ZodType<Value>, { clear }: Entry): Value | undefined {
+export function parseClear<Value>(schema: z.ZodMiniType<Value>, { clear }: Entry): Value | undefined {
   try {
     return schema.safeParse(JSON.parse(clear)).data;
   } catch {

@@ -1,10 +1,10 @@
 import type { KeyObject } from 'node:crypto';
 import { join } from 'node:path';
-import * as z from 'zod';
+import * as z from 'zod/mini';
 import { Shelf } from '../../config/shelf';
 import { isSigned, type Position, positionSchema, signFacts } from './entry';
 
-const headSchema = positionSchema.extend({ signature: z.string() });
+const headSchema = z.extend(positionSchema, { signature: z.string() });
 export type Head = z.infer<typeof headSchema>;
 
 export interface Signer {

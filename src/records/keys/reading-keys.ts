@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import * as z from 'zod';
+import * as z from 'zod/mini';
 import type { SecretVault } from '../../config/secrets';
 import { Shelf } from '../../config/shelf';
 import { keyId, type KeyPair, keyPairSchema, newKeyPair } from './key-pair';
