@@ -1,11 +1,10 @@
 import { build } from 'esbuild';
-import { mkdirSync, readFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { basename } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
+import { editorBundles } from './scripts/editor-bundles.mjs';
 
 const entries = {
-  extension: 'src/editor/cached-start.ts',
-  editor: 'src/extension.ts',
   // `connect` starts for every agent, so cli.js holds only that and loads program.js for the rest.
   cli: 'src/cli/main.ts',
   program: 'src/cli/program.ts',
@@ -48,39 +47,45 @@ const oneVscode = {
 
 const { version } = JSON.parse(readFileSync('package.json', 'utf8'));
 
+const common = {
+  bundle: true,
+  platform: 'node',
+  target: 'node20',
+  format: 'cjs',
+  minify: !process.argv.includes('--readable'),
+  // jsonc-parser's CommonJS build cannot be bundled.
+  mainFields: ['module', 'main'],
+  // ripgrep finds its binary through import.meta.url, which a bundle loses.
+  external: ['vscode', '@vscode/ripgrep'],
+  supported: { 'dynamic-import': false },
+  define: { 'process.env.CALLKEEPER_VERSION': JSON.stringify(version) },
+  logLevel: 'warning',
+  write: false,
+};
+
 async function bundle(name, input) {
-  const { outputFiles } = await build({
-    ...input,
-    outfile: `dist/${name}.js`,
-    bundle: true,
-    platform: 'node',
-    target: 'node20',
-    format: 'cjs',
-    minify: !process.argv.includes('--readable'),
-    // jsonc-parser's CommonJS build cannot be bundled.
-    mainFields: ['module', 'main'],
-    // ripgrep finds its binary through import.meta.url, which a bundle loses.
-    external: ['vscode', '@vscode/ripgrep'],
-    supported: { 'dynamic-import': false },
-    define: { 'process.env.CALLKEEPER_VERSION': JSON.stringify(version) },
-    banner: name === 'cli' ? { js: '#!/usr/bin/env node' } : {},
-    logLevel: 'warning',
-    write: false,
-  });
-  // A running host may load a bundle at any moment, so none is ever half written.
-  for (const { path, text } of outputFiles) {
-    await writeFileAtomic(path, text, { mode: name === 'cli' ? 0o755 : 0o644, fsync: false });
-  }
+  const banner = name === 'cli' ? { js: '#!/usr/bin/env node' } : {};
+  const { outputFiles } = await build({ ...common, ...input, banner, outfile: `dist/${name}.js` });
+  return { name: `${name}.js`, text: outputFiles[0].text };
 }
 
-mkdirSync('dist', { recursive: true });
-const results = await Promise.allSettled([
+const builds = await Promise.all([
+  editorBundles({ ...common, plugins: [separateBundles, oneVscode] }),
   ...Object.entries(entries).map(([name, entry]) =>
-    bundle(name, { entryPoints: [entry], plugins: [separateBundles, oneVscode] }),
+    bundle(name, { entryPoints: [entry], plugins: [separateBundles] }),
   ),
   ...Object.entries(sdkBundles).map(([name, parts]) => {
     const contents = parts.map((part) => `export * from '${part}';`).join('');
     return bundle(name, { stdin: { contents, resolveDir: '.' } });
   }),
 ]);
-if (results.some(({ status }) => status === 'rejected')) process.exitCode = 1;
+const files = builds.flat();
+
+mkdirSync('dist', { recursive: true });
+// A running host may load a bundle at any moment, so none is ever half written.
+for (const { name, text } of files) {
+  writeFileAtomic.sync(`dist/${name}`, text, { mode: name === 'cli.js' ? 0o755 : 0o644, fsync: false });
+}
+for (const old of readdirSync('dist')) {
+  if (old.endsWith('.js') && !files.some(({ name }) => name === old)) rmSync(`dist/${old}`, { force: true });
+}

@@ -25,7 +25,7 @@ import { FileTools } from './tools/files/tools';
 import { jobTools } from './tools/job-tools';
 import { NO_AGENT, type Session } from './tools/session';
 import { shellTool } from './tools/shell/tool';
-import type { Arguments } from './tools/tool';
+import type { Arguments, Tool } from './tools/tool';
 import { Workdirs } from './tools/workdirs';
 
 /** What a host needs from outside. The editor and the command line each supply it. */
@@ -50,7 +50,6 @@ export class Host {
   readonly processes: Processes;
   readonly logs: JobLogs;
   readonly helpers: Helpers;
-  readonly files: FileTools;
   readonly approvals: Approvals;
   readonly calls: Calls;
   readonly catalog: Catalog;
@@ -59,6 +58,8 @@ export class Host {
   private readonly telemetry: Telemetry;
   /** The user's own session, for the calls that they make by hand. */
   private readonly byHand: Session;
+  private readonly makeFiles: () => FileTools;
+  private madeFiles: FileTools | undefined;
   private closed: Promise<void> | undefined;
 
   /** Resolves once the host has recovered from any crash. It listens only after `gateway.listen()`. */
@@ -102,7 +103,7 @@ export class Host {
     const parts = { ...base, processes, logs, workdirs };
 
     const helpers = new Helpers({ ...parts, folderOf: (helper) => config.folderOf(helper) });
-    const files = new FileTools({ ...parts, isUnsaved, configFiles: () => config.files });
+    this.makeFiles = () => new FileTools({ ...parts, isUnsaved, configFiles: () => config.files });
     const approvals = new Approvals({
       ...parts,
       isOffered: ({ tool, session }) =>
@@ -111,21 +112,27 @@ export class Host {
     const calls = new Calls({ ...parts, approvals, findTool: (name) => this.catalog.find(name) });
     const waitSeconds = ({ name }: { name: string }) =>
       Math.min(config.current.jobs.waitSeconds, holdSeconds(config.current, this.catalog.find(name)));
-    const builtins = [
+    const makeBuiltins = () => [
       shellTool(parts),
       ...jobTools({ ...parts, jobs: calls.jobs, waitSeconds }),
-      ...files.tools,
+      ...this.files.tools,
     ];
+    let builtins: Tool[] | undefined;
 
     this.places = places;
     this.redactor = redactor;
     this.processes = processes;
     this.logs = logs;
     this.helpers = helpers;
-    this.files = files;
     this.approvals = approvals;
     this.calls = calls;
-    this.catalog = new Catalog({ ...parts, builtins, helpers });
+    this.catalog = new Catalog({
+      ...parts,
+      helpers,
+      get builtins() {
+        return (builtins ??= makeBuiltins());
+      },
+    });
     this.profiles = new AgentProfiles(places);
     this.telemetry = new Telemetry(journal, secrets);
     this.gateway = new Gateway({
@@ -135,10 +142,10 @@ export class Host {
       catalog: this.catalog,
       profiles: this.profiles,
       status: () => this.status(),
-      onSessionEnd(session) {
+      onSessionEnd: (session) => {
         approvals.endSession(session.id);
         void helpers.endSession(session);
-        files.endSession(session.id);
+        this.files.endSession(session.id);
         workdirs.forget(session.id);
       },
     });
@@ -157,6 +164,11 @@ export class Host {
       void this.gateway.reconfigure();
       void this.telemetry.follow(config.current);
     });
+  }
+
+  /** Like the other built-in tools, they are made when first needed, which a start does not wait for. */
+  get files(): FileTools {
+    return (this.madeFiles ??= this.makeFiles());
   }
 
   /** A call by the user. It goes through approval like any other. */
@@ -212,7 +224,7 @@ export class Host {
     await this.calls.close(mode);
     await new Promise(setImmediate);
     this.approvals.close();
-    await Promise.allSettled([this.gateway.close(), this.helpers.close(), this.files.close()]);
+    await Promise.allSettled([this.gateway.close(), this.helpers.close(), this.madeFiles?.close()]);
     await Promise.allSettled([this.processes.close(mode), this.telemetry.close()]);
     await this.journal.close();
   }

@@ -10,7 +10,7 @@ import { registerCommands } from './commands';
 import { ConfigAcceptance } from './config/acceptance';
 import { showConfigProblems } from './config/problems';
 import { secretPorts } from './config/secrets';
-import { person } from './helpers/elicitation';
+import { elicit, openUrl } from './helpers/elicitation';
 import { HelperOutputs } from './helpers/helper-outputs';
 import { announceSignIns } from './helpers/sign-in-notices';
 import { announceJobs } from './jobs/job-notices';
@@ -47,7 +47,8 @@ export async function openWorkbench(context: vscode.ExtensionContext): Promise<W
     places,
     runtime,
     asker: { reachable: () => true, show: (question) => asked.fire(question) },
-    person,
+    // Called through, so that their code is loaded only when a helper first asks.
+    person: { elicit: (...question) => elicit(...question), openUrl: (url) => openUrl(url) },
     output: (helper) => outputs.of(helper),
     secrets: secretPorts(context.secrets),
     ripgrep,

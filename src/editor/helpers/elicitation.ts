@@ -1,6 +1,5 @@
 import type { ElicitResult } from '@modelcontextprotocol/client';
 import * as vscode from 'vscode';
-import type { Person } from '../../helpers/person';
 import { cancelledBy, choose, chooseMany } from '../choose';
 import { plainLine, plainMessage } from '../plain-text';
 import { fieldsOf, type Field, type FieldValue } from './form-fields';
@@ -64,7 +63,7 @@ async function fillIn(helper: string, fields: Field[], signal: AbortSignal): Pro
   return { action: 'accept', content };
 }
 
-async function openUrl(url: string): Promise<void> {
+export async function openUrl(url: string): Promise<void> {
   if (!/^https?:$/.test(new URL(url).protocol))
     throw new Error('Only an http or https address can be opened.');
   // A Uri would re-encode the query, which breaks a signed address. VS Code passes a string on as it is.
@@ -72,7 +71,7 @@ async function openUrl(url: string): Promise<void> {
 }
 
 /** A notification comes first, so that a helper's question never takes the keyboard. */
-async function elicit(
+export async function elicit(
   helper: string,
   params: Record<string, unknown>,
   signal: AbortSignal,
@@ -92,5 +91,3 @@ async function elicit(
   await openUrl(url);
   return { action: 'accept' };
 }
-
-export const person: Person = { elicit, openUrl };

@@ -1,0 +1,154 @@
+// Splits the extension so that activation compiles only the code that it runs.
+import { build, transform } from 'esbuild';
+import { readFile } from 'node:fs/promises';
+import { basename, relative, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+const START = 'src/extension.ts';
+
+/**
+ * Modules that a start imports but does not use. Each is loaded when one of its exports is first read,
+ * as with `import defer`, which Node lacks. So the code that activation runs must import them by name,
+ * and not read them at its top level.
+ */
+const DEFERRED = [
+  'approvals/card',
+  'approvals/command-prefix',
+  'approvals/explain',
+  'approvals/pins',
+  'approvals/policy',
+  'calls/foreground',
+  'calls/verifier-command',
+  'config/config-edit',
+  'config/pending',
+  'config/variables',
+  'editor/approvals/question-pick',
+  'editor/helpers/elicitation',
+  'editor/pages/call-page',
+  'editor/pages/session-page',
+  'gateway/line-stream',
+  'health/file-verifier',
+  'health/verifiers',
+  'helpers/catalog',
+  'helpers/channel',
+  'helpers/fault',
+  'helpers/helper',
+  'processes/launch',
+  'processes/log/reader',
+  'processes/log/search',
+  'processes/log/writer',
+  'processes/login-environment',
+  'processes/owned-process',
+  'processes/process-table',
+  'processes/stderr-report',
+  'records/capping',
+  'records/journal/segment-writer',
+  'tools/builtin',
+  'tools/files/tools',
+  'tools/job-tools',
+  'tools/shell/adopt',
+  'tools/shell/tool',
+].map((name) => `src/${name}.ts`);
+
+const DEFERRING_REQUIRE = `require = ((load) => (path) => {
+  if (!path.startsWith('defer:')) return load(path);
+  let loaded;
+  return new Proxy({}, {
+    get(_, name) {
+      if (!module.loaded) (process.env.META ? console.log : (m) => { throw new Error(m) })(name + ' is read too early to be in DEFERRED: ' + path);
+      return (loaded ??= load(path.slice('defer:'.length)))[name];
+    },
+  });
+})(require);`;
+
+const nameOf = (source) => `editor-${source.slice('src/'.length, -'.ts'.length).replaceAll('/', '-')}`;
+
+/** The modules that load with the start, and those that are loaded later by name. */
+async function survey(options) {
+  const { inputs } = (await build({ ...options, entryPoints: [START], packages: 'external', metafile: true }))
+    .metafile;
+  const [eager, later] = [new Set([START]), new Set()];
+  for (const source of eager) {
+    for (const { path, kind, external } of inputs[source].imports) {
+      if (!external && kind !== 'dynamic-import') (DEFERRED.includes(path) ? later : eager).add(path);
+    }
+  }
+  const unused = DEFERRED.filter((path) => !later.has(path));
+  if (unused.length > 0) console.warn(`No start imports ${unused.join(', ')}. Take it out of DEFERRED.`);
+  for (const { path, kind, external } of Object.values(inputs).flatMap(({ imports }) => imports)) {
+    if (!external && kind === 'dynamic-import') later.add(path);
+  }
+  return { eager, later };
+}
+
+function laterEntries({ eager, later }) {
+  const sourceOf = (path) => relative('.', path).replaceAll('\\', '/');
+  return {
+    name: 'later-entries',
+    setup(bundler) {
+      bundler.onResolve({ filter: /^entry:/ }, ({ path }) => ({
+        path: path.slice('entry:'.length),
+        namespace: 'entry',
+      }));
+      // esbuild groups modules by the entries that reach them. As all reach the start, it stays whole.
+      bundler.onLoad({ filter: /./, namespace: 'entry' }, ({ path }) => ({
+        contents: `import './${START}'; export * from './${path}';`,
+        resolveDir: '.',
+      }));
+      bundler.onResolve({ filter: /^\./, namespace: 'file' }, ({ path, kind, importer, resolveDir }) => {
+        const target = sourceOf(resolve(resolveDir, `${path}.ts`));
+        if (!later.has(target)) return undefined;
+        const file = `./${nameOf(target)}.js`;
+        if (kind === 'dynamic-import') return { path: file, external: true };
+        const isDeferred = eager.has(sourceOf(importer)) && !eager.has(target);
+        return isDeferred ? { path: `defer:${file}`, external: true } : undefined;
+      });
+    },
+  };
+}
+
+/** Full zod would keep all of the core that it shares with zod/mini in the start, so it gets a copy. */
+const ownCoreForFullZod = {
+  name: 'own-core-for-full-zod',
+  setup(bundler) {
+    const copyOf = (path) => ({ path, namespace: 'full-zod', sideEffects: false });
+    bundler.onResolve({ filter: /^zod$/ }, () => copyOf(fileURLToPath(import.meta.resolve('zod'))));
+    bundler.onResolve({ filter: /./, namespace: 'full-zod' }, ({ path, importer }) =>
+      copyOf(resolve(importer, '..', path)),
+    );
+    bundler.onLoad({ filter: /./, namespace: 'full-zod' }, async ({ path }) => ({
+      contents: await readFile(path),
+    }));
+  },
+};
+
+/** `editor.js` and the `editor-*.js` that it loads, each with its name and text. */
+export async function editorBundles(options) {
+  const modules = await survey({ ...options, outdir: 'dist' });
+  const { outputFiles, metafile } = await build({
+    ...options,
+    entryPoints: [START, ...modules.later].map((source) => ({ in: `entry:${source}`, out: nameOf(source) })),
+    plugins: [...options.plugins, laterEntries(modules), ownCoreForFullZod],
+    // esbuild splits only ES modules, and the VS Code that we support loads only CommonJS.
+    format: 'esm',
+    splitting: true,
+    supported: {},
+    outdir: 'dist',
+    chunkNames: 'editor-[hash]',
+    metafile: true,
+  });
+  const start = basename(
+    Object.keys(metafile.outputs).find((file) => START in metafile.outputs[file].inputs),
+  );
+  if (process.env.META)
+    (await import('fs')).writeFileSync(process.env.META, JSON.stringify({ metafile, start }));
+  const { platform, target, format, minify, supported } = options;
+  return Promise.all(
+    outputFiles.map(async ({ path, text }) => {
+      const isStart = basename(path) === start;
+      const banner = isStart ? `'use strict';${DEFERRING_REQUIRE}` : `'use strict';`;
+      const { code } = await transform(text, { platform, target, format, minify, supported, banner });
+      return { name: basename(path), text: code };
+    }),
+  );
+}
