@@ -5,6 +5,7 @@ import writeFileAtomic from 'write-file-atomic';
 import { editorBundles } from './scripts/editor-bundles.mjs';
 
 const entries = {
+  extension: 'src/editor/cached-start.ts',
   // `connect` starts for every agent, so cli.js holds only that and loads program.js for the rest.
   cli: 'src/cli/main.ts',
   program: 'src/cli/program.ts',

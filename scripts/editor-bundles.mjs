@@ -18,7 +18,7 @@ const DEFERRED = [
   'approvals/pins',
   'approvals/policy',
   'calls/foreground',
-  'calls/verifier-command',
+  'calls/verification',
   'config/config-edit',
   'config/pending',
   'config/variables',
@@ -27,8 +27,6 @@ const DEFERRED = [
   'editor/pages/call-page',
   'editor/pages/session-page',
   'gateway/line-stream',
-  'health/file-verifier',
-  'health/verifiers',
   'helpers/catalog',
   'helpers/channel',
   'helpers/fault',
@@ -43,7 +41,6 @@ const DEFERRED = [
   'processes/stderr-report',
   'records/capping',
   'records/journal/segment-writer',
-  'tools/builtin',
   'tools/files/tools',
   'tools/job-tools',
   'tools/shell/adopt',
@@ -55,7 +52,7 @@ const DEFERRING_REQUIRE = `require = ((load) => (path) => {
   let loaded;
   return new Proxy({}, {
     get(_, name) {
-      if (!module.loaded) (process.env.META ? console.log : (m) => { throw new Error(m) })(name + ' is read too early to be in DEFERRED: ' + path);
+      if (!module.loaded) throw new Error(name + ' is read at the top level of a module. Take ' + path + ' out of DEFERRED.');
       return (loaded ??= load(path.slice('defer:'.length)))[name];
     },
   });
@@ -75,6 +72,10 @@ async function survey(options) {
   }
   const unused = DEFERRED.filter((path) => !later.has(path));
   if (unused.length > 0) console.warn(`No start imports ${unused.join(', ')}. Take it out of DEFERRED.`);
+  for (const source of eager) {
+    if (inputs[source].imports.some(({ path }) => path === 'zod'))
+      console.warn(`${source} slows every start by loading all of zod. Use zod/mini there, or defer it.`);
+  }
   for (const { path, kind, external } of Object.values(inputs).flatMap(({ imports }) => imports)) {
     if (!external && kind === 'dynamic-import') later.add(path);
   }
@@ -143,12 +144,12 @@ export async function editorBundles(options) {
   if (process.env.META)
     (await import('fs')).writeFileSync(process.env.META, JSON.stringify({ metafile, start }));
   const { platform, target, format, minify, supported } = options;
+  const renamed = (text) => text.replaceAll(start, 'editor.js');
   return Promise.all(
     outputFiles.map(async ({ path, text }) => {
-      const isStart = basename(path) === start;
-      const banner = isStart ? `'use strict';${DEFERRING_REQUIRE}` : `'use strict';`;
+      const banner = basename(path) === start ? `'use strict';${DEFERRING_REQUIRE}` : `'use strict';`;
       const { code } = await transform(text, { platform, target, format, minify, supported, banner });
-      return { name: basename(path), text: code };
+      return { name: renamed(basename(path)), text: renamed(code) };
     }),
   );
 }

@@ -105,6 +105,7 @@ function only(value: boolean, flags: Table = {}): Table {
 
 /** Whether accepting the file would change anything. */
 export function needsAcceptance(user: Settings, written: Settings, { accepted, settled }: Memory): boolean {
+  if (Object.keys({ ...written, ...settled }).length === 0) return false;
   const now = restrict(combine([user, acceptedPart(written, accepted)]), [written, settled]);
   return !isDeepStrictEqual(unordered(now), unordered(combine([user, written])));
 }

@@ -1,7 +1,8 @@
-// The manifest's `main`. Compiling the bundle would be half of our activation, so V8's work is kept.
+// The manifest's `main`. Compiling editor.js would be half of our activation, so V8's work is kept.
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
+import { createRequire, Module } from 'node:module';
 import { dirname, join } from 'node:path';
 import { Script } from 'node:vm';
 import type * as vscode from 'vscode';
@@ -41,12 +42,15 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   const cache = join(context.globalStorageUri.fsPath, 'code-cache');
   const source = readFileSync(filename);
   const cachedData = cachedCode(cache, source);
-  const loaded = { exports: {} as Extension };
-  const scope = { module: loaded, require, __filename: filename, __dirname };
+  const load = createRequire(filename);
+  const start = new Module(filename);
+  const scope = { module: start, require: load, __filename: filename, __dirname };
   const wrapped = `(function (${Object.keys(scope).join()}) {${source.toString()}\n})`;
   const script = new Script(wrapped, { filename, cachedData });
   (script.runInThisContext() as (...values: unknown[]) => void)(...Object.values(scope));
-  extension = loaded.exports;
+  // The bundles that are loaded later require it, and must get this instance.
+  load.cache[filename] = Object.assign(start, { loaded: true });
+  extension = load('./editor-extension.js') as Extension;
   await extension.activate(context);
   if (cachedData && !script.cachedDataRejected) return;
   // The cache only saves time, so failing to store it is no error.

@@ -1,4 +1,4 @@
-import * as z from 'zod';
+import type * as z from 'zod';
 import type { BuiltinGroup } from '../config/schema/config';
 import type { Session } from './session';
 import {
@@ -47,7 +47,7 @@ export function builtinTool<Input extends z.ZodObject>(builtin: Builtin<Input>):
 }
 
 function jsonSchemaOf(input: z.ZodObject): ToolDefinition['inputSchema'] {
-  const { $schema, ...schema } = z.toJSONSchema(input, { io: 'input' });
+  const { $schema, ...schema } = input.toJSONSchema({ io: 'input' });
   return schema as ToolDefinition['inputSchema'];
 }
 
