@@ -2,7 +2,6 @@ import { Option, type Command } from 'commander';
 import { AGENT_IDS, type AgentId } from '../config/import/agents';
 import { applyImport, findSources, planImport } from '../config/import/plan';
 import { Secrets } from '../config/secrets';
-import { maskedDiff } from '../config/setup/file-edits';
 import { openConfig, say } from './config-terminal';
 import { storeInFileOption } from './secret';
 import { findPlaces, workspaceOption } from './workspace';
@@ -50,7 +49,7 @@ async function importFile(
     context.secrets.requireStore(name);
   if (!dryRun) await applyImport(plan, context);
 
-  for (const change of plan.changes) say(maskedDiff(change.file, change.before, change.after));
+  for (const { diff } of plan.changes) say(diff);
   const names = plan.helpers.map(({ name }) => name).join(', ');
   say(names ? `${dryRun ? 'Would import' : 'Imported'} ${names}.` : 'Nothing to import.');
   const secrets = plan.helpers.flatMap((helper) => Object.keys(helper.secrets)).join(', ');

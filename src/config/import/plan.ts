@@ -4,7 +4,7 @@ import type { LiveConfig, Scope } from '../live-config';
 import type { Places } from '../places';
 import { describeProblem } from '../problem';
 import type { Secrets } from '../secrets';
-import { diffOf } from '../text-diff';
+import { maskedDiff } from '../text-diff';
 import { readText } from '../text-file';
 import { privateVariablesIn } from '../variables';
 import { AGENT_IDS, AGENTS, existingFiles, type AgentId } from './agents';
@@ -155,5 +155,5 @@ function preview(config: LiveConfig, scope: Scope, helpers: ImportedHelper[]): F
   if (error) throw new Error(`Fix the config first. ${describeProblem(error)}`);
   const before = readText(file) ?? '';
   const after = editConfigText(file, before, changes).text;
-  return [{ file, before, after, diff: diffOf(file, before, after) }];
+  return [{ file, before, after, diff: maskedDiff(file, before, after) }];
 }

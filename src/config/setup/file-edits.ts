@@ -5,8 +5,7 @@ import { parseAgentFile } from '../import/source';
 import { editToml } from '../import/toml';
 import { valueAt, type KeyPath } from '../jsonc';
 import { editJsonc } from '../jsonc-edit';
-import { maskTokens } from '../literal-tokens';
-import { diffOf } from '../text-diff';
+import { maskedDiff } from '../text-diff';
 import { MAX_AGENT_FILE_BYTES, readText } from '../text-file';
 
 /** One change to an agent's file: a value set or removed, or a name put into or taken out of a list. */
@@ -43,12 +42,6 @@ export function editFile(file: string, original: string | undefined, edits: read
   }
   const diff = maskedDiff(file, before, after);
   return { file, before, after, diff, existed: original !== undefined, edits: [...edits], inverse };
-}
-
-export function maskedDiff(file: string, before: string, after: string): string {
-  const [oldName, newName, ...lines] = diffOf(file, before, after).split('\n');
-  // The first character of a line is the diff's own.
-  return [oldName, newName, ...lines.map((line) => line.slice(0, 1) + maskTokens(line.slice(1)))].join('\n');
 }
 
 function listChange(path: KeyPath, list: unknown, item: string, present: boolean): Change | undefined {

@@ -6,8 +6,9 @@ import type { FileChange } from '../import/plan';
 import { agentNamed } from '../import/agents';
 import type { Places } from '../places';
 import { Shelf } from '../shelf';
+import { maskedDiff } from '../text-diff';
 import { writeText } from '../text-file';
-import { editFile, maskedDiff, readAgentFile, type EditedFile } from './file-edits';
+import { editFile, readAgentFile, type EditedFile } from './file-edits';
 
 const path = z.array(z.union([z.string(), z.number()])).readonly();
 const stepSchema = z.object({

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, truncateSync } from 'node:fs';
+import { existsSync, readdirSync, statSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { applyImport, findSources, planImport } from '../../../src/config/import/plan';
@@ -258,8 +258,24 @@ test.each([
   expect([existsSync(file), readdirSync(home)]).toEqual([false, []]);
 });
 
-test('a file past the size limit is refused unread', async () => {
-  const { run, source } = await importing('big.json', '');
+test('the preview of an import masks a token that the config already holds', async () => {
+  const token = `ghp_${'a1'.repeat(18)}`;
+  const { context, file, user } = home();
+  put(file, `{ "mcpServers": {\n"old": { "command": "old", "env": { "TOKEN": "${token}" } }\n} }`);
+  const source = put(join(user, 'servers.json'), { mcpServers: { added: { command: 'added' } } });
+  const [{ diff, after }] = planImport(source, await context()).changes;
+  expect(after).toContain(token);
+  expect(diff).toContain('"TOKEN": "***"');
+  expect(diff).not.toContain(token);
+});
+
+test('a file at the size limit is imported, and one past it is refused unread', async () => {
+  const [head, tail] = ['{ "mcpServers": { "kept": { "command": "x" } }, "history": "', '" }'];
+  const text = head.padEnd(MAX_AGENT_FILE_BYTES - tail.length, 'x') + tail;
+  const { run, source, file } = await importing('big.json', text);
+  expect(statSync(source).size).toBe(MAX_AGENT_FILE_BYTES);
+  await run(source);
+  expect(JSON.parse(read(file))).toEqual({ mcpServers: { kept: { command: 'x' } } });
   truncateSync(source, MAX_AGENT_FILE_BYTES + 1);
   await expect(run(source)).rejects.toThrow('the limit is');
 });
