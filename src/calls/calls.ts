@@ -168,8 +168,8 @@ export class Calls {
       arguments: value,
       arguments_altered: altered || undefined,
       traceparent: trace?.traceparent,
- parent_traceparent: trace?.parent_traceparent,
- });
+      parent_traceparent: trace?.parent_traceparent,
+    });
     return {
       call,
       request: trace ? { ...request, meta: { ...meta, traceparent: trace.traceparent } } : request,

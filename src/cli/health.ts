@@ -4,6 +4,7 @@ import { visibleText } from '../approvals/visible-text';
 import { classify, HEALTH_STATES, type Health, type Verdict } from '../health/classify';
 import { readCases } from '../health/evidence-file';
 import { History } from '../records/history';
+import { sinceOption } from './log-selection';
 import { findPlaces, workspaceOption } from './workspace';
 
 interface HealthOptions {
@@ -57,12 +58,6 @@ function states(text: string): Health[] {
   return parsed.data;
 }
 
-function time(text: string): number {
-  const at = /^\d{4}-\d\d-\d\d/.test(text) ? Date.parse(text) : NaN;
-  if (Number.isNaN(at)) throw new InvalidArgumentError('Give an ISO 8601 time, such as 2026-01-31T09:00Z.');
-  return at;
-}
-
 export function addHealthCommand(program: Command): void {
   const failOn =
     'exit with 1 if a call is in one of these states (default: all but working, unverified and healthy)';
@@ -71,7 +66,7 @@ export function addHealthCommand(program: Command): void {
     .description("print each call's health, or classify a file of evidence offline")
     .addOption(workspaceOption())
     .addOption(new Option('--fail-on [states]', failOn).argParser(states))
-    .option('--since <time>', 'only calls received from then on', time)
+    .addOption(sinceOption())
     .option('--json', 'one JSON object a line')
     .action(printHealth);
 }

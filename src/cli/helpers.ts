@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { doctor } from './doctor';
 import { storeInFileOption } from './secret';
 import { signIn } from './sign-in';
-import { findPlaces, workspaceOption } from './workspace';
+import { configOption, findPlaces, workspaceOption } from './workspace';
 
 interface Flags {
   workspace?: string;
@@ -11,15 +11,13 @@ interface Flags {
   storeInFile?: boolean;
 }
 
-const CONFIG_FLAG = ['--config <file>', "a config to use, and trust, in place of the workspace's"] as const;
-
 export function addHelperCommands(program: Command): void {
   program
     .command('doctor')
     .description('check the config, try each helper, and say what is wrong and how to fix it')
     .argument('[helpers...]', 'only these helpers')
     .addOption(workspaceOption())
-    .option(...CONFIG_FLAG)
+    .addOption(configOption())
     .option('--json', 'print one JSON object')
     .action(async (names: string[], { workspace, config, json }: Flags) => {
       await doctor({ places: await findPlaces(workspace), trustedFile: config }, names, json === true);
@@ -30,7 +28,7 @@ export function addHelperCommands(program: Command): void {
     .description('sign in to a remote helper with OAuth')
     .argument('<helper>', 'its name in the config')
     .addOption(workspaceOption())
-    .option(...CONFIG_FLAG)
+    .addOption(configOption())
     .addOption(storeInFileOption())
     .action(async (name: string, { workspace, config, storeInFile }: Flags) => {
       await signIn({ places: await findPlaces(workspace), trustedFile: config, storeInFile }, name);

@@ -22,7 +22,7 @@ export function addSelectionOptions(command: Command): Command {
     .option('--helper <name>', 'only calls to this helper')
     .option('--session <id>', 'only calls of this session')
     .addOption(new Option('--health <states...>', 'only calls in these states').choices(HEALTH_STATES))
-    .option('--since <time>', 'from this date or time, or this long ago (30m, 2h, 7d)', parseTime)
+    .addOption(sinceOption())
     .option('--until <time>', 'before this date or time, or this long ago', parseTime)
     .option(
       '--needs-attention',
@@ -30,6 +30,12 @@ export function addSelectionOptions(command: Command): Command {
     )
     .option('--discovery', 'also the starts of helpers and readings of their catalogs')
     .option('--key <backup>', 'read with the key in this backup, without storing it');
+}
+
+export function sinceOption(): Option {
+  return new Option('--since <time>', 'from this date or time, or this long ago (30m, 2h, 7d)').argParser(
+    parseTime,
+  );
 }
 
 const UNIT_MS = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };

@@ -1,11 +1,11 @@
 import { Option, type Command } from 'commander';
 import { visibleText } from '../approvals/visible-text';
 import { Doubts, type Doubt } from '../calls/doubts';
-import { LiveConfig } from '../config/live-config';
 import { History } from '../records/history';
 import { Journal } from '../records/journal';
 import type { CallRecord } from '../records/record';
-import { findPlaces, workspaceOption } from './workspace';
+import { openConfig } from './config-terminal';
+import { workspaceOption } from './workspace';
 
 interface ReconcileOptions {
   workspace?: string;
@@ -57,9 +57,7 @@ export function addReconcileCommand(program: Command): void {
     .addOption(new Option('--happened', 'you found the change at its destination').conflicts('didNotHappen'))
     .option('--did-not-happen', 'you found that it is not there')
     .action(async (callId: string | undefined, options: ReconcileOptions) => {
-      const places = await findPlaces(options.workspace);
-      const config = await LiveConfig.open({ places });
-      config.close();
+      const { places, config } = await openConfig(options.workspace);
       const journal = await Journal.open({ places, config: () => config.current });
       const history = new History({ places });
       // A block can be lifted while history is locked.

@@ -9,6 +9,10 @@ export function workspaceOption(): Option {
   );
 }
 
+export function configOption(): Option {
+  return new Option('--config <file>', "a config to use, and trust, in place of the workspace's");
+}
+
 export async function findPlaces(workspace?: string): Promise<Places> {
   return (await findWorkspace(workspace)).places;
 }

@@ -5,6 +5,7 @@ import * as z from 'zod/mini';
 import './schema/messages';
 
 const SUFFIX = '.json';
+const VERSION = 1;
 
 /**
  * A small store: an owner-only folder with one versioned JSON file for each key. Several hosts can
@@ -14,7 +15,6 @@ export class Shelf<Value> {
   constructor(
     readonly folder: string,
     private readonly schema: z.core.$ZodType<Value>,
-    private readonly version = 1,
   ) {}
 
   /** Throws, naming the file, if it is damaged or was written by a later release. */
@@ -23,7 +23,7 @@ export class Shelf<Value> {
     if (!statSync(file, { throwIfNoEntry: false })) return undefined;
     try {
       const stored = JSON.parse(readFileSync(file, 'utf8')) as { version?: unknown; value?: unknown };
-      if (stored.version !== this.version) throw new Error(`its format version is ${String(stored.version)}`);
+      if (stored.version !== VERSION) throw new Error(`its format version is ${String(stored.version)}`);
       return z.parse(this.schema, stored.value);
     } catch (cause) {
       if ((cause as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
@@ -41,7 +41,7 @@ export class Shelf<Value> {
 
   set(key: string, value: Value, { fsync = true } = {}): void {
     mkdirSync(this.folder, { recursive: true, mode: 0o700 });
-    const text = JSON.stringify({ version: this.version, value });
+    const text = JSON.stringify({ version: VERSION, value });
     writeFileAtomic.sync(this.file(key), text, { mode: 0o600, fsync });
   }
 

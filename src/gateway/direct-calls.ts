@@ -42,7 +42,8 @@ export class DirectCalls {
 
   /** Whether it has taken the message. */
   take(message: Json): boolean {
-    if (message.method === 'notifications/cancelled') this.open.get(asJson(message.params).requestId)?.abort();
+    if (message.method === 'notifications/cancelled')
+      this.open.get(asJson(message.params).requestId)?.abort();
     if (this.server.serving.peer.era !== 'legacy' || !isPlainCall(message)) return false;
     void this.serve(message);
     return true;

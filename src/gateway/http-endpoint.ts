@@ -26,8 +26,8 @@ interface Target {
 /** Streamable HTTP on loopback. A request's body is read only once its headers have passed. */
 export class HttpEndpoint {
   private readonly agents = new Map<string, HttpAgent>();
- /** An agent sends the same address each time, and judging it takes three URL parses. */
- private lastTarget: Target | undefined;
+  /** An agent sends the same address each time, and judging it takes three URL parses. */
+  private lastTarget: Target | undefined;
 
   constructor(
     private readonly parts: HostParts,
@@ -55,7 +55,7 @@ export class HttpEndpoint {
     }
     // From here on, any silence is ours.
     response.setTimeout(0);
- response.sendDate = false;
+    response.sendDate = false;
     await this.agentFor(token, helper).handle(url, request, body, response);
   }
 

@@ -56,8 +56,9 @@ export class RunOutput {
   }
 
   stray(text: string): void {
- const line = Buffer.from(text);
- this.strayLines++; const cut = line.length > LINE_BYTES ? ` (${line.length} bytes in all)` : '';
+    const line = Buffer.from(text);
+    this.strayLines++;
+    const cut = line.length > LINE_BYTES ? ` (${line.length} bytes in all)` : '';
     const label = `stdout, not protocol, line ${this.strayLines}${cut}`;
     this.options.channel.line(label, line.toString('utf8', 0, LINE_BYTES));
   }

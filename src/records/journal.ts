@@ -42,7 +42,7 @@ export class Journal extends EventEmitter<{ event: [CallEvent]; resumed: [] }> {
   private readonly pending = new Pending();
   private readonly writer: Writer;
   private condition: 'writing' | 'failing' | 'closed' = 'writing';
-  
+
   private checkpointing: NodeJS.Timeout | undefined;
   private lastSync: Promise<unknown> = Promise.resolve();
   private nextWrite: Promise<void> | undefined;
@@ -86,8 +86,8 @@ export class Journal extends EventEmitter<{ event: [CallEvent]; resumed: [] }> {
       throw this.failure(cause);
     }
     this.checkpointing ??= setTimeout(() => this.checkpoint(), CHECKPOINT_MS).unref();
- // By then the request or the reply that waited for this write has gone out.
- setImmediate(() => this.writer.prepare());
+    // By then the request or the reply that waited for this write has gone out.
+    setImmediate(() => this.writer.prepare());
     if (this.condition === 'writing') return;
     this.condition = 'writing';
     this.emit('resumed');
@@ -95,10 +95,12 @@ export class Journal extends EventEmitter<{ event: [CallEvent]; resumed: [] }> {
 
   /** `flush`, shared by all who ask before this turn's promises have run out. */
   written(): Promise<void> {
-    return (this.nextWrite ??= Promise.resolve().then(nextTick).then(() => {
-      this.nextWrite = undefined;
-      this.flush();
-    }));
+    return (this.nextWrite ??= Promise.resolve()
+      .then(nextTick)
+      .then(() => {
+        this.nextWrite = undefined;
+        this.flush();
+      }));
   }
 
   /** Puts every event on the disk. Callers that arrive during one sync share the next. */

@@ -34,6 +34,11 @@ test('log prints one call a line, oldest first, as plain text, and discovery onl
   });
 });
 
+test('health reads a time as log does', async () => {
+  expect((await cli(['health', '--since', '100000d'])).stdout).toContain('notes__write');
+  expect((await cli(['health', '--since', '2999-01-01'])).stdout).toBe('No call has been dispatched.\n');
+});
+
 test('export takes its format from the name, and overwrites nothing', async () => {
   expect(await cli(['export', 'calls.csv', '--no-content', '--agent', 'agent'])).toMatchObject({ status: 0 });
   expect(await cli(['export', 'calls.csv'])).toMatchObject({

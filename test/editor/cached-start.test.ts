@@ -18,7 +18,10 @@ test('compiled code is kept, and never stands in for another source, nor runs on
   writeFileSync(join(root, 'editor-extension.js'), "exports.activate = require('./editor.js').activate;");
   // It also prints as it is evaluated, which must happen once.
   const install = (word) =>
-    writeFileSync(join(root, 'editor.js'), `process.stdout.write('${word}'); module.exports = { activate: () => console.log() };`);
+    writeFileSync(
+      join(root, 'editor.js'),
+      `process.stdout.write('${word}'); module.exports = { activate: () => console.log() };`,
+    );
   const start = (...wait) =>
     execFileSync(process.execPath, ['-e', START, main, home, ...wait])
       .toString()

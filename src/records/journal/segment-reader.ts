@@ -4,7 +4,8 @@ import { decrypt, openSeed, Ratchet } from './cipher';
 import {
   bodyOf,
   type CallNote,
-  callNotesSchema, type Entry,
+  callNotesSchema,
+  type Entry,
   type Header,
   headerSchema,
   MOST_ENTRIES,
@@ -94,7 +95,7 @@ export class SegmentReader {
     this.damaged++;
     // A changed number may have run the ratchet past the good entries that follow.
     if (inOrder) this.ratchet = new Ratchet(this.seed);
- return [];
+    return [];
   }
 }
 

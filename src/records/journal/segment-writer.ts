@@ -45,7 +45,7 @@ export class SegmentWriter {
   /** What a failed write left over. The next one goes on from the very byte, so the chain stays whole. */
   private unwritten = Buffer.alloc(0);
   private next: { seq: number; encrypt: (plain: string) => Buffer } | undefined;
- private syncs = 0;
+  private syncs = 0;
   private phase: 'open' | 'ended' | 'closed' = 'open';
   size = 0;
 

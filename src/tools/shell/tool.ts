@@ -48,9 +48,11 @@ export function shellTool(parts: Reporting & { processes: Processes; workdirs: W
       const remarks = where ? [`It ran ${where}. To run a command there, use ssh.`] : [];
 
       const run = (dispatch: Dispatch) => {
- const signal = abortSignalOf(dispatch.signal);
- return processes.hold({ callId: dispatch.callId, command, folder }, signal).then((job) => completionOf(job, signal, parts, remarks), notStarted);
-};
+        const signal = abortSignalOf(dispatch.signal);
+        return processes
+          .hold({ callId: dispatch.callId, command, folder }, signal)
+          .then((job) => completionOf(job, signal, parts, remarks), notStarted);
+      };
       return {
         target: where ? `${command}\n(runs ${where})` : command,
         label: command,
