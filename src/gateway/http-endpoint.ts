@@ -84,7 +84,7 @@ export class HttpEndpoint {
 
   private check({ method }: IncomingMessage, token: string, helper?: string) {
     const known = this.agents.get(this.secretOf(token, helper));
- if (known ? known.revoked : !this.parts.profiles.byToken(token)) {
+    if (known ? known.revoked : !this.parts.profiles.byToken(token)) {
       const advice = "Send an agent's token as Authorization: Bearer. callkeeper setup makes one.";
       return refusal(401, INVALID_REQUEST, advice, { 'www-authenticate': 'Bearer realm="callkeeper"' });
     }
@@ -96,10 +96,10 @@ export class HttpEndpoint {
   }
 
   private secretOf(token: string, helper: string | undefined): string {
- return JSON.stringify([token, this.parts.places.id, helper]);
-}
+    return JSON.stringify([token, this.parts.places.id, helper]);
+  }
 
- private agentFor(token: string, helper: string | undefined): HttpAgent {
+  private agentFor(token: string, helper: string | undefined): HttpAgent {
     const { parts, roster } = this;
     const secret = this.secretOf(token, helper);
     let agent = this.agents.get(secret);

@@ -2,6 +2,7 @@ import { createHmac, createSecretKey, type KeyObject } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import type { Places } from '../config/places';
 import type { Config } from '../config/schema/config';
+import type { Evidence } from '../health/evidence';
 import type { CallEvent } from './events';
 import type { OpenCall } from './journal/entry';
 import { Pending } from './journal/pending';
@@ -46,7 +47,7 @@ export class Journal extends EventEmitter<{ event: [CallEvent]; resumed: [] }> {
   private checkpointing: NodeJS.Timeout | undefined;
   private lastSync: Promise<unknown> = Promise.resolve();
   private hashKey: KeyObject | undefined;
- private nextWrite: Promise<void> | undefined;
+  private nextWrite: Promise<void> | undefined;
   private nextSync: Promise<void> | undefined;
 
   private constructor(private readonly options: JournalOptions) {
@@ -74,6 +75,11 @@ export class Journal extends EventEmitter<{ event: [CallEvent]; resumed: [] }> {
       this.pending.drop(event.call_id);
     if (!this.nextWrite) this.written().catch(ignore);
     this.emit('event', event);
+  }
+
+  /** Adds what was learnt about a call afterwards. */
+  appendEvidence(callId: string, evidence: Evidence, note: string): void {
+    this.append({ kind: 'evidence', call_id: callId, at: Date.now(), evidence, note });
   }
 
   /** Hands every event to the system, where it survives the death of this process. */
@@ -119,7 +125,9 @@ export class Journal extends EventEmitter<{ event: [CallEvent]; resumed: [] }> {
   /** A keyed hash: the same in every host of this state folder, and useless for guessing `text`. */
   operationKey(text: string): string {
     try {
-      return createHmac('sha256', (this.hashKey ??= createSecretKey(this.writer.keys.operations, 'utf8'))).update(text).digest('base64url');
+      return createHmac('sha256', (this.hashKey ??= createSecretKey(this.writer.keys.operations, 'utf8')))
+        .update(text)
+        .digest('base64url');
     } catch (cause) {
       throw this.failure(cause);
     }
