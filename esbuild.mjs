@@ -13,22 +13,23 @@ const entries = {
   spans: 'src/records/spans.ts',
 };
 
-/** The SDK is as large as all the rest, and no start needs it. The editor and the CLI share these. */
 const SDK = '@modelcontextprotocol';
-const sdkBundles = {
+/** No start needs these, and the SDK is as large as all the rest. The editor and the CLI share them. */
+const libraries = {
+  lockfile: ['proper-lockfile'],
   'mcp-server': [`${SDK}/server`, `${SDK}/server/stdio`],
   'mcp-client': [`${SDK}/client`, `${SDK}/client/validators/ajv`],
 };
 
-/** Turns `import('./program')`, or an import of the SDK, into a load of its own bundle. */
+/** Turns `import('./program')`, or an import of such a library, into a load of its own bundle. */
 const separateBundles = {
   name: 'separate-bundles',
   setup(bundler) {
     bundler.onResolve({ filter: /\/(program|spans)$/ }, ({ kind, path }) =>
       kind === 'dynamic-import' ? { path: `./${basename(path)}.js`, external: true } : undefined,
     );
-    bundler.onResolve({ filter: new RegExp(`^${SDK}/`) }, ({ path }) => {
-      const name = Object.keys(sdkBundles).find((name) => sdkBundles[name].includes(path));
+    bundler.onResolve({ filter: /^[@\w]/ }, ({ path }) => {
+      const name = Object.keys(libraries).find((name) => libraries[name].includes(path));
       return name && { path: `./${name}.js`, external: true };
     });
   },
@@ -75,7 +76,7 @@ const builds = await Promise.all([
   ...Object.entries(entries).map(([name, entry]) =>
     bundle(name, { entryPoints: [entry], plugins: [separateBundles] }),
   ),
-  ...Object.entries(sdkBundles).map(([name, parts]) => {
+  ...Object.entries(libraries).map(([name, parts]) => {
     const contents = parts.map((part) => `export * from '${part}';`).join('');
     return bundle(name, { stdin: { contents, resolveDir: '.' } });
   }),

@@ -21,12 +21,17 @@ const DEFERRED = [
   'calls/verification',
   'config/config-edit',
   'config/pending',
+  'config/schema/verify',
   'config/variables',
   'editor/approvals/question-pick',
   'editor/helpers/elicitation',
   'editor/pages/call-page',
   'editor/pages/session-page',
+  'editor/sidebar/switches',
+  'gateway/agent-session',
   'gateway/line-stream',
+  'health/evidence',
+  'health/template',
   'helpers/catalog',
   'helpers/channel',
   'helpers/fault',
@@ -38,25 +43,32 @@ const DEFERRED = [
   'processes/login-environment',
   'processes/owned-process',
   'processes/process-table',
+  'processes/retention',
   'processes/stderr-report',
+  'processes/warden/wardens',
   'records/capping',
   'records/journal/segment-writer',
+  'records/keys/backup',
+  'records/token-shapes',
   'tools/files/tools',
   'tools/job-tools',
   'tools/shell/adopt',
   'tools/shell/tool',
 ].map((name) => `src/${name}.ts`);
 
-const DEFERRING_REQUIRE = `require = ((load) => (path) => {
-  if (!path.startsWith('defer:')) return load(path);
-  let loaded;
-  return new Proxy({}, {
-    get(_, name) {
-      if (!module.loaded) throw new Error(name + ' is read at the top level of a module. Take ' + path + ' out of DEFERRED.');
-      return (loaded ??= load(path.slice('defer:'.length)))[name];
-    },
-  });
-})(require);`;
+/** The start's own `require`. It also asks once for each path, since VS Code makes every request slow. */
+const DEFERRING_REQUIRE = `require = ((load, known) => {
+  function deferred(file) {
+    let exports;
+    return new Proxy({}, {
+      get(_, name) {
+        if (!module.loaded) throw new Error(name + ' is read at the top level. Take ' + file + ' out of DEFERRED.');
+        return (exports ??= load(file))[name];
+      },
+    });
+  }
+  return (path) => (known[path] ??= path.startsWith('defer:') ? deferred(path.slice('defer:'.length)) : load(path));
+})(require, Object.create(null));`;
 
 const nameOf = (source) => `editor-${source.slice('src/'.length, -'.ts'.length).replaceAll('/', '-')}`;
 
@@ -123,13 +135,24 @@ const ownCoreForFullZod = {
   },
 };
 
+/** jsonc-parser fills tables of indentation as it loads, for a formatter that we do not use. */
+const noFormatterTables = {
+  name: 'no-formatter-tables',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^\.\/string-intern$/ }, ({ path, resolveDir }) => ({
+      path: resolve(resolveDir, `${path}.js`),
+      sideEffects: false,
+    }));
+  },
+};
+
 /** `editor.js` and the `editor-*.js` that it loads, each with its name and text. */
 export async function editorBundles(options) {
   const modules = await survey({ ...options, outdir: 'dist' });
   const { outputFiles, metafile } = await build({
     ...options,
     entryPoints: [START, ...modules.later].map((source) => ({ in: `entry:${source}`, out: nameOf(source) })),
-    plugins: [...options.plugins, laterEntries(modules), ownCoreForFullZod],
+    plugins: [...options.plugins, laterEntries(modules), ownCoreForFullZod, noFormatterTables],
     // esbuild splits only ES modules, and the VS Code that we support loads only CommonJS.
     format: 'esm',
     splitting: true,

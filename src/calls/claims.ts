@@ -11,7 +11,7 @@ const claimSchema = z.object({
   job: jobSchema,
   host: z.object({ pid: z.number(), started: z.number() }),
   /** A command in the foreground is in no other store of ours when its host crashes. */
-  handover: handoverSchema.optional(),
+  handover: z.optional(handoverSchema),
 });
 
 type Claim = z.infer<typeof claimSchema>;

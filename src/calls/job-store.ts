@@ -8,7 +8,10 @@ import { jobSchema } from '../tools/job';
 import type { RpcError, ToolResult } from '../tools/tool';
 import { planSchema } from './verification';
 
-export const handoverSchema = z.object({ args: z.record(z.string(), z.unknown()), plan: z.lazy(() => planSchema) });
+export const handoverSchema = z.object({
+  args: z.record(z.string(), z.unknown()),
+  plan: z.lazy(() => planSchema),
+});
 const storedJobSchema = z.object({
   job: jobSchema,
   /** It has ended, and its agent has been neither given the result nor told. */

@@ -1,5 +1,4 @@
-import { isDeepStrictEqual } from 'node:util';
-import { isTable, tableAt, valueAt, type Table } from './jsonc';
+import { isSameJson, isTable, tableAt, valueAt, type Table } from './jsonc';
 import { combine, memberOf, union } from './layering';
 import type { Config, Settings } from './schema/config';
 
@@ -107,10 +106,14 @@ function only(value: boolean, flags: Table = {}): Table {
 export function needsAcceptance(user: Settings, written: Settings, { accepted, settled }: Memory): boolean {
   if (Object.keys({ ...written, ...settled }).length === 0) return false;
   const now = restrict(combine([user, acceptedPart(written, accepted)]), [written, settled]);
-  return !isDeepStrictEqual(unordered(now), unordered(combine([user, written])));
+  return !isSameJson(unordered(now), unordered(combine([user, written])));
 }
 
 function unordered({ approvals, disabledTools, ...rest }: Config): unknown {
-  const rules = new Set(approvals.rules.map((rule) => JSON.stringify(rule)));
-  return { ...rest, approvals: { ...approvals, rules }, disabledTools: new Set(disabledTools) };
+  const setOf = (items: unknown[]) => [...new Set(items.map((item) => JSON.stringify(item)))].sort();
+  return {
+    ...rest,
+    approvals: { ...approvals, rules: setOf(approvals.rules) },
+    disabledTools: setOf(disabledTools),
+  };
 }

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
-import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod/mini';
 import type { Memory } from './acceptance';
+import { isSameJson } from './jsonc';
 import { BrokenFile, FILE_START, type ConfigProblem } from './problem';
 import { configSchema, type Settings } from './schema/config';
 import { parseSettings, type Reading } from './settings';
@@ -61,7 +61,7 @@ export class ConfigFile {
   }
 
   remember(memory: Memory): void {
-    if (isDeepStrictEqual(memory, this.memory)) return;
+    if (isSameJson(memory, this.memory)) return;
     this.shelf.set(this.key, memory, { fsync: false });
     this.memory = memory;
   }

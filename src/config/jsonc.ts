@@ -62,6 +62,10 @@ export function canonicalJson(value: unknown, indent = 0): string {
   return JSON.stringify(value, sorted, indent);
 }
 
+export function isSameJson(one: unknown, other: unknown): boolean {
+  return canonicalJson(one) === canonicalJson(other);
+}
+
 export function syntaxTree(text: string, errors: ParseError[] = []): Node | undefined {
   // A space in place of the BOM keeps every offset true.
   return parseTree(text.replace(/^\uFEFF/, ' '), errors, {

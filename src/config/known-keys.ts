@@ -25,6 +25,7 @@ export function keepKnownKeys(
   ) {
     return keepKnownKeys(schema.def.innerType, value, report, path);
   }
+  if (schema instanceof z.ZodMiniLazy) return keepKnownKeys(schema.def.getter(), value, report, path);
   if (schema instanceof z.ZodMiniArray && Array.isArray(value)) {
     return value.map((item, index) => descend(schema.def.element, item, index));
   }

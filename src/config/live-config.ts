@@ -1,11 +1,10 @@
 import { EventEmitter } from 'node:events';
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { isDeepStrictEqual } from 'node:util';
 import { acceptedPart, needsAcceptance, restrict } from './acceptance';
 import { acceptChange, editConfigText, type Change } from './config-edit';
 import { ConfigFile } from './config-file';
-import { valueAt, type KeyPath } from './jsonc';
+import { isSameJson, valueAt, type KeyPath } from './jsonc';
 import { combine, withNothingAllowed } from './layering';
 import { pendingConfig, type PendingConfig } from './pending';
 import { workspaceConfigFile, type Places } from './places';
@@ -137,8 +136,8 @@ export class LiveConfig extends EventEmitter<{ change: [] }> {
     for (const file of all) this.addWarnings(file);
     const problems = all.flatMap((file) => file.problems);
 
-    if (isDeepStrictEqual([current, pending, problems], [this.current, this.pending, this.problems])) return;
-    if (!isDeepStrictEqual(current, this.current)) this.current = current;
+    if (!isSameJson(current, this.current)) this.current = current;
+    else if (isSameJson([pending, problems], [this.pending, this.problems])) return;
     this.pending = pending;
     this.problems = problems;
     this.emit('change');

@@ -51,7 +51,8 @@ export interface RunResult {
 export class Processes {
   readonly stderr: StderrBudget;
   private readonly config: () => Config;
-  private readonly wardens: Wardens;
+  private readonly makeWardens: () => Wardens;
+  private madeWardens: Wardens | undefined;
   private readonly markVariable = newMarkVariable();
   private readonly children = new Set<OwnedProcess>();
   private login: Promise<Environment> | undefined;
@@ -62,13 +63,19 @@ export class Processes {
   constructor({ places, runtime, config }: { places: Places; runtime: Runtime; config: () => Config }) {
     this.config = config;
     this.stderr = new StderrBudget(() => config().output);
-    this.wardens = new Wardens({
-      places,
-      runtime,
-      config,
-      markVariable: this.markVariable,
-      stderr: this.stderr,
-    });
+    this.makeWardens = () =>
+      new Wardens({
+        places,
+        runtime,
+        config,
+        markVariable: this.markVariable,
+        stderr: this.stderr,
+      });
+  }
+
+  /** Made on first use, so that a start loads none of their code. */
+  private get wardens(): Wardens {
+    return (this.madeWardens ??= this.makeWardens());
   }
 
   environment(): Promise<Environment> {

@@ -62,7 +62,7 @@ test('verify prints a head that it can check, and fails on a changed entry, as l
 
   const folder = journalOf(workspace.places);
   const file = join(folder, readdirSync(folder)[0]);
-  writeFileSync(file, readFileSync(file, 'utf8').replace('operation-old"}\t', '$&AAAA'));
+  writeFileSync(file, readFileSync(file, 'utf8').replace('operation-old"}]\t', '$&AAAA'));
   expect(await cli(['verify', folder])).toMatchObject({
     status: 1,
     stdout: expect.stringMatching(/Entry 3 of .* was changed/),

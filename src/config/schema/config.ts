@@ -98,7 +98,7 @@ export const configSchema = z.object({
   builtins: described(z.prefault(builtins, {}), 'Groups of built-in tools.'),
   disabledTools: defaulted(texts, [], 'Tools to switch off, named as agents see them.'),
   approvals: described(z.prefault(approvalsSchema, {}), 'Which calls run, ask or are refused.'),
-  verify: defaulted(z.array(verifySchema), [], 'How to check that a call did what it said.'),
+  verify: defaulted(z.array(z.lazy(() => verifySchema)), [], 'How to check that a call did what it said.'),
   jobs: described(z.prefault(jobs, {}), 'When calls become jobs, and what is kept of them.'),
   output: described(z.prefault(output, {}), 'Bounds on output.'),
   limits: described(z.prefault(limits, {}), 'Other limits.'),
