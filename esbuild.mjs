@@ -35,7 +35,7 @@ const separateBundles = {
   },
 };
 
-/** Each file that imports `vscode` would otherwise copy its hundreds of members, at activation. */
+/** Each file that imports `vscode` would copy its hundreds of members. Inherited ones are not copied. */
 const oneVscode = {
   name: 'one-vscode',
   setup(bundler) {
@@ -43,7 +43,9 @@ const oneVscode = {
       path,
       namespace: 'shared',
     }));
-    bundler.onLoad({ filter: /./, namespace: 'shared' }, () => ({ contents: "export * from 'vscode';" }));
+    bundler.onLoad({ filter: /./, namespace: 'shared' }, () => ({
+      contents: "module.exports = Object.create(require('vscode'));",
+    }));
   },
 };
 

@@ -52,28 +52,28 @@ export class Calls {
   readonly jobs: Jobs;
   private readonly doubts: Doubts;
   private readonly claims: Claims;
-  private readonly operations: Operations;
-  private readonly admission: Admission;
-  private readonly execution: Execution;
+  private madeSteps: { operations: Operations; admission: Admission; execution: Execution } | undefined;
   private readonly inFlight = new InFlight<string, Enlisted>();
   private readonly watched = new WeakSet<AbortSignal>();
   private readonly closing = new AbortController();
   private recovering: Promise<void> | undefined;
 
   constructor(private readonly parts: CallsParts) {
-    const jobs = (this.jobs = new Jobs(parts));
-    const doubts = (this.doubts = new Doubts(parts.places, parts.journal));
-    const claims = (this.claims = new Claims(parts.places));
-    this.operations = new Operations({ ...parts, claims, jobs });
+    this.jobs = new Jobs(parts);
+    this.doubts = new Doubts(parts.places, parts.journal);
+    this.claims = new Claims(parts.places);
+  }
+
+  /** Made for the first call, so that a start loads none of their code. */
+  private get steps() {
+    if (this.madeSteps) return this.madeSteps;
+    const { parts, jobs, doubts, claims } = this;
+    const operations = new Operations({ ...parts, claims, jobs });
     const instruments = (callId: string, { session }: CallRequest) => this.instruments(callId, session);
-    this.admission = new Admission({ ...parts, jobs, doubts, instruments, operations: this.operations });
-    this.execution = new Execution({
-      ...parts,
-      jobs,
-      doubts,
-      instruments,
-      promote: (call) => this.promote(call),
-    });
+    const admission = new Admission({ ...parts, jobs, doubts, instruments, operations });
+    const promote = (call: Call) => this.promote(call);
+    const execution = new Execution({ ...parts, jobs, doubts, instruments, promote });
+    return (this.madeSteps = { operations, admission, execution });
   }
 
   /** Resolves with the result, or with the job that the call has become. It never rejects. */
@@ -102,9 +102,9 @@ export class Calls {
     const { jobs, doubts, claims } = this;
     return (this.recovering ??= recover({ ...this.parts, jobs, doubts, claims }, (call, flight) => {
       this.enlist({ call, request: flight.request });
-      void this.execution.follow(call, flight);
+      void this.steps.execution.follow(call, flight);
       jobs.track(call);
-      if (flight.operationKey) this.operations.adopt(flight.operationKey, call);
+      if (flight.operationKey) this.steps.operations.adopt(flight.operationKey, call);
     }).finally(() => (this.recovering = undefined)));
   }
 
@@ -200,9 +200,9 @@ export class Calls {
       // A private host may have gone since this one started, and left the very job that is meant.
       const concernsJobs = request.tool?.group === 'shell' || request.tool?.group === 'jobs';
       if (concernsJobs && (this.recovering ?? this.claims.abandoned().length > 0)) await this.recover();
-      const admitted = await this.admission.admit(call, request);
+      const admitted = await this.steps.admission.admit(call, request);
       if (!admitted) return;
-      flight = await this.execution.prepare(call, request, admitted);
+      flight = await this.steps.execution.prepare(call, request, admitted);
     } catch (fault) {
       const { message } = fault as Error;
       const unexpected = `Callkeeper refused this call, and nothing ran: ${message}\nTell the user; try again once that is fixed.`;
@@ -215,7 +215,7 @@ export class Calls {
         { result: errorResult(redactor.known(text)) },
       );
     }
-    await this.execution.follow(call, flight);
+    await this.steps.execution.follow(call, flight);
   }
 
   private refuseExcess(request: CallRequest): void {
@@ -240,7 +240,7 @@ export class Calls {
     const flight = this.inFlight.get(call.id);
     if (!flight || call.promoted || call.stage === 'ended' || !canBecomeJob(flight.request)) return;
     const job = this.jobs.promote(call);
-    this.operations.publish(call);
+    this.steps.operations.publish(call);
     flight.release?.(job);
   }
 

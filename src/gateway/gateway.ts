@@ -17,16 +17,18 @@ interface GatewayOptions extends HostParts {
   readonly onSessionEnd: (session: Session) => void;
 }
 
-const helloSchema: z.ZodMiniType<Hello> = z.union([
-  z.object({ kind: z.literal('status') }),
-  z.object({
-    kind: z.literal('agent'),
-    secret: z.string().check(z.minLength(1)),
-    folder: z.string(),
-    helper: z.optional(z.string()),
-    token: z.optional(z.string()),
-  }),
-]);
+const helloSchema: z.ZodMiniType<Hello> = z.lazy(() =>
+  z.union([
+    z.object({ kind: z.literal('status') }),
+    z.object({
+      kind: z.literal('agent'),
+      secret: z.string().check(z.minLength(1)),
+      folder: z.string(),
+      helper: z.optional(z.string()),
+      token: z.optional(z.string()),
+    }),
+  ]),
+);
 
 /** The agents' side of a host. It loads the SDK only when the first agent comes. */
 export class Gateway extends EventEmitter<{ change: [] }> {

@@ -10,26 +10,28 @@ const outcomes: [Outcome, ...Outcome[]] = [
   'unknown',
 ];
 
-export const jobSchema = z.object({
-  /** Its call's id. */
-  id: z.string(),
-  uri: z.string(),
-  /** The command or tool: short, on one line, with secrets masked. It is the agent's text. */
-  label: z.string(),
-  /** The tool, as agents name it. */
-  name: z.string(),
-  agent: z.string(),
-  sessionId: z.string(),
-  startedAt: z.number(),
-  status: z.enum(['awaiting_approval', 'running', 'ended']),
-  endedAt: z.optional(z.number()),
-  /** Absent from an ended job that was never dispatched. */
-  outcome: z.optional(z.enum(outcomes)),
-  exitStatus: z.optional(z.number()),
-  progress: z.optional(
-    z.object({ progress: z.number(), total: z.optional(z.number()), message: z.optional(z.string()) }),
-  ),
-});
+export const jobSchema = z.lazy(() =>
+  z.object({
+    /** Its call's id. */
+    id: z.string(),
+    uri: z.string(),
+    /** The command or tool: short, on one line, with secrets masked. It is the agent's text. */
+    label: z.string(),
+    /** The tool, as agents name it. */
+    name: z.string(),
+    agent: z.string(),
+    sessionId: z.string(),
+    startedAt: z.number(),
+    status: z.enum(['awaiting_approval', 'running', 'ended']),
+    endedAt: z.optional(z.number()),
+    /** Absent from an ended job that was never dispatched. */
+    outcome: z.optional(z.enum(outcomes)),
+    exitStatus: z.optional(z.number()),
+    progress: z.optional(
+      z.object({ progress: z.number(), total: z.optional(z.number()), message: z.optional(z.string()) }),
+    ),
+  }),
+);
 
 /** A call that outlived its foreground window, as it stands now. */
 export type Job = z.infer<typeof jobSchema>;

@@ -9,26 +9,28 @@ import type { Sample } from '../retention';
 
 const identitySchema = z.object({ pid: z.number(), started: z.number() });
 
-const endingSchema = z.object({
-  at: z.number(),
-  status: z.nullable(z.number()),
-  signal: z.nullable(z.string()),
-  forced: z.boolean(),
-  streamEnd: z.enum(['eof', 'open', 'held_open', 'error']),
-  /** Absent if it ended by itself. `orphaned`: no host came back for it in time. */
-  stopped: z.optional(z.enum(['by_host', 'orphaned', 'warden_ended'])),
-  logFailure: z.optional(z.string()),
-  /** A `Sample`, with its bytes in base64. */
-  stderr: z.object({
-    retain: z.enum(['tail', 'head', 'both']),
-    seen: z.number(),
-    head: z.base64(),
-    tail: z.base64(),
-    afterHead: z.base64(),
-    beforeTail: z.base64(),
-    discardedSha256: z.nullable(z.string()),
+const endingSchema = z.lazy(() =>
+  z.object({
+    at: z.number(),
+    status: z.nullable(z.number()),
+    signal: z.nullable(z.string()),
+    forced: z.boolean(),
+    streamEnd: z.enum(['eof', 'open', 'held_open', 'error']),
+    /** Absent if it ended by itself. `orphaned`: no host came back for it in time. */
+    stopped: z.optional(z.enum(['by_host', 'orphaned', 'warden_ended'])),
+    logFailure: z.optional(z.string()),
+    /** A `Sample`, with its bytes in base64. */
+    stderr: z.object({
+      retain: z.enum(['tail', 'head', 'both']),
+      seen: z.number(),
+      head: z.base64(),
+      tail: z.base64(),
+      afterHead: z.base64(),
+      beforeTail: z.base64(),
+      discardedSha256: z.nullable(z.string()),
+    }),
   }),
-});
+);
 
 const jobSchema = z.object({
   command: z.string(),
