@@ -41,7 +41,12 @@ const DEFERRED = {
     'processes/stderr-report',
     'processes/warden/wardens',
   ],
-  records: ['records/capping', 'records/journal/segment-writer', 'records/keys/backup', 'records/token-shapes'],
+  records: [
+    'records/capping',
+    'records/journal/segment-writer',
+    'records/keys/backup',
+    'records/token-shapes',
+  ],
   sessions: ['gateway/agent-session', 'gateway/line-stream'],
   tools: ['tools/files/tools', 'tools/job-tools', 'tools/shell/tool'],
   verifiers: ['config/schema/verify'],
@@ -62,17 +67,25 @@ const DEFERRING_REQUIRE = `require = ((load, known) => {
 })(require, Object.create(null));`;
 
 const bundleOf = new Map(
-  Object.entries(DEFERRED).flatMap(([name, parts]) => parts.map((part) => [`src/${part}.ts`, `editor-${name}`])),
+  Object.entries(DEFERRED).flatMap(([name, parts]) =>
+    parts.map((part) => [`src/${part}.ts`, `editor-${name}`]),
+  ),
 );
 const ownBundle = (source) => `editor-${source.slice('src/'.length, -'.ts'.length).replaceAll('/', '-')}`;
 
 /** The modules that load with the start, those that it defers, and the targets of `import()`. */
 async function survey(options) {
-  const { metafile } = await build({ ...options, entryPoints: [START], packages: 'external', metafile: true });
+  const { metafile } = await build({
+    ...options,
+    entryPoints: [START],
+    packages: 'external',
+    metafile: true,
+  });
   const [eager, deferred, dynamic] = [new Set([START]), new Set(), new Set()];
   for (const source of eager) {
     for (const { path, kind, external } of metafile.inputs[source].imports) {
-      if (path === 'zod') console.warn(`${source} slows every start with all of zod. Use zod/mini, or defer it.`);
+      if (path === 'zod')
+        console.warn(`${source} slows every start with all of zod. Use zod/mini, or defer it.`);
       if (!external && kind !== 'dynamic-import') (bundleOf.has(path) ? deferred : eager).add(path);
     }
   }
