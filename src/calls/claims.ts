@@ -1,6 +1,6 @@
 import { linkSync } from 'node:fs';
 import { join } from 'node:path';
-import * as z from 'zod';
+import * as z from 'zod/mini';
 import type { Places } from '../config/places';
 import { Shelf } from '../config/shelf';
 import { identify, isRunning } from '../processes/process-table';
@@ -11,7 +11,7 @@ const claimSchema = z.object({
   job: jobSchema,
   host: z.object({ pid: z.number(), started: z.number() }),
   /** A command in the foreground is in no other store of ours when its host crashes. */
-  handover: handoverSchema.optional(),
+  handover: z.optional(handoverSchema),
 });
 
 type Claim = z.infer<typeof claimSchema>;

@@ -1,9 +1,11 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
-import type { ZodType } from 'zod';
+import * as z from 'zod/mini';
+import './schema/messages';
 
 const SUFFIX = '.json';
+const VERSION = 1;
 
 /**
  * A small store: an owner-only folder with one versioned JSON file for each key. Several hosts can
@@ -12,8 +14,7 @@ const SUFFIX = '.json';
 export class Shelf<Value> {
   constructor(
     readonly folder: string,
-    private readonly schema: ZodType<Value>,
-    private readonly version = 1,
+    private readonly schema: z.core.$ZodType<Value>,
   ) {}
 
   /** Throws, naming the file, if it is damaged or was written by a later release. */
@@ -22,8 +23,8 @@ export class Shelf<Value> {
     if (!statSync(file, { throwIfNoEntry: false })) return undefined;
     try {
       const stored = JSON.parse(readFileSync(file, 'utf8')) as { version?: unknown; value?: unknown };
-      if (stored.version !== this.version) throw new Error(`its format version is ${String(stored.version)}`);
-      return this.schema.parse(stored.value);
+      if (stored.version !== VERSION) throw new Error(`its format version is ${String(stored.version)}`);
+      return z.parse(this.schema, stored.value);
     } catch (cause) {
       if ((cause as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
       const advice = 'Update Callkeeper if a later release wrote it; otherwise restore or delete it.';
@@ -40,7 +41,7 @@ export class Shelf<Value> {
 
   set(key: string, value: Value, { fsync = true } = {}): void {
     mkdirSync(this.folder, { recursive: true, mode: 0o700 });
-    const text = JSON.stringify({ version: this.version, value });
+    const text = JSON.stringify({ version: VERSION, value });
     writeFileAtomic.sync(this.file(key), text, { mode: 0o600, fsync });
   }
 

@@ -1,7 +1,7 @@
 import { EventEmitter } from 'node:events';
 import { mkdirSync, watch, type FSWatcher } from 'node:fs';
 import type { Duplex } from 'node:stream';
-import * as z from 'zod';
+import * as z from 'zod/mini';
 import type { Session } from '../tools/session';
 import type { Hello } from './hello';
 import { HttpListener, type HttpState } from './http-listener';
@@ -17,16 +17,18 @@ interface GatewayOptions extends HostParts {
   readonly onSessionEnd: (session: Session) => void;
 }
 
-const helloSchema: z.ZodType<Hello> = z.union([
-  z.object({ kind: z.literal('status') }),
-  z.object({
-    kind: z.literal('agent'),
-    secret: z.string().min(1),
-    folder: z.string(),
-    helper: z.string().optional(),
-    token: z.string().optional(),
-  }),
-]);
+const helloSchema: z.ZodMiniType<Hello> = z.lazy(() =>
+  z.union([
+    z.object({ kind: z.literal('status') }),
+    z.object({
+      kind: z.literal('agent'),
+      secret: z.string().check(z.minLength(1)),
+      folder: z.string(),
+      helper: z.optional(z.string()),
+      token: z.optional(z.string()),
+    }),
+  ]),
+);
 
 /** The agents' side of a host. It loads the SDK only when the first agent comes. */
 export class Gateway extends EventEmitter<{ change: [] }> {
