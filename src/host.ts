@@ -67,10 +67,7 @@ export class Host {
     const { places, trustedFile } = options;
     const secrets = new Secrets({ ...options.secrets, places });
     const [config] = await Promise.all([LiveConfig.open({ places, trustedFile }), secrets.load()]);
-    const journal = await Journal.open({ places, config: () => config.current }).catch((error: unknown) => {
-      config.close();
-      throw error;
-    });
+    const journal = new Journal({ places, config: () => config.current });
     const host = new Host(options, config, secrets, journal);
     await Promise.all([host.calls.recover(), host.telemetry.follow(config.current)]).catch(
       async (error: unknown) => {

@@ -25,7 +25,7 @@ export async function withOwnHelpers(
   const [live] = await Promise.all([LiveConfig.open(source), secrets.load()]);
   live.close();
   const base = { places, secrets, config: () => live.current };
-  const journal = await Journal.open(base);
+  const journal = new Journal(base);
   const processes = new Processes({ ...base, runtime: { node: process.execPath, dist: __dirname } });
   const helpers = new Helpers({
     ...base,

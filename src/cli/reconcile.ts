@@ -58,7 +58,7 @@ export function addReconcileCommand(program: Command): void {
     .option('--did-not-happen', 'you found that it is not there')
     .action(async (callId: string | undefined, options: ReconcileOptions) => {
       const { places, config } = await openConfig(options.workspace);
-      const journal = await Journal.open({ places, config: () => config.current });
+      const journal = new Journal({ places, config: () => config.current });
       const history = new History({ places });
       // A block can be lifted while history is locked.
       const recordOf: Lookup = async (id) =>

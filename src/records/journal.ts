@@ -50,18 +50,14 @@ export class Journal extends EventEmitter<{ event: [CallEvent]; resumed: [] }> {
   private nextWrite: Promise<void> | undefined;
   private nextSync: Promise<void> | undefined;
 
-  private constructor(private readonly options: JournalOptions) {
+  /** Touches no file: a host that records nothing leaves nothing behind. */
+  constructor(private readonly options: JournalOptions) {
     super();
     this.writer = new Writer(options.places, () => options.config().limits.journalBytes);
-  }
-
-  /** Touches no file: a host that records nothing leaves nothing behind. */
-  static open(options: JournalOptions): Promise<Journal> {
     // Past a limit on file size a write must fail, as on a full disk. Node ignores the signal that comes
     // with it only until write-file-atomic has hooked it, and after that it would end the process.
     if (process.platform !== 'win32' && !process.listeners('SIGXFSZ').includes(ignore))
       process.on('SIGXFSZ', ignore);
-    return Promise.resolve(new Journal(options));
   }
 
   /** Never throws. The event is written before the event loop next waits, or by an earlier `flush`. */

@@ -49,7 +49,7 @@ export function journalsIn(dir: string): string[] {
 
 const hasHeads = (state: string) => new Heads(state).keys().length > 0;
 
-export function parseHead(head: string): Position[] {
+function parseHead(head: string): Position[] {
   return head
     .trim()
     .split(',')

@@ -10,7 +10,7 @@ const places = { state: 'test/fixtures/formats' };
 const ID = '0a1b2c3d4e5f6071';
 
 test('version 1 of the doubts opens', async () => {
-  expect(new Doubts(places, await openJournal(places)).all()).toEqual([
+  expect(new Doubts(places, openJournal(places)).all()).toEqual([
     { key: 'Zk3v9QpX', callId: ID, sentAt: 1767225600000, effect: 'unknown' },
   ]);
 });
@@ -18,7 +18,7 @@ test('version 1 of the doubts opens', async () => {
 test('each lost call of an operation blocks it, and only evidence of its effect moves it', async () => {
   const workspace = scratch();
   onTestFinished(workspace.remove);
-  const doubts = new Doubts(workspace.places, await openJournal(workspace.places));
+  const doubts = new Doubts(workspace.places, openJournal(workspace.places));
   const effects = () =>
     doubts.about({ key: 'k', wholeKey: 'k' }).map(({ callId, effect }) => [callId, effect]);
   doubts.keep({ key: 'k', callId: 'a', sentAt: 1, effect: 'happened' });

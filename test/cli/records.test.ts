@@ -9,7 +9,7 @@ const HOSTILE = 'a\u001b[2J\u202eb';
 let workspace, cli;
 beforeEach(async () => {
   ({ cli } = workspace = scratch());
-  const journal = await openJournal(workspace.places);
+  const journal = openJournal(workspace.places);
   writeCall(journal, 'start', { at: 1, received: { discovery: true } });
   writeCall(journal, 'old', { at: 2 });
   writeCall(journal, 'new', {

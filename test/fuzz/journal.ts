@@ -16,7 +16,7 @@ let written;
 async function write() {
   const places = placesOf([process.cwd()], process.env.CALLKEEPER_HOME);
   for (const run of ['a', 'b']) {
-    const journal = await openJournal(places);
+    const journal = openJournal(places);
     for (const call of [1, 2, 3]) writeCall(journal, `${run}${call}`);
     await journal.close();
   }

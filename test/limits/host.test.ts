@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { configSchema } from '../../src/config/schema/config';
 import { scripted } from '../fixtures/helpers/scripted';
 import { modernMeta, rawAgent } from '../fixtures/raw-agent';
 import { ALLOW_ALL, jobOf, serve, textOf } from '../fixtures/served-host';
@@ -65,4 +66,9 @@ test('jobs.waitSeconds ends a job_wait whose job runs on, and not early', async 
   expect(Date.now() - began).toBeGreaterThanOrEqual(198);
   // The default would have it say 45.
   expect(textOf(result)).toMatch(/is still running after [1-3]?\d s/);
+});
+
+test('limits.messageBytes may be raised as far as a message can still become one string', () => {
+  const accepts = (messageBytes) => configSchema.safeParse({ limits: { messageBytes } }).success;
+  expect([accepts(256 * 2 ** 20), accepts(256 * 2 ** 20 + 1)]).toEqual([true, false]);
 });

@@ -30,7 +30,7 @@ test('version 1 of the journal, its heads, claims, index, keys and key backup op
     await history.keys.available(),
   );
 
-  const journal = await openJournal(places);
+  const journal = openJournal(places);
   const open = [];
   await journal.recover(async (calls) => void open.push(...calls));
   await journal.close();

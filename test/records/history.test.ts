@@ -17,7 +17,7 @@ const idsOf = (calls) => calls.map(({ call_id }) => call_id);
 const lost = { outcome: 'unknown', evidence: LOST };
 
 async function sample() {
-  const journal = await openJournal(places);
+  const journal = openJournal(places);
   const shell = {
     helper: null,
     name: 'shell',
@@ -121,7 +121,7 @@ test('the index is used, and is rebuilt when it is lost or damaged', async () =>
 });
 
 test('the first rows need only the newest segments, and pruned segments leave the index', async () => {
-  const journal = await openJournal(places, { journalBytes: 200_000 });
+  const journal = openJournal(places, { journalBytes: 200_000 });
   const history = new History({ places, journal });
   const index = () => readdirSync(join(places.state, 'index')).map((name) => `${name}.log`);
   for (let n = 0; n < 100; n++) writeCall(journal, `c${n}`, { at: n });
@@ -136,7 +136,7 @@ test('the first rows need only the newest segments, and pruned segments leave th
 });
 
 test('a change is announced, from this host and from another', async () => {
-  const [ours, theirs] = [await openJournal(places), await openJournal(places)];
+  const [ours, theirs] = [openJournal(places), openJournal(places)];
   const history = new History({ places, journal: ours });
   let shown = [];
   history.on('change', async () => (shown = idsOf(await history.list({}, 5))));
@@ -158,7 +158,7 @@ test('through any mix of hosts, rotations and late events, every view agrees wit
     fc.asyncProperty(fc.array(step, { minLength: 30, maxLength: 60 }), async (steps) => {
       rmSync(places.state, { recursive: true, force: true });
       const open = () => openJournal(places, { journalBytes: 800_000 });
-      const hosts = [await open(), await open()];
+      const hosts = [open(), open()];
       const history = new History({ places });
       const calls = new Map();
       const ended = [];

@@ -23,14 +23,14 @@ const filesUnder = (root) =>
     .filter((path) => statSync(path).isFile());
 
 test('a journal that records nothing leaves nothing', async () => {
-  const journal = await openJournal(places);
+  const journal = openJournal(places);
   await journal.recover(async () => {});
   await journal.close();
   expect(readdirSync(workspace.home)).toEqual([]);
 });
 
 test('calls that are written together share entries, and each is read back alone', async () => {
-  const journal = await openJournal(places);
+  const journal = openJournal(places);
   const ids = Array.from({ length: 200 }, (_, index) => `call-${index}`);
   const events = ids.flatMap((id) => callEvents(id, { received: { arguments: { text: `a\\n\n${id}` } } }));
   for (const event of events) journal.append(event);
@@ -46,7 +46,7 @@ test('calls that are written together share entries, and each is read back alone
 });
 
 test('events are emitted at once, written unasked, and read back as they were when appended', async () => {
-  const journal = await openJournal(places);
+  const journal = openJournal(places);
   const events = callEvents('one', { received: { arguments: { text: 'tab\t line\n \ud800 é' } } });
   const expected = structuredClone(events);
   const emitted = [];
@@ -60,7 +60,7 @@ test('events are emitted at once, written unasked, and read back as they were wh
 });
 
 test('no file holds content in the clear, and every file is owner-only', async () => {
-  const journal = await openJournal(places);
+  const journal = openJournal(places);
   writeCall(journal, 'one');
   await journal.close();
   expect(await new History({ places }).list({}, 5)).toHaveLength(1);
@@ -83,7 +83,7 @@ test('a key is spent once it has been used', () => {
 });
 
 test('an event too large or too deep for an entry loses its content, and keeps its place', async () => {
-  const journal = await openJournal(places);
+  const journal = openJournal(places);
   const deep = JSON.parse('['.repeat(100_000) + ']'.repeat(100_000));
   writeCall(journal, 'fits', { ending: { result: '€'.repeat(6_000_000) } });
   writeCall(journal, 'too-much', {
@@ -103,14 +103,14 @@ test('an event too large or too deep for an entry loses its content, and keeps i
 
 test('operation keys agree between hosts, and not between state folders', async () => {
   const elsewhere = scratch();
-  const [a, b, c] = await Promise.all([places, places, elsewhere.places].map((where) => openJournal(where)));
+  const [a, b, c] = [places, places, elsewhere.places].map((where) => openJournal(where));
   expect(a.operationKey('x')).toBe(b.operationKey('x'));
   expect(new Set([a.operationKey('x'), a.operationKey('y'), c.operationKey('x')]).size).toBe(3);
   elsewhere.remove();
 });
 
 test('a checkpoint follows a write unasked, and moves the head', async () => {
-  const journal = await openJournal(places);
+  const journal = openJournal(places);
   writeCall(journal, 'one');
   const head = () =>
     JSON.parse(readFileSync(filesUnder(join(places.state, 'heads')).sort()[0], 'utf8')).value;
@@ -121,9 +121,9 @@ test('a checkpoint follows a write unasked, and moves the head', async () => {
 
 test('under the size limit nothing goes; past it the oldest go, with a signed note, and a live writer keeps its own', async () => {
   const limit = 200_000;
-  const idle = await openJournal(places, { journalBytes: limit });
+  const idle = openJournal(places, { journalBytes: limit });
   writeCall(idle, 'idle', { open: true });
-  const busy = await openJournal(places, { journalBytes: limit });
+  const busy = openJournal(places, { journalBytes: limit });
   const ids = async () => (await collect(new History({ places }).records())).map(({ call_id }) => call_id);
 
   for (let n = 0; n < 80; n++) writeCall(busy, `c${n}`);
@@ -158,7 +158,7 @@ test('pruning starts one byte past the room, and never takes the newest segment'
 });
 
 test('recording goes on when the state of a running host is deleted', async () => {
-  const journal = await openJournal(places);
+  const journal = openJournal(places);
   writeCall(journal, 'before');
   rmSync(places.state, { recursive: true });
   let n = 0;

@@ -17,7 +17,7 @@ beforeEach(async () => {
 afterEach(() => workspace.remove());
 
 async function record(id) {
-  const journal = await openJournal(places);
+  const journal = openJournal(places);
   writeCall(journal, id);
   await journal.close();
 }

@@ -56,7 +56,7 @@ async function writer(limits = {}) {
 
 /** Recovers as a host does, and returns what it was given. */
 async function recover() {
-  const journal = await openJournal(places);
+  const journal = openJournal(places);
   let given;
   await journal.recover(async (open) => {
     given = open;
@@ -143,7 +143,7 @@ test.runIf(process.platform === 'linux')(
 );
 
 test('a job that is open at a clean close is found by the next host, in the same process too', async () => {
-  const journal = await openJournal(places);
+  const journal = openJournal(places);
   writeCall(journal, 'job', { open: true });
   await journal.close();
   expect(await recover()).toMatchObject([{ call_id: 'job', dispatched: true }]);

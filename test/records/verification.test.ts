@@ -25,7 +25,7 @@ const original = join(workspace.root, 'original');
 let names, files;
 
 async function run(...ids) {
-  const journal = await openJournal(places);
+  const journal = openJournal(places);
   for (const id of ids) writeCall(journal, id);
   await journal.close();
 }
