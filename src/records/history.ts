@@ -1,13 +1,15 @@
 import { EventEmitter } from 'node:events';
 import { type FSWatcher, mkdirSync, watch } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Places } from '../config/places';
 import type { SecretVault } from '../config/secrets';
 import type { CallEvent } from './events';
 import { allRecords } from './history/all-records';
 import { CallIndex } from './history/call-index';
-import { sessionOf, type SessionSummary, sumSessions } from './history/sessions';
-import { type CallFilter, type CallSummary, matcher, summarize } from './history/summary';
+import { type CallFilter, matcher } from './history/filter';
+import { type SessionSummary, sumSessions } from './history/sessions';
+import { type CallSummary, summarize } from './history/summary';
 import type { Journal } from './journal';
 import { Heads } from './journal/heads';
 import { JournalReader } from './journal/reader';
@@ -22,6 +24,8 @@ export type { CallFilter, CallSummary, SessionSummary };
 const CHANGE_MS = 200;
 /** Nobody can follow rows that come this fast, and drawing them would keep the window busy. */
 const BURST = { events: 100, furtherMs: 800 };
+/** While a burst lasts, the index rests this long after every few ms, so that calls do not pile up behind it. */
+const BURST_REST_MS = 8;
 
 export const LOCKED_ADVICE =
   'Its reading key is not here. If the key was moved into SecretStorage, read the history in the editor, or pass ' +
@@ -42,6 +46,7 @@ export class History extends EventEmitter<{ change: []; newListener: [name: stri
   private opened: { index: CallIndex; keys: string } | undefined;
   private watcher: FSWatcher | undefined;
   private unannounced = 0;
+  private burstUntil = 0;
   private announcing: NodeJS.Timeout | undefined;
 
   constructor(private readonly options: HistoryOptions) {
@@ -52,11 +57,9 @@ export class History extends EventEmitter<{ change: []; newListener: [name: stri
 
   /** `locked` if any of the history is, even when the rest can be read. */
   async status(): Promise<'open' | 'locked'> {
-    const { journal } = await this.index({ lookForKeys: true });
-    const segments = journal.segments();
-    // A key is lost at one moment, so it shows at one of the two ends.
-    for (const segment of [segments[0], segments.at(-1)]) if (segment) await journal.open(segment);
-    return segments.some((segment) => journal.locked.has(segment)) ? 'locked' : 'open';
+    const isLocked = async () => (await this.index()).isLocked();
+    // Keys are looked for again only once something has proved to be locked.
+    return (await isLocked()) && (await isLocked()) ? 'locked' : 'open';
   }
 
   /** Whether the reading so far met entries that are damaged. */
@@ -66,12 +69,11 @@ export class History extends EventEmitter<{ change: []; newListener: [name: stri
 
   /** Newest first. */
   async list(filter: CallFilter, limit: number): Promise<CallSummary[]> {
-    const matches = matcher(filter);
     const newest = (calls: CallSummary[]) =>
       calls.sort((a, b) => b.times.received - a.times.received).slice(0, limit);
     // Remembering a long answer would keep it in memory.
     const query = limit <= 2000 ? JSON.stringify([filter, limit]) : undefined;
-    const parts = (await this.index()).scan(query, (rows) => newest(rows.filter(matches).reverse()));
+    const parts = (await this.index()).scan(query, (rows) => rows.latest(filter, limit));
     let found: CallSummary[] = [];
     for await (const { value, restBefore } of parts) {
       if (value.length > 0) found = newest(found.concat(value));
@@ -82,7 +84,7 @@ export class History extends EventEmitter<{ change: []; newListener: [name: stri
 
   async get(callId: string): Promise<CallRecord | undefined> {
     const index = await this.index();
-    const parts = index.scan(`call ${callId}`, (rows) => rows.some(({ call_id }) => call_id === callId));
+    const parts = index.scan(`call ${callId}`, (rows) => rows.has(callId));
     for await (const { segment, value } of parts) {
       if (value) return (await index.records(segment, new Set([callId]))).get(callId);
     }
@@ -91,10 +93,9 @@ export class History extends EventEmitter<{ change: []; newListener: [name: stri
 
   /** The sessions that have a matching call, the last active first. */
   async sessions(filter: CallFilter, limit: number): Promise<SessionSummary[]> {
-    const matches = matcher(filter);
-    const tally = (rows: CallSummary[]) => sumSessions(rows.filter(matches).map(sessionOf));
+    const scan = (await this.index()).scan(JSON.stringify(filter), (rows) => rows.sessions(filter));
     const parts: SessionSummary[][] = [];
-    for await (const { value, restBefore } of (await this.index()).scan(JSON.stringify(filter), tally)) {
+    for await (const { value, restBefore } of scan) {
       parts.push(value);
       if (restBefore < (filter.since ?? 0)) break;
     }
@@ -139,16 +140,16 @@ export class History extends EventEmitter<{ change: []; newListener: [name: stri
     clearTimeout(this.announcing);
   }
 
-  private async index({ lookForKeys = false } = {}): Promise<CallIndex> {
+  private async index(): Promise<CallIndex> {
     const { places, journal, extraKeys = [] } = this.options;
     journal?.tryFlush();
     // The first record makes the key, and another process may restore one.
-    if (lookForKeys || !this.opened?.keys || this.opened.index.journal.locked.size > 0) {
+    if (!this.opened?.keys || this.opened.index.journal.locked.size > 0) {
       const pairs = [...(await this.keys.available()), ...extraKeys];
       const keys = pairs.map((pair) => pair.public).join();
       if (this.opened?.keys !== keys) {
         const reader = new JournalReader(journalFolder(places.state), pairs);
-        this.opened = { index: new CallIndex(reader, join(places.state, 'index')), keys };
+        this.opened = { index: new CallIndex(reader, join(places.state, 'index'), this.giveWay), keys };
       }
     }
     return this.opened.index;
@@ -168,8 +169,14 @@ export class History extends EventEmitter<{ change: []; newListener: [name: stri
     }
   }
 
+  private readonly giveWay = async (): Promise<void> => {
+    if (performance.now() < this.burstUntil) await sleep(BURST_REST_MS);
+  };
+
   private readonly announce = (): void => {
-    if (this.unannounced++ > 0) return;
+    if (++this.unannounced === BURST.events)
+      this.burstUntil = performance.now() + CHANGE_MS + BURST.furtherMs;
+    if (this.unannounced > 1) return;
     const tell = () => {
       this.unannounced = 0;
       this.emit('change');

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, test } from 'vitest';
 import { History } from '../../src/records/history';
@@ -51,6 +51,16 @@ test('preparing indexes each segment, and goes no further back than it must', as
   expect(readFileSync(oldest, 'utf8')).toBe('left alone');
 });
 
+test('preparing replaces the pages of another release', async () => {
+  const index = join(places.state, 'index');
+  await sample();
+  await (await sample()).prepare();
+  const pages = readdirSync(index);
+  for (const name of pages) renameSync(join(index, name), join(index, `${name}-earlier`));
+  await new History({ places }).prepare();
+  expect(readdirSync(index)).toEqual(pages);
+});
+
 test('an empty history is open, and has nothing', async () => {
   const history = new History({ places });
   expect([await history.status(), await history.list({}, 5), await history.get('x')]).toEqual([
@@ -96,7 +106,6 @@ test('a session sums up its calls, files and commands', async () => {
       calls: 4,
       open: 1,
       needs_attention: 1,
-      health: { unverified: 1, effect_unknown: 2, working: 1 },
       commands: 0,
       files: ['/a'],
     },
@@ -123,7 +132,7 @@ test('the index is used, and is rebuilt when it is lost or damaged', async () =>
 test('the first rows need only the newest segments, and pruned segments leave the index', async () => {
   const journal = await openJournal(places, { journalBytes: 200_000 });
   const history = new History({ places, journal });
-  const index = () => readdirSync(join(places.state, 'index')).map((name) => `${name}.log`);
+  const index = () => readdirSync(join(places.state, 'index')).map((name) => name.replace(/\..*/, '.log'));
   for (let n = 0; n < 100; n++) writeCall(journal, `c${n}`, { at: n });
   expect(idsOf(await history.list({}, 2))).toEqual(['c99', 'c98']);
   expect(index().length).toBeLessThanOrEqual(2);

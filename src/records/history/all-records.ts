@@ -8,7 +8,7 @@ export async function* allRecords(journal: JournalReader): AsyncGenerator<CallRe
   let held: CallRecord[] = [];
   for (const [index, { segment }] of begun.entries()) {
     const calls = byCall(await journal.events(segment));
-    await journal.addLater(calls, strays.whereToSeek(calls.keys(), segment));
+    await strays.addTo(calls, segment, (other, callIds) => journal.events(other, callIds));
     const records = [...calls.values()].flatMap((events) => recordOf(events) ?? []);
     // Where hosts wrote side by side, the next segment may hold calls that came before some of these.
     const next = begun[index + 1]?.at ?? Infinity;

@@ -1,12 +1,14 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { byCall, type JournalReader, writtenAlongside } from '../journal/reader';
 import { filesIn, sizeOf } from '../journal/segment-files';
 import type { SegmentReader } from '../journal/segment-reader';
 import { type CallRecord, recordOf } from '../record';
-import { Page } from './page';
+import { Page, pageName } from './page';
+import { Rows } from './rows';
 import { Strays } from './strays';
-import { type CallSummary, summarize } from './summary';
+import { summarize } from './summary';
 
 /** All that stays in memory for a segment. */
 interface Outline {
@@ -22,7 +24,7 @@ interface Answer {
 }
 
 interface Scan {
-  reduce: (rows: CallSummary[]) => unknown;
+  reduce: (rows: Rows) => unknown;
   answers: Map<string, Answer> | undefined;
 }
 
@@ -36,13 +38,13 @@ export interface Part<Value> {
 
 const PAGES_IN_MEMORY = 3;
 const QUERIES_REMEMBERED = 8;
-/** A growing page is stored again after this much, so that the next window has little to catch up on. */
+/** The newest page is stored again after this much, so that the next window has little to catch up on. */
 const SAVE_EVERY_BYTES = 256 * 1024;
 
 /** Answers queries a segment at a time, and remembers each answer until its segment's calls change. */
 export class CallIndex {
   private readonly outlines = new Map<string, Outline>();
-  private readonly pages = new Map<string, { page: Page; savedAt: number }>();
+  private readonly pages = new Map<string, Page>();
   private readonly answers = new Map<string, Map<string, Answer>>();
   private readonly scans = new Set<Scan>();
   private readonly strays = new Strays();
@@ -53,13 +55,12 @@ export class CallIndex {
   constructor(
     readonly journal: JournalReader,
     private readonly folder: string,
+    /** Awaited after every few ms of decrypting. */
+    private readonly pause: () => Promise<void>,
   ) {}
 
   /** Newest segment first. `query` names what `reduce` works out; without it, nothing is remembered. */
-  async *scan<Value>(
-    query: string | undefined,
-    reduce: (rows: CallSummary[]) => Value,
-  ): AsyncGenerator<Part<Value>> {
+  async *scan<Value>(query: string | undefined, reduce: (rows: Rows) => Value): AsyncGenerator<Part<Value>> {
     const segments = this.journal.segments();
     await this.forgetPruned(segments);
     const answers = query === undefined ? undefined : use(this.answers, query, QUERIES_REMEMBERED, new Map());
@@ -89,16 +90,28 @@ export class CallIndex {
     const stored = new Set(filesIn(this.folder));
     const segments = this.journal.segments();
     // Only the first time looks for missing ones, since a locked or damaged segment never gets a page.
-    const oldest = this.completedTo ?? segments.find((segment) => !stored.has(segment)) ?? segments.at(-1);
+    const oldest =
+      this.completedTo ?? segments.find((segment) => !stored.has(pageName(segment))) ?? segments.at(-1);
     this.completedTo = segments.at(-1);
     if (oldest === undefined) return;
     for await (const { segment } of this.scan(undefined, () => undefined)) if (segment <= oldest) return;
   }
 
-  /** Whole records, from the journal, of calls that a scan met in `segment`. */
+  /** Whether any segment is. A key is lost at one moment, so it shows at one of the two ends. */
+  async isLocked(): Promise<boolean> {
+    const { journal } = this;
+    const segments = journal.segments();
+    for (const end of [segments[0], segments.at(-1)])
+      if (end && !this.outlines.has(end)) await journal.open(end);
+    return segments.some((segment) => journal.locked.has(segment));
+  }
+
+  /** Whole records of calls that a scan met in `segment`. */
   async records(segment: string, callIds: Set<string>): Promise<Map<string, CallRecord | undefined>> {
-    const calls = byCall(await this.journal.events(segment, callIds));
-    await this.journal.addLater(calls, this.strays.whereToSeek(callIds, segment));
+    const read = async (from: string, wanted: Set<string>) =>
+      this.pages.get(from)?.eventsOf(wanted) ?? this.journal.events(from, wanted);
+    const calls = byCall(await read(segment, callIds));
+    await this.strays.addTo(calls, segment, read);
     return new Map([...calls].map(([callId, events]) => [callId, recordOf(events)]));
   }
 
@@ -118,7 +131,7 @@ export class CallIndex {
     const known = remembered(scan);
     if (known) return { outline, value: known.value };
 
-    const rows = await this.rows(segment);
+    const rows = await this.rows(segment, segment === segments.at(-1));
     const work = ({ reduce, answers }: Scan) => {
       const value = reduce(rows);
       answers?.set(segment, { size: outline.size, generation: this.strays.generation, value });
@@ -144,43 +157,38 @@ export class CallIndex {
     return this.outlines.get(segment);
   }
 
-  private async rows(segment: string): Promise<CallSummary[]> {
+  private async rows(segment: string, isNewest: boolean): Promise<Rows> {
     const page = await this.page(segment);
-    if (!page) return [];
-    const stale = new Map<string, { row: number; mark: number }>();
-    page.rows.forEach(({ call_id }, row) => {
-      const mark = this.strays.markOf(call_id, segment);
-      if (mark !== (page.applied.get(call_id) ?? 0)) stale.set(call_id, { row, mark });
-    });
-    if (stale.size === 0) return page.rows;
-
-    const records = await this.records(segment, new Set(stale.keys()));
-    for (const [callId, { row, mark }] of stale) {
-      const record = records.get(callId);
-      if (record) page.rows[row] = summarize(record);
-      page.applied.set(callId, mark);
+    if (!page) return new Rows();
+    const { rows, applied } = page;
+    const marks = this.strays.marksIn(segment, (callId) => rows.placeOf(callId) !== undefined);
+    const stale = new Map(marks.filter(([callId, mark]) => applied.get(callId) !== mark));
+    if (stale.size > 0) {
+      const records = await this.records(segment, new Set(stale.keys()));
+      for (const [callId, mark] of stale) {
+        const [record, place] = [records.get(callId), rows.placeOf(callId)];
+        if (record && place !== undefined) rows.set(place, summarize(record));
+        applied.set(callId, mark);
+      }
     }
-    await page.save();
-    return page.rows;
+    const mayWait = isNewest && page.unsavedBytes < Math.min(page.reader.offset, SAVE_EVERY_BYTES);
+    if (stale.size > 0 || (page.unsavedBytes > 0 && !mayWait)) await page.save();
+    return rows;
   }
 
   private async page(segment: string): Promise<Page | undefined> {
     const size = sizeOf(this.journal.folder, segment);
-    let held = this.pages.get(segment);
-    if (!held) {
+    let page = this.pages.get(segment);
+    if (!page) {
       if (this.journal.locked.has(segment)) return undefined;
-      const reader = this.outlines.get(segment)?.reader.again() ?? (await this.journal.open(segment));
+      const known = this.outlines.get(segment)?.reader.again();
+      // Loading a page does not wait, and a scan must let calls through between two of them.
+      const reader = await (known ? setImmediate(known) : this.journal.open(segment));
       if (!reader) return undefined;
-      const page = await Page.load(reader, join(this.folder, segment), size);
-      held = { page, savedAt: reader.offset };
+      page = new Page(reader, this.folder, size);
     }
-    const { page } = use(this.pages, segment, PAGES_IN_MEMORY, held);
-    if (page.reader.offset < size) await page.catchUp();
-    const unsaved = page.reader.offset - held.savedAt;
-    if (unsaved > (this.outlines.has(segment) ? SAVE_EVERY_BYTES : 0)) {
-      held.savedAt = page.reader.offset;
-      await page.save();
-    }
+    use(this.pages, segment, PAGES_IN_MEMORY, page);
+    if (page.reader.offset < size) await page.catchUp(this.pause);
     this.strays.note(segment, page.strays);
     return page;
   }
@@ -193,7 +201,8 @@ export class CallIndex {
     for (const bySegment of [this.outlines, this.pages, ...this.answers.values()]) {
       for (const segment of bySegment.keys()) if (!present.has(segment)) bySegment.delete(segment);
     }
-    const orphans = filesIn(this.folder).filter((name) => !present.has(name));
+    const wanted = new Set(segments.map(pageName));
+    const orphans = filesIn(this.folder).filter((name) => !wanted.has(name));
     await Promise.allSettled(orphans.map((name) => rm(join(this.folder, name))));
   }
 

@@ -1,4 +1,3 @@
-import type { Health } from '../../health/classify';
 import { isTerminal } from '../events';
 import { type CallSummary, needsAttention } from './summary';
 
@@ -13,8 +12,6 @@ export interface SessionSummary {
   /** Calls that have not ended. */
   open: number;
   needs_attention: number;
-  /** A call that was never dispatched counts as `none`. */
-  health: Partial<Record<Health | 'none', number>>;
   /** Shell commands that ran. */
   commands: number;
   /** The files that it changed, up to `MOST_FILES`. */
@@ -23,18 +20,18 @@ export interface SessionSummary {
 
 export const MOST_FILES = 200;
 
-export function sessionOf(call: CallSummary): SessionSummary {
+/** What a call adds to its session, or so many `calls` like it. */
+export function sessionOf(call: CallSummary, calls = 1): SessionSummary {
   const ranCommand = call.helper === null && call.name === 'shell' && call.times.dispatched !== undefined;
   return {
     session_id: call.session_id,
     agent: call.agent,
     first_at: call.times.received,
     last_at: call.times.received,
-    calls: 1,
-    open: Number(!isTerminal(call.state)),
-    needs_attention: Number(needsAttention(call)),
-    health: { [call.health ?? 'none']: 1 },
-    commands: Number(ranCommand),
+    calls,
+    open: isTerminal(call.state) ? 0 : calls,
+    needs_attention: needsAttention(call) ? calls : 0,
+    commands: ranCommand ? calls : 0,
     files: call.files ?? [],
   };
 }
@@ -45,15 +42,12 @@ export function sumSessions(parts: Iterable<SessionSummary>): SessionSummary[] {
   for (const part of parts) {
     const sum = sums.get(part.session_id);
     if (!sum) {
-      sums.set(part.session_id, { ...part, health: { ...part.health } });
+      sums.set(part.session_id, { ...part });
       continue;
     }
     sum.first_at = Math.min(sum.first_at, part.first_at);
     sum.last_at = Math.max(sum.last_at, part.last_at);
     for (const field of ['calls', 'open', 'needs_attention', 'commands'] as const) sum[field] += part[field];
-    for (const [health, count] of Object.entries(part.health) as [Health | 'none', number][]) {
-      sum.health[health] = (sum.health[health] ?? 0) + count;
-    }
     if (part.files.length > 0) sum.files = [...new Set([...sum.files, ...part.files])].slice(0, MOST_FILES);
   }
   return [...sums.values()];

@@ -35,20 +35,6 @@ export class JournalReader {
     if (reader?.damaged) this.damaged.add(segment);
     return events;
   }
-
-  /** Adds to the events of `calls` those that other segments hold. `wanted` has the calls to seek in each. */
-  async addLater(calls: Map<string, CallEvent[]>, wanted: Map<string, Set<string>>): Promise<void> {
-    const later: CallEvent[][] = [];
-    for (const segment of [...wanted.keys()].sort())
-      later.push(await this.events(segment, wanted.get(segment)));
-    for (const event of later.flat().sort((a, b) => a.at - b.at)) {
-      const events = calls.get(event.call_id);
-      // The lifecycle keeps its stored order whatever the clock did. Only what may follow it goes by time.
-      const precedes = ({ kind, at }: CallEvent) =>
-        at <= event.at || (kind !== 'evidence' && kind !== 'acknowledged');
-      events?.splice(events.findLastIndex(precedes) + 1, 0, event);
-    }
-  }
 }
 
 /** The earlier segments that other hosts were still writing when this one began. */

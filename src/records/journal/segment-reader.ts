@@ -62,8 +62,8 @@ export class SegmentReader {
     return new SegmentReader(this.file, this.header, this.begunAt, this.seed);
   }
 
-  /** Visits the whole entries that were added since the last read. */
-  async read(visit: (entry: CallEntry) => void): Promise<void> {
+  /** Visits the whole entries that were added since the last read. It waits for `pause` after every few. */
+  async read(visit: (entry: CallEntry) => void, pause?: () => Promise<void>): Promise<void> {
     for await (const lines of readLines(this.file, this.offset)) {
       for (const { bytes, end, whole } of lines) {
         if (!whole) return;
@@ -74,6 +74,7 @@ export class SegmentReader {
         if (notes) this.visitCalls(entry, notes, visit);
         else this.damaged++;
       }
+      await pause?.();
     }
   }
 

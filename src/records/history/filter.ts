@@ -1,0 +1,61 @@
+import type { Health } from '../../health/classify';
+import { type CallSummary, needsAttention } from './summary';
+
+/** Every condition that is given must hold. */
+export interface CallFilter {
+  /** Words that must all occur, in any case, in the tool's name, the agent, the telling argument, the state or the id. */
+  text?: string;
+  agent?: string;
+  /** Null for the built-in tools. */
+  helper?: string | null;
+  session?: string;
+  health?: Health | readonly Health[];
+  /** Received at or after this time. */
+  since?: number;
+  /** Received before this time. */
+  until?: number;
+  /** `effect_unknown` or `false_success`, and not acknowledged. */
+  needsAttention?: boolean;
+  /** Discovery is no call, and is left out unless this is true. */
+  discovery?: boolean;
+}
+
+/** What many calls have in common. */
+export type Sameness = Omit<CallSummary, 'call_id' | 'telling' | 'duration_ms' | 'times'>;
+
+type Test = (callId: string, telling: string, received: number) => boolean;
+
+/** Part of an id would match by chance. */
+const SHORTEST_ID = 8;
+
+/** A filter in two steps: what calls share either rules them all out, or leaves a test for each. */
+export function sieveOf(filter: CallFilter): (calls: Sameness) => Test | undefined {
+  const { agent, helper, session, since = -Infinity, until = Infinity } = filter;
+  const healths: (Health | null)[] | undefined = filter.health && [filter.health].flat();
+  const words = filter.text?.toLowerCase().split(/\s+/).filter(Boolean) ?? [];
+  return (calls) => {
+    const mayMatch =
+      (filter.discovery === true || !calls.discovery) &&
+      (agent === undefined || calls.agent === agent) &&
+      (helper === undefined || calls.helper === helper) &&
+      (session === undefined || calls.session_id === session) &&
+      (healths === undefined || healths.includes(calls.health)) &&
+      (!filter.needsAttention || needsAttention(calls));
+    if (!mayMatch) return undefined;
+    const shared = `${calls.name} ${calls.agent} ${calls.state} ${calls.health ?? ''}`.toLowerCase();
+    const unmet = words.filter((word) => !shared.includes(word));
+    return (callId, telling, received) =>
+      received >= since &&
+      received < until &&
+      unmet.every(
+        (word) =>
+          telling.toLowerCase().includes(word) ||
+          (word.length >= SHORTEST_ID && callId.toLowerCase().startsWith(word)),
+      );
+  };
+}
+
+export function matcher(filter: CallFilter): (call: CallSummary) => boolean {
+  const sieve = sieveOf(filter);
+  return (call) => sieve(call)?.(call.call_id, call.telling, call.times.received) ?? false;
+}
