@@ -41,8 +41,8 @@ async function record(editor, count) {
   await sleep(5000);
 }
 
-/** Takes turns with and without the history, since a machine's speed drifts by more than the difference. */
-async function activations({ folder, home }, window) {
+/** Five new windows with the history, in turns with five without: a machine's speed drifts by more than the difference. */
+async function newWindows({ folder, home }, window) {
   const { state } = placesOf([folder], home);
   const move = (from, to) => {
     for (const part of ['journal', 'heads', 'index']) {
@@ -54,12 +54,11 @@ async function activations({ folder, home }, window) {
     move('', '-aside');
     for (const part of ['journal', 'heads', 'index']) mkdirSync(join(state, part));
   };
-  const [none, all] = [[], []];
-  await repeat(5, async () => {
-    none.push(...(await reloads(window, 1, setAside)));
-    all.push(...(await reloads(window, 1, () => move('-aside', ''))));
+  return repeat(5, async () => {
+    const [withNone] = await reloads(window, 1, setAside);
+    const [withAll] = await reloads(window, 1, () => move('-aside', ''));
+    return { withNone, withAll, ...(await browse(window)) };
   });
-  return [median(none), median(all)];
 }
 
 /** In a new window with the sidebar closed, so that nothing of the history is in memory. */
@@ -132,7 +131,16 @@ export async function measure(bench) {
   const few = await browse(window);
 
   await record(editor, CALLS - FEW);
-  const [withNone, withAll] = await activations(editor, window);
+  const windows = await newWindows(editor, window);
+  const each = (figure) => windows.map((figures) => figures[figure]);
+  const slowest = (figure) => `slowest ${ms(Math.max(...each(figure)))}`;
+  const [withNone, withAll, firstRows, filter, memory] = [
+    'withNone',
+    'withAll',
+    'firstRows',
+    'filter',
+    'memory',
+  ].map((figure) => median(each(figure)));
   bench.figure(
     `Activation with ${number(CALLS)} calls on record`,
     `${ms(withAll)} (${ms(withNone)} with none)`,
@@ -141,13 +149,16 @@ export async function measure(bench) {
       met: withAll <= withNone + NOISE_MS,
     },
   );
-  const { firstRows, filter, memory } = await browse(window);
   bench.figure(
     'Opening the sidebar to its first rows',
-    `${ms(firstRows)} (${ms(few.firstRows)} with ${number(FEW)} calls)`,
+    `${ms(firstRows)} (${slowest('firstRows')}; ${ms(few.firstRows)} with ${number(FEW)} calls)`,
     atMost(300, ms, firstRows),
   );
-  bench.figure('A filter that only the oldest call matches', ms(filter), atMost(1000, ms, filter));
+  bench.figure(
+    'A filter that only the oldest call matches',
+    `${ms(filter)} (${slowest('filter')})`,
+    atMost(1000, ms, filter),
+  );
   const grown = memory - few.memory;
   bench.figure(
     `Memory in use after that, beyond that with ${number(FEW)} calls`,
