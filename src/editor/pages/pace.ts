@@ -1,5 +1,5 @@
-/** A reading of the whole history starts this much later, so that the first rows are drawn before it. */
-export const HEAD_START_MS = 400;
+/** Reading the whole history and loading the tools start this much later, so that the latest calls are drawn first. */
+export const HEAD_START_MS = 250;
 
 const SHORTEST_REST_MS = 150;
 const LONGEST_REST_MS = 3000;

@@ -2,6 +2,7 @@ import type { CallSummary, SessionSummary } from '../../records/history';
 import { type Content, html, type Html } from './html';
 import { lookOf } from './look';
 import { button, type Drawing, mark, note, section } from './parts';
+import { sessionTally } from './tally';
 import { dateAndTime, duration } from './times';
 import { toolFigures } from './tool-figures';
 import { waterfall } from './waterfall';
@@ -11,17 +12,6 @@ import { counted, dotted, within } from './wording';
 export const CALLS_MEASURED = 2000;
 /** How many rows a list on the page has. */
 const ROWS = 200;
-
-/** What a session did, in a line. */
-export function sessionTally({ calls, open, needs_attention, commands, files }: SessionSummary): string {
-  return dotted(
-    counted(calls, 'call'),
-    needs_attention > 0 && `${needs_attention} ${needs_attention === 1 ? 'needs' : 'need'} attention`,
-    open > 0 && `${open} open`,
-    files.length > 0 && `${counted(files.length, 'file')} changed`,
-    commands > 0 && counted(commands, 'command'),
-  );
-}
 
 function latestOf(shown: number, all: number, noun: string): Content {
   return shown < all && note(`The latest ${shown.toLocaleString('en')} of ${counted(all, noun)}.`);
@@ -33,7 +23,7 @@ function toolTable(calls: readonly CallSummary[]): Html {
   const rows = toolFigures(calls).map(
     ({ name, calls, states, median, p95 }) =>
       html`<tr>
-        <th scope="row">${name}</th>
+        <th scope="row" title="${name}">${name}</th>
         <td class="number">${calls}</td>
         <td class="wide">
           ${states.map(([{ tone, words }, count]) => html`<span class="badge">${mark(tone)}${count} ${words}</span> `)}

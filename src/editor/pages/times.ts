@@ -10,6 +10,13 @@ export function duration(milliseconds: number): string {
   return `${Math.floor(minutes / 60)} h${minutes % 60 ? ` ${minutes % 60} min` : ''}`;
 }
 
+export const MINUTE_MS = 60_000;
+
+/** For a row that must seldom change: VS Code drops a click that crosses a redraw. */
+export function wholeMinutes(ms: number): string {
+  return ms < MINUTE_MS ? '<1 min' : duration(ms - (ms % MINUTE_MS));
+}
+
 /** Making a format loads locale data, which is too slow for activation and for each row. */
 function formatting(options: Intl.DateTimeFormatOptions): (at: number) => string {
   let format: Intl.DateTimeFormat | undefined;

@@ -8,6 +8,7 @@ import { describeFault, journalOf, verifyJournal } from '../../records/verificat
 import { choose, type Option } from '../choose';
 import { chooseNewFile } from '../file-dialogs';
 import { inform, notify, running, withProgress } from '../notices';
+import { counted } from '../pages/wording';
 
 const DAY_MS = 86_400_000;
 const TITLE = 'Export Records';
@@ -71,7 +72,7 @@ export async function exportHistory({ redactor }: Host, history: History): Promi
   const count = await withProgress('Exporting', () =>
     exportRecords(history.records(filter), out, { ...form, redactor }),
   );
-  const text = `Exported ${count} ${count === 1 ? 'call' : 'calls'} to ${file}.`;
+  const text = `Exported ${counted(count, 'call')} to ${file}.`;
   if ((await history.status()) === 'open')
     return inform(text, { Open: running('vscode.open', vscode.Uri.file(file)) });
   notify({

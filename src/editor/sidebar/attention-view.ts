@@ -64,6 +64,7 @@ export class AttentionView implements vscode.Disposable {
   private calls: CallSummary[] = [];
   /** Says why `calls` may not be all, so that an empty view never claims too much. */
   private caveat: Row | undefined = READING;
+  private hasWaited = false;
   /** For each helper, the trouble that the user has seen. Another trouble needs attention again. */
   private readonly seen = new Map<string, string>();
 
@@ -90,7 +91,10 @@ export class AttentionView implements vscode.Disposable {
   acknowledge(id: string): void {
     const helper = this.troubled().find(({ name }) => name === id);
     if (helper) this.seen.set(id, troubleOf(helper) ?? '');
-    else this.host.calls.acknowledge(id);
+    else {
+      this.host.calls.acknowledge(id);
+      this.reading.hurry();
+    }
     this.changed();
   }
 
@@ -120,7 +124,11 @@ export class AttentionView implements vscode.Disposable {
   }
 
   private async read(): Promise<undefined> {
-    if (this.caveat === READING) await sleep(HEAD_START_MS);
+    if (!this.hasWaited) {
+      await sleep(HEAD_START_MS);
+      this.hasWaited = true;
+      this.changed();
+    }
     try {
       this.calls = await this.history.list({ needsAttention: true }, MOST_CALLS);
       this.caveat = undefined;
@@ -170,6 +178,7 @@ export class AttentionView implements vscode.Disposable {
     const { approvals, places } = this.host;
     if (this.caveat === READING) this.reading.request();
     const questions = approvals.waiting().map((question) => questionRow(question, places.folders));
-    return { rows: [...questions, ...this.troubleRows(), ...(this.caveat ? [this.caveat] : [])] };
+    const troubles = this.hasWaited ? this.troubleRows() : [];
+    return { rows: [...questions, ...troubles, ...(this.caveat ? [this.caveat] : [])] };
   }
 }

@@ -4,10 +4,9 @@ import type { Host } from '../../host';
 import type { CallFilter, History } from '../../records/history';
 import { choose, chooseMany, type Option } from '../choose';
 import { HEALTH_LOOKS } from '../pages/look';
-import { moment, startOfDay } from '../pages/times';
+import { MINUTE_MS, moment, startOfDay } from '../pages/times';
 import { capitalized, dotted } from '../pages/wording';
 
-const MINUTE_MS = 60_000;
 /** Agents are offered from this many sessions. */
 const SESSIONS_SEARCHED = 500;
 

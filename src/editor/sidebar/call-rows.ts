@@ -2,7 +2,7 @@ import { isTerminal } from '../../records/events';
 import type { CallSummary, SessionSummary } from '../../records/history';
 import { needsAttention } from '../../records/history/summary';
 import { type Look, lookOf } from '../pages/look';
-import { sessionTally } from '../pages/session-page';
+import { sessionTally } from '../pages/tally';
 import { shortName, tellingOf } from '../pages/telling';
 import { runTimeOf } from '../pages/timeline';
 import { dateAndTime, duration, moment } from '../pages/times';
@@ -84,6 +84,5 @@ export const LOCKED_ROW: Row = {
     'The reading key for some or all of the history is not here. Select this row to restore it from its ' +
     'backup. Nothing is overwritten, and recording goes on.',
   look: { icon: 'lock', words: '', tone: 'warning' },
-  tags: ['locked'],
   opens: 'unlockHistory',
 };

@@ -96,7 +96,9 @@ export class CallsView implements vscode.Disposable {
 
     const isAll = recent.length <= length;
     const summed = !isAll && this.hasSummed(filter);
-    const sessions = summed ? await history.sessions(filter, length + 1) : sumSessions(recent.map(sessionOf));
+    const sessions = summed
+      ? await history.sessions(filter, length + 1)
+      : sumSessions(recent.map((call) => sessionOf(call)));
     const rows = this.sessionRows(sessions, recent, filter).map((row) =>
       isAll || summed ? row : { ...row, description: 'counting its calls…', tooltip: undefined },
     );
@@ -127,23 +129,23 @@ export class CallsView implements vscode.Disposable {
   private sessionRows(sessions: SessionSummary[], recent: CallSummary[], filter: CallFilter): Row[] {
     const now = Date.now();
     const active = sessions[0];
-    return sessions
-      .toSorted((a, b) => b.first_at - a.first_at)
-      .map((session) => {
-        const { session_id: id, first_at, calls } = session;
-        const length = this.lengthOf(id);
-        const known = recent.filter(({ session_id }) => session_id === id);
-        const rows = async () => {
-          const enough = known.length >= Math.min(calls, length + 1);
-          const listed = enough
-            ? known
-            : await this.history.list({ ...filter, session: id, since: first_at }, length + 1);
-          return this.paged(id, this.callRows(listed));
-        };
-        const stamp = [session, known, length, startOfDay(now)];
-        const expanded = session === active || calls <= known.length;
-        return { ...sessionRow(session, this.folders, now), children: { stamp, expanded, rows } };
-      });
+    // The one that is past the list's length must be the least lately active, however early another began.
+    const listed = sessions.slice(0, this.lengthOf(TOP)).sort((a, b) => b.first_at - a.first_at);
+    return [...listed, ...sessions.slice(listed.length)].map((session) => {
+      const { session_id: id, first_at, calls } = session;
+      const length = this.lengthOf(id);
+      const known = recent.filter(({ session_id }) => session_id === id);
+      const rows = async () => {
+        const enough = known.length >= Math.min(calls, length + 1);
+        const own = enough
+          ? known
+          : await this.history.list({ ...filter, session: id, since: first_at }, length + 1);
+        return this.paged(id, this.callRows(own));
+      };
+      const stamp = [session, known, length, startOfDay(now)];
+      const expanded = session === active || calls <= known.length;
+      return { ...sessionRow(session, this.folders, now), children: { stamp, expanded, rows } };
+    });
   }
 
   /** Cuts a list to its length. The selected row stays, even once newer ones have pushed it out. */

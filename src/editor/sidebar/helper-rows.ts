@@ -1,10 +1,9 @@
 import type { HelperState, HelperStatus } from '../../helpers/status';
 import { HEALTH_LOOKS, type Look } from '../pages/look';
-import { duration, timeOfDay } from '../pages/times';
+import { timeOfDay, wholeMinutes } from '../pages/times';
 import { capitalized, counted, dotted, lined } from '../pages/wording';
 import type { Row } from './row';
 
-export const UPTIME_STEP_MS = 60_000;
 const LAST_LINES = 12;
 
 // That a helper runs verifies nothing, so it is not green.
@@ -29,17 +28,12 @@ export function lastWords(stderr: string | undefined): string | undefined {
   return stderr && `\nThe last of its stderr:\n${stderr.trimEnd().split('\n').slice(-LAST_LINES).join('\n')}`;
 }
 
-function uptime(startedAt: number, now: number): string {
-  const steps = Math.floor((now - startedAt) / UPTIME_STEP_MS);
-  return `up ${steps < 1 ? '<1 min' : duration(steps * UPTIME_STEP_MS)}`;
-}
-
 export function helperRow(helper: HelperStatus, now: number): Row {
   const { name, state, health, revision, startedAt, restarts, toolCount, debugUntil, pid } = helper;
   const look = health ? HEALTH_LOOKS[health.health] : STATE_LOOKS[state.kind];
   const trouble = 'cause' in state ? state : undefined;
   const isFine = state.kind === 'running' && !health;
-  const up = startedAt !== undefined && uptime(startedAt, now);
+  const up = startedAt !== undefined && `up ${wholeMinutes(now - startedAt)}`;
   const figures = dotted(
     toolCount !== undefined && counted(toolCount, 'tool'),
     restarts > 0 && counted(restarts, 'restart'),

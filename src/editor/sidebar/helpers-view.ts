@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import type { BuiltinGroup } from '../../config/schema/config';
 import { isSwitchedOn } from '../../gateway/catalog';
@@ -7,8 +8,10 @@ import type { Tool } from '../../tools/tool';
 import { choose } from '../choose';
 import { listen } from '../listen';
 import { reportingFailure } from '../notices';
+import { HEAD_START_MS } from '../pages/pace';
+import { MINUTE_MS } from '../pages/times';
 import { counted, dotted, lined } from '../pages/wording';
-import { helperRow, UPTIME_STEP_MS } from './helper-rows';
+import { helperRow } from './helper-rows';
 import { type Listing, LiveView } from './live-view';
 import { plain, type Row } from './row';
 import { GROUP_NAMES, setSwitch, switchesOf } from './switches';
@@ -51,6 +54,7 @@ export class HelpersView implements vscode.Disposable {
   private readonly parts: vscode.Disposable;
   /** Rises whenever a tool's row may have changed. */
   private toolsStamp = 0;
+  private headStart: Promise<void> | undefined;
 
   constructor(private readonly host: Host) {
     const toolsChanged = () => {
@@ -98,7 +102,8 @@ export class HelpersView implements vscode.Disposable {
     }
   }
 
-  private list(): Listing {
+  private async list(): Promise<Listing> {
+    await (this.headStart ??= sleep(HEAD_START_MS));
     const now = Date.now();
     const helpers = this.host.helpers.status();
     const groups = Object.keys(GROUP_NAMES) as BuiltinGroup[];
@@ -108,7 +113,7 @@ export class HelpersView implements vscode.Disposable {
         ...(helpers.length === 0 ? FIRST_STEPS : helpers.map((helper) => this.helperRow(helper, now))),
         ...groups.map((group) => this.groupRow(group)),
       ],
-      staleIn: helpers.some(({ startedAt }) => startedAt !== undefined) ? UPTIME_STEP_MS : undefined,
+      staleIn: helpers.some(({ startedAt }) => startedAt !== undefined) ? MINUTE_MS : undefined,
     };
   }
 

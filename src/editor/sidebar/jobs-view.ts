@@ -1,78 +1,42 @@
 import * as vscode from 'vscode';
 import type { Jobs } from '../../calls/jobs';
-import { type Job, jobStanding } from '../../tools/job';
-import { elapsed } from '../jobs/elapsed';
 import { listen } from '../listen';
-import { HEALTH_LOOKS, type Look, STOPPED, WAITING } from '../pages/look';
-import { duration, moment } from '../pages/times';
-import { dotted, lined } from '../pages/wording';
-import { plainLine } from '../plain-text';
+import { Pace } from '../pages/pace';
+import { jobRow } from './job-rows';
 import { LiveView } from './live-view';
-import type { Row } from './row';
 
 const ENDED_JOBS = 20;
-const LABEL_LENGTH = 28;
-const TICK_MS = 1000;
-
-/** A job knows how it ended, not whether that was verified, so none is green. */
-function lookOf({ status, outcome }: Job): Look {
-  if (status !== 'ended') return status === 'running' ? HEALTH_LOOKS.working : WAITING;
-  switch (outcome) {
-    case 'success':
-      return { ...HEALTH_LOOKS.unverified, words: 'done' };
-    case 'remote_failure':
-    case 'local_failure':
-      return HEALTH_LOOKS.tool_failed;
-    case 'unknown':
-      return { ...HEALTH_LOOKS.effect_unknown, words: 'cut off' };
-    case 'cancelled':
-    case 'forced_termination':
-      return STOPPED;
-    case undefined:
-      return { words: 'never started', icon: 'circle-slash', tone: 'neutral' };
-  }
-}
-
-function standingOf(job: Job, now: number): string {
-  const { startedAt, endedAt = now, exitStatus, progress } = job;
-  if (job.status === 'awaiting_approval') return WAITING.words;
-  if (job.status === 'ended') {
-    const ending = exitStatus ? `exit status ${exitStatus}` : lookOf(job).words;
-    return dotted(ending, duration(endedAt - startedAt), moment(startedAt, now));
-  }
-  const share = progress?.total ? `${Math.floor((100 * progress.progress) / progress.total)}%` : undefined;
-  return dotted(elapsed(now - startedAt), share, progress?.message, job.agent);
-}
-
-function jobRow(job: Job, now: number): Row {
-  const isOpen = job.status !== 'ended';
-  return {
-    key: job.id,
-    id: job.id,
-    label: plainLine(job.label, LABEL_LENGTH),
-    description: standingOf(job, now),
-    tooltip: lined(job.label, `Started by ${job.agent}. It ${jobStanding(job, now)}.`),
-    look: lookOf(job),
-    tags: ['logged', isOpen && 'cancellable'],
-    opens: 'openRecord',
-  };
-}
+/** A row follows its job's progress only this often, since VS Code drops a click that crosses a redraw. */
+const PROGRESS_MS = 5000;
 
 /** The Jobs view: those that run, then the latest that ended. */
 export function showJobsView(jobs: Jobs): vscode.Disposable {
+  const standings = () =>
+    jobs
+      .list()
+      .map(({ id, status }) => id + status)
+      .join();
+  let listed = '';
   const view = new LiveView('jobs', () => {
     const now = Date.now();
     const all = jobs.list();
+    listed = standings();
     // Oldest first, so that a new job does not move a Cancel button from under the pointer.
     const open = all.filter(({ status }) => status !== 'ended');
     const ended = all.filter(({ status }) => status === 'ended').slice(-ENDED_JOBS);
     return {
       rows: [...open, ...ended.reverse()].map((job) => jobRow(job, now)),
-      staleIn: open.length > 0 ? TICK_MS : undefined,
+      staleIn: open.length > 0 ? PROGRESS_MS : undefined,
     };
+  });
+  // Progress can change a job a thousand times a second.
+  const watching = new Pace(() => {
+    if (standings() !== listed) view.refresh();
+    return Promise.resolve(undefined);
   });
   return vscode.Disposable.from(
     view,
-    listen(jobs, 'change', () => view.refresh()),
+    watching,
+    listen(jobs, 'change', () => view.tree.visible && watching.request()),
   );
 }

@@ -4,9 +4,9 @@ import type { Host } from '../../host';
 import type { CallEvent } from '../../records/events';
 import type { CallRecord } from '../../records/record';
 import type { Arguments, Tool } from '../../tools/tool';
-import { choose } from '../choose';
+import { choose, validating } from '../choose';
 import { listen } from '../listen';
-import { confirm, messageOf } from '../notices';
+import { confirm } from '../notices';
 import type { Pages } from '../pages/pages';
 import { plainBlock, plainLine, plainMessage } from '../plain-text';
 
@@ -51,13 +51,7 @@ async function askArguments({ name, definition: { inputSchema } }: Tool): Promis
     value,
     valueSelection: [cursor, cursor],
     ignoreFocusOut: true,
-    validateInput(input) {
-      try {
-        return void argumentsOf(input);
-      } catch (error) {
-        return plainMessage(messageOf(error));
-      }
-    },
+    validateInput: validating(argumentsOf),
   });
   return text === undefined ? undefined : argumentsOf(text);
 }

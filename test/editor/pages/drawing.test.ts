@@ -5,12 +5,13 @@ import { html } from '../../../src/editor/pages/html';
 import { layersOf } from '../../../src/editor/pages/layers';
 import { HEALTH_LOOKS } from '../../../src/editor/pages/look';
 import { drawSession } from '../../../src/editor/pages/session-page';
+import { sessionTally } from '../../../src/editor/pages/tally';
 import { phasesOf } from '../../../src/editor/pages/timeline';
 import { duration, startOfDay } from '../../../src/editor/pages/times';
 import { toolFigures } from '../../../src/editor/pages/tool-figures';
 import { placeCalls } from '../../../src/editor/pages/waterfall';
 import { within } from '../../../src/editor/pages/wording';
-import { sessionOf } from '../../../src/records/history/sessions';
+import { sessionOf, sumSessions } from '../../../src/records/history/sessions';
 import { summarize } from '../../../src/records/history/summary';
 import { recordOf } from '../../../src/records/record';
 import { callEvents, LOST } from '../../fixtures/journal';
@@ -194,6 +195,14 @@ test.each([
   [185_000, '3 min 5 s'],
   [7_800_000, '2 h 10 min'],
 ])('%i ms reads as %s', (ms, text) => expect(duration(ms)).toBe(text));
+
+test.each([
+  [199, '199 calls · 199 files changed'],
+  [201, '201 calls · at least 200 files changed'],
+])('a session that changed %i files claims no more than it kept', (length, tally) => {
+  const edits = Array.from({ length }, (_, n) => sessionOf({ ...summarize(record()), files: [`/${n}`] }));
+  expect(sessionTally(sumSessions(edits)[0])).toBe(tally);
+});
 
 test('days are counted on the calendar', () => {
   expect(startOfDay(new Date(2026, 2, 1, 0, 30).getTime(), 1)).toBe(new Date(2026, 1, 28).getTime());

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { tellingOf } from '../../../src/editor/pages/telling';
 import { callRow } from '../../../src/editor/sidebar/call-rows';
+import { jobRow } from '../../../src/editor/sidebar/job-rows';
 import { summarize } from '../../../src/records/history/summary';
 import { recordOf } from '../../../src/records/record';
 import { callEvents } from '../../fixtures/journal';
@@ -40,4 +41,15 @@ test("a row's time and duration come before an argument of any length", () => {
   const row = callRow({ ...summary('shell', { command }), times }, [], received);
   expect(row.description).toBe(`13:22 · 22 s · ${command}`);
   expect(row.spoken).toBe(`${command} · 22 s · 13:22`);
+});
+
+test("a running job's row changes once a minute", () => {
+  const rowAt = (now) =>
+    jobRow({ id: JOB, label: 'npm test', agent: 'coder', startedAt: 0, status: 'running' }, now);
+  expect(rowAt(59_999)).toEqual(rowAt(0));
+  expect([0, 60_000, 3_725_000].map((now) => rowAt(now).description)).toEqual([
+    '<1 min · coder',
+    '1 min · coder',
+    '1 h 2 min · coder',
+  ]);
 });

@@ -1,0 +1,56 @@
+import { type Job, jobStanding } from '../../tools/job';
+import { HEALTH_LOOKS, type Look, STOPPED, WAITING } from '../pages/look';
+import { duration, moment, timeOfDay, wholeMinutes } from '../pages/times';
+import { dotted, lined } from '../pages/wording';
+import { plainLine } from '../plain-text';
+import type { Row } from './row';
+
+const LABEL_LENGTH = 28;
+
+/** A job knows how it ended, not whether that was verified, so none is green. */
+function lookOf({ status, outcome }: Job): Look {
+  if (status !== 'ended') return status === 'running' ? HEALTH_LOOKS.working : WAITING;
+  switch (outcome) {
+    case 'success':
+      return { ...HEALTH_LOOKS.unverified, words: 'done' };
+    case 'remote_failure':
+    case 'local_failure':
+      return HEALTH_LOOKS.tool_failed;
+    case 'unknown':
+      return { ...HEALTH_LOOKS.effect_unknown, words: 'cut off' };
+    case 'cancelled':
+    case 'forced_termination':
+      return STOPPED;
+    case undefined:
+      return { words: 'never started', icon: 'circle-slash', tone: 'neutral' };
+  }
+}
+
+function standingOf(job: Job, now: number): string {
+  const { startedAt, endedAt = now, exitStatus, progress } = job;
+  if (job.status === 'awaiting_approval') return WAITING.words;
+  if (job.status === 'ended') {
+    const ending = exitStatus ? `exit status ${exitStatus}` : lookOf(job).words;
+    return dotted(ending, duration(endedAt - startedAt), moment(startedAt, now));
+  }
+  const share = progress?.total ? `${Math.floor((100 * progress.progress) / progress.total)}%` : undefined;
+  return dotted(wholeMinutes(now - startedAt), share, progress?.message, job.agent);
+}
+
+export function jobRow(job: Job, now: number): Row {
+  const isOpen = job.status !== 'ended';
+  return {
+    key: job.id,
+    id: job.id,
+    label: plainLine(job.label, LABEL_LENGTH),
+    description: standingOf(job, now),
+    tooltip: lined(
+      job.label,
+      `Started by ${job.agent} at ${timeOfDay(job.startedAt)}.`,
+      job.status === 'running' ? job.progress?.message : `It ${jobStanding(job, now)}.`,
+    ),
+    look: lookOf(job),
+    tags: ['logged', isOpen && 'cancellable'],
+    opens: 'openRecord',
+  };
+}
