@@ -1,31 +1,54 @@
 import { existsSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { beforeEach, expect, onTestFinished, test } from 'vitest';
+import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { placesOf } from '../../src/config/places';
 import { PAGE_COMMANDS } from '../../src/editor/pages/parts';
+import { History } from '../../src/records/history';
+import { protect } from '../fixtures/helpers/authorization-server';
 import { remoteHelper } from '../fixtures/helpers/remote';
 import { scripted } from '../fixtures/helpers/scripted';
-import { HOSTILE, HOSTILE_SHOWN, shareWindow, textOf } from './harness/shared-window';
+import { collect, openJournal, writeCall } from '../fixtures/journal';
+import { openEditor } from './harness/editor.mjs';
+import { HOSTILE, HOSTILE_SHOWN, textOf } from './harness/shared-window';
 import { Sidebar } from './harness/sidebar.mjs';
 
 const approvals = { default: 'allow', rules: [{ tool: 'shell', command: 'echo ask*', decision: 'ask' }] };
 const jobs = { shellPromoteSeconds: 1 };
 const CHECKOUT = join(import.meta.dirname, '../..');
 const PICTURE = readFileSync(join(CHECKOUT, 'media/icon.png')).toString('base64');
+/** A tooltip would cover the row that is clicked next. */
+const NO_TOOLTIPS_MS = 600_000;
 const [ATTENTION, CALLS, JOBS, HELPERS] = ['Needs Attention', 'Calls', 'Jobs', 'Helpers'];
 
 let editor, window, sidebar, agent;
-shareWindow({ config: { approvals, jobs }, viewport: { width: 1280, height: 1000 } }, (opened) => {
-  ({ editor, window } = opened);
+beforeAll(async () => {
+  ({ editor, window } = await openEditor({
+    config: { approvals, jobs },
+    settings: {
+      'workbench.hover.delay': NO_TOOLTIPS_MS,
+      'callkeeper.notify.jobStarted': false,
+      'callkeeper.notify.jobEnded': false,
+    },
+    viewport: { width: 1280, height: 900 },
+  }));
   sidebar = new Sidebar(window);
+  await sidebar.open();
 });
+afterAll(() => editor?.close());
 
-beforeEach(async () => {
+// A page takes seconds to load, so its tab stays open from one test to the next.
+afterEach(async ({ task }) => {
+  if (task.result.state !== 'fail') return window.execute('notifications.clearAll');
+  await window.screenshot(`failed-${task.name.replace(/\W+/g, '-')}`);
+  await window.tidy();
   await sidebar.open();
   await sidebar.only();
 });
 
 const call = (name, args = {}, by = agent) => by.callTool({ name, arguments: args });
 const inFolder = (name) => join(editor.folder, name);
+const places = () => placesOf([editor.folder], editor.home);
+const records = () => collect(new History({ places: places() }).records());
 const userConfig = () => JSON.parse(readFileSync(join(editor.home, 'config.json'), 'utf8'));
 const configure = (helpers) =>
   editor.writeConfig({ ...userConfig(), mcpServers: { ...userConfig().mcpServers, ...helpers } });
@@ -45,7 +68,10 @@ function flip(row, tool, on) {
 }
 
 const saying = (hasText) => sidebar.page.locator('.verdict', { hasText });
-const openCall = (name) => sidebar.select(sidebar.row(CALLS, name).first(), saying(/./));
+const openCall = (name, heading) =>
+  sidebar.select(sidebar.row(CALLS, name).first(), sidebar.page.locator('h1', { hasText: heading }));
+/** Starts a command that asks something. The palette is slow, and one test shows that it lists them all. */
+const start = (command) => void window.execute(`callkeeper.${command}`);
 
 test('with nothing on record, each view says what to do', async () => {
   await sidebar.view(ATTENTION).getByText('Nothing needs you').waitFor();
@@ -95,7 +121,7 @@ test('Add Helper shows a pasted snippet before it starts it', async () => {
   const { command, args } = scripted(['--log', log]);
   const snippet = `[mcp_servers.pasted]\ncommand = ${JSON.stringify(command)}\nargs = ${JSON.stringify(args)}\n`;
   await window.evaluate((vscode, text) => vscode.env.clipboard.writeText(text), snippet);
-  await window.palette('Callkeeper: Add Helper');
+  start('addHelper');
   await window.pick('Paste from the clipboard');
   await window.pick('This workspace');
   expect(await window.dialog.innerText()).toContain('pasted.log');
@@ -125,7 +151,7 @@ test('helpers, tools and groups have switches, and a helper shows its state', as
   await flip(sidebar.row(HELPERS, /^pasted/), 'pasted__echo', false);
   await sidebar.row(HELPERS, /^pasted, off/).waitFor();
   await flip(sidebar.row(HELPERS, /^Shell/), 'shell', false);
-  await window.palette('Callkeeper: Switch Helper or Tool');
+  start('flipSwitch');
   await window.pick('group, now off');
   await expect.poll(offered).toContain('shell');
 
@@ -140,6 +166,15 @@ test('helpers, tools and groups have switches, and a helper shows its state', as
   await sidebar.act(notes, 'Stop Helper');
   await sidebar.act(sidebar.row(HELPERS, /^notes, not running/), 'Start Helper');
   await notes.waitFor();
+
+  configure({ notes: { ...userConfig().mcpServers.notes, enabledTools: ['append', 'crash', 'result'] } });
+  await expect.poll(offered).not.toContain('notes__echo');
+  await sidebar.fold(notes);
+  await echo.getByText('off').waitFor();
+  await flip(echo, 'notes__echo', true);
+  expect(userConfig().mcpServers.notes.enabledTools).toEqual(['append', 'crash', 'result', 'echo']);
+  await sidebar.fold(notes);
+  await sidebar.only();
 });
 
 test('a waiting call is allowed or denied from its row, and sets the badge', async () => {
@@ -165,7 +200,7 @@ test('a waiting call is allowed or denied from its row, and sets the badge', asy
   expect(await second).toMatchObject({ isError: true });
   await expect.poll(() => sidebar.badge()).toBeUndefined();
 
-  await openCall(/echo ask two, not approved/);
+  await openCall(/echo ask two, not approved/, 'ask two');
   expect(await verdict()).toContain('It never ran. Denied by you.');
   await sidebar.select(
     sidebar.row(CALLS, /echo ask one/),
@@ -176,9 +211,11 @@ test('a waiting call is allowed or denied from its row, and sets the badge', asy
 
 test('the Jobs view follows a job, and so does its page', async () => {
   const command = 'until [ -e go ]; do sleep 0.1; done; echo built > out.txt';
-  await call('shell', { command, expect: 'out.txt' });
-  await call('shell', { command: 'until [ -e never ]; do sleep 0.1; done' });
-  await sidebar.act(sidebar.row(JOBS, /never.*running, \d+:\d\d/), 'Cancel Job');
+  await Promise.all([
+    call('shell', { command, expect: 'out.txt' }),
+    call('shell', { command: 'until [ -e never ]; do sleep 0.1; done' }),
+  ]);
+  await sidebar.act(sidebar.row(JOBS, /never.*running, <1 min/), 'Cancel Job');
   await sidebar.row(JOBS, /never.*stopped/).waitFor();
   await sidebar.select(sidebar.row(JOBS, /-e go.*running/), saying('Running'));
   writeFileSync(inFolder('go'), '');
@@ -216,10 +253,12 @@ test('an edit offers its diff and can be undone, and only healthy is green', asy
   expect(green).toContain(await edit.getAttribute('aria-label'));
   for (const label of green) expect(label).toContain(', verified,');
 
+  await openCall(/^text_editor/, 'text_editor');
+  await window.execute('workbench.action.newGroupRight');
   await sidebar.act(edit, 'Show Diff');
   await expect.poll(() => window.document('before')).toBe('const retries = 3;\n');
   await expect.poll(() => window.document('after')).toBe('const retries = 5;\n');
-  await openCall(/^text_editor/);
+  await window.execute('workbench.action.closeEditorsAndGroup');
   await sidebar.press('Undo Edit…');
   await confirm('Undo');
   await expect.poll(() => readFileSync(inFolder('app.ts'), 'utf8')).toBe('const retries = 3;\n');
@@ -232,7 +271,6 @@ test('a lost reply needs attention while the sidebar is hidden, until it is reco
   await sidebar.open();
   await sidebar.select(sidebar.row(ATTENTION, /^append, effect unknown/), saying('Effect unknown'));
   await expect.poll(verdict).toMatch(/Effect unknown.*It may have acted.*Next: Do not retry/s);
-  await window.screenshot('page-effect-unknown');
 
   await sidebar.press('Add Verifier…');
   await window.pick('That the call achieved its aim');
@@ -263,17 +301,17 @@ test('a false success and a helper that cannot run can be acknowledged', async (
   await sidebar.row(ATTENTION, /^shell, false success/).waitFor();
   await sidebar.act(sidebar.row(ATTENTION, /^broken, cannot run.*no-such-program/), 'Acknowledge');
   await expect.poll(() => sidebar.badge()).toBe(1);
-  await window.palette('Callkeeper: Acknowledge');
+  start('acknowledge');
   await window.pick('false success');
   await window.quickInput.getByRole('button', { name: 'OK' }).click();
   await expect.poll(() => sidebar.badge()).toBeUndefined();
-  expect((await editor.records()).at(-1)).toMatchObject({ health: 'false_success', acknowledged: true });
+  expect((await records()).at(-1)).toMatchObject({ health: 'false_success', acknowledged: true });
 });
 
 test("a call's page shows images and truncated stderr, and copies the record", async () => {
   const content = [{ type: 'image', mimeType: 'image/png', data: PICTURE }];
   await call('notes__result', { result: { content } });
-  await openCall(/^result/);
+  await openCall(/^result/, 'notes__result');
   const image = sidebar.section('Result').locator('img');
   await expect.poll(() => image.evaluate(({ naturalWidth }) => naturalWidth)).toBeGreaterThan(0);
 
@@ -314,7 +352,7 @@ test("a session's page sums up its tools, files and commands, and leads to its c
       .getByRole('row', { name: /^shell/ })
       .innerText(),
   ).toMatch(/shell\s+6\s.*1 failed.*[\d.]+ m?s\s+[\d.]+ m?s/s);
-  const made = (await editor.records()).filter(({ agent }) => agent === 'claude-code');
+  const made = (await records()).filter(({ agent }) => agent === 'claude-code');
   expect(await sidebar.section('Calls').locator('tbody .track').count()).toBe(made.length);
   expect(await sidebar.section('Commands run').innerText()).toMatch(/seq 20000.* exit status 3/);
   await sidebar.section('Files changed').getByRole('button', { name: 'app.ts' }).click();
@@ -329,24 +367,30 @@ test('it reads well in each theme, and when narrow', async () => {
     'high-contrast': 'Default High Contrast',
     dark: 'Default Dark Modern',
   };
-  const inEachTheme = async (name) => {
-    for (const [kind, theme] of Object.entries(themes)) {
-      await window.setting('workbench.colorTheme', theme);
-      await sidebar.page.locator(`xpath=parent::body[@data-vscode-theme-kind="vscode-${kind}"]`).waitFor();
-      await window.execute('notifications.clearAll');
-      await window.screenshot(`${name}-${kind}`);
-    }
-  };
-  const records = await editor.records();
-  await window.execute('callkeeper.openRecord', records.find(({ job }) => job).call_id);
-  await inEachTheme('page-call');
-  await window.tidy();
+  const [{ session_id }, ...others] = await records();
+  await window.execute(
+    'callkeeper.openRecord',
+    others.find(({ job, health }) => job && health === 'healthy').call_id,
+  );
+  await window.execute('callkeeper.openSession', session_id);
+  await window.execute('workbench.action.moveEditorToRightGroup');
+  const pages = [0, 1].map((index) =>
+    window.page.locator('iframe.webview:visible').nth(index).contentFrame().frameLocator('#active-frame'),
+  );
   await sidebar.resize(190);
-  await window.execute('callkeeper.openSession', records[0].session_id);
-  await inEachTheme('page-session');
-  const overflow = await sidebar.page.evaluate(() => document.documentElement.scrollWidth - innerWidth);
-  expect(overflow).toBeLessThanOrEqual(0);
-  await sidebar.resize(300);
+  for (const [kind, theme] of Object.entries(themes)) {
+    if (kind === 'dark') await sidebar.resize(300);
+    await window.setting('workbench.colorTheme', theme);
+    for (const page of pages) {
+      const body = page.locator(`body[data-vscode-theme-kind="vscode-${kind}"]:has(footer)`);
+      expect(
+        await body.evaluate(({ parentElement }) => parentElement.scrollWidth - innerWidth),
+      ).toBeLessThanOrEqual(0);
+    }
+    await window.execute('notifications.clearAll');
+    await window.screenshot(`pages-${kind}`);
+  }
+  await window.execute('workbench.action.joinAllGroups');
   await window.answer('Deny');
   await waiting;
 });
@@ -362,9 +406,8 @@ test('markup from agents and helpers stays text in rows, tooltips and pages', as
     expect(await row.locator('a[href], a[data-href], b, .codicon-zap').count()).toBe(0);
     await expectPlain(await sidebar.tooltip(row));
   };
-  // A running job's row is redrawn each second, which starts the wait for its tooltip anew.
   await window.setting('workbench.hover.delay', 50);
-  onTestFinished(() => window.setting('workbench.hover.delay', undefined));
+  onTestFinished(() => window.setting('workbench.hover.delay', NO_TOOLTIPS_MS));
   const tools = inFolder('tools.json');
   writeFileSync(
     tools,
@@ -392,11 +435,9 @@ test('markup from agents and helpers stays text in rows, tooltips and pages', as
   const session = sidebar.row(CALLS, /^\$\(zap\).*session.*3 calls/);
   for (const row of [session, sidebar.row(CALLS, /^\$\(zap\).*refused/), sidebar.row(CALLS, /^fail/)])
     await expectPlainRow(row);
-  await openCall(/^fail/);
+  await openCall(/^fail/, 'odd__fail');
   for (const heading of ['Arguments', 'Result']) await expectPlain(sidebar.section(heading));
   await expectPlain(sidebar.page);
-  await window.screenshot('page-markup');
-  await window.tidy();
   await sidebar.act(session, 'Open Session');
   await expectPlain(sidebar.section('Tools'));
   await expectPlain(sidebar.page);
@@ -414,9 +455,9 @@ test('markup from agents and helpers stays text in rows, tooltips and pages', as
 
 test('calls are filtered by text, agent, helper, health and time', async () => {
   await sidebar.only(CALLS);
-  await window.palette('Callkeeper: List Calls as Activity');
+  await window.execute('callkeeper.listAsActivity');
   const filter = async (facet, answer) => {
-    await window.palette('Callkeeper: Filter Calls');
+    start('filterCalls');
     await window.pick(facet);
     await answer();
   };
@@ -442,7 +483,6 @@ test('calls are filtered by text, agent, helper, health and time', async () => {
 });
 
 test('live updates keep the selection and the scroll position, and the keyboard opens a call', async () => {
-  await sidebar.only(CALLS);
   const echo = (from, count) =>
     Promise.all(
       Array.from({ length: count }, (_, index) => call('notes__echo', { text: `n${from + index}` })),
@@ -451,8 +491,7 @@ test('live updates keep the selection and the scroll position, and the keyboard 
   await echo(79, 1);
   await sidebar.row(CALLS, /n79,/).waitFor();
   await window.execute('callkeeper.calls.focus');
-  for (const key of ['Home', ...Array(45).fill('ArrowDown'), ...Array(5).fill('ArrowUp'), 'Enter'])
-    await window.page.keyboard.press(key);
+  for (const key of ['End', ...Array(8).fill('ArrowUp'), 'Enter']) await window.page.keyboard.press(key);
   const selected = sidebar.view(CALLS).locator('[aria-selected="true"]');
   const [text] = /n\d+/.exec(await selected.getAttribute('aria-label'));
   await sidebar.section('Result').getByText(text).waitFor();
@@ -487,7 +526,7 @@ test('live updates keep the selection and the scroll position, and the keyboard 
 test('Add Helper takes a URL, and Add Verifier a command, an address or a tool', async () => {
   const remote = await remoteHelper('modern');
   onTestFinished(() => remote.close());
-  await window.palette('Callkeeper: Add Helper');
+  start('addHelper');
   await window.pick('Enter a command or URL');
   await window.pick('Every workspace');
   await window.type('tested before it is saved', remote.url);
@@ -497,7 +536,7 @@ test('Add Helper takes a URL, and Add Verifier a command, an address or a tool',
   await expect.poll(offered).toContain('web__echo');
   await call('web__echo', { text: 'hello' });
 
-  const { call_id } = (await editor.records()).at(-1);
+  const { call_id } = (await records()).at(-1);
   async function addVerifier(layer, kind, answer) {
     const added = window.execute('callkeeper.addVerifier', call_id);
     await window.pick(layer);
@@ -526,11 +565,38 @@ test('Add Helper takes a URL, and Add Verifier a command, an address or a tool',
 });
 
 test('an agent that retries what the user says has happened is told so', async () => {
+  await sidebar.only(ATTENTION, CALLS);
   await call('notes__crash', { attempt: 2 });
   await sidebar.act(sidebar.row(ATTENTION, /^crash, effect unknown, attempt: 2/), 'Reconcile');
   await window.pick('It happened');
   await sidebar.row(ATTENTION, /^crash,/).waitFor({ state: 'hidden' });
   expect(textOf(await call('notes__crash', { attempt: 2 }))).toMatch(/^Not run.*did happen/);
+});
+
+test('a helper that needs a sign-in needs attention, and its row starts it', async () => {
+  const guarded = await remoteHelper('legacy');
+  const authorization = await protect(guarded);
+  onTestFinished(() => Promise.all([guarded.close(), authorization.close()]));
+  configure({ guarded: { url: guarded.url } });
+  const row = sidebar.row(ATTENTION, /^guarded, needs sign-in/);
+  await sidebar.act(row, 'Sign In to Helper');
+  await row.waitFor({ state: 'hidden' });
+  await expect.poll(offered).toContain('guarded__echo');
+});
+
+test('the session that is at work stays listed, however many began after it', async () => {
+  const journal = await openJournal(places());
+  for (let n = 0; n < 50; n++) writeCall(journal, `brief${n}`, { received: { session_id: `brief${n}` } });
+  await journal.close();
+  await call('notes__echo', { text: 'at work' });
+  await window.execute('callkeeper.groupBySession');
+  await window.execute('callkeeper.calls.focus');
+  const lastSessions = async () => {
+    await window.execute('list.collapseAll');
+    await window.page.keyboard.press('End');
+    return (await sidebar.labels(CALLS)).slice(-2).join('\n');
+  };
+  await expect.poll(lastSessions, { interval: 200 }).toMatch(/^claude-code, session.*\nShow more/);
 });
 
 test('history without its key shows as locked, with the way to unlock it', async () => {
