@@ -26,7 +26,8 @@ export const seconds = 400;
 const CALLS = 100_000;
 const FEW = 10_000;
 const OLDEST = 'the oldest call';
-const BURST_MS = 8000;
+/** Long enough that the p99 is not one of the two worst answers. */
+const BURST_MS = 20_000;
 const ROWS = '.sidebar .customview-tree .monaco-list-row';
 /** What one activation differs from the next by, with nothing changed. */
 const NOISE_MS = 20;
@@ -116,7 +117,7 @@ async function measureBurst(bench, editor, window) {
   const slow = percentile(trips, 99);
   bench.figure(
     "The editor's answer to a command meanwhile, p99",
-    `${ms(slow)} (median ${ms(median(trips))})`,
+    `${ms(slow)} (median ${ms(median(trips))}, slowest ${ms(Math.max(...trips))})`,
     under(100, ms, slow),
   );
 }
