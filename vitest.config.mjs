@@ -21,7 +21,7 @@ export default defineConfig({
     // test/fixtures/setup.ts undoes what a file changes in its worker.
     isolate: false,
     // Tests spend much of their time waiting for processes, so one worker a core leaves cores idle.
-    maxWorkers: Math.min(availableParallelism() + 1, 6),
+    maxWorkers: Math.min(availableParallelism() + 2, 6),
     sequence: { sequencer: LongestFirst },
     // Tests wait for real processes. These limits catch a hang; they measure nothing.
     testTimeout: 90_000,

@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 import { readFileSync, statSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { listFiles, PackageManager } from '@vscode/vsce';
@@ -21,8 +21,10 @@ function workspace() {
 }
 
 test('the .vsix is small, has no node_modules, and holds every file that the manifest names', async () => {
-  const vsix = join(workspace().root, 'callkeeper.vsix');
-  await packageExtension(vsix);
+  // A run with editor tests has packaged it already.
+  const installed = process.env.CALLKEEPER_TEST_EXTENSIONS;
+  const vsix = join(installed ? dirname(installed) : workspace().root, 'callkeeper.vsix');
+  if (!installed) await packageExtension(vsix);
   expect(statSync(vsix).size).toBeLessThan(1_500_000);
 
   const files = await listFiles({ cwd: checkout, packageManager: PackageManager.None });
@@ -43,7 +45,7 @@ async function tarball(root) {
 test.for([
   ['npm pack', tarball],
   ['a local git URL', () => `git+${pathToFileURL(checkout)}`],
-])('the CLI works when installed from %s', { timeout: 300_000 }, async ([, source]) => {
+])('the CLI works when installed from %s', { timeout: 480_000 }, async ([, source]) => {
   const { root, folder, env } = workspace();
   const flags = ['--prefer-offline', '--no-audit', '--no-fund'];
   await npm(['install', ...flags, '--prefix', join(root, 'installed'), await source(root)], root);

@@ -44,6 +44,7 @@ const SCRIPTED = {
   log: [{}, finished('success')],
   result: [{ result: { content: 'malformed' } }, finished('remote_failure')],
   structured: [{ value: { count: 'none' } }, finished('remote_failure')],
+  raw_reply: [{ reply: '"result":5' }, finished('remote_failure')],
   big: [{ bytes: 1_000_000 }, finished('success')],
   about: [{}, finished('success')],
   spawn: [{}, finished('success')],
