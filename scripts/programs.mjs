@@ -26,7 +26,7 @@ export function run(command, args, options) {
 
 export function installDependencies() {
   if (!succeeds('npm', ['ls'], { stdio: 'ignore' }))
-    run('npm', ['ci', '--ignore-scripts', '--no-audit', '--no-fund']);
+    run('npm', ['ci', '--ignore-scripts', '--prefer-offline', '--no-audit', '--no-fund']);
 }
 
 /** Installs a Debian package if this user may, as in a container or CI. Never asks for a password. */
