@@ -109,7 +109,8 @@ export class RunOutput {
         reads = this.stderrReads;
         await this.afterNextPoll();
       }
-      if (open.includes(capture)) open.splice(open.indexOf(capture), 1);
+      const place = open.indexOf(capture);
+      if (place >= 0) open.splice(place, 1);
       const report = capture.close(this.streamEnd ?? 'eof', (text) => this.options.redactor.fragment(text));
       return this.streamEnd && report;
     };

@@ -43,7 +43,6 @@ export class Journal extends EventEmitter<{ event: [CallEvent]; resumed: [] }> {
   private readonly pending = new Pending();
   private readonly writer: Writer;
   private condition: 'writing' | 'failing' | 'closed' = 'writing';
-
   private checkpointing: NodeJS.Timeout | undefined;
   private lastSync: Promise<unknown> = Promise.resolve();
   private hashKey: KeyObject | undefined;

@@ -126,10 +126,15 @@ export class SegmentWriter {
   }
 
   write(): void {
-    while (this.unwritten.length > 0) this.unwritten = this.unwritten.subarray(this.put(this.unwritten));
-    if (this.lines === '') return;
+    while (this.unwritten.length > 0) {
+      const written = writeSync(this.fd, this.unwritten);
+      this.size += written;
+      this.unwritten = this.unwritten.subarray(written);
+    }
     const { lines } = this;
-    const written = this.put(lines);
+    if (lines === '') return;
+    const written = writeSync(this.fd, lines);
+    this.size += written;
     this.lines = '';
     if (written === Buffer.byteLength(lines)) return;
     this.unwritten = Buffer.from(lines).subarray(written);
@@ -174,12 +179,6 @@ export class SegmentWriter {
   release(): void {
     this.phase = 'closed';
     if (this.syncs === 0) closeSync(this.fd);
-  }
-
-  private put(data: string | Buffer): number {
-    const written = typeof data === 'string' ? writeSync(this.fd, data) : writeSync(this.fd, data);
-    this.size += written;
-    return written;
   }
 
   private recordHead(position: Position, named: Position[]): void {
