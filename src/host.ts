@@ -108,7 +108,7 @@ export class Host {
     });
     const calls = new Calls({ ...parts, approvals, findTool: (name) => this.catalog.find(name) });
     const waitSeconds = ({ name }: { name: string }) =>
-      Math.min(config.current.jobs.waitSeconds, holdSeconds(config.current, this.catalog.find(name)));
+      Math.min(config.current.jobs.waitSeconds, holdSeconds(config.current, this.catalog.find(name)?.helper));
     const makeBuiltins = () => [
       shellTool(parts),
       ...jobTools({ ...parts, jobs: calls.jobs, waitSeconds }),

@@ -52,8 +52,8 @@ export class Admission {
     const { config, journal, redactor, operations, doubts } = this.parts;
     const { tool, name, args, session } = request;
     if (!tool) {
-      const next = 'List the tools again, and call one of those.';
-      throw new Refusal(`There is no tool named "${call.origin.name}", or it is switched off. ${next}`);
+      const unknown = `There is no tool named "${call.origin.name}", or it is switched off.`;
+      throw new Refusal(request.absence ?? `${unknown} List the tools again, and call one of those.`);
     }
     const action = await tool.prepare(args, session);
     const plan = request.verifies ? {} : planFor(config(), name);

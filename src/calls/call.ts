@@ -11,6 +11,8 @@ export interface CallRequest {
   readonly name: string;
   /** Undefined if there is no such tool. The call is still recorded. */
   readonly tool: Tool | undefined;
+  /** Why there is none, if the cause is its helper. */
+  readonly absence?: string;
   readonly args: Arguments;
   readonly meta?: Record<string, unknown>;
   readonly agent: AgentLink;

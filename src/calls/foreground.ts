@@ -1,6 +1,6 @@
 import type { Config } from '../config/schema/config';
 import { jobHandle, type Job } from '../tools/job';
-import type { Tool, ToolResult } from '../tools/tool';
+import type { ToolResult } from '../tools/tool';
 import { Alarm } from './alarm';
 import type { Call, CallRequest } from './call';
 import { RisingProgress } from './heartbeat';
@@ -8,9 +8,9 @@ import { RisingProgress } from './heartbeat';
 /** A call that waited out its whole hold for a host still gets the chance to start, or to be refused. */
 const SHORTEST_HOLD_MS = 1000;
 
-export function holdSeconds(config: Config, tool: Tool | undefined): number {
-  const helper = tool?.helper ? config.mcpServers[tool.helper] : undefined;
-  return helper?.callPromoteSeconds ?? config.jobs.callPromoteSeconds;
+export function holdSeconds(config: Config, helper: string | null | undefined): number {
+  const own = helper ? config.mcpServers[helper]?.callPromoteSeconds : undefined;
+  return own ?? config.jobs.callPromoteSeconds;
 }
 
 /** The job tools bound their own waits, and a verifier's call has the verifier's deadline. */
@@ -52,7 +52,7 @@ export function attend(call: Call, request: CallRequest, config: Config, promote
   call.watchers.add(watch);
   signal?.addEventListener('abort', cancel);
   if (signal?.aborted) cancel();
-  const hold = holdSeconds(config, tool) * 1000;
+  const hold = holdSeconds(config, tool?.helper) * 1000;
   const left = Math.max(Math.min(hold, SHORTEST_HOLD_MS), call.origin.receivedAt + hold - Date.now());
   if (!request.verifies) alarms.push(new Alarm(left, canBecomeJob(request) ? promote : expire));
   const heartbeat = onProgress && setInterval(beat, config.jobs.heartbeatSeconds * 1000);

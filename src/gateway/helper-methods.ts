@@ -11,6 +11,7 @@ import { LOG_LEVELS } from '../helpers/protocol';
 import { NO_AGENT } from '../tools/session';
 import { method, type Request } from './agent-server';
 import type { Exchange } from './exchange';
+import { absenceOf, lookUp } from './look-up';
 import { jobIdIn, type Params } from './peer';
 import type { Route } from './resource-routes';
 import { blockFor, hasLinks } from './revisions';
@@ -31,8 +32,7 @@ function forward({ parts, context }: Request, helper: string, params: Params, ex
   );
 }
 
-async function promptsFor({ parts, peer: { session } }: Request) {
-  await parts.helpers.ready();
+function promptsFor({ parts, peer: { session } }: Request) {
   return parts.helpers
     .prompts()
     .filter(({ helper }) => session.sees(helper))
@@ -45,21 +45,26 @@ async function promptsFor({ parts, peer: { session } }: Request) {
 async function findPrompt(name: string, request: Request): Promise<{ helper: string; name: string }> {
   const { helper } = request.peer.session;
   if (helper !== undefined) return { helper, name };
-  const prompt = (await promptsFor(request)).find((offered) => offered.name === name);
+  const find = () => promptsFor(request).find((offered) => offered.name === name);
+  const prompt = find() ?? (await lookUp(request, { find, name, signal: request.context.mcpReq.signal }));
   if (prompt) return { helper: prompt.helper, name: prompt.definition.name };
-  throw new ProtocolError(INVALID_PARAMS, `There is no prompt named "${name}". List the prompts again.`);
+  const unknown = `There is no prompt named "${name}". List the prompts again.`;
+  throw new ProtocolError(INVALID_PARAMS, absenceOf(request, name) ?? unknown);
 }
 
-async function findResource(uri: string, { parts, peer }: Request): Promise<Route> {
+async function findResource(uri: string, request: Request): Promise<Route> {
+  const { parts, peer, context } = request;
   await parts.helpers.ready();
-  const route = peer.routes.find(uri);
+  const find = () => peer.routes.find(uri);
+  const route = find() ?? (await lookUp(request, { find, signal: context.mcpReq.signal }));
   if (!route) throw new ResourceNotFoundError(uri);
   return route;
 }
 
-const listPrompts = method('prompts/list', nothing, async (_, request) => ({
-  prompts: (await promptsFor(request)).map(({ name, definition }) => ({ ...definition, name })),
-}));
+const listPrompts = method('prompts/list', nothing, async (_, request) => {
+  await request.parts.helpers.ready();
+  return { prompts: promptsFor(request).map(({ name, definition }) => ({ ...definition, name })) };
+});
 
 const getPrompt = method('prompts/get', z.looseObject({ name: z.string() }), (params, request) =>
   request.server.exchange(request.context, params.name, async (exchange) => {

@@ -11,6 +11,7 @@ import type { ToolResult } from '../tools/tool';
 import { method, type AgentServer, type Request } from './agent-server';
 import type { Exchange } from './exchange';
 import { RECEIVED_AT } from './hello';
+import { absenceOf, lookUp } from './look-up';
 import { declaresTasks } from './modern-exchange';
 import type { Params } from './peer';
 import { blockFor, hasLinks } from './revisions';
@@ -47,12 +48,12 @@ export async function answerCall(
   const { session, agent, signal, onProgress, revision } = exchange;
   const { receivedAt, meta } = receiptOf(exchange.meta);
   const find = () => parts.catalog.view(peer.session).tools.get(name);
-  // An agent that kept its tool list may call before any catalog is known here.
-  const tool = find() ?? (await parts.helpers.ready().then(find));
+  const tool = find() ?? (await lookUp(server.serving, { find, name, signal, receivedAt }));
   const { result, rpcError, job } = await parts.calls.call({
     session,
     name: tool?.name ?? name,
     tool,
+    absence: tool ? undefined : absenceOf(server.serving, name),
     args: args ?? {},
     meta,
     agent,

@@ -70,6 +70,11 @@ export class Helpers extends EventEmitter<HelpersEvents> {
     await Promise.all(this.enabled().map((helper) => helper.ready()));
   }
 
+  /** `ready` for one helper, which may take up to `patienceMs` over its first catalog. */
+  async catalogOf(name: string, patienceMs: number): Promise<void> {
+    await this.named(name).ready(patienceMs);
+  }
+
   /** In order of helper and name, with those that the config switches off. */
   tools(): readonly Tool[] {
     return (this.toolList ??= unique(this.enabled().flatMap((helper) => helper.tools())));

@@ -8,6 +8,7 @@ const SHORTEST_TOOL = 20;
 // With no `__` inside it and no `_` at its end, the first `__` of a name is where the helper's part ends.
 const PLAIN_HELPER = /^[A-Za-z0-9-]+(?:_[A-Za-z0-9-]+)*$/;
 const UNSAFE = /[^A-Za-z0-9_-]+/g;
+const ALTERED = new RegExp(`^(.{0,${LONGEST}}?)__.{0,${LONGEST}}_[0-9a-f]{${DIGEST}}$`);
 
 /**
  * The name by which agents, rules and grants know a helper's tool or prompt. It depends on nothing
@@ -28,4 +29,11 @@ export function offeredName(helper: string, own: string): string {
     Math.max(room - safeOwn.length, Math.min(helper.length, room - SHORTEST_TOOL)),
   );
   return `${prefix}__${safeOwn.slice(0, room - prefix.length)}_${digest}`;
+}
+
+/** Whether `offeredName` can give this name to something of this helper's. */
+export function mayBeNameOf(helper: string, name: string): boolean {
+  if (name.startsWith(`${helper}__`)) return true;
+  const prefix = ALTERED.exec(name)?.[1];
+  return prefix !== undefined && helper.replace(UNSAFE, '_').startsWith(prefix);
 }

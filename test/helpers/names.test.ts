@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { offeredName } from '../../src/helpers/names';
+import { mayBeNameOf, offeredName } from '../../src/helpers/names';
 
 test('a name that fits is left alone, up to 48 characters', () => {
   expect(offeredName('git-hub', 'get_issue')).toBe('git-hub__get_issue');
@@ -26,9 +26,11 @@ test('every name is safe and short, and no two tools share one', () => {
       const names = all.map(([helper, tool]) => offeredName(helper, tool));
       expect(names.filter((name) => !/^[\w-]{1,48}$/.test(name))).toEqual([]);
       expect(new Set(names).size).toBe(all.length);
+      expect(all.filter(([helper], index) => !mayBeNameOf(helper, names[index]))).toEqual([]);
     }),
     { numRuns: 30 },
   );
   expect(offeredName('a__b', 'c')).not.toBe(offeredName('a', 'b__c'));
   expect(offeredName('a_', 'b')).not.toBe(offeredName('a', '_b'));
+  expect(['git__log', offeredName('hub', 'a.b')].filter((name) => mayBeNameOf('github', name))).toEqual([]);
 });
