@@ -223,10 +223,12 @@ test("an agent's markup stays text in the notification, the tooltip and the quic
   expect((await toast.innerText()).replaceAll('\u200a', '')).toContain(HOSTILE_SHOWN);
   expect(await toast.locator(live).count()).toBe(0);
 
+  const hideTooltips = await window.showTooltips();
   await window.statusItem('approvals').hover();
   const tooltip = window.page.locator('.workbench-hover', { hasText: 'wants to call' });
   expect(await tooltip.innerText()).toContain(HOSTILE_SHOWN);
   expect(await tooltip.locator(live).count()).toBe(0);
+  await hideTooltips();
 
   await window.review();
   expect(await window.quickInput.innerText()).toMatch(

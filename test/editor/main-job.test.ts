@@ -133,6 +133,8 @@ test("one kind of notification can be silenced, and a job's markup stays text", 
   expect(await toast.locator('.notification-list-item-message a').count()).toBe(0);
   expect(await window.notification(/zap.*was promoted/).count()).toBe(0);
   release('loud');
+  // Or its end could be merged with that of a later test's job.
+  await window.notification(/Job ended: “sh gate.sh loud”/).waitFor();
 });
 
 test('a success that its verifier contradicts is announced', async () => {

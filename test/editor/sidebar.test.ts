@@ -16,8 +16,6 @@ const approvals = { default: 'allow', rules: [{ tool: 'shell', command: 'echo as
 const jobs = { shellPromoteSeconds: 1 };
 const CHECKOUT = join(import.meta.dirname, '../..');
 const PICTURE = readFileSync(join(CHECKOUT, 'media/icon.png')).toString('base64');
-/** A tooltip would cover the row that is clicked next. */
-const NO_TOOLTIPS_MS = 600_000;
 const [ATTENTION, CALLS, JOBS, HELPERS] = ['Needs Attention', 'Calls', 'Jobs', 'Helpers'];
 
 let editor, window, sidebar, agent;
@@ -25,7 +23,6 @@ beforeAll(async () => {
   ({ editor, window } = await openEditor({
     config: { approvals, jobs },
     settings: {
-      'workbench.hover.delay': NO_TOOLTIPS_MS,
       'callkeeper.notify.jobStarted': false,
       'callkeeper.notify.jobEnded': false,
     },
@@ -406,8 +403,7 @@ test('markup from agents and helpers stays text in rows, tooltips and pages', as
     expect(await row.locator('a[href], a[data-href], b, .codicon-zap').count()).toBe(0);
     await expectPlain(await sidebar.tooltip(row));
   };
-  await window.setting('workbench.hover.delay', 50);
-  onTestFinished(() => window.setting('workbench.hover.delay', NO_TOOLTIPS_MS));
+  onTestFinished(await window.showTooltips());
   const tools = inFolder('tools.json');
   writeFileSync(
     tools,

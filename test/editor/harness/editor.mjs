@@ -10,7 +10,7 @@ import { checkout } from '../../../scripts/programs.mjs';
 import { obtainVSCode } from '../../../scripts/vscode.mjs';
 import { listenForDrivers } from './extension-hosts.mjs';
 import { launchInBrowser, launchOnDesktop } from './launch.mjs';
-import { Window } from './window.mjs';
+import { NO_TOOLTIPS, Window } from './window.mjs';
 
 const CLI = join(checkout, 'dist', 'cli.js');
 
@@ -23,6 +23,7 @@ const SETTINGS = {
   'files.autoSave': 'off',
   'git.enabled': false,
   'editor.cursorBlinking': 'solid',
+  ...NO_TOOLTIPS,
 };
 
 /** The config of a published server, such as `everything` or `filesystem`. */

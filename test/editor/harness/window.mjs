@@ -1,6 +1,9 @@
 import { join } from 'node:path';
 import { checkout } from '../../../scripts/programs.mjs';
 
+/** The pointer rests where it last clicked, and a tooltip there would cover what is to be clicked next. */
+export const NO_TOOLTIPS = { 'workbench.hover.delay': 600_000 };
+
 /** One VS Code window, driven as a person would drive it. Parts of it are Playwright locators. */
 export class Window {
   #drivers;
@@ -34,6 +37,16 @@ export class Window {
       (vscode, { key, value }) => vscode.workspace.getConfiguration().update(key, value, true),
       { key, value },
     );
+  }
+
+  /** Turns tooltips on. Resolves with how to turn them off again. */
+  async showTooltips() {
+    const [[key, never]] = Object.entries(NO_TOOLTIPS);
+    await this.setting(key, 50);
+    return async () => {
+      await this.setting(key, never);
+      await this.page.mouse.move(0, 0);
+    };
   }
 
   /** Resolves once Callkeeper has activated, and so its host listens. */
