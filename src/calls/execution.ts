@@ -99,7 +99,7 @@ export class Execution {
     try {
       await this.finish(call, flight, completion, added, warning);
     } catch (error) {
-      // A result or an error can be nested too deeply to copy. Its call must end all the same.
+      // A result that is laid out for `read_output` can outgrow the longest string. Its call must end all the same.
       const text = `The call ran, but its result cannot be passed on: ${(error as Error).message}. Do not repeat it.`;
       await this.finish(
         call,
@@ -168,8 +168,7 @@ export class Execution {
     const wasCancelled =
       call.signal.reason === 'cancelled' && reply.kind !== 'result' && reply.kind !== 'tool_error';
     const exitStatus = exit?.status ?? undefined;
-    // The copy throws on what could not be sent.
-    const rpcError = completion.rpcError && redactor.known(structuredClone(completion.rpcError));
+    const rpcError = completion.rpcError && redactor.known(completion.rpcError);
     call.end(
       {
         kind: wasCancelled ? 'cancelled_after_dispatch' : 'finished',

@@ -1,3 +1,5 @@
+import { DEEPEST_MESSAGE } from '../helpers/json';
+
 /** The first line on a connection to a host. MCP messages follow the host's welcome, one on each line. */
 export type Hello = AgentHello | { readonly kind: 'status' };
 
@@ -27,3 +29,5 @@ export const RECEIVED_AT = 'callkeeper/receivedAt';
 export function tooLarge(limit: number): string {
   return `The message is over Callkeeper's limit of ${limit} bytes (limits.messageBytes), so nothing ran. Send less at once.`;
 }
+
+export const TOO_DEEP = `The message is nested more than ${DEEPEST_MESSAGE} levels deep, so nothing ran. Flatten it.`;

@@ -8,7 +8,8 @@ import {
 } from '@modelcontextprotocol/server';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { homedir } from 'node:os';
-import { tooLarge } from './hello';
+import { isTooDeep } from '../helpers/json';
+import { TOO_DEEP, tooLarge } from './hello';
 import { HttpAgent } from './http-agent';
 import { refusal, respond } from './http-response';
 import type { HostParts } from './parts';
@@ -52,6 +53,7 @@ export class HttpEndpoint {
       } catch {
         return respond(response, refusal(400, PARSE_ERROR, 'The body is not JSON.'));
       }
+      if (isTooDeep(body)) return respond(response, refusal(400, INVALID_REQUEST, TOO_DEEP));
     }
     // From here on, any silence is ours.
     response.setTimeout(0);

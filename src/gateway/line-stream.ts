@@ -1,6 +1,5 @@
 import type { Duplex } from 'node:stream';
 import { LineFramer, writeLine, type Oversize } from '../helpers/framing';
-import { encode } from './encode';
 
 /** An agent with this much unread is not reading. */
 export const CONGESTED_BYTES = 1024 * 1024;
@@ -34,7 +33,7 @@ export class LineStream {
   send(value: unknown): void {
     const { stream } = this;
     if (!stream.writable) return;
-    writeLine(stream, encode(value));
+    writeLine(stream, JSON.stringify(value));
     // An agent that does not read its replies gets to ask for no more.
     if (this.congested) stream.pause();
   }

@@ -1,7 +1,6 @@
 import type { JSONRPCMessage } from '@modelcontextprotocol/server';
 import type { ServerResponse } from 'node:http';
 import { Alarm } from '../calls/alarm';
-import { encode } from './encode';
 
 /** A reply that takes longer gets its headers ahead, since some clients wait only briefly for those. */
 const QUICK_MS = 250;
@@ -49,13 +48,13 @@ export class ReplyStream implements Outlet {
 
   send(message: JSONRPCMessage): void {
     this.begin();
-    this.write(`event: message\ndata: ${encode(message)}\n\n`);
+    this.write(`event: message\ndata: ${JSON.stringify(message)}\n\n`);
   }
 
   finish(reply?: JSONRPCMessage): void {
     const { response } = this;
     if (reply && !response.headersSent) {
-      response.setHeader('content-type', 'application/json').end(encode(reply));
+      response.setHeader('content-type', 'application/json').end(JSON.stringify(reply));
       return;
     }
     if (reply) this.send(reply);

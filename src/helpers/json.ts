@@ -17,3 +17,12 @@ export function asString(value: unknown): string | undefined {
 export function asStrings(value: unknown): string[] {
   return Array.isArray(value) ? value.filter((item) => typeof item === 'string') : [];
 }
+
+/** `JSON.parse` takes any depth, but masking and `JSON.stringify` run out of stack at a few thousand levels. */
+export const DEEPEST_MESSAGE = 500;
+
+export function isTooDeep(value: unknown, levelsLeft = DEEPEST_MESSAGE): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  const members: unknown[] = Array.isArray(value) ? value : Object.values(value);
+  return levelsLeft === 0 || members.some((member) => isTooDeep(member, levelsLeft - 1));
+}

@@ -1,7 +1,7 @@
 import { InFlight } from '../tools/in-flight';
 import type { Signal } from '../tools/signal';
 import { asFault, broken, lost, notSent, refused, RPC, type Fault } from './fault';
-import { asJson, asString, isJson, type Json } from './json';
+import { asJson, asString, DEEPEST_MESSAGE, isJson, isTooDeep, type Json } from './json';
 import type { OpenWire, RequestId, Wire } from './wire';
 
 const MOST_ABANDONED = 256;
@@ -96,6 +96,7 @@ export class Peer {
   private receive(message: Json, origin?: RequestId): void {
     this.handlers.trace('received', message);
     const { id, method } = message;
+    if (isTooDeep(message)) return this.refuseDeep(message, origin);
     const params = asJson(message.params);
     if (typeof method !== 'string') this.receiveReply(message, origin);
     else if (id !== undefined) void this.answer(id, method, params, origin);
@@ -103,9 +104,16 @@ export class Peer {
     else this.handlers.onNotification(method, params, origin);
   }
 
+  private refuseDeep({ id, method }: Json, origin?: RequestId): void {
+    const cause = `nested more than ${DEEPEST_MESSAGE} levels deep.`;
+    const error = { code: RPC.invalidParams, message: `The request is ${cause}` };
+    if (typeof method !== 'string')
+      this.pending.get(replyId(id, origin))?.(lost('too_large', `Its reply was ${cause}`));
+    else if (typeof id === 'string' || typeof id === 'number') void this.send({ jsonrpc: '2.0', id, error });
+  }
+
   private receiveReply(message: Json, origin?: RequestId): void {
-    // Some helpers echo a numeric id as a string.
-    const id = Number(message.id ?? origin);
+    const id = replyId(message.id, origin);
     const reply = replyIn(message);
     this.pending.get(id)?.(reply);
     // An error after a cancellation mostly says "cancelled", which tells nothing about the effect.
@@ -147,6 +155,11 @@ export function errorIn(error: unknown): Fault {
     message: asString(message) ?? '',
     ...(data !== undefined && { data }),
   });
+}
+
+/** Some helpers echo a numeric id as a string. */
+function replyId(id: unknown, origin: RequestId | undefined): number {
+  return Number(typeof id === 'string' || typeof id === 'number' ? id : origin);
 }
 
 function replyIn({ result, error }: Json): Json | Fault {

@@ -81,14 +81,3 @@ test('of two clients with one token, each call is on record under its own name',
   const received = (await storedEvents(host.places)).filter(({ kind }) => kind === 'received');
   expect(received.slice(-2).map(({ agent }) => agent)).toEqual(['modern-http-agent', 'legacy-http-agent']);
 });
-
-test.each([
-  ['an error', '"error":{"code":-32050,"message":"no","data":DEEP}'],
-  ['a result', '"result":{"content":[],"more":DEEP}'],
-])('%s too deep to pass on is answered either way, and the host lives', async (_, member) => {
-  const reply = member.replace('DEEP', '['.repeat(20_000) + ']'.repeat(20_000));
-  for (const more of [{}, THROUGH_SDK]) {
-    const answer = await agent.call('s__raw_reply', { reply }, more);
-    expect(answer.error?.message ?? textOf(answer.result)).toMatch(/ran, but.*Do not repeat it/);
-  }
-});

@@ -1,6 +1,7 @@
 import type { Readable, Writable } from 'node:stream';
-import { tooLarge } from '../../gateway/hello';
+import { TOO_DEEP, tooLarge } from '../../gateway/hello';
 import { LineFramer, writeLine, type Oversize } from '../../helpers/framing';
+import { isTooDeep } from '../../helpers/json';
 import type { AgentEnd, Line } from './conversation';
 import { encode, failure, INVALID_REQUEST, isMessage, PARSE_ERROR, type Id, type Message } from './messages';
 
@@ -25,7 +26,7 @@ export class AgentStdio implements AgentEnd {
     const framer = new LineFramer({
       maxBytes: options.maxBytes,
       onLine: (line) => this.read(line),
-      onOversize: (oversize) => this.refuse(oversize),
+      onOversize: (oversize) => this.refuse(oversize, tooLarge(options.maxBytes())),
     });
     options.input.on('data', (chunk: Buffer) => framer.write(chunk)).on('end', () => framer.endLine());
   }
@@ -50,7 +51,7 @@ export class AgentStdio implements AgentEnd {
       const advice = 'This line is not JSON. Send one JSON-RPC message on each line.';
       return this.send(encode(failure(null, PARSE_ERROR, advice)));
     }
-    if (isMessage(value)) this.options.onMessage(value, line);
+    if (isMessage(value)) this.pass(value, line);
     else if (Array.isArray(value) && value.length > 0) this.readBatch(value);
     else this.send(invalid(value));
   }
@@ -63,20 +64,27 @@ export class AgentStdio implements AgentEnd {
         batch.open++;
         this.batches.set(id, batch);
       }
-      this.options.onMessage(message, JSON.stringify(message));
+      this.pass(message);
     }
     this.release(batch);
+  }
+
+  private pass(message: Message, line?: Line): void {
+    const { id, method } = message;
+    if (isTooDeep(message)) this.refuse({ id: id ?? undefined, hasMethod: method !== undefined }, TOO_DEEP);
+    else this.options.onMessage(message, line ?? JSON.stringify(message));
   }
 
   private release(batch: Batch): void {
     if (--batch.open === 0 && batch.replies.length > 0) this.send(`[${batch.replies.join(',')}]`);
   }
 
-  private refuse({ id, hasMethod }: Oversize): void {
-    const refusal = failure(id ?? null, INVALID_REQUEST, tooLarge(this.options.maxBytes()));
-    // An answer that is too large fails the host's question in its place.
-    if (id !== undefined && !hasMethod) this.options.onMessage(refusal, encode(refusal));
-    else this.send(encode(refusal));
+  private refuse({ id, hasMethod }: Omit<Oversize, 'bytes'>, reason: string): void {
+    const refusal = failure(id ?? null, INVALID_REQUEST, reason);
+    if (id === undefined) this.send(encode(refusal));
+    else if (hasMethod) this.reply(id, encode(refusal));
+    // An answer that is refused fails the host's question in its place.
+    else this.options.onMessage(refusal, encode(refusal));
   }
 }
 
