@@ -21,7 +21,7 @@ export class Questions {
   onAsked: (() => void) | undefined;
   private readonly open = new Map<string, OpenQuestion>();
   private readonly usedKeys = new Set<string>();
-  private refusal: Error | undefined;
+  private refusal: string | undefined;
 
   /** `early` came with the first request. It can match only a helper's own keys, never one of ours. */
   constructor(private readonly early: Params = {}) {}
@@ -37,7 +37,7 @@ export class Questions {
   }
 
   ask(method: AgentQuestion, params: Params, signal: AbortSignal, wanted?: string): Promise<Params> {
-    if (this.refusal) return Promise.reject(this.refusal);
+    if (this.refusal !== undefined) return Promise.reject(new Error(this.refusal));
     // The tasks extension forbids a key to be used twice.
     const key = wanted === undefined || this.usedKeys.has(wanted) ? randomUUID() : wanted;
     if (key === wanted) this.usedKeys.add(key);
@@ -67,7 +67,7 @@ export class Questions {
   }
 
   close(reason: string): void {
-    this.refusal ??= new Error(reason);
-    for (const question of this.open.values()) question.settle(this.refusal);
+    this.refusal ??= reason;
+    for (const question of this.open.values()) question.settle(new Error(this.refusal));
   }
 }
