@@ -5,7 +5,8 @@ import { digestOf } from '../health/finding';
 import type { ToolDefinition } from '../tools/tool';
 import type { Connection } from './connection';
 import { asFault, clip, describeFault, RPC } from './fault';
-import { asJson, asString, type Json } from './json';
+import { asJson, asString, isJson, type Json } from './json';
+import { widenOutputSchema } from './output-schema';
 import { paramHeadersOf } from './param-headers';
 import { compileSchema } from './results';
 
@@ -95,20 +96,28 @@ function admit(connection: Connection, list: ListName, given: Json, listing: Lis
     if (issue) throw new Error(`${issue.path?.map(String).join('.')}: ${issue.message}`);
     if (key === '') throw new Error('it has no name');
     if (listing.entries.has(key)) throw new Error('it is listed twice');
-    if (list === 'tools') checkTool(connection, entry as ToolDefinition);
-    listing.entries.set(key, entry);
+    listing.entries.set(key, list === 'tools' ? checkedTool(connection, entry as ToolDefinition) : entry);
   } catch (error) {
     omit(listing, `Left out ${clip(JSON.stringify(key))} from its ${list}: ${clip(asFault(error).message)}`);
   }
 }
 
-function checkTool(connection: Connection, tool: ToolDefinition): void {
+function checkedTool(connection: Connection, tool: ToolDefinition): Json {
   // It throws on what RFC 8785 cannot express, such as a lone surrogate.
   digestOf(tool);
-  if (Object.values(tool.inputSchema.properties ?? {}).some((schema) => typeof schema !== 'object')) {
-    throw new Error('a property of its inputSchema is not a schema object');
-  }
-  if (connection.mirrorsArguments) paramHeadersOf(tool.inputSchema);
+  const { inputSchema } = tool;
+  if (connection.mirrorsArguments) paramHeadersOf(inputSchema);
+  const given = Object.entries(inputSchema.properties ?? {});
+  if (given.every(([, schema]) => isJson(schema))) return tool;
+  const properties = Object.fromEntries(given.map(([name, schema]) => [name, asSchemaObject(schema)]));
+  return { ...tool, inputSchema: { ...inputSchema, properties } };
+}
+
+/** JSON Schema allows `true` and `false`, but an older agent refuses a whole list that has one as a property. */
+function asSchemaObject(schema: unknown): Json {
+  if (typeof schema === 'boolean') return schema ? {} : { not: {} };
+  if (isJson(schema)) return schema;
+  throw new Error('a property of its inputSchema is not a schema');
 }
 
 function omit(listing: Listing, note: string): void {
@@ -116,15 +125,15 @@ function omit(listing: Listing, note: string): void {
 }
 
 /**
- * An agent compiles every output schema as it lists tools, and one that fails costs it the whole
- * list. Such a tool is offered without its schema. Those in `known` have passed before.
+ * An agent compiles every output schema, as it is offered, when it lists tools. One that fails costs it the
+ * whole list. Such a tool is offered without its schema. Those in `known` have passed before.
  */
 export async function dropUnusableSchemas(listing: Listing, known: readonly ToolDefinition[]): Promise<void> {
   const usable = new Set(known.map(({ outputSchema }) => JSON.stringify(outputSchema)));
   for (const [name, { outputSchema, ...tool }] of listing.entries) {
     if (outputSchema === undefined || usable.has(JSON.stringify(outputSchema))) continue;
     try {
-      compileSchema(asJson(outputSchema));
+      compileSchema(widenOutputSchema(asJson(outputSchema)));
       usable.add(JSON.stringify(outputSchema));
     } catch (error) {
       listing.entries.set(name, tool);

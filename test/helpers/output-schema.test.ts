@@ -2,7 +2,7 @@ import { AjvJsonSchemaValidator as OlderValidator } from '@modelcontextprotocol/
 import { AjvJsonSchemaValidator } from '@modelcontextprotocol/server/validators/ajv';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { widenOutputSchema } from '../../src/gateway/output-schema';
+import { widenOutputSchema } from '../../src/helpers/output-schema';
 import { jobHandle } from '../../src/tools/job';
 
 const number = { type: 'number' };
