@@ -42,8 +42,10 @@ export function sieveOf(filter: CallFilter): (calls: Sameness) => Test | undefin
       (healths === undefined || healths.includes(calls.health)) &&
       (!filter.needsAttention || needsAttention(calls));
     if (!mayMatch) return undefined;
-    const shared = `${calls.name} ${calls.agent} ${calls.state} ${calls.health ?? ''}`.toLowerCase();
-    const unmet = words.filter((word) => !shared.includes(word));
+    const shared = `${calls.name} ${calls.agent}`.toLowerCase();
+    // Only from the start of a word, or "verified" would find `unverified`, and "patch" `dispatched`.
+    const states = `_${calls.state}_${calls.health ?? ''}`;
+    const unmet = words.filter((word) => !shared.includes(word) && !states.includes(`_${word}`));
     return (callId, telling, received) =>
       received >= since &&
       received < until &&
