@@ -1,4 +1,5 @@
 import type { CallSummary } from '../../records/history';
+import { plainLine } from '../plain-text';
 import { within } from './wording';
 
 type Call = Pick<CallSummary, 'call_id' | 'name' | 'helper' | 'telling'>;
@@ -6,6 +7,12 @@ type Call = Pick<CallSummary, 'call_id' | 'name' | 'helper' | 'telling'>;
 const JOB = /^(?:callkeeper:\/\/jobs\/)?([0-9a-f]{16})$/;
 /** A string, which may be cut short, with the colon and bracket that make it a key; or punctuation. */
 const JSON_PIECE = /"((?:[^"\\]|\\.)*)"?(:[[{]?)?|[[\]{},]/g;
+/** A file in the workspace. One outside it keeps its folder, which is then what tells. */
+const LOCAL_FILE = /^(?!\.\.|[~\\/])[^\s:*]+[\\/]([^\s\\/]+\.\w+)$/;
+const GLANCE_LENGTH = 24;
+
+const pathIn = (folders: readonly string[], text: string) =>
+  folders.length === 1 && folders[0] === text ? '.' : within(folders, text);
 
 /** The tool's own name, without its helper's. */
 export function shortName({ name, helper }: Pick<Call, 'name' | 'helper'>): string {
@@ -13,10 +20,10 @@ export function shortName({ name, helper }: Pick<Call, 'name' | 'helper'>): stri
 }
 
 /** `{"items":[{"a":1,"b":"x"}]}` reads `a: 1, b: x`. It is not parsed, since a summary may hold only its start. */
-function withoutSyntax(json: string): string {
+export function withoutSyntax(json: string, folders: readonly string[]): string {
   return json.replace(JSON_PIECE, (piece, text: string | undefined, key: string | undefined) => {
     if (text === undefined) return piece === ',' ? ', ' : '';
-    if (key === undefined) return text;
+    if (key === undefined) return pathIn(folders, text);
     return key === ':' ? `${text}: ` : '';
   });
 }
@@ -24,10 +31,17 @@ function withoutSyntax(json: string): string {
 /** A call's telling argument as a person would say it. A job goes by what it runs, if that is among `others`. */
 export function tellingOf(call: Call, folders: readonly string[], others: readonly Call[] = []): string {
   const { helper, name, telling } = call;
-  if (helper !== null) return telling.startsWith('{"') ? withoutSyntax(telling) : within(folders, telling);
+  if (helper !== null)
+    return telling.startsWith('{"') ? withoutSyntax(telling, folders) : pathIn(folders, telling);
   const id = /^(job_|read_output$)/.test(name) ? JOB.exec(telling)?.[1] : undefined;
-  if (id === undefined) return within(folders, telling);
+  if (id === undefined) return pathIn(folders, telling);
   const job = others.find(({ call_id }) => call_id === id);
   if (!job) return `job ${id.slice(0, 8)}`;
   return job.name === 'shell' ? job.telling : shortName(job);
+}
+
+/** As much of a telling argument as leaves a row room for its duration and time. */
+export function glanceOf({ name }: Pick<Call, 'name'>, telling: string): string {
+  const file = name === 'shell' ? undefined : LOCAL_FILE.exec(telling)?.[1];
+  return plainLine(file ?? telling, GLANCE_LENGTH);
 }

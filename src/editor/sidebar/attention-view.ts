@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
-import type { Question } from '../../approvals/question';
 import { Doubts } from '../../calls/doubts';
 import type { HelperStatus } from '../../helpers/status';
 import type { Host } from '../../host';
@@ -8,41 +7,20 @@ import type { CallEvent } from '../../records/events';
 import type { CallSummary, History } from '../../records/history';
 import { chooseMany } from '../choose';
 import { listen } from '../listen';
-import { WAITING } from '../pages/look';
 import { HEAD_START_MS, Pace } from '../pages/pace';
 import { tellingOf } from '../pages/telling';
-import { moment, timeOfDay } from '../pages/times';
-import { counted, dotted, lined, within } from '../pages/wording';
+import { moment } from '../pages/times';
+import { counted, dotted } from '../pages/wording';
+import { fitting, MOST_CALLS, questionRow } from './attention-rows';
 import { callRow } from './call-rows';
 import { helperRow, troubleOf } from './helper-rows';
 import { failureRow, type Listing, LiveView } from './live-view';
 import { plain, type Row } from './row';
 
-/** Older ones move up as these are acknowledged. */
-const MOST_CALLS = 200;
 const AFTER_ACTIVATION_MS = 2000;
 const HAD_CALLS_KEY = 'callkeeper.attention.hadCalls';
 
 const READING: Row = { key: 'reading', label: 'Reading the history…', look: plain('loading~spin') };
-
-function questionRow({ id, card, expiresAt }: Question, folders: readonly string[]): Row {
-  return {
-    key: `question ${id}`,
-    id,
-    label: card.tool,
-    description: dotted(within(folders, card.target).slice(0, 400), card.agent),
-    tooltip: lined(
-      card.warning,
-      `${card.agent} wants to call ${card.tool}. The question expires at ${timeOfDay(expiresAt)}.`,
-      card.claims,
-      card.folder && `In ${card.folder}`,
-      card.target,
-    ),
-    look: WAITING,
-    tags: ['question'],
-    opens: 'review',
-  };
-}
 
 /** Whether an event can make a call need attention, or stop it from needing any. */
 function mayMatter(event: CallEvent): boolean {
@@ -130,8 +108,9 @@ export class AttentionView implements vscode.Disposable {
       this.changed();
     }
     try {
-      this.calls = await this.history.list({ needsAttention: true }, MOST_CALLS);
-      this.caveat = undefined;
+      const { calls, caveat } = fitting(await this.history.list({ needsAttention: true }, MOST_CALLS + 1));
+      this.calls = calls;
+      this.caveat = caveat;
     } catch (error) {
       this.caveat = failureRow(error);
     }

@@ -3,7 +3,7 @@ import type { CallSummary, SessionSummary } from '../../records/history';
 import { needsAttention } from '../../records/history/summary';
 import { type Look, lookOf } from '../pages/look';
 import { sessionTally } from '../pages/tally';
-import { shortName, tellingOf } from '../pages/telling';
+import { glanceOf, shortName, tellingOf } from '../pages/telling';
 import { runTimeOf } from '../pages/timeline';
 import { dateAndTime, duration, moment } from '../pages/times';
 import { capitalized, counted, dotted, lined, within } from '../pages/wording';
@@ -37,8 +37,8 @@ export function callRow(
     key: call_id,
     id: call_id,
     label: shortName(call),
-    // The argument comes last, so that it takes whatever width there is and pushes nothing out of sight.
-    description: dotted(when, took, telling),
+    // A narrow sidebar cuts the end off, and the order of the rows already tells when.
+    description: dotted(glanceOf(call, telling), took, when),
     spoken: dotted(telling, took ?? look.words, when),
     tooltip: lined(
       name,

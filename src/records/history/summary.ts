@@ -24,12 +24,13 @@ export interface CallSummary {
   acknowledged?: true;
 }
 
+/** What a search looks for tells more than where it looks. */
 const TELLING_NAMES = [
+  'query',
+  'pattern',
   'path',
   'from_path',
   'command',
-  'query',
-  'pattern',
   'url',
   'uri',
   'title',

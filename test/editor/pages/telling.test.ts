@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { tellingOf } from '../../../src/editor/pages/telling';
+import { questionRow } from '../../../src/editor/sidebar/attention-rows';
 import { callRow } from '../../../src/editor/sidebar/call-rows';
 import { jobRow } from '../../../src/editor/sidebar/job-rows';
 import { summarize } from '../../../src/records/history/summary';
@@ -19,6 +20,10 @@ test.each([
   [{ list: ['{"a":[1,2]}'] }, '{\\"a\\":[1,2]}'],
   [{ list: ['x'.repeat(300)] }, `${'x'.repeat(190)}…`],
   [{ path: '/shop/src/app.ts' }, 'src/app.ts'],
+  [{ path: '/shop' }, '.'],
+  [{ paths: ['/shop/a.ts', '/shopping/b.ts'] }, 'a.ts, /shopping/b.ts'],
+  [{ path: '/shop', pattern: '**/*.ts' }, '**/*.ts'],
+  [{ path: '/shop/src', query: 'retries' }, 'retries'],
 ])("a helper's arguments %j read without their syntax", (args, telling) => {
   expect(tellingOf(summary('notes__add', args), ['/shop'])).toBe(telling);
 });
@@ -34,13 +39,36 @@ test.each([JOB, `callkeeper://jobs/${JOB}`])('the job %s goes by what it runs', 
   expect(tellingOf(wait, [])).toBe('job 2e0758f9');
 });
 
-test("a row's time and duration come before an argument of any length", () => {
+test.each([
+  ['shell', 'x'.repeat(24), 'x'.repeat(24)],
+  ['shell', 'x'.repeat(25), `${'x'.repeat(23)}…`],
+  ['shell', 'scripts/deploy.sh', 'scripts/deploy.sh'],
+  ['notes__read', 'src/checkout/totals/cart.ts', 'cart.ts'],
+  ['view', 'src\\cart.ts', 'cart.ts'],
+  ...[
+    '/etc/app.conf',
+    '~/.ssh/id.pub',
+    '../other/a.ts',
+    'https://a.example/b.html',
+    '**/*.ts',
+    'fix/login',
+  ].map((whole) => ['notes__read', whole, whole]),
+])('the row of %s %s begins with %s, and is read out whole', (name, text, glance) => {
   const received = new Date(2030, 0, 1, 13, 22).getTime();
-  const command = 'npm test -- '.repeat(10).trim();
   const times = { received, dispatched: received, ended: received + 22_000 };
-  const row = callRow({ ...summary('shell', { command }), times }, [], received);
-  expect(row.description).toBe(`13:22 · 22 s · ${command}`);
-  expect(row.spoken).toBe(`${command} · 22 s · 13:22`);
+  const row = callRow({ ...summary(name, { text }), times }, [], received);
+  expect(row.description).toBe(`${glance} · 22 s · 13:22`);
+  expect(row.spoken).toBe(`${text} · 22 s · 13:22`);
+});
+
+test.each([
+  ['notes', '{"path":"/shop/a.md","text":"Hello"}', 'path: a.md, text: Hello'],
+  [null, 'echo {"a":1}', 'echo {"a":1}'],
+])('a question of the helper %s about %s reads %s, and its tooltip is exact', (helper, target, words) => {
+  const card = { agent: 'coder', tool: 'write', target };
+  const row = questionRow({ id: 'call', card, request: { tool: { helper } }, expiresAt: 0 }, ['/shop']);
+  expect(row.description).toBe(`${words} · coder`);
+  expect(row.tooltip).toContain(target);
 });
 
 test("a running job's row changes once a minute", () => {

@@ -1,0 +1,43 @@
+import type { Question } from '../../approvals/question';
+import type { CallSummary } from '../../records/history';
+import { WAITING } from '../pages/look';
+import { withoutSyntax } from '../pages/telling';
+import { timeOfDay } from '../pages/times';
+import { dotted, lined, within } from '../pages/wording';
+import { plain, type Row } from './row';
+
+export const MOST_CALLS = 200;
+
+const OLDER: Row = {
+  key: 'older',
+  label: 'Older calls need attention too',
+  description: 'they move up as these leave',
+  look: plain('ellipsis'),
+};
+
+/** The calls that the view has room for, and a row that says so if there are more. */
+export function fitting(found: CallSummary[]): { calls: CallSummary[]; caveat?: Row } {
+  return { calls: found.slice(0, MOST_CALLS), caveat: found.length > MOST_CALLS ? OLDER : undefined };
+}
+
+export function questionRow({ id, card, request, expiresAt }: Question, folders: readonly string[]): Row {
+  const start = card.target.slice(0, 400);
+  // No argument is singled out here, where Allow is a click away.
+  const target = request.tool.helper === null ? within(folders, start) : withoutSyntax(start, folders);
+  return {
+    key: `question ${id}`,
+    id,
+    label: card.tool,
+    description: dotted(target, card.agent),
+    tooltip: lined(
+      card.warning,
+      `${card.agent} wants to call ${card.tool}. The question expires at ${timeOfDay(expiresAt)}.`,
+      card.claims,
+      card.folder && `In ${card.folder}`,
+      card.target,
+    ),
+    look: WAITING,
+    tags: ['question'],
+    opens: 'review',
+  };
+}
