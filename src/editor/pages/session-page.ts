@@ -55,6 +55,7 @@ function changedFiles({ files }: SessionSummary, calls: readonly CallSummary[], 
     items.length > 0 &&
     section(
       'Files changed',
+      note("By Callkeeper's file tools. A command or a helper may have changed others."),
       html`<ul>
         ${items}
       </ul>`,

@@ -6,15 +6,11 @@ import { listen } from '../listen';
 import { HEAD_START_MS } from '../pages/pace';
 import { startOfDay } from '../pages/times';
 import { plainLine } from '../plain-text';
-import { describeFilter } from './call-filter';
 import { callRow, LOCKED_ROW, sessionRow } from './call-rows';
 import { type Listing, LiveView } from './live-view';
-import { plain, type Row } from './row';
+import { longer, PAGE, pageOf } from './paging';
+import type { Row } from './row';
 
-/** How many rows a list starts with, and grows by. */
-const PAGE = 50;
-/** Past this, a filter finds a call sooner than scrolling would. */
-const MOST_ROWS = 1000;
 const LAYOUT_KEY = 'callkeeper.calls.layout';
 /** The name of the outermost list, where a session's list goes by its id. */
 const TOP = '';
@@ -41,15 +37,18 @@ export class CallsView implements vscode.Disposable {
       listen(history, 'change', () => this.view.refresh()),
     );
     this.layout = memory.get(LAYOUT_KEY, this.layout);
-    this.begin();
+    this.setFilter({}, '');
   }
 
   get filter(): CallFilter {
     return this.current;
   }
 
-  setFilter(filter: CallFilter): void {
+  /** `inWords` is empty if the filter lets every call through. */
+  setFilter(filter: CallFilter, inWords: string): void {
     this.current = filter;
+    this.view.tree.description = plainLine(inWords);
+    void vscode.commands.executeCommand('setContext', 'callkeeper.calls.filtered', inWords !== '');
     this.begin();
   }
 
@@ -60,7 +59,7 @@ export class CallsView implements vscode.Disposable {
   }
 
   showMore(list = TOP): void {
-    this.lengths.set(list, this.lengthOf(list) + PAGE);
+    this.lengths.set(list, longer(this.lengthOf(list)));
     this.view.redraw();
   }
 
@@ -69,18 +68,10 @@ export class CallsView implements vscode.Disposable {
   }
 
   private begin(): void {
-    const filtered = describeFilter(this.current);
     this.lengths.clear();
     this.summing = undefined;
-    this.view.tree.description = plainLine(filtered);
-    void vscode.commands.executeCommand('setContext', 'callkeeper.calls.filtered', filtered !== '');
     void vscode.commands.executeCommand('setContext', LAYOUT_KEY, this.layout);
     this.view.redraw();
-  }
-
-  /** A list is another one under another filter or layout. */
-  private nameOf(list: string): string {
-    return JSON.stringify([list, this.layout, this.current]);
   }
 
   private lengthOf(list: string): number {
@@ -148,18 +139,8 @@ export class CallsView implements vscode.Disposable {
     });
   }
 
-  /** Cuts a list to its length. The selected row stays, even once newer ones have pushed it out. */
-  private paged(list: string, rows: Row[]): Row[] {
-    const length = this.lengthOf(list);
-    const name = this.nameOf(list);
-    const page: Row[] = rows.slice(0, length).map((row) => ({ ...row, list: name }));
-    if (rows.length <= length) return page;
-    const { selected } = this.view;
-    if (selected?.list === name && !page.some(({ key }) => key === selected.key)) page.push({ ...selected });
-    const last =
-      length < MOST_ROWS
-        ? { label: 'Show more', look: plain('ellipsis'), opens: 'showMoreCalls' }
-        : { label: 'Filter to find older calls', look: plain('filter'), opens: 'filterCalls' };
-    return [...page, { key: `more ${list}`, id: list, ...last }];
+  private paged(id: string, rows: Row[]): Row[] {
+    const name = JSON.stringify([id, this.layout, this.current]);
+    return pageOf(rows, { id, name, length: this.lengthOf(id) }, this.view.selected);
   }
 }

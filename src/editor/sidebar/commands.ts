@@ -7,7 +7,6 @@ import { reportingFailure } from '../notices';
 import type { Pages } from '../pages/pages';
 import type { Previews } from '../previews';
 import type { AttentionView } from './attention-view';
-import { askFilter } from './call-filter';
 import { APPLIES, callRow, sessionRow } from './call-rows';
 import type { CallsView } from './calls-view';
 import type { HelpersView } from './helpers-view';
@@ -36,11 +35,17 @@ const running = () => import('./run-tool');
 function chooseRow(title: string, what: string, rows: Row[]): Promise<string | undefined> {
   return choose(
     { title, placeholder: `Choose a ${what}`, empty: `${title} applies to no recent ${what}.` },
-    rows.map(({ id, label, description, look }) => ({ value: id, label, description, icon: look.icon })),
+    // There is room here for the whole of what a row shortens.
+    rows.map((row) => ({
+      value: row.id,
+      label: row.label,
+      description: row.spoken ?? row.description,
+      icon: row.look.icon,
+    })),
   );
 }
 
-function commandsOf(parts: Parts): Record<string, (subject: Subject) => unknown> {
+function commandsOf(parts: Parts): Record<string, (...given: Subject[]) => unknown> {
   const { host, history, pages, previews, attention, calls, helpers } = parts;
   const { folders } = host.places;
 
@@ -62,8 +67,10 @@ function commandsOf(parts: Parts): Record<string, (subject: Subject) => unknown>
   /** A command about the given call, else the one whose page is active, else one that the user chooses. */
   const onRecord =
     (act: (record: CallRecord) => unknown, ...choosing: Parameters<typeof chooseCall>) =>
-    async (subject: Subject) => {
-      const id = idOf(subject) ?? pages.call.activeId ?? (await chooseCall(...choosing));
+    async (...given: Subject[]) => {
+      // VS Code gives undefined for a row that is being redrawn, and the page may be about another call.
+      const meant = given.length > 0 ? idOf(given[0]) : pages.call.activeId;
+      const id = meant ?? (await chooseCall(...choosing));
       if (id === undefined) return;
       const record = await history.get(id);
       if (!record) throw new Error('That call is not on record, or its part of the history is locked.');
@@ -81,8 +88,12 @@ function commandsOf(parts: Parts): Record<string, (subject: Subject) => unknown>
     openRecord: onPage('call', () => chooseCall('Open Record')),
     openSession: onPage('session', chooseSession),
 
-    filterCalls: async () => calls.setFilter(await askFilter(calls.filter, parts)),
-    clearFilter: () => calls.setFilter({}),
+    async filterCalls() {
+      const { askFilter, describeFilter } = await import('./call-filter');
+      const filter = await askFilter(calls.filter, parts);
+      calls.setFilter(filter, describeFilter(filter));
+    },
+    clearFilter: () => calls.setFilter({}, ''),
     groupBySession: () => calls.setLayout('sessions'),
     listAsActivity: () => calls.setLayout('activity'),
     showMoreCalls: (subject) => calls.showMore(idOf(subject)),
@@ -129,8 +140,8 @@ function commandsOf(parts: Parts): Record<string, (subject: Subject) => unknown>
 export function registerCommands(parts: Parts): vscode.Disposable {
   return vscode.Disposable.from(
     ...Object.entries(commandsOf(parts)).map(([name, run]) =>
-      vscode.commands.registerCommand(`callkeeper.${name}`, (subject: Subject) =>
-        reportingFailure(() => run(subject)),
+      vscode.commands.registerCommand(`callkeeper.${name}`, (...given: Subject[]) =>
+        reportingFailure(() => run(...given)),
       ),
     ),
   );

@@ -6,6 +6,7 @@ import { plainLine } from '../plain-text';
 import type { Row } from './row';
 
 const LABEL_LENGTH = 28;
+const ENDED_JOBS = 20;
 
 /** A job knows how it ended, not whether that was verified, so none is green. */
 function lookOf({ status, outcome }: Job): Look {
@@ -53,4 +54,11 @@ export function jobRow(job: Job, now: number): Row {
     tags: ['logged', isOpen && 'cancellable'],
     opens: 'openRecord',
   };
+}
+
+/** The open ones oldest first, so that a new job does not move a Cancel button from under the pointer. */
+export function jobRows(jobs: readonly Job[], now: number): Row[] {
+  const open = jobs.filter(({ status }) => status !== 'ended');
+  const ended = jobs.filter(({ status }) => status === 'ended').slice(-ENDED_JOBS);
+  return [...open, ...ended.reverse()].map((job) => jobRow(job, now));
 }

@@ -2,10 +2,9 @@ import * as vscode from 'vscode';
 import type { Jobs } from '../../calls/jobs';
 import { listen } from '../listen';
 import { Pace } from '../pages/pace';
-import { jobRow } from './job-rows';
+import { jobRows } from './job-rows';
 import { LiveView } from './live-view';
 
-const ENDED_JOBS = 20;
 /** A row follows its job's progress only this often, since VS Code drops a click that crosses a redraw. */
 const PROGRESS_MS = 5000;
 
@@ -18,15 +17,11 @@ export function showJobsView(jobs: Jobs): vscode.Disposable {
       .join();
   let listed = '';
   const view = new LiveView('jobs', () => {
-    const now = Date.now();
     const all = jobs.list();
     listed = standings();
-    // Oldest first, so that a new job does not move a Cancel button from under the pointer.
-    const open = all.filter(({ status }) => status !== 'ended');
-    const ended = all.filter(({ status }) => status === 'ended').slice(-ENDED_JOBS);
     return {
-      rows: [...open, ...ended.reverse()].map((job) => jobRow(job, now)),
-      staleIn: open.length > 0 ? PROGRESS_MS : undefined,
+      rows: jobRows(all, Date.now()),
+      staleIn: all.some(({ status }) => status !== 'ended') ? PROGRESS_MS : undefined,
     };
   });
   // Progress can change a job a thousand times a second.
