@@ -68,7 +68,7 @@ const saying = (hasText) => sidebar.page.locator('.verdict', { hasText });
 const openCall = (name, heading) =>
   sidebar.select(sidebar.row(CALLS, name).first(), sidebar.page.locator('h1', { hasText: heading }));
 /** Starts a command that asks something. The palette is slow, and one test shows that it lists them all. */
-const start = (command) => void window.execute(`callkeeper.${command}`);
+const start = (command, ...args) => void window.execute(`callkeeper.${command}`, ...args);
 
 test('with nothing on record, each view says what to do', async () => {
   await sidebar.view(ATTENTION).getByText('Nothing needs you').waitFor();
@@ -111,6 +111,7 @@ test('Add Helper tests before it saves, and offers to edit what fails', async ()
   await window.notification(/notes works, and has \d+ tools/).waitFor();
   expect(userConfig().mcpServers).toEqual({ notes: { command, args } });
   expect(readdirSync(join(editor.home, 'secrets'))).toEqual([]);
+  await sidebar.row(HELPERS, /^notes, running.* \d+ tools/).waitFor();
 });
 
 test('Add Helper shows a pasted snippet before it starts it', async () => {
@@ -323,10 +324,24 @@ test("a call's page shows images and truncated stderr, and copies the record", a
   await window.palette('Callkeeper: Copy Bug Report');
   await expect.poll(clipboard).toMatch(/^Callkeeper .*"health": "tool_failed"/s);
   expect(await clipboard()).not.toMatch(/private-words|19999/);
+
+  // A click on a row that is being redrawn comes with no row, and must not act on the page's call.
+  start('copyRecord', null);
+  await window.pick(/^result/);
+  await expect.poll(clipboard).toContain('"name": "notes__result"');
 });
 
 test('Run Tool and Run Again go through approval', async () => {
-  await window.palette('Callkeeper: Run Tool');
+  const { command, args, ...patience } = scripted();
+  const gated = 'until [ -e "$0" ]; do sleep 0.1; done; exec "$@"';
+  configure({
+    slow: { ...patience, command: 'sh', args: ['-c', gated, inFolder('gate'), command, ...args] },
+  });
+  await sidebar.row(HELPERS, /^slow, starting/).waitFor();
+  // The menu of the Helpers view passes the row that has the focus.
+  start('runTool', { id: 'notes' });
+  await window.page.locator('.statusbar').getByText("Reading the helpers' tools").waitFor();
+  writeFileSync(inFolder('gate'), '');
   await window.pick('shell');
   await window.type('command: string', '{ "command": "echo ask >> by-hand" }');
   await window.row('Allow once').waitFor();
@@ -339,6 +354,7 @@ test('Run Tool and Run Again go through approval', async () => {
   await window.choose('Allow once');
   await expect.poll(() => readFileSync(inFolder('by-hand'), 'utf8')).toBe('ask\nask\n');
   await sidebar.row(CALLS, /^You, session.*2 calls, 2 commands/).waitFor();
+  configure({ slow: undefined });
 });
 
 test("a session's page sums up its tools, files and commands, and leads to its calls", async () => {

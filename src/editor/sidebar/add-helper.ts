@@ -61,6 +61,12 @@ async function tryOut(host: Host, { name, helper }: ImportedHelper): Promise<Tri
   return { works: true, report: `${name} works, and has ${counted(tools.length, 'tool')}.` };
 }
 
+/** The trial keeps no catalog, so a new helper's row would have no tools until an agent came. */
+function readTools({ helpers }: Host, plan: ImportPlan): void {
+  const added = helpers.status().filter(({ name }) => plan.helpers.some((helper) => helper.name === name));
+  for (const { name } of added) void helpers.catalogOf(name, 0);
+}
+
 /** Tests a plan's helpers, and saves them if they work or the user insists. Nothing is left of one that is not saved. */
 async function testAndSave(host: Host, plan: ImportPlan, canEdit: boolean): Promise<'edit' | undefined> {
   const { secrets } = host;
@@ -85,6 +91,7 @@ async function testAndSave(host: Host, plan: ImportPlan, canEdit: boolean): Prom
     }
     await applyImport(plan, host);
     borrowed = [];
+    readTools(host, plan);
     inform([allWork ? `Added. ${reports.join(' ')}` : `Added ${names}.`, ...plan.notes].join(' '));
     return undefined;
   } finally {

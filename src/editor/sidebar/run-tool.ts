@@ -6,7 +6,7 @@ import type { CallRecord } from '../../records/record';
 import type { Arguments, Tool } from '../../tools/tool';
 import { choose, validating } from '../choose';
 import { listen } from '../listen';
-import { confirm } from '../notices';
+import { confirm, withProgress } from '../notices';
 import type { Pages } from '../pages/pages';
 import { plainBlock, plainLine, plainMessage } from '../plain-text';
 
@@ -56,20 +56,25 @@ async function askArguments({ name, definition: { inputSchema } }: Tool): Promis
   return text === undefined ? undefined : argumentsOf(text);
 }
 
-export async function runTool(host: Host, pages: Pages, named: string | undefined): Promise<void> {
-  const options = () =>
-    host.catalog
-      .all()
-      .filter(({ name }) => host.catalog.find(name))
-      .map(({ name, definition }) => ({
-        value: name,
-        label: name,
-        detail: definition.description?.split('\n', 1)[0],
-      }));
-  if (named === undefined) await host.helpers.ready();
-  const prompt = { title: 'Run Tool', placeholder: 'Which tool?', empty: 'Every tool is switched off.' };
-  const name = named ?? (await choose(prompt, options()));
-  const tool = name === undefined ? undefined : host.catalog.find(name);
+async function chooseTool({ helpers, catalog }: Host): Promise<Tool | undefined> {
+  await withProgress("Reading the helpers' tools", () => helpers.ready());
+  const options = catalog
+    .all()
+    .filter(({ name }) => catalog.find(name))
+    .map((tool) => ({
+      value: tool,
+      label: tool.name,
+      detail: tool.definition.description?.split('\n', 1)[0],
+    }));
+  return choose(
+    { title: 'Run Tool', placeholder: 'Which tool?', empty: 'Every tool is switched off.' },
+    options,
+  );
+}
+
+/** The view's own menu passes whichever row has the focus, so `named` may be no tool. */
+export async function runTool(host: Host, pages: Pages, named = ''): Promise<void> {
+  const tool = host.catalog.find(named) ?? (await chooseTool(host));
   const args = tool && (await askArguments(tool));
   if (tool && args) await run(host, pages, tool.name, args);
 }
