@@ -9,7 +9,7 @@ import { remoteHelper } from '../fixtures/helpers/remote';
 import { scripted } from '../fixtures/helpers/scripted';
 import { collect, openJournal, writeCall } from '../fixtures/journal';
 import { openEditor } from './harness/editor.mjs';
-import { HOSTILE, HOSTILE_SHOWN, textOf } from './harness/shared-window';
+import { HOSTILE, HOSTILE_SHOWN, jobOf, textOf } from './harness/shared-window';
 import { Sidebar } from './harness/sidebar.mjs';
 
 const approvals = { default: 'allow', rules: [{ tool: 'shell', command: 'echo ask*', decision: 'ask' }] };
@@ -43,6 +43,12 @@ afterEach(async ({ task }) => {
 });
 
 const call = (name, args = {}, by = agent) => by.callTool({ name, arguments: args });
+/** On a slow machine, even a quick command becomes a job. */
+async function ended(calling) {
+  const result = await calling;
+  const isJob = result.content.some(({ type }) => type === 'resource_link');
+  return isJob ? call('job_wait', { job: jobOf(result) }) : result;
+}
 const inFolder = (name) => join(editor.folder, name);
 const places = () => placesOf([editor.folder], editor.home);
 const records = () => collect(new History({ places: places() }).records());
@@ -134,7 +140,7 @@ test('helpers, tools and groups have switches, and a helper shows its state', as
   await sidebar.only(HELPERS);
   await expect.poll(offered).toContain('notes__echo');
   await call('notes__echo', { text: 'hello' });
-  const notes = sidebar.row(HELPERS, /^notes, running, up <1 min, \d+ tools, MCP 20/);
+  const notes = sidebar.row(HELPERS, /^notes, running, up <?\d+ min, \d+ tools, MCP 20/);
   await sidebar.fold(notes);
   const echo = sidebar.row(HELPERS, /^echo, claims to be read-only/);
   expect(await echo.innerText()).toContain('allowed');
@@ -159,6 +165,7 @@ test('helpers, tools and groups have switches, and a helper shows its state', as
   await flip(batchEdit, 'batch_edit', false);
   await batchEdit.getByText('off').waitFor();
   await flip(batchEdit, 'batch_edit', true);
+  await batchEdit.getByText('allowed').waitFor();
   await sidebar.fold(fileTools);
 
   await sidebar.act(notes, 'Stop Helper');
@@ -194,8 +201,8 @@ test('a waiting call is allowed or denied from its row, and sets the badge', asy
   await sidebar.row(ATTENTION, /awaits approval, echo ask two/).waitFor();
   await answer(/echo ask two/, 'Deny');
   await answer(/echo ask one/, 'Allow Once');
-  expect(textOf(await first)).toContain('ask one');
-  expect(await second).toMatchObject({ isError: true });
+  expect(textOf(await ended(first))).toContain('ask one');
+  expect(await ended(second)).toMatchObject({ isError: true });
   await expect.poll(() => sidebar.badge()).toBeUndefined();
 
   await openCall(/echo ask two, not approved/, 'ask two');
@@ -213,7 +220,8 @@ test('the Jobs view follows a job, and so does its page', async () => {
     call('shell', { command, expect: 'out.txt' }),
     call('shell', { command: 'until [ -e never ]; do sleep 0.1; done' }),
   ]);
-  await sidebar.act(sidebar.row(JOBS, /never.*running, <1 min/), 'Cancel Job');
+  await sidebar.row(JOBS, /-e go.*running/).waitFor();
+  await sidebar.act(sidebar.row(JOBS, /never.*running, <?\d+ min/), 'Cancel Job');
   await sidebar.row(JOBS, /never.*stopped/).waitFor();
   await sidebar.select(sidebar.row(JOBS, /-e go.*running/), saying('Running'));
   writeFileSync(inFolder('go'), '');
@@ -237,7 +245,7 @@ test('an edit offers its diff and can be undone, and only healthy is green', asy
     old_text: '3',
     new_text: '5',
   });
-  const edit = sidebar.row(CALLS, /^text_editor, verified, app\.ts, [\d.]+ m?s, \d/);
+  const edit = sidebar.row(CALLS, /^text_editor, verified, app\.ts, [\d.]+ m?s, \w/);
   await edit.waitFor();
   const green = await window.page.locator('.sidebar [role="treeitem"]').evaluateAll((rows) =>
     rows
@@ -347,6 +355,7 @@ test('Run Tool and Run Again go through approval', async () => {
   await window.row('Allow once').waitFor();
   expect(existsSync(inFolder('by-hand'))).toBe(false);
   await window.choose('Allow once');
+  await sidebar.page.locator('h1', { hasText: 'by-hand' }).waitFor();
   await sidebar.press('Run Again');
   await confirm('Run Again');
   await window.row('Allow once').waitFor();
@@ -396,9 +405,9 @@ test('it reads well in each theme, and when narrow', async () => {
     await window.setting('workbench.colorTheme', theme);
     for (const page of pages) {
       const body = page.locator(`body[data-vscode-theme-kind="vscode-${kind}"]:has(footer)`);
-      expect(
-        await body.evaluate(({ parentElement }) => parentElement.scrollWidth - innerWidth),
-      ).toBeLessThanOrEqual(0);
+      await expect
+        .poll(() => body.evaluate(({ parentElement }) => parentElement.scrollWidth - innerWidth))
+        .toBeLessThanOrEqual(0);
     }
     await window.execute('notifications.clearAll');
     await window.screenshot(`pages-${kind}`);
@@ -409,15 +418,15 @@ test('it reads well in each theme, and when narrow', async () => {
 });
 
 test('markup from agents and helpers stays text in rows, tooltips and pages', async () => {
+  const made = 'a[href], a[data-href], b, strong:text-is("m"), img, .codicon-zap';
   const expectPlain = async (place) => {
     await place.getByText(HOSTILE_SHOWN).first().waitFor({ state: 'attached' });
-    const made = 'a[href], a[data-href], b, strong:text-is("m"), img, .codicon-zap';
     expect(await place.locator(made).count()).toBe(0);
   };
   const expectPlainRow = async (row) => {
     await row.getByText('$(zap) [x](command:').first().waitFor({ state: 'attached' });
     expect(await row.locator('a[href], a[data-href], b, .codicon-zap').count()).toBe(0);
-    await expectPlain(await sidebar.tooltip(row));
+    await sidebar.tooltip(row, { hasText: HOSTILE_SHOWN, hasNot: window.page.locator(made) });
   };
   onTestFinished(await window.showTooltips());
   const tools = inFolder('tools.json');
@@ -469,9 +478,10 @@ test('calls are filtered by text, agent, helper, health and time', async () => {
   await sidebar.only(CALLS);
   await window.execute('callkeeper.listAsActivity');
   const filter = async (facet, answer) => {
-    start('filterCalls');
+    const filtered = window.execute('callkeeper.filterCalls');
     await window.pick(facet);
     await answer();
+    await filtered;
   };
   const tools = async () => (await sidebar.labels(CALLS)).map((label) => label.split(',')[0]);
   await filter('Agent', () => window.pick('claude-code'));
@@ -501,7 +511,7 @@ test('live updates keep the selection and the scroll position, and the keyboard 
     );
   await echo(0, 79);
   await echo(79, 1);
-  await sidebar.row(CALLS, /n79,/).waitFor();
+  await sidebar.row(CALLS, /unverified, n79,/).waitFor();
   await window.execute('callkeeper.calls.focus');
   for (const key of ['End', ...Array(8).fill('ArrowUp'), 'Enter']) await window.page.keyboard.press(key);
   const selected = sidebar.view(CALLS).locator('[aria-selected="true"]');

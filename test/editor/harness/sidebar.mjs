@@ -64,12 +64,14 @@ export class Sidebar {
     await button.click();
   }
 
-  async tooltip(row) {
+  /** Waits for a row's tooltip that passes a locator's `filter`. A redraw may take it away at any time. */
+  async tooltip(row, filter) {
     const hover = this.#window.page.locator('.monaco-hover:visible');
     await this.#window.page.mouse.move(0, 0);
     await hover.waitFor({ state: 'hidden' });
-    await this.#pointAt(row.locator('.label-name').first(), (timeout) => hover.waitFor({ timeout }));
-    return hover;
+    await this.#pointAt(row.locator('.label-name').first(), (timeout) =>
+      hover.filter(filter).waitFor({ timeout }),
+    );
   }
 
   /** An update may move a row from under the pointer, so it is aimed again until `shows` resolves. */
