@@ -23,7 +23,7 @@ export function operationOf(
   action: Subject,
   key?: string[],
 ): Operation {
-  const hash = (what: unknown) => journal.operationKey(canonicalize([name, what]) ?? '');
+  const hash = (what: unknown) => journal.operationKey(canonical([name, what]));
   const paths = action.paths?.map(({ path }) => path);
   const wholeKey = hash(action.shell ? [action.shell.command.trim(), action.shell.folder] : [args, paths]);
   if (!key || action.shell) return { key: wholeKey, wholeKey };
@@ -31,6 +31,16 @@ export function operationOf(
     key: hash([Object.fromEntries(key.map((argument) => [argument, args[argument]])), paths]),
     wholeKey,
   };
+}
+
+/** RFC 8785 cannot express half a surrogate pair, as is left of an emoji that was cut, or an infinite number. */
+function canonical(value: unknown): string {
+  try {
+    return canonicalize(value) ?? '';
+  } catch (error) {
+    const next = 'Look for an emoji that was cut in half or a number that is too large, and send it again.';
+    throw new Refusal(`Not run: its arguments are not well formed (${(error as Error).message}). ${next}`);
+  }
 }
 
 /** The calls in flight that may have side effects, by operation. */
