@@ -95,7 +95,7 @@ export function classify(evidence: Evidence, now?: number): Verdict {
   const reply = request.reply ?? overdue(request, now);
   switch (reply?.kind) {
     case undefined:
-      return verdict('working', 'It is in flight, within its clocks.', 'Wait for it.');
+      return verdict('working', 'It is still at work.', 'Wait for it.');
     case 'protocol_error': {
       const fault = reply.code === undefined ? reply.error_class : `${reply.error_class} (${reply.code})`;
       const reason = `${request.method ?? 'The request'}, id ${request.id ?? 'unknown'}, ended in ${fault}.`;

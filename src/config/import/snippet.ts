@@ -1,4 +1,3 @@
-import { basename } from 'node:path';
 import { isTable, parseJsonc, type ParsedFile, type Table } from '../jsonc';
 import type { Scope } from '../live-config';
 import { planSource, type ImportContext, type ImportPlan } from './plan';
@@ -6,6 +5,8 @@ import { sourceOf } from './source';
 import { parseToml } from './toml';
 
 const FILE = 'snippet';
+/** The ends of a script's path that any program may have. */
+const COMMONPLACE = /^(dist|build|lib|src|bin|(index|main|cli)\.\w+)$/;
 const WORD = /(?:"[^"]*"|'[^']*'|[^\s"'])+/g;
 
 /**
@@ -58,14 +59,20 @@ function serverOf(line: string): Table {
   return { command: plain[start], args: plain.slice(start + 1), env };
 }
 
+function tellingPart(path: string): string {
+  return path.split(/[\\/]/).findLast((part) => !COMMONPLACE.test(part)) ?? path;
+}
+
 function suggestName({ url, httpUrl = url, command, args }: Table): string {
-  const words = [command, args].flat().filter((word) => typeof word === 'string');
-  const program =
-    words.find((word) => /mcp|server/i.test(basename(word)) && !word.startsWith('-')) ?? words[0];
+  const words = [command, args]
+    .flat()
+    .filter((word) => typeof word === 'string')
+    .map(tellingPart);
+  const program = words.find((word) => /mcp|server/i.test(word) && !word.startsWith('-')) ?? words[0];
   const host =
     typeof httpUrl === 'string'
       ? /([a-z][\w-]*)(\.[a-z]+)?(:\d+)?(\/|$)/i.exec(httpUrl.replace(/^\w+:\/\//, ''))?.[1]
       : undefined;
-  const parts = (host ?? basename(program ?? '').replace(/@.*|\.\w+$/, '')).split(/[^A-Za-z0-9]+/);
+  const parts = (host ?? (program ?? '').replace(/@.*|\.\w+$/, '')).split(/[^A-Za-z0-9]+/);
   return parts.filter((part) => part && !/^(mcp|server)$/i.test(part)).join('-') || 'helper';
 }

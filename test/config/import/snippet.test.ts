@@ -17,6 +17,11 @@ test.each([
   ],
   ['```json\n{ "mcpServers": { "a": { "command": "x" } } }\n```', 'a', { command: 'x' }],
   ['"a": { "command": "x" },', 'a', { command: 'x' }],
+  [
+    'node /opt/server-notes/dist/index.js',
+    'notes',
+    { command: 'node', args: ['/opt/server-notes/dist/index.js'] },
+  ],
   ['{ "command": "db-mcp" }', 'db', { command: 'db-mcp' }],
   ['[mcp_servers.a]\ncommand = "x"', 'a', { command: 'x' }],
 ])('understands %s', async (text, name, helper) => {
