@@ -9,13 +9,14 @@ import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
 import { expect, onTestFinished, test } from 'vitest';
 import { checkout } from '../scripts/programs.mjs';
 import { packageExtension } from '../scripts/vsix.mjs';
+import { patient } from './fixtures/config-file.mjs';
 import { scratch } from './fixtures/workspace';
 
 const manifest = JSON.parse(readFileSync(join(checkout, 'package.json'), 'utf8'));
 const npm = async (args, cwd) => (await promisify(execFile)('npm', args, { cwd })).stdout;
 
 function workspace() {
-  const made = scratch({ approvals: { default: 'allow' } });
+  const made = scratch(patient({ approvals: { default: 'allow' } }));
   onTestFinished(made.remove);
   return made;
 }

@@ -3,11 +3,12 @@ import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { patient } from '../fixtures/config-file.mjs';
 import { connectAgent, textOf } from '../fixtures/served-host';
 import { CLI, scratch } from '../fixtures/workspace';
 
 const PROMPT = 'Your answer: ';
-const workspace = scratch();
+const workspace = scratch(patient());
 let terminal;
 let agent;
 let screen = '';

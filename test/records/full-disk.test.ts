@@ -10,11 +10,8 @@ import { ALLOW_ALL, jobOf, serve, textOf } from '../fixtures/served-host';
 test.runIf(process.platform === 'linux')(
   'after a crash, a host starts on a full disk, refuses calls, and catches up once there is room',
   async () => {
-    const host = await serve({
-      ...ALLOW_ALL,
-      mcpServers: { h: scripted() },
-      jobs: { shellPromoteSeconds: 0.05, callPromoteSeconds: 0.05 },
-    });
+    const config = { ...ALLOW_ALL, mcpServers: { h: scripted() } };
+    const host = await serve({ ...config, jobs: { shellPromoteSeconds: 0.05, callPromoteSeconds: 0.05 } });
     onTestFinished(() => host.stop());
     const [agent, lost, build, refused] = [await host.agent(), gate(host), gate(host), gate(host)];
     await agent.listTools();
@@ -22,6 +19,8 @@ test.runIf(process.platform === 'linux')(
     const buildId = jobOf(await agent.call('shell', { command: build.command }));
     await expect.poll(() => [lost.runs(), build.runs()]).toEqual([1, 1]);
     await host.kill();
+    // Or a call could become a job before it is refused.
+    host.writeConfig(config);
 
     await host.start(['prlimit', '--fsize=0:']);
     expect(textOf(await agent.call('h__append', { file: refused.log }))).toMatch(/nothing ran.*disk is full/);

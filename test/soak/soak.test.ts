@@ -20,7 +20,7 @@ const config = {
   jobs: { shellPromoteSeconds: 0.1 },
   output: { graceSeconds: 1 },
   // Room for every record, so that the audit sees them all.
-  limits: { journalBytes: 8 * 2 ** 30 },
+  limits: { journalBytes: 8 * 2 ** 30, reconnectSeconds: 600 },
 };
 
 const descriptors = (pid) => readdirSync(`/proc/${pid}/fd`).length;
