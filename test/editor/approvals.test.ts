@@ -159,8 +159,9 @@ test('a click that was meant for the question before approves nothing', async ()
   expect((await recordOf('touch second')).state).toBe('awaiting_approval');
 
   await window.setting(GUARD, 250);
-  await window.execute('callkeeper.allow', id);
-  await expect.poll(() => exists('second')).toBe(true);
+  // On a quick machine, even that guard may still be up.
+  const allowed = async () => (await window.execute('callkeeper.allow', id), exists('second'));
+  await expect.poll(allowed, { interval: 250 }).toBe(true);
 });
 
 test("an agent's cancel withdraws the open question, and the next does not slide into its place", async () => {

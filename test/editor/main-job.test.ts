@@ -1,13 +1,13 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { publishedHelper } from './harness/editor.mjs';
 import { HOSTILE, jobOf, shareWindow, textOf } from './harness/shared-window';
 
 const config = {
   mcpServers: { everything: publishedHelper('everything') },
   approvals: { rules: [{ tool: 'shell', command: 'sh gate.sh *', decision: 'allow' }] },
-  jobs: { shellPromoteSeconds: 0.5 },
+  jobs: { shellPromoteSeconds: 0.5, orphanSeconds: 180 },
 };
 
 // Runs until the file $1 exists, and exits with the status in it.
@@ -88,6 +88,41 @@ test('a job survives a crash of the extension host', async () => {
   await window.notification('Job ended').waitFor();
 });
 
+test("the walkthrough's slow command becomes a job", async () => {
+  const tried = window.execute('callkeeper.tryJob');
+  await window.answer('Allow once');
+  await tried;
+  await window.palette('Callkeeper: Cancel Job');
+  await window.pick('echo step');
+  expect(await window.notification(/echo step.*was cancelled/).innerText()).toContain('Job ended');
+});
+
+test("one kind of notification can be silenced, and a job's markup stays text", async () => {
+  onTestFinished(() => window.setting('callkeeper.notify.jobStarted', true));
+  await startJob('loud');
+  await window.respond('“sh gate.sh loud” was promoted', "Don't Show Again");
+  await expect
+    .poll(() =>
+      window.evaluate((vscode) => vscode.workspace.getConfiguration().get('callkeeper.notify.jobStarted')),
+    )
+    .toBe(false);
+
+  await startJob(`loud '${HOSTILE}'`);
+  const item = window.statusItem('job').filter({ hasText: '$(zap)' });
+  await item.waitFor();
+  expect(await item.locator('.codicon-zap').count()).toBe(0);
+  await item.click();
+  await window.pick('Cancel');
+  const toast = window.notification('was cancelled');
+  await toast.waitFor();
+  expect(await toast.locator('.notification-list-item-message a').count()).toBe(0);
+  expect(await window.notification(/zap.*was promoted/).count()).toBe(0);
+  release('loud');
+  // Or its end could be merged with that of a later test's job.
+  await window.notification(/Job ended: “sh gate.sh loud”/).waitFor();
+});
+
+// These two may leave a job's end unannounced, which would merge with the next. So they come last.
 test('past three jobs there is a count, notifications merge, and a click cancels', async () => {
   const gates = ['a', 'b', 'c', 'd', 'e'];
   await Promise.all(gates.map(startJob));
@@ -113,42 +148,9 @@ test('past three jobs there is a count, notifications merge, and a click cancels
   await expect.poll(() => window.statusItem('job').count()).toBe(0);
 });
 
-test("one kind of notification can be silenced, and a job's markup stays text", async () => {
-  await startJob('loud');
-  await window.respond('“sh gate.sh loud” was promoted', "Don't Show Again");
-  await expect
-    .poll(() =>
-      window.evaluate((vscode) => vscode.workspace.getConfiguration().get('callkeeper.notify.jobStarted')),
-    )
-    .toBe(false);
-
-  await startJob(`loud '${HOSTILE}'`);
-  const item = window.statusItem('job').filter({ hasText: '$(zap)' });
-  await item.waitFor();
-  expect(await item.locator('.codicon-zap').count()).toBe(0);
-  await item.click();
-  await window.pick('Cancel');
-  const toast = window.notification('was cancelled');
-  await toast.waitFor();
-  expect(await toast.locator('.notification-list-item-message a').count()).toBe(0);
-  expect(await window.notification(/zap.*was promoted/).count()).toBe(0);
-  release('loud');
-  // Or its end could be merged with that of a later test's job.
-  await window.notification(/Job ended: “sh gate.sh loud”/).waitFor();
-});
-
 test('a success that its verifier contradicts is announced', async () => {
   release('claim');
   const result = call('shell', { command: 'sh gate.sh claim', expect: 'report.pdf' });
   expect(await window.notification('reported success').innerText()).toContain('sh gate.sh claim');
   await result;
-});
-
-test("the walkthrough's slow command becomes a job", async () => {
-  const tried = window.execute('callkeeper.tryJob');
-  await window.answer('Allow once');
-  await tried;
-  await window.palette('Callkeeper: Cancel Job');
-  await window.pick('echo step');
-  expect(await window.notification(/echo step.*was cancelled/).innerText()).toContain('Job ended');
 });

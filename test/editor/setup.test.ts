@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import manifest from '../../package.json';
 import { AgentProfiles } from '../../src/config/agent-profiles';
+import { saveConfig } from '../fixtures/config-file.mjs';
 import { scripted } from '../fixtures/helpers/scripted';
 import { shareWindow } from './harness/shared-window';
 
@@ -12,7 +13,7 @@ shareWindow({}, (opened) => ({ editor, window } = opened));
 
 function write(file, content) {
   mkdirSync(dirname(file), { recursive: true });
-  writeFileSync(file, typeof content === 'string' ? content : JSON.stringify(content, null, 2));
+  saveConfig(file, content);
 }
 
 const workspaceConfig = () => join(editor.folder, '.vscode', 'callkeeper.json');
@@ -50,13 +51,14 @@ test("a workspace's config waits for acceptance, and a change asks again with a 
   write(workspaceConfig(), { mcpServers: { stranger: scripted() } });
   await window.respond('take effect once you accept', 'Review Config');
   await window.row('Accept this config').waitFor();
-  await window.page.keyboard.press('Enter');
+  await window.quickInput.locator('.quick-input-box input').press('Enter');
   await window.quickInput.waitFor({ state: 'hidden' });
   expect(await helperNames()).toEqual([]);
 
   await window.statusItem('config').click();
   await window.pick('Accept this config');
   await expect.poll(helperNames).toEqual(['stranger']);
+  await window.statusItem('config').waitFor({ state: 'hidden' });
 
   write(workspaceConfig(), { mcpServers: { stranger: scripted([], { env: { KEY: '${secret:bank}' } }) } });
   await window.statusItem('config').click();

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { patient } from '../fixtures/config-file.mjs';
 import { CLI } from '../fixtures/workspace';
 import { startEditor } from './harness/editor.mjs';
 import { textOf } from './harness/shared-window';
@@ -13,7 +14,7 @@ beforeAll(async () => {
     'security.workspace.trust.enabled': true,
     'security.workspace.trust.startupPrompt': 'always',
   };
-  editor = await startEditor({ settings });
+  editor = await startEditor({ config: patient(), settings });
 });
 afterAll(() => editor?.close());
 

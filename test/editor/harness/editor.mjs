@@ -1,13 +1,14 @@
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { execFile } from 'node:child_process';
-import { cpSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { promisify } from 'node:util';
 import { createProfile, installExtension } from '../../../scripts/profile.mjs';
 import { checkout } from '../../../scripts/programs.mjs';
 import { obtainVSCode } from '../../../scripts/vscode.mjs';
+import { saveConfig } from '../../fixtures/config-file.mjs';
 import { listenForDrivers } from './extension-hosts.mjs';
 import { launchInBrowser, launchOnDesktop } from './launch.mjs';
 import { NO_TOOLTIPS, Window } from './window.mjs';
@@ -22,6 +23,8 @@ const SETTINGS = {
   'files.simpleDialog.enable': true,
   'files.autoSave': 'off',
   'git.enabled': false,
+  // An editor or a panel that opens or closes late takes the focus, which would close the palette.
+  'workbench.quickOpen.closeOnFocusLost': false,
   'editor.cursorBlinking': 'solid',
   ...NO_TOOLTIPS,
 };
@@ -57,7 +60,7 @@ export async function startEditor({ config = {}, settings, viewport = { width: 1
     CALLKEEPER_HOME: home,
     CALLKEEPER_TEST_DRIVER: driver,
   };
-  const writeConfig = (next) => writeFileSync(join(home, 'config.json'), JSON.stringify(next, null, 2));
+  const writeConfig = (next) => saveConfig(join(home, 'config.json'), next);
   writeConfig(config);
 
   const vscode = await obtainVSCode();

@@ -1,4 +1,5 @@
 import { afterAll, afterEach, beforeAll } from 'vitest';
+import { patient } from '../../fixtures/config-file.mjs';
 import { openEditor } from './editor.mjs';
 
 /** Markup of every kind that some part of the editor would act on. */
@@ -12,7 +13,8 @@ export const jobOf = (result) => result.content.find(({ type }) => type === 'res
 export function shareWindow(options, use) {
   let opened;
   beforeAll(async () => {
-    opened = await openEditor(options);
+    opened = await openEditor({ ...options, config: patient(options.config) });
+    await opened.window.keepNotifications();
     await use(opened);
   });
   afterEach(async ({ task }) => {

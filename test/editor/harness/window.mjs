@@ -4,6 +4,13 @@ import { checkout } from '../../../scripts/programs.mjs';
 /** The pointer rests where it last clicked, and a tooltip there would cover what is to be clicked next. */
 export const NO_TOOLTIPS = { 'workbench.hover.delay': 600_000 };
 
+/** Runs in the page. No setting does this, so VS Code's timer is known by the property that it looks at. */
+function stopPurgingToasts() {
+  const { setTimeout } = globalThis;
+  globalThis.setTimeout = (ring, ms, ...rest) =>
+    ms >= 10_000 && String(ring).includes('.sticky') ? 0 : setTimeout(ring, ms, ...rest);
+}
+
 /** One VS Code window, driven as a person would drive it. Parts of it are Playwright locators. */
 export class Window {
   #drivers;
@@ -49,6 +56,12 @@ export class Window {
     };
   }
 
+  /** Notifications then stay until they are cleared, where VS Code would put them away after 10 s. */
+  async keepNotifications() {
+    await this.page.addInitScript(stopPurgingToasts);
+    await this.page.evaluate(stopPurgingToasts);
+  }
+
   /** Resolves once Callkeeper has activated, and so its host listens. */
   async activated() {
     await this.evaluate(async (vscode) => {
@@ -78,9 +91,12 @@ export class Window {
     return this.page.locator('.quick-input-widget');
   }
 
-  /** The rows of the open quick-pick that contain `text`. */
+  /** The rows of the open quick-pick that show `text`. A row may hold, hidden, a detail of an earlier list. */
   row(text) {
-    return this.quickInput.locator('.monaco-list-row:visible', { hasText: text });
+    return this.quickInput.locator('.monaco-list-row:visible', {
+      hasText: text,
+      has: this.page.getByText(text).filter({ visible: true }),
+    });
   }
 
   pick(text) {
