@@ -113,7 +113,7 @@ export async function startFixture() {
     return old ? legacy(request) : modern.fetch(request);
   }
 
-  const http = createServer(toNodeHandler({ fetch }));
+  const http = createServer({ keepAliveTimeout: 0 }, toNodeHandler({ fetch }));
   await once(http.listen(0, '127.0.0.1'), 'listening');
   const origin = `http://127.0.0.1:${http.address().port}`;
   return {
