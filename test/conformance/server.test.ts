@@ -12,7 +12,7 @@ let fixture, host, doorman, doorUrl;
 
 /** The suite cannot send a token, so this adds one and changes nothing else. */
 function addingToken(port, token) {
-  return createServer((incoming, outgoing) => {
+  return createServer({ keepAliveTimeout: 0 }, (incoming, outgoing) => {
     const headers = { ...incoming.headers, authorization: `Bearer ${token}` };
     const { method, url: path } = incoming;
     const onward = request({ host: '127.0.0.1', port, method, path, headers, agent: false }, (reply) => {
@@ -50,7 +50,8 @@ afterAll(async () => {
 async function faultsOf(version, url, flags) {
   const results = mkdtempSync(join(host.root, 'results-'));
   const run = await conformance(version);
-  await run(['server', '--url', url, '--output-dir', results, ...flags], { cwd: results });
+  const env = { NODE_OPTIONS: `--require ${JSON.stringify(join(import.meta.dirname, 'patience.cjs'))}` };
+  await run(['server', '--url', url, '--output-dir', results, ...flags], { cwd: results, env });
   return Object.fromEntries(
     readdirSync(results).map((folder) => {
       const checks = JSON.parse(readFileSync(join(results, folder, 'checks.json'), 'utf8'));
