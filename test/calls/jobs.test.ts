@@ -1,4 +1,5 @@
-import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { gate } from '../fixtures/gate';
 import { scripted } from '../fixtures/helpers/scripted';
 import { ALLOW_ALL, jobOf, serve, textOf } from '../fixtures/served-host';
@@ -25,6 +26,20 @@ async function resultOf(agent, job, options?) {
   }
 }
 
+/** The agents' timeouts then run only while the host answers and `isUnderWay()`, so a stall uses up none. */
+function countOnlyLiveTime(agent, isUnderWay) {
+  const TICK_MS = 100;
+  let counting = true;
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+  const ticking = (async () => {
+    while (counting) {
+      await Promise.all([agent.listResources(), sleep(TICK_MS)]);
+      if (isUnderWay()) vi.advanceTimersByTime(TICK_MS);
+    }
+  })();
+  onTestFinished(() => ((counting = false), ticking.finally(vi.useRealTimers)));
+}
+
 describe.each(['legacy', 'modern'])('a %s agent', (era) => {
   let agent;
   beforeAll(async () => {
@@ -33,8 +48,9 @@ describe.each(['legacy', 'modern'])('a %s agent', (era) => {
   });
 
   test('gets the result of a command and of a helper call that outlast its timeout, each run once', async () => {
-    const timeout = 4000;
+    const timeout = 2000;
     const [command, call] = [gate(host), gate(host)];
+    countOnlyLiveTime(agent, () => command.runs() > 0 && call.runs() > 0);
     const promoted = await Promise.all([
       agent.call('shell', { command: `${command.command}; echo finished` }, { timeout }),
       agent.call('slow__append', call.append, { timeout }),

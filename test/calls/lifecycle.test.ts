@@ -1,4 +1,5 @@
-import { afterEach, describe, expect, test } from 'vitest';
+import { afterEach, describe, expect, test, vi } from 'vitest';
+import { withHeldClock } from '../fixtures/fake-clock';
 import { gate } from '../fixtures/gate';
 import { scripted } from '../fixtures/helpers/scripted';
 import { ownHost } from '../fixtures/own-host';
@@ -175,7 +176,10 @@ describe('the clocks', () => {
 
   test('valid progress resets the idle clock, and never the absolute one', async () => {
     own = await ownHost(helper({ idleSeconds: 2, absoluteSeconds: 2.5 }));
-    expect(cause(await own.agent().call('h__progress', endless))).toBe('absolute_timeout');
+    // Only a heartbeat has a message.
+    const onProgress = ({ message }) => message ?? vi.advanceTimersByTime(250);
+    const reply = await withHeldClock(() => own.agent().call('h__progress', endless, { onProgress }));
+    expect(cause(reply)).toBe('absolute_timeout');
   });
 
   test('our heartbeats, a stalled value and a wrong token are no progress', async () => {
@@ -195,9 +199,9 @@ describe('the clocks', () => {
   });
 
   test('waiting for a person is not being stuck', async () => {
-    const elicit = () => new Promise((answer) => setTimeout(answer, 2500, { action: 'decline' }));
+    const elicit = async () => (await vi.advanceTimersByTimeAsync(2500), { action: 'decline' });
     own = await ownHost(helper({ idleSeconds: 2 }), { person: { elicit } });
-    expect(textOf((await own.agent().call('h__ask')).result)).toContain('decline');
+    expect((await withHeldClock(() => own.agent().call('h__ask'))).text).toContain('decline');
   });
 
   test('a shell command is stopped at its absolute clock', async () => {

@@ -1,8 +1,8 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
-import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, beforeEach, describe, expect, test, vi } from 'vitest';
 import { defaultRoots } from '../../src/helpers/questions';
+import { withHeldClock } from '../fixtures/fake-clock';
 import { received, scripted } from '../fixtures/helpers/scripted';
 import { textOf } from '../fixtures/served-host';
 import { hosted } from '../fixtures/own-host';
@@ -104,8 +104,9 @@ test('sampling that nobody offers makes the session incompatible', async () => {
 });
 
 test('waiting for an answer is not idleness', async () => {
-  const agent = own.agent({ [ELICIT]: {} }, { ask: () => sleep(1700, from('slow')) });
-  expect((await agent.call('hasty__ask')).json()).toEqual(from('slow'));
+  const ask = async () => (await vi.advanceTimersByTimeAsync(1700), from('slow'));
+  const agent = own.agent({ [ELICIT]: {} }, { ask });
+  expect((await withHeldClock(() => agent.call('hasty__ask'))).json()).toEqual(from('slow'));
 });
 
 test("an agent's change of roots reaches the helpers that it has used", async () => {

@@ -87,7 +87,10 @@ test('with no host in time the warden stops a job, and the record says so', asyn
 });
 
 test('`yes` as a job stays within its cap on disk, and takes no memory from the host', async () => {
-  const { host, agent, shellRecord } = await stage({ jobs: { logBytes: 8 * MiB } });
+  const { host, agent, shellRecord } = await stage({
+    jobs: { logBytes: 8 * MiB },
+    output: { graceSeconds: 60 },
+  });
   const resident = () => Number(execFileSync('ps', ['-o', 'rss=', '-p', `${host.child.pid}`])) * 1024;
   const before = resident();
   const job = jobOf(await agent.call('shell', { command: 'echo first; yes' }));

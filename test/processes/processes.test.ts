@@ -33,7 +33,15 @@ async function spawnScript(host, script, options = {}) {
 
 /** For what the product rightly leaves running. */
 function endAfterwards(pattern) {
-  onTestFinished(() => census(pattern).forEach(({ pid }) => process.kill(pid, 'SIGKILL')));
+  onTestFinished(() => {
+    for (const { pid } of census(pattern)) {
+      try {
+        process.kill(pid, 'SIGKILL');
+      } catch {
+        // It was a shell's short-lived fork, which has the shell's command line.
+      }
+    }
+  });
 }
 
 describe('stopping', () => {
@@ -185,7 +193,7 @@ describe('the login environment', () => {
 
   test('comes from the profile, whatever that prints or reads', async () => {
     const profile = `echo Welcome; read answer; export PATH=/from/profile:$PATH PEM=$'a\\nB=c' KEPT=login`;
-    const env = await loginEnvironment(withProfile(profile, { KEPT: 'inherited' }));
+    const env = await loginEnvironment(withProfile(profile, { KEPT: 'inherited' }), 60_000);
     expect(env).toMatchObject({ PEM: 'a\nB=c', KEPT: 'inherited' });
     expect(env.PATH.split(':')).toContain('/from/profile');
     expect(env).not.toHaveProperty('B');

@@ -1,12 +1,14 @@
 import { setMaxListeners } from 'node:events';
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { withHeldClock } from '../fixtures/fake-clock';
 import { ownHost } from '../fixtures/own-host';
-import { census, fourKinds, gate, newTag } from '../fixtures/process-census';
+import { census, FOUR_KINDS, fourKinds, gate, idlers, newTag } from '../fixtures/process-census';
+import { ALLOW_ALL } from '../fixtures/served-host';
 import { expectBounded, expectNothingLeft, flood, INVALID, PER_CALL, QUICK, TOTAL, wrapped } from './scenes';
 
-// A served host with no terminal cannot ask, so these run the host in the test's own process.
+// A served host with no terminal cannot ask, nor can its clock be held. So these run the host in this process.
 
 async function stage(helpers, config = {}) {
   const tag = newTag();
@@ -28,6 +30,43 @@ async function stage(helpers, config = {}) {
   }
   return { ...own, tag, path, aftermath, open: (name) => writeFileSync(path(name), '') };
 }
+
+test('an endless stderr flood under a deadline', async () => {
+  // Each try of a poll moves a held clock a little, so this is more than a poll may last.
+  const [seconds, shellTag] = [100, newTag()];
+  const own = await stage((tag) => ({ h: wrapped(tag, flood(tag), { absoluteSeconds: seconds }) }), {
+    ...ALLOW_ALL,
+    jobs: { shellPromoteSeconds: 600, callPromoteSeconds: 600 },
+    limits: { shellAbsoluteSeconds: seconds },
+  });
+  const { stderr } = own.host.processes;
+  const [command, call] = await withHeldClock(async () => {
+    const replies = Promise.all([
+      own.call('shell', { command: `${fourKinds(shellTag)} ${flood(shellTag)}` }),
+      own.call('h__slow_read', { until: 'never' }),
+    ]);
+    await expect.poll(() => stderr.retainedBytes).toBe(2 * PER_CALL);
+    await expect.poll(() => idlers(shellTag)).toEqual([...FOUR_KINDS, 'yes']);
+    vi.advanceTimersByTime(seconds * 1000);
+    return replies;
+  });
+  expect(census(shellTag)).toEqual([]);
+  expect([command.result.isError, call.result.isError]).toEqual([true, true]);
+  expect(Buffer.byteLength(command.text)).toBeLessThan(30_000 + 500);
+  expect(Buffer.byteLength(call.text)).toBeLessThan(4096 + 500);
+  await expect.poll(() => stderr.retainedBytes).toBe(0);
+
+  const { records, peakBytes } = await own.aftermath([command, call]);
+  expect(records).toMatchObject([
+    { outcome: 'forced_termination', exit_signal: 'SIGTERM', stream_end: 'eof' },
+    { health: 'tool_failed', exit_status: null, stream_end: 'open' },
+  ]);
+  for (const record of records) {
+    expect(record).toMatchObject({ stderr_bytes_retained: PER_CALL, stderr_truncated: true });
+    expect(record.stderr).toContain('helper-diagnostic\n');
+  }
+  expect(peakBytes).toBe(2 * PER_CALL);
+});
 
 test('stderr before approval is no part of the call, and nothing is dispatched for it', async () => {
   const own = await stage((tag) => ({ h: wrapped(tag, `${INVALID.command}; touch flooded`) }));

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { census, FOUR_KINDS, fourKinds, gate, idlers, newTag } from '../fixtures/process-census';
 import { ALLOW_ALL, serve, textOf } from '../fixtures/served-host';
-import { expectBounded, expectNothingLeft, flood, INVALID, PER_CALL, QUICK, wrapped } from './scenes';
+import { expectBounded, expectNothingLeft, INVALID, PER_CALL, QUICK, wrapped } from './scenes';
 
 // Each test puts a shell command and a helper through the same ordeal, in a served host.
 
@@ -31,32 +31,6 @@ async function stage(helper, config = {}) {
   return { host, agent, tag, shellTag, path, aftermath, open: (name) => writeFileSync(path(name), '') };
 }
 
-test('an endless stderr flood under a deadline', async () => {
-  const { agent, shellTag, aftermath } = await stage(
-    (tag) => wrapped(tag, flood(tag), { absoluteSeconds: 1.5 }),
-    {
-      limits: { shellAbsoluteSeconds: 1.5 },
-    },
-  );
-  const [command, call] = await Promise.all([
-    agent.call('shell', { command: `${fourKinds(shellTag)} ${flood(shellTag)}` }),
-    agent.call('h__slow_read', { until: 'never' }),
-  ]);
-  expect(census(shellTag)).toEqual([]);
-  expect([command.isError, call.isError]).toEqual([true, true]);
-  expect(Buffer.byteLength(textOf(command))).toBeLessThan(30_000 + 500);
-  expect(Buffer.byteLength(textOf(call))).toBeLessThan(4096 + 500);
-
-  const { shell, slow_read, peak } = await aftermath(2);
-  expect(shell).toMatchObject({ outcome: 'forced_termination', exit_signal: 'SIGTERM', stream_end: 'eof' });
-  expect(slow_read).toMatchObject({ health: 'tool_failed', exit_status: null, stream_end: 'open' });
-  for (const record of [shell, slow_read]) {
-    expect(record).toMatchObject({ stderr_bytes_retained: PER_CALL, stderr_truncated: true });
-    expect(record.stderr).toContain('helper-diagnostic\n');
-  }
-  expect(peak).toBeGreaterThanOrEqual(PER_CALL);
-});
-
 test('an external success, then a flood, then a cancel during the clean-up', async () => {
   const noise = 'yes cleaning | head -c 2000000 >&2';
   const { agent, shellTag, path, aftermath } = await stage(
@@ -64,7 +38,7 @@ test('an external success, then a flood, then a cancel during the clean-up', asy
     { output: { graceSeconds: 60 } },
   );
   const cancel = new AbortController();
-  const command = `echo done >> rows; trap '${noise}; exit 5' TERM; ${fourKinds(shellTag)} ${noise}; touch flooded; wait`;
+  const command = `echo done >> rows; trap '${noise}; exit 5' TERM; ${fourKinds(shellTag)} ${noise}; true > flooded; wait`;
   const calls = Promise.allSettled([
     agent.call('shell', { command }, cancel),
     agent.call('h__append', { file: path('helper-rows'), until: 'never' }, cancel),

@@ -1,6 +1,8 @@
 import fc from 'fast-check';
+import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { createInterface } from 'node:readline';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { AgentProfiles } from '../../../src/config/agent-profiles';
 import { dial, runningHost } from '../../../src/gateway/host-cards';
@@ -20,6 +22,20 @@ function launch(options?, workspace = host) {
   return agents.at(-1);
 }
 const status = () => statusOf(host);
+
+/** The host's own answer. Through `connect`, a handshake that takes it a second is answered in its place. */
+async function fromHost(method, params) {
+  const socket = await dial((await runningHost(host.home, host.places.id)).address);
+  const lines = createInterface(socket)[Symbol.asyncIterator]();
+  async function exchange(message) {
+    socket.write(`${JSON.stringify(message)}\n`);
+    return JSON.parse((await lines.next()).value);
+  }
+  await exchange({ kind: 'agent', secret: randomUUID(), folder: host.folder });
+  const { result } = await exchange({ jsonrpc: '2.0', id: 1, method, params });
+  socket.destroy();
+  return result;
+}
 
 beforeAll(async () => {
   host = await serve(config);
@@ -58,13 +74,13 @@ test.each([
 
 test("with no host, connect's own handshake is the host's but for the helpers' instructions", async () => {
   const hostless = scratch();
-  const [alone, served] = [launch({}, hostless), launch()];
-  const both = (ask) => Promise.all([alone, served].map(ask));
-  const discovered = await both(
-    async (each) => (await each.request('server/discover', { _meta: modernMeta() })).result,
-  );
-  const initialized = await both((each) => each.initialize('2025-06-18'));
-  for (const [own, hosts] of [discovered, initialized]) {
+  const alone = launch({}, hostless);
+  const clientInfo = { name: 'raw', version: '1' };
+  for (const request of [
+    ['server/discover', { _meta: modernMeta() }],
+    ['initialize', { protocolVersion: '2025-06-18', capabilities: {}, clientInfo }],
+  ]) {
+    const [{ result: own }, hosts] = await Promise.all([alone.request(...request), fromHost(...request)]);
     expect({ ...own, instructions: hosts.instructions }).toEqual(hosts);
     expect(hosts.instructions).toContain(own.instructions);
     expect(hosts.instructions).toContain('A scripted helper for tests.');

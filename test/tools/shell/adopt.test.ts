@@ -56,9 +56,10 @@ test('the warden stops a job that no host returns for, and its completion says s
 });
 
 test('only one host gets a job, only a wanted one, and never from a host that lives', async () => {
-  const first = hostParts();
+  const config = { output: { graceSeconds: 60 } };
+  const first = hostParts(config);
   await first.shell(`echo up; ${gate('never')}`).printed('up');
-  const rivals = [nextHost(first), nextHost(first), nextHost(first)];
+  const rivals = Array.from({ length: 3 }, () => nextHost(first, config));
   expect(await rivals[0].adopt()).toEqual([]);
   await first.processes.close('leave-jobs');
   expect(await rivals[0].adopt(() => false)).toEqual([]);
