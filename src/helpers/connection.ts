@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Redactor } from '../records/redaction';
 import type { AgentLink, Session } from '../tools/session';
 import { abortSignalOf } from '../tools/signal';
@@ -169,6 +170,8 @@ export class Connection {
     // The helper's task is followed here, and its id would mean nothing to the agent.
     const { [META.task]: task, ..._meta } = asJson(params._meta);
     const question = { method, params: task ? { ...params, _meta } : params, signal: withdrawn };
+    // The reply that names the task may have come in the same read, and has yet to be followed.
+    if (task) await nextTurn();
     const owner = this.exchanges.ownerOf(origin, asJson(task).taskId);
     if (typeof owner === 'string') return this.exchanges.holdAll(this.ask({ ...question, owner: undefined }));
     const answer = this.ask({
