@@ -31,10 +31,10 @@ function send(target: Identity, signal: NodeJS.Signals): void {
  * never as a group, which may hold a program opened for the user.
  */
 export async function sweep(family: Family, graceMs: number, onKill?: (pid: number) => void): Promise<void> {
-  const killAt = performance.now() + graceMs;
   let present = await survey(family);
   // What appears later may be the clean-up that the signal set off, so that gets the grace undisturbed.
   for (const member of present.known) send(member, 'SIGTERM');
+  const killAt = performance.now() + graceMs;
   const terminated = new Set(present.known.map(({ pid }) => pid));
 
   for (let wait = FIRST_WAIT_MS; present.known.length > 0; wait = Math.min(wait * 2, LONGEST_WAIT_MS)) {
