@@ -28,6 +28,7 @@ beforeAll(async () => {
     },
     viewport: { width: 1280, height: 900 },
   }));
+  await window.keepNotifications();
   sidebar = new Sidebar(window);
   await sidebar.open();
 });
