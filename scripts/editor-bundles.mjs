@@ -26,7 +26,7 @@ const DEFERRED = {
   config: ['config/config-edit', 'config/pending', 'config/variables'],
   elicitation: ['editor/helpers/elicitation'],
   evidence: ['health/evidence'],
-  helpers: ['helpers/catalog', 'helpers/channel', 'helpers/fault', 'helpers/helper'],
+  helpers: ['helpers/catalog', 'helpers/channel', 'helpers/expected', 'helpers/fault', 'helpers/helper'],
   pages: ['editor/pages/call-page', 'editor/pages/session-page'],
   picks: ['editor/approvals/question-pick', 'editor/sidebar/switches'],
   processes: [

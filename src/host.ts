@@ -106,7 +106,12 @@ export class Host {
       isOffered: ({ tool, session }) =>
         this.catalog.find(tool.name) === tool && (tool.group === 'helper' || session.offers(tool.group)),
     });
-    const calls = new Calls({ ...parts, approvals, findTool: (name) => this.catalog.find(name) });
+    const calls = new Calls({
+      ...parts,
+      approvals,
+      findTool: (name) => this.catalog.find(name),
+      expectTool: (name) => helpers.expect(name),
+    });
     const waitSeconds = ({ name }: { name: string }) =>
       Math.min(config.current.jobs.waitSeconds, holdSeconds(config.current, this.catalog.find(name)?.helper));
     const makeBuiltins = () => [
@@ -170,13 +175,9 @@ export class Host {
 
   /** A call by the user. It goes through approval like any other. */
   runTool(name: string, args: Arguments): Promise<Reply> {
-    return this.calls.call({
-      session: this.byHand,
-      name,
-      tool: this.catalog.find(name),
-      args,
-      agent: NO_AGENT,
-    });
+    const tool = this.catalog.find(name);
+    const expected = tool ? undefined : this.helpers.expect(name);
+    return this.calls.call({ session: this.byHand, name, tool, expected, args, agent: NO_AGENT });
   }
 
   /** Runs the verifiers again for a call whose reply was lost. Throws, saying why, if it cannot. */

@@ -4,6 +4,7 @@ import type { Config } from '../config/schema/config';
 import { effectOf } from '../health/classify';
 import { addEvidence } from '../health/evidence';
 import type { Instruments } from '../health/verifiers';
+import { unlessAborted } from '../helpers/waiting';
 import type { Decision } from '../records/events';
 import type { Journal } from '../records/journal';
 import type { Redactor } from '../records/redaction';
@@ -33,6 +34,7 @@ interface AdmissionParts {
   operations: Operations;
   doubts: Doubts;
   jobs: Jobs;
+  findTool: (name: string) => Tool | undefined;
   instruments: (callId: string, request: CallRequest) => Instruments;
 }
 
@@ -43,6 +45,13 @@ export function labelOf(text: string, redactor: Redactor): string {
   return line.length > LABEL_CHARACTERS ? `${line.slice(0, LABEL_CHARACTERS - 1)}…` : line;
 }
 
+function decisionOfStop({ signal: { reason } }: Call): Omit<Decision, 'target'> {
+  if (reason === 'absolute_timeout') return { verdict: 'expired', by: 'host' };
+  return reason === 'host_ended'
+    ? { verdict: 'withdrawn', by: 'host', reason: 'Callkeeper was closing or reloading.' }
+    : { verdict: 'withdrawn', by: 'agent' };
+}
+
 /** Everything before dispatch: validation, guards and consent. */
 export class Admission {
   constructor(private readonly parts: AdmissionParts) {}
@@ -50,11 +59,9 @@ export class Admission {
   /** Ends the call and returns undefined if it was not allowed. Throws a `Refusal` if it cannot run. */
   async admit(call: Call, request: CallRequest): Promise<Admitted | undefined> {
     const { config, journal, redactor, operations, doubts } = this.parts;
-    const { tool, name, args, session } = request;
-    if (!tool) {
-      const unknown = `There is no tool named "${call.origin.name}", or it is switched off.`;
-      throw new Refusal(request.absence ?? `${unknown} List the tools again, and call one of those.`);
-    }
+    const { name, args, session } = request;
+    const tool = request.tool ?? (await this.awaitTool(call, request));
+    if (!tool) return void this.decline(call, { ...decisionOfStop(call), target: '' }, undefined);
     const action = await tool.prepare(args, session);
     const plan = request.verifies ? {} : planFor(config(), name);
     if (request.verifies && !action.readOnly) throw new Refusal('A verifier may call only a read-only tool.');
@@ -67,7 +74,8 @@ export class Admission {
       operations.add(operation.key, call);
     }
     const target = this.recordable(action.target);
-    call.record({ kind: 'validated', target, read_only: action.readOnly });
+    const found = request.tool ? undefined : { helper: tool.helper, tool: tool.definition.name };
+    call.record({ kind: 'validated', target, read_only: action.readOnly, found });
 
     const inDoubt = () => operation !== undefined && doubts.about(operation).length > 0;
     for (;;) {
@@ -84,6 +92,16 @@ export class Admission {
       call.record({ kind: 'authorized', decision });
       return admitted;
     }
+  }
+
+  /** Undefined if the call was stopped while its helper started. */
+  private async awaitTool(call: Call, { expected }: CallRequest): Promise<Tool | undefined> {
+    if (expected) await unlessAborted(call.signal, expected.listed()).catch(() => undefined);
+    if (expected && call.signal.aborted) return undefined;
+    const tool = expected && this.parts.findTool(expected.name);
+    if (tool) return tool;
+    const unknown = `There is no tool named "${call.origin.name}", or it is switched off.`;
+    throw new Refusal(expected?.absence() ?? `${unknown} List the tools again, and call one of those.`);
   }
 
   /** An agent that times out cancels and retries at once, before the first call has ended. */
@@ -176,11 +194,7 @@ export class Admission {
       call.enter('awaiting_approval');
       decision = await question.decision;
     }
-    if (decision && !call.signal.aborted) return decision;
-    if (call.signal.reason === 'absolute_timeout') return { verdict: 'expired', by: 'host' };
-    return call.signal.reason === 'host_ended'
-      ? { verdict: 'withdrawn', by: 'host', reason: 'Callkeeper was closing or reloading.' }
-      : { verdict: 'withdrawn', by: 'agent' };
+    return decision && !call.signal.aborted ? decision : decisionOfStop(call);
   }
 
   private decline(call: Call, decision: Decision, doubt: Doubt | undefined): void {

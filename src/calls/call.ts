@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import type { Expected } from '../helpers/expected';
 import type { CallEvent, CallFact, Outcome } from '../records/events';
 import type { Journal } from '../records/journal';
 import type { AgentLink, Session } from '../tools/session';
@@ -11,8 +12,8 @@ export interface CallRequest {
   readonly name: string;
   /** Undefined if there is no such tool. The call is still recorded. */
   readonly tool: Tool | undefined;
-  /** Why there is none, if the cause is its helper. */
-  readonly absence?: string;
+  /** With no `tool`: its helper has yet to give a catalog, so the call waits for that. */
+  readonly expected?: Expected;
   readonly args: Arguments;
   readonly meta?: Record<string, unknown>;
   readonly agent: AgentLink;

@@ -3,6 +3,7 @@ import type { Places } from '../config/places';
 import type { Config } from '../config/schema/config';
 import { Unrunnable } from '../health/template';
 import type { Instruments, Judge } from '../health/verifiers';
+import type { Expected } from '../helpers/expected';
 import type { JobLogs } from '../processes/job-logs';
 import type { Processes } from '../processes/processes';
 import type { Journal } from '../records/journal';
@@ -35,6 +36,7 @@ export interface CallsParts {
   processes: Processes;
   logs: JobLogs;
   findTool: (name: string) => Tool | undefined;
+  expectTool: (name: string) => Expected | undefined;
   judge?: Judge;
 }
 
@@ -165,7 +167,7 @@ export class Calls {
       kind: 'received',
       session_id: session.id,
       agent: session.agent,
-      helper: tool?.helper ?? null,
+      helper: (tool ?? request.expected)?.helper ?? null,
       tool: tool?.definition.name ?? name,
       name,
       arguments: value,
@@ -261,7 +263,7 @@ export class Calls {
   }
 
   private instruments(callId: string, session: Session): Instruments {
-    const { processes, config, places, redactor, judge, findTool } = this.parts;
+    const { processes, config, places, redactor, judge, findTool, expectTool } = this.parts;
     return {
       processes,
       judge,
@@ -271,10 +273,11 @@ export class Calls {
       signal: this.closing.signal,
       callTool: async (name, args, signal) => {
         const tool = findTool(name);
-        const request = { session, name, tool, args, agent: NO_AGENT, signal, verifies: callId };
+        const expected = tool ? undefined : expectTool(name);
+        const request = { session, name, tool, expected, args, agent: NO_AGENT, signal, verifies: callId };
         const { result, outcome, rpcError } = await this.call(request);
         if (!outcome) throw new Unrunnable('its tool is missing, not read-only or not allowed');
-        const unsent = outcome === 'local_failure' && tool?.group === 'helper';
+        const unsent = outcome === 'local_failure' && Boolean((tool ?? expected)?.helper);
         if (rpcError || outcome === 'unknown' || unsent) throw new Unrunnable('its tool gave no answer');
         return {
           text: textOf(result),

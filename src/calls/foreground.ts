@@ -52,7 +52,7 @@ export function attend(call: Call, request: CallRequest, config: Config, promote
   call.watchers.add(watch);
   signal?.addEventListener('abort', cancel);
   if (signal?.aborted) cancel();
-  const hold = holdSeconds(config, tool?.helper) * 1000;
+  const hold = holdSeconds(config, (tool ?? request.expected)?.helper) * 1000;
   const left = Math.max(Math.min(hold, SHORTEST_HOLD_MS), call.origin.receivedAt + hold - Date.now());
   if (!request.verifies) alarms.push(new Alarm(left, canBecomeJob(request) ? promote : expire));
   const heartbeat = onProgress && setInterval(beat, config.jobs.heartbeatSeconds * 1000);
@@ -64,16 +64,17 @@ export function attend(call: Call, request: CallRequest, config: Config, promote
   };
 }
 
-function standingOf({ stage }: Call): string {
+function standingOf({ stage }: Call, { expected }: CallRequest): string {
   if (stage === 'dispatched') return 'This call is still running, and goes on';
-  const cause =
-    stage === 'awaiting_approval' ? "it still awaits the user's approval" : 'it is still being checked';
+  const check = expected ? 'its helper is still starting' : 'it is still being checked';
+  const cause = stage === 'awaiting_approval' ? "it still awaits the user's approval" : check;
   return `This call has not started: ${cause}. It goes on waiting`;
 }
 
 /** What the agent is told when its call goes on as a job. */
-export function promotedResult(job: Job, call: Call, { tool, session }: CallRequest): ToolResult {
-  const happened = `${standingOf(call)} as the job ${job.uri}`;
+export function promotedResult(job: Job, call: Call, request: CallRequest): ToolResult {
+  const { tool, session } = request;
+  const happened = `${standingOf(call, request)} as the job ${job.uri}`;
   const next = session.offers('jobs')
     ? `To get its result, call job_wait with job "${job.id}". To stop it, call job_cancel.`
     : 'To see how it stands and its output, read that URI as an MCP resource.';
@@ -82,6 +83,7 @@ export function promotedResult(job: Job, call: Call, { tool, session }: CallRequ
       { type: 'text', text: `${happened}\nDo not send it again. ${next} You can do other work meanwhile.` },
       { type: 'resource_link', uri: job.uri, name: job.label, mimeType: 'text/plain' },
     ],
-    ...(tool?.definition.outputSchema && { structuredContent: jobHandle(job.id, job.status) }),
+    // The agent may know of a schema that this host has yet to read.
+    ...((!tool || tool.definition.outputSchema) && { structuredContent: jobHandle(job.id, job.status) }),
   };
 }

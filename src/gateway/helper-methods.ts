@@ -8,10 +8,10 @@ import {
 } from '@modelcontextprotocol/server';
 import * as z from 'zod';
 import { LOG_LEVELS } from '../helpers/protocol';
+import { unlessAborted, within } from '../helpers/waiting';
 import { NO_AGENT } from '../tools/session';
 import { method, type Request } from './agent-server';
 import type { Exchange } from './exchange';
-import { absenceOf, lookUp } from './look-up';
 import { jobIdIn, type Params } from './peer';
 import type { Route } from './resource-routes';
 import { blockFor, hasLinks } from './revisions';
@@ -32,6 +32,12 @@ function forward({ parts, context }: Request, helper: string, params: Params, ex
   );
 }
 
+/** Waits for a helper's first start. Unlike a call, such a request cannot go on as a job. */
+async function withinHold({ parts, context }: Request, start: Promise<unknown>): Promise<void> {
+  const holdMs = parts.config().jobs.callPromoteSeconds * 1000;
+  await unlessAborted(context.mcpReq.signal, within(holdMs, start)).catch(() => undefined);
+}
+
 function promptsFor({ parts, peer: { session } }: Request) {
   return parts.helpers
     .prompts()
@@ -46,17 +52,22 @@ async function findPrompt(name: string, request: Request): Promise<{ helper: str
   const { helper } = request.peer.session;
   if (helper !== undefined) return { helper, name };
   const find = () => promptsFor(request).find((offered) => offered.name === name);
-  const prompt = find() ?? (await lookUp(request, { find, name, signal: request.context.mcpReq.signal }));
+  const expected = find() ? undefined : request.parts.helpers.expect(name);
+  if (expected) await withinHold(request, expected.listed());
+  const prompt = find();
   if (prompt) return { helper: prompt.helper, name: prompt.definition.name };
   const unknown = `There is no prompt named "${name}". List the prompts again.`;
-  throw new ProtocolError(INVALID_PARAMS, absenceOf(request, name) ?? unknown);
+  throw new ProtocolError(INVALID_PARAMS, expected?.absence() ?? unknown);
 }
 
 async function findResource(uri: string, request: Request): Promise<Route> {
-  const { parts, peer, context } = request;
-  await parts.helpers.ready();
-  const find = () => peer.routes.find(uri);
-  const route = find() ?? (await lookUp(request, { find, signal: context.mcpReq.signal }));
+  const { helpers } = request.parts;
+  const { routes } = request.peer;
+  const listedByOne = (listing: Promise<void>) =>
+    listing.then(() => routes.known(uri) ?? Promise.reject(new ResourceNotFoundError(uri)));
+  const listed = () => routes.known(uri) ?? Promise.any(helpers.listings().map(listedByOne));
+  await withinHold(request, helpers.ready().then(listed));
+  const route = routes.find(uri);
   if (!route) throw new ResourceNotFoundError(uri);
   return route;
 }

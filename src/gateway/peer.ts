@@ -71,9 +71,10 @@ export class Peer {
     const subscribe = () => this.subscribe(key, uris).catch(() => undefined);
     void subscribe();
     this.replay(uris);
-    if (uris.every((uri) => jobIdIn(uri) ?? this.routes.find(uri))) return;
+    if (uris.every((uri) => jobIdIn(uri) ?? this.routes.known(uri))) return;
     // The URI may belong to a helper whose catalog has not been read yet.
-    void this.parts.helpers.ready().then(() => (this.subscriptions.has(key) ? subscribe() : undefined));
+    for (const listing of this.parts.helpers.listings())
+      void listing.then(() => (this.subscriptions.has(key) ? subscribe() : undefined));
   }
 
   unsubscribe(key: unknown): void {

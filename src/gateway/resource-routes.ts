@@ -47,25 +47,36 @@ export class ResourceRoutes {
     }
   }
 
-  /** Takes a URI or a template. */
+  /** Takes a URI or a template. One that no helper has named goes to the first that uses its scheme. */
   find(uri: string): Route | undefined {
+    const known = this.known(uri);
+    const scheme = uri.slice(0, uri.indexOf(':') + 1);
+    if (known || scheme === '' || QUALIFIED.test(uri)) return known;
+    const helper = this.listed().find((entry) => entry.uri.startsWith(scheme))?.helper;
+    return helper === undefined ? undefined : { helper, uri };
+  }
+
+  /** `find`, with no guess. */
+  known(uri: string): Route | undefined {
     if (this.session.helper !== undefined) return { helper: this.session.helper, uri };
     const [, named, own] = QUALIFIED.exec(uri) ?? [];
-    const listed = [
-      ...this.helpers.resources().map(({ helper, definition }) => ({ helper, uri: definition.uri })),
-      ...this.helpers.templates().map(({ helper, definition }) => ({ helper, uri: definition.uriTemplate })),
-    ];
+    const listed = this.listed();
     if (own !== undefined) {
       const owner = listed.find(({ helper }) => encodeURIComponent(helper) === named);
       return owner && { helper: owner.helper, uri: own };
     }
-    const scheme = uri.slice(0, uri.indexOf(':') + 1);
     const helper =
       listed.find((entry) => entry.uri === uri)?.helper ??
       this.links.get(uri) ??
-      listed.find((entry) => matches(entry.uri, uri))?.helper ??
-      listed.find((entry) => scheme !== '' && entry.uri.startsWith(scheme))?.helper;
+      listed.find((entry) => matches(entry.uri, uri))?.helper;
     return helper === undefined ? undefined : { helper, uri };
+  }
+
+  private listed(): Route[] {
+    return [
+      ...this.helpers.resources().map(({ helper, definition }) => ({ helper, uri: definition.uri })),
+      ...this.helpers.templates().map(({ helper, definition }) => ({ helper, uri: definition.uriTemplate })),
+    ];
   }
 
   private offered<Key extends string, Definition extends Record<Key, string>>(

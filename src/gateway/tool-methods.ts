@@ -11,7 +11,6 @@ import type { ToolResult } from '../tools/tool';
 import { method, type AgentServer, type Request } from './agent-server';
 import type { Exchange } from './exchange';
 import { RECEIVED_AT } from './hello';
-import { absenceOf, lookUp } from './look-up';
 import { declaresTasks } from './modern-exchange';
 import type { Params } from './peer';
 import { blockFor, hasLinks } from './revisions';
@@ -48,12 +47,13 @@ export async function answerCall(
   const { session, agent, signal, onProgress, revision } = exchange;
   const { receivedAt, meta } = receiptOf(exchange.meta);
   const find = () => parts.catalog.view(peer.session).tools.get(name);
-  const tool = find() ?? (await lookUp(server.serving, { find, name, signal, receivedAt }));
+  let tool = find();
+  const expected = tool ? undefined : parts.helpers.expect(name, peer.session.helper);
   const { result, rpcError, job } = await parts.calls.call({
     session,
-    name: tool?.name ?? name,
+    name: (tool ?? expected)?.name ?? name,
     tool,
-    absence: tool ? undefined : absenceOf(server.serving, name),
+    expected,
     args: args ?? {},
     meta,
     agent,
@@ -63,6 +63,7 @@ export async function answerCall(
   });
   if (rpcError) throw new ProtocolError(rpcError.code, rpcError.message, rpcError.data);
   if (job && exchange.acceptsTask) return { ...taskOf(job), resultType: 'task' };
+  tool ??= find();
   if (tool?.helper) peer.routes.noteLinks(tool.helper, result);
   const shown = hasLinks(revision) ? result : withoutNewerBlocks(result, revision, job);
   return server.projectCallToolResult(shown, tool?.definition.outputSchema);

@@ -171,7 +171,7 @@ export class Connection {
     const { [META.task]: task, ..._meta } = asJson(params._meta);
     const question = { method, params: task ? { ...params, _meta } : params, signal: withdrawn };
     // The reply that names the task may have come in the same read, and has yet to be followed.
-    if (task) await nextTurn();
+    if (task) await nextTurn(undefined, { signal: withdrawn });
     const owner = this.exchanges.ownerOf(origin, asJson(task).taskId);
     if (typeof owner === 'string') return this.exchanges.holdAll(this.ask({ ...question, owner: undefined }));
     const answer = this.ask({

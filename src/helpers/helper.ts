@@ -31,13 +31,6 @@ interface HelperOptions {
   readonly onNotification: (method: string, params: Json, sessionId: string | undefined) => void;
 }
 
-interface Discovery {
-  readonly started: Promise<void>;
-  /** Settles once it has started, or a list has waited long enough for that. */
-  readonly waited: Promise<void>;
-  readonly at: number;
-}
-
 /** One entry of the config. It keeps its channel through changes to that entry. */
 export class Helper {
   context: HelperContext;
@@ -47,7 +40,7 @@ export class Helper {
   private readonly supervisors = new Map<Supervisor, string | undefined>();
   private readonly subscriptions = new Subscriptions();
   private readonly offered = new WeakMap<ToolDefinition, Tool>();
-  private discovery: Discovery | undefined;
+  private discovery: { done: Promise<unknown>; at: number } | undefined;
   private debugging: { until: number; timer: NodeJS.Timeout } | undefined;
   private leaving: Promise<unknown> = Promise.resolve();
 
@@ -67,6 +60,12 @@ export class Helper {
     return !this.settings.disabled;
   }
 
+  /** It has yet to give its lists, of which the tools come first. */
+  get isUnread(): boolean {
+    if (!this.context.keeper.catalog.evidence) return this.enabled;
+    return this.discovery !== undefined && this.starts().length > 0;
+  }
+
   /** Restarts it only if how it is launched has changed. Returns whether its catalog is another now. */
   reconfigure(settings: HelperConfig): boolean {
     const switched = settings.disabled !== this.settings.disabled;
@@ -82,7 +81,7 @@ export class Helper {
     this.leaving = Promise.all([this.leaving, ...previous.map((supervisor) => supervisor.close())]);
     this.context = this.makeContext();
     this.discovery = undefined;
-    if (wasWanted && this.enabled) this.discover();
+    if (wasWanted && this.enabled) void this.discover();
     return true;
   }
 
@@ -102,14 +101,18 @@ export class Helper {
     });
   }
 
-  /** With no catalog yet, starts it and waits as a list does, or for `longerMs`. A failure is retried now and then. */
-  async ready(longerMs = 0): Promise<void> {
+  /** With no catalog yet, starts it and waits a little. One that failed is tried again now and then. */
+  async ready(): Promise<void> {
     if (!this.enabled || (this.context.keeper.catalog.evidence && !this.discovery)) return;
     const retryMs = this.context.keeper.catalog.evidence ? undefined : RETRY_MS[this.status().state.kind];
-    const last = this.discovery;
-    const { started, waited } =
-      last && Date.now() - last.at <= (retryMs ?? Infinity) ? last : this.discover();
-    await Promise.all([waited, longerMs > 0 && within(longerMs, started)]);
+    const due = !this.discovery || Date.now() - this.discovery.at > (retryMs ?? Infinity);
+    await (due ? this.discover() : this.discovery?.done);
+  }
+
+  /** Like `ready`, but it waits for as long as the start takes. */
+  async listed(): Promise<void> {
+    void this.ready();
+    await Promise.allSettled(this.starts());
   }
 
   /** `context` is the one under which a call was approved. It never runs under another. */
@@ -188,10 +191,13 @@ export class Helper {
     this.channel.dispose();
   }
 
-  private discover(): Discovery {
-    const started = this.start();
-    const waited = within(this.settings.listWaitSeconds * 1000, started);
-    return (this.discovery = { started, waited, at: Date.now() });
+  private starts(): Promise<unknown>[] {
+    return [...this.supervisors.keys()].flatMap(({ life }) => (life.kind === 'starting' ? [life.ready] : []));
+  }
+
+  private discover(): Promise<unknown> {
+    this.discovery = { done: within(this.settings.listWaitSeconds * 1000, this.start()), at: Date.now() };
+    return this.discovery.done;
   }
 
   /** Before dispatch, only what is in good order is given: a start or a refresh may mend the rest. */

@@ -7,6 +7,7 @@ import { CatalogCache, LIST_KINDS, type Catalog, type ListKind } from './catalog
 import { NO_OUTPUT } from './channel';
 import type { Services } from './context';
 import type { Caller } from './exchange';
+import { expectedOf, type Expected } from './expected';
 import { asFault, describeFault, Fault, refused } from './fault';
 import { Helper } from './helper';
 import type { Json } from './json';
@@ -70,9 +71,14 @@ export class Helpers extends EventEmitter<HelpersEvents> {
     await Promise.all(this.enabled().map((helper) => helper.ready()));
   }
 
-  /** `ready` for one helper, which may take up to `patienceMs` over its first catalog. */
-  async catalogOf(name: string, patienceMs: number): Promise<void> {
-    await this.named(name).ready(patienceMs);
+  /** Starts those that have yet to give a catalog. Each promise resolves once one has, or has failed to. */
+  listings(): Promise<void>[] {
+    return this.unread().map((helper) => helper.listed());
+  }
+
+  /** For a name that no catalog holds. Undefined if no catalog that is still to come can hold it either. */
+  expect(name: string, onlyHelper?: string): Expected | undefined {
+    return expectedOf(this.unread(), name, onlyHelper);
   }
 
   /** In order of helper and name, with those that the config switches off. */
@@ -221,6 +227,10 @@ export class Helpers extends EventEmitter<HelpersEvents> {
 
   private enabled(): Helper[] {
     return [...this.helpers.values()].filter((helper) => helper.enabled);
+  }
+
+  private unread(): Helper[] {
+    return this.enabled().filter((helper) => helper.isUnread);
   }
 
   private listed<List extends 'prompts' | 'resources' | 'templates'>(list: List): Listed<List>[] {

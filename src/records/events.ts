@@ -60,7 +60,13 @@ export type CallFact =
       traceparent?: string;
       parent_traceparent?: string;
     }
-  | { kind: 'validated'; target: string; read_only: boolean }
+  | {
+      kind: 'validated';
+      target: string;
+      read_only: boolean;
+      /** What `received` could not say, as the call came before its helper's catalog. */
+      found?: { helper: string | null; tool: string };
+    }
   | { kind: 'awaiting_approval'; expires_at: number }
   | { kind: 'authorized'; decision: Decision }
   /** `operation` is a keyed hash, stored in the clear, so that a host can block a retry after a crash. */

@@ -94,7 +94,11 @@ function advance(draft: CallRecord, event: CallEvent): CallRecord {
   if (moment === 'ended') draft.duration_ms = Math.max(0, event.at - draft.times.received);
   switch (event.kind) {
     case 'validated':
-      return Object.assign(draft, { state: event.kind, target: event.target, read_only: event.read_only });
+      return Object.assign(
+        draft,
+        { state: event.kind, target: event.target, read_only: event.read_only },
+        event.found,
+      );
     case 'awaiting_approval':
       return Object.assign(draft, { state: event.kind, approval_expires_at: event.expires_at });
     case 'authorized':

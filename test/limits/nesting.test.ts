@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { Secrets } from '../../src/config/secrets';
 import { DEEPEST_MESSAGE } from '../../src/helpers/json';
+import { faultOfStatus } from '../../src/helpers/remote/http-fault';
 import { scripted } from '../fixtures/helpers/scripted';
 import { httpAgent, withToken } from '../fixtures/http-agent';
 import { rawAgent } from '../fixtures/raw-agent';
@@ -55,9 +56,20 @@ test("an agent's request runs at the deepest level, and is refused past it, also
   const request = (id, levels) =>
     `{"jsonrpc":"2.0","id":"${id}","method":"tools/call","params":{"name":"s__echo","arguments":{"text":"${id}","more":${nested(levels - 3)}}}}`;
   agent.child.stdin.write(`${request('at', DEEPEST_MESSAGE)}\n${request('past', DEEPEST_MESSAGE + 1)}\n`);
-  agent.child.stdin.write(`[${request('batched', ABYSS)}]\n`);
+  agent.child.stdin.write(
+    `{"jsonrpc":"2.0","id":${nested(ABYSS)},"result":{}}\n[${request('batched', ABYSS)}]\n`,
+  );
   expect(textOf((await agent.replyTo('at')).result)).toBe('at');
   const [batched] = await agent.hears(Array.isArray);
   for (const { error } of [await agent.replyTo('past'), batched])
     expect(error.message).toMatch(/500 levels.*nothing ran/);
+});
+
+test("a remote helper's error is not passed on if it is too deep", () => {
+  const errorOf = (levels) =>
+    faultOfStatus(422, `{"error":{"code":-32050,"data":${nested(levels - 2)}}}`, false);
+  expect([DEEPEST_MESSAGE, DEEPEST_MESSAGE + 1].map((levels) => errorOf(levels).facts.rpc?.code)).toEqual([
+    -32050,
+    undefined,
+  ]);
 });

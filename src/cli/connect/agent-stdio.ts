@@ -70,8 +70,8 @@ export class AgentStdio implements AgentEnd {
   }
 
   private pass(message: Message, line?: Line): void {
-    const { id, method } = message;
-    if (isTooDeep(message)) this.refuse({ id: id ?? undefined, hasMethod: method !== undefined }, TOO_DEEP);
+    if (isTooDeep(message))
+      this.refuse({ id: idOf(message), hasMethod: message.method !== undefined }, TOO_DEEP);
     else this.options.onMessage(message, line ?? JSON.stringify(message));
   }
 
@@ -88,8 +88,13 @@ export class AgentStdio implements AgentEnd {
   }
 }
 
-function invalid(value: unknown): string {
+function idOf(value: unknown): Id | undefined {
   const id = (value as Message | null)?.id;
-  const echoed = typeof id === 'string' || typeof id === 'number' ? id : null;
-  return encode(failure(echoed, INVALID_REQUEST, 'This is not a JSON-RPC request, notification or reply.'));
+  return typeof id === 'string' || typeof id === 'number' ? id : undefined;
+}
+
+function invalid(value: unknown): string {
+  return encode(
+    failure(idOf(value) ?? null, INVALID_REQUEST, 'This is not a JSON-RPC request, notification or reply.'),
+  );
 }

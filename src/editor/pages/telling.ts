@@ -20,7 +20,7 @@ export function shortName({ name, helper }: Pick<Call, 'name' | 'helper'>): stri
 }
 
 /** `{"items":[{"a":1,"b":"x"}]}` reads `a: 1, b: x`. It is not parsed, since a summary may hold only its start. */
-export function withoutSyntax(json: string, folders: readonly string[]): string {
+function withoutSyntax(json: string, folders: readonly string[]): string {
   return json.replace(JSON_PIECE, (piece, text: string | undefined, key: string | undefined) => {
     if (text === undefined) return piece === ',' ? ', ' : '';
     if (key === undefined) return pathIn(folders, text);

@@ -63,8 +63,9 @@ async function tryOut(host: Host, { name, helper }: ImportedHelper): Promise<Tri
 
 /** The trial keeps no catalog, so a new helper's row would have no tools until an agent came. */
 function readTools({ helpers }: Host, plan: ImportPlan): void {
-  const added = helpers.status().filter(({ name }) => plan.helpers.some((helper) => helper.name === name));
-  for (const { name } of added) void helpers.catalogOf(name, 0);
+  for (const { name, state } of helpers.status())
+    if (state.kind === 'stopped' && plan.helpers.some((added) => added.name === name))
+      void helpers.start(name);
 }
 
 /** Tests a plan's helpers, and saves them if they work or the user insists. Nothing is left of one that is not saved. */

@@ -1,7 +1,6 @@
 import type { Question } from '../../approvals/question';
 import type { CallSummary } from '../../records/history';
 import { WAITING } from '../pages/look';
-import { withoutSyntax } from '../pages/telling';
 import { timeOfDay } from '../pages/times';
 import { dotted, lined, within } from '../pages/wording';
 import { plain, type Row } from './row';
@@ -20,15 +19,13 @@ export function fitting(found: CallSummary[]): { calls: CallSummary[]; caveat?: 
   return { calls: found.slice(0, MOST_CALLS), caveat: found.length > MOST_CALLS ? OLDER : undefined };
 }
 
-export function questionRow({ id, card, request, expiresAt }: Question, folders: readonly string[]): Row {
-  const start = card.target.slice(0, 400);
-  // No argument is singled out here, where Allow is a click away.
-  const target = request.tool.helper === null ? within(folders, start) : withoutSyntax(start, folders);
+export function questionRow({ id, card, expiresAt }: Question, folders: readonly string[]): Row {
   return {
     key: `question ${id}`,
     id,
     label: card.tool,
-    description: dotted(target, card.agent),
+    // No argument is singled out, and none loses its name, where Allow is a click away.
+    description: dotted(within(folders, card.target).slice(0, 400), card.agent),
     tooltip: lined(
       card.warning,
       `${card.agent} wants to call ${card.tool}. The question expires at ${timeOfDay(expiresAt)}.`,

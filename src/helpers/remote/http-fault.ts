@@ -1,7 +1,7 @@
 import { SdkHttpError } from '@modelcontextprotocol/client';
 import { jsonIn } from '../../health/finding';
 import { broken, clip, Fault, lost, notSent } from '../fault';
-import { asJson, asString } from '../json';
+import { asJson, asString, isTooDeep } from '../json';
 import { errorIn } from '../peer';
 
 /** What an error from the SDK's transport means for the request that met it. */
@@ -24,7 +24,8 @@ export function faultOfStatus(httpStatus: number, body: string, inSession: boole
   }
   // A proxy answers so when it has given up waiting, and the helper behind it may have acted.
   if (httpStatus >= 500 || httpStatus === 408) return lost('disconnected', message, { httpStatus });
-  const rpc = errorIn(asJson(jsonIn(body)).error);
+  const reply = asJson(jsonIn(body));
+  const rpc = errorIn(isTooDeep(reply) ? undefined : reply.error);
   if (rpc.facts.rpc) return new Fault(rpc.message, rpc.reply, { ...rpc.facts, httpStatus });
   return broken(`http_${httpStatus}`, message, { httpStatus, fix: 'Check its "url" and "headers".' });
 }

@@ -61,14 +61,11 @@ test.each([
   expect(row.spoken).toBe(`${text} · 22 s · 13:22`);
 });
 
-test.each([
-  ['notes', '{"path":"/shop/a.md","text":"Hello"}', 'path: a.md, text: Hello'],
-  [null, 'echo {"a":1}', 'echo {"a":1}'],
-])('a question of the helper %s about %s reads %s, and its tooltip is exact', (helper, target, words) => {
-  const card = { agent: 'coder', tool: 'write', target };
-  const row = questionRow({ id: 'call', card, request: { tool: { helper } }, expiresAt: 0 }, ['/shop']);
-  expect(row.description).toBe(`${words} · coder`);
-  expect(row.tooltip).toContain(target);
+test("a question's row keeps the name of every argument", () => {
+  const card = { agent: 'coder', tool: 'tidy', target: '{"delete":["a"],"keep":["b"]}' };
+  const row = questionRow({ id: 'call', card, expiresAt: 0 }, ['/shop']);
+  expect(row.description).toBe(`${card.target} · coder`);
+  expect(row.tooltip).toContain(card.target);
 });
 
 test("a running job's row changes once a minute", () => {
