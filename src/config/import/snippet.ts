@@ -60,15 +60,16 @@ function serverOf(line: string): Table {
 }
 
 function tellingPart(path: string): string {
-  return path.split(/[\\/]/).findLast((part) => !COMMONPLACE.test(part)) ?? path;
+  return path.split(/[\\/]/).findLast((part) => part !== '' && !COMMONPLACE.test(part)) ?? path;
 }
 
 function suggestName({ url, httpUrl = url, command, args }: Table): string {
   const words = [command, args]
     .flat()
     .filter((word) => typeof word === 'string')
+    .filter((word) => !word.startsWith('-'))
     .map(tellingPart);
-  const program = words.find((word) => /mcp|server/i.test(word) && !word.startsWith('-')) ?? words[0];
+  const program = words.find((word) => /mcp|server/i.test(word)) ?? words[0];
   const host =
     typeof httpUrl === 'string'
       ? /([a-z][\w-]*)(\.[a-z]+)?(:\d+)?(\/|$)/i.exec(httpUrl.replace(/^\w+:\/\//, ''))?.[1]

@@ -22,6 +22,11 @@ test.each([
     'notes',
     { command: 'node', args: ['/opt/server-notes/dist/index.js'] },
   ],
+  [
+    'run --config=/etc/mcp.json ./server-maps/',
+    'maps',
+    { command: 'run', args: ['--config=/etc/mcp.json', './server-maps/'] },
+  ],
   ['{ "command": "db-mcp" }', 'db', { command: 'db-mcp' }],
   ['[mcp_servers.a]\ncommand = "x"', 'a', { command: 'x' }],
 ])('understands %s', async (text, name, helper) => {
