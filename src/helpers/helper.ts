@@ -62,8 +62,9 @@ export class Helper {
 
   /** It has yet to give its lists, of which the tools come first. */
   get isUnread(): boolean {
-    if (!this.context.keeper.catalog.evidence) return this.enabled;
-    return this.discovery !== undefined && this.starts().length > 0;
+    return (
+      !this.context.keeper.catalog.evidence || (this.discovery !== undefined && this.starts().length > 0)
+    );
   }
 
   /** Restarts it only if how it is launched has changed. Returns whether its catalog is another now. */

@@ -1,7 +1,7 @@
 import { InFlight } from '../tools/in-flight';
 import type { Signal } from '../tools/signal';
 import { asFault, broken, lost, notSent, refused, RPC, type Fault } from './fault';
-import { asJson, asString, DEEPEST_MESSAGE, isJson, isTooDeep, type Json } from './json';
+import { asJson, asRequestId, asString, DEEPEST_MESSAGE, isJson, isTooDeep, type Json } from './json';
 import type { OpenWire, RequestId, Wire } from './wire';
 
 const MOST_ABANDONED = 256;
@@ -109,7 +109,7 @@ export class Peer {
     const error = { code: RPC.invalidParams, message: `The request is ${cause}` };
     if (typeof method !== 'string')
       this.pending.get(replyId(id, origin))?.(lost('too_large', `Its reply was ${cause}`));
-    else if (typeof id === 'string' || typeof id === 'number') void this.send({ jsonrpc: '2.0', id, error });
+    else if (asRequestId(id) !== undefined) void this.send({ jsonrpc: '2.0', id, error });
   }
 
   private receiveReply(message: Json, origin?: RequestId): void {
@@ -159,7 +159,7 @@ export function errorIn(error: unknown): Fault {
 
 /** Some helpers echo a numeric id as a string. */
 function replyId(id: unknown, origin: RequestId | undefined): number {
-  return Number(typeof id === 'string' || typeof id === 'number' ? id : origin);
+  return Number(asRequestId(id) ?? origin);
 }
 
 function replyIn({ result, error }: Json): Json | Fault {

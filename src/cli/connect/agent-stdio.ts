@@ -1,7 +1,7 @@
 import type { Readable, Writable } from 'node:stream';
 import { TOO_DEEP, tooLarge } from '../../gateway/hello';
 import { LineFramer, writeLine, type Oversize } from '../../helpers/framing';
-import { isTooDeep } from '../../helpers/json';
+import { asJson, asRequestId, isTooDeep } from '../../helpers/json';
 import type { AgentEnd, Line } from './conversation';
 import { encode, failure, INVALID_REQUEST, isMessage, PARSE_ERROR, type Id, type Message } from './messages';
 
@@ -71,7 +71,7 @@ export class AgentStdio implements AgentEnd {
 
   private pass(message: Message, line?: Line): void {
     if (isTooDeep(message))
-      this.refuse({ id: idOf(message), hasMethod: message.method !== undefined }, TOO_DEEP);
+      this.refuse({ id: asRequestId(message.id), hasMethod: message.method !== undefined }, TOO_DEEP);
     else this.options.onMessage(message, line ?? JSON.stringify(message));
   }
 
@@ -88,13 +88,7 @@ export class AgentStdio implements AgentEnd {
   }
 }
 
-function idOf(value: unknown): Id | undefined {
-  const id = (value as Message | null)?.id;
-  return typeof id === 'string' || typeof id === 'number' ? id : undefined;
-}
-
 function invalid(value: unknown): string {
-  return encode(
-    failure(idOf(value) ?? null, INVALID_REQUEST, 'This is not a JSON-RPC request, notification or reply.'),
-  );
+  const id = asRequestId(asJson(value).id) ?? null;
+  return encode(failure(id, INVALID_REQUEST, 'This is not a JSON-RPC request, notification or reply.'));
 }
