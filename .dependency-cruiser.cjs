@@ -1,9 +1,18 @@
 // Lowest first. A folder may import only the folders before it.
 const layers = [
+  'text',
+  'json',
+  'patterns',
+  'bash',
+  'state',
+  'mcp',
+  'secrets',
   'config',
   'processes',
   'health',
   'records',
+  'contracts',
+  'agents',
   'tools',
   'helpers',
   'approvals',

@@ -1,5 +1,5 @@
 import type { Config } from './config/schema/config';
-import type { Secrets } from './config/secrets';
+import type { Secrets } from './secrets/secrets';
 import { expandText } from './config/variables';
 import type { Journal } from './records/journal';
 

@@ -3,41 +3,41 @@ import { homedir } from 'node:os';
 import { Approvals } from './approvals/approvals';
 import type { Asker } from './approvals/question';
 import { Calls, type Reply } from './calls/calls';
-import { holdSeconds } from './calls/foreground';
-import type { RecordedCall } from './calls/recheck';
-import { AgentProfiles } from './config/agent-profiles';
+import { foregroundSeconds } from './calls/foreground';
+import type { RecordedCall } from './calls/reconciliation/recheck';
+import { AgentProfiles } from './agents/profiles';
 import { LiveConfig } from './config/live-config';
-import type { Places } from './config/places';
-import { Secrets } from './config/secrets';
+import type { WorkspacePaths } from './state/workspace-paths';
+import { Secrets } from './secrets/secrets';
 import { Catalog } from './gateway/catalog';
 import { Gateway } from './gateway/gateway';
 import type { Judge } from './health/verifiers';
-import type { OutputSink } from './helpers/channel';
+import type { OutputSink } from './helpers/lifecycle/channel';
 import { Helpers } from './helpers/helpers';
-import type { Person } from './helpers/person';
+import type { UserPrompts } from './helpers/user-prompts';
 import { Telemetry } from './host-telemetry';
 import { JobLogs } from './processes/job-logs';
 import { Processes } from './processes/processes';
 import type { Runtime } from './processes/runtime';
 import { Journal } from './records/journal';
-import { MASK, Redactor } from './records/redaction';
+import { MASK, Redactor } from './secrets/redaction';
 import { FileTools } from './tools/files/tools';
 import { jobTools } from './tools/job-tools';
-import { NO_AGENT, type Session } from './tools/session';
+import { NO_AGENT, type Session } from './contracts/session';
 import { shellTool } from './tools/shell/tool';
-import type { Arguments, Tool } from './tools/tool';
+import type { Arguments, Tool } from './contracts/tool';
 import { Workdirs } from './tools/workdirs';
 
 /** What a host needs from outside. The editor and the command line each supply it. */
 export interface HostOptions {
-  places: Places;
+  paths: WorkspacePaths;
   runtime: Runtime;
   /** A config that the user named, and so has accepted. */
   trustedFile?: string;
   asker: Asker;
-  person: Person;
+  prompts: UserPrompts;
   output: (helper: string) => OutputSink;
-  secrets: Omit<ConstructorParameters<typeof Secrets>[0], 'places'>;
+  secrets: Omit<ConstructorParameters<typeof Secrets>[0], 'paths'>;
   ripgrep: () => Promise<string>;
   isUnsaved?: (path: string) => boolean;
   judge?: Judge;
@@ -45,7 +45,7 @@ export interface HostOptions {
 
 /** The engine for one workspace. It only assembles the parts, and takes them down in order. */
 export class Host {
-  readonly places: Places;
+  readonly paths: WorkspacePaths;
   readonly redactor: Redactor;
   readonly processes: Processes;
   readonly logs: JobLogs;
@@ -64,10 +64,10 @@ export class Host {
 
   /** Resolves once the host has recovered from any crash. It listens only after `gateway.listen()`. */
   static async open(options: HostOptions): Promise<Host> {
-    const { places, trustedFile } = options;
-    const secrets = new Secrets({ ...options.secrets, places });
-    const [config] = await Promise.all([LiveConfig.open({ places, trustedFile }), secrets.load()]);
-    const journal = new Journal({ places, config: () => config.current });
+    const { paths, trustedFile } = options;
+    const secrets = new Secrets({ ...options.secrets, paths });
+    const [config] = await Promise.all([LiveConfig.open({ paths, trustedFile }), secrets.load()]);
+    const journal = new Journal({ paths, config: () => config.current });
     const host = new Host(options, config, secrets, journal);
     await Promise.all([host.calls.recover(), host.telemetry.follow(config.current)]).catch(
       async (error: unknown) => {
@@ -91,12 +91,12 @@ export class Host {
     readonly secrets: Secrets,
     readonly journal: Journal,
   ) {
-    const { places, isUnsaved = () => false } = options;
+    const { paths, isUnsaved = () => false } = options;
     const redactor = new Redactor(() => secrets.known());
     const base = { ...options, config: () => config.current, secrets, journal, redactor };
     const processes = new Processes(base);
     const logs = new JobLogs({ ...base, masking: { known: () => secrets.known(), mask: MASK } });
-    const workdirs = new Workdirs(places);
+    const workdirs = new Workdirs(paths);
     const parts = { ...base, processes, logs, workdirs };
 
     const helpers = new Helpers({ ...parts, folderOf: (helper) => config.folderOf(helper) });
@@ -113,7 +113,10 @@ export class Host {
       expectTool: (name) => helpers.expect(name),
     });
     const waitSeconds = ({ name }: { name: string }) =>
-      Math.min(config.current.jobs.waitSeconds, holdSeconds(config.current, this.catalog.find(name)?.helper));
+      Math.min(
+        config.current.jobs.waitSeconds,
+        foregroundSeconds(config.current, this.catalog.find(name)?.helper),
+      );
     const makeBuiltins = () => [
       shellTool(parts),
       ...jobTools({ ...parts, jobs: calls.jobs, waitSeconds }),
@@ -121,7 +124,7 @@ export class Host {
     ];
     let builtins: Tool[] | undefined;
 
-    this.places = places;
+    this.paths = paths;
     this.redactor = redactor;
     this.processes = processes;
     this.logs = logs;
@@ -135,7 +138,7 @@ export class Host {
         return (builtins ??= makeBuiltins());
       },
     });
-    this.profiles = new AgentProfiles(places);
+    this.profiles = new AgentProfiles(paths);
     this.telemetry = new Telemetry(journal, secrets);
     this.gateway = new Gateway({
       ...parts,
@@ -155,7 +158,7 @@ export class Host {
       id: randomUUID(),
       agent: 'You',
       asksItself: false,
-      folder: places.folders[0] ?? homedir(),
+      folder: paths.folders[0] ?? homedir(),
       ended: new AbortController().signal,
       offers: () => true,
     };
@@ -190,7 +193,7 @@ export class Host {
     const { retainedBytes, peakBytes } = this.processes.stderr;
     return {
       pid: process.pid,
-      folders: this.places.folders,
+      folders: this.paths.folders,
       http: this.gateway.httpAddress ?? null,
       httpProblem: this.gateway.http.kind === 'failed' ? this.gateway.http.problem : null,
       helpers: this.helpers.status(),

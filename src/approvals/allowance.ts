@@ -1,7 +1,7 @@
 import type { Decision } from '../records/events';
-import type { Command } from '../tools/shell/syntax';
-import type { Reach } from '../tools/shell/syntax-reach';
-import type { TouchedPath } from '../tools/tool';
+import type { Command } from '../bash/parse';
+import type { CommandAnalysis } from '../bash/analysis';
+import type { TouchedPath } from '../contracts/tool';
 import { prefixCovers } from './command-prefix';
 import type { Grant } from './grants';
 import type { ApprovalRequest } from './request';
@@ -46,7 +46,7 @@ export function commandAllowance(command: Command, { rules, grants }: Permits): 
 
 export function shellAllowance(
   { command, folder }: NonNullable<ApprovalRequest['action']['shell']>,
-  { script }: Reach,
+  { script }: CommandAnalysis,
   permits: Permits,
 ): Allowance | undefined {
   return (

@@ -1,8 +1,8 @@
 import { EventEmitter } from 'node:events';
-import type { Places } from '../config/places';
+import type { WorkspacePaths } from '../state/workspace-paths';
 import type { Config } from '../config/schema/config';
 import type { Decision } from '../records/events';
-import type { Tool } from '../tools/tool';
+import type { Tool } from '../contracts/tool';
 import { cardOf, choicesOf } from './card';
 import { describeCoverage, Grants, type Coverage } from './grants';
 import { pinChanges, pinOf } from './pins';
@@ -16,7 +16,7 @@ export type { Answer, Asker, Question } from './question';
 export type { ApprovalRequest };
 
 interface Options {
-  places: Places;
+  paths: WorkspacePaths;
   config: () => Config;
   asker: Asker;
   /** Whether the call's tool is still switched on for its agent, and still as it was listed. */
@@ -40,11 +40,11 @@ export class Approvals extends EventEmitter<{ change: [] }> {
 
   constructor(private readonly options: Options) {
     super();
-    this.grants = new Grants(options.places).on('change', () => this.emit('change'));
+    this.grants = new Grants(options.paths).on('change', () => this.emit('change'));
   }
 
   /** Undefined means that a person must be asked. */
-  standing(request: ApprovalRequest): Decision | undefined {
+  decideWithoutAsking(request: ApprovalRequest): Decision | undefined {
     const ruling = this.policy.judge(request);
     return ruling.kind === 'decided' ? ruling.decision : undefined;
   }
@@ -69,7 +69,7 @@ export class Approvals extends EventEmitter<{ change: [] }> {
     }
   }
 
-  standingOf(tool: Tool): string {
+  describePolicy(tool: Tool): string {
     return this.policy.standingOf(tool);
   }
 
@@ -86,7 +86,7 @@ export class Approvals extends EventEmitter<{ change: [] }> {
   private get policy(): Policy {
     const config = this.options.config();
     if (this.compiled?.config !== config) {
-      this.compiled = new Policy(config, this.options.places, () => this.grants.list());
+      this.compiled = new Policy(config, this.options.paths, () => this.grants.list());
     }
     return this.compiled;
   }
@@ -167,6 +167,6 @@ export class Approvals extends EventEmitter<{ change: [] }> {
 
   /** What has been decided about a call since its question was raised, if anything. */
   private overtaken(request: ApprovalRequest): Verdict | undefined {
-    return this.options.isOffered(request) ? this.standing(request) : TOOL_CHANGED;
+    return this.options.isOffered(request) ? this.decideWithoutAsking(request) : TOOL_CHANGED;
   }
 }

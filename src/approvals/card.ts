@@ -1,7 +1,7 @@
 import { describePrefix } from './command-prefix';
 import type { Coverage } from './grants';
 import type { ApprovalRequest } from './request';
-import { visibleText } from './visible-text';
+import { visibleText } from '../text/visible-text';
 
 /** What a person is shown, fixed when the question is raised. All of it is visible text. */
 export interface Card {

@@ -1,7 +1,7 @@
-import { parseScript, type Command } from '../tools/shell/syntax';
-import type { Reach } from '../tools/shell/syntax-reach';
-import { HOLE, isLiteral, programName, type Word } from '../tools/shell/syntax-words';
-import { wildcard } from './wildcard';
+import { parseScript, type Command } from '../bash/parse';
+import type { CommandAnalysis } from '../bash/analysis';
+import { HOLE, isLiteral, programName, type Word } from '../bash/words';
+import { wildcard } from '../patterns/wildcard';
 
 /** `maybe`: the call is too unclear to say, or looks like another spelling of the same thing. */
 export type Match = 'yes' | 'maybe' | 'no';
@@ -43,7 +43,7 @@ export class CommandPattern {
   }
 
   /** Whether anything that the line runs is of this pattern. */
-  catches(line: string, { commands, opaque }: Reach): Match {
+  catches(line: string, { commands, opaque }: CommandAnalysis): Match {
     if (this.words.length === 0) {
       if (wildcard(`*${spaced(this.source)}*`)(spaced(line))) return 'yes';
     } else if (commands.some((command) => this.spells(command))) return 'yes';

@@ -1,6 +1,6 @@
-import type { Command } from '../tools/shell/syntax';
-import { isLiteral, programName } from '../tools/shell/syntax-words';
-import { isWrapper } from '../tools/shell/syntax-wrappers';
+import type { Command } from '../bash/parse';
+import { isLiteral, programName } from '../bash/words';
+import { isWrapper } from '../bash/wrappers';
 
 /** The commands that begin with these words or, unless `open`, consist of them. */
 export interface CommandPrefix {
@@ -39,7 +39,7 @@ const runsAnything = (word: string) =>
   isWrapper(word) || INTERPRETER.test(programName(word)) || PACKAGE_RUNNER.test(programName(word));
 
 /** How many words say what the command does. Undefined if no prefix of it is safe to grant. */
-function telling([program = '', ...args]: string[]): number | undefined {
+function prefixLength([program = '', ...args]: string[]): number | undefined {
   const name = programName(program);
   const [first = '', second = ''] = args;
   if (PACKAGE_RUNNER.test(name)) return /^[@\w]/.test(first) && !runsAnything(first) ? 2 : undefined;
@@ -60,7 +60,7 @@ function telling([program = '', ...args]: string[]): number | undefined {
 /** What to offer to allow from now on. Never a bare interpreter or wrapper. */
 export function suggestPrefix({ words }: Command): CommandPrefix | undefined {
   const texts = words.map(({ shape }) => shape);
-  const length = telling(texts);
+  const length = prefixLength(texts);
   if (length === undefined && texts.some(runsAnything)) return undefined;
   if (!words.slice(0, length).every(isLiteral)) return undefined;
   return { words: texts.slice(0, length), open: length !== undefined };

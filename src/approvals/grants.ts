@@ -3,10 +3,11 @@ import { EventEmitter } from 'node:events';
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
-import type { Places } from '../config/places';
-import { Shelf } from '../config/shelf';
+import type { WorkspacePaths } from '../state/workspace-paths';
+import { JsonFileStore } from '../state/json-file-store';
 import { describePrefix } from './command-prefix';
-import { visibleText } from './visible-text';
+import { visibleText } from '../text/visible-text';
+import { WORKSPACE_STORES } from '../state/stores';
 
 /** A session whose host was killed is never seen to end, so its grants end by themselves. */
 export const SESSION_GRANT_MS = 7 * 86_400_000;
@@ -52,12 +53,12 @@ interface Loaded {
 
 /** The grants of one workspace, shared by every host and command that serves it. */
 export class Grants extends EventEmitter<{ change: [] }> {
-  private readonly shelf: Shelf<StoredGrant>;
+  private readonly store: JsonFileStore<StoredGrant>;
   private loaded: Loaded | undefined;
 
-  constructor(places: Places) {
+  constructor(paths: WorkspacePaths) {
     super();
-    this.shelf = new Shelf(join(places.state, 'grants'), grantSchema);
+    this.store = new JsonFileStore(join(paths.state, WORKSPACE_STORES.grants), grantSchema);
   }
 
   /** Oldest first. */
@@ -75,7 +76,7 @@ export class Grants extends EventEmitter<{ change: [] }> {
     const identity = JSON.stringify([tool, session?.id, prefix, line]);
     this.remove((old) => isStale(old) || (old.tool === tool && old.lapsed === true));
     const id = createHash('sha256').update(identity).digest('hex').slice(0, 12);
-    this.shelf.set(id, { ...grant, grantedAt: Date.now() });
+    this.store.set(id, { ...grant, grantedAt: Date.now() });
     this.changed();
   }
 
@@ -83,7 +84,7 @@ export class Grants extends EventEmitter<{ change: [] }> {
   lapse(tool: string, pin: string | undefined): void {
     for (const { id, scope, label, ...stored } of this.list()) {
       if (stored.tool !== tool || stored.pin === pin || stored.lapsed) continue;
-      this.shelf.set(id, { ...stored, lapsed: true });
+      this.store.set(id, { ...stored, lapsed: true });
       this.changed();
     }
   }
@@ -99,7 +100,7 @@ export class Grants extends EventEmitter<{ change: [] }> {
 
   private remove(isDoomed: (grant: Grant) => boolean): boolean {
     const doomed = this.load().grants.filter(isDoomed);
-    for (const { id } of doomed) this.shelf.delete(id);
+    for (const { id } of doomed) this.store.delete(id);
     if (doomed.length > 0) this.changed();
     return doomed.length > 0;
   }
@@ -112,7 +113,7 @@ export class Grants extends EventEmitter<{ change: [] }> {
   /** One stat for each look, so that a revocation by another process holds from the next call. */
   private load(): Loaded {
     try {
-      const changedAt = statSync(this.shelf.folder, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+      const changedAt = statSync(this.store.folder, { throwIfNoEntry: false })?.mtimeMs ?? 0;
       if (!this.loaded?.settled || this.loaded.changedAt !== changedAt) this.loaded = this.read(changedAt);
       return this.loaded;
     } catch (error) {
@@ -127,9 +128,9 @@ export class Grants extends EventEmitter<{ change: [] }> {
       grants: [],
       problems: [],
     };
-    for (const id of this.shelf.keys()) {
+    for (const id of this.store.keys()) {
       try {
-        const stored = this.shelf.get(id);
+        const stored = this.store.get(id);
         const scope = stored?.session ? 'session' : 'workspace';
         if (stored) loaded.grants.push({ ...stored, id, scope, label: describeCoverage(stored) });
       } catch (error) {

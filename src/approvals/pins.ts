@@ -1,6 +1,6 @@
 import canonicalize from 'canonicalize';
 import { diffLines } from 'diff';
-import type { Tool, ToolDefinition } from '../tools/tool';
+import type { Tool, ToolDefinition } from '../contracts/tool';
 
 const PINNED = ['description', 'inputSchema', 'outputSchema', 'annotations'] as const;
 const MAX_DIFF_LINES = 1000;

@@ -1,8 +1,8 @@
-import type { Places } from '../config/places';
+import type { WorkspacePaths } from '../state/workspace-paths';
 import type { Config } from '../config/schema/config';
 import type { Decision } from '../records/events';
-import { reachOf, type Reach } from '../tools/shell/syntax-reach';
-import type { Tool } from '../tools/tool';
+import { analyzeCommand, type CommandAnalysis } from '../bash/analysis';
+import type { Tool } from '../contracts/tool';
 import {
   commandAllowance,
   pathsAllowance,
@@ -38,10 +38,10 @@ export class Policy {
 
   constructor(
     readonly config: Config,
-    places: Places,
+    paths: WorkspacePaths,
     private readonly grants: () => readonly Grant[],
   ) {
-    this.rules = config.approvals.rules.map((rule) => compileRule(rule, places.folders));
+    this.rules = config.approvals.rules.map((rule) => compileRule(rule, paths.folders));
   }
 
   judge(request: ApprovalRequest): Ruling {
@@ -51,7 +51,7 @@ export class Policy {
       decision: { verdict, by, scope, rule, target: action.target },
     });
     const rules = this.rulesFor(tool);
-    const reach = action.shell && reachOf(action.shell.command);
+    const reach = action.shell && analyzeCommand(action.shell.command);
     const caught = rules
       .filter(({ decision }) => decision !== 'allow')
       .map((rule) => ({ ...rule, match: catches(rule, request, reach) }))
@@ -131,7 +131,11 @@ export class Policy {
     };
   }
 
-  private allowance({ tool, action, verifies }: ApprovalRequest, reach: Reach | undefined, permits: Permits) {
+  private allowance(
+    { tool, action, verifies }: ApprovalRequest,
+    reach: CommandAnalysis | undefined,
+    permits: Permits,
+  ) {
     if (action.shell && reach) return shellAllowance(action.shell, reach, permits);
     if (action.paths?.length) return pathsAllowance(action.paths, permits);
     if (tool.group === 'jobs' || (tool.group === 'files' && action.readOnly))
@@ -143,7 +147,7 @@ export class Policy {
 
   private question(
     { tool, action }: ApprovalRequest,
-    reach: Reach | undefined,
+    reach: CommandAnalysis | undefined,
     permits: Permits,
   ): OpenRuling {
     if (action.paths?.some(({ place }) => place !== 'workspace')) {

@@ -1,5 +1,5 @@
-import type { AgentLink, Session } from '../tools/session';
-import type { Action, Arguments, Tool } from '../tools/tool';
+import type { AgentLink, Session } from '../contracts/session';
+import type { Action, Arguments, Tool } from '../contracts/tool';
 
 /** A prepared call that needs a decision. */
 export interface ApprovalRequest {

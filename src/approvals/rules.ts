@@ -1,10 +1,10 @@
 import type { Rule } from '../config/schema/approvals';
-import { absolutePath, pathMatcher, spellingsOf } from '../tools/path-glob';
-import type { Reach } from '../tools/shell/syntax-reach';
-import { isLiteral } from '../tools/shell/syntax-words';
+import { absolutePath, pathMatcher, spellingsOf } from '../patterns/path-glob';
+import type { CommandAnalysis } from '../bash/analysis';
+import { isLiteral } from '../bash/words';
 import { CommandPattern, type Match } from './command-pattern';
 import type { ApprovalRequest } from './request';
-import { wildcard } from './wildcard';
+import { wildcard } from '../patterns/wildcard';
 
 const LONGEST_PATH = 4096;
 
@@ -36,7 +36,11 @@ export function compileRule(
 }
 
 /** Whether a deny or ask rule for this tool catches the call. `reach` is that of its shell command. */
-export function catches({ command, path }: CompiledRule, request: ApprovalRequest, reach?: Reach): Match {
+export function catches(
+  { command, path }: CompiledRule,
+  request: ApprovalRequest,
+  reach?: CommandAnalysis,
+): Match {
   const { shell } = request.action;
   const byCommand = !command ? 'yes' : shell && reach ? command.catches(shell.command, reach) : 'no';
   if (byCommand === 'no' || !path) return byCommand;
@@ -44,7 +48,11 @@ export function catches({ command, path }: CompiledRule, request: ApprovalReques
   return byPath === 'yes' ? byCommand : byPath;
 }
 
-function catchesPath(matches: Matcher, { action, args, session }: ApprovalRequest, reach?: Reach): Match {
+function catchesPath(
+  matches: Matcher,
+  { action, args, session }: ApprovalRequest,
+  reach?: CommandAnalysis,
+): Match {
   if (action.paths) return action.paths.some(({ path }) => matches(path)) ? 'yes' : 'no';
 
   // Commands and helpers do not say which files they touch, so any argument may be one.

@@ -3,18 +3,23 @@ import { explainDecision } from '../approvals/explain';
 import type { Config } from '../config/schema/config';
 import { effectOf } from '../health/classify';
 import { addEvidence } from '../health/evidence';
-import type { Instruments } from '../health/verifiers';
+import type { VerifierContext } from '../health/verifiers';
 import { unlessAborted } from '../helpers/waiting';
 import type { Decision } from '../records/events';
 import type { Journal } from '../records/journal';
-import type { Redactor } from '../records/redaction';
-import { errorResult } from '../tools/builtin';
-import { jobUri } from '../tools/job';
-import { abortSignalOf } from '../tools/signal';
-import { Refusal, type Action, type Tool } from '../tools/tool';
+import type { Redactor } from '../secrets/redaction';
+import { errorResult } from '../contracts/results';
+import { jobUri } from '../contracts/job';
+import { abortSignalOf } from '../contracts/signal';
+import { Refusal, type Action, type Tool } from '../contracts/tool';
 import type { Call, CallRequest } from './call';
-import { doubtWarning, firstAttempt, type Doubt, type Doubts } from './doubts';
-import type { Jobs } from './jobs';
+import {
+  retryWarning,
+  firstAttempt,
+  type UnresolvedEffect,
+  type UnresolvedEffects,
+} from './reconciliation/unresolved-effects';
+import type { Jobs } from './jobs/jobs';
 import { operationOf, type Operation, type Operations } from './operations';
 import { chosenVerifiers, looksBeyondKey, planFor, verify, type Plan } from './verification';
 
@@ -32,10 +37,10 @@ interface AdmissionParts {
   redactor: Redactor;
   approvals: Approvals;
   operations: Operations;
-  doubts: Doubts;
+  unresolved: UnresolvedEffects;
   jobs: Jobs;
   findTool: (name: string) => Tool | undefined;
-  instruments: (callId: string, request: CallRequest) => Instruments;
+  verifierContext: (callId: string, request: CallRequest) => VerifierContext;
 }
 
 const LABEL_CHARACTERS = 120;
@@ -58,7 +63,7 @@ export class Admission {
 
   /** Ends the call and returns undefined if it was not allowed. Throws a `Refusal` if it cannot run. */
   async admit(call: Call, request: CallRequest): Promise<Admitted | undefined> {
-    const { config, journal, redactor, operations, doubts } = this.parts;
+    const { config, journal, redactor, operations, unresolved } = this.parts;
     const { name, args, session } = request;
     const tool = request.tool ?? (await this.awaitTool(call, request));
     if (!tool) return void this.decline(call, { ...decisionOfStop(call), target: '' }, undefined);
@@ -77,7 +82,7 @@ export class Admission {
     const found = request.tool ? undefined : { helper: tool.helper, tool: tool.definition.name };
     call.record({ kind: 'validated', target, read_only: action.readOnly, found });
 
-    const inDoubt = () => operation !== undefined && doubts.about(operation).length > 0;
+    const inDoubt = () => operation !== undefined && unresolved.about(operation).length > 0;
     for (;;) {
       const blocking = operation && inDoubt() ? await this.reconcile(operation, call, request, plan) : [];
       const doubt = blocking.find(({ effect }) => effect === 'happened') ?? blocking[0];
@@ -136,16 +141,16 @@ export class Admission {
     call: Call,
     request: CallRequest,
     plan: Plan,
-  ): Promise<Doubt[]> {
-    const { doubts } = this.parts;
+  ): Promise<UnresolvedEffect[]> {
+    const { unresolved } = this.parts;
     // A change that was found has happened, even if it has since been undone or has left the verifier's view.
-    for (const doubt of doubts.about(operation))
+    for (const doubt of unresolved.about(operation))
       if (doubt.effect === 'unknown' || doubt.effect === 'absent')
         await this.lookAgain(doubt, call, request, plan);
 
-    const all = doubts.about(operation);
+    const all = unresolved.about(operation);
     const blocking = all.filter(({ effect }) => effect === 'unknown' || effect === 'happened');
-    for (const doubt of all) if (!blocking.includes(doubt)) doubts.lift(doubt);
+    for (const doubt of all) if (!blocking.includes(doubt)) unresolved.lift(doubt);
     const answered = all.find(({ effect }) => effect === 'answered');
     if (!answered) return blocking;
     throw new Refusal(
@@ -155,23 +160,28 @@ export class Admission {
     );
   }
 
-  private async lookAgain({ key, callId, sentAt }: Doubt, call: Call, request: CallRequest, plan: Plan) {
-    const { doubts, journal, instruments } = this.parts;
+  private async lookAgain(
+    { key, callId, sentAt }: UnresolvedEffect,
+    call: Call,
+    request: CallRequest,
+    plan: Plan,
+  ) {
+    const { unresolved, journal, verifierContext } = this.parts;
     if (!plan.effect && !plan.outcome) return;
     const inquiry = { args: request.args, lostSince: sentAt };
-    const receipts = await verify(plan, inquiry, instruments(call.id, request));
+    const receipts = await verify(plan, inquiry, verifierContext(call.id, request));
     const evidence = addEvidence(chosenVerifiers(plan, key), receipts);
     // Only the retry's arguments are at hand. Where they may not be the first attempt's, a miss shows nothing.
     if (looksBeyondKey(plan) && effectOf(evidence) !== 'happened') return;
     journal.appendEvidence(callId, evidence, 'Checked again on a retry.');
-    doubts.update(key, callId, evidence);
+    unresolved.update(key, callId, evidence);
   }
 
   private async decide(
     call: Call,
     request: CallRequest,
     { tool, action }: Admitted,
-    doubt?: Doubt,
+    doubt?: UnresolvedEffect,
   ): Promise<Omit<Decision, 'target'>> {
     const { approvals, journal } = this.parts;
     const { session, agent, args, verifies } = request;
@@ -183,9 +193,9 @@ export class Admission {
       args,
       action,
       verifies,
-      warning: doubt && doubtWarning(doubt),
+      warning: doubt && retryWarning(doubt),
     };
-    let decision = approvals.standing(asked);
+    let decision = approvals.decideWithoutAsking(asked);
     if (!decision && !call.signal.aborted) {
       // Nobody is asked about a call that cannot be recorded.
       journal.flush();
@@ -197,22 +207,22 @@ export class Admission {
     return decision && !call.signal.aborted ? decision : decisionOfStop(call);
   }
 
-  private decline(call: Call, decision: Decision, doubt: Doubt | undefined): void {
+  private decline(call: Call, decision: Decision, doubt: UnresolvedEffect | undefined): void {
     const explanation = explainDecision(decision, call.origin.name);
     const next =
       doubt?.effect === 'happened'
         ? 'Do not retry: carry on as if it had succeeded.'
         : `Do not retry. Find out with a read-only call whether it happened, and ask the user to settle it in the Callkeeper sidebar or with "callkeeper reconcile ${doubt?.callId}".`;
-    const text = doubt ? `Not run. ${doubtWarning(doubt)} ${next}` : explanation;
+    const text = doubt ? `Not run. ${retryWarning(doubt)} ${next}` : explanation;
     const reason = doubt && decision.by === 'user' ? `\n${explanation}` : '';
     const recorded = decision.reason ? { ...decision, reason: this.recordable(decision.reason) } : decision;
     call.end({ kind: 'cancelled', decision: recorded }, { result: errorResult(text + reason) });
   }
 
-  private overrule(doubt: Doubt, call: Call): void {
+  private overrule(doubt: UnresolvedEffect, call: Call): void {
     const note = `The user allowed it to run again, as call ${call.id}.`;
     this.parts.journal.appendEvidence(doubt.callId, {}, note);
-    this.parts.doubts.lift(doubt);
+    this.parts.unresolved.lift(doubt);
   }
 
   private recordable(text: string): string {

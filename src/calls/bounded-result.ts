@@ -1,6 +1,6 @@
 import type { JobLogs } from '../processes/job-logs';
-import { jobHandle } from '../tools/job';
-import type { ToolResult } from '../tools/tool';
+import { jobHandle } from '../contracts/job';
+import type { ToolResult } from '../contracts/tool';
 import { withNote } from './call';
 
 type Block = ToolResult['content'][number];

@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import type { Expected } from '../helpers/expected';
+import type { PendingTool } from '../helpers/catalog/pending-tool';
 import type { CallEvent, CallFact, Outcome } from '../records/events';
 import type { Journal } from '../records/journal';
-import type { AgentLink, Session } from '../tools/session';
-import { Stopper, type Signal } from '../tools/signal';
-import type { Arguments, Progress, RpcError, StopReason, Tool, ToolResult } from '../tools/tool';
-import type { Job } from '../tools/job';
+import type { AgentLink, Session } from '../contracts/session';
+import { Stopper, type Signal } from '../contracts/signal';
+import type { Arguments, Progress, RpcError, StopReason, Tool, ToolResult } from '../contracts/tool';
+import type { Job } from '../contracts/job';
 
 export interface CallRequest {
   readonly session: Session;
@@ -13,7 +13,7 @@ export interface CallRequest {
   /** Undefined if there is no such tool. The call is still recorded. */
   readonly tool: Tool | undefined;
   /** With no `tool`: its helper has yet to give a catalog, so the call waits for that. */
-  readonly expected?: Expected;
+  readonly expected?: PendingTool;
   readonly args: Arguments;
   readonly meta?: Record<string, unknown>;
   readonly agent: AgentLink;

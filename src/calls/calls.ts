@@ -1,34 +1,34 @@
 import type { Approvals } from '../approvals/approvals';
-import type { Places } from '../config/places';
+import type { WorkspacePaths } from '../state/workspace-paths';
 import type { Config } from '../config/schema/config';
 import { Unrunnable } from '../health/template';
-import type { Instruments, Judge } from '../health/verifiers';
-import type { Expected } from '../helpers/expected';
+import type { VerifierContext, Judge } from '../health/verifiers';
+import type { PendingTool } from '../helpers/catalog/pending-tool';
 import type { JobLogs } from '../processes/job-logs';
 import type { Processes } from '../processes/processes';
 import type { Journal } from '../records/journal';
-import type { Redactor } from '../records/redaction';
-import { errorResult, textOf } from '../tools/builtin';
-import { InFlight } from '../tools/in-flight';
-import type { Job } from '../tools/job';
-import { NO_AGENT, type Session } from '../tools/session';
-import { Refusal, type Dispatch, type Tool } from '../tools/tool';
+import type { Redactor } from '../secrets/redaction';
+import { errorResult, textOf } from '../contracts/results';
+import { InFlight } from '../contracts/in-flight';
+import type { Job } from '../contracts/job';
+import { NO_AGENT, type Session } from '../contracts/session';
+import { Refusal, type Dispatch, type Tool } from '../contracts/tool';
 import { Admission } from './admission';
 import { Call, withNote, type CallRequest, type Reply } from './call';
 import { Claims } from './claims';
-import { Doubts } from './doubts';
-import { Execution, type Flight } from './execution';
-import { attend, canBecomeJob, promotedResult } from './foreground';
-import { Jobs } from './jobs';
+import { UnresolvedEffects } from './reconciliation/unresolved-effects';
+import { Execution, type DispatchedCall } from './execution';
+import { watchForeground, canBecomeJob, promotedResult } from './foreground';
+import { Jobs } from './jobs/jobs';
 import { Operations } from './operations';
-import { recheck, type RecordedCall } from './recheck';
+import { recheck, type RecordedCall } from './reconciliation/recheck';
 import { recover } from './recovery';
 import { traceOf } from './trace';
 
 export type { CallRequest, Reply };
 
 export interface CallsParts {
-  places: Places;
+  paths: WorkspacePaths;
   config: () => Config;
   journal: Journal;
   redactor: Redactor;
@@ -36,11 +36,11 @@ export interface CallsParts {
   processes: Processes;
   logs: JobLogs;
   findTool: (name: string) => Tool | undefined;
-  expectTool: (name: string) => Expected | undefined;
+  expectTool: (name: string) => PendingTool | undefined;
   judge?: Judge;
 }
 
-interface Enlisted {
+interface ActiveCall {
   readonly call: Call;
   readonly request: CallRequest;
   /** Answers the agent with the job. Absent once it has had an answer. */
@@ -52,29 +52,30 @@ const NAME_CHARACTERS = 200;
 /** The one pipeline: every call of every tool goes through it, from receipt to its terminal record. */
 export class Calls {
   readonly jobs: Jobs;
-  private readonly doubts: Doubts;
+  private readonly unresolved: UnresolvedEffects;
   private readonly claims: Claims;
   private madeSteps: { operations: Operations; admission: Admission; execution: Execution } | undefined;
-  private readonly inFlight = new InFlight<string, Enlisted>();
+  private readonly inFlight = new InFlight<string, ActiveCall>();
   private readonly watched = new WeakSet<AbortSignal>();
   private readonly closing = new AbortController();
   private recovering: Promise<void> | undefined;
 
   constructor(private readonly parts: CallsParts) {
     this.jobs = new Jobs(parts);
-    this.doubts = new Doubts(parts.places, parts.journal);
-    this.claims = new Claims(parts.places);
+    this.unresolved = new UnresolvedEffects(parts.paths, parts.journal);
+    this.claims = new Claims(parts.paths);
   }
 
   /** Made for the first call, so that a start loads none of their code. */
   private get steps() {
     if (this.madeSteps) return this.madeSteps;
-    const { parts, jobs, doubts, claims } = this;
+    const { parts, jobs, unresolved, claims } = this;
     const operations = new Operations({ ...parts, claims, jobs });
-    const instruments = (callId: string, { session }: CallRequest) => this.instruments(callId, session);
-    const admission = new Admission({ ...parts, jobs, doubts, instruments, operations });
+    const verifierContext = (callId: string, { session }: CallRequest) =>
+      this.verifierContext(callId, session);
+    const admission = new Admission({ ...parts, jobs, unresolved, verifierContext, operations });
     const promote = (call: Call) => this.promote(call);
-    const execution = new Execution({ ...parts, jobs, doubts, instruments, promote });
+    const execution = new Execution({ ...parts, jobs, unresolved, verifierContext, promote });
     return (this.madeSteps = { operations, admission, execution });
   }
 
@@ -82,13 +83,13 @@ export class Calls {
   call(received: CallRequest): Promise<Reply> {
     const { call, request } = this.receive(received);
     return new Promise((resolve) => {
-      const stopAttending = attend(call, request, this.parts.config(), () => this.promote(call));
+      const stopAttending = watchForeground(call, request, this.parts.config(), () => this.promote(call));
       const answer = (reply: Reply) => {
         flight.release = undefined;
         stopAttending();
         resolve(this.withNotice(reply, request));
       };
-      const flight: Enlisted = {
+      const flight: ActiveCall = {
         call,
         request,
         release: (job) => answer({ callId: call.id, job, result: promotedResult(job, call, request) }),
@@ -101,8 +102,8 @@ export class Calls {
 
   /** Closes the calls that a dead host left open, and takes over its shell jobs. */
   recover(): Promise<void> {
-    const { jobs, doubts, claims } = this;
-    return (this.recovering ??= recover({ ...this.parts, jobs, doubts, claims }, (call, flight) => {
+    const { jobs, unresolved, claims } = this;
+    return (this.recovering ??= recover({ ...this.parts, jobs, unresolved, claims }, (call, flight) => {
       this.enlist({ call, request: flight.request });
       void this.steps.execution.follow(call, flight);
       jobs.track(call);
@@ -112,20 +113,24 @@ export class Calls {
 
   /** The user's word on whether a call whose reply was lost did happen. */
   reconcile(callId: string, happened: boolean): void {
-    this.doubts.decide(callId, happened);
+    this.unresolved.decide(callId, happened);
   }
 
   /** Runs the verifiers now in the config against a past call. Throws, saying why, if it cannot. */
   recheck(record: RecordedCall, session: Session): Promise<void> {
-    return recheck(record, { ...this.parts, doubts: this.doubts }, this.instruments(record.call_id, session));
+    return recheck(
+      record,
+      { ...this.parts, unresolved: this.unresolved },
+      this.verifierContext(record.call_id, session),
+    );
   }
 
   /** Lets a tool look again at each call whose effect is unknown, and tell what it finds. */
   revisit(look: (callId: string, tell: Dispatch['late']) => void): void {
-    for (const { key, callId } of this.doubts.all().filter(({ effect }) => effect === 'unknown')) {
+    for (const { key, callId } of this.unresolved.all().filter(({ effect }) => effect === 'unknown')) {
       look(callId, (evidence, note) => {
         this.parts.journal.appendEvidence(callId, evidence, note);
-        this.doubts.update(key, callId, evidence);
+        this.unresolved.update(key, callId, evidence);
       });
     }
   }
@@ -181,7 +186,7 @@ export class Calls {
     };
   }
 
-  private enlist(flight: Enlisted): void {
+  private enlist(flight: ActiveCall): void {
     const { call } = flight;
     this.inFlight.set(call.id, flight);
     void call.ended.then(() => {
@@ -196,7 +201,7 @@ export class Calls {
   }
 
   private async carryOut(call: Call, request: CallRequest): Promise<void> {
-    let flight: Flight;
+    let flight: DispatchedCall;
     try {
       this.refuseExcess(request);
       // A private host may have gone since this one started, and left the very job that is meant.
@@ -262,13 +267,13 @@ export class Calls {
     return notice ? { ...reply, result: withNote(reply.result, notice) } : reply;
   }
 
-  private instruments(callId: string, session: Session): Instruments {
-    const { processes, config, places, redactor, judge, findTool, expectTool } = this.parts;
+  private verifierContext(callId: string, session: Session): VerifierContext {
+    const { processes, config, paths, redactor, judge, findTool, expectTool } = this.parts;
     return {
       processes,
       judge,
       limits: config().limits,
-      folder: places.folders[0] ?? session.folder,
+      folder: paths.folders[0] ?? session.folder,
       mask: (text) => redactor.text(text),
       signal: this.closing.signal,
       callTool: async (name, args, signal) => {

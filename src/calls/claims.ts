@@ -1,11 +1,12 @@
 import { linkSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
-import type { Places } from '../config/places';
-import { Shelf } from '../config/shelf';
+import type { WorkspacePaths } from '../state/workspace-paths';
+import { JsonFileStore } from '../state/json-file-store';
 import { identify, isRunning } from '../processes/process-table';
-import { jobSchema, type Job } from '../tools/job';
-import { handoverSchema, orNothing, type Handover } from './job-store';
+import { jobSchema, type Job } from '../contracts/job';
+import { handoverSchema, orNothing, type Handover } from './jobs/job-store';
+import { WORKSPACE_STORES } from '../state/stores';
 
 const claimSchema = z.object({
   job: jobSchema,
@@ -21,12 +22,12 @@ type Claim = z.infer<typeof claimSchema>;
  * agents run private hosts. If this store fails, calls go on and only the hosts' view of each other is lost.
  */
 export class Claims {
-  private readonly shelf: Shelf<Claim>;
+  private readonly store: JsonFileStore<Claim>;
   /** The call id under each key that this host has written. */
   private readonly own = new Map<string, string>();
 
-  constructor(places: Places) {
-    this.shelf = new Shelf(join(places.state, 'claims'), claimSchema);
+  constructor(paths: WorkspacePaths) {
+    this.store = new JsonFileStore(join(paths.state, WORKSPACE_STORES.claims), claimSchema);
   }
 
   /** The call of another living host that has this key. */
@@ -38,9 +39,9 @@ export class Claims {
   /** Claims the key, or returns the rival that has it. Of two hosts that try at once, a link lets one win. */
   take(key: string, job: Job): Job | undefined {
     const draft = `draft-${job.id}`;
-    orNothing(() => this.shelf.set(draft, claimOf(job), { fsync: false }));
-    const linked = orNothing(() => (linkSync(this.shelf.file(draft), this.shelf.file(key)), true));
-    orNothing(() => this.shelf.delete(draft));
+    orNothing(() => this.store.set(draft, claimOf(job), { fsync: false }));
+    const linked = orNothing(() => (linkSync(this.store.file(draft), this.store.file(key)), true));
+    orNothing(() => this.store.delete(draft));
     const rival = linked ? undefined : this.rival(key);
     if (linked) this.own.set(key, job.id);
     else if (!rival) this.set(key, job);
@@ -49,24 +50,24 @@ export class Claims {
 
   set(key: string, job: Job, handover?: Handover): void {
     this.own.set(key, job.id);
-    orNothing(() => this.shelf.set(key, { ...claimOf(job), handover }, { fsync: false }));
+    orNothing(() => this.store.set(key, { ...claimOf(job), handover }, { fsync: false }));
   }
 
   release(key: string, callId: string): void {
     if (this.own.get(key) === callId) this.own.delete(key);
-    if (this.read(key)?.job.id === callId) orNothing(() => this.shelf.delete(key));
+    if (this.read(key)?.job.id === callId) orNothing(() => this.store.delete(key));
   }
 
   /** The claims whose host has gone. */
   abandoned(): { key: string; job: Job; handover?: Handover }[] {
-    return (orNothing(() => this.shelf.keys()) ?? []).flatMap((key) => {
+    return (orNothing(() => this.store.keys()) ?? []).flatMap((key) => {
       const claim = this.own.has(key) ? undefined : this.read(key);
       return claim && !isRunning(claim.host) ? { key, job: claim.job, handover: claim.handover } : [];
     });
   }
 
   private read(key: string): Claim | undefined {
-    return orNothing(() => this.shelf.get(key));
+    return orNothing(() => this.store.get(key));
   }
 }
 

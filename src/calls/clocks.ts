@@ -1,5 +1,5 @@
 import type { RequestEvidence } from '../health/evidence';
-import type { Progress, StopReason } from '../tools/tool';
+import type { Progress, StopReason } from '../contracts/tool';
 import { Alarm } from './alarm';
 
 export interface Deadlines {

@@ -1,19 +1,19 @@
 import type { Config } from '../config/schema/config';
 import { classify, effectOf } from '../health/classify';
 import { addEvidence, type Evidence } from '../health/evidence';
-import type { Instruments } from '../health/verifiers';
+import type { VerifierContext } from '../health/verifiers';
 import type { JobLogs } from '../processes/job-logs';
 import type { Journal } from '../records/journal';
-import type { Redactor } from '../records/redaction';
-import { errorResult, textOf } from '../tools/builtin';
-import type { Completion, Dispatch, Tool, ToolResult } from '../tools/tool';
+import type { Redactor } from '../secrets/redaction';
+import { errorResult, textOf } from '../contracts/results';
+import type { Completion, Dispatch, Tool, ToolResult } from '../contracts/tool';
 import type { Admitted } from './admission';
 import { boundResult } from './bounded-result';
 import { withNote, type Call, type CallRequest } from './call';
 import { Clocks, type Deadlines } from './clocks';
-import type { Doubts } from './doubts';
+import type { UnresolvedEffects } from './reconciliation/unresolved-effects';
 import { firstEvidence } from './first-evidence';
-import type { Jobs } from './jobs';
+import type { Jobs } from './jobs/jobs';
 import { needsVerifying, resultFacts, verify, withExpectation, type Plan } from './verification';
 
 interface ExecutionParts {
@@ -21,14 +21,14 @@ interface ExecutionParts {
   journal: Journal;
   redactor: Redactor;
   logs: JobLogs;
-  doubts: Doubts;
+  unresolved: UnresolvedEffects;
   jobs: Jobs;
-  instruments: (callId: string, request: CallRequest) => Instruments;
+  verifierContext: (callId: string, request: CallRequest) => VerifierContext;
   promote: (call: Call) => void;
 }
 
 /** A call that has left the host, or that an earlier host sent. */
-export interface Flight {
+export interface DispatchedCall {
   readonly request: CallRequest;
   readonly run: (dispatch: Dispatch) => Promise<Completion>;
   readonly plan: Plan;
@@ -61,7 +61,7 @@ export class Execution {
   constructor(private readonly parts: ExecutionParts) {}
 
   /** Stores the attempt. It throws, and nothing may be sent, if the journal cannot take it. */
-  async prepare(call: Call, request: CallRequest, admitted: Admitted): Promise<Flight> {
+  async prepare(call: Call, request: CallRequest, admitted: Admitted): Promise<DispatchedCall> {
     const { config, journal, jobs } = this.parts;
     const { tool, action, operation } = admitted;
     const plan = withExpectation(admitted.plan, action);
@@ -77,8 +77,8 @@ export class Execution {
   }
 
   /** Runs the call under its clocks, verifies it and ends it. */
-  async follow(call: Call, flight: Flight): Promise<void> {
-    const { doubts } = this.parts;
+  async follow(call: Call, flight: DispatchedCall): Promise<void> {
+    const { unresolved } = this.parts;
     const { operationKey, plan } = flight;
     const readOnly = operationKey === undefined;
     call.enter('dispatched');
@@ -87,14 +87,14 @@ export class Execution {
 
     const inDoubt = !readOnly && completion.reply.kind === 'lost';
     const sentAt = flight.evidence.request?.sent_at ?? call.origin.receivedAt;
-    if (inDoubt) doubts.keep({ key: operationKey, callId: call.id, sentAt, effect: 'unknown' });
+    if (inDoubt) unresolved.keep({ key: operationKey, callId: call.id, sentAt, effect: 'unknown' });
     let added = newIn(gathered, flight.evidence);
     if (needsVerifying(plan, completion.reply, readOnly) && call.signal.reason !== 'host_ended') {
       call.record({ kind: 'verifying' });
       added = addEvidence(added, await this.verify(call, flight, inDoubt ? undefined : completion.result));
     }
     const evidence = addEvidence(flight.evidence, added);
-    if (inDoubt) doubts.update(operationKey, call.id, evidence);
+    if (inDoubt) unresolved.update(operationKey, call.id, evidence);
     const warning = warningFor(evidence, inDoubt);
     try {
       await this.finish(call, flight, completion, added, warning);
@@ -111,7 +111,10 @@ export class Execution {
     }
   }
 
-  private async attempt(call: Call, flight: Flight): Promise<{ completion: Completion; evidence: Evidence }> {
+  private async attempt(
+    call: Call,
+    flight: DispatchedCall,
+  ): Promise<{ completion: Completion; evidence: Evidence }> {
     const { request, plan, operationKey } = flight;
     const clocks = new Clocks(flight.deadlines, (reason) => call.stop(reason));
     const dispatch: Dispatch = {
@@ -146,16 +149,16 @@ export class Execution {
 
   private verify(
     call: Call,
-    { plan, request, evidence }: Flight,
+    { plan, request, evidence }: DispatchedCall,
     result: ToolResult | undefined,
   ): Promise<Evidence> {
     const facts = result ? { result: resultFacts(result) } : { lostSince: evidence.request?.sent_at ?? 0 };
-    return verify(plan, { args: request.args, ...facts }, this.parts.instruments(call.id, request));
+    return verify(plan, { args: request.args, ...facts }, this.parts.verifierContext(call.id, request));
   }
 
   private async finish(
     call: Call,
-    flight: Flight,
+    flight: DispatchedCall,
     completion: Completion,
     evidence: Evidence,
     warning?: string,
@@ -192,14 +195,20 @@ export class Execution {
   }
 
   /** New evidence is appended after the terminal record, which stays as it was. */
-  private async takeLate(call: Call, flight: Flight, late: Evidence, note: string, result?: ToolResult) {
-    const { doubts, jobs } = this.parts;
+  private async takeLate(
+    call: Call,
+    flight: DispatchedCall,
+    late: Evidence,
+    note: string,
+    result?: ToolResult,
+  ) {
+    const { unresolved, jobs } = this.parts;
     await call.ended;
     const succeeded = result && late.request?.reply?.kind === 'result';
     const evidence = succeeded ? addEvidence(late, await this.verify(call, flight, result)) : late;
     call.record({ kind: 'evidence', evidence, note });
     if (flight.operationKey)
-      doubts.update(flight.operationKey, call.id, addEvidence(flight.evidence, evidence));
+      unresolved.update(flight.operationKey, call.id, addEvidence(flight.evidence, evidence));
     if (result && call.promoted) jobs.replaceResult(call.id, await this.forAgent(call, result, false));
   }
 }

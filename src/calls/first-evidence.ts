@@ -1,6 +1,6 @@
 import { addEvidence, type Evidence } from '../health/evidence';
 import { digestOf } from '../health/finding';
-import type { Tool } from '../tools/tool';
+import type { Tool } from '../contracts/tool';
 import type { Admitted } from './admission';
 import type { Deadlines } from './clocks';
 import { chosenVerifiers, type Plan } from './verification';

@@ -1,6 +1,6 @@
 import type { Config } from '../config/schema/config';
-import { jobHandle, type Job } from '../tools/job';
-import type { ToolResult } from '../tools/tool';
+import { jobHandle, type Job } from '../contracts/job';
+import type { ToolResult } from '../contracts/tool';
 import { Alarm } from './alarm';
 import type { Call, CallRequest } from './call';
 import { RisingProgress } from './heartbeat';
@@ -8,7 +8,7 @@ import { RisingProgress } from './heartbeat';
 /** A call that waited out its whole hold for a host still gets the chance to start, or to be refused. */
 const SHORTEST_HOLD_MS = 1000;
 
-export function holdSeconds(config: Config, helper: string | null | undefined): number {
+export function foregroundSeconds(config: Config, helper: string | null | undefined): number {
   const own = helper ? config.mcpServers[helper]?.callPromoteSeconds : undefined;
   return own ?? config.jobs.callPromoteSeconds;
 }
@@ -22,7 +22,12 @@ export function canBecomeJob({ tool, verifies }: CallRequest): boolean {
  * Looks after the agent while it waits: passes on progress and its cancellation, sends heartbeats,
  * and calls `promote` when its window closes. Returns the function that ends all of that.
  */
-export function attend(call: Call, request: CallRequest, config: Config, promote: () => void): () => void {
+export function watchForeground(
+  call: Call,
+  request: CallRequest,
+  config: Config,
+  promote: () => void,
+): () => void {
   const { tool, onProgress, signal, session } = request;
   const alarms: Alarm[] = [];
   const rising = new RisingProgress();
@@ -52,7 +57,7 @@ export function attend(call: Call, request: CallRequest, config: Config, promote
   call.watchers.add(watch);
   signal?.addEventListener('abort', cancel);
   if (signal?.aborted) cancel();
-  const hold = holdSeconds(config, (tool ?? request.expected)?.helper) * 1000;
+  const hold = foregroundSeconds(config, (tool ?? request.expected)?.helper) * 1000;
   const left = Math.max(Math.min(hold, SHORTEST_HOLD_MS), call.origin.receivedAt + hold - Date.now());
   if (!request.verifies) alarms.push(new Alarm(left, canBecomeJob(request) ? promote : expire));
   const heartbeat = onProgress && setInterval(beat, config.jobs.heartbeatSeconds * 1000);
@@ -64,7 +69,7 @@ export function attend(call: Call, request: CallRequest, config: Config, promote
   };
 }
 
-function standingOf({ stage }: Call, { expected }: CallRequest): string {
+function describeWait({ stage }: Call, { expected }: CallRequest): string {
   if (stage === 'dispatched') return 'This call is still running, and goes on';
   const check = expected ? 'its helper is still starting' : 'it is still being checked';
   const cause = stage === 'awaiting_approval' ? "it still awaits the user's approval" : check;
@@ -74,7 +79,7 @@ function standingOf({ stage }: Call, { expected }: CallRequest): string {
 /** What the agent is told when its call goes on as a job. */
 export function promotedResult(job: Job, call: Call, request: CallRequest): ToolResult {
   const { tool, session } = request;
-  const happened = `${standingOf(call, request)} as the job ${job.uri}`;
+  const happened = `${describeWait(call, request)} as the job ${job.uri}`;
   const next = session.offers('jobs')
     ? `To get its result, call job_wait with job "${job.id}". To stop it, call job_cancel.`
     : 'To see how it stands and its output, read that URI as an MCP resource.';

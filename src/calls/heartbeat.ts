@@ -1,4 +1,4 @@
-import type { Progress } from '../tools/tool';
+import type { Progress } from '../contracts/tool';
 
 const SMALLEST_STEP = 0.001;
 

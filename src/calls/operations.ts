@@ -1,11 +1,11 @@
 import canonicalize from 'canonicalize';
 import type { Config } from '../config/schema/config';
 import type { Journal } from '../records/journal';
-import type { Job } from '../tools/job';
-import { Refusal, type Action, type Arguments } from '../tools/tool';
+import type { Job } from '../contracts/job';
+import { Refusal, type Action, type Arguments } from '../contracts/tool';
 import type { Call } from './call';
 import type { Claims } from './claims';
-import type { Jobs } from './jobs';
+import type { Jobs } from './jobs/jobs';
 
 export interface Operation {
   /** A keyed hash of what makes two calls the same operation. */

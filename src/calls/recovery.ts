@@ -3,15 +3,15 @@ import type { JobLogs } from '../processes/job-logs';
 import type { Processes } from '../processes/processes';
 import type { CallFact } from '../records/events';
 import type { Journal, OpenCall } from '../records/journal';
-import type { Redactor } from '../records/redaction';
-import { NO_AGENT } from '../tools/session';
+import type { Redactor } from '../secrets/redaction';
+import { NO_AGENT } from '../contracts/session';
 import { adoptShellJobs, type AdoptedJob } from '../tools/shell/adopt';
 import { labelOf } from './admission';
 import { Call } from './call';
 import type { Claims } from './claims';
-import type { Doubts } from './doubts';
-import { deadlinesOf, type Flight } from './execution';
-import type { Jobs } from './jobs';
+import type { UnresolvedEffects } from './reconciliation/unresolved-effects';
+import { deadlinesOf, type DispatchedCall } from './execution';
+import type { Jobs } from './jobs/jobs';
 
 interface RecoveryParts {
   config: () => Config;
@@ -20,7 +20,7 @@ interface RecoveryParts {
   processes: Processes;
   logs: JobLogs;
   jobs: Jobs;
-  doubts: Doubts;
+  unresolved: UnresolvedEffects;
   claims: Claims;
 }
 
@@ -30,7 +30,7 @@ const NEVER_SENT = 'Callkeeper ended before this call was dispatched. Nothing ra
 /** Gives every call that a dead host left open an end, or a new owner. */
 export async function recover(
   parts: RecoveryParts,
-  resume: (call: Call, flight: Flight) => void,
+  resume: (call: Call, flight: DispatchedCall) => void,
 ): Promise<void> {
   await parts.journal.recover(async (open) => {
     const unclaimed = new Map(open.map((call) => [call.call_id, call]));
@@ -59,7 +59,7 @@ function adopt(
   if (handover) jobs.handOver(call, handover);
   const ended = new AbortController().signal;
   const session = { id: sessionId, agent, asksItself: false, folder: job.folder, ended, offers: () => true };
-  const flight: Flight = {
+  const flight: DispatchedCall = {
     request: { session, name: 'shell', tool: undefined, args: handover?.args ?? {}, agent: NO_AGENT },
     run: (dispatch) => {
       call.record({ kind: 'adopted', operation: operationKey });
@@ -78,12 +78,12 @@ function adopt(
 
 function close(
   { call_id, dispatched, operation, since }: OpenCall,
-  { journal, doubts, jobs, claims }: RecoveryParts,
+  { journal, unresolved, jobs, claims }: RecoveryParts,
 ): void {
   const at = Date.now();
   // The block comes first: if this host dies here, the next one finds the call still open.
   if (dispatched && operation)
-    doubts.keep({ key: operation, callId: call_id, sentAt: since, effect: 'unknown' });
+    unresolved.keep({ key: operation, callId: call_id, sentAt: since, effect: 'unknown' });
   const fact: CallFact = dispatched
     ? {
         kind: 'finished',

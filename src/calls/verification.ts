@@ -5,10 +5,10 @@ import type { Evidence, ReplyEvidence } from '../health/evidence';
 import { fileStamp, verifyFile } from '../health/file-verifier';
 import { digestOf, jsonIn } from '../health/finding';
 import { argumentsIn } from '../health/template';
-import { identify, receiptOf, runVerifier, type Inquiry, type Instruments } from '../health/verifiers';
-import { wildcard } from '../approvals/wildcard';
-import { textOf } from '../tools/builtin';
-import type { Action, ToolResult } from '../tools/tool';
+import { identify, receiptOf, runVerifier, type Inquiry, type VerifierContext } from '../health/verifiers';
+import { wildcard } from '../patterns/wildcard';
+import { textOf } from '../contracts/results';
+import type { Action, ToolResult } from '../contracts/tool';
 import { fillCommand } from './verifier-command';
 
 export const planSchema = z.extend(z.omit(verifySchema, { tool: true }), {
@@ -61,16 +61,20 @@ export function resultFacts(result: ToolResult): unknown {
 }
 
 /** Runs the plan's verifiers, and returns their receipts. */
-export async function verify(plan: Plan, inquiry: Inquiry, instruments: Instruments): Promise<Evidence> {
+export async function verify(
+  plan: Plan,
+  inquiry: Inquiry,
+  verifierContext: VerifierContext,
+): Promise<Evidence> {
   const { effect, outcome, expect } = plan;
   const check = async (verifier: Verifier) => ({
     verifier: identify(verifier),
-    receipt: await runVerifier(verifier, inquiry, { ...instruments, fillCommand }),
+    receipt: await runVerifier(verifier, inquiry, { ...verifierContext, fillCommand }),
   });
   const receipts: Evidence = {};
   if (effect) receipts.effect = await check(effect);
   if (expect) {
-    const seconds = instruments.limits.verifierSeconds;
+    const seconds = verifierContext.limits.verifierSeconds;
     receipts.outcome = { receipt: await receiptOf((signal) => verifyFile(expect, signal), seconds) };
   }
   if (outcome && receipts.outcome?.receipt?.status !== 'failed') receipts.outcome = await check(outcome);

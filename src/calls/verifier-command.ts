@@ -1,8 +1,8 @@
 import { forEachChild, parse, type SyntaxNode } from 'unbash';
 import { fill, Unrunnable, type Facts } from '../health/template';
 import type { Invocation } from '../health/verifiers';
-import { reachOf } from '../tools/shell/syntax-reach';
-import { HOLE, programName } from '../tools/shell/syntax-words';
+import { analyzeCommand } from '../bash/analysis';
+import { HOLE, programName } from '../bash/words';
 
 /** Stands where a placeholder stood while the command is parsed, and then names its variable. */
 const STAND_IN = /CALLKEEPER_VALUE_\d+_/g;
@@ -25,7 +25,7 @@ export function fillCommand(template: string | readonly string[], facts: Facts):
       ? withStandIns(template)
       : template.map((word) => `'${withStandIns(word).replaceAll("'", `'\\''`)}'`).join(' ');
   const script = withVariables(line);
-  refuseMisuse(line, values, reachOf(script).opaque);
+  refuseMisuse(line, values, analyzeCommand(script).opaque);
 
   if (typeof template === 'string') return { command: 'sh', args: ['-c', script], env: values };
   const [command = '', ...args] = template.map((word) => fill(word, facts));
@@ -57,7 +57,7 @@ function quoteAt(node: SyntaxNode, at: number, outer = ''): string {
 
 /** `opaque`: with the values unknown, the parser cannot tell what would run, as after `eval` or `ssh`. */
 function refuseMisuse(line: string, values: Record<string, string>, opaque: boolean): void {
-  const { commands, files } = reachOf(line);
+  const { commands, files } = analyzeCommand(line);
   const programs = commands.map(({ words }) => words[0]?.text ?? '');
   const shapes = [...commands.flatMap(({ words }) => words), ...files].map(({ shape }) => shape);
   const isReread = opaque || programs.some((program) => INTERPRETERS.includes(programName(program)));

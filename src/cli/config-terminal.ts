@@ -1,8 +1,8 @@
 import { createInterface } from 'node:readline/promises';
-import { visibleText } from '../approvals/visible-text';
+import { visibleText } from '../text/visible-text';
 import { LiveConfig } from '../config/live-config';
-import type { Places } from '../config/places';
-import { findPlaces } from './workspace';
+import type { WorkspacePaths } from '../state/workspace-paths';
+import { findWorkspacePaths } from './workspace';
 
 /** Prints text that comes from a file, so that none of it can drive the terminal. */
 export function say(text: string, stream: NodeJS.WriteStream = process.stdout): void {
@@ -22,10 +22,10 @@ export async function confirm(question: string): Promise<boolean> {
   return /^y(es)?$/i.test(answer.trim());
 }
 
-export async function openConfig(workspace?: string): Promise<{ places: Places; config: LiveConfig }> {
-  const places = await findPlaces(workspace);
-  const config = await LiveConfig.open({ places });
+export async function openConfig(workspace?: string): Promise<{ paths: WorkspacePaths; config: LiveConfig }> {
+  const paths = await findWorkspacePaths(workspace);
+  const config = await LiveConfig.open({ paths });
   // A command acts on what it showed, so it follows no changes meanwhile.
   config.close();
-  return { places, config };
+  return { paths, config };
 }

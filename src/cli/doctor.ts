@@ -1,6 +1,6 @@
-import { visibleText } from '../approvals/visible-text';
+import { visibleText } from '../text/visible-text';
 import { describeProblem, type ConfigProblem } from '../config/problem';
-import type { HelperStatus } from '../helpers/status';
+import type { HelperStatus } from '../helpers/lifecycle/status';
 import { withOwnHelpers, type ConfigSource } from './own-helpers';
 
 interface Report {

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { Grants, type Grant } from '../approvals/grants';
-import { visibleText } from '../approvals/visible-text';
-import { findPlaces, workspaceOption } from './workspace';
+import { visibleText } from '../text/visible-text';
+import { findWorkspacePaths, workspaceOption } from './workspace';
 
 function rowOf({ id, session, label, lapsed }: Grant): string {
   const scope = session ? `session of ${visibleText(session.agent)}` : 'workspace';
@@ -9,7 +9,7 @@ function rowOf({ id, session, label, lapsed }: Grant): string {
 }
 
 async function grantsOf(command: Command): Promise<Grants> {
-  return new Grants(await findPlaces(command.optsWithGlobals<{ workspace?: string }>().workspace));
+  return new Grants(await findWorkspacePaths(command.optsWithGlobals<{ workspace?: string }>().workspace));
 }
 
 export function addGrantCommands(program: Command): void {

@@ -1,11 +1,11 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import * as z from 'zod';
-import { visibleText } from '../approvals/visible-text';
+import { visibleText } from '../text/visible-text';
 import { classify, HEALTH_STATES, type Health, type Verdict } from '../health/classify';
 import { readCases } from '../health/evidence-file';
 import { History } from '../records/history';
 import { sinceOption } from './log-selection';
-import { findPlaces, workspaceOption } from './workspace';
+import { findWorkspacePaths, workspaceOption } from './workspace';
 
 interface HealthOptions {
   workspace?: string;
@@ -23,7 +23,7 @@ function fromFile(file: string): Row[] {
 }
 
 async function* fromJournal({ workspace, since }: HealthOptions): AsyncGenerator<Row> {
-  const history = new History({ places: await findPlaces(workspace) });
+  const history = new History({ paths: await findWorkspacePaths(workspace) });
   try {
     for await (const { call_id, name, health, evidence } of history.records({ since })) {
       if (health)

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { doctor } from './doctor';
 import { storeInFileOption } from './secret';
 import { signIn } from './sign-in';
-import { configOption, findPlaces, workspaceOption } from './workspace';
+import { configOption, findWorkspacePaths, workspaceOption } from './workspace';
 
 interface Flags {
   workspace?: string;
@@ -20,7 +20,7 @@ export function addHelperCommands(program: Command): void {
     .addOption(configOption())
     .option('--json', 'print one JSON object')
     .action(async (names: string[], { workspace, config, json }: Flags) => {
-      await doctor({ places: await findPlaces(workspace), trustedFile: config }, names, json === true);
+      await doctor({ paths: await findWorkspacePaths(workspace), trustedFile: config }, names, json === true);
     });
 
   program
@@ -31,6 +31,6 @@ export function addHelperCommands(program: Command): void {
     .addOption(configOption())
     .addOption(storeInFileOption())
     .action(async (name: string, { workspace, config, storeInFile }: Flags) => {
-      await signIn({ places: await findPlaces(workspace), trustedFile: config, storeInFile }, name);
+      await signIn({ paths: await findWorkspacePaths(workspace), trustedFile: config, storeInFile }, name);
     });
 }

@@ -1,10 +1,10 @@
 import { Option, type Command } from 'commander';
-import { AGENT_IDS, type AgentId } from '../config/import/agents';
-import { applyImport, findSources, planImport } from '../config/import/plan';
-import { Secrets } from '../config/secrets';
+import { AGENT_IDS, type AgentId } from '../agents/import/agents';
+import { applyImport, findSources, planImport } from '../agents/import/plan';
+import { Secrets } from '../secrets/secrets';
 import { openConfig, say } from './config-terminal';
 import { storeInFileOption } from './secret';
-import { findPlaces, workspaceOption } from './workspace';
+import { findWorkspacePaths, workspaceOption } from './workspace';
 
 interface Options {
   workspace?: string;
@@ -30,7 +30,7 @@ export function addImportCommand(program: Command): void {
 }
 
 async function listSources({ workspace }: Options): Promise<void> {
-  const sources = findSources(await findPlaces(workspace));
+  const sources = findSources(await findWorkspacePaths(workspace));
   for (const { label, file, servers, error } of sources)
     say(`${label}: ${file}\n  ${error ?? servers.join(', ')}`);
   say(
@@ -42,8 +42,8 @@ async function importFile(
   file: string,
   { workspace, user, from, dryRun, storeInFile }: Options,
 ): Promise<void> {
-  const { places, config } = await openConfig(workspace);
-  const context = { places, config, secrets: new Secrets({ places, storeInFile }) };
+  const { paths, config } = await openConfig(workspace);
+  const context = { paths, config, secrets: new Secrets({ paths, storeInFile }) };
   const plan = planImport(file, context, { user, agent: from });
   for (const name of plan.helpers.flatMap(({ secrets }) => Object.keys(secrets)))
     context.secrets.requireStore(name);

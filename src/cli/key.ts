@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { stateHome } from '../config/places';
+import { stateHome } from '../state/workspace-paths';
 import { backUpKey, unlockHistory } from '../records/keys/backup';
 import { ReadingKeys } from '../records/keys/reading-keys';
 import { askPassphrase } from './key-passphrase';

@@ -1,12 +1,12 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { Secrets } from '../config/secrets';
+import { Secrets } from '../secrets/secrets';
 import { HEALTH_STATES } from '../health/classify';
 import { type CallFilter, History, LOCKED_ADVICE } from '../records/history';
 import { openBackup } from '../records/keys/backup';
 import type { CallRecord } from '../records/record';
-import { Redactor } from '../records/redaction';
+import { Redactor } from '../secrets/redaction';
 import { askPassphrase } from './key-passphrase';
-import { findPlaces, workspaceOption } from './workspace';
+import { findWorkspacePaths, workspaceOption } from './workspace';
 
 export interface Selection extends CallFilter {
   workspace?: string;
@@ -55,10 +55,10 @@ export async function withRecords(
   { workspace, key, ...filter }: Selection,
   use: (records: AsyncIterable<CallRecord>, redactor: Redactor) => Promise<unknown>,
 ): Promise<void> {
-  const places = await findPlaces(workspace);
+  const paths = await findWorkspacePaths(workspace);
   const extraKeys = key === undefined ? [] : await openBackup(key, await askPassphrase());
-  const history = new History({ places, extraKeys });
-  const secrets = new Secrets({ places });
+  const history = new History({ paths, extraKeys });
+  const secrets = new Secrets({ paths });
   await secrets.load();
   await use(history.records(filter), new Redactor(() => secrets.known()));
 

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { pipeline } from 'node:stream/promises';
-import { visibleText } from '../approvals/visible-text';
+import { visibleText } from '../text/visible-text';
 import { exportRecords } from '../records/export';
 import { summarize } from '../records/history/summary';
 import type { CallRecord } from '../records/record';

@@ -6,7 +6,7 @@ const program = () => import('./program');
 
 const options = connectOptions(process.argv.slice(2));
 const running = options
-  ? connect(options, async (places) => (await program()).openPrivateHost(places))
+  ? connect(options, async (paths) => (await program()).openPrivateHost(paths))
   : program().then(({ main }) => main(process.argv));
 
 running.catch((error: Error) => {

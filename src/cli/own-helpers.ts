@@ -1,15 +1,15 @@
 import { LiveConfig } from '../config/live-config';
-import type { Places } from '../config/places';
-import { Secrets } from '../config/secrets';
-import { NO_OUTPUT } from '../helpers/channel';
+import type { WorkspacePaths } from '../state/workspace-paths';
+import { Secrets } from '../secrets/secrets';
+import { NO_OUTPUT } from '../helpers/lifecycle/channel';
 import { Helpers } from '../helpers/helpers';
-import type { Person } from '../helpers/person';
+import type { UserPrompts } from '../helpers/user-prompts';
 import { Processes } from '../processes/processes';
 import { Journal } from '../records/journal';
-import { Redactor } from '../records/redaction';
+import { Redactor } from '../secrets/redaction';
 
 export interface ConfigSource {
-  places: Places;
+  paths: WorkspacePaths;
   trustedFile: string | undefined;
   storeInFile?: boolean;
 }
@@ -17,21 +17,21 @@ export interface ConfigSource {
 /** Runs a command with helpers of its own. It is no host, so it takes over no jobs and serves no agents. */
 export async function withOwnHelpers(
   source: ConfigSource,
-  person: Person,
+  prompts: UserPrompts,
   work: (helpers: Helpers, config: LiveConfig) => Promise<void>,
 ): Promise<void> {
-  const { places } = source;
+  const { paths } = source;
   const secrets = new Secrets(source);
   const [live] = await Promise.all([LiveConfig.open(source), secrets.load()]);
   live.close();
-  const base = { places, secrets, config: () => live.current };
+  const base = { paths, secrets, config: () => live.current };
   const journal = new Journal(base);
   const processes = new Processes({ ...base, runtime: { node: process.execPath, dist: __dirname } });
   const helpers = new Helpers({
     ...base,
     journal,
     processes,
-    person,
+    prompts,
     redactor: new Redactor(() => secrets.known()),
     folderOf: (helper) => live.folderOf(helper),
     output: () => NO_OUTPUT,

@@ -1,6 +1,6 @@
 import { Command } from 'commander';
-import { visibleText } from '../approvals/visible-text';
-import { VERSION } from '../config/version';
+import { visibleText } from '../text/visible-text';
+import { VERSION } from '../state/version';
 import { addConfigCommands } from './config';
 import { addConnectCommand } from './connect/command';
 import { addGrantCommands } from './grants';

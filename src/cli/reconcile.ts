@@ -1,6 +1,6 @@
 import { Option, type Command } from 'commander';
-import { visibleText } from '../approvals/visible-text';
-import { Doubts, type Doubt } from '../calls/doubts';
+import { visibleText } from '../text/visible-text';
+import { UnresolvedEffects, type UnresolvedEffect } from '../calls/reconciliation/unresolved-effects';
 import { History } from '../records/history';
 import { Journal } from '../records/journal';
 import type { CallRecord } from '../records/record';
@@ -17,7 +17,7 @@ type Lookup = (callId: string) => Promise<CallRecord | undefined>;
 
 const TARGET_CHARACTERS = 100;
 
-async function list(blocking: Doubt[], recordOf: Lookup): Promise<string> {
+async function list(blocking: UnresolvedEffect[], recordOf: Lookup): Promise<string> {
   const lines: string[] = [];
   for (const { callId, effect } of blocking.toSorted((a, b) => a.sentAt - b.sentAt)) {
     const record = await recordOf(callId);
@@ -29,12 +29,12 @@ async function list(blocking: Doubt[], recordOf: Lookup): Promise<string> {
 }
 
 async function reconcile(
-  doubts: Doubts,
+  unresolved: UnresolvedEffects,
   recordOf: Lookup,
   callId: string | undefined,
   { happened, didNotHappen }: ReconcileOptions,
 ): Promise<string> {
-  const blocking = doubts.all().filter(({ effect }) => effect === 'unknown' || effect === 'happened');
+  const blocking = unresolved.all().filter(({ effect }) => effect === 'unknown' || effect === 'happened');
   if (callId === undefined) return list(blocking, recordOf);
   const blocks = blocking.some((doubt) => doubt.callId === callId);
   // Allowing a retry lifts the block, and leaves the first attempt's effect as unknown as it was.
@@ -42,7 +42,7 @@ async function reconcile(
     throw new Error(`The call ${callId} blocks nothing. "callkeeper reconcile" lists the calls that do.`);
   }
   if (!happened && !didNotHappen) throw new Error('Say what you found, with --happened or --did-not-happen.');
-  doubts.decide(callId, happened === true);
+  unresolved.decide(callId, happened === true);
   if (!blocks) return 'Recorded.';
   return happened
     ? 'Recorded. An agent that retries is told that it happened.'
@@ -57,14 +57,14 @@ export function addReconcileCommand(program: Command): void {
     .addOption(new Option('--happened', 'you found the change at its destination').conflicts('didNotHappen'))
     .option('--did-not-happen', 'you found that it is not there')
     .action(async (callId: string | undefined, options: ReconcileOptions) => {
-      const { places, config } = await openConfig(options.workspace);
-      const journal = new Journal({ places, config: () => config.current });
-      const history = new History({ places });
+      const { paths, config } = await openConfig(options.workspace);
+      const journal = new Journal({ paths, config: () => config.current });
+      const history = new History({ paths });
       // A block can be lifted while history is locked.
       const recordOf: Lookup = async (id) =>
         (await history.status()) === 'open' ? history.get(id) : undefined;
       try {
-        console.log(await reconcile(new Doubts(places, journal), recordOf, callId, options));
+        console.log(await reconcile(new UnresolvedEffects(paths, journal), recordOf, callId, options));
       } finally {
         history.close();
         await journal.close();

@@ -1,8 +1,8 @@
 import { Option, type Command } from 'commander';
 import { createInterface } from 'node:readline/promises';
 import { text } from 'node:stream/consumers';
-import { stateHome } from '../config/places';
-import { isSecretName, Secrets } from '../config/secrets';
+import { stateHome } from '../state/workspace-paths';
+import { isSecretName, Secrets } from '../secrets/secrets';
 import { say } from './config-terminal';
 
 const STORES = { file: 'owner-only file', editor: "VS Code's secret storage" };
@@ -18,7 +18,7 @@ export function addSecretCommands(program: Command): void {
   const command = program
     .command('secret')
     .description('keep the values that a config names as ${secret:name}');
-  const open = (storeInFile?: boolean) => new Secrets({ places: { home: stateHome() }, storeInFile });
+  const open = (storeInFile?: boolean) => new Secrets({ paths: { home: stateHome() }, storeInFile });
 
   command
     .command('set')

@@ -1,21 +1,21 @@
 import type { Command } from 'commander';
 import { terminalAsker } from './terminal-asker';
 import { openTerminalHost, say } from './terminal-host';
-import { configOption, findPlaces, workspaceOption } from './workspace';
+import { configOption, findWorkspacePaths, workspaceOption } from './workspace';
 
 async function serve(options: { workspace?: string; config?: string }): Promise<void> {
-  const places = await findPlaces(options.workspace);
+  const paths = await findWorkspacePaths(options.workspace);
   const stopped = new Promise((stop) => {
     for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, stop);
   });
-  const host = await openTerminalHost({ places, trustedFile: options.config, asker: terminalAsker() });
+  const host = await openTerminalHost({ paths, trustedFile: options.config, asker: terminalAsker() });
   try {
     await host.gateway.listen();
   } catch (error) {
     await host.close('leave-jobs');
     throw error;
   }
-  say(`Callkeeper is ready in ${places.folders[0] ?? 'no folder'}. Agents launch "callkeeper connect".`);
+  say(`Callkeeper is ready in ${paths.folders[0] ?? 'no folder'}. Agents launch "callkeeper connect".`);
   await stopped;
   await host.close('stop');
   process.exit();

@@ -1,10 +1,10 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { AGENT_IDS, agentNamed, AGENTS, type AgentId } from '../config/import/agents';
-import { installLauncher } from '../config/launcher';
+import { AGENT_IDS, agentNamed, AGENTS, type AgentId } from '../agents/import/agents';
+import { installLauncher } from '../agents/launcher';
 import type { LiveConfig } from '../config/live-config';
-import { stateHome, type Places } from '../config/places';
+import { stateHome, type WorkspacePaths } from '../state/workspace-paths';
 import type { BuiltinGroup } from '../config/schema/config';
 import {
   applySetup,
@@ -13,8 +13,8 @@ import {
   setupSnippet,
   undoSetup,
   type SetupChoices,
-} from '../config/setup/plan';
-import { httpAddressOf, listenOnStablePort, rememberedPort } from '../gateway/http-port';
+} from '../agents/setup/plan';
+import { httpAddressOf, listenOnStablePort, rememberedPort } from '../gateway/http/port';
 import { confirm, hasTerminal, openConfig, say } from './config-terminal';
 import { workspaceOption } from './workspace';
 
@@ -71,15 +71,15 @@ async function setUp(name: string, options: Options): Promise<void> {
       `Setup knows ${AGENT_IDS.join(', ')}. For any other, run: callkeeper setup ${name} --snippet`,
     );
   }
-  const { places, config } = await openConfig(options.workspace);
+  const { paths, config } = await openConfig(options.workspace);
   const choices: SetupChoices = {
     builtins: options.builtins,
     asksItself: options.asks && options.asks === 'agent',
-    httpUrl: options.http ? await httpAddress(places, config) : undefined,
+    httpUrl: options.http ? await httpAddress(paths, config) : undefined,
   };
-  const install = () => installLauncher({ home: places.home, node: process.execPath, dist: __dirname });
+  const install = () => installLauncher({ home: paths.home, node: process.execPath, dist: __dirname });
   if (!agent || options.snippet) {
-    say(setupSnippet(name, places, choices));
+    say(setupSnippet(name, paths, choices));
     await install();
     return say(
       "Paste this into the agent's user-wide settings. Keep the token out of any repository.",
@@ -88,35 +88,35 @@ async function setUp(name: string, options: Options): Promise<void> {
   }
 
   const interactive = hasTerminal() && !options.yes && !options.dryRun;
-  if (interactive) choices.asksItself ??= await askWhoAsks(agent, places);
-  const plan = planSetup(agent, { places, config }, choices);
+  if (interactive) choices.asksItself ??= await askWhoAsks(agent, paths);
+  const plan = planSetup(agent, { paths, config }, choices);
   for (const { diff } of plan.changes) say(diff);
   const groups = GROUPS.filter((group) => plan.profile.builtins[group]).join(', ') || 'none';
   for (const note of [`Built-in tools: ${groups}. Choose with --builtins.`, ...plan.notes]) say(`- ${note}`);
   if (options.dryRun || (interactive && !(await confirm('Go ahead?')))) return say('Nothing was changed.');
   await install();
-  applySetup(plan, places);
+  applySetup(plan, paths);
   say(`${AGENTS[agent].label} is set up; restart it. To take this back: callkeeper setup ${agent} --undo`);
 }
 
-async function askWhoAsks(agent: AgentId, places: Places): Promise<boolean> {
-  const { label, asksItself } = currentProfile(agent, places);
+async function askWhoAsks(agent: AgentId, paths: WorkspacePaths): Promise<boolean> {
+  const { label, asksItself } = currentProfile(agent, paths);
   return asksItself ?? confirm(`Callkeeper asks before a call. Should ${label} ask instead?`);
 }
 
-async function httpAddress(places: Places, config: LiveConfig): Promise<string> {
+async function httpAddress(paths: WorkspacePaths, config: LiveConfig): Promise<string> {
   const { enabled, port } = config.current.http;
   if (!enabled)
     throw new Error('The config switches HTTP off. Set "http.enabled" to true, or leave out --http.');
   if (port === 0)
     throw new Error('With "http.port" at 0 the address changes at each start. Remove that key.');
-  return httpAddressOf(port ?? rememberedPort(places) ?? (await reservePort(places)));
+  return httpAddressOf(port ?? rememberedPort(paths) ?? (await reservePort(paths)));
 }
 
 /** No host has listened yet, so this chooses the port that it will take. */
-async function reservePort(places: Places): Promise<number> {
+async function reservePort(paths: WorkspacePaths): Promise<number> {
   const server = createServer();
-  await listenOnStablePort(server, places);
+  await listenOnStablePort(server, paths);
   const { port } = server.address() as AddressInfo;
   server.close();
   return port;

@@ -1,5 +1,5 @@
-import { visibleText } from '../approvals/visible-text';
-import { Secrets } from '../config/secrets';
+import { visibleText } from '../text/visible-text';
+import { Secrets } from '../secrets/secrets';
 import { withOwnHelpers, type ConfigSource } from './own-helpers';
 
 /** The tokens go to the secret store, where a running host finds them at its next request. */

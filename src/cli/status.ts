@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
 import { text } from 'node:stream/consumers';
-import { visibleText } from '../approvals/visible-text';
-import type { Hello } from '../gateway/hello';
-import { dial, type RunningHost } from '../gateway/host-cards';
+import { visibleText } from '../text/visible-text';
+import type { Hello } from '../gateway/socket/hello';
+import { dial, type RunningHost } from '../gateway/socket/host-cards';
 import type { HostStatus } from '../host';
-import { jobStanding } from '../tools/job';
+import { describeJobState } from '../contracts/job';
 import { workspaceOption } from './workspace';
 import { findWorkspace } from './workspace-search';
 
@@ -17,9 +17,9 @@ export function addStatusCommand(program: Command): void {
     .addOption(workspaceOption())
     .option('--json', 'print one JSON object')
     .action(async ({ workspace, json }: { workspace?: string; json?: boolean }) => {
-      const { places, host } = await findWorkspace(workspace);
+      const { paths, host } = await findWorkspace(workspace);
       if (!host) {
-        const where = places.folders[0] ?? 'agents that have no folder';
+        const where = paths.folders[0] ?? 'agents that have no folder';
         throw new Error(`No host is running for ${where}. Open it in VS Code, or run callkeeper serve.`);
       }
       const status = await askStatus(host);
@@ -53,7 +53,7 @@ function describeStatus(status: HostStatus, now: number): string {
     ),
     ...section(
       'Jobs',
-      status.jobs.map((job) => `${job.uri}  ${job.label} ${jobStanding(job, now)}`),
+      status.jobs.map((job) => `${job.uri}  ${job.label} ${describeJobState(job, now)}`),
     ),
     ...section(
       'Waiting approvals',

@@ -1,8 +1,8 @@
 import { elicitingAsker } from '../approvals/eliciting-asker';
-import { visibleText } from '../approvals/visible-text';
-import type { Places } from '../config/places';
+import { visibleText } from '../text/visible-text';
+import type { WorkspacePaths } from '../state/workspace-paths';
 import { describeProblem } from '../config/problem';
-import type { OutputSink } from '../helpers/channel';
+import type { OutputSink } from '../helpers/lifecycle/channel';
 import { Host, type HostOptions } from '../host';
 
 /** stdout may be an agent's protocol stream, so all that a host has to say goes to stderr. */
@@ -36,14 +36,14 @@ function reportConfig({ config }: Host): void {
 }
 
 export async function openTerminalHost(
-  options: Pick<HostOptions, 'places' | 'asker' | 'trustedFile'>,
+  options: Pick<HostOptions, 'paths' | 'asker' | 'trustedFile'>,
 ): Promise<Host> {
   // Whoever read stderr may go away before the host does.
   process.stderr.on('error', () => undefined);
   const host = await Host.open({
     ...options,
     runtime: { node: process.execPath, dist: __dirname },
-    person: {},
+    prompts: {},
     secrets: {},
     output: stderrSink,
     ripgrep: async () => (await import('@vscode/ripgrep')).rgPath,
@@ -53,6 +53,6 @@ export async function openTerminalHost(
 }
 
 /** The host that `connect` runs for its own agent while no other listens. */
-export function openPrivateHost(places: Places): Promise<Host> {
-  return openTerminalHost({ places, asker: elicitingAsker });
+export function openPrivateHost(paths: WorkspacePaths): Promise<Host> {
+  return openTerminalHost({ paths, asker: elicitingAsker });
 }

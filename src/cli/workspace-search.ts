@@ -1,10 +1,15 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { canBeWorkspace, placesOf, workspaceConfigFile, type Places } from '../config/places';
-import { runningHost, type RunningHost } from '../gateway/host-cards';
+import {
+  canBeWorkspace,
+  workspacePaths,
+  workspaceConfigFile,
+  type WorkspacePaths,
+} from '../state/workspace-paths';
+import { runningHost, type RunningHost } from '../gateway/socket/host-cards';
 
 export interface FoundWorkspace {
-  readonly places: Places;
+  readonly paths: WorkspacePaths;
   readonly host?: RunningHost;
 }
 
@@ -23,9 +28,9 @@ export async function findWorkspace(named?: string, current = process.cwd()): Pr
 }
 
 async function inspect(folder: string): Promise<FoundWorkspace> {
-  const places = placesOf([folder]);
-  const host = await runningHost(places.home, places.id);
+  const paths = workspacePaths([folder]);
+  const host = await runningHost(paths.home, paths.id);
   // One folder of a multi-root window shares the window's config and records.
-  if (!host) return { places };
-  return { places: host.folders.length > 0 ? placesOf(host.folders.filter(existsSync)) : places, host };
+  if (!host) return { paths };
+  return { paths: host.folders.length > 0 ? workspacePaths(host.folders.filter(existsSync)) : paths, host };
 }

@@ -1,5 +1,5 @@
 import { Option } from 'commander';
-import type { Places } from '../config/places';
+import type { WorkspacePaths } from '../state/workspace-paths';
 import { findWorkspace } from './workspace-search';
 
 export function workspaceOption(): Option {
@@ -13,6 +13,6 @@ export function configOption(): Option {
   return new Option('--config <file>', "a config to use, and trust, in place of the workspace's");
 }
 
-export async function findPlaces(workspace?: string): Promise<Places> {
-  return (await findWorkspace(workspace)).places;
+export async function findWorkspacePaths(workspace?: string): Promise<WorkspacePaths> {
+  return (await findWorkspace(workspace)).paths;
 }

@@ -6,8 +6,9 @@ import { isSameJson } from './jsonc';
 import { BrokenFile, FILE_START, type ConfigProblem } from './problem';
 import { configSchema, type Settings } from './schema/config';
 import { parseSettings, type Reading } from './settings';
-import { Shelf } from './shelf';
+import { JsonFileStore } from '../state/json-file-store';
 import { readText } from './text-file';
+import { HOME_STORES } from '../state/stores';
 
 const settingsSchema = z.custom<Settings>((value) => configSchema.safeParse(value).success);
 const memorySchema = z.object({ accepted: settingsSchema, settled: settingsSchema });
@@ -20,19 +21,19 @@ export class ConfigFile {
   /** Whether the file is missing or empty, as it may be for a moment during a save or a checkout. */
   blank = true;
   private lastGood: Settings | undefined;
-  private readonly shelf: Shelf<Memory>;
+  private readonly store: JsonFileStore<Memory>;
   private readonly key: string;
 
   constructor(
     readonly path: string,
     home: string,
   ) {
-    this.shelf = new Shelf(join(home, 'accepted'), memorySchema);
+    this.store = new JsonFileStore(join(home, HOME_STORES.acceptedConfigs), memorySchema);
     this.key = createHash('sha256').update(path).digest('hex').slice(0, 32);
   }
 
   get memoryFile(): string {
-    return this.shelf.file(this.key);
+    return this.store.file(this.key);
   }
 
   get settings(): Settings {
@@ -53,7 +54,7 @@ export class ConfigFile {
     this.lastGood = settings ?? this.lastGood;
     this.problems = problems;
     try {
-      this.memory = this.shelf.get(this.key) ?? NO_MEMORY;
+      this.memory = this.store.get(this.key) ?? NO_MEMORY;
     } catch (error) {
       this.memory = NO_MEMORY;
       this.warn((error as Error).message);
@@ -62,7 +63,7 @@ export class ConfigFile {
 
   remember(memory: Memory): void {
     if (isSameJson(memory, this.memory)) return;
-    this.shelf.set(this.key, memory, { fsync: false });
+    this.store.set(this.key, memory, { fsync: false });
     this.memory = memory;
   }
 

@@ -1,4 +1,4 @@
-import { isCredential, looksLikeToken } from './credentials';
+import { isCredential, looksLikeToken } from '../secrets/credentials';
 import { REFERENCE } from './variables';
 
 /** Gives the text that takes a token's place. `hint` says what the token is for. */

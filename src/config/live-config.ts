@@ -7,7 +7,7 @@ import { ConfigFile } from './config-file';
 import { isSameJson, valueAt, type KeyPath } from './jsonc';
 import { combine, withNothingAllowed } from './layering';
 import { pendingConfig, type PendingConfig } from './pending';
-import { workspaceConfigFile, type Places } from './places';
+import { workspaceConfigFile, type WorkspacePaths } from '../state/workspace-paths';
 import { describeProblem, type ConfigProblem } from './problem';
 import type { Config, Settings } from './schema/config';
 import { readText, writeText } from './text-file';
@@ -18,7 +18,7 @@ export { describeProblem, type ConfigProblem } from './problem';
 export type Scope = 'user' | 'workspace';
 
 interface Options {
-  places: Places;
+  paths: WorkspacePaths;
   /** Stands in for the workspace's files, and needs no acceptance. */
   trustedFile?: string;
 }
@@ -46,17 +46,17 @@ export class LiveConfig extends EventEmitter<{ change: [] }> {
     return Promise.resolve().then(() => new LiveConfig(options));
   }
 
-  private constructor({ places, trustedFile }: Options) {
+  private constructor({ paths, trustedFile }: Options) {
     super();
-    const layer = (path: string, folder?: string) => ({ file: new ConfigFile(path, places.home), folder });
+    const layer = (path: string, folder?: string) => ({ file: new ConfigFile(path, paths.home), folder });
     this.trusted = trustedFile !== undefined;
-    this.user = new ConfigFile(places.userConfig, places.home);
+    this.user = new ConfigFile(paths.userConfig, paths.home);
     this.layers =
       trustedFile === undefined
-        ? places.folders.map((folder) => layer(workspaceConfigFile(folder), folder))
-        : [layer(resolve(trustedFile), places.folders[0])];
+        ? paths.folders.map((folder) => layer(workspaceConfigFile(folder), folder))
+        : [layer(resolve(trustedFile), paths.folders[0])];
     this.files = [this.user.path, ...this.layers.map(({ file }) => file.path)];
-    if (trustedFile !== undefined) requireUsable(new ConfigFile(resolve(trustedFile), places.home));
+    if (trustedFile !== undefined) requireUsable(new ConfigFile(resolve(trustedFile), paths.home));
     // Acceptance may be given in another window, or in a terminal.
     const memories = this.layers.map(({ file }) => file.memoryFile);
     this.watch = new FileWatch([...this.files, ...memories], () => this.reload());

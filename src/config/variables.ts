@@ -1,9 +1,9 @@
 import { parse as parseEnv } from 'dotenv';
 import { homedir } from 'node:os';
 import { basename, join, resolve, sep } from 'node:path';
-import { isCredential } from './credentials';
+import { isCredential } from '../secrets/credentials';
 import type { HelperConfig } from './schema/helper';
-import { isSecretName, type Secrets } from './secrets';
+import { isSecretName, type Secrets } from '../secrets/secrets';
 import { readText } from './text-file';
 
 export interface VariableContext {

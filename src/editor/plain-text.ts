@@ -1,4 +1,4 @@
-import { visibleText } from '../approvals/visible-text';
+import { visibleText } from '../text/visible-text';
 
 // Text from an agent or helper stays text. Each part of the editor has its own syntax to disarm.
 

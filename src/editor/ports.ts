@@ -2,7 +2,7 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import type { OutputSink } from '../helpers/channel';
+import type { OutputSink } from '../helpers/lifecycle/channel';
 import { plainLine } from './plain-text';
 
 /** The editor's own ripgrep. Its package is not part of the API, and has moved between releases. */

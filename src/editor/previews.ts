@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { visibleText } from '../approvals/visible-text';
+import { visibleText } from '../text/visible-text';
 
 /** Opens a text that is read while a short quick-pick covers the top of the editor. */
 export const ROOM_FOR_A_PICK = '\n'.repeat(4);

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import * as vscode from 'vscode';
 import type { Question } from '../approvals/question';
-import { installLauncher } from '../config/launcher';
-import { placesOf } from '../config/places';
+import { installLauncher } from '../agents/launcher';
+import { workspacePaths } from '../state/workspace-paths';
 import { Host } from '../host';
 import { History } from '../records/history';
 import { Questions } from './approvals/questions';
@@ -39,16 +39,16 @@ function localFolders(): string[] {
 }
 
 export async function openWorkbench(context: vscode.ExtensionContext): Promise<Workbench> {
-  const places = placesOf(localFolders());
+  const paths = workspacePaths(localFolders());
   const runtime = { node: process.execPath, dist: context.asAbsolutePath('dist') };
   const asked = new vscode.EventEmitter<Question>();
   const outputs = new HelperOutputs();
   const host = await Host.open({
-    places,
+    paths,
     runtime,
     asker: { reachable: () => true, show: (question) => asked.fire(question) },
     // Called through, so that their code is loaded only when a helper first asks.
-    person: { elicit: (...question) => elicit(...question), openUrl: (url) => openUrl(url) },
+    prompts: { elicit: (...question) => elicit(...question), openUrl: (url) => openUrl(url) },
     output: (helper) => outputs.of(helper),
     secrets: secretPorts(context.secrets),
     ripgrep,
@@ -56,8 +56,8 @@ export async function openWorkbench(context: vscode.ExtensionContext): Promise<W
     judge,
   });
 
-  const history = new History({ places, secrets: host.secrets, journal: host.journal });
-  const questions = new Questions(host.approvals, host.profiles, places.folders);
+  const history = new History({ paths, secrets: host.secrets, journal: host.journal });
+  const questions = new Questions(host.approvals, host.profiles, paths.folders);
   const acceptance = new ConfigAcceptance(host.config);
   const jobOutput = new JobOutput(host);
   const previews = new Previews('callkeeper-setup');
@@ -69,7 +69,7 @@ export async function openWorkbench(context: vscode.ExtensionContext): Promise<W
     asked.event((question) => questions.announce(question)),
     registerCommands({ context, host, history, questions, acceptance, outputs, jobOutput, previews }),
     openSidebar({ context, host, history }),
-    provideToChat(places, runtime, host.profiles),
+    provideToChat(paths, runtime, host.profiles),
     showConfigProblems(host.config),
     showJobStatus(host.calls.jobs),
     announceJobs(host.calls.jobs),
@@ -77,7 +77,7 @@ export async function openWorkbench(context: vscode.ExtensionContext): Promise<W
     announceFalseSuccess(host.journal, history),
     keepIndexed(history),
   );
-  void reportingFailure(() => installLauncher({ home: places.home, ...runtime }));
+  void reportingFailure(() => installLauncher({ home: paths.home, ...runtime }));
 
   return {
     host,

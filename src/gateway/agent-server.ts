@@ -6,22 +6,22 @@ import {
   type ServerContext,
 } from '@modelcontextprotocol/server';
 import type * as z from 'zod';
-import { LEGACY_REVISIONS, type Era } from '../helpers/protocol';
-import type { Work } from './exchange';
-import { capabilitiesOf, INSTRUCTIONS, SERVER_INFO } from './handshake';
-import { serveLegacy } from './legacy-exchange';
-import { envelopeOf } from './modern-exchange';
-import type { Parking } from './parking';
+import { LEGACY_REVISIONS, type Era } from '../mcp/protocol';
+import type { Work } from './agent-request';
+import { capabilitiesOf, INSTRUCTIONS, SERVER_INFO } from '../mcp/server-info';
+import { serveLegacy } from './legacy-request';
+import { envelopeOf } from './modern-request';
+import type { PendingInputs } from './pending-inputs';
 import type { HostParts } from './parts';
-import type { Peer } from './peer';
+import type { AgentConnection } from './agent-connection';
 
 type Handler = (request: JSONRPCRequest, context: ServerContext) => Promise<Result>;
 
 /** What a method's handler works with. */
 export interface Serving {
   readonly parts: HostParts;
-  readonly peer: Peer;
-  readonly parking: Parking;
+  readonly connection: AgentConnection;
+  readonly pendingInputs: PendingInputs;
 }
 
 export interface Request extends Serving {
@@ -54,29 +54,29 @@ export class AgentServer extends Server {
       instructions: instructionsFor(serving),
       supportedProtocolVersions: [...LEGACY_REVISIONS],
     });
-    const { parts, peer } = serving;
+    const { parts, connection } = serving;
     for (const register of methods) register(this);
     this.oninitialized = () => {
-      peer.era = era;
-      peer.session.introduce(this.getClientVersion()?.name);
+      connection.era = era;
+      connection.session.introduce(this.getClientVersion()?.name);
     };
     this.setNotificationHandler('notifications/roots/list_changed', () => {
-      parts.helpers.rootsChanged(peer.session);
+      parts.helpers.rootsChanged(connection.session);
     });
   }
 
   begin(context: ServerContext): Request {
     const client =
       this.era === 'modern' ? envelopeOf(context)[CLIENT_INFO_META_KEY] : this.getClientVersion();
-    this.serving.peer.session.beginRequest((client as { name?: unknown } | undefined)?.name);
+    this.serving.connection.session.beginRequest((client as { name?: unknown } | undefined)?.name);
     return { server: this, context, ...this.serving };
   }
 
   /** Runs work that may report progress or ask the agent something. */
   exchange(context: ServerContext, subject: string, work: Work): Promise<Result> {
-    const { peer, parking } = this.serving;
-    if (this.era === 'legacy') return serveLegacy(this, peer, context.mcpReq, work);
-    return parking.serve(peer, context, `${context.mcpReq.method} ${subject}`, work);
+    const { connection, pendingInputs } = this.serving;
+    if (this.era === 'legacy') return serveLegacy(this, connection, context.mcpReq, work);
+    return pendingInputs.serve(connection, context, `${context.mcpReq.method} ${subject}`, work);
   }
 
   /** The SDK would parse each result again, and drop the members that it does not know. */
@@ -85,7 +85,7 @@ export class AgentServer extends Server {
   }
 }
 
-function instructionsFor({ parts, peer: { session } }: Serving): string {
+function instructionsFor({ parts, connection: { session } }: Serving): string {
   const helpers = Object.keys(parts.config().mcpServers).filter((helper) => session.sees(helper));
   const sections = helpers.flatMap((helper) => {
     const text = parts.helpers.instructions(helper);

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
-import type { AgentProfile, AgentProfiles } from '../config/agent-profiles';
+import type { AgentProfile, AgentProfiles } from '../agents/profiles';
 import type { BuiltinGroup } from '../config/schema/config';
-import type { Session } from '../tools/session';
+import type { Session } from '../contracts/session';
 
 const LONGEST_NAME = 200;
 

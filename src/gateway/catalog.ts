@@ -1,7 +1,7 @@
 import type { BuiltinGroup, Config } from '../config/schema/config';
 import type { Helpers } from '../helpers/helpers';
-import { widenOutputSchema } from '../helpers/output-schema';
-import type { Tool, ToolDefinition } from '../tools/tool';
+import { widenOutputSchema } from '../helpers/catalog/output-schema';
+import type { Tool, ToolDefinition } from '../contracts/tool';
 
 /** What decides which tools an agent is offered. */
 export interface Viewer {

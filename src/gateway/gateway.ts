@@ -2,15 +2,15 @@ import { EventEmitter } from 'node:events';
 import { mkdirSync, watch, type FSWatcher } from 'node:fs';
 import type { Duplex } from 'node:stream';
 import * as z from 'zod/mini';
-import type { Session } from '../tools/session';
-import type { Hello } from './hello';
-import { HttpListener, type HttpState } from './http-listener';
-import { LineStream } from './line-stream';
+import type { Session } from '../contracts/session';
+import type { Hello } from './socket/hello';
+import { HttpListener, type HttpState } from './http/listener';
+import { LineStream } from './socket/line-stream';
 import type { HostParts } from './parts';
-import { Roster } from './roster';
-import { listenOnSocket, whenNoHost } from './socket-listener';
+import { SessionRegistry } from './session-registry';
+import { listenOnSocket, whenNoHost } from './socket/listener';
 
-export { AlreadyListening } from './socket-listener';
+export { AlreadyListening } from './socket/listener';
 
 interface GatewayOptions extends HostParts {
   readonly status: () => unknown;
@@ -32,7 +32,7 @@ const helloSchema: z.ZodMiniType<Hello> = z.lazy(() =>
 
 /** The agents' side of a host. It loads the SDK only when the first agent comes. */
 export class Gateway extends EventEmitter<{ change: [] }> {
-  private readonly roster: Roster;
+  private readonly registry: SessionRegistry;
   private readonly httpListener: HttpListener;
   private readonly connections = new Set<LineStream>();
   private stopListening: (() => void) | undefined;
@@ -42,8 +42,12 @@ export class Gateway extends EventEmitter<{ change: [] }> {
   constructor(private readonly options: GatewayOptions) {
     super();
     const { onSessionEnd } = options;
-    this.roster = new Roster({ parts: options, onSessionEnd, onChange: () => this.emit('change') });
-    this.httpListener = new HttpListener(options, this.roster);
+    this.registry = new SessionRegistry({
+      parts: options,
+      onSessionEnd,
+      onChange: () => this.emit('change'),
+    });
+    this.httpListener = new HttpListener(options, this.registry);
   }
 
   get http(): HttpState {
@@ -56,16 +60,16 @@ export class Gateway extends EventEmitter<{ change: [] }> {
 
   /** Whether some request waits for its agent to come back with answers. */
   get hasParkedCalls(): boolean {
-    return this.roster.hasParkedCalls;
+    return this.registry.hasParkedCalls;
   }
 
   sessions(): Session[] {
-    return this.roster.sessions();
+    return this.registry.sessions();
   }
 
   /** Throws `AlreadyListening` if another host has the workspace. */
   async listen(): Promise<void> {
-    this.stopListening = await listenOnSocket(this.options.places, (socket) => this.attach(socket));
+    this.stopListening = await listenOnSocket(this.options.paths, (socket) => this.attach(socket));
     if (this.closed) return this.stopListening();
     this.watchProfiles();
     await this.httpListener.update();
@@ -74,7 +78,7 @@ export class Gateway extends EventEmitter<{ change: [] }> {
 
   /** Resolves once no other host listens for the workspace. Rejects if `signal` aborts. */
   whenFree(signal: AbortSignal): Promise<void> {
-    const { home, id } = this.options.places;
+    const { home, id } = this.options.paths;
     return whenNoHost(home, id, signal);
   }
 
@@ -90,7 +94,7 @@ export class Gateway extends EventEmitter<{ change: [] }> {
   }
 
   reconfigure(): void {
-    this.roster.refresh();
+    this.registry.refresh();
     if (this.stopListening) void this.httpListener.update().then(() => this.emit('change'));
   }
 
@@ -98,7 +102,7 @@ export class Gateway extends EventEmitter<{ change: [] }> {
   async close(): Promise<void> {
     this.closed = true;
     this.profileWatcher?.close();
-    this.roster.close();
+    this.registry.close();
     // The port is free before a host that waits for the socket hears of it.
     await this.httpListener.close();
     this.stopListening?.();
@@ -111,9 +115,9 @@ export class Gateway extends EventEmitter<{ change: [] }> {
       lines.send(this.options.status());
       return lines.close();
     }
-    const { serveStream } = await import('./stream-endpoint');
+    const { serveStream } = await import('./socket/endpoint');
     if (this.closed) return lines.close();
-    await serveStream(lines, hello, this.options, this.roster);
+    await serveStream(lines, hello, this.options, this.registry);
   }
 
   /** `callkeeper setup` makes tokens and flips switches from another process. */

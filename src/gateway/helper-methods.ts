@@ -7,12 +7,12 @@ import {
   type ReadResourceResult,
 } from '@modelcontextprotocol/server';
 import * as z from 'zod';
-import { LOG_LEVELS } from '../helpers/protocol';
+import { LOG_LEVELS } from '../mcp/protocol';
 import { unlessAborted, within } from '../helpers/waiting';
-import { NO_AGENT } from '../tools/session';
+import { NO_AGENT } from '../contracts/session';
 import { method, type Request } from './agent-server';
-import type { Exchange } from './exchange';
-import { jobIdIn, type Params } from './peer';
+import type { AgentRequest } from './agent-request';
+import { jobIdIn, type Params } from './agent-connection';
 import type { Route } from './resource-routes';
 import { blockFor, hasLinks } from './revisions';
 
@@ -21,7 +21,7 @@ import { blockFor, hasLinks } from './revisions';
 const nothing = z.object({});
 const withUri = z.looseObject({ uri: z.string() });
 
-function forward({ parts, context }: Request, helper: string, params: Params, exchange: Exchange) {
+function forward({ parts, context }: Request, helper: string, params: Params, exchange: AgentRequest) {
   const { session, agent, signal, onProgress: progress, meta } = exchange;
   const { method } = context.mcpReq;
   return parts.helpers.request(
@@ -38,7 +38,7 @@ async function withinHold({ parts, context }: Request, start: Promise<unknown>):
   await unlessAborted(context.mcpReq.signal, within(holdMs, start)).catch(() => undefined);
 }
 
-function promptsFor({ parts, peer: { session } }: Request) {
+function promptsFor({ parts, connection: { session } }: Request) {
   return parts.helpers
     .prompts()
     .filter(({ helper }) => session.sees(helper))
@@ -49,7 +49,7 @@ function promptsFor({ parts, peer: { session } }: Request) {
 }
 
 async function findPrompt(name: string, request: Request): Promise<{ helper: string; name: string }> {
-  const { helper } = request.peer.session;
+  const { helper } = request.connection.session;
   if (helper !== undefined) return { helper, name };
   const find = () => promptsFor(request).find((offered) => offered.name === name);
   const expected = find() ? undefined : request.parts.helpers.expect(name);
@@ -62,7 +62,7 @@ async function findPrompt(name: string, request: Request): Promise<{ helper: str
 
 async function findResource(uri: string, request: Request): Promise<Route> {
   const { helpers } = request.parts;
-  const { routes } = request.peer;
+  const { routes } = request.connection;
   const listedByOne = (listing: Promise<void>) =>
     listing.then(() => routes.known(uri) ?? Promise.reject(new ResourceNotFoundError(uri)));
   const listed = () => routes.known(uri) ?? Promise.any(helpers.listings().map(listedByOne));
@@ -90,18 +90,21 @@ const getPrompt = method('prompts/get', z.looseObject({ name: z.string() }), (pa
   }),
 );
 
-const listResources = method('resources/list', nothing, async (_, { parts, peer }) => {
+const listResources = method('resources/list', nothing, async (_, { parts, connection }) => {
   await parts.helpers.ready();
-  const own = parts.calls.jobs.list().filter(({ sessionId }) => sessionId === peer.session.id);
+  const own = parts.calls.jobs.list().filter(({ sessionId }) => sessionId === connection.session.id);
   const about = { description: "A job's status, exit status and latest output.", mimeType: 'text/plain' };
   return {
-    resources: [...peer.routes.resources(), ...own.map(({ uri, label }) => ({ uri, name: label, ...about }))],
+    resources: [
+      ...connection.routes.resources(),
+      ...own.map(({ uri, label }) => ({ uri, name: label, ...about })),
+    ],
   };
 });
 
-const listTemplates = method('resources/templates/list', nothing, async (_, { parts, peer }) => {
+const listTemplates = method('resources/templates/list', nothing, async (_, { parts, connection }) => {
   await parts.helpers.ready();
-  return { resourceTemplates: peer.routes.templates() };
+  return { resourceTemplates: connection.routes.templates() };
 });
 
 const readResource = method('resources/read', withUri, async (params, request) => {
@@ -134,7 +137,11 @@ const complete = method('completion/complete', z.looseObject({ ref: reference })
   const { helper, ...own } = await (ref.type === 'ref/prompt'
     ? findPrompt(ref.name, request)
     : findResource(ref.uri, request));
-  const asker = { session: request.peer.session, agent: NO_AGENT, signal: request.context.mcpReq.signal };
+  const asker = {
+    session: request.connection.session,
+    agent: NO_AGENT,
+    signal: request.context.mcpReq.signal,
+  };
   const forwarded = { ...params, ref: { ...ref, ...own } };
   return request.parts.helpers
     .request(helper, 'completion/complete', forwarded, asker)
@@ -150,21 +157,21 @@ export const helperMethods = [listPrompts, getPrompt, listResources, listTemplat
 /** 2026-07-28 replaced these with `subscriptions/listen` and a level in each request. */
 export const legacyMethods = [
   method('resources/subscribe', withUri, async ({ uri }, request) => {
-    const { peer } = request;
+    const { connection } = request;
     if (jobIdIn(uri) === undefined) await findResource(uri, request);
-    await peer.subscribe(uri, [uri]).catch((error: unknown) => {
-      peer.unsubscribe(uri);
+    await connection.subscribe(uri, [uri]).catch((error: unknown) => {
+      connection.unsubscribe(uri);
       throw error;
     });
-    setImmediate(() => peer.replay([uri]));
+    setImmediate(() => connection.replay([uri]));
     return {};
   }),
-  method('resources/unsubscribe', withUri, ({ uri }, { peer }) => {
-    peer.unsubscribe(uri);
+  method('resources/unsubscribe', withUri, ({ uri }, { connection }) => {
+    connection.unsubscribe(uri);
     return {};
   }),
-  method('logging/setLevel', z.object({ level: z.enum(LOG_LEVELS) }), ({ level }, { peer }) => {
-    peer.logLevel = level;
+  method('logging/setLevel', z.object({ level: z.enum(LOG_LEVELS) }), ({ level }, { connection }) => {
+    connection.logLevel = level;
     return {};
   }),
 ];

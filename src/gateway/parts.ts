@@ -1,13 +1,13 @@
 import type { Calls } from '../calls/calls';
-import type { AgentProfiles } from '../config/agent-profiles';
-import type { Places } from '../config/places';
+import type { AgentProfiles } from '../agents/profiles';
+import type { WorkspacePaths } from '../state/workspace-paths';
 import type { Config } from '../config/schema/config';
 import type { Helpers } from '../helpers/helpers';
 import type { Catalog } from './catalog';
 
 /** The parts of a host that the gateway serves to agents. */
 export interface HostParts {
-  readonly places: Places;
+  readonly paths: WorkspacePaths;
   readonly config: () => Config;
   readonly catalog: Catalog;
   readonly calls: Calls;

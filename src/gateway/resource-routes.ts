@@ -1,6 +1,6 @@
 import { UriTemplate } from '@modelcontextprotocol/server';
 import type { Helpers } from '../helpers/helpers';
-import type { ToolResult } from '../tools/tool';
+import type { ToolResult } from '../contracts/tool';
 import type { AgentSession } from './agent-session';
 
 /** A resource under the URI that its helper knows. */

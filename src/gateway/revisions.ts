@@ -1,6 +1,6 @@
 import type { ContentBlock } from '@modelcontextprotocol/server';
-import { LOG_LEVELS } from '../helpers/protocol';
-import type { AgentQuestion } from '../tools/session';
+import { LOG_LEVELS } from '../mcp/protocol';
+import type { AgentQuestion } from '../contracts/session';
 
 // Revisions are dates, so they compare as text.
 const FIRST_WITH_AUDIO = '2025-03-26';

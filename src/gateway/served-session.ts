@@ -1,10 +1,10 @@
-import type { Era } from '../helpers/protocol';
+import type { Era } from '../mcp/protocol';
 import { AgentServer } from './agent-server';
 import type { AgentSession } from './agent-session';
 import { helperMethods, legacyMethods } from './helper-methods';
-import { Parking } from './parking';
+import { PendingInputs } from './pending-inputs';
 import type { HostParts } from './parts';
-import { Peer, type Wire } from './peer';
+import { AgentConnection, type AgentTransport } from './agent-connection';
 import { ResourceRoutes } from './resource-routes';
 import { taskMethods, toolMethods } from './tool-methods';
 
@@ -15,35 +15,39 @@ const METHODS = {
 
 /** A session's presence on this host: its connections, and its requests that wait for answers. */
 export class ServedSession {
-  readonly peers = new Set<Peer>();
-  readonly parking: Parking;
+  readonly connections = new Set<AgentConnection>();
+  readonly pendingInputs: PendingInputs;
   private readonly routes: ResourceRoutes;
 
   constructor(
     private readonly parts: HostParts,
     readonly session: AgentSession,
   ) {
-    this.parking = new Parking(parts);
+    this.pendingInputs = new PendingInputs(parts);
     this.routes = new ResourceRoutes(parts.helpers, session);
   }
 
-  addPeer(wire: Wire): Peer {
-    const peer = new Peer(this.parts, this.session, this.routes, wire);
-    this.peers.add(peer);
-    return peer;
+  addConnection(wire: AgentTransport): AgentConnection {
+    const connection = new AgentConnection(this.parts, this.session, this.routes, wire);
+    this.connections.add(connection);
+    return connection;
   }
 
-  removePeer(peer: Peer): void {
-    peer.close();
-    this.peers.delete(peer);
+  removeConnection(connection: AgentConnection): void {
+    connection.close();
+    this.connections.delete(connection);
   }
 
-  serverFor(peer: Peer, era: Era): AgentServer {
-    return new AgentServer({ parts: this.parts, peer, parking: this.parking }, era, METHODS[era]);
+  serverFor(connection: AgentConnection, era: Era): AgentServer {
+    return new AgentServer(
+      { parts: this.parts, connection, pendingInputs: this.pendingInputs },
+      era,
+      METHODS[era],
+    );
   }
 
   close(): void {
-    for (const peer of this.peers) this.removePeer(peer);
-    this.parking.close();
+    for (const connection of this.connections) this.removeConnection(connection);
+    this.pendingInputs.close();
   }
 }

@@ -1,7 +1,7 @@
 import { INVALID_PARAMS, ProtocolError, type Result } from '@modelcontextprotocol/server';
-import type { Jobs } from '../calls/jobs';
-import { jobIdOf, jobStanding, type Job } from '../tools/job';
-import type { Params } from './peer';
+import type { Jobs } from '../calls/jobs/jobs';
+import { jobIdOf, describeJobState, type Job } from '../contracts/job';
+import type { Params } from './agent-connection';
 
 // A job as a task of the extension io.modelcontextprotocol/tasks. They share their id.
 
@@ -13,7 +13,7 @@ export function taskOf(job: Job): Result {
   return {
     taskId: job.id,
     status: 'working',
-    statusMessage: `${job.uri} (${job.label}) ${jobStanding(job, now)}.${progress}`,
+    statusMessage: `${job.uri} (${job.label}) ${describeJobState(job, now)}.${progress}`,
     createdAt: new Date(job.startedAt).toISOString(),
     lastUpdatedAt: new Date(job.endedAt ?? now).toISOString(),
     ttlMs: null,

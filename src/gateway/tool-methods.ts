@@ -5,14 +5,14 @@ import {
   type Result,
 } from '@modelcontextprotocol/server';
 import * as z from 'zod';
-import { TASKS_EXTENSION } from '../helpers/protocol';
-import type { Job } from '../tools/job';
-import type { ToolResult } from '../tools/tool';
+import { TASKS_EXTENSION } from '../mcp/protocol';
+import type { Job } from '../contracts/job';
+import type { ToolResult } from '../contracts/tool';
 import { method, type AgentServer, type Request } from './agent-server';
-import type { Exchange } from './exchange';
-import { RECEIVED_AT } from './hello';
-import { declaresTasks } from './modern-exchange';
-import type { Params } from './peer';
+import type { AgentRequest } from './agent-request';
+import { RECEIVED_AT } from './socket/hello';
+import { declaresTasks } from './modern-request';
+import type { Params } from './agent-connection';
 import { blockFor, hasLinks } from './revisions';
 import { detailedTask, jobOfTask, taskOf } from './tasks';
 
@@ -20,7 +20,7 @@ import { detailedTask, jobOfTask, taskOf } from './tasks';
 const LONGEST_WAIT_FOR_HOST_MS = 600_000;
 const object = z.record(z.string(), z.unknown());
 
-const listTools = method('tools/list', z.object({}), async (_, { parts, peer: { session } }) => {
+const listTools = method('tools/list', z.object({}), async (_, { parts, connection: { session } }) => {
   const { helper } = session;
   const known = Object.keys(parts.config().mcpServers);
   if (helper !== undefined && !known.includes(helper)) {
@@ -41,14 +41,14 @@ const callTool = method('tools/call', callSchema, (params, { server, context }) 
 export async function answerCall(
   { name, arguments: args }: CallParams,
   server: AgentServer,
-  exchange: Exchange,
+  exchange: AgentRequest,
 ): Promise<Result> {
-  const { parts, peer } = server.serving;
+  const { parts, connection } = server.serving;
   const { session, agent, signal, onProgress, revision } = exchange;
   const { receivedAt, meta } = receiptOf(exchange.meta);
-  const find = () => parts.catalog.view(peer.session).tools.get(name);
+  const find = () => parts.catalog.view(connection.session).tools.get(name);
   let tool = find();
-  const expected = tool ? undefined : parts.helpers.expect(name, peer.session.helper);
+  const expected = tool ? undefined : parts.helpers.expect(name, connection.session.helper);
   const { result, rpcError, job } = await parts.calls.call({
     session,
     name: (tool ?? expected)?.name ?? name,
@@ -64,7 +64,7 @@ export async function answerCall(
   if (rpcError) throw new ProtocolError(rpcError.code, rpcError.message, rpcError.data);
   if (job && exchange.acceptsTask) return { ...taskOf(job), resultType: 'task' };
   tool ??= find();
-  if (tool?.helper) peer.routes.noteLinks(tool.helper, result);
+  if (tool?.helper) connection.routes.noteLinks(tool.helper, result);
   const shown = hasLinks(revision) ? result : withoutNewerBlocks(result, revision, job);
   return server.projectCallToolResult(shown, tool?.definition.outputSchema);
 }
@@ -96,12 +96,12 @@ function taskMethod(name: string, handle: (job: Job, request: Request) => Promis
 export const toolMethods = [listTools, callTool];
 
 export const taskMethods = [
-  taskMethod('tasks/get', (job, { parts, peer, parking }) => {
-    parts.calls.jobs.markRead(job.id, peer.session.id);
-    return detailedTask(parts.calls.jobs, job, parking.questionsOf(job.id)?.outstanding());
+  taskMethod('tasks/get', (job, { parts, connection, pendingInputs }) => {
+    parts.calls.jobs.markRead(job.id, connection.session.id);
+    return detailedTask(parts.calls.jobs, job, pendingInputs.questionsOf(job.id)?.outstanding());
   }),
-  taskMethod('tasks/update', (job, { parking, context }) => {
-    parking.questionsOf(job.id)?.answer(context.mcpReq.inputResponses);
+  taskMethod('tasks/update', (job, { pendingInputs, context }) => {
+    pendingInputs.questionsOf(job.id)?.answer(context.mcpReq.inputResponses);
     return {};
   }),
   taskMethod('tasks/cancel', async (job, { parts }) => {

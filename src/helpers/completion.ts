@@ -1,9 +1,9 @@
 import type { ReplyEvidence } from '../health/evidence';
 import { stderrExcerpt, type StderrReport } from '../processes/stderr-report';
 import type { Outcome } from '../records/events';
-import { errorResult } from '../tools/builtin';
-import type { Completion, StopReason, ToolResult } from '../tools/tool';
-import { causeOf, describeFault, type Fault } from './fault';
+import { errorResult } from '../contracts/results';
+import type { Completion, StopReason, ToolResult } from '../contracts/tool';
+import { causeOf, describeFault, type Fault } from './client/fault';
 
 const STOPS: Record<StopReason, string> = {
   cancelled: 'The call was cancelled.',

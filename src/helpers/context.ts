@@ -1,19 +1,19 @@
-import type { Places } from '../config/places';
+import type { WorkspacePaths } from '../state/workspace-paths';
 import type { Config } from '../config/schema/config';
 import type { HelperConfig } from '../config/schema/helper';
-import type { Secrets } from '../config/secrets';
+import type { Secrets } from '../secrets/secrets';
 import { expandHelper } from '../config/variables';
 import type { Processes } from '../processes/processes';
 import type { Journal } from '../records/journal';
-import type { Redactor } from '../records/redaction';
-import type { CatalogKeeper } from './catalog-keeper';
-import type { Channel, OutputSink } from './channel';
-import type { Person } from './person';
+import type { Redactor } from '../secrets/redaction';
+import type { CatalogKeeper } from './catalog/catalog-keeper';
+import type { Channel, OutputSink } from './lifecycle/channel';
+import type { UserPrompts } from './user-prompts';
 import type { Credentials } from './remote/credentials';
 
 /** What helpers need of the host. */
 export interface Services {
-  readonly places: Places;
+  readonly paths: WorkspacePaths;
   readonly config: () => Config;
   /** The workspace folder whose config defined a helper. */
   readonly folderOf: (helper: string) => string | undefined;
@@ -21,7 +21,7 @@ export interface Services {
   readonly secrets: Secrets;
   readonly redactor: Redactor;
   readonly journal: Pick<Journal, 'append'>;
-  readonly person: Person;
+  readonly prompts: UserPrompts;
   readonly output: (helper: string) => OutputSink;
 }
 

@@ -1,10 +1,10 @@
 import type { Evidence } from '../health/evidence';
-import type { Session } from '../tools/session';
-import { Refusal, type Arguments, type Tool, type ToolDefinition } from '../tools/tool';
+import type { Session } from '../contracts/session';
+import { Refusal, type Arguments, type Tool, type ToolDefinition } from '../contracts/tool';
 import type { HelperContext } from './context';
-import { asJson, asStrings } from './json';
-import { offeredName } from './names';
-import type { Supervisor } from './supervisor';
+import { asJson, asStrings } from '../json/values';
+import { offeredName } from './catalog/names';
+import type { Supervisor } from './lifecycle/supervisor';
 import { callTool } from './tool-call';
 
 /** One of a helper's tools, behind the interface that built-in tools have. */

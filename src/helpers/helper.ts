@@ -1,19 +1,19 @@
 import type { HelperConfig } from '../config/schema/helper';
 import type { Evidence } from '../health/evidence';
 import { digestOf } from '../health/finding';
-import type { Session } from '../tools/session';
-import type { Tool, ToolDefinition } from '../tools/tool';
-import { emptyCatalog, type CatalogCache, type ListKind } from './catalog';
-import { CatalogKeeper, isFresh } from './catalog-keeper';
-import { Channel, type ChannelLimits } from './channel';
+import type { Session } from '../contracts/session';
+import type { Tool, ToolDefinition } from '../contracts/tool';
+import { emptyCatalog, type CatalogCache, type ListKind } from './catalog/catalog';
+import { CatalogKeeper, isFresh } from './catalog/catalog-keeper';
+import { Channel, type ChannelLimits } from './lifecycle/channel';
 import { expandedSettings, type HelperContext, type Services } from './context';
-import { notSent } from './fault';
+import { notSent } from './client/fault';
 import { helperTool } from './helper-tool';
-import type { Json } from './json';
+import type { Json } from '../json/values';
 import { Credentials } from './remote/credentials';
-import { statusOf, type HelperState, type HelperStatus } from './status';
-import { Subscriptions } from './subscriptions';
-import { Supervisor } from './supervisor';
+import { statusOf, type HelperState, type HelperStatus } from './lifecycle/status';
+import { Subscriptions } from './client/subscriptions';
+import { Supervisor } from './lifecycle/supervisor';
 import { within } from './waiting';
 
 const DEBUG_MS = 600_000;
@@ -159,7 +159,7 @@ export class Helper {
       throw new Error(`${name} is a local program. Only a remote helper has a sign-in.`);
     // The helper's refusal says where to sign in, and for which scope.
     if (!credentials.refusal) await this.start();
-    await credentials.signIn({ ...settings, url: settings.url }, services.person, signal);
+    await credentials.signIn({ ...settings, url: settings.url }, services.prompts, signal);
     await this.start();
     for (const { life } of this.supervisors.keys())
       if (life.kind === 'running') life.run.refreshers.tools.request();
@@ -250,7 +250,7 @@ export class Helper {
 
   private folder(): string | undefined {
     const { name, services } = this.options;
-    return services.folderOf(name) ?? services.places.folders[0];
+    return services.folderOf(name) ?? services.paths.folders[0];
   }
 
   private fingerprint(): string {

@@ -1,18 +1,18 @@
 import { EventEmitter } from 'node:events';
 import type { HelperConfig } from '../config/schema/helper';
-import type { Session } from '../tools/session';
-import { abortSignalOf } from '../tools/signal';
-import type { Tool } from '../tools/tool';
-import { CatalogCache, LIST_KINDS, type Catalog, type ListKind } from './catalog';
-import { NO_OUTPUT } from './channel';
+import type { Session } from '../contracts/session';
+import { abortSignalOf } from '../contracts/signal';
+import type { Tool } from '../contracts/tool';
+import { CatalogCache, LIST_KINDS, type HelperCatalog, type ListKind } from './catalog/catalog';
+import { NO_OUTPUT } from './lifecycle/channel';
 import type { Services } from './context';
-import type { Caller } from './exchange';
-import { expectedOf, type Expected } from './expected';
-import { asFault, describeFault, Fault, refused } from './fault';
+import type { Caller } from './client/requests';
+import { pendingToolOf, type PendingTool } from './catalog/pending-tool';
+import { asFault, describeFault, Fault, refused } from './client/fault';
 import { Helper } from './helper';
-import type { Json } from './json';
-import { offeredName } from './names';
-import type { HelperStatus } from './status';
+import type { Json } from '../json/values';
+import { offeredName } from './catalog/names';
+import type { HelperStatus } from './lifecycle/status';
 import { within } from './waiting';
 
 export type { HelperStatus };
@@ -20,7 +20,7 @@ export type { HelperStatus };
 /** An entry of a helper's catalog, as the helper gave it. */
 export interface Listed<List extends 'prompts' | 'resources' | 'templates'> {
   readonly helper: string;
-  readonly definition: Catalog[List][number];
+  readonly definition: HelperCatalog[List][number];
 }
 
 export interface Trial {
@@ -77,8 +77,8 @@ export class Helpers extends EventEmitter<HelpersEvents> {
   }
 
   /** For a name that no catalog holds. Undefined if no catalog that is still to come can hold it either. */
-  expect(name: string, onlyHelper?: string): Expected | undefined {
-    return expectedOf(this.unread(), name, onlyHelper);
+  expect(name: string, onlyHelper?: string): PendingTool | undefined {
+    return pendingToolOf(this.unread(), name, onlyHelper);
   }
 
   /** In order of helper and name, with those that the config switches off. */
@@ -200,7 +200,7 @@ export class Helpers extends EventEmitter<HelpersEvents> {
       name,
       settings,
       services: this.services,
-      cache: new CatalogCache(this.services.places),
+      cache: new CatalogCache(this.services.paths),
       onChange: (kind) => {
         if (kind) this.announce(kind);
         this.emit('change');

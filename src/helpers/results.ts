@@ -1,8 +1,8 @@
 import { isCallToolResult } from '@modelcontextprotocol/client';
 import { AjvJsonSchemaValidator } from '@modelcontextprotocol/client/validators/ajv';
-import type { ToolDefinition, ToolResult } from '../tools/tool';
-import { broken, clip } from './fault';
-import { isJson, type Json } from './json';
+import type { ToolDefinition, ToolResult } from '../contracts/tool';
+import { broken, clip } from './client/fault';
+import { isJson, type Json } from '../json/values';
 
 /** Says what is wrong with a value, if anything. */
 type Check = (value: unknown) => string | undefined;

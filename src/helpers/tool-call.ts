@@ -1,17 +1,24 @@
 import type { Evidence } from '../health/evidence';
 import type { StderrReport } from '../processes/stderr-report';
-import type { Session } from '../tools/session';
-import type { Arguments, Completion, Dispatch, StopReason, ToolDefinition, ToolResult } from '../tools/tool';
-import { isFresh } from './catalog-keeper';
+import type { Session } from '../contracts/session';
+import type {
+  Arguments,
+  Completion,
+  Dispatch,
+  StopReason,
+  ToolDefinition,
+  ToolResult,
+} from '../contracts/tool';
+import { isFresh } from './catalog/catalog-keeper';
 import { completionOfFault, completionOfResult, replyOf } from './completion';
 import type { HelperContext } from './context';
-import type { Exchange } from './exchange';
-import { asFault, Fault, notSent, RPC } from './fault';
-import { namesIn } from './handshake';
-import { asJson, type Json } from './json';
-import { headersFor } from './param-headers';
-import { sessionWith, type Run } from './run';
-import type { Supervisor } from './supervisor';
+import type { HelperRequest } from './client/requests';
+import { asFault, Fault, notSent, RPC } from './client/fault';
+import { namesIn } from './client/handshake';
+import { asJson, type Json } from '../json/values';
+import { headersFor } from './client/param-headers';
+import { sessionWith, type Run } from './lifecycle/run';
+import type { Supervisor } from './lifecycle/supervisor';
 import { unlessAborted, within } from './waiting';
 
 const REFRESH_WAIT_MS = 5000;
@@ -84,7 +91,7 @@ export async function callTool(call: ToolCall): Promise<Completion> {
   return Object.assign(completion, { evidence });
 }
 
-function exchangeOf({ session, dispatch, definition }: ToolCall, check: Check): Exchange {
+function exchangeOf({ session, dispatch, definition }: ToolCall, check: Check): HelperRequest {
   const onLate = (given: Json) => {
     const note = 'The reply arrived after the call had ended.';
     try {
@@ -110,7 +117,7 @@ function exchangeOf({ session, dispatch, definition }: ToolCall, check: Check): 
 async function send(
   { context, definition, args, dispatch }: ToolCall,
   run: Run,
-  exchange: Exchange,
+  exchange: HelperRequest,
 ): Promise<Json> {
   const { connection } = run;
   // The catalog may have come from the cache, and what was approved must be what runs.

@@ -1,5 +1,5 @@
-import type { Signal } from '../tools/signal';
-import { notSent } from './fault';
+import type { Signal } from '../contracts/signal';
+import { notSent } from './client/fault';
 
 /** The promise's value, or undefined if it takes longer than `ms`. */
 export function within<Value>(ms: number, promise: Promise<Value>): Promise<Value | undefined> {

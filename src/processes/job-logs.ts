@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
-import type { Places } from '../config/places';
+import type { WorkspacePaths } from '../state/workspace-paths';
 import type { Config } from '../config/schema/config';
 import { LogPruner } from './log/prune';
 import { gapMarker, LogReader, type Masking } from './log/reader';
@@ -9,7 +9,7 @@ import { appearsIn, findIn, type Matches } from './log/search';
 import { CLOSED, logFolder, logsFolder, type Track } from './log/segments';
 import { tailOf } from './log/tail';
 import { LogWriter } from './log/writer';
-import { JobStore, jobsFolder } from './warden/job-store';
+import { CommandStore, jobsFolder } from './warden/command-store';
 
 export interface Page {
   text: string;
@@ -37,11 +37,19 @@ export class JobLogs {
   private readonly masking: Masking | undefined;
   private readonly pruner: LogPruner;
 
-  constructor({ places, config, masking }: { places: Places; config: () => Config; masking?: Masking }) {
-    this.folder = logsFolder(places);
+  constructor({
+    paths,
+    config,
+    masking,
+  }: {
+    paths: WorkspacePaths;
+    config: () => Config;
+    masking?: Masking;
+  }) {
+    this.folder = logsFolder(paths);
     this.config = config;
     this.masking = masking;
-    const jobs = new JobStore(jobsFolder(places));
+    const jobs = new CommandStore(jobsFolder(paths));
     const inUse = () => new Set(jobs.ids().map((id) => logFolder(this.folder, id)));
     this.pruner = new LogPruner(this.folder, () => config().jobs, inUse);
   }

@@ -3,7 +3,7 @@ import type { Readable, Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import treeKill from 'tree-kill';
 import { drain, finishReading } from './drain';
-import type { Family } from './family';
+import type { ProcessTree } from './process-tree';
 import type { Identity } from './process-table';
 import type { StreamEnd } from './stderr-report';
 import { survey, sweep } from './sweep';
@@ -42,7 +42,7 @@ export class OwnedProcess {
   readonly ended: Promise<Exit>;
   /** Its pipes have closed, which may be long after `ended` if it left something running. */
   readonly drained: Promise<unknown>;
-  family: Family;
+  tree: ProcessTree;
   private readonly exited: Promise<void>;
   private abandon = (): void => undefined;
   private stopping: Promise<Exit> | undefined;
@@ -51,7 +51,7 @@ export class OwnedProcess {
   constructor(private readonly owned: Ownership) {
     const { child, identity, mark, readers } = owned;
     this.pid = identity.pid;
-    this.family = { root: identity, since: identity.started, mark, rootOnly: mark === undefined };
+    this.tree = { root: identity, since: identity.started, mark, rootOnly: mark === undefined };
     // A write to a process that has gone fails; its exit is what tells the story.
     this.stdin = child.stdin?.on('error', () => undefined) ?? null;
     this.exited = new Promise((resolve) => {
@@ -75,8 +75,8 @@ export class OwnedProcess {
 
   /** After the exit: notes what it left running, and says whether there is anything. */
   async hasLeftovers(): Promise<boolean> {
-    const present = await survey(this.family).catch(() => ({ since: this.family.since, known: [] }));
-    this.family = present;
+    const present = await survey(this.tree).catch(() => ({ since: this.tree.since, known: [] }));
+    this.tree = present;
     return present.known.length > 0;
   }
 
@@ -92,11 +92,11 @@ export class OwnedProcess {
     try {
       if (this.running && this.stdin?.writable) {
         // Look first: a child that has dropped the mark is known only through its living parent.
-        this.family = { ...(await survey(this.family)), root: this.family.root };
+        this.tree = { ...(await survey(this.tree)), root: this.tree.root };
         this.stdin.end();
         await this.exitWithin(END_OF_INPUT_MS);
       }
-      await sweep(this.family, this.owned.graceMs(), (pid) => (this.forced ||= pid === this.pid));
+      await sweep(this.tree, this.owned.graceMs(), (pid) => (this.forced ||= pid === this.pid));
     } catch {
       await this.stopUnseen();
     }
@@ -113,7 +113,7 @@ export class OwnedProcess {
     for (const signal of ['SIGTERM', 'SIGKILL'] as const) {
       if (!this.running) return;
       this.forced = signal === 'SIGKILL';
-      if (process.platform === 'win32' && !this.family.rootOnly) treeKill(this.pid, signal, () => undefined);
+      if (process.platform === 'win32' && !this.tree.rootOnly) treeKill(this.pid, signal, () => undefined);
       else this.owned.child.kill(signal);
       await this.exitWithin(this.owned.graceMs());
     }

@@ -1,4 +1,4 @@
-import type { Places } from '../config/places';
+import type { WorkspacePaths } from '../state/workspace-paths';
 import type { Config } from '../config/schema/config';
 import { findBash } from './bash';
 import { graceMs } from './grace';
@@ -60,12 +60,12 @@ export class Processes {
   private closingSince: number | undefined;
   private closing: Promise<void> | undefined;
 
-  constructor({ places, runtime, config }: { places: Places; runtime: Runtime; config: () => Config }) {
+  constructor({ paths, runtime, config }: { paths: WorkspacePaths; runtime: Runtime; config: () => Config }) {
     this.config = config;
     this.stderr = new StderrBudget(() => config().output);
     this.makeWardens = () =>
       new Wardens({
-        places,
+        paths,
         runtime,
         config,
         markVariable: this.markVariable,
@@ -178,7 +178,7 @@ export class Processes {
       graceMs: () => graceMs(this.config().output.graceSeconds, this.closingSince, performance.now()),
     });
     this.children.add(child);
-    this.wardens.watch(serial, child.family);
+    this.wardens.watch(serial, child.tree);
     if (this.closing) void child.stop();
     void child.ended.then(async () => {
       if (leftovers === 'sweep') await child.stop();

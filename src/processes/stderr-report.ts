@@ -1,5 +1,5 @@
-import { firstBytes, lastBytes } from './byte-cuts';
-import { cleanText } from './clean-text';
+import { firstBytes, lastBytes } from '../text/byte-cuts';
+import { cleanText } from '../text/clean-text';
 import type { Retain, Sample } from './retention';
 
 /** How reading a stream ended. */

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { membersOf, type Family } from './family';
+import { membersOf, type ProcessTree } from './process-tree';
 import { maySignal, processTable, type Identity } from './process-table';
 
 const FIRST_WAIT_MS = 5;
@@ -11,11 +11,11 @@ const GIVE_UP_MS = 2000;
  * Looks at who is alive, and returns the family as it now stands. Once the root and its session are gone
  * its pid is free for reuse, so from then on only the members that were seen vouch for others.
  */
-export async function survey(family: Family): Promise<Family & { known: Identity[] }> {
-  const members = await membersOf(family, await processTable());
+export async function survey(tree: ProcessTree): Promise<ProcessTree & { known: Identity[] }> {
+  const members = await membersOf(tree, await processTable());
   const known = members.map(({ pid, started }) => ({ pid, started }));
-  const root = known.some(({ pid }) => pid === family.root?.pid) ? family.root : undefined;
-  return { ...family, root, known };
+  const root = known.some(({ pid }) => pid === tree.root?.pid) ? tree.root : undefined;
+  return { ...tree, root, known };
 }
 
 function send(target: Identity, signal: NodeJS.Signals): void {
@@ -30,8 +30,12 @@ function send(target: Identity, signal: NodeJS.Signals): void {
  * Terminates every member, and kills those that outlast the grace. Members are signalled one by one and
  * never as a group, which may hold a program opened for the user.
  */
-export async function sweep(family: Family, graceMs: number, onKill?: (pid: number) => void): Promise<void> {
-  let present = await survey(family);
+export async function sweep(
+  tree: ProcessTree,
+  graceMs: number,
+  onKill?: (pid: number) => void,
+): Promise<void> {
+  let present = await survey(tree);
   // What appears later may be the clean-up that the signal set off, so that gets the grace undisturbed.
   for (const member of present.known) send(member, 'SIGTERM');
   const killAt = performance.now() + graceMs;

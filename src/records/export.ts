@@ -2,7 +2,7 @@ import { stringify } from 'csv-stringify/sync';
 import { Readable, type Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import type { CallRecord } from './record';
-import type { Redactor } from './redaction';
+import type { Redactor } from '../secrets/redaction';
 
 export interface ExportOptions {
   format: 'jsonl' | 'csv';

@@ -2,8 +2,8 @@ import { EventEmitter } from 'node:events';
 import { type FSWatcher, mkdirSync, watch } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Places } from '../config/places';
-import type { SecretVault } from '../config/secrets';
+import type { WorkspacePaths } from '../state/workspace-paths';
+import type { SecretVault } from '../secrets/secrets';
 import type { CallEvent } from './events';
 import { allRecords } from './history/all-records';
 import { CallIndex } from './history/call-index';
@@ -18,6 +18,7 @@ import { moveKeyToEditor, unlockHistory } from './keys/backup';
 import type { KeyPair } from './keys/key-pair';
 import { ReadingKeys } from './keys/reading-keys';
 import type { CallRecord } from './record';
+import { WORKSPACE_STORES } from '../state/stores';
 
 export type { CallFilter, CallSummary, SessionSummary };
 
@@ -32,7 +33,7 @@ export const LOCKED_ADVICE =
   '--key BACKUP. To restore the key from its backup, run "callkeeper key unlock BACKUP". Recording goes on meanwhile.';
 
 export interface HistoryOptions {
-  places: Places;
+  paths: WorkspacePaths;
   secrets?: { readonly editorVault?: SecretVault | undefined };
   /** This process's own writer, whose events then show at once. */
   journal?: Journal;
@@ -51,7 +52,7 @@ export class History extends EventEmitter<{ change: []; newListener: [name: stri
 
   constructor(private readonly options: HistoryOptions) {
     super();
-    this.keys = new ReadingKeys(options.places.home, options.secrets?.editorVault);
+    this.keys = new ReadingKeys(options.paths.home, options.secrets?.editorVault);
     this.once('newListener', () => this.watch());
   }
 
@@ -141,15 +142,18 @@ export class History extends EventEmitter<{ change: []; newListener: [name: stri
   }
 
   private async index(): Promise<CallIndex> {
-    const { places, journal, extraKeys = [] } = this.options;
+    const { paths, journal, extraKeys = [] } = this.options;
     journal?.tryFlush();
     // The first record makes the key, and another process may restore one.
     if (!this.opened?.keys || this.opened.index.journal.locked.size > 0) {
       const pairs = [...(await this.keys.available()), ...extraKeys];
       const keys = pairs.map((pair) => pair.public).join();
       if (this.opened?.keys !== keys) {
-        const reader = new JournalReader(journalFolder(places.state), pairs);
-        this.opened = { index: new CallIndex(reader, join(places.state, 'index'), this.giveWay), keys };
+        const reader = new JournalReader(journalFolder(paths.state), pairs);
+        this.opened = {
+          index: new CallIndex(reader, join(paths.state, WORKSPACE_STORES.index), this.giveWay),
+          keys,
+        };
       }
     }
     return this.opened.index;
@@ -158,7 +162,7 @@ export class History extends EventEmitter<{ change: []; newListener: [name: stri
   private watch(): void {
     this.options.journal?.on('event', this.announce);
     // Heads move at each checkpoint. Watching the segments would wake us for every write.
-    const { folder } = new Heads(this.options.places.state);
+    const { folder } = new Heads(this.options.paths.state);
     try {
       mkdirSync(folder, { recursive: true, mode: 0o700 });
       this.watcher = watch(folder, { persistent: false }, this.announce).on('error', () =>

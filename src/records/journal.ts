@@ -1,6 +1,6 @@
 import { createHmac, createSecretKey, type KeyObject } from 'node:crypto';
 import { EventEmitter } from 'node:events';
-import type { Places } from '../config/places';
+import type { WorkspacePaths } from '../state/workspace-paths';
 import type { Config } from '../config/schema/config';
 import type { Evidence } from '../health/evidence';
 import type { CallEvent } from './events';
@@ -34,7 +34,7 @@ export class JournalError extends Error {
 }
 
 export interface JournalOptions {
-  places: Places;
+  paths: WorkspacePaths;
   config: () => Config;
 }
 
@@ -52,7 +52,7 @@ export class Journal extends EventEmitter<{ event: [CallEvent]; resumed: [] }> {
   /** Touches no file: a host that records nothing leaves nothing behind. */
   constructor(private readonly options: JournalOptions) {
     super();
-    this.writer = new Writer(options.places, () => options.config().limits.journalBytes);
+    this.writer = new Writer(options.paths, () => options.config().limits.journalBytes);
     // Past a limit on file size a write must fail, as on a full disk. Node ignores the signal that comes
     // with it only until write-file-atomic has hooked it, and after that it would end the process.
     if (process.platform !== 'win32' && !process.listeners('SIGXFSZ').includes(ignore))
@@ -166,6 +166,6 @@ export class Journal extends EventEmitter<{ event: [CallEvent]; resumed: [] }> {
   }
 
   private failure(cause: unknown): JournalError {
-    return new JournalError(this.options.places.state, cause);
+    return new JournalError(this.options.paths.state, cause);
   }
 }

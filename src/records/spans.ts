@@ -8,7 +8,7 @@ import {
   BatchSpanProcessor,
   RandomIdGenerator,
 } from '@opentelemetry/sdk-trace-base';
-import { VERSION } from '../config/version';
+import { VERSION } from '../state/version';
 import { type CallEvent, isTerminal } from './events';
 import type { Journal } from './journal';
 import { applyEvent, type CallRecord } from './record';

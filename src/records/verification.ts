@@ -1,6 +1,6 @@
 import { existsSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import type { Places } from '../config/places';
+import type { WorkspacePaths } from '../state/workspace-paths';
 import { type Chain, type Fault, followChain } from './journal/chain';
 import {
   type Entry,
@@ -15,6 +15,7 @@ import {
 import { type Head, Heads, isSignedHead } from './journal/heads';
 import { wasPruned } from './journal/pruning';
 import { filesIn, journalFolder, listSegments, readLines, segmentFile } from './journal/segment-files';
+import { HOME_STORES, WORKSPACE_STORES } from '../state/stores';
 
 export type { Fault };
 
@@ -30,18 +31,18 @@ export interface Verification {
   notes: string[];
 }
 
-export const journalOf = (places: Places) => journalFolder(places.state);
+export const journalOf = (paths: WorkspacePaths) => journalFolder(paths.state);
 
 /** The journal folders that `dir` stands for: itself, a workspace's, or those of a whole state folder. */
 export function journalsIn(dir: string): string[] {
   const root = resolve(dir);
   if (!statSync(root, { throwIfNoEntry: false })?.isDirectory()) {
     // A journal folder that was removed whole is a fault to report, if its heads are still there.
-    if (basename(root) === 'journal' && hasHeads(dirname(root))) return [root];
+    if (basename(root) === WORKSPACE_STORES.journal && hasHeads(dirname(root))) return [root];
     throw new Error(`${root} is not a folder.`);
   }
-  if (basename(root) === 'journal' || listSegments(root).length > 0) return [root];
-  const workspaces = join(root, 'workspaces');
+  if (basename(root) === WORKSPACE_STORES.journal || listSegments(root).length > 0) return [root];
+  const workspaces = join(root, HOME_STORES.workspaces);
   return [root, ...filesIn(workspaces).map((id) => join(workspaces, id))]
     .filter((state) => existsSync(journalFolder(state)) || hasHeads(state))
     .map(journalFolder);
@@ -87,7 +88,8 @@ async function verifyOnce(folder: string, settled: string[], saved: Position[]):
   const state = dirname(folder);
   const heads = new Heads(state);
   const inPlace =
-    basename(folder) === 'journal' && (existsSync(heads.folder) || basename(dirname(state)) === 'workspaces');
+    basename(folder) === WORKSPACE_STORES.journal &&
+    (existsSync(heads.folder) || basename(dirname(state)) === HOME_STORES.workspaces);
   if (!inPlace)
     notes.push(
       'No heads lie beside this folder, so only a saved head can show that nothing was cut off its end.',

@@ -1,14 +1,7 @@
 import type * as z from 'zod';
 import type { BuiltinGroup } from '../config/schema/config';
-import type { Session } from './session';
-import {
-  Refusal,
-  type Action,
-  type Completion,
-  type Tool,
-  type ToolDefinition,
-  type ToolResult,
-} from './tool';
+import type { Session } from '../contracts/session';
+import { Refusal, type Action, type Tool, type ToolDefinition } from '../contracts/tool';
 
 interface Builtin<Input extends z.ZodObject> {
   name: string;
@@ -49,24 +42,4 @@ export function builtinTool<Input extends z.ZodObject>(builtin: Builtin<Input>):
 function jsonSchemaOf(input: z.ZodObject): ToolDefinition['inputSchema'] {
   const { $schema, ...schema } = input.toJSONSchema({ io: 'input' });
   return schema as ToolDefinition['inputSchema'];
-}
-
-export function textResult(text: string): ToolResult {
-  return { content: [{ type: 'text', text }] };
-}
-
-export function errorResult(text: string): ToolResult {
-  return { content: [{ type: 'text', text }], isError: true };
-}
-
-export function textOf(result: ToolResult): string {
-  return result.content.flatMap((block) => (block.type === 'text' ? [block.text] : [])).join('\n');
-}
-
-export function succeeded(text: string): Completion {
-  return { outcome: 'success', reply: { kind: 'result' }, result: textResult(text) };
-}
-
-export function failed(text: string): Completion {
-  return { outcome: 'local_failure', reply: { kind: 'tool_error' }, result: errorResult(text) };
 }

@@ -1,10 +1,18 @@
 import * as z from 'zod';
 import type { Config } from '../config/schema/config';
 import type { JobLogs } from '../processes/job-logs';
-import { builtinTool, failed, succeeded } from './builtin';
-import { jobIdOf, jobStanding, type Job } from './job';
-import { abortSignalOf } from './signal';
-import { Refusal, type Action, type Completion, type Dispatch, type Tool, type ToolResult } from './tool';
+import { failed, succeeded } from '../contracts/results';
+import { builtinTool } from './builtin';
+import { jobIdOf, describeJobState, type Job } from '../contracts/job';
+import { abortSignalOf } from '../contracts/signal';
+import {
+  Refusal,
+  type Action,
+  type Completion,
+  type Dispatch,
+  type Tool,
+  type ToolResult,
+} from '../contracts/tool';
 
 /** What the job tools need of the host's jobs. */
 export interface JobBoard {
@@ -52,7 +60,7 @@ function findJob(text: string, jobs: JobBoard): Job {
   return job;
 }
 
-const standing = (job: Job) => `The job ${job.uri} (${job.label}) ${jobStanding(job, Date.now())}.`;
+const standing = (job: Job) => `The job ${job.uri} (${job.label}) ${describeJobState(job, Date.now())}.`;
 
 /** Runs `wait` with a signal that aborts `seconds` after receipt, with the call, or once `wait` has settled. */
 async function within<Value>(
@@ -150,7 +158,7 @@ function jobList({ jobs }: JobToolParts): Tool {
         const ended = all.filter(({ status }) => status === 'ended').slice(-LISTED_ENDED_JOBS);
         const lines = [...all.filter(({ status }) => status !== 'ended'), ...ended].map((job) => {
           const owner = job.sessionId === session.id ? 'yours' : "another agent's";
-          return `${job.uri} (${job.label}), ${owner}, ${jobStanding(job, Date.now())}`;
+          return `${job.uri} (${job.label}), ${owner}, ${describeJobState(job, Date.now())}`;
         });
         return Promise.resolve(
           succeeded(lines.join('\n') || 'There are no jobs, running or recently ended.'),

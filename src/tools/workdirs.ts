@@ -1,8 +1,9 @@
 import { join } from 'node:path';
 import * as z from 'zod/mini';
-import type { Places } from '../config/places';
-import { Shelf } from '../config/shelf';
-import type { Session } from './session';
+import type { WorkspacePaths } from '../state/workspace-paths';
+import { JsonFileStore } from '../state/json-file-store';
+import type { Session } from '../contracts/session';
+import { WORKSPACE_STORES } from '../state/stores';
 
 const workdirSchema = z.object({ local: z.string(), remote: z.optional(z.string()) });
 
@@ -14,30 +15,30 @@ export type Workdir = z.infer<typeof workdirSchema>;
 
 /** Each session's working folder. It is stored, since a session outlives a reload of the host. */
 export class Workdirs {
-  private readonly shelf: Shelf<Workdir>;
+  private readonly store: JsonFileStore<Workdir>;
   /** Null for a session that is known to have set none, which spares every call a look at the disk. */
   private readonly known = new Map<string, Workdir | null>();
 
-  constructor(places: Places) {
-    this.shelf = new Shelf(join(places.state, 'workdirs'), workdirSchema);
+  constructor(paths: WorkspacePaths) {
+    this.store = new JsonFileStore(join(paths.state, WORKSPACE_STORES.workdirs), workdirSchema);
   }
 
   of(session: Pick<Session, 'id' | 'folder'>): Workdir {
     let workdir = this.known.get(session.id);
     if (workdir === undefined) {
-      workdir = this.shelf.get(session.id) ?? null;
+      workdir = this.store.get(session.id) ?? null;
       this.known.set(session.id, workdir);
     }
     return workdir ?? { local: session.folder };
   }
 
   set(sessionId: string, workdir: Workdir): void {
-    this.shelf.set(sessionId, workdir, { fsync: false });
+    this.store.set(sessionId, workdir, { fsync: false });
     this.known.set(sessionId, workdir);
   }
 
   forget(sessionId: string): void {
-    this.shelf.delete(sessionId);
+    this.store.delete(sessionId);
     this.known.delete(sessionId);
   }
 }

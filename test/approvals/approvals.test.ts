@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { afterEach, expect, test, vi } from 'vitest';
 import { cardText } from '../../src/approvals/card';
 import { explainDecision } from '../../src/approvals/explain';
-import { visibleText } from '../../src/approvals/visible-text';
+import { visibleText } from '../../src/text/visible-text';
 import { approvalsWith } from '../fixtures/approvals';
 
 afterEach(() => vi.useRealTimers());

@@ -42,11 +42,11 @@ test('a session grant whose end was never seen runs out', async () => {
 });
 
 test('a workspace grant is owner-only, lies outside the workspace, and is shared and revoked across hosts', async () => {
-  const { approvals, openHost, places, folder, helper, answer, verdict } = approvalsWith();
+  const { approvals, openHost, paths, folder, helper, answer, verdict } = approvalsWith();
   const other = openHost();
   expect(verdict(helper('a__b'), other)).toBe('asks');
   await answer(helper('a__b'), 'workspace');
-  const store = join(places.state, 'grants');
+  const store = join(paths.state, 'grants');
   utimesSync(store, 1, 1);
   expect(verdict(helper('a__b', OTHER), other)).toBe('allowed');
 
@@ -167,8 +167,8 @@ test('a changed description or schema lapses the grants for good, and the card s
 });
 
 test('the first stored format opens, and a damaged grant allows nothing and spoils no other', () => {
-  const { approvals, places, shell, helper, verdict } = approvalsWith();
-  const store = join(places.state, 'grants');
+  const { approvals, paths, shell, helper, verdict } = approvalsWith();
+  const store = join(paths.state, 'grants');
   cpSync(join(import.meta.dirname, '../fixtures/formats/grants'), store, { recursive: true });
   writeFileSync(join(store, 'damaged.json'), '{"version":1,"value":{"tool":"a__b"');
   expect(verdict(shell('npm test'))).toBe('allowed');
@@ -178,10 +178,10 @@ test('the first stored format opens, and a damaged grant allows nothing and spoi
 });
 
 test('a grant that cannot be stored allows the call once, and says so', async () => {
-  const { places, helper, ask } = approvalsWith();
+  const { paths, helper, ask } = approvalsWith();
   const { question, decision } = ask(helper('a__b'));
-  mkdirSync(places.state, { recursive: true });
-  writeFileSync(join(places.state, 'grants'), '');
+  mkdirSync(paths.state, { recursive: true });
+  writeFileSync(join(paths.state, 'grants'), '');
   question.answer({ choice: 'workspace' });
   expect(await decision).toMatchObject({
     scope: 'once',

@@ -51,10 +51,10 @@ test("agents on private hosts see each other's work, and take over a job whose h
 });
 
 test('version 1 of a claim opens, and one whose host has gone blocks nothing', () => {
-  const { places, remove } = scratch();
+  const { paths, remove } = scratch();
   onTestFinished(remove);
-  cpSync('test/fixtures/formats/claims', join(places.state, 'claims'), { recursive: true });
-  const [one, other] = [new Claims(places), new Claims(places)];
+  cpSync('test/fixtures/formats/claims', join(paths.state, 'claims'), { recursive: true });
+  const [one, other] = [new Claims(paths), new Claims(paths)];
   const [{ key, job }] = one.abandoned();
   expect([key, job.label]).toEqual(['Zk3v9QpX', 'make']);
   expect(one.take(key, { ...job, id: 'one' })).toBeUndefined();

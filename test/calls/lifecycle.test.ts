@@ -200,7 +200,7 @@ describe('the clocks', () => {
 
   test('waiting for a person is not being stuck', async () => {
     const elicit = async () => (await vi.advanceTimersByTimeAsync(2500), { action: 'decline' });
-    own = await ownHost(helper({ idleSeconds: 2 }), { person: { elicit } });
+    own = await ownHost(helper({ idleSeconds: 2 }), { prompts: { elicit } });
     expect((await withHeldClock(() => own.agent().call('h__ask'))).text).toContain('decline');
   });
 

@@ -1,16 +1,16 @@
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
-import { Doubts } from '../../src/calls/doubts';
+import { UnresolvedEffects } from '../../src/calls/reconciliation/unresolved-effects';
 import { RisingProgress } from '../../src/calls/heartbeat';
-import { expiredJobs, JobStore } from '../../src/calls/job-store';
+import { expiredJobs, JobStore } from '../../src/calls/jobs/job-store';
 import { openJournal } from '../fixtures/journal';
 import { scratch } from '../fixtures/workspace';
 
-const places = { state: 'test/fixtures/formats' };
+const paths = { state: 'test/fixtures/formats' };
 const ID = '0a1b2c3d4e5f6071';
 
 test('version 1 of the doubts opens', async () => {
-  expect(new Doubts(places, openJournal(places)).all()).toEqual([
+  expect(new UnresolvedEffects(paths, openJournal(paths)).all()).toEqual([
     { key: 'Zk3v9QpX', callId: ID, sentAt: 1767225600000, effect: 'unknown' },
   ]);
 });
@@ -18,22 +18,22 @@ test('version 1 of the doubts opens', async () => {
 test('each lost call of an operation blocks it, and only evidence of its effect moves it', async () => {
   const workspace = scratch();
   onTestFinished(workspace.remove);
-  const doubts = new Doubts(workspace.places, openJournal(workspace.places));
+  const unresolved = new UnresolvedEffects(workspace.paths, openJournal(workspace.paths));
   const effects = () =>
-    doubts.about({ key: 'k', wholeKey: 'k' }).map(({ callId, effect }) => [callId, effect]);
-  doubts.keep({ key: 'k', callId: 'a', sentAt: 1, effect: 'happened' });
-  doubts.keep({ key: 'k', callId: 'b', sentAt: 2, effect: 'unknown' });
-  doubts.update('k', 'a', { catalog: { complete: true }, effect: { verifier: { kind: 'file' } } });
+    unresolved.about({ key: 'k', wholeKey: 'k' }).map(({ callId, effect }) => [callId, effect]);
+  unresolved.keep({ key: 'k', callId: 'a', sentAt: 1, effect: 'happened' });
+  unresolved.keep({ key: 'k', callId: 'b', sentAt: 2, effect: 'unknown' });
+  unresolved.update('k', 'a', { catalog: { complete: true }, effect: { verifier: { kind: 'file' } } });
   expect(effects()).toEqual([
     ['a', 'happened'],
     ['b', 'unknown'],
   ]);
-  doubts.update('k', 'b', { request: { reply: { kind: 'tool_error' } } });
+  unresolved.update('k', 'b', { request: { reply: { kind: 'tool_error' } } });
   expect(effects()).toEqual([['a', 'happened']]);
 });
 
 test('version 1 of jobs and their results opens', () => {
-  const store = new JobStore(places);
+  const store = new JobStore(paths);
   const [ended, running] = store.all();
   expect(ended).toMatchObject({
     unread: true,

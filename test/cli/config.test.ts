@@ -3,22 +3,22 @@ import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { AgentProfiles } from '../../src/config/agent-profiles';
-import { Secrets } from '../../src/config/secrets';
-import { rememberedPort } from '../../src/gateway/http-port';
+import { AgentProfiles } from '../../src/agents/profiles';
+import { Secrets } from '../../src/secrets/secrets';
+import { rememberedPort } from '../../src/gateway/http/port';
 import { home, put, read } from '../config/home';
 
 const EVERYTHING = resolve('node_modules/@modelcontextprotocol/server-everything/dist/index.js');
 
 test('after import and setup, what the agent launches serves its old server with its token', async () => {
-  const { cli, user, folder, places } = home({
+  const { cli, user, folder, paths } = home({
     approvals: { rules: [{ tool: 'demo__get-env', decision: 'allow' }] },
   });
   const demo = { command: process.execPath, args: [EVERYTHING], env: { DEMO_TOKEN: 'a-literal-value' } };
   const file = put(join(user, '.claude.json'), { mcpServers: { demo } });
   const original = read(file);
   expect((await cli(['import', file])).stdout).toContain('Imported demo.');
-  expect(read(places.userConfig)).not.toContain('a-literal-value');
+  expect(read(paths.userConfig)).not.toContain('a-literal-value');
 
   expect((await cli(['setup', 'claude-code', '--dry-run'])).stdout).toMatch(/^\+.*"callkeeper": \{/m);
   expect(read(file)).toBe(original);
@@ -40,16 +40,16 @@ test('after import and setup, what the agent launches serves its old server with
 });
 
 test('any other agent gets a snippet, and HTTP has an address before any host has run', async () => {
-  const { cli, places } = home();
+  const { cli, paths } = home();
   expect(await cli(['setup', 'zed'])).toMatchObject({
     status: 1,
     stderr: expect.stringContaining('zed --snippet'),
   });
   const { stdout } = await cli(['setup', 'zed', '--snippet', '--http', '--asks', 'agent']);
   const { url, headers } = JSON.parse(stdout).mcpServers.callkeeper;
-  expect(url).toBe(`http://127.0.0.1:${rememberedPort(places)}/mcp`);
+  expect(url).toBe(`http://127.0.0.1:${rememberedPort(paths)}/mcp`);
   const token = headers.Authorization.replace('Bearer ', '');
-  expect(new AgentProfiles(places).byToken(token)).toMatchObject({ id: 'zed', asksItself: true });
+  expect(new AgentProfiles(paths).byToken(token)).toMatchObject({ id: 'zed', asksItself: true });
 });
 
 test('accept shows the diff as text, and without a terminal needs --yes', async () => {
@@ -66,12 +66,12 @@ test('accept shows the diff as text, and without a terminal needs --yes', async 
 });
 
 test('secret stores from standard input, and never prints a value', async () => {
-  const { cli, places } = home();
+  const { cli, paths } = home();
   await cli(['secret', 'set', 'a'], { input: 'the value\r\n' });
-  expect(await new Secrets({ places }).get('a')).toBe('the value');
+  expect(await new Secrets({ paths }).get('a')).toBe('the value');
   expect((await cli(['secret', 'list'])).stdout).toBe('a\towner-only file\n');
   await cli(['secret', 'delete', 'a']);
-  expect(existsSync(join(places.home, 'secrets', 'a.json'))).toBe(false);
+  expect(existsSync(join(paths.home, 'secrets', 'a.json'))).toBe(false);
 });
 
 test('config prints what is in force, or fails with the line', async () => {

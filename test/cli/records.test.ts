@@ -9,7 +9,7 @@ const HOSTILE = 'a\u001b[2J\u202eb';
 let workspace, cli;
 beforeEach(async () => {
   ({ cli } = workspace = scratch());
-  const journal = openJournal(workspace.places);
+  const journal = openJournal(workspace.paths);
   writeCall(journal, 'start', { at: 1, received: { discovery: true } });
   writeCall(journal, 'old', { at: 2 });
   writeCall(journal, 'new', {
@@ -60,7 +60,7 @@ test('verify prints a head that it can check, and fails on a changed entry, as l
     stderr: expect.stringContaining('no journal'),
   });
 
-  const folder = journalOf(workspace.places);
+  const folder = journalOf(workspace.paths);
   const file = join(folder, readdirSync(folder)[0]);
   writeFileSync(file, readFileSync(file, 'utf8').replace('operation-old"}]\t', '$&AAAA'));
   expect(await cli(['verify', folder])).toMatchObject({

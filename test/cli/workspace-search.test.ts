@@ -2,8 +2,8 @@ import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { findWorkspace } from '../../src/cli/workspace-search';
-import { placesOf } from '../../src/config/places';
-import { listenOnSocket } from '../../src/gateway/socket-listener';
+import { workspacePaths } from '../../src/state/workspace-paths';
+import { listenOnSocket } from '../../src/gateway/socket/listener';
 import { scratch } from '../fixtures/workspace';
 
 let workspace;
@@ -23,7 +23,7 @@ function touch(path) {
 }
 async function foldersFrom(path, named?) {
   mkdirSync(at(path), { recursive: true });
-  return (await findWorkspace(named, at(path))).places.folders;
+  return (await findWorkspace(named, at(path))).paths.folders;
 }
 
 test('the nearest config wins, and with none the current folder', async () => {
@@ -47,15 +47,15 @@ test('the home folder and / are never a workspace', async () => {
   expect(await foldersFrom('user')).toEqual([]);
   expect(await foldersFrom('user/project')).toEqual([at('user/project')]);
   expect(await foldersFrom('work', at('user'))).toEqual([]);
-  expect((await findWorkspace(undefined, '/')).places.folders).toEqual([]);
+  expect((await findWorkspace(undefined, '/')).paths.folders).toEqual([]);
 });
 
 test('a running host marks each of its folders, which all lead to the whole workspace', async () => {
   mkdirSync(at('second'));
-  const places = placesOf([at('work'), at('second')]);
-  const stop = await listenOnSocket(places, (socket) => socket.destroy());
-  expect(await foldersFrom('work/deep')).toEqual(places.folders);
-  expect(await foldersFrom('second/deep')).toEqual(places.folders);
+  const paths = workspacePaths([at('work'), at('second')]);
+  const stop = await listenOnSocket(paths, (socket) => socket.destroy());
+  expect(await foldersFrom('work/deep')).toEqual(paths.folders);
+  expect(await foldersFrom('second/deep')).toEqual(paths.folders);
   stop();
   expect(await foldersFrom('second/deep')).toEqual([at('second/deep')]);
 });

@@ -1,10 +1,10 @@
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { AgentProfiles } from '../../src/config/agent-profiles';
+import { AgentProfiles } from '../../src/agents/profiles';
 import { ConfigFile } from '../../src/config/config-file';
-import { Secrets } from '../../src/config/secrets';
-import { undoSetup } from '../../src/config/setup/undo';
+import { Secrets } from '../../src/secrets/secrets';
+import { undoSetup } from '../../src/agents/setup/undo';
 import { home, put, read } from './home';
 
 const FORMATS = 'test/fixtures/formats';
@@ -16,9 +16,9 @@ function withSamples(...formats) {
 }
 
 test('opens a stored acceptance, and takes a damaged one for none', async () => {
-  const { open, file, places } = home();
+  const { open, file, paths } = home();
   put(file, { mcpServers: { reports: { command: 'reports-mcp' } } });
-  const { memoryFile } = new ConfigFile(file, places.home);
+  const { memoryFile } = new ConfigFile(file, paths.home);
   put(memoryFile, read(`${FORMATS}/accepted/v1.json`));
   expect(await open()).toMatchObject({ pending: [], current: { mcpServers: { reports: {} } } });
   put(memoryFile, '{');
@@ -26,8 +26,8 @@ test('opens a stored acceptance, and takes a damaged one for none', async () => 
 });
 
 test('opens stored secrets, and the choice of store', async () => {
-  const { places } = withSamples('secrets', 'choices');
-  const secrets = new Secrets({ places, editorVault: { get: async () => 'from-vault' } });
+  const { paths } = withSamples('secrets', 'choices');
+  const secrets = new Secrets({ paths, editorVault: { get: async () => 'from-vault' } });
   await secrets.set('new', 'x');
   expect([await secrets.get('in-file'), await secrets.get('in-editor')]).toEqual([
     'sample-value',
@@ -37,15 +37,15 @@ test('opens stored secrets, and the choice of store', async () => {
 });
 
 test('opens a stored profile, and undoes a stored setup', () => {
-  const { places, user } = withSamples('agents');
-  expect(new AgentProfiles(places).byToken(`ck_cursor_${'0'.repeat(48)}`)).toMatchObject({
+  const { paths, user } = withSamples('agents');
+  expect(new AgentProfiles(paths).byToken(`ck_cursor_${'0'.repeat(48)}`)).toMatchObject({
     asksItself: true,
   });
   const file = put(join(user, 'mcp.json'), { mcpServers: { callkeeper: {} }, mcp: { excluded: ['b'] } });
   put(
-    join(places.home, 'setups/cursor.json'),
+    join(paths.home, 'setups/cursor.json'),
     read(`${FORMATS}/setups/cursor.json`).replace('/sample/mcp.json', file),
   );
-  undoSetup('cursor', places);
+  undoSetup('cursor', paths);
   expect(JSON.parse(read(file))).toEqual({ mcpServers: { a: { command: 'a' } }, mcp: { excluded: [] } });
 });

@@ -2,8 +2,8 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { onTestFinished, vi } from 'vitest';
 import { LiveConfig } from '../../src/config/live-config';
-import { workspaceConfigFile } from '../../src/config/places';
-import { Secrets } from '../../src/config/secrets';
+import { workspaceConfigFile } from '../../src/state/workspace-paths';
+import { Secrets } from '../../src/secrets/secrets';
 import { scratch } from '../fixtures/workspace';
 
 const AGENT_VARIABLES = [
@@ -39,10 +39,10 @@ export function home(userConfig?) {
   });
 
   async function open(options = {}) {
-    const config = await LiveConfig.open({ places: space.places, ...options });
+    const config = await LiveConfig.open({ paths: space.paths, ...options });
     onTestFinished(() => config.close());
     return config;
   }
-  const context = async () => ({ places: space.places, config: await open(), secrets: new Secrets(space) });
+  const context = async () => ({ paths: space.paths, config: await open(), secrets: new Secrets(space) });
   return { ...space, user: space.env.HOME, file: workspaceConfigFile(space.folder), open, context };
 }

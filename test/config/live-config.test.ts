@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { placesOf, workspaceConfigFile } from '../../src/config/places';
+import { workspacePaths, workspaceConfigFile } from '../../src/state/workspace-paths';
 import { configSchema } from '../../src/config/schema/config';
 import { home, put, read } from './home';
 
@@ -51,7 +51,7 @@ describe('layers', () => {
     const file = put(workspaceConfigFile(second), {
       servers: { both: { command: 'x' }, own: { command: 'y' } },
     });
-    const config = await space.open({ places: placesOf([space.folder, second], space.home) });
+    const config = await space.open({ paths: workspacePaths([space.folder, second], space.home) });
     for (const pending of config.pending) config.accept(pending);
     expect(config.current.mcpServers.both.command).toBe('first');
     expect([config.folderOf('both'), config.folderOf('own')]).toEqual([space.folder, second]);
@@ -93,11 +93,11 @@ describe('watching', () => {
 
   test('follows a state folder that does not exist yet, and a symlink', async () => {
     const space = home();
-    const places = placesOf([], join(space.root, 'a', 'b'));
-    const config = await space.open({ places });
+    const paths = workspacePaths([], join(space.root, 'a', 'b'));
+    const config = await space.open({ paths });
     const target = put(join(space.root, 'dotfiles', 'config.json'), waiting(1));
-    mkdirSync(places.home, { recursive: true });
-    symlinkSync(target, places.userConfig);
+    mkdirSync(paths.home, { recursive: true });
+    symlinkSync(target, paths.userConfig);
     await expect.poll(() => config.current.jobs.waitSeconds).toBe(1);
     put(target, waiting(2));
     await expect.poll(() => config.current.jobs.waitSeconds).toBe(2);
@@ -108,16 +108,16 @@ describe('watching', () => {
 
 describe('a broken file', () => {
   test('leaves the last good config in force, also after a restart', async () => {
-    const { open, places } = home({ approvals: { rules: [deny, allow] } });
+    const { open, paths } = home({ approvals: { rules: [deny, allow] } });
     const config = await open();
     const good = config.current;
-    put(places.userConfig, '{\n"approvals": 3}');
+    put(paths.userConfig, '{\n"approvals": 3}');
     await expect
       .poll(() => config.problems)
-      .toMatchObject([{ file: places.userConfig, line: 2, severity: 'error' }]);
+      .toMatchObject([{ file: paths.userConfig, line: 2, severity: 'error' }]);
     expect(config.current).toBe(good);
     expect((await open()).current).toEqual(good);
-    put(places.userConfig, {});
+    put(paths.userConfig, {});
     await expect.poll(() => config.problems).toEqual([]);
     expect(config.current.approvals.rules).toEqual([]);
   });

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { helperSchema } from '../../src/config/schema/helper';
-import { Secrets } from '../../src/config/secrets';
+import { Secrets } from '../../src/secrets/secrets';
 import { expandHelper, expandText } from '../../src/config/variables';
 import { home, put } from './home';
 

@@ -10,7 +10,7 @@ import { play } from './play';
 let own, player;
 
 beforeAll(async () => {
-  own = await hosted({}, { person: { openUrl: (address) => fetch(address) } });
+  own = await hosted({}, { prompts: { openUrl: (address) => fetch(address) } });
   let turn = Promise.resolve();
   player = await loopback(async (request, response) => {
     const scenario = await json(request);

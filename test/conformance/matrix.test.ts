@@ -3,7 +3,7 @@ import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { widenOutputSchema } from '../../src/helpers/output-schema';
+import { widenOutputSchema } from '../../src/helpers/catalog/output-schema';
 import { ALLOW_ALL, serve } from '../fixtures/served-host';
 import { startFixture } from './fixture-server.mjs';
 

@@ -3,7 +3,7 @@ import { mkdtempSync, readdirSync, readFileSync } from 'node:fs';
 import { createServer, request } from 'node:http';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { AgentProfiles } from '../../src/config/agent-profiles';
+import { AgentProfiles } from '../../src/agents/profiles';
 import { ALLOW_ALL, serve } from '../fixtures/served-host';
 import { startFixture } from './fixture-server.mjs';
 import { conformance } from './suite.mjs';
@@ -27,8 +27,8 @@ function addingToken(port, token) {
 beforeAll(async () => {
   fixture = await startFixture();
   let token;
-  host = await serve(({ places }) => {
-    ({ token } = new AgentProfiles(places).ensure('suite'));
+  host = await serve(({ paths }) => {
+    ({ token } = new AgentProfiles(paths).ensure('suite'));
     return {
       ...ALLOW_ALL,
       mcpServers: { modern: { url: fixture.modernUrl }, legacy: { url: fixture.legacyUrl } },

@@ -1,7 +1,7 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
-import { AgentProfiles } from '../../src/config/agent-profiles';
+import { AgentProfiles } from '../../src/agents/profiles';
 import { protect } from '../fixtures/helpers/authorization-server';
 import { remoteHelper } from '../fixtures/helpers/remote';
 import { scripted } from '../fixtures/helpers/scripted';
@@ -192,7 +192,7 @@ test("a verifier can ask one of the editor's language models", async () => {
         {
           id: 'no',
           name: 'No',
-          family: 'no',
+          tree: 'no',
           version: '1',
           maxInputTokens: 9000,
           maxOutputTokens: 9,

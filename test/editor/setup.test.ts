@@ -3,7 +3,7 @@ import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import manifest from '../../package.json';
-import { AgentProfiles } from '../../src/config/agent-profiles';
+import { AgentProfiles } from '../../src/agents/profiles';
 import { saveConfig } from '../fixtures/config-file.mjs';
 import { scripted } from '../fixtures/helpers/scripted';
 import { shareWindow } from './harness/shared-window';

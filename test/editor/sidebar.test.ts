@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { placesOf } from '../../src/config/places';
+import { workspacePaths } from '../../src/state/workspace-paths';
 import { PAGE_COMMANDS } from '../../src/editor/pages/parts';
 import { History } from '../../src/records/history';
 import { protect } from '../fixtures/helpers/authorization-server';
@@ -51,8 +51,8 @@ async function ended(calling) {
   return isJob ? call('job_wait', { job: jobOf(result) }) : result;
 }
 const inFolder = (name) => join(editor.folder, name);
-const places = () => placesOf([editor.folder], editor.home);
-const records = () => collect(new History({ places: places() }).records());
+const paths = () => workspacePaths([editor.folder], editor.home);
+const records = () => collect(new History({ paths: paths() }).records());
 const userConfig = () => JSON.parse(readFileSync(join(editor.home, 'config.json'), 'utf8'));
 const configure = (helpers) =>
   editor.writeConfig({ ...userConfig(), mcpServers: { ...userConfig().mcpServers, ...helpers } });
@@ -608,7 +608,7 @@ test('a helper that needs a sign-in needs attention, and its row starts it', asy
 });
 
 test('the session that is at work stays listed, however many began after it', async () => {
-  const journal = await openJournal(places());
+  const journal = await openJournal(paths());
   for (let n = 0; n < 50; n++) writeCall(journal, `brief${n}`, { received: { session_id: `brief${n}` } });
   await journal.close();
   await call('notes__echo', { text: 'at work' });

@@ -43,11 +43,11 @@ test("a card's rows are the start of the target, and count exactly what they lea
 });
 
 test('a question that moves up the queue must settle again, and one that stays need not', () => {
-  const places = new QueuePlaces();
-  places.update(['a', 'b', 'c'], 0);
-  places.update(['a', 'c'], 1000);
-  expect(['a', 'b', 'c'].map((id) => places.hasSettled(id, 1499, 500))).toEqual([true, false, false]);
-  expect(places.hasSettled('c', 1500, 500)).toBe(true);
+  const paths = new QueuePlaces();
+  paths.update(['a', 'b', 'c'], 0);
+  paths.update(['a', 'c'], 1000);
+  expect(['a', 'b', 'c'].map((id) => paths.hasSettled(id, 1499, 500))).toEqual([true, false, false]);
+  expect(paths.hasSettled('c', 1500, 500)).toBe(true);
 });
 
 test('elapsed time reads as a stopwatch', () => {

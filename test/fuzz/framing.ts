@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import assert from 'node:assert/strict';
-import { LineFramer } from '../../src/helpers/framing';
+import { LineFramer } from '../../src/mcp/framing';
 import { eventMeter } from '../../src/helpers/remote/bounded-body';
 import { cook, recipes } from './recipes';
 

@@ -2,9 +2,9 @@ import fc from 'fast-check';
 import assert from 'node:assert/strict';
 import { readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { placesOf } from '../../src/config/places';
+import { workspacePaths } from '../../src/state/workspace-paths';
 import { History } from '../../src/records/history';
-import { readRemains } from '../../src/records/journal/remains';
+import { readOrphanedCalls } from '../../src/records/journal/orphaned-calls';
 import { writerOf } from '../../src/records/journal/segment-files';
 import { journalOf, verifyJournal } from '../../src/records/verification';
 import { collect, openJournal, writeCall } from '../fixtures/journal';
@@ -14,19 +14,19 @@ let written;
 
 /** Two segments. The first is the one to be damaged. */
 async function write() {
-  const places = placesOf([process.cwd()], process.env.CALLKEEPER_HOME);
+  const paths = workspacePaths([process.cwd()], process.env.CALLKEEPER_HOME);
   for (const run of ['a', 'b']) {
-    const journal = openJournal(places);
+    const journal = openJournal(paths);
     for (const call of [1, 2, 3]) writeCall(journal, `${run}${call}`);
     await journal.close();
   }
-  const folder = journalOf(places);
+  const folder = journalOf(paths);
   const [name] = readdirSync(folder).sort();
-  const events = await collect(new History({ places }).events());
+  const events = await collect(new History({ paths }).events());
   const file = join(folder, name);
   const writer = writerOf(name.replace('.log', ''));
   return {
-    places,
+    paths,
     folder,
     file,
     writer,
@@ -65,15 +65,15 @@ export const journal = {
   // A last line of zeros, twice the cap on memory.
   examples: [{ splices: [], size: 2 ** 30 }],
   async check({ splices, size }) {
-    const { places, folder, file, writer, whole, events } = (written ??= await write());
+    const { paths, folder, file, writer, whole, events } = (written ??= await write());
     const damaged = splices.reduce(damage, whole);
     writeFileSync(file, damaged);
     if (size) truncateSync(file, size);
-    rmSync(join(places.state, 'index'), { recursive: true, force: true });
+    rmSync(join(paths.state, 'index'), { recursive: true, force: true });
 
     assert.equal((await verifyJournal(folder)).fault === undefined, !size && damaged.equals(whole));
-    await readRemains(folder, writer);
-    const history = new History({ places });
+    await readOrphanedCalls(folder, writer);
+    const history = new History({ paths });
     const read = (await collect(history.events())).map((event) => JSON.stringify(event));
     assert.ok(
       read.every((event) => events.has(event)),

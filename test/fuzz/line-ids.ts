@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import assert from 'node:assert/strict';
-import { aimAtSpan } from '../../src/tools/files/edit/aim';
+import { resolveRange } from '../../src/tools/files/edit/ranges';
 import { refusePastedIds } from '../../src/tools/files/edit/change';
 import { Fault } from '../../src/tools/files/fault';
-import { Sight } from '../../src/tools/files/sight';
+import { SeenLines } from '../../src/tools/files/seen-lines';
 import { describeRef, hasIdPrefixes, parseLineRef } from '../../src/tools/files/text/line-id';
 import { Lines } from '../../src/tools/files/text/lines';
 import { cook, recipes } from './recipes';
@@ -27,9 +27,9 @@ export const lineIds = {
     ),
     viewed: files,
     inserted: fc.option(files),
-    places: fc.tuple(fc.nat(), fc.nat(), fc.nat()),
+    paths: fc.tuple(fc.nat(), fc.nat(), fc.nat()),
   }),
-  check({ given, viewed, inserted, places }) {
+  check({ given, viewed, inserted, paths }) {
     const text = cook(given);
     const ref = parseLineRef(text);
     if (ref) assert.equal(describeRef(ref), text.trim().toLowerCase().split('|', 1)[0]);
@@ -38,9 +38,9 @@ export const lineIds = {
 
     // Whatever was put into the file after the view, ids aim at the very text that was viewed, or at nothing.
     const before = new Lines(Buffer.from(`${cook(viewed)}\n`));
-    const sight = new Sight();
+    const sight = new SeenLines();
     for (let line = 1; line <= before.count; line++) sight.saw(line, before.hash(line));
-    const [one, other, at] = places.map((place) => 1 + (place % before.count));
+    const [one, other, at] = paths.map((place) => 1 + (place % before.count));
     const [first, last] = [Math.min(one, other), Math.max(one, other)];
     const parts = [
       before.bytes.subarray(0, before.start(at)),
@@ -49,13 +49,13 @@ export const lineIds = {
     ];
     const field = { address: 'f', lines: new Lines(Buffer.concat(parts)), sight };
     const span = unlessRefused(() =>
-      aimAtSpan(field, parseLineRef(before.id(first)), parseLineRef(before.id(last))),
+      resolveRange(field, parseLineRef(before.id(first)), parseLineRef(before.id(last))),
     );
     if (!inserted) assert.deepEqual(span, { first, last });
     for (let line = first; span && line <= last; line++)
       assert.ok(field.lines.text(line).equals(before.text(line)));
 
-    if (ref?.tag) unlessRefused(() => aimAtSpan(field, ref, ref));
+    if (ref?.tag) unlessRefused(() => resolveRange(field, ref, ref));
     unlessRefused(() => refusePastedIds(field, 'content', text));
   },
 };

@@ -1,7 +1,7 @@
 // Well-framed messages whose members have the wrong types, from both sides of a real host.
 import fc from 'fast-check';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { META } from '../../src/helpers/protocol';
+import { META } from '../../src/mcp/protocol';
 import { scripted } from '../fixtures/helpers/scripted';
 import { modernMeta, rawAgent } from '../fixtures/raw-agent';
 import { ALLOW_ALL, serve, textOf } from '../fixtures/served-host';

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { cleanText } from '../../src/processes/clean-text';
+import { cleanText } from '../../src/text/clean-text';
 import { cook, recipes } from './recipes';
 
 const ESCAPES = ['', '[', ']', 'P', '[2A', '[999F', '[1G', '[31m', ']8;;'].map((rest) => `\x1b${rest}`);

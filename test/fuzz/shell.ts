@@ -3,9 +3,9 @@ import { CommandPattern } from '../../src/approvals/command-pattern';
 import { suggestPrefix } from '../../src/approvals/command-prefix';
 import { configSchema } from '../../src/config/schema/config';
 import { refuseWastedCall } from '../../src/tools/shell/guard';
-import { MAX_SCRIPT_LENGTH } from '../../src/tools/shell/syntax';
-import { reachOf } from '../../src/tools/shell/syntax-reach';
-import { Refusal } from '../../src/tools/tool';
+import { MAX_SCRIPT_LENGTH } from '../../src/bash/parse';
+import { analyzeCommand } from '../../src/bash/analysis';
+import { Refusal } from '../../src/contracts/tool';
 import { cook, recipes } from './recipes';
 
 const WORDS =
@@ -46,7 +46,7 @@ export const shell = {
   check(recipe) {
     // A longer line is not analysed at all.
     const line = cook(recipe).slice(0, MAX_SCRIPT_LENGTH);
-    const reach = reachOf(line);
+    const reach = analyzeCommand(line);
     const { script, commands, opaque } = reach;
     assert.ok(commands.length >= script.commands.length);
     assert.ok(!script.opaque || (opaque && script.extra), 'what was not read must be marked, with a reason');

@@ -49,7 +49,7 @@ test.each([
 test('an argument named __proto__ is on record', async () => {
   const args = '{"text":"odd","__proto__":{"hidden":true}}';
   await agent.call('s__echo', JSON.parse(args));
-  const { arguments: recorded } = (await storedEvents(host.places)).findLast(
+  const { arguments: recorded } = (await storedEvents(host.paths)).findLast(
     ({ kind }) => kind === 'received',
   );
   expect(JSON.stringify(recorded)).toBe(args);
@@ -78,6 +78,6 @@ test('of two clients with one token, each call is on record under its own name',
   const [older, newer] = [await httpAgent(host, token), await httpAgent(host, token, { era: 'modern' })];
   for (const client of [newer, older]) await client.call('s__echo');
   await Promise.all([older.close(), newer.close()]);
-  const received = (await storedEvents(host.places)).filter(({ kind }) => kind === 'received');
+  const received = (await storedEvents(host.paths)).filter(({ kind }) => kind === 'received');
   expect(received.slice(-2).map(({ agent }) => agent)).toEqual(['modern-http-agent', 'legacy-http-agent']);
 });

@@ -3,7 +3,7 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { offeredName } from '../../src/helpers/names';
+import { offeredName } from '../../src/helpers/catalog/names';
 import { received, scripted } from '../fixtures/helpers/scripted';
 import { statusOf } from '../fixtures/host-status';
 import { rawAgent } from '../fixtures/raw-agent';

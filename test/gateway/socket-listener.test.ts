@@ -2,15 +2,15 @@ import { spawnSync } from 'node:child_process';
 import { chmodSync, copyFileSync, mkdirSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, test } from 'vitest';
-import { placesOf } from '../../src/config/places';
+import { workspacePaths } from '../../src/state/workspace-paths';
 import {
   addressOf,
   cardFile,
   createSocketFolder,
   runningHost,
   socketFolder,
-} from '../../src/gateway/host-cards';
-import { AlreadyListening, listenOnSocket, whenNoHost } from '../../src/gateway/socket-listener';
+} from '../../src/gateway/socket/host-cards';
+import { AlreadyListening, listenOnSocket, whenNoHost } from '../../src/gateway/socket/listener';
 import { scratch } from '../fixtures/workspace';
 
 const SAMPLE_CARD = join(import.meta.dirname, '../fixtures/formats/host-card/v1.json');
@@ -25,14 +25,14 @@ afterEach(() => {
   workspace.remove();
 });
 
-async function listen(places = workspace.places) {
+async function listen(paths = workspace.paths) {
   const sockets = [];
-  const stopListening = await listenOnSocket(places, (socket) => sockets.push(socket.resume()));
+  const stopListening = await listenOnSocket(paths, (socket) => sockets.push(socket.resume()));
   const stop = () => (stopListening(), sockets.forEach((socket) => socket.destroy()));
   stops.push(stop);
   return stop;
 }
-const hostOf = ({ home, id } = workspace.places) => runningHost(home, id);
+const hostOf = ({ home, id } = workspace.paths) => runningHost(home, id);
 const modeOf = (path) => statSync(path).mode & 0o777;
 
 /** What a host leaves when it is killed. */
@@ -40,7 +40,7 @@ function leaveStaleSocket(name) {
   const folder = createSocketFolder(workspace.home);
   const script = "net.createServer().listen(process.argv[1], () => process.kill(process.pid, 'SIGKILL'))";
   spawnSync(process.execPath, ['-e', script, addressOf(folder, name)]);
-  copyFileSync(SAMPLE_CARD, cardFile(folder, workspace.places.id, name));
+  copyFileSync(SAMPLE_CARD, cardFile(folder, workspace.paths.id, name));
   expect(statSync(addressOf(folder, name)).isSocket()).toBe(true);
 }
 
@@ -74,17 +74,17 @@ test.each([0, 1, 200])(
   'a state folder %i bytes past the longest that fits a socket path works',
   async (excess) => {
     const room = 103 - Buffer.byteLength(`${workspace.root}//sockets/000000000000.sock`);
-    const places = placesOf([workspace.folder], join(workspace.root, 'h'.repeat(room + excess)));
-    stops.push(() => rmSync(socketFolder(places.home), { recursive: true }));
-    await listen(places);
-    const { address } = await hostOf(places);
-    expect(address.startsWith(places.home)).toBe(excess === 0);
+    const paths = workspacePaths([workspace.folder], join(workspace.root, 'h'.repeat(room + excess)));
+    stops.push(() => rmSync(socketFolder(paths.home), { recursive: true }));
+    await listen(paths);
+    const { address } = await hostOf(paths);
+    expect(address.startsWith(paths.home)).toBe(excess === 0);
     expect(statSync(address).isSocket()).toBe(true);
   },
 );
 
 test('a waiting host hears when the listening one has gone, and can give up', async () => {
-  const { home, id } = workspace.places;
+  const { home, id } = workspace.paths;
   const stop = await listen();
   await expect(whenNoHost(home, id, AbortSignal.timeout(20))).rejects.toThrow();
   const free = whenNoHost(home, id, new AbortController().signal);
@@ -96,9 +96,9 @@ test('a waiting host hears when the listening one has gone, and can give up', as
 test('a folder of a multi-root window stays with its own window until that one closes', async () => {
   const second = join(workspace.root, 'second');
   mkdirSync(second);
-  const alone = placesOf([second], workspace.home);
+  const alone = workspacePaths([second], workspace.home);
   const closeOwnWindow = await listen(alone);
-  await listen(placesOf([workspace.folder, second], workspace.home));
+  await listen(workspacePaths([workspace.folder, second], workspace.home));
   expect((await hostOf(alone)).folders).toEqual([second]);
   closeOwnWindow();
   await expect.poll(async () => (await hostOf(alone))?.folders).toEqual([workspace.folder, second]);
@@ -108,7 +108,7 @@ test('a card of the first format is read', async () => {
   await listen();
   copyFileSync(
     SAMPLE_CARD,
-    cardFile(socketFolder(workspace.home), workspace.places.id, (await hostOf()).name),
+    cardFile(socketFolder(workspace.home), workspace.paths.id, (await hostOf()).name),
   );
   expect(await hostOf()).toMatchObject({ version: 1, folders: ['/srv/app', '/srv/docs'] });
 });

@@ -1,8 +1,8 @@
 import { cpSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
-import { CatalogCache } from '../../src/helpers/catalog';
-import { Refresher } from '../../src/helpers/refresher';
+import { CatalogCache } from '../../src/helpers/catalog/catalog';
+import { Refresher } from '../../src/helpers/catalog/refresher';
 import { received, scripted } from '../fixtures/helpers/scripted';
 import { definitions } from '../fixtures/helpers/scripted-tools.mjs';
 import { hosted } from '../fixtures/own-host';

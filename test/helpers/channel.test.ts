@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { Channel } from '../../src/helpers/channel';
-import { MASK, Redactor } from '../../src/records/redaction';
+import { Channel } from '../../src/helpers/lifecycle/channel';
+import { MASK, Redactor } from '../../src/secrets/redaction';
 
 const SECRET = 'correct horse battery staple';
 

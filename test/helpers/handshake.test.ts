@@ -29,7 +29,7 @@ test('a modern helper that starts slowly is not taken for an old one', () => {
 });
 
 test('a helper that ignores the probe, or dies on it, is probed once ever', async () => {
-  const later = await hosted({}, { places: own.places });
+  const later = await hosted({}, { paths: own.paths });
   for (const name of ['ignore', 'exit']) {
     expect(own.status(name).state.kind).toBe('running');
     expect((await later.call(`${name}__echo`, { text: 'hi' })).text).toBe('hi');

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { afterEach, expect, test } from 'vitest';
 import { helperSchema } from '../../src/config/schema/helper';
-import { afterCrash } from '../../src/helpers/restart';
+import { afterCrash } from '../../src/helpers/lifecycle/restart';
 import { received, scripted } from '../fixtures/helpers/scripted';
 import { hosted } from '../fixtures/own-host';
 import { isAlive } from '../fixtures/process-census';
@@ -17,7 +17,7 @@ const pidOf = async (agent, helper) => (await agent.call(`${helper}__about`)).js
 test('a later host lists from its cache, starts on first need, and shares one process among agents', async () => {
   const first = await start((file) => ({ h: scripted(['--log', file('log')]) }));
   await first.helpers.stop('h');
-  const second = await start({}, { places: first.places });
+  const second = await start({}, { paths: first.paths });
   expect(second.toolsOf('h')).toEqual(first.toolsOf('h'));
   expect(second.status('h').state.kind).toBe('stopped');
 

@@ -6,7 +6,7 @@ import {
 } from '@modelcontextprotocol/sdk/types.js';
 import { expect, test } from 'vitest';
 import { configSchema } from '../../src/config/schema/config';
-import { dropUnusableSchemas, readList } from '../../src/helpers/listing';
+import { dropUnusableSchemas, readList } from '../../src/helpers/catalog/listing';
 
 const common = {
   name: 'a',

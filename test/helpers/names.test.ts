@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { mayBeNameOf, offeredName } from '../../src/helpers/names';
+import { mayBeNameOf, offeredName } from '../../src/helpers/catalog/names';
 
 test('a name that fits is left alone, up to 48 characters', () => {
   expect(offeredName('git-hub', 'get_issue')).toBe('git-hub__get_issue');

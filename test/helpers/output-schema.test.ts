@@ -2,8 +2,8 @@ import { AjvJsonSchemaValidator as OlderValidator } from '@modelcontextprotocol/
 import { AjvJsonSchemaValidator } from '@modelcontextprotocol/server/validators/ajv';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { widenOutputSchema } from '../../src/helpers/output-schema';
-import { jobHandle } from '../../src/tools/job';
+import { widenOutputSchema } from '../../src/helpers/catalog/output-schema';
+import { jobHandle } from '../../src/contracts/job';
 
 const number = { type: 'number' };
 const object = (properties, more?) => ({ type: 'object', properties, required: ['a'], ...more });

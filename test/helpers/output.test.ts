@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
-import { MASK } from '../../src/records/redaction';
+import { MASK } from '../../src/secrets/redaction';
 import { received, scripted } from '../fixtures/helpers/scripted';
 import { hosted } from '../fixtures/own-host';
 
@@ -112,7 +112,7 @@ test('a secret reaches only the helper that names it, and is masked wherever it 
     MASK,
     `scripted://${MASK}`,
   ]);
-  const catalogs = join(own.places.state, 'catalogs');
+  const catalogs = join(own.paths.state, 'catalogs');
   for (const name of readdirSync(catalogs))
     expect(readFileSync(join(catalogs, name), 'utf8')).not.toContain(SECRET);
 });

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
 import { afterAll, beforeAll, beforeEach, describe, expect, test, vi } from 'vitest';
-import { defaultRoots } from '../../src/helpers/questions';
+import { defaultRoots } from '../../src/helpers/client/questions';
 import { withHeldClock } from '../fixtures/fake-clock';
 import { received, scripted } from '../fixtures/helpers/scripted';
 import { textOf } from '../fixtures/served-host';
@@ -13,14 +13,14 @@ const personAsked = [];
 let own;
 
 beforeAll(async () => {
-  const person = { elicit: async (helper) => (personAsked.push(helper), from('person')) };
+  const prompts = { elicit: async (helper) => (personAsked.push(helper), from('person')) };
   own = await hosted(
     (file) => ({
       old: scripted(['--log', file('old')]),
       new: scripted(['--log', file('new'), '--revision', '2026-07-28']),
       hasty: scripted([], { idleSeconds: 1.5 }),
     }),
-    { person },
+    { prompts },
   );
 });
 beforeEach(() => void (personAsked.length = 0));

@@ -3,8 +3,8 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, test } from 'vitest';
-import { Grant } from '../../src/helpers/remote/grant';
-import { MASK } from '../../src/records/redaction';
+import { OAuthCredentials } from '../../src/helpers/remote/oauth-credentials';
+import { MASK } from '../../src/secrets/redaction';
 import { protect } from '../fixtures/helpers/authorization-server';
 import { remoteHelper } from '../fixtures/helpers/remote';
 import { CLI } from '../fixtures/workspace';
@@ -24,7 +24,7 @@ async function setUp({
   const oauth = await protect(server);
   const own = await hosted(
     { h: { url: server.url, headers, listWaitSeconds: 30 } },
-    { person: { openUrl: browser } },
+    { prompts: { openUrl: browser } },
   );
   cleanups.push(server.close, oauth.close, own.stop);
   return {
@@ -72,7 +72,7 @@ test('a server with no resource metadata cannot name another server as its issue
     url === '/.well-known/oauth-authorization-server'
       ? response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(metadata))
       : response.writeHead(url === '/mcp' ? 401 : 404).end();
-  const own = await hosted({ h: { url: server.url, listWaitSeconds: 30 } }, { person: { openUrl: fetch } });
+  const own = await hosted({ h: { url: server.url, listWaitSeconds: 30 } }, { prompts: { openUrl: fetch } });
   cleanups.push(server.close, other.close, own.stop);
   await expect(own.helpers.signIn('h')).rejects.toThrow('Issuer mismatch');
   expect(other.requests).toEqual([]);
@@ -81,7 +81,7 @@ test('a server with no resource metadata cannot name another server as its issue
 test('an expired token is refreshed once, for all calls of all hosts', async () => {
   const { oauth, own, echo } = await setUp({ kind: 'modern' });
   await own.helpers.signIn('h');
-  const second = await hosted({}, { places: own.places });
+  const second = await hosted({}, { paths: own.paths });
   cleanups.push(second.stop);
   expect(await echo('hi', second)).toBe('hi');
 
@@ -173,7 +173,7 @@ test('the stored sample opens, and its tokens are masked from then on', async ()
   cleanups.push(own.stop);
   const sample = readFileSync(join(import.meta.dirname, '../fixtures/formats/oauth-grant/v1.json'), 'utf8');
   await own.host.secrets.set('oauth:sample', sample);
-  const { stored } = await new Grant('sample', own.host).load();
+  const { stored } = await new OAuthCredentials('sample', own.host).load();
   expect(stored).toMatchObject({ port: 49152, client: { client_id: 'sample-client' } });
   expect(own.host.redactor.text('sample-access sample-refresh')).toBe(`${MASK} ${MASK}`);
 });

@@ -1,7 +1,7 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { configSchema } from '../../src/config/schema/config';
-import { Channel } from '../../src/helpers/channel';
-import { Redactor } from '../../src/records/redaction';
+import { Channel } from '../../src/helpers/lifecycle/channel';
+import { Redactor } from '../../src/secrets/redaction';
 
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());

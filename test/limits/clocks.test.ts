@@ -3,7 +3,7 @@ import { expect, test, vi } from 'vitest';
 import { Call } from '../../src/calls/call';
 import { Clocks } from '../../src/calls/clocks';
 import { deadlinesOf } from '../../src/calls/execution';
-import { attend } from '../../src/calls/foreground';
+import { watchForeground } from '../../src/calls/foreground';
 import { configSchema } from '../../src/config/schema/config';
 import { runVerifier } from '../../src/health/verifiers';
 import { jobTools } from '../../src/tools/job-tools';
@@ -59,7 +59,7 @@ test.each([
   ["a helper's callPromoteSeconds", HELPER, configWith({}, { callPromoteSeconds: 7 })],
 ])('%s makes a call a job on time, and no sooner', async (_, tool, config) => {
   const [call, promote] = [new Call(undefined, { receivedAt: Date.now() }), vi.fn()];
-  const stopAttending = attend(call, { tool }, config, promote);
+  const stopAttending = watchForeground(call, { tool }, config, promote);
   call.enter('dispatched');
   await around(7, promote);
   stopAttending();
@@ -78,8 +78,8 @@ test('job_wait lasts for its whole limit, and no longer', async () => {
 
 function judging(verifier, signal) {
   const judge = (_, signal) => new Promise((_, fail) => signal.addEventListener('abort', fail));
-  const instruments = { limits: { verifierSeconds: 7 }, judge, mask: (text) => text, signal };
-  return runVerifier({ judge: 'Is it?', ...verifier }, { args: {} }, instruments);
+  const verifierContext = { limits: { verifierSeconds: 7 }, judge, mask: (text) => text, signal };
+  return runVerifier({ judge: 'Is it?', ...verifier }, { args: {} }, verifierContext);
 }
 
 test.each([

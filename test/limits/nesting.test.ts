@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { Secrets } from '../../src/config/secrets';
-import { DEEPEST_MESSAGE } from '../../src/helpers/json';
+import { Secrets } from '../../src/secrets/secrets';
+import { DEEPEST_MESSAGE } from '../../src/json/values';
 import { faultOfStatus } from '../../src/helpers/remote/http-fault';
 import { scripted } from '../fixtures/helpers/scripted';
 import { httpAgent, withToken } from '../fixtures/http-agent';
@@ -16,7 +16,7 @@ beforeAll(async () => {
   host = await serve((workspace) => {
     token = withToken(workspace);
     // With a secret to mask, whatever a helper sends is walked.
-    void new Secrets({ places: workspace.places, storeInFile: true }).set('door', 'open-sesame-42');
+    void new Secrets({ paths: workspace.paths, storeInFile: true }).set('door', 'open-sesame-42');
     return { ...ALLOW_ALL, mcpServers: { s: scripted() } };
   });
   agent = rawAgent(host);

@@ -102,7 +102,7 @@ test('`yes` as a job stays within its cap on disk, and takes no memory from the 
   await agent.call('job_cancel', { job });
 
   expect(resident() - before).toBeLessThan(64 * MiB);
-  expect(bytesUnder(logsFolder(host.places))).toBeLessThanOrEqual(8 * MiB);
+  expect(bytesUnder(logsFolder(host.paths))).toBeLessThanOrEqual(8 * MiB);
   expect(textOf(await agent.call('read_output', { job }))).toContain('first\ny\n');
   expect(await shellRecord(job)).toMatchObject({ state: 'cancelled_after_dispatch', outcome: 'cancelled' });
 });

@@ -5,7 +5,7 @@ import { onTestFinished, vi } from 'vitest';
 import { configSchema } from '../../src/config/schema/config';
 import { JobLogs } from '../../src/processes/job-logs';
 import { Processes } from '../../src/processes/processes';
-import { MASK, Redactor } from '../../src/records/redaction';
+import { MASK, Redactor } from '../../src/secrets/redaction';
 import { adoptShellJobs } from '../../src/tools/shell/adopt';
 import { shellTool } from '../../src/tools/shell/tool';
 import { Workdirs } from '../../src/tools/workdirs';
@@ -19,13 +19,13 @@ export function hostParts({ output, ...settings } = {}, { secrets = [], workspac
   // No profile to read makes for a quick login.
   vi.stubEnv('SHELL', '/bin/true');
   const current = configSchema.parse({ output: { graceSeconds: 0.3, ...output }, ...settings });
-  const base = { places: own.places, config: () => current };
+  const base = { paths: own.paths, config: () => current };
   const parts = {
     ...base,
     processes: new Processes({ ...base, runtime: { node: process.execPath, dist: DIST } }),
     logs: new JobLogs({ ...base, masking: { known: () => secrets, mask: MASK } }),
     redactor: new Redactor(() => secrets),
-    workdirs: new Workdirs(own.places),
+    workdirs: new Workdirs(own.paths),
   };
   onTestFinished(async () => {
     await parts.processes.close('stop');

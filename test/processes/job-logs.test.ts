@@ -5,14 +5,14 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { logFolder, logsFolder } from '../../src/processes/log/segments';
 import { LogWriter } from '../../src/processes/log/writer';
-import { JobStore, jobsFolder } from '../../src/processes/warden/job-store';
-import { MASK } from '../../src/records/redaction';
+import { CommandStore, jobsFolder } from '../../src/processes/warden/command-store';
+import { MASK } from '../../src/secrets/redaction';
 import { bytesUnder } from '../fixtures/process-census';
 import { hostParts } from './host-parts';
 
 function logsWith(config = {}, options = {}) {
-  const { logs, places, config: current } = hostParts(config, options);
-  const folderOf = (id) => logFolder(logsFolder(places), id);
+  const { logs, paths, config: current } = hostParts(config, options);
+  const folderOf = (id) => logFolder(logsFolder(paths), id);
   function writer(id) {
     const log = new LogWriter(folderOf(id), current().jobs, () => Infinity);
     return Object.assign(log, { print: (text, track = 'stdout') => log.write(track, Buffer.from(text)) });
@@ -26,7 +26,7 @@ function logsWith(config = {}, options = {}) {
     }
     return texts;
   }
-  return { logs, places, folderOf, writer, pages };
+  return { logs, paths, folderOf, writer, pages };
 }
 
 const numbered = (count) => Array.from({ length: count }, (_, n) => `line ${n}\n`).join('');
@@ -55,9 +55,9 @@ describe('on disk', () => {
   });
 
   test('is open to its owner alone, and no id leads out of its folder', async () => {
-    const { logs, folderOf, places } = logsWith();
+    const { logs, folderOf, paths } = logsWith();
     await logs.save('../../escape', 'text');
-    expect(readdirSync(logsFolder(places))).toHaveLength(1);
+    expect(readdirSync(logsFolder(paths))).toHaveLength(1);
     expect(logs.has('..')).toBe(false);
     const folder = folderOf('../../escape');
     expect([folder, join(folder, 'all.0')].map((path) => statSync(path).mode & 0o777)).toEqual([
@@ -79,7 +79,7 @@ describe('on disk', () => {
   });
 
   test('pruning removes the expired, then the oldest past the total, and never an open call', async () => {
-    const { logs, folderOf, places } = logsWith({ jobs: { totalLogBytes: 30_000, logDays: 7 } });
+    const { logs, folderOf, paths } = logsWith({ jobs: { totalLogBytes: 30_000, logDays: 7 } });
     const ages = { open: 9, expired: 7.1, older: 6.9, newer: 1, newest: 0 };
     const add = (id, bytes) => {
       const log = new LogWriter(folderOf(id), { logBytes: 1e6, totalLogBytes: 1e9 }, () => Infinity);
@@ -89,7 +89,7 @@ describe('on disk', () => {
       for (const name of readdirSync(folderOf(id))) utimesSync(join(folderOf(id), name), time, time);
     };
     const kept = async () => (await logs.prune(), Object.keys(ages).filter((id) => logs.has(id)));
-    new JobStore(jobsFolder(places)).set('open', {});
+    new CommandStore(jobsFolder(paths)).set('open', {});
     for (const id of ['open', 'older', 'newer']) add(id, 10_000);
     add('expired', 0);
     expect(await kept()).toEqual(['open', 'older', 'newer']);

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { StderrBudget } from '../../src/processes/stderr-budget';
 import { stderrExcerpt } from '../../src/processes/stderr-report';
-import { MASK, Redactor } from '../../src/records/redaction';
+import { MASK, Redactor } from '../../src/secrets/redaction';
 
 const budgetOf = (limits = {}) =>
   new StderrBudget(() => ({

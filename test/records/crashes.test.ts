@@ -73,7 +73,7 @@ afterAll(() => {
 /** Runs one host after another in a workspace, each killed at its point, and returns what is stored. */
 async function crashThrough(name, points) {
   const world = { url: `http://127.0.0.1:${helper.address().port}/mcp` };
-  const { folder, env, places, remove } = scratch({ approvals: { default: 'allow' }, mcpServers: { world } });
+  const { folder, env, paths, remove } = scratch({ approvals: { default: 'allow' }, mcpServers: { world } });
   const options = {
     env: { ...env, DIST, NODE_EXTRA_CA_CERTS: undefined },
     stdio: ['ignore', 'ignore', 'pipe'],
@@ -83,9 +83,9 @@ async function crashThrough(name, points) {
     const host = spawn(process.execPath, [...QUICK_NODE, program, folder, `${name}-${run}`, point], options);
     const [stderr, end] = await Promise.all([text(host.stderr), once(host, 'exit')]);
     expect(end, stderr).toEqual(point === 0 ? [0, null] : [null, 'SIGKILL']);
-    expect((await verifyJournal(journalOf(places))).fault, `run ${run} at point ${point}`).toBeUndefined();
+    expect((await verifyJournal(journalOf(paths))).fault, `run ${run} at point ${point}`).toBeUndefined();
   }
-  const events = await storedEvents(places);
+  const events = await storedEvents(paths);
   remove();
   return events;
 }

@@ -5,7 +5,7 @@ import { text } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
 import { exportRecords } from '../../src/records/export';
 import { recordOf } from '../../src/records/record';
-import { MASK, Redactor } from '../../src/records/redaction';
+import { MASK, Redactor } from '../../src/secrets/redaction';
 import { callEvents } from '../fixtures/journal';
 
 async function exported(records, options) {

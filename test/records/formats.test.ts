@@ -13,10 +13,10 @@ test('version 1 of the journal, its heads, claims, index, keys and key backup op
   const { home, remove } = scratch();
   onTestFinished(remove);
   cpSync(join(samples, 'journal'), home, { recursive: true });
-  const places = { home, state: join(home, 'workspaces', 'sample') };
-  expect(await verifyJournal(journalOf(places))).toMatchObject({ fault: undefined, segments: 2, notes: [] });
+  const paths = { home, state: join(home, 'workspaces', 'sample') };
+  expect(await verifyJournal(journalOf(paths))).toMatchObject({ fault: undefined, segments: 2, notes: [] });
 
-  const history = new History({ places });
+  const history = new History({ paths });
   expect(await history.list({}, 5)).toMatchObject([
     { call_id: 'job' },
     { call_id: 'ended' },
@@ -30,7 +30,7 @@ test('version 1 of the journal, its heads, claims, index, keys and key backup op
     await history.keys.available(),
   );
 
-  const journal = openJournal(places);
+  const journal = openJournal(paths);
   const open = [];
   await journal.recover(async (calls) => void open.push(...calls));
   await journal.close();

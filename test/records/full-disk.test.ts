@@ -24,23 +24,23 @@ test.runIf(process.platform === 'linux')(
 
     await host.start(['prlimit', '--fsize=0:']);
     expect(textOf(await agent.call('h__append', { file: refused.log }))).toMatch(/nothing ran.*disk is full/);
-    expect((await verifyJournal(journalOf(host.places))).fault).toBeUndefined();
+    expect((await verifyJournal(journalOf(host.paths))).fault).toBeUndefined();
 
     execFileSync('prlimit', [`--pid=${host.child.pid}`, '--fsize=unlimited:']);
     build.open();
     await expect.poll(async () => textOf(await agent.call('job_list'))).not.toMatch(/disk is full/);
     await expect
-      .poll(async () => (await lifecycleOf(host.places, buildId)).slice(-2))
+      .poll(async () => (await lifecycleOf(host.paths, buildId)).slice(-2))
       .toEqual(['adopted', 'finished']);
     await host.restart();
     expect(textOf(await agent.call('h__append', lost.append))).toMatch(/^Not run.*may have happened/);
     expect([lost.runs(), build.runs(), refused.runs()]).toEqual([1, 1, 0]);
-    expect((await lifecycleOf(host.places, lostId)).slice(-2)).toEqual(['promoted', 'finished']);
+    expect((await lifecycleOf(host.paths, lostId)).slice(-2)).toEqual(['promoted', 'finished']);
     expect((await host.records()).slice(0, 3).map(({ state, outcome }) => [state, outcome])).toEqual([
       ['finished', 'unknown'],
       ['finished', 'success'],
       ['failed_before_dispatch', null],
     ]);
-    expect((await verifyJournal(journalOf(host.places))).fault).toBeUndefined();
+    expect((await verifyJournal(journalOf(host.paths))).fault).toBeUndefined();
   },
 );

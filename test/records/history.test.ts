@@ -9,15 +9,15 @@ import { journalOf } from '../../src/records/verification';
 import { callEvents, collect, LOST, openJournal, writeCall } from '../fixtures/journal';
 import { scratch } from '../fixtures/workspace';
 
-let workspace, places;
-beforeEach(() => ({ places } = workspace = scratch()));
+let workspace, paths;
+beforeEach(() => ({ paths } = workspace = scratch()));
 afterEach(() => workspace.remove());
 
 const idsOf = (calls) => calls.map(({ call_id }) => call_id);
 const lost = { outcome: 'unknown', evidence: LOST };
 
 async function sample() {
-  const journal = openJournal(places);
+  const journal = openJournal(paths);
   const shell = {
     helper: null,
     name: 'shell',
@@ -33,11 +33,11 @@ async function sample() {
   journal.append({ kind: 'acknowledged', call_id: 'seen', at: 45 });
   writeCall(journal, 'running', { at: 50, open: true });
   await journal.close();
-  return new History({ places });
+  return new History({ paths });
 }
 
 test('preparing indexes each segment, and goes no further back than it must', async () => {
-  const index = join(places.state, 'index');
+  const index = join(paths.state, 'index');
   await sample();
   await sample();
   await (await sample()).prepare();
@@ -46,23 +46,23 @@ test('preparing indexes each segment, and goes no further back than it must', as
 
   writeFileSync(oldest, 'left alone');
   rmSync(middle);
-  await new History({ places }).prepare();
+  await new History({ paths }).prepare();
   expect(readdirSync(index)).toHaveLength(3);
   expect(readFileSync(oldest, 'utf8')).toBe('left alone');
 });
 
 test('preparing replaces the pages of another release', async () => {
-  const index = join(places.state, 'index');
+  const index = join(paths.state, 'index');
   await sample();
   await (await sample()).prepare();
   const pages = readdirSync(index);
   for (const name of pages) renameSync(join(index, name), join(index, `${name}-earlier`));
-  await new History({ places }).prepare();
+  await new History({ paths }).prepare();
   expect(readdirSync(index)).toEqual(pages);
 });
 
 test('an empty history is open, and has nothing', async () => {
-  const history = new History({ places });
+  const history = new History({ paths });
   expect([await history.status(), await history.list({}, 5), await history.get('x')]).toEqual([
     'open',
     [],
@@ -119,24 +119,24 @@ test('a session sums up its calls, files and commands', async () => {
 
 test('the index is used, and is rebuilt when it is lost or damaged', async () => {
   const rows = await (await sample()).list({}, 10);
-  const index = join(places.state, 'index');
+  const index = join(paths.state, 'index');
   writeFileSync(join(index, readdirSync(index)[0]), 'damaged');
-  expect(await new History({ places }).list({}, 10)).toEqual(rows);
+  expect(await new History({ paths }).list({}, 10)).toEqual(rows);
   rmSync(index, { recursive: true });
-  expect(await new History({ places }).list({}, 10)).toEqual(rows);
+  expect(await new History({ paths }).list({}, 10)).toEqual(rows);
 
-  const segment = join(journalOf(places), readdirSync(journalOf(places))[0]);
+  const segment = join(journalOf(paths), readdirSync(journalOf(paths))[0]);
   writeFileSync(
     segment,
     readFileSync(segment, 'utf8').replaceAll('\tcall\t', '\t    \t').replaceAll('"call"', '"none"'),
   );
-  expect(await new History({ places }).list({}, 10)).toEqual(rows);
+  expect(await new History({ paths }).list({}, 10)).toEqual(rows);
 });
 
 test('the first rows need only the newest segments, and pruned segments leave the index', async () => {
-  const journal = openJournal(places, { journalBytes: 200_000 });
-  const history = new History({ places, journal });
-  const index = () => readdirSync(join(places.state, 'index')).map((name) => name.replace(/\..*/, '.log'));
+  const journal = openJournal(paths, { journalBytes: 200_000 });
+  const history = new History({ paths, journal });
+  const index = () => readdirSync(join(paths.state, 'index')).map((name) => name.replace(/\..*/, '.log'));
   for (let n = 0; n < 100; n++) writeCall(journal, `c${n}`, { at: n });
   expect(idsOf(await history.list({}, 2))).toEqual(['c99', 'c98']);
   expect(index().length).toBeLessThanOrEqual(2);
@@ -144,13 +144,13 @@ test('the first rows need only the newest segments, and pruned segments leave th
 
   for (let n = 100; n < 400; n++) writeCall(journal, `c${n}`, { at: n });
   expect(idsOf(await history.list({}, 500))).not.toContain('c99');
-  expect(index()).toEqual(readdirSync(journalOf(places)));
+  expect(index()).toEqual(readdirSync(journalOf(paths)));
   await journal.close();
 });
 
 test('a change is announced, from this host and from another', async () => {
-  const [ours, theirs] = [openJournal(places), openJournal(places)];
-  const history = new History({ places, journal: ours });
+  const [ours, theirs] = [openJournal(paths), openJournal(paths)];
+  const history = new History({ paths, journal: ours });
   let shown = [];
   history.on('change', async () => (shown = idsOf(await history.list({}, 5))));
   writeCall(theirs, 'theirs', { at: 1 });
@@ -169,10 +169,10 @@ test('through any mix of hosts, rotations and late events, every view agrees wit
   });
   await fc.assert(
     fc.asyncProperty(fc.array(step, { minLength: 30, maxLength: 60 }), async (steps) => {
-      rmSync(places.state, { recursive: true, force: true });
-      const open = () => openJournal(places, { journalBytes: 800_000 });
+      rmSync(paths.state, { recursive: true, force: true });
+      const open = () => openJournal(paths, { journalBytes: 800_000 });
       const hosts = [open(), open()];
-      const history = new History({ places });
+      const history = new History({ paths });
       const calls = new Map();
       const ended = [];
       const running = [];
@@ -218,7 +218,7 @@ test('through any mix of hosts, rotations and late events, every view agrees wit
       }
       await Promise.all(hosts.map((journal) => journal.close()));
       await compare(history);
-      expect(await collect(history.records())).toEqual(await compare(new History({ places })));
+      expect(await collect(history.records())).toEqual(await compare(new History({ paths })));
     }),
     { numRuns: 8, endOnFailure: true },
   );

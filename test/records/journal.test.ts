@@ -9,11 +9,11 @@ import { journalOf, verifyJournal } from '../../src/records/verification';
 import { callEvents, collect, openJournal, storedEvents, writeCall } from '../fixtures/journal';
 import { scratch } from '../fixtures/workspace';
 
-let workspace, places, folder;
+let workspace, paths, folder;
 beforeEach(() => {
   workspace = scratch();
-  ({ places } = workspace);
-  folder = journalOf(places);
+  ({ paths } = workspace);
+  folder = journalOf(paths);
 });
 afterEach(() => workspace.remove());
 
@@ -23,14 +23,14 @@ const filesUnder = (root) =>
     .filter((path) => statSync(path).isFile());
 
 test('a journal that records nothing leaves nothing', async () => {
-  const journal = openJournal(places);
+  const journal = openJournal(paths);
   await journal.recover(async () => {});
   await journal.close();
   expect(readdirSync(workspace.home)).toEqual([]);
 });
 
 test('calls that are written together share entries, and each is read back alone', async () => {
-  const journal = openJournal(places);
+  const journal = openJournal(paths);
   const ids = Array.from({ length: 200 }, (_, index) => `call-${index}`);
   const events = ids.flatMap((id) => callEvents(id, { received: { arguments: { text: `a\\n\n${id}` } } }));
   for (const event of events) journal.append(event);
@@ -40,13 +40,13 @@ test('calls that are written together share entries, and each is read back alone
   // The header, the end, and some 140 KB of events in entries of up to 32 KiB.
   expect(entries).toBeGreaterThan(5);
   expect(entries).toBeLessThan(10);
-  expect(await storedEvents(places)).toEqual(events);
-  const record = await new History({ places }).get('call-123');
+  expect(await storedEvents(paths)).toEqual(events);
+  const record = await new History({ paths }).get('call-123');
   expect(record).toMatchObject({ state: 'finished', arguments: { text: 'a\\n\ncall-123' } });
 });
 
 test('events are emitted at once, written unasked, and read back as they were when appended', async () => {
-  const journal = openJournal(places);
+  const journal = openJournal(paths);
   const events = callEvents('one', { received: { arguments: { text: 'tab\t line\n \ud800 é' } } });
   const expected = structuredClone(events);
   const emitted = [];
@@ -54,16 +54,16 @@ test('events are emitted at once, written unasked, and read back as they were wh
   for (const event of events) journal.append(event);
   expect(emitted).toEqual(events);
   events[0].arguments.text = 'changed afterwards';
-  await expect.poll(() => storedEvents(places)).toEqual(expected);
+  await expect.poll(() => storedEvents(paths)).toEqual(expected);
   await journal.close();
   expect(() => journal.flush()).toThrow(JournalError);
 });
 
 test('no file holds content in the clear, and every file is owner-only', async () => {
-  const journal = openJournal(places);
+  const journal = openJournal(paths);
   writeCall(journal, 'one');
   await journal.close();
-  expect(await new History({ places }).list({}, 5)).toHaveLength(1);
+  expect(await new History({ paths }).list({}, 5)).toHaveLength(1);
 
   const files = filesUnder(workspace.home);
   expect(files.filter((file) => file.includes('/index/'))).toHaveLength(1);
@@ -83,7 +83,7 @@ test('a key is spent once it has been used', () => {
 });
 
 test('an event too large or too deep for an entry loses its content, and keeps its place', async () => {
-  const journal = openJournal(places);
+  const journal = openJournal(paths);
   const deep = JSON.parse('['.repeat(100_000) + ']'.repeat(100_000));
   writeCall(journal, 'fits', { ending: { result: '€'.repeat(6_000_000) } });
   writeCall(journal, 'too-much', {
@@ -91,7 +91,7 @@ test('an event too large or too deep for an entry loses its content, and keeps i
     ending: { result: 'x'.repeat(7_000_000) },
   });
   await journal.close();
-  const [fits, tooMuch] = await collect(new History({ places }).records());
+  const [fits, tooMuch] = await collect(new History({ paths }).records());
   expect(fits.result).toHaveLength(6_000_000);
   expect(tooMuch).toMatchObject({
     state: 'finished',
@@ -103,17 +103,16 @@ test('an event too large or too deep for an entry loses its content, and keeps i
 
 test('operation keys agree between hosts, and not between state folders', async () => {
   const elsewhere = scratch();
-  const [a, b, c] = [places, places, elsewhere.places].map((where) => openJournal(where));
+  const [a, b, c] = [paths, paths, elsewhere.paths].map((where) => openJournal(where));
   expect(a.operationKey('x')).toBe(b.operationKey('x'));
   expect(new Set([a.operationKey('x'), a.operationKey('y'), c.operationKey('x')]).size).toBe(3);
   elsewhere.remove();
 });
 
 test('a checkpoint follows a write unasked, and moves the head', async () => {
-  const journal = openJournal(places);
+  const journal = openJournal(paths);
   writeCall(journal, 'one');
-  const head = () =>
-    JSON.parse(readFileSync(filesUnder(join(places.state, 'heads')).sort()[0], 'utf8')).value;
+  const head = () => JSON.parse(readFileSync(filesUnder(join(paths.state, 'heads')).sort()[0], 'utf8')).value;
   await expect.poll(head).toMatchObject({ seq: 3, closed: false });
   await journal.close();
   expect(head()).toMatchObject({ seq: 4, closed: true });
@@ -121,10 +120,10 @@ test('a checkpoint follows a write unasked, and moves the head', async () => {
 
 test('under the size limit nothing goes; past it the oldest go, with a signed note, and a live writer keeps its own', async () => {
   const limit = 200_000;
-  const idle = openJournal(places, { journalBytes: limit });
+  const idle = openJournal(paths, { journalBytes: limit });
   writeCall(idle, 'idle', { open: true });
-  const busy = openJournal(places, { journalBytes: limit });
-  const ids = async () => (await collect(new History({ places }).records())).map(({ call_id }) => call_id);
+  const busy = openJournal(paths, { journalBytes: limit });
+  const ids = async () => (await collect(new History({ paths }).records())).map(({ call_id }) => call_id);
 
   for (let n = 0; n < 80; n++) writeCall(busy, `c${n}`);
   expect(await ids()).toHaveLength(81);
@@ -143,7 +142,7 @@ test('under the size limit nothing goes; past it the oldest go, with a signed no
     notes: [expect.stringContaining('signed note')],
   });
   expect((await verifyJournal(folder, early)).fault.detail).toContain('too old');
-  expect(readdirSync(join(places.state, 'heads'))).toHaveLength(2);
+  expect(readdirSync(join(paths.state, 'heads'))).toHaveLength(2);
 
   await idle.close();
   rmSync(filesUnder(folder).sort()[1]);
@@ -158,10 +157,10 @@ test('pruning starts one byte past the room, and never takes the newest segment'
 });
 
 test('recording goes on when the state of a running host is deleted', async () => {
-  const journal = openJournal(places);
+  const journal = openJournal(paths);
   writeCall(journal, 'before');
-  rmSync(places.state, { recursive: true });
+  rmSync(paths.state, { recursive: true });
   let n = 0;
-  await expect.poll(() => (writeCall(journal, `after-${n++}`), storedEvents(places))).not.toEqual([]);
+  await expect.poll(() => (writeCall(journal, `after-${n++}`), storedEvents(paths))).not.toEqual([]);
   await journal.close();
 });

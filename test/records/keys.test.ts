@@ -8,16 +8,16 @@ import { openJournal, writeCall } from '../fixtures/journal';
 import { scratch } from '../fixtures/workspace';
 
 const PASSPHRASE = 'caf\u00e9 8ch';
-let workspace, places, backup;
+let workspace, paths, backup;
 beforeEach(async () => {
-  ({ places } = workspace = scratch());
+  ({ paths } = workspace = scratch());
   backup = join(workspace.root, 'backup.json');
   await record('first');
 });
 afterEach(() => workspace.remove());
 
 async function record(id) {
-  const journal = openJournal(places);
+  const journal = openJournal(paths);
   writeCall(journal, id);
   await journal.close();
 }
@@ -33,7 +33,7 @@ const seenBy = async (history) => [
 ];
 
 test('the key moves into the vault after a backup; without it history is locked, recording goes on, and the backup unlocks it', async () => {
-  const editor = new History({ places, secrets: { editorVault: vault() } });
+  const editor = new History({ paths, secrets: { editorVault: vault() } });
   expect(await editor.keys.location()).toBe('file');
   const [key] = await editor.keys.available();
   await editor.moveKeyToEditor(backup, PASSPHRASE);
@@ -43,7 +43,7 @@ test('the key moves into the vault after a backup; without it history is locked,
 
   await record('second');
   expect(await seenBy(editor)).toEqual(['open', 'second', 'first']);
-  const forgetful = new History({ places, secrets: { editorVault: vault() } });
+  const forgetful = new History({ paths, secrets: { editorVault: vault() } });
   expect(await seenBy(forgetful)).toEqual(['locked']);
   expect(await forgetful.keys.location()).toBe('missing');
 
@@ -53,20 +53,20 @@ test('the key moves into the vault after a backup; without it history is locked,
 });
 
 test('the file stays if the passphrase is short, the backup exists, or the vault keeps nothing', async () => {
-  const history = new History({ places, secrets: { editorVault: { ...vault(), set: async () => {} } } });
+  const history = new History({ paths, secrets: { editorVault: { ...vault(), set: async () => {} } } });
   await expect(history.moveKeyToEditor(backup, PASSPHRASE.slice(1))).rejects.toThrow('at least 8');
   await expect(history.moveKeyToEditor(backup, PASSPHRASE)).rejects.toThrow('did not keep');
   await expect(history.moveKeyToEditor(backup, PASSPHRASE)).rejects.toThrow('exists');
-  expect(await seenBy(new History({ places }))).toEqual(['open', 'first']);
+  expect(await seenBy(new History({ paths }))).toEqual(['open', 'first']);
 });
 
 test('when every key is lost, new ones are made, and a backup brings the old history back beside the new', async () => {
-  const history = new History({ places });
+  const history = new History({ paths });
   await backUpKey(history.keys, backup, PASSPHRASE);
   rmSync(join(workspace.home, 'keys'), { recursive: true });
   await record('second');
   expect(await seenBy(history)).toEqual(['locked', 'second']);
-  expect((await verifyJournal(journalOf(places))).fault).toBeUndefined();
+  expect((await verifyJournal(journalOf(paths))).fault).toBeUndefined();
 
   writeFileSync(backup, `\ufeff${readFileSync(backup, 'utf8').replaceAll('\n', '\r\n')}`);
   await history.unlock(backup, PASSPHRASE, 'file');

@@ -25,7 +25,7 @@ afterAll(() => own.stop());
 
 /** Read from the disk as soon as the reply has come, which is when the end must be there. */
 async function stored({ callId }) {
-  const events = await storedEvents(own.places, callId);
+  const events = await storedEvents(own.paths, callId);
   return `${events.map(({ kind }) => kind).join(' ')}: ${recordOf(events).outcome}`;
 }
 
@@ -83,12 +83,12 @@ test('a reply that comes after a cancel is added, and the end stays', async () =
   const { callId } = await reply;
   work.open();
   await expect
-    .poll(async () => (await lifecycleOf(own.places, callId)).join(' '))
+    .poll(async () => (await lifecycleOf(own.paths, callId)).join(' '))
     .toBe(`${SENT} verifying cancelled_after_dispatch evidence`);
 });
 
 test("each of the helper's two starts is a discovery, with no decision", async () => {
-  const calls = [...byCall(await storedEvents(own.places)).values()];
+  const calls = [...byCall(await storedEvents(own.paths)).values()];
   const discoveries = calls.filter(([first]) => first.discovery);
   expect(discoveries.map((events) => events.map(({ kind }) => kind).join(' '))).toEqual(
     Array(2).fill('received dispatched finished'),

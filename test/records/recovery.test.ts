@@ -18,13 +18,13 @@ import { callEvents, collect, lifecycleOf, LOST, openJournal, writeCall } from '
 import { scratch } from '../fixtures/workspace';
 
 const tools = scratch();
-let program, workspace, places, folder, children;
+let program, workspace, paths, folder, children;
 beforeAll(() => void (program = bundleFixture('journal-writer.ts', tools.root)));
 afterAll(() => tools.remove());
 beforeEach(() => {
   workspace = scratch();
-  ({ places } = workspace);
-  folder = journalOf(places);
+  ({ paths } = workspace);
+  folder = journalOf(paths);
   children = [];
 });
 afterEach(async () => {
@@ -56,7 +56,7 @@ async function writer(limits = {}) {
 
 /** Recovers as a host does, and returns what it was given. */
 async function recover() {
-  const journal = openJournal(places);
+  const journal = openJournal(paths);
   let given;
   await journal.recover(async (open) => {
     given = open;
@@ -88,13 +88,13 @@ test("a live writer's calls are left alone, and a dead one's are closed once", a
     { call_id: 'sent', dispatched: true, since: expect.any(Number), operation: 'operation-sent' },
     { call_id: 'waiting', dispatched: false, since: 7 },
   ]);
-  expect(await new History({ places }).get('sent')).toMatchObject({
+  expect(await new History({ paths }).get('sent')).toMatchObject({
     outcome: 'unknown',
     health: 'effect_unknown',
   });
   expect(await recover()).toEqual([]);
   expect(await fault()).toBeUndefined();
-  expect(readdirSync(join(places.state, 'writers'))).toEqual([]);
+  expect(readdirSync(join(paths.state, 'writers'))).toEqual([]);
 });
 
 test('recovery reads only the last segment, however old the open call is', async () => {
@@ -111,7 +111,7 @@ test.each([
   ['after removing its claim', false],
   ['before removing its claim', true],
 ])('calls pass on, once, when the recovering host dies %s', async (_, claimRemains) => {
-  const writers = join(places.state, 'writers');
+  const writers = join(paths.state, 'writers');
   const first = await writer();
   await first.tell('write', { ids: ['a', 'b'], open: true });
   await first.kill();
@@ -126,7 +126,7 @@ test.each([
   if (claimRemains) writeFileSync(join(writers, claim), '');
 
   expect(await recover()).toMatchObject([{ call_id: 'b', operation: 'operation-b' }]);
-  expect((await lifecycleOf(places, 'a')).filter((kind) => kind === 'finished')).toHaveLength(1);
+  expect((await lifecycleOf(paths, 'a')).filter((kind) => kind === 'finished')).toHaveLength(1);
 });
 
 test.runIf(process.platform === 'linux')(
@@ -135,7 +135,7 @@ test.runIf(process.platform === 'linux')(
     const host = await writer();
     await host.tell('write', { ids: ['a'], open: true });
     await host.kill();
-    const writers = join(places.state, 'writers');
+    const writers = join(paths.state, 'writers');
     const [claim] = readdirSync(writers);
     renameSync(join(writers, claim), join(writers, claim.replace(`.${host.pid}.`, `.${process.pid}.`)));
     expect(await recover()).toHaveLength(1);
@@ -143,7 +143,7 @@ test.runIf(process.platform === 'linux')(
 );
 
 test('a job that is open at a clean close is found by the next host, in the same process too', async () => {
-  const journal = openJournal(places);
+  const journal = openJournal(paths);
   writeCall(journal, 'job', { open: true });
   await journal.close();
   expect(await recover()).toMatchObject([{ call_id: 'job', dispatched: true }]);
@@ -171,7 +171,7 @@ test('recovery does not sign away a cut', async () => {
   const { size } = statSync(file);
   await host.tell('write', { ids: ['b'] });
   await expect
-    .poll(() => readFileSync(join(places.state, 'heads', `${file.slice(-25, -4)}.json`), 'utf8'))
+    .poll(() => readFileSync(join(paths.state, 'heads', `${file.slice(-25, -4)}.json`), 'utf8'))
     .toMatch(/"seq":[5-9]/);
   await host.kill();
   truncateSync(file, size);
@@ -188,7 +188,7 @@ test('hosts that write at once lose nothing, and the journal verifies all the wh
   while (writing);
   await Promise.all(hosts.map((host) => host.tell('close')));
 
-  const records = await collect(new History({ places }).records());
+  const records = await collect(new History({ paths }).records());
   expect(records.filter(({ state }) => state === 'finished')).toHaveLength(900);
   const times = records.map((record) => record.times.received);
   expect(times).toEqual(times.toSorted((a, b) => a - b));
@@ -223,7 +223,7 @@ test.runIf(process.platform === 'linux').each([
   await host.tell('write', { ids: ['next'] });
   await host.tell('close');
   expect(await verifyJournal(folder)).toMatchObject({ fault: undefined, notes: [] });
-  const records = await collect(new History({ places }).records());
+  const records = await collect(new History({ paths }).records());
   const finished = records.filter(({ state }) => state === 'finished').map(({ call_id }) => call_id);
   expect(finished).toEqual([begun ? 'running' : 'refused', 'next']);
   expect(records.length).toBeLessThan(10_000);

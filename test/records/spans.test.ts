@@ -9,7 +9,7 @@ import { scratch } from '../fixtures/workspace';
 let workspace, journal, collector;
 beforeEach(async () => {
   workspace = scratch();
-  journal = openJournal(workspace.places);
+  journal = openJournal(workspace.paths);
 });
 afterEach(async () => {
   collector.closeAllConnections();

@@ -18,14 +18,14 @@ import { collect, openJournal, writeCall } from '../fixtures/journal';
 import { scratch } from '../fixtures/workspace';
 
 const workspace = scratch();
-const { places } = workspace;
-const folder = journalOf(places);
-const heads = join(places.state, 'heads');
+const { paths } = workspace;
+const folder = journalOf(paths);
+const heads = join(paths.state, 'heads');
 const original = join(workspace.root, 'original');
 let names, files;
 
 async function run(...ids) {
-  const journal = openJournal(places);
+  const journal = openJournal(paths);
   for (const id of ids) writeCall(journal, id);
   await journal.close();
 }
@@ -36,11 +36,11 @@ beforeAll(async () => {
     .sort()
     .map((name) => join(folder, name));
   names = files.map((file) => file.slice(folder.length + 1, -4));
-  cpSync(places.state, original, { recursive: true });
+  cpSync(paths.state, original, { recursive: true });
 });
 beforeEach(() => {
-  rmSync(places.state, { recursive: true });
-  cpSync(original, places.state, { recursive: true });
+  rmSync(paths.state, { recursive: true });
+  cpSync(original, paths.state, { recursive: true });
 });
 afterAll(() => workspace.remove());
 
@@ -83,7 +83,7 @@ test.each([
   ['cut_short', (lines) => rechain(lines.slice(0, 3)), 3],
 ])('names the first bad entry: %s (%#)', async (kind, edit, entry) => {
   for (const index of [2, 1]) {
-    cpSync(original, places.state, { recursive: true });
+    cpSync(original, paths.state, { recursive: true });
     editLines(files[index], edit);
     expect(await fault()).toMatchObject({ kind, entry, segment: names[index] });
   }
@@ -122,8 +122,8 @@ test('a saved head holds as the journal grows, and shows a rollback of the whole
   expect([await fault(earlier), await fault(head)]).toEqual([undefined, undefined]);
   expect(await fault(`${head.slice(0, -64)}${'0'.repeat(64)}`)).toMatchObject({ kind: 'changed' });
 
-  rmSync(places.state, { recursive: true });
-  cpSync(original, places.state, { recursive: true });
+  rmSync(paths.state, { recursive: true });
+  cpSync(original, paths.state, { recursive: true });
   expect(await fault()).toBeUndefined();
   expect(await fault(head)).toMatchObject({ kind: 'missing_segment' });
   await expect(fault('nonsense')).rejects.toThrow('is not a head');
@@ -132,7 +132,7 @@ test('a saved head holds as the journal grows, and shows a rollback of the whole
 test('a copy of the journal folder alone verifies, and says what it cannot show', async () => {
   const copy = join(workspace.root, 'copy');
   cpSync(folder, copy, { recursive: true });
-  expect([copy, folder, places.state, workspace.home].map(journalsIn)).toEqual([
+  expect([copy, folder, paths.state, workspace.home].map(journalsIn)).toEqual([
     [copy],
     [folder],
     [folder],
@@ -172,7 +172,7 @@ test('any one changed byte fails, at its own entry', async () => {
 });
 
 test('fuzzed segments fail verification, and never crash a reader or yield a false record', async () => {
-  const whole = await collect(new History({ places }).events());
+  const whole = await collect(new History({ paths }).events());
   const junk = fc.oneof(
     fc.string({ unit: 'binary' }),
     fc.json(),
@@ -192,13 +192,13 @@ test('fuzzed segments fail verification, and never crash a reader or yield a fal
         });
         try {
           expect((await fault()) === undefined).toBe(readFileSync(files[1]).equals(bytes));
-          const history = new History({ places });
+          const history = new History({ paths });
           expect(whole).toEqual(expect.arrayContaining(await collect(history.events())));
           expect((await collect(history.records())).length).toBeGreaterThanOrEqual(4);
           expect((await history.list({}, 10)).length).toBeGreaterThanOrEqual(4);
         } finally {
           writeFileSync(files[1], bytes);
-          rmSync(join(places.state, 'index'), { recursive: true, force: true });
+          rmSync(join(paths.state, 'index'), { recursive: true, force: true });
         }
       },
     ),

@@ -38,10 +38,10 @@ const survivors = ({ home }) =>
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 /** Folds the journal without holding it: counts of what should never be, and the effects that were attempted. */
-async function audit(places) {
+async function audit(paths) {
   const open = new Map();
   const found = { calls: 0, strayEnds: 0, attempted: new Set() };
-  for await (const event of new History({ places }).events()) {
+  for await (const event of new History({ paths }).events()) {
     if (event.kind === 'received') {
       open.set(event.call_id, event.arguments?.text ?? event.arguments?.command?.split(' ')[1]);
       if (!event.discovery) found.calls++;
@@ -109,7 +109,7 @@ test(
     await host.kill('SIGTERM');
     await expect.poll(() => survivors(host)).toEqual([]);
 
-    const { calls, open, strayEnds, attempted } = await audit(host.places);
+    const { calls, open, strayEnds, attempted } = await audit(host.paths);
     const effects = readFileSync(join(host.folder, 'effects'), 'utf8').trim().split('\n');
     expect({ open, strayEnds }).toEqual({ open: [], strayEnds: 0 });
     // What an agent sends to a host in its last instant is answered by `connect`, and has no record.

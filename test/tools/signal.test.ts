@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { InFlight } from '../../src/tools/in-flight';
-import { abortSignalOf, Stopper } from '../../src/tools/signal';
+import { InFlight } from '../../src/contracts/in-flight';
+import { abortSignalOf, Stopper } from '../../src/contracts/signal';
 
 test('a stopper does what a real signal does, whatever its listeners do meanwhile', () => {
   const listener = fc.nat(3);

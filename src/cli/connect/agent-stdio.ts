@@ -1,8 +1,8 @@
 import type { Readable, Writable } from 'node:stream';
-import { TOO_DEEP, tooLarge } from '../../gateway/hello';
-import { LineFramer, writeLine, type Oversize } from '../../helpers/framing';
-import { asJson, asRequestId, isTooDeep } from '../../helpers/json';
-import type { AgentEnd, Line } from './conversation';
+import { TOO_DEEP, tooLarge } from '../../gateway/socket/hello';
+import { LineFramer, writeLine, type Oversize } from '../../mcp/framing';
+import { asJson, asRequestId, isTooDeep } from '../../json/values';
+import type { AgentEnd, Line } from './replay-state';
 import { encode, failure, INVALID_REQUEST, isMessage, PARSE_ERROR, type Id, type Message } from './messages';
 
 interface Batch {

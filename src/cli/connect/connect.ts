@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
-import { canBeWorkspace } from '../../config/places';
+import { canBeWorkspace } from '../../state/workspace-paths';
 import { findWorkspace } from '../workspace-search';
 import { HostKeeper, type OpenHost } from './host-keeper';
 import type { ConnectOptions } from './options';
@@ -18,7 +18,7 @@ export async function connect(
   const search = () => findWorkspace(workspace, launchedIn);
   const found = await search();
   // Desktop agents launch their servers in / or the home folder, which says nothing about the work.
-  const folder = canBeWorkspace(launchedIn) ? launchedIn : (found.places.folders[0] ?? launchedIn);
+  const folder = canBeWorkspace(launchedIn) ? launchedIn : (found.paths.folders[0] ?? launchedIn);
   const token = process.env.CALLKEEPER_TOKEN || undefined;
   // A private host's commands and helpers inherit this environment.
   delete process.env.CALLKEEPER_TOKEN;
@@ -41,7 +41,7 @@ export async function connect(
 /** Lets `echo … | callkeeper connect` print its replies. A call is not waited for: its agent has gone. */
 async function lastReplies(relay: Relay): Promise<void> {
   for (;;) {
-    const awaited = relay.conversation.awaited();
+    const awaited = relay.replay.awaited();
     if (awaited.length === 0 || awaited.some(({ method }) => method === 'tools/call')) return;
     await once(relay, 'replied');
   }

@@ -1,13 +1,13 @@
 import { watch } from 'node:fs';
 import { duplexPair } from 'node:stream';
 import { setTimeout as delay } from 'node:timers/promises';
-import { stateHome, type Places } from '../../config/places';
-import { createSocketFolder, dial, WIRE_VERSION } from '../../gateway/host-cards';
+import { stateHome, type WorkspacePaths } from '../../state/workspace-paths';
+import { createSocketFolder, dial, WIRE_VERSION } from '../../gateway/socket/host-cards';
 import type { Host } from '../../host';
 import type { FoundWorkspace } from '../workspace-search';
 import type { Relay } from './relay';
 
-export type OpenHost = (places: Places) => Promise<Host>;
+export type OpenHost = (paths: WorkspacePaths) => Promise<Host>;
 
 interface KeeperOptions {
   readonly relay: Relay;
@@ -51,7 +51,7 @@ export class HostKeeper {
     await host?.close('leave-jobs');
   }
 
-  private async step({ places, host }: FoundWorkspace): Promise<void> {
+  private async step({ paths, host }: FoundWorkspace): Promise<void> {
     const { relay } = this.options;
     const socket = host?.version === WIRE_VERSION && (await dial(host.address).catch(() => undefined));
     if (socket && (await relay.serve(socket))) {
@@ -64,13 +64,13 @@ export class HostKeeper {
     if (!this.watching) return this.watchCards();
     const graceLeft = this.graceEnds - performance.now();
     if (graceLeft > 0) return this.sleep(graceLeft);
-    if (relay.conversation.awaited().length === 0 || this.closed) return this.sleep();
-    await this.servePrivately(places);
+    if (relay.replay.awaited().length === 0 || this.closed) return this.sleep();
+    await this.servePrivately(paths);
   }
 
-  private async servePrivately(places: Places): Promise<void> {
+  private async servePrivately(paths: WorkspacePaths): Promise<void> {
     const { relay, openPrivateHost } = this.options;
-    const host = await (this.privateHost = openPrivateHost(places));
+    const host = await (this.privateHost = openPrivateHost(paths));
     const [near, far] = duplexPair();
     host.gateway.attach(far);
     let lost = false;
@@ -80,7 +80,7 @@ export class HostKeeper {
     });
     host.calls.jobs.on('change', this.wake);
     const busy = () =>
-      relay.conversation.awaited().length > 0 ||
+      relay.replay.awaited().length > 0 ||
       host.gateway.hasParkedCalls ||
       host.calls.jobs.list().some(({ status }) => status !== 'ended');
 

@@ -1,6 +1,6 @@
-import { discoverResult, initializeResult } from '../../gateway/handshake';
-import { RECEIVED_AT } from '../../gateway/hello';
-import { META, MODERN_REVISION } from '../../helpers/protocol';
+import { discoverResult, initializeResult } from '../../mcp/server-info';
+import { RECEIVED_AT } from '../../gateway/socket/hello';
+import { META, MODERN_REVISION } from '../../mcp/protocol';
 
 export type Id = string | number;
 

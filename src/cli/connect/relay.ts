@@ -1,9 +1,9 @@
 import { EventEmitter } from 'node:events';
 import type { Duplex, Readable, Writable } from 'node:stream';
-import { NEW_TERMS, type AgentHello, type Welcome } from '../../gateway/hello';
-import { LineFramer, writeLine } from '../../helpers/framing';
+import { NEW_TERMS, type AgentHello, type Welcome } from '../../gateway/socket/hello';
+import { LineFramer, writeLine } from '../../mcp/framing';
 import { AgentStdio } from './agent-stdio';
-import { Conversation, type Line } from './conversation';
+import { ReplayState, type Line } from './replay-state';
 import type { Message } from './messages';
 
 // Cline gives up on a handshake after about 3 s.
@@ -12,7 +12,7 @@ const HANDSHAKE = ['initialize', 'server/discover'];
 
 /** Carries messages between the agent and whichever host it has now, as fast as the slower of them. */
 export class Relay extends EventEmitter<{ waiting: []; replied: [] }> {
-  readonly conversation: Conversation;
+  readonly replay: ReplayState;
   /** From the last host. Before the first, the limit is the default of `limits.messageBytes`. */
   terms: Welcome = { messageBytes: 64 * 1024 * 1024, reconnectSeconds: 0 };
   private host: Duplex | undefined;
@@ -26,7 +26,7 @@ export class Relay extends EventEmitter<{ waiting: []; replied: [] }> {
     super();
     const maxBytes = () => this.terms.messageBytes;
     const onMessage = (message: Message, line: Line) => this.fromAgent(message, line);
-    this.conversation = new Conversation(new AgentStdio({ input, output, maxBytes, onMessage }));
+    this.replay = new ReplayState(new AgentStdio({ input, output, maxBytes, onMessage }));
     output.on('drain', () => this.host?.resume());
   }
 
@@ -55,7 +55,7 @@ export class Relay extends EventEmitter<{ waiting: []; replied: [] }> {
   /** Stops using the present host. Requests wait for the next one. */
   unlink(): void {
     this.host = undefined;
-    this.conversation.unlink();
+    this.replay.unlink();
     this.input.resume();
   }
 
@@ -66,14 +66,14 @@ export class Relay extends EventEmitter<{ waiting: []; replied: [] }> {
   }
 
   refuse(reason: string): void {
-    this.conversation.refuse(reason);
+    this.replay.refuse(reason);
     this.queuedBytes = 0;
     this.input.resume();
     this.emit('replied');
   }
 
   standIn(): void {
-    this.conversation.standIn();
+    this.replay.standIn();
     this.emit('replied');
   }
 
@@ -83,7 +83,7 @@ export class Relay extends EventEmitter<{ waiting: []; replied: [] }> {
     this.host = stream;
     this.queuedBytes = 0;
     this.input.resume();
-    this.conversation.link((line) => {
+    this.replay.link((line) => {
       if (stream.writableEnded) return;
       writeLine(stream, line);
       if (stream.writableNeedDrain) this.input.pause();
@@ -91,7 +91,7 @@ export class Relay extends EventEmitter<{ waiting: []; replied: [] }> {
   }
 
   private fromAgent(message: Message, line: Line): void {
-    this.conversation.fromAgent(message, line);
+    this.replay.fromAgent(message, line);
     if (HANDSHAKE.includes(message.method ?? '')) setTimeout(() => this.standIn(), HANDSHAKE_PATIENCE_MS);
     if (message.method === 'notifications/cancelled') this.emit('replied');
     if (this.host) return;
@@ -106,7 +106,7 @@ export class Relay extends EventEmitter<{ waiting: []; replied: [] }> {
     if (this.host !== stream) return;
     const message = JSON.parse(line) as Message;
     if (message.method === NEW_TERMS) this.terms = { ...this.terms, ...message.params };
-    else this.conversation.fromHost(message, line);
+    else this.replay.fromHost(message, line);
     if (this.output.writableNeedDrain) stream.pause();
     this.emit('replied');
   }

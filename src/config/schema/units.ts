@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import './messages';
+import '../../state/schema-messages';
 
 export const KiB = 1024;
 export const MiB = 1024 * KiB;

@@ -3,18 +3,18 @@
  * have been aimed at whatever was there before.
  */
 export class QueuePlaces {
-  private places = new Map<string, { index: number; since: number }>();
+  private paths = new Map<string, { index: number; since: number }>();
 
   update(ids: readonly string[], now: number): void {
-    this.places = new Map(
+    this.paths = new Map(
       ids.map((id, index) => {
-        const known = this.places.get(id);
+        const known = this.paths.get(id);
         return [id, known?.index === index ? known : { index, since: now }];
       }),
     );
   }
 
   hasSettled(id: string, now: number, guardMs: number): boolean {
-    return now - (this.places.get(id)?.since ?? now) >= guardMs;
+    return now - (this.paths.get(id)?.since ?? now) >= guardMs;
   }
 }

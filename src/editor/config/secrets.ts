@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
-import { isSecretName, type Secrets, type SecretStore, type SecretVault } from '../../config/secrets';
+import { isSecretName, type Secrets, type SecretStore, type SecretVault } from '../../secrets/secrets';
 import { choose } from '../choose';
 import { inform } from '../notices';
 import { plainLine, plainMessage } from '../plain-text';

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import type { Jobs } from '../../calls/jobs';
-import { jobStanding, type Job } from '../../tools/job';
+import type { Jobs } from '../../calls/jobs/jobs';
+import { describeJobState, type Job } from '../../contracts/job';
 import { choose, idOf, type Subject } from '../choose';
 import { inform } from '../notices';
 
@@ -10,7 +10,7 @@ const ICONS: Record<Job['status'], string> = {
   ended: 'history',
 };
 
-const describe = (job: Job) => `Started by ${job.agent}. It ${jobStanding(job, Date.now())}.`;
+const describe = (job: Job) => `Started by ${job.agent}. It ${describeJobState(job, Date.now())}.`;
 
 /** Those that have not ended come first, then the newest. */
 function chooseJob(title: string, jobs: Job[], empty: string): Promise<string | undefined> {

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import type { Jobs } from '../../calls/jobs';
-import { jobStanding, type Job } from '../../tools/job';
+import type { Jobs } from '../../calls/jobs/jobs';
+import { describeJobState, type Job } from '../../contracts/job';
 import { Bursts } from '../bursts';
 import { listen } from '../listen';
 import { running, type Buttons, type Notice } from '../notices';
@@ -28,7 +28,7 @@ export function announceJobs(jobs: Jobs): vscode.Disposable {
     failures = 0;
     const text =
       count === 1
-        ? `Job ended: “${job.label}” ${jobStanding(job, Date.now())}.`
+        ? `Job ended: “${job.label}” ${describeJobState(job, Date.now())}.`
         : `${count} jobs ended${failed > 0 ? `, ${failed} of them badly` : ''}.`;
     return { level: failed > 0 ? 'warning' : 'info', text, buttons: buttonsFor(job, count) };
   }, 'jobEnded');

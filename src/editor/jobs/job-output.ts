@@ -1,7 +1,7 @@
 import type * as vscode from 'vscode';
-import { Channel } from '../../helpers/channel';
+import { Channel } from '../../helpers/lifecycle/channel';
 import type { Host } from '../../host';
-import { jobStanding } from '../../tools/job';
+import { describeJobState } from '../../contracts/job';
 import { LazyOutput } from '../ports';
 
 /** One output channel that follows whichever job the user chose last, within a helper channel's bounds. */
@@ -47,7 +47,7 @@ export class JobOutput implements vscode.Disposable {
     const job = calls.jobs.get(id);
     if (job) channel.line('job', job.label);
     if (job?.status === 'awaiting_approval' || (job?.status === 'running' && !logs.has(id))) {
-      channel.line('callkeeper', `It ${jobStanding(job, Date.now())}. Its result will appear here.`);
+      channel.line('callkeeper', `It ${describeJobState(job, Date.now())}. Its result will appear here.`);
       await calls.jobs.result(id, signal);
     }
     if (logs.has(id)) await logs.follow(id, (text) => channel.stderr(Buffer.from(text)), signal);
@@ -56,6 +56,6 @@ export class JobOutput implements vscode.Disposable {
 
     await calls.jobs.result(id, signal);
     const ended = calls.jobs.get(id);
-    if (ended?.status === 'ended') channel.line('callkeeper', `It ${jobStanding(ended, Date.now())}.`);
+    if (ended?.status === 'ended') channel.line('callkeeper', `It ${describeJobState(ended, Date.now())}.`);
   }
 }

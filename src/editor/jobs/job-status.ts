@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import type { Jobs } from '../../calls/jobs';
-import type { Job } from '../../tools/job';
+import type { Jobs } from '../../calls/jobs/jobs';
+import type { Job } from '../../contracts/job';
 import { plainBlock, plainLabel, plainLine } from '../plain-text';
 import { statusItem } from '../status-item';
 import { elapsed } from './elapsed';

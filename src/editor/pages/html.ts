@@ -1,4 +1,4 @@
-import { visibleText } from '../../approvals/visible-text';
+import { visibleText } from '../../text/visible-text';
 
 /** Markup of ours. Only `html` makes it, so text from an agent or helper can never be taken for it. */
 class Markup {

@@ -13,10 +13,10 @@ import { counted } from '../pages/wording';
 const DAY_MS = 86_400_000;
 const TITLE = 'Export Records';
 
-export async function showVerification({ places, journal }: Host): Promise<void> {
+export async function showVerification({ paths, journal }: Host): Promise<void> {
   journal.tryFlush();
   const { fault, entries, head, notes } = await withProgress('Verifying the journal', () =>
-    verifyJournal(journalOf(places)),
+    verifyJournal(journalOf(paths)),
   );
   if (fault) return notify({ level: 'error', text: `The journal is not whole. ${describeFault(fault)}` });
   if (entries === 0) return inform('Nothing has been recorded in this workspace yet.');

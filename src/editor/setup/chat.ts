@@ -1,11 +1,11 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import type { AgentProfile, AgentProfiles } from '../../config/agent-profiles';
-import type { Places } from '../../config/places';
-import { VERSION } from '../../config/version';
+import type { AgentProfile, AgentProfiles } from '../../agents/profiles';
+import type { WorkspacePaths } from '../../state/workspace-paths';
+import { VERSION } from '../../state/version';
 import type { Runtime } from '../../processes/runtime';
-import type { Session } from '../../tools/session';
+import type { Session } from '../../contracts/session';
 import { confirm } from '../notices';
 
 const PROFILE = 'vscode-chat';
@@ -16,10 +16,14 @@ export function chatProfile(profiles: AgentProfiles): AgentProfile {
 }
 
 /** Offers Callkeeper to VS Code's own chat, as one more agent that launches `connect`. */
-export function provideToChat(places: Places, runtime: Runtime, profiles: AgentProfiles): vscode.Disposable {
-  const [folder] = places.folders;
+export function provideToChat(
+  paths: WorkspacePaths,
+  runtime: Runtime,
+  profiles: AgentProfiles,
+): vscode.Disposable {
+  const [folder] = paths.folders;
   const args = [join(runtime.dist, 'cli.js'), 'connect', '--workspace', folder ?? homedir()];
-  const env = { ELECTRON_RUN_AS_NODE: '1', CALLKEEPER_HOME: places.home };
+  const env = { ELECTRON_RUN_AS_NODE: '1', CALLKEEPER_HOME: paths.home };
   return vscode.lm.registerMcpServerDefinitionProvider('callkeeper', {
     provideMcpServerDefinitions() {
       const server = new vscode.McpStdioServerDefinition('Callkeeper', runtime.node, args, env, VERSION);

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import { type AgentProfile, type AgentProfiles, newProfile } from '../../config/agent-profiles';
-import { AGENT_IDS, agentNamed, AGENTS, existingFiles } from '../../config/import/agents';
+import { type AgentProfile, type AgentProfiles, newProfile } from '../../agents/profiles';
+import { AGENT_IDS, agentNamed, AGENTS, existingFiles } from '../../agents/import/agents';
 import type { BuiltinGroup } from '../../config/schema/config';
 import {
   applySetup,
@@ -10,7 +10,7 @@ import {
   setupSnippet,
   undoSetup,
   type SetupChoices,
-} from '../../config/setup/plan';
+} from '../../agents/setup/plan';
 import type { Host } from '../../host';
 import { choose, chooseMany, validating } from '../choose';
 import { inform } from '../notices';
@@ -54,7 +54,7 @@ async function askChoices({
   };
 }
 
-async function connectAnother({ places }: Host): Promise<void> {
+async function connectAnother({ paths }: Host): Promise<void> {
   const name = await vscode.window.showInputBox({
     title: 'Connect an Agent',
     prompt: 'A short name for the agent, in lower case',
@@ -64,31 +64,31 @@ async function connectAnother({ places }: Host): Promise<void> {
   const choices =
     name && (await askChoices({ label: name, builtins: { shell: true, jobs: true, files: false } }));
   if (!name || !choices) return;
-  await vscode.env.clipboard.writeText(setupSnippet(name, places, choices));
+  await vscode.env.clipboard.writeText(setupSnippet(name, paths, choices));
   inform(
     `The config for ${name} is on the clipboard. It holds a token, so paste it into that agent's user-wide settings.`,
   );
 }
 
 export async function connectAgent(host: Host, previews: Previews): Promise<void> {
-  const { places } = host;
+  const { paths } = host;
   const known = AGENT_IDS.map((id) => ({
     value: id,
     label: AGENTS[id].label,
-    description: existingFiles(id, places.folders).length > 0 ? 'found on this machine' : undefined,
+    description: existingFiles(id, paths.folders).length > 0 ? 'found on this machine' : undefined,
   }));
   const agent = await choose({ title: 'Connect an Agent', placeholder: 'Which agent?' }, [
     ...known,
     { value: 'another' as const, label: 'Another agent…' },
   ]);
   if (agent === 'another') return connectAnother(host);
-  const choices = agent && (await askChoices(currentProfile(agent, places)));
+  const choices = agent && (await askChoices(currentProfile(agent, paths)));
   if (!agent || !choices) return;
 
   const plan = planSetup(agent, host, choices);
   const { label } = AGENTS[agent];
   if (!(await confirmChanges(previews, 'Connect an Agent', `Connect ${label}`, plan))) return;
-  applySetup(plan, places);
+  applySetup(plan, paths);
   inform(`${label} is connected. If it is running, restart it.`);
 }
 
@@ -103,17 +103,17 @@ function chooseProfile(title: string, profiles: AgentProfiles): Promise<AgentPro
   );
 }
 
-export async function disconnectAgent({ places, profiles }: Host, previews: Previews): Promise<void> {
+export async function disconnectAgent({ paths, profiles }: Host, previews: Previews): Promise<void> {
   const title = 'Disconnect an Agent';
   const profile = await chooseProfile(title, profiles);
   if (!profile) return;
-  const changes = undoSetup(profile.id, places, { dryRun: true });
+  const changes = undoSetup(profile.id, paths, { dryRun: true });
   if (!(await confirmChanges(previews, title, `Disconnect ${profile.label}`, { changes }))) return;
-  undoSetup(profile.id, places);
+  undoSetup(profile.id, paths);
   inform(`The setup of ${profile.label} is undone, and its token is revoked.`);
 }
 
-export async function configureAgent({ places, profiles }: Host, previews: Previews): Promise<void> {
+export async function configureAgent({ paths, profiles }: Host, previews: Previews): Promise<void> {
   const title = "An Agent's Tools and Who Asks";
   chatProfile(profiles);
   const profile = await chooseProfile(title, profiles);
@@ -121,10 +121,10 @@ export async function configureAgent({ places, profiles }: Host, previews: Previ
   if (!profile || !choices) return;
   // Setup may have told the agent not to ask. Left so while Callkeeper stops asking, nobody would.
   const agent = agentNamed(profile.id);
-  const plan = agent && planAsking(agent, places, choices);
+  const plan = agent && planAsking(agent, paths, choices);
   if (plan && plan.changes.length > 0) {
     if (!(await confirmChanges(previews, title, `Change ${profile.label}`, plan))) return;
-    applySetup(plan, places);
+    applySetup(plan, paths);
   } else profiles.update(profile.id, choices);
   inform(['Saved.', ...(plan?.notes ?? []), `Restart ${profile.label} if nothing changes.`].join(' '));
 }

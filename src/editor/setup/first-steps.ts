@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import type { Host } from '../../host';
-import { textOf } from '../../tools/builtin';
+import { textOf } from '../../contracts/results';
 import { notify } from '../notices';
 
 export async function openWalkthrough({ extension }: vscode.ExtensionContext): Promise<void> {

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type * as vscode from 'vscode';
-import type { AgentId } from '../../config/import/agents';
-import { applyImport, findSources, planImport } from '../../config/import/plan';
+import type { AgentId } from '../../agents/import/agents';
+import { applyImport, findSources, planImport } from '../../agents/import/plan';
 import type { Host } from '../../host';
 import { chooseMany, type Option } from '../choose';
 import { chooseFile } from '../file-dialogs';
@@ -18,7 +18,7 @@ interface Source {
 }
 
 function sourcesOf(host: Host, context: vscode.ExtensionContext): Option<Source>[] {
-  const found: Option<Source>[] = findSources(host.places).map(({ agent, label, file, servers, error }) => ({
+  const found: Option<Source>[] = findSources(host.paths).map(({ agent, label, file, servers, error }) => ({
     value: { file, agent },
     label,
     description: error ?? servers.join(', '),

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import { applyImport, type ImportedHelper, type ImportPlan } from '../../config/import/plan';
-import { parseSnippet } from '../../config/import/snippet';
+import { applyImport, type ImportedHelper, type ImportPlan } from '../../agents/import/plan';
+import { parseSnippet } from '../../agents/import/snippet';
 import type { Scope } from '../../config/live-config';
 import { helperSchema } from '../../config/schema/helper';
 import type { Host } from '../../host';
@@ -17,8 +17,8 @@ interface Trial {
   report: string;
 }
 
-async function askScope({ places }: Host): Promise<Scope | undefined> {
-  if (places.folders.length === 0) return 'user';
+async function askScope({ paths }: Host): Promise<Scope | undefined> {
+  if (paths.folders.length === 0) return 'user';
   return choose<Scope>({ title, placeholder: 'Where should it be available?' }, [
     {
       value: 'workspace',

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
-import { Doubts } from '../../calls/doubts';
-import type { HelperStatus } from '../../helpers/status';
+import { UnresolvedEffects } from '../../calls/reconciliation/unresolved-effects';
+import type { HelperStatus } from '../../helpers/lifecycle/status';
 import type { Host } from '../../host';
 import type { CallEvent } from '../../records/events';
 import type { CallSummary, History } from '../../records/history';
@@ -97,8 +97,8 @@ export class AttentionView implements vscode.Disposable {
   }
 
   private mayHaveCalls(): boolean {
-    const { places, journal } = this.host;
-    return this.memory.get(HAD_CALLS_KEY, false) || new Doubts(places, journal).all().length > 0;
+    const { paths, journal } = this.host;
+    return this.memory.get(HAD_CALLS_KEY, false) || new UnresolvedEffects(paths, journal).all().length > 0;
   }
 
   private async read(): Promise<undefined> {
@@ -135,7 +135,7 @@ export class AttentionView implements vscode.Disposable {
   }
 
   private troubleRows(): Row[] {
-    const { folders } = this.host.places;
+    const { folders } = this.host.paths;
     const now = Date.now();
     const helpers = this.troubled().map((helper) => {
       const row = helperRow(helper, now);
@@ -154,9 +154,9 @@ export class AttentionView implements vscode.Disposable {
    * nothing else can move a row while its Allow is being aimed at.
    */
   private list(): Listing {
-    const { approvals, places } = this.host;
+    const { approvals, paths } = this.host;
     if (this.caveat === READING) this.reading.request();
-    const questions = approvals.waiting().map((question) => questionRow(question, places.folders));
+    const questions = approvals.waiting().map((question) => questionRow(question, paths.folders));
     const troubles = this.hasWaited ? this.troubleRows() : [];
     return { rows: [...questions, ...troubles, ...(this.caveat ? [this.caveat] : [])] };
   }

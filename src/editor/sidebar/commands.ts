@@ -47,7 +47,7 @@ function chooseRow(title: string, what: string, rows: Row[]): Promise<string | u
 
 function commandsOf(parts: Parts): Record<string, (...given: Subject[]) => unknown> {
   const { host, history, pages, previews, attention, calls, helpers } = parts;
-  const { folders } = host.places;
+  const { folders } = host.paths;
 
   async function chooseCall(
     title: string,

@@ -1,4 +1,4 @@
-import type { HelperState, HelperStatus } from '../../helpers/status';
+import type { HelperState, HelperStatus } from '../../helpers/lifecycle/status';
 import { HEALTH_LOOKS, type Look } from '../pages/look';
 import { timeOfDay, wholeMinutes } from '../pages/times';
 import { capitalized, counted, dotted, lined } from '../pages/wording';

@@ -2,9 +2,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import type { BuiltinGroup } from '../../config/schema/config';
 import { isSwitchedOn } from '../../gateway/catalog';
-import type { HelperStatus } from '../../helpers/status';
+import type { HelperStatus } from '../../helpers/lifecycle/status';
 import type { Host } from '../../host';
-import type { Tool } from '../../tools/tool';
+import type { Tool } from '../../contracts/tool';
 import { choose } from '../choose';
 import { listen } from '../listen';
 import { reportingFailure } from '../notices';
@@ -153,7 +153,7 @@ export class HelpersView implements vscode.Disposable {
   private toolRow(tool: Tool): Row {
     const { name, definition } = tool;
     const on = isSwitchedOn(tool, this.host.config.current);
-    const standing = on ? this.host.approvals.standingOf(tool) : 'off';
+    const standing = on ? this.host.approvals.describePolicy(tool) : 'off';
     const readOnly = definition.annotations?.readOnlyHint === true;
     const claim = tool.helper === null ? 'read-only' : 'claims to be read-only';
     return {

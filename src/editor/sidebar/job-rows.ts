@@ -1,4 +1,4 @@
-import { type Job, jobStanding } from '../../tools/job';
+import { type Job, describeJobState } from '../../contracts/job';
 import { HEALTH_LOOKS, type Look, STOPPED, WAITING } from '../pages/look';
 import { duration, moment, timeOfDay, wholeMinutes } from '../pages/times';
 import { dotted, lined } from '../pages/wording';
@@ -48,7 +48,7 @@ export function jobRow(job: Job, now: number): Row {
     tooltip: lined(
       job.label,
       `Started by ${job.agent} at ${timeOfDay(job.startedAt)}.`,
-      job.status === 'running' ? job.progress?.message : `It ${jobStanding(job, now)}.`,
+      job.status === 'running' ? job.progress?.message : `It ${describeJobState(job, now)}.`,
     ),
     look: lookOf(job),
     tags: ['logged', isOpen && 'cancellable'],

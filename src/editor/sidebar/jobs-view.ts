@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { Jobs } from '../../calls/jobs';
+import type { Jobs } from '../../calls/jobs/jobs';
 import { listen } from '../listen';
 import { Pace } from '../pages/pace';
 import { jobRows } from './job-rows';

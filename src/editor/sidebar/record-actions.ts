@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { planFor } from '../../calls/verification';
-import { VERSION } from '../../config/version';
+import { VERSION } from '../../state/version';
 import type { Host } from '../../host';
 import { inertJson, withoutContent } from '../../records/export';
 import type { History } from '../../records/history';

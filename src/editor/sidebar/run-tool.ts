@@ -3,7 +3,7 @@ import { isTable, parseJsonc, tableAt } from '../../config/jsonc';
 import type { Host } from '../../host';
 import type { CallEvent } from '../../records/events';
 import type { CallRecord } from '../../records/record';
-import type { Arguments, Tool } from '../../tools/tool';
+import type { Arguments, Tool } from '../../contracts/tool';
 import { choose, validating } from '../choose';
 import { listen } from '../listen';
 import { confirm, withProgress } from '../notices';
@@ -88,7 +88,7 @@ export async function runAgain(host: Host, pages: Pages, record: CallRecord): Pr
   if (!host.catalog.find(name)) throw new Error(`${name} is switched off, or no longer there.`);
   // A rule may allow it with no question, and the record does not say which folder its agent was in.
   if (helper === null && !read_only) {
-    const folder = host.places.folders[0] ?? 'your home folder';
+    const folder = host.paths.folders[0] ?? 'your home folder';
     const detail = `${record.target ?? ''}\n\nIt starts from ${folder}, wherever ${record.agent} was working.`;
     if (!(await confirm(`Run ${name} again?`, plainBlock(detail), 'Run Again'))) return;
   }

@@ -27,7 +27,7 @@ function loadLocale(): vscode.Disposable {
 
 /** Registers the four views, the pages and their commands. A view lists nothing until it shows. */
 export function openSidebar({ context, host, history }: SidebarOptions): vscode.Disposable {
-  const { folders } = host.places;
+  const { folders } = host.paths;
   const parts = {
     pages: openPages(context.extensionUri, history, folders),
     previews: new Previews('callkeeper-edit'),

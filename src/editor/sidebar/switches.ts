@@ -2,7 +2,7 @@ import type { LiveConfig, Scope } from '../../config/live-config';
 import type { BuiltinGroup, Config } from '../../config/schema/config';
 import { isSwitchedOn } from '../../gateway/catalog';
 import type { Host } from '../../host';
-import type { Tool } from '../../tools/tool';
+import type { Tool } from '../../contracts/tool';
 
 /** Something that agents can be offered or not. */
 export interface Switch {
@@ -20,14 +20,14 @@ export const GROUP_NAMES: Record<BuiltinGroup, string> = {
   files: 'File tools',
 };
 
-function scopesOf({ places }: Host): Scope[] {
-  return places.folders.length > 0 ? ['workspace', 'user'] : ['user'];
+function scopesOf({ paths }: Host): Scope[] {
+  return paths.folders.length > 0 ? ['workspace', 'user'] : ['user'];
 }
 
 /** Where a setting about a tool belongs: with its helper, or else in the workspace if there is one. */
 export function scopeFor(host: Host, helper: string | null): Scope {
   if (helper !== null) return host.config.scopeOf(helper);
-  return host.places.folders.length > 0 ? 'workspace' : 'user';
+  return host.paths.folders.length > 0 ? 'workspace' : 'user';
 }
 
 async function writeList(config: LiveConfig, scope: Scope, path: string[], was: string[], next: string[]) {

@@ -1,4 +1,4 @@
-import { tooLarge, type Fault } from '../fault';
+import { tooLarge, type Fault } from '../client/fault';
 
 /** Takes a body's chunks in order, and returns the size of the largest message that each is part of. */
 type Meter = (chunk: Uint8Array) => number;

@@ -1,14 +1,14 @@
 import { createHash } from 'node:crypto';
-import type { Places } from '../../config/places';
-import type { Secrets } from '../../config/secrets';
-import { clip, notSent, type Fault } from '../fault';
-import type { Person } from '../person';
+import type { WorkspacePaths } from '../../state/workspace-paths';
+import type { Secrets } from '../../secrets/secrets';
+import { clip, notSent, type Fault } from '../client/fault';
+import type { UserPrompts } from '../user-prompts';
 import type { Challenge, RemoteSettings } from './challenge';
-import { Grant } from './grant';
+import { OAuthCredentials } from './oauth-credentials';
 
 interface CredentialsOptions {
   readonly name: string;
-  readonly services: { readonly places: Places; readonly secrets: Secrets };
+  readonly services: { readonly paths: WorkspacePaths; readonly secrets: Secrets };
   readonly onChange: () => void;
 }
 
@@ -19,7 +19,7 @@ export class Credentials {
   /** Set from a refusal until the next sign-in, or until the helper accepts what it refused. */
   refusal: Fault | undefined;
   private challenge: Challenge | undefined;
-  private held: { readonly owner: string; readonly grant: Promise<Grant> } | undefined;
+  private held: { readonly owner: string; readonly grant: Promise<OAuthCredentials> } | undefined;
   private renewal: Promise<boolean> | undefined;
   private signingIn: AbortController | undefined;
 
@@ -68,13 +68,13 @@ export class Credentials {
     return fault;
   }
 
-  async signIn(settings: RemoteSettings, person: Person, signal?: AbortSignal): Promise<void> {
+  async signIn(settings: RemoteSettings, prompts: UserPrompts, signal?: AbortSignal): Promise<void> {
     this.abandonSignIn();
     const abandoned = (this.signingIn = new AbortController()).signal;
     const [{ signIn }, grant] = await Promise.all([import('./oauth'), this.grantFor(settings)]);
     await signIn(
       { grant, settings, challenge: this.challenge },
-      person,
+      prompts,
       AbortSignal.any([abandoned, signal ?? abandoned]),
     );
     this.setRefusal(undefined, undefined);
@@ -90,13 +90,13 @@ export class Credentials {
   }
 
   /** Tokens are kept by address too, so that a config that reuses a helper's name does not get them. */
-  private grantFor({ url, oauth }: RemoteSettings): Promise<Grant> {
+  private grantFor({ url, oauth }: RemoteSettings): Promise<OAuthCredentials> {
     const { name, services } = this.options;
     // The address can change under an unchanged config, if it holds a secret.
     const owner = JSON.stringify([name, url, oauth?.clientId]);
     if (this.held?.owner !== owner) {
       const key = createHash('sha256').update(owner).digest('hex').slice(0, 32);
-      this.held = { owner, grant: new Grant(key, services).load() };
+      this.held = { owner, grant: new OAuthCredentials(key, services).load() };
     }
     return this.held.grant;
   }

@@ -1,6 +1,6 @@
 import { extractWWWAuthenticateParams, type FetchLike } from '@modelcontextprotocol/client';
-import { asFault, clip, lost, notSent, type Fault } from '../fault';
-import { asJson } from '../json';
+import { asFault, clip, lost, notSent, type Fault } from '../client/fault';
+import { asJson } from '../../json/values';
 import { bounded } from './bounded-body';
 import type { Challenge, RemoteSettings } from './challenge';
 import type { Credentials } from './credentials';

@@ -1,8 +1,8 @@
 import { SdkHttpError } from '@modelcontextprotocol/client';
 import { jsonIn } from '../../health/finding';
-import { broken, clip, Fault, lost, notSent } from '../fault';
-import { asJson, asString, isTooDeep } from '../json';
-import { errorIn } from '../peer';
+import { broken, clip, Fault, lost, notSent } from '../client/fault';
+import { asJson, asString, isTooDeep } from '../../json/values';
+import { errorIn } from '../client/json-rpc-client';
 
 /** What an error from the SDK's transport means for the request that met it. */
 export function faultOfSend(error: unknown, inSession: boolean): Fault {

@@ -10,18 +10,18 @@ import {
   type OAuthDiscoveryState,
 } from '@modelcontextprotocol/client';
 import { randomBytes } from 'node:crypto';
-import { clip } from '../fault';
-import type { Person } from '../person';
+import { clip } from '../client/fault';
+import type { UserPrompts } from '../user-prompts';
 import { listenForCallback } from './callback';
 import type { Challenge, RemoteSettings } from './challenge';
-import type { Grant } from './grant';
+import type { OAuthCredentials } from './oauth-credentials';
 import { unattendedGrant, unattendedRequest } from './unattended';
 
 const REQUEST_MS = 30_000;
 const SIGN_IN_MS = 600_000;
 
 interface Flow {
-  readonly grant: Grant;
+  readonly grant: OAuthCredentials;
   readonly settings: RemoteSettings;
   readonly challenge: Challenge | undefined;
 }
@@ -60,11 +60,11 @@ export async function renewTokens(flow: Flow, rejected: string | undefined): Pro
 }
 
 /** The authorization code flow, with the user's browser and a redirect to loopback. */
-export async function signIn(flow: Flow, person: Person, signal: AbortSignal): Promise<void> {
+export async function signIn(flow: Flow, prompts: UserPrompts, signal: AbortSignal): Promise<void> {
   const { grant, settings } = flow;
   await grant.load();
   if (unattendedGrant(settings)) return void (await renewTokens(flow, grant.stored.tokens?.access_token));
-  if (!person.openUrl) throw new Error('There is no browser to sign in with here. Run: callkeeper sign-in');
+  if (!prompts.openUrl) throw new Error('There is no browser to sign in with here. Run: callkeeper sign-in');
 
   const state = randomBytes(24).toString('base64url');
   const fixedPort = settings.oauth?.callbackPort;
@@ -82,7 +82,7 @@ export async function signIn(flow: Flow, person: Person, signal: AbortSignal): P
     const open = async (url: URL) => {
       if (!['https:', 'http:'].includes(url.protocol))
         throw new Error('Its sign-in address is not a web address.');
-      await person.openUrl?.(url.href);
+      await prompts.openUrl?.(url.href);
     };
     const provider = providerFor(flow, { redirectUrl: callback.url, state, open });
     const options = optionsFor(flow);

@@ -1,7 +1,7 @@
 import { closeSync, openSync, read } from 'node:fs';
 import { promisify } from 'node:util';
-import { boundaryAfter, boundaryBefore } from '../byte-cuts';
-import { cleanText } from '../clean-text';
+import { boundaryAfter, boundaryBefore } from '../../text/byte-cuts';
+import { cleanText } from '../../text/clean-text';
 import { isMissing, segmentsOf, type Segment, type Track } from './segments';
 
 /** The secrets that must not be read from a log, and what to show for one. */

@@ -1,6 +1,7 @@
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Places } from '../../config/places';
+import type { WorkspacePaths } from '../../state/workspace-paths';
+import { WORKSPACE_STORES } from '../../state/stores';
 
 // A log is a folder. Each of its tracks is a series of files of raw bytes named `<track>.<offset>`, so
 // dropping the middle is an unlink, and offsets stay true. The format's version is in the path.
@@ -17,8 +18,8 @@ export interface Segment {
   end: number;
 }
 
-export function logsFolder(places: Places): string {
-  return join(places.state, 'logs', 'v1');
+export function logsFolder(paths: WorkspacePaths): string {
+  return join(paths.state, WORKSPACE_STORES.logs);
 }
 
 /** An id may come from an agent, so it never gets to name another path. */

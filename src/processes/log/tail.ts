@@ -1,4 +1,4 @@
-import { lastBytes } from '../byte-cuts';
+import { lastBytes } from '../../text/byte-cuts';
 import type { LogReader } from './reader';
 import type { Track } from './segments';
 

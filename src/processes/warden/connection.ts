@@ -1,6 +1,6 @@
 import type { Socket } from 'node:net';
 import { LaunchError } from '../launch';
-import type { JobEnding } from './job-store';
+import type { JobEnding } from './command-store';
 import { Link, type FromWarden, type ToWarden } from './link';
 
 /** A shell command that a warden holds for this host. */

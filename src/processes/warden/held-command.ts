@@ -4,12 +4,12 @@ import type { OpenLogs } from '../log/open-logs';
 import { OwnedProcess } from '../owned-process';
 import { bootId } from '../process-table';
 import type { StderrBudget } from '../stderr-budget';
-import { encodeSample, type JobEnding, type JobStore, type StoredJob } from './job-store';
+import { encodeSample, type JobEnding, type CommandStore, type StoredCommand } from './command-store';
 import type { ShellLaunch } from './link';
 import { realPipes } from './pipes';
 
 export interface Surroundings {
-  store: JobStore;
+  store: CommandStore;
   logs: OpenLogs;
   stderr: StderrBudget;
   /** The warden's socket, and the private folder that it lies in. */
@@ -28,12 +28,19 @@ export class HeldCommand {
 
   constructor({ callId, command, folder, shell, env, mark }: ShellLaunch, around: Surroundings) {
     const { store, logs, address, graceMs } = around;
-    const job: StoredJob = { command, folder, mark, startedAt: Date.now(), warden: address, boot: bootId() };
+    const job: StoredCommand = {
+      command,
+      folder,
+      mark,
+      startedAt: Date.now(),
+      warden: address,
+      boot: bootId(),
+    };
     // If either of these fails nothing runs, since it could be neither adopted nor read.
     store.set(callId, job);
     const log = logs.open(callId);
     const capture = around.stderr.open();
-    const update = (news: Partial<StoredJob>) => {
+    const update = (news: Partial<StoredCommand>) => {
       try {
         store.set(callId, Object.assign(job, news));
       } catch {

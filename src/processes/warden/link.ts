@@ -1,9 +1,9 @@
 import { createInterface } from 'node:readline';
 import type { Readable, Writable } from 'node:stream';
-import type { Family } from '../family';
+import type { ProcessTree } from '../process-tree';
 import type { LogLimits } from '../log/writer';
 import type { StderrLimits } from '../stderr-budget';
-import type { JobEnding } from './job-store';
+import type { JobEnding } from './command-store';
 
 /** What a warden is started with, beside its first settings. */
 export interface Orders {
@@ -32,7 +32,7 @@ export interface ShellLaunch {
 // their answers may gain fields, but never lose one.
 export type ToWarden =
   | { type: 'settings'; settings: Settings }
-  | { type: 'watch'; serial: number; family: Family }
+  | { type: 'watch'; serial: number; tree: ProcessTree }
   | { type: 'forget'; serial: number }
   | { type: 'start'; launch: ShellLaunch }
   | { type: 'adopt'; callId: string }

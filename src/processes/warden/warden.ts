@@ -1,5 +1,5 @@
 import type { Readable, Writable } from 'node:stream';
-import type { Family } from '../family';
+import type { ProcessTree } from '../process-tree';
 import { graceMs } from '../grace';
 import { OpenLogs } from '../log/open-logs';
 import { markOfAll } from '../marks';
@@ -7,7 +7,7 @@ import type { Identity } from '../process-table';
 import { StderrBudget } from '../stderr-budget';
 import { survey, sweep } from '../sweep';
 import { HeldCommand, type Surroundings } from './held-command';
-import { JobStore } from './job-store';
+import { CommandStore } from './command-store';
 import { Link, type FromWarden, type Orders, type Settings, type ShellLaunch, type ToWarden } from './link';
 
 type HostLink = Link<ToWarden, FromWarden>;
@@ -24,7 +24,7 @@ interface Held {
 export class Warden {
   readonly done: Promise<void>;
   private finish = (): void => undefined;
-  private readonly watched = new Map<number, Family>();
+  private readonly watched = new Map<number, ProcessTree>();
   private readonly held = new Map<string, Held>();
   private readonly links = new Set<HostLink>();
   private readonly around: Surroundings;
@@ -38,7 +38,7 @@ export class Warden {
     private settings: Settings,
     place: { address: string; folder: string },
   ) {
-    const store = new JobStore(orders.jobsFolder);
+    const store = new CommandStore(orders.jobsFolder);
     this.around = {
       ...place,
       store,
@@ -74,7 +74,7 @@ export class Warden {
         this.settings = message.settings;
         return this.around.stderr.makeRoom();
       case 'watch':
-        return void this.watched.set(message.serial, message.family);
+        return void this.watched.set(message.serial, message.tree);
       case 'forget':
         return void this.watched.delete(message.serial);
       case 'start':
@@ -167,10 +167,10 @@ export class Warden {
     const families = [...this.watched.values()];
     const alone = families.filter(({ rootOnly }) => rootOnly);
     const surveyed = await Promise.all(families.filter(({ rootOnly }) => !rootOnly).map(survey));
-    const known = surveyed.flatMap((family) => family.known);
+    const known = surveyed.flatMap((tree) => tree.known);
     await Promise.all([
       this.sweepAll('child', known),
-      ...alone.map((family) => sweep(family, this.around.graceMs())),
+      ...alone.map((tree) => sweep(tree, this.around.graceMs())),
     ]);
   }
 

@@ -1,8 +1,8 @@
 import { connect, type Socket } from 'node:net';
 import { isDeepStrictEqual } from 'node:util';
-import type { Places } from '../../config/places';
+import type { WorkspacePaths } from '../../state/workspace-paths';
 import type { Config } from '../../config/schema/config';
-import type { Family } from '../family';
+import type { ProcessTree } from '../process-tree';
 import { LaunchError } from '../launch';
 import { logsFolder } from '../log/segments';
 import { bootId, identify } from '../process-table';
@@ -10,14 +10,14 @@ import type { Runtime } from '../runtime';
 import type { StderrBudget } from '../stderr-budget';
 import { sweep } from '../sweep';
 import { WardenConnection, type HeldJob } from './connection';
-import { JobStore, jobsFolder, type JobEnding, type StoredJob } from './job-store';
+import { CommandStore, jobsFolder, type JobEnding, type StoredCommand } from './command-store';
 import type { Settings, ShellLaunch } from './link';
 import { settingsOf, startWarden } from './start';
 
 const DAY_MS = 86_400_000;
 
 interface Options {
-  places: Places;
+  paths: WorkspacePaths;
   runtime: Runtime;
   config: () => Config;
   markVariable: string;
@@ -26,9 +26,9 @@ interface Options {
 
 /** A host's dealings with its own warden, and with those of earlier hosts whose jobs it has adopted. */
 export class Wardens {
-  private readonly store: JobStore;
+  private readonly store: CommandStore;
   private readonly connections = new Set<WardenConnection>();
-  private readonly watched = new Map<number, Family>();
+  private readonly watched = new Map<number, ProcessTree>();
   /** Claimed, until their end is on record. */
   private readonly jobs = new Map<string, HeldJob>();
   private own: WardenConnection | undefined;
@@ -36,7 +36,7 @@ export class Wardens {
   private closing = false;
 
   constructor(private readonly options: Options) {
-    this.store = new JobStore(jobsFolder(options.places));
+    this.store = new CommandStore(jobsFolder(options.paths));
     this.settings = settingsOf(options.config(), 1);
   }
 
@@ -47,9 +47,9 @@ export class Wardens {
   }
 
   /** Has the family swept if this host dies. */
-  watch(serial: number, family: Family): void {
-    this.watched.set(serial, family);
-    this.own?.send({ type: 'watch', serial, family });
+  watch(serial: number, tree: ProcessTree): void {
+    this.watched.set(serial, tree);
+    this.own?.send({ type: 'watch', serial, tree });
   }
 
   forget(serial: number): void {
@@ -110,11 +110,11 @@ export class Wardens {
   }
 
   private startOwn(): WardenConnection {
-    const { places, runtime, markVariable } = this.options;
+    const { paths, runtime, markVariable } = this.options;
     const since = identify(process.pid).started;
-    const orders = { markVariable, since, jobsFolder: jobsFolder(places), logsFolder: logsFolder(places) };
+    const orders = { markVariable, since, jobsFolder: jobsFolder(paths), logsFolder: logsFolder(paths) };
     const own = this.open(...startWarden(runtime, orders, this.settings));
-    for (const [serial, family] of this.watched) own.send({ type: 'watch', serial, family });
+    for (const [serial, tree] of this.watched) own.send({ type: 'watch', serial, tree });
     void own.closed
       .then(() => {
         this.own = undefined;
@@ -157,14 +157,14 @@ export class Wardens {
     const { ending, root, mark, boot } = stored;
     if (!ending && boot === bootId()) {
       // The root's pid may have been free for long, so it vouches only for itself.
-      const family = { known: root ? [root] : [], mark, since: root?.started ?? 0 };
-      await sweep(family, this.options.config().output.graceSeconds * 1000).catch(() => undefined);
+      const tree = { known: root ? [root] : [], mark, since: root?.started ?? 0 };
+      await sweep(tree, this.options.config().output.graceSeconds * 1000).catch(() => undefined);
     }
     return ending;
   }
 
   /** A power cut can leave an entry torn, and then the job has gone too. */
-  private stored(callId: string): StoredJob | undefined {
+  private stored(callId: string): StoredCommand | undefined {
     try {
       return this.store.get(callId);
     } catch {

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
-import { VERSION } from '../../config/version';
+import { VERSION } from '../../state/version';
 import { type CallEvent, isTerminal } from '../events';
 import { decrypt, deriveKey, encrypt } from '../journal/cipher';
 import type { CallEntry, SegmentReader } from '../journal/segment-reader';

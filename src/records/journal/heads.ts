@@ -1,8 +1,9 @@
 import type { KeyObject } from 'node:crypto';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
-import { Shelf } from '../../config/shelf';
+import { JsonFileStore } from '../../state/json-file-store';
 import { isSigned, type Position, positionSchema, signFacts } from './entry';
+import { WORKSPACE_STORES } from '../../state/stores';
 
 const headSchema = z.extend(positionSchema, { signature: z.string() });
 export type Head = z.infer<typeof headSchema>;
@@ -22,9 +23,9 @@ export function isSignedHead(head: Head, signer: KeyObject): boolean {
  * How far each segment is known to reach, kept outside the journal folder so that a cut shows. A head
  * stays only until a later segment's header has taken it over, so there are never many.
  */
-export class Heads extends Shelf<Head> {
+export class Heads extends JsonFileStore<Head> {
   constructor(state: string) {
-    super(join(state, 'heads'), headSchema);
+    super(join(state, WORKSPACE_STORES.heads), headSchema);
   }
 
   /** `position` must be on disk already, or a power cut would look like tampering. */

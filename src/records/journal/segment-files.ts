@@ -3,6 +3,7 @@ import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { isMissing } from '../../processes/log/segments';
 import { LONGEST_ENTRY } from './entry';
+import { WORKSPACE_STORES } from '../../state/stores';
 
 const NAME = /^(\d{8})-([0-9a-f]{12})$/;
 const SUFFIX = '.log';
@@ -10,7 +11,7 @@ const NEWLINE = 0x0a;
 /** Small enough that working through one read never holds the event loop for long. */
 const READ_BYTES = 64 * 1024;
 
-export const journalFolder = (state: string) => join(state, 'journal');
+export const journalFolder = (state: string) => join(state, WORKSPACE_STORES.journal);
 export const segmentFile = (folder: string, segment: string) => join(folder, segment + SUFFIX);
 const numberOf = (segment: string) => Number(NAME.exec(segment)?.[1] ?? 0);
 export const writerOf = (segment: string) => NAME.exec(segment)?.[2];

@@ -1,5 +1,5 @@
 import { rmSync } from 'node:fs';
-import type { Places } from '../../config/places';
+import type { WorkspacePaths } from '../../state/workspace-paths';
 import { privateKeyOf } from '../keys/key-pair';
 import { ReadingKeys } from '../keys/reading-keys';
 import { type WritingKeys, writingKeys } from '../keys/writing-keys';
@@ -8,7 +8,7 @@ import { Heads, type Signer } from './heads';
 import { OpenCalls } from './open-calls';
 import type { Pending } from './pending';
 import { planPruning } from './pruning';
-import { lastEntries, type LastEntry, readRemains } from './remains';
+import { lastEntries, type LastEntry, readOrphanedCalls } from './orphaned-calls';
 import { journalFolder, listSegments, segmentFile, sizeOf, writerOf } from './segment-files';
 import { SegmentWriter } from './segment-writer';
 import { type Claim, Writers } from './writers';
@@ -34,16 +34,16 @@ export class Writer {
   private mustRotate = false;
 
   constructor(
-    private readonly places: Places,
+    private readonly paths: WorkspacePaths,
     private readonly limit: () => number,
   ) {
-    this.folder = journalFolder(places.state);
-    this.heads = new Heads(places.state);
-    this.writers = new Writers(places.state);
+    this.folder = journalFolder(paths.state);
+    this.heads = new Heads(paths.state);
+    this.writers = new Writers(paths.state);
   }
 
   get keys(): WritingKeys {
-    return (this.stored ??= writingKeys(this.places.home));
+    return (this.stored ??= writingKeys(this.paths.home));
   }
 
   get hasTakeovers(): boolean {
@@ -106,11 +106,11 @@ export class Writer {
 
   /** Its holder died between noting that it took the calls over and removing the claim. */
   private async wasInherited({ writer, holder }: Claim): Promise<boolean> {
-    return holder !== writer && (await readRemains(this.folder, holder)).inherited.includes(writer);
+    return holder !== writer && (await readOrphanedCalls(this.folder, holder)).inherited.includes(writer);
   }
 
   private async inheritFrom(writer: string): Promise<OpenCall[]> {
-    const { open } = await readRemains(this.folder, writer);
+    const { open } = await readOrphanedCalls(this.folder, writer);
     const unpinned = await lastEntries(this.folder, this.heads, writer);
     this.takeovers.set(writer, { open: [...open], unpinned });
     return open;
@@ -148,7 +148,7 @@ export class Writer {
       heads: this.heads,
       writer: this.writers.self,
       signer: this.signer(),
-      recipients: new ReadingKeys(this.places.home).recipients(),
+      recipients: new ReadingKeys(this.paths.home).recipients(),
       open: this.open.list(),
       at,
     });

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { isMissing } from '../../processes/log/segments';
 import { identify, isRunning, type Identity } from '../../processes/process-table';
 import { filesIn } from './segment-files';
+import { WORKSPACE_STORES } from '../../state/stores';
 
 /** Who answers for a writer's open calls: the writer itself, or a host that is recovering them. */
 export interface Claim extends Identity {
@@ -26,7 +27,7 @@ export class Writers {
   private process: Identity | undefined;
 
   constructor(state: string) {
-    this.folder = join(state, 'writers');
+    this.folder = join(state, WORKSPACE_STORES.writers);
   }
 
   claims(): Claim[] {

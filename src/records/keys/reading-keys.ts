@@ -1,8 +1,9 @@
 import { join } from 'node:path';
 import * as z from 'zod/mini';
-import type { SecretVault } from '../../config/secrets';
-import { Shelf } from '../../config/shelf';
+import type { SecretVault } from '../../secrets/secrets';
+import { JsonFileStore } from '../../state/json-file-store';
 import { keyId, type KeyPair, keyPairSchema, newKeyPair } from './key-pair';
+import { HOME_STORES } from '../../state/stores';
 
 /** The colon keeps it out of any config's reach. */
 const VAULT_NAME = 'journal:reading-keys';
@@ -12,15 +13,15 @@ const VAULT_NAME = 'journal:reading-keys';
  * a backup from elsewhere was restored or two hosts made one at the same moment.
  */
 export class ReadingKeys {
-  private readonly publicHalves: Shelf<string>;
-  private readonly files: Shelf<KeyPair>;
+  private readonly publicHalves: JsonFileStore<string>;
+  private readonly files: JsonFileStore<KeyPair>;
 
   constructor(
     home: string,
     private readonly vault?: SecretVault,
   ) {
-    this.publicHalves = new Shelf(join(home, 'keys', 'public'), keyPairSchema.shape.public);
-    this.files = new Shelf(join(home, 'keys', 'reading'), keyPairSchema);
+    this.publicHalves = new JsonFileStore(join(home, HOME_STORES.publicKeys), keyPairSchema.shape.public);
+    this.files = new JsonFileStore(join(home, HOME_STORES.readingKeys), keyPairSchema);
   }
 
   /** The public halves, which are all that a writer needs. The first use makes a key. */
@@ -73,5 +74,5 @@ export class ReadingKeys {
   }
 }
 
-const valuesOf = <Value>(shelf: Shelf<Value>) => shelf.keys().flatMap((key) => shelf.get(key) ?? []);
+const valuesOf = <Value>(store: JsonFileStore<Value>) => store.keys().flatMap((key) => store.get(key) ?? []);
 const distinct = (pairs: KeyPair[]) => [...new Map(pairs.map((pair) => [pair.public, pair])).values()];

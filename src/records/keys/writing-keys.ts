@@ -2,8 +2,9 @@ import { randomBytes, randomUUID } from 'node:crypto';
 import { linkSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
-import { Shelf } from '../../config/shelf';
+import { JsonFileStore } from '../../state/json-file-store';
 import { keyPairSchema, newKeyPair } from './key-pair';
+import { HOME_STORES } from '../../state/stores';
 
 const schema = z.object({ signing: keyPairSchema, operations: z.base64url() });
 
@@ -14,22 +15,22 @@ const NAME = 'writing';
 
 /** Makes them on first use. Hosts that start together all end up with the same ones. */
 export function writingKeys(home: string): WritingKeys {
-  const shelf = new Shelf(join(home, 'keys'), schema);
-  const stored = shelf.get(NAME);
+  const store = new JsonFileStore(join(home, HOME_STORES.writingKeys), schema);
+  const stored = store.get(NAME);
   if (stored) return stored;
 
   const draft = randomUUID();
   const fresh = { signing: newKeyPair('Ed25519'), operations: randomBytes(32).toString('base64url') };
-  shelf.set(draft, fresh);
+  store.set(draft, fresh);
   try {
     // Unlike a rename, a link never replaces what another host stored first.
-    linkSync(shelf.file(draft), shelf.file(NAME));
+    linkSync(store.file(draft), store.file(NAME));
     return fresh;
   } catch (error) {
-    const theirs = shelf.get(NAME);
+    const theirs = store.get(NAME);
     if (!theirs) throw error;
     return theirs;
   } finally {
-    shelf.delete(draft);
+    store.delete(draft);
   }
 }

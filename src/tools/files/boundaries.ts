@@ -1,9 +1,9 @@
 import { isAbsolute, relative, sep } from 'node:path';
 import picomatch from 'picomatch';
-import type { Places } from '../../config/places';
+import type { WorkspacePaths } from '../../state/workspace-paths';
 import type { Config } from '../../config/schema/config';
-import { pathMatcher } from '../path-glob';
-import type { TouchedPath } from '../tool';
+import { pathMatcher } from '../../patterns/path-glob';
+import type { TouchedPath } from '../../contracts/tool';
 import type { Entry } from './disk/disk';
 import { resolveLinks } from './disk/local-disk';
 
@@ -23,7 +23,7 @@ export interface Screen {
 }
 
 interface Options {
-  readonly places: Places;
+  readonly paths: WorkspacePaths;
   readonly config: () => Config;
   readonly configFiles: () => string[];
 }
@@ -37,43 +37,43 @@ export class Boundaries {
     access: TouchedPath['access'],
     isRemote: boolean,
   ): Promise<Standing> {
-    const { places, configFiles } = this.options;
+    const { paths, configFiles } = this.options;
     const names = [entry.path, entry.named];
-    const home = await resolveLinks(places.home);
-    if (names.some((name) => isWithin(home, name) || isWithin(places.home, name))) {
-      return { place: 'guarded', sealed: entry.path !== (await resolveLinks(places.userConfig)) };
+    const home = await resolveLinks(paths.home);
+    if (names.some((name) => isWithin(home, name) || isWithin(paths.home, name))) {
+      return { place: 'guarded', sealed: entry.path !== (await resolveLinks(paths.userConfig)) };
     }
     if (access === 'write') {
       const configs = await Promise.all(
-        [places.userConfig, ...configFiles()].map((file) => resolveLinks(file)),
+        [paths.userConfig, ...configFiles()].map((file) => resolveLinks(file)),
       );
       if (configs.includes(entry.path) || names.some((name) => WORKSPACE_CONFIG.test(name))) {
         return { place: 'guarded', sealed: false };
       }
     }
-    const inside = !isRemote && places.folders.some((folder) => isWithin(folder, entry.path));
+    const inside = !isRemote && paths.folders.some((folder) => isWithin(folder, entry.path));
     return { place: inside ? 'workspace' : 'outside', sealed: false };
   }
 
   /** Whether the rules that judged one address would be stricter with another. */
   isStricter(judged: string, real: string): boolean {
-    const { places, config } = this.options;
+    const { paths, config } = this.options;
     return config().approvals.rules.some(({ path, decision }) => {
       if (path === undefined) return false;
       const allows = decision === 'allow';
-      const covers = pathMatcher(path, places.folders, { allows });
+      const covers = pathMatcher(path, paths.folders, { allows });
       return covers(judged) === allows && covers(real) !== allows;
     });
   }
 
   /** `address` is the folder as rules see it, and `path` is where it is on its own machine. */
   async screen({ address, path }: { address: string; path: string }): Promise<Screen> {
-    const { places, config } = this.options;
-    const home = await resolveLinks(places.home);
+    const { paths, config } = this.options;
+    const home = await resolveLinks(paths.home);
     const homePrefix = isWithin(path, home) ? `${relative(path, home).replaceAll(sep, '/')}/` : undefined;
     const rules = config().approvals.rules.flatMap(({ tool = '*', command, path: glob, decision }) => {
       const applies = decision !== 'allow' && command === undefined && picomatch.isMatch('view', tool);
-      const covers = applies && glob !== undefined ? pathMatcher(glob, places.folders) : undefined;
+      const covers = applies && glob !== undefined ? pathMatcher(glob, paths.folders) : undefined;
       // A rule that covers the folder itself has had its say already.
       return covers && !covers(address) ? [covers] : [];
     });

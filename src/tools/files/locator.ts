@@ -1,8 +1,8 @@
 import { homedir } from 'node:os';
 import { isAbsolute, posix, relative, resolve, sep } from 'node:path';
 import type { Config } from '../../config/schema/config';
-import type { Session } from '../session';
-import type { TouchedPath } from '../tool';
+import type { Session } from '../../contracts/session';
+import type { TouchedPath } from '../../contracts/tool';
 import type { Workdir, Workdirs } from '../workdirs';
 import { isWithin, type Boundaries, type Standing } from './boundaries';
 import type { Disk, Entry } from './disk/disk';

@@ -1,5 +1,5 @@
-import { failed } from '../builtin';
-import { Refusal, type Completion } from '../tool';
+import { failed } from '../../contracts/results';
+import { Refusal, type Completion } from '../../contracts/tool';
 import { ConnectionLost } from './disk/disk';
 import { Fault } from './fault';
 

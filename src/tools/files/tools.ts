@@ -1,7 +1,7 @@
-import type { Places } from '../../config/places';
+import type { WorkspacePaths } from '../../state/workspace-paths';
 import type { Config } from '../../config/schema/config';
 import type { Processes } from '../../processes/processes';
-import type { Dispatch, EditPreview, Tool } from '../tool';
+import type { Dispatch, EditPreview, Tool } from '../../contracts/tool';
 import type { Workdirs } from '../workdirs';
 import { Boundaries } from './boundaries';
 import { Machines } from './disk/machines';
@@ -12,13 +12,13 @@ import { LostWrites } from './edit/lost-writes';
 import { textEditorTool } from './edit/text-editor-tool';
 import { UndoCopies } from './edit/undo-copies';
 import { Locator } from './locator';
-import { Sights } from './sights';
+import { SeenLinesStore } from './seen-lines-store';
 import { viewTool } from './view/view-tool';
-import type { Workbench } from './workbench';
+import type { FileToolServices } from './services';
 import { workdirTool } from './workdir-tool';
 
 export interface FileToolsOptions {
-  readonly places: Places;
+  readonly paths: WorkspacePaths;
   readonly config: () => Config;
   /** Every file that the config is read from, whether or not it exists. */
   readonly configFiles: () => string[];
@@ -33,27 +33,27 @@ export interface FileToolsOptions {
 /** The built-in file tools of one host. */
 export class FileTools {
   readonly tools: Tool[];
-  private readonly sights: Sights;
+  private readonly seenLines: SeenLinesStore;
   private readonly machines: Machines;
   private readonly edits: Edits;
   private readonly lostWrites: LostWrites;
   private readonly workdirs: Workdirs;
 
   constructor(options: FileToolsOptions) {
-    const { places, config, workdirs, isUnsaved } = options;
+    const { paths, config, workdirs, isUnsaved } = options;
     this.workdirs = workdirs;
-    this.sights = new Sights(places);
+    this.seenLines = new SeenLinesStore(paths);
     this.machines = new Machines(options);
     const boundaries = new Boundaries(options);
     const locator = new Locator({ machines: this.machines, boundaries, workdirs, config });
-    const bench: Workbench = {
+    const bench: FileToolServices = {
       config,
       locator,
       boundaries,
-      sights: this.sights,
+      seenLines: this.seenLines,
       isUnsaved: ({ host, path, named }) => !host && (isUnsaved(path) || isUnsaved(named)),
     };
-    const copies = new UndoCopies(places, config);
+    const copies = new UndoCopies(paths, config);
     this.lostWrites = new LostWrites(this.machines, copies);
     this.edits = new Edits(bench, this.lostWrites, copies);
     this.tools = [
@@ -81,12 +81,12 @@ export class FileTools {
   }
 
   endSession(sessionId: string): void {
-    this.sights.forget(sessionId);
+    this.seenLines.forget(sessionId);
     this.workdirs.forget(sessionId);
   }
 
   close(): Promise<void> {
-    this.sights.save();
+    this.seenLines.save();
     return this.machines.close();
   }
 }

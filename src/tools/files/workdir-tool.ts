@@ -1,8 +1,9 @@
 import * as z from 'zod';
-import { builtinTool, succeeded } from '../builtin';
-import type { Session } from '../session';
-import { abortSignalOf } from '../signal';
-import type { Action, Tool } from '../tool';
+import { succeeded } from '../../contracts/results';
+import { builtinTool } from '../builtin';
+import type { Session } from '../../contracts/session';
+import { abortSignalOf } from '../../contracts/signal';
+import type { Action, Tool } from '../../contracts/tool';
 import type { Workdir, Workdirs } from '../workdirs';
 import { exactly, pathArgument } from './arguments';
 import { refuseSealed, wrongKind, type Locator } from './locator';

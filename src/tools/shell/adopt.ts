@@ -1,6 +1,6 @@
 import type { Processes } from '../../processes/processes';
-import { abortSignalOf } from '../signal';
-import type { Completion, Dispatch } from '../tool';
+import { abortSignalOf } from '../../contracts/signal';
+import type { Completion, Dispatch } from '../../contracts/tool';
 import { completionOf, type Reporting } from './completion';
 
 export interface AdoptedJob {

@@ -3,11 +3,11 @@ import type { ReplyEvidence } from '../../health/evidence';
 import type { JobLogs } from '../../processes/job-logs';
 import { stderrReport } from '../../processes/stderr-report';
 import type { HeldJob } from '../../processes/warden/connection';
-import { decodeSample, type JobEnding } from '../../processes/warden/job-store';
+import { decodeSample, type JobEnding } from '../../processes/warden/command-store';
 import type { Outcome } from '../../records/events';
-import type { Redactor } from '../../records/redaction';
-import { errorResult, textResult } from '../builtin';
-import type { Completion, StopReason } from '../tool';
+import type { Redactor } from '../../secrets/redaction';
+import { errorResult, textResult } from '../../contracts/results';
+import type { Completion, StopReason } from '../../contracts/tool';
 
 export interface Reporting {
   logs: JobLogs;

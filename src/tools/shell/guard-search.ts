@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
-import { hasOption, optionValues, readOptions, type Options } from './syntax-options';
-import type { ReachedCommand } from './syntax-reach';
-import { HOLE, isLiteral, literalWord, programName, type Word } from './syntax-words';
+import { hasOption, optionValues, readOptions, type Options } from '../../bash/options';
+import type { ReachedCommand } from '../../bash/analysis';
+import { HOLE, isLiteral, literalWord, programName, type Word } from '../../bash/words';
 
 const GREP_OPTIONS = {
   short: 'A:B:C:D:d:e:f:m:',

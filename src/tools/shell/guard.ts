@@ -1,10 +1,10 @@
 import type { Config } from '../../config/schema/config';
-import { Refusal } from '../tool';
+import { Refusal } from '../../contracts/tool';
 import { viewCallsFor } from './guard-search';
-import type { Command, Setting } from './syntax';
-import { hasOption, readOptions } from './syntax-options';
-import { reachOf, type Reach } from './syntax-reach';
-import { programName } from './syntax-words';
+import type { Command, Setting } from '../../bash/parse';
+import { hasOption, readOptions } from '../../bash/options';
+import { analyzeCommand, type CommandAnalysis } from '../../bash/analysis';
+import { programName } from '../../bash/words';
 
 const UNIT_SECONDS: Record<string, number> = { '': 1, s: 1, m: 60, h: 3600, d: 86_400 };
 
@@ -24,7 +24,7 @@ export function refuseWastedCall(
   command: string,
   { config, viewOffered }: { config: Config; viewOffered: boolean },
 ): void {
-  const reach = reachOf(command);
+  const reach = analyzeCommand(command);
   const refusal =
     (config.guards.endless && endless(reach)) ||
     (config.guards.sleep && idleSleep(reach, config.jobs.shellPromoteSeconds)) ||
@@ -40,7 +40,7 @@ function isWithin({ within }: Command, ...settings: Setting[]): boolean {
   return within.some((setting) => settings.includes(setting));
 }
 
-function endless({ commands }: Reach): Refusal | undefined {
+function endless({ commands }: CommandAnalysis): Refusal | undefined {
   for (const command of commands) {
     const name = nameOf(command);
     const program = ENDLESS.get(name);
@@ -58,7 +58,7 @@ function secondsOf(duration: string): number {
   return Number(duration.slice(0, duration.length - unit.length)) * (UNIT_SECONDS[unit] ?? 1) || 0;
 }
 
-function idleSleep({ commands }: Reach, windowSeconds: number): Refusal | undefined {
+function idleSleep({ commands }: CommandAnalysis, windowSeconds: number): Refusal | undefined {
   const opener = commands.find((command) => !command.wraps && !isWithin(command, 'deferred'));
   const sleeps = commands.filter(
     (command) =>
@@ -81,7 +81,7 @@ function idleSleep({ commands }: Reach, windowSeconds: number): Refusal | undefi
   );
 }
 
-function loneGrep({ commands, files }: Reach): Refusal | undefined {
+function loneGrep({ commands, files }: CommandAnalysis): Refusal | undefined {
   const [only, ...others] = commands.filter(({ wraps }) => !wraps);
   if (!only || others.length > 0 || files.length > 0) return undefined;
   if (only.within.some((setting) => setting !== 'timed')) return undefined;

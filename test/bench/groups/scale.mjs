@@ -2,7 +2,7 @@
 import { mkdirSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { placesOf } from '../../../src/config/places.ts';
+import { workspacePaths } from '../../../src/state/workspace-paths.ts';
 import { Sidebar } from '../../editor/harness/sidebar.mjs';
 import { editorFor, reloads, settle, untilShown } from '../editor.mjs';
 import {
@@ -44,7 +44,7 @@ async function record(editor, count) {
 
 /** Five new windows with the history, in turns with five without: a machine's speed drifts by more than the difference. */
 async function newWindows({ folder, home }, window) {
-  const { state } = placesOf([folder], home);
+  const { state } = workspacePaths([folder], home);
   const move = (from, to) => {
     for (const part of ['journal', 'heads', 'index']) {
       rmSync(join(state, part + to), { recursive: true, force: true });

@@ -4,8 +4,8 @@ import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { AgentProfiles } from '../../../src/config/agent-profiles';
-import { dial, runningHost } from '../../../src/gateway/host-cards';
+import { AgentProfiles } from '../../../src/agents/profiles';
+import { dial, runningHost } from '../../../src/gateway/socket/host-cards';
 import { scripted } from '../../fixtures/helpers/scripted.ts';
 import { statusOf } from '../../fixtures/host-status';
 import { modernMeta, rawAgent } from '../../fixtures/raw-agent';
@@ -25,7 +25,7 @@ const status = () => statusOf(host);
 
 /** The host's own answer. Through `connect`, a handshake that takes it a second is answered in its place. */
 async function fromHost(method, params) {
-  const socket = await dial((await runningHost(host.home, host.places.id)).address);
+  const socket = await dial((await runningHost(host.home, host.paths.id)).address);
   const lines = createInterface(socket)[Symbol.asyncIterator]();
   async function exchange(message) {
     socket.write(`${JSON.stringify(message)}\n`);
@@ -86,7 +86,7 @@ test("with no host, connect's own handshake is the host's but for the helpers' i
     expect(hosts.instructions).toContain('A scripted helper for tests.');
   }
   await alone.close();
-  expect(existsSync(hostless.places.state)).toBe(false);
+  expect(existsSync(hostless.paths.state)).toBe(false);
   hostless.remove();
 });
 
@@ -171,7 +171,7 @@ test('an agent with a stripped environment finds the host, and starts in its own
 
 test("a session's id, as a record shows it, does not give that session", async () => {
   const [{ id }] = (await status()).sessions;
-  const socket = await dial((await runningHost(host.home, host.places.id)).address);
+  const socket = await dial((await runningHost(host.home, host.paths.id)).address);
   socket.resume().write(`${JSON.stringify({ kind: 'agent', secret: id, id, folder: '/claimant' })}\n`);
   const claimant = async () => (await status()).sessions.find(({ folder }) => folder === '/claimant');
   await expect.poll(claimant).toBeDefined();
@@ -180,7 +180,7 @@ test("a session's id, as a record shows it, does not give that session", async (
 });
 
 test("an agent's profile decides its built-in tools, live, and a wrong token is reported", async () => {
-  const profiles = new AgentProfiles(host.places);
+  const profiles = new AgentProfiles(host.paths);
   const { token } = profiles.ensure('own-files', { builtins: { files: false } });
   const known = launch({ env: { ...host.env, CALLKEEPER_TOKEN: token } });
   await known.initialize();

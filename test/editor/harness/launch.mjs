@@ -27,11 +27,11 @@ function fewerBuiltIns(vscode, root) {
 
 /** With no GPU, the CPU draws every frame of a spinner. */
 function stopSpinners() {
-  const sheet = new CSSStyleSheet();
-  sheet.replaceSync(
+  const builder = new CSSStyleSheet();
+  builder.replaceSync(
     '.codicon, .codicon::before, .monaco-progress-container .progress-bit { animation: none !important }',
   );
-  document.adoptedStyleSheets.push(sheet);
+  document.adoptedStyleSheets.push(builder);
 }
 
 export async function launchInBrowser(vscode, { root, flags, env, viewport }) {

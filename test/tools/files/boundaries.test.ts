@@ -49,7 +49,7 @@ describe('where a path lies', () => {
     }
     const edit = {
       command: 'str_replace',
-      path: bench.places.userConfig,
+      path: bench.paths.userConfig,
       old_text: 'guards',
       new_text: 'jobs',
     };

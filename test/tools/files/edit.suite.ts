@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { chmodSync, existsSync, lstatSync, readdirSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
-import { MASK } from '../../../src/records/redaction';
+import { MASK } from '../../../src/secrets/redaction';
 import { idsIn, insert, numbered, replace, unhashed } from './harness';
 
 /** What the editing tools do, wherever the files are. Tests that leave the host alone overlap, to hide SSH's latency. */

@@ -4,21 +4,21 @@ import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { configSchema } from '../../../src/config/schema/config';
 import { Processes } from '../../../src/processes/processes';
-import { textOf } from '../../../src/tools/builtin';
+import { textOf } from '../../../src/contracts/results';
 import { FileTools } from '../../../src/tools/files/tools';
-import { NO_AGENT } from '../../../src/tools/session';
+import { NO_AGENT } from '../../../src/contracts/session';
 import { Workdirs } from '../../../src/tools/workdirs';
 import { DIST, scratch } from '../../fixtures/workspace';
 
 /** The file tools of a scratch workspace, with real processes, called as the pipeline calls them. */
 export function fileTools() {
   const space = scratch();
-  const { places } = space;
+  const { paths } = space;
   const realHome = process.env.HOME;
   process.env.HOME = space.env.HOME;
   let config = configSchema.parse({});
   const processes = new Processes({
-    places,
+    paths,
     runtime: { node: process.execPath, dist: DIST },
     config: () => config,
   });
@@ -26,9 +26,9 @@ export function fileTools() {
   const opened = [];
 
   function openHost() {
-    const workdirs = new Workdirs(places);
+    const workdirs = new Workdirs(paths);
     const files = new FileTools({
-      places,
+      paths,
       config: () => config,
       configFiles: () => [join(space.folder, '.vscode/callkeeper.json'), join(space.folder, 'trusted.json')],
       processes,

@@ -1,7 +1,7 @@
 import { cpSync, readdirSync, renameSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, it } from 'vitest';
-import { MOST_REMEMBERED_LINES, Sights } from '../../../src/tools/files/sights';
+import { MOST_REMEMBERED_LINES, SeenLinesStore } from '../../../src/tools/files/seen-lines-store';
 import { hashLine } from '../../../src/tools/files/text/line-id';
 import { fileTools } from './harness';
 
@@ -12,12 +12,12 @@ afterEach(() => bench.close());
 it('opens the samples of its stored formats', async () => {
   for (const format of ['undo', 'workdirs', 'sights']) {
     const sample = join(import.meta.dirname, '../../fixtures/formats', format);
-    cpSync(sample, join(bench.places.state, format), { recursive: true });
+    cpSync(sample, join(bench.paths.state, format), { recursive: true });
   }
   const address = '/project/notes.txt';
   expect(await bench.files.changesOf('call-1')).toEqual([{ path: address, before: 'old\n', after: 'new\n' }]);
   expect(bench.workdirs.of({ id: 'session-1' })).toEqual({ local: '/project', remote: 'ssh://box/srv/app' });
-  const sight = new Sights(bench.places).of('session-1', address);
+  const sight = new SeenLinesStore(bench.paths).of('session-1', address);
   expect([sight.hashAt(1), sight.isDoubtful(2)]).toEqual([hashLine(Buffer.from('old')), true]);
 });
 
@@ -28,7 +28,7 @@ it('keeps undo copies owner-only, and within their size', async () => {
   for (const name of ['a', 'b', 'c']) calls.push(await edit('create', name, { content: 'x'.repeat(3000) }));
   const kept = await Promise.all(calls.map(({ callId }) => bench.files.changesOf(callId)));
   expect(kept.map((changes) => changes.length)).toEqual([0, 1, 1]);
-  const folder = join(bench.places.state, 'undo');
+  const folder = join(bench.paths.state, 'undo');
   expect(readdirSync(folder).map((name) => statSync(join(folder, name)).mode & 0o777)).toEqual([
     0o600, 0o600,
   ]);
@@ -40,7 +40,7 @@ it.each([
 ])('of a copy %s days old, keeps %s', async (days, kept) => {
   const { edit } = bench.project();
   const { callId } = await edit('create', 'old', { content: 'x' });
-  const folder = join(bench.places.state, 'undo');
+  const folder = join(bench.paths.state, 'undo');
   const [name] = readdirSync(folder);
   const aged = name.replace(/^\d+/, String(Math.round(Date.now() - days * 86_400_000)));
   renameSync(join(folder, name), join(folder, aged));
@@ -57,12 +57,12 @@ it('forgets a session that has ended', async () => {
 });
 
 it('forgets the files least recently seen, once it remembers too many lines', () => {
-  const sights = new Sights(bench.places);
+  const seenLines = new SeenLinesStore(bench.paths);
   const see = (address) =>
-    sights.update('session', address, (sight) => {
+    seenLines.update('session', address, (sight) => {
       for (let line = 1; line <= MOST_REMEMBERED_LINES * 0.4; line++) sight.saw(line, 7);
     });
-  const remembered = () => ['a', 'b', 'c'].filter((address) => sights.of('session', address).size > 0);
+  const remembered = () => ['a', 'b', 'c'].filter((address) => seenLines.of('session', address).size > 0);
   ['a', 'b', 'a'].forEach(see);
   expect(remembered()).toEqual(['a', 'b']);
   see('c');

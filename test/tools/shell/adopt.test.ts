@@ -2,7 +2,7 @@ import { cpSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { logsFolder } from '../../../src/processes/log/segments';
-import { JobStore, jobsFolder } from '../../../src/processes/warden/job-store';
+import { CommandStore, jobsFolder } from '../../../src/processes/warden/command-store';
 import { FOUR_KINDS, fourKinds, gate, idlers, newTag } from '../../fixtures/process-census';
 import { hostParts } from '../../processes/host-parts';
 
@@ -25,7 +25,7 @@ test('a job outlives two hosts with the same pid, all its output and its real ex
   expect((await job.done).text).toMatch(/Exit status 7\.\n(\d+)\nbetween\n\1\n$/);
 
   third.processes.release(job.callId);
-  expect(readdirSync(jobsFolder(first.places))).toEqual([]);
+  expect(readdirSync(jobsFolder(first.paths))).toEqual([]);
   await third.processes.close('stop');
   await expect.poll(first.wardens).toEqual([]);
 });
@@ -99,8 +99,8 @@ test.each([
 function withSamples() {
   const host = hostParts();
   const samples = join(import.meta.dirname, '../../fixtures/formats');
-  cpSync(join(samples, 'shell-jobs'), jobsFolder(host.places), { recursive: true });
-  cpSync(join(samples, 'job-log/v1'), logsFolder(host.places), { recursive: true });
+  cpSync(join(samples, 'shell-jobs'), jobsFolder(host.paths), { recursive: true });
+  cpSync(join(samples, 'job-log/v1'), logsFolder(host.paths), { recursive: true });
   return host;
 }
 
@@ -115,5 +115,5 @@ test('opens the first stored format of a job and its log', async () => {
 test('an old entry that no open call wants is cleared away', async () => {
   const host = withSamples();
   expect(await host.adopt(() => false)).toEqual([]);
-  expect(new JobStore(jobsFolder(host.places)).ids()).toEqual([]);
+  expect(new CommandStore(jobsFolder(host.paths)).ids()).toEqual([]);
 });

@@ -3,7 +3,7 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { logsFolder } from '../../../src/processes/log/segments';
-import { MASK } from '../../../src/records/redaction';
+import { MASK } from '../../../src/secrets/redaction';
 import {
   bytesUnder,
   census,
@@ -174,7 +174,7 @@ describe('many commands', () => {
     const calls = Array.from({ length: 8 }, () => host.shell(flood));
     for (const call of calls) expect(await call.printed('last')).toBe(true);
     await expect.poll(() => host.logs.has('old')).toBe(false);
-    expect(bytesUnder(logsFolder(host.places))).toBeLessThanOrEqual(1_000_000);
+    expect(bytesUnder(logsFolder(host.paths))).toBeLessThanOrEqual(1_000_000);
     for (const call of calls) expect((await host.logs.page(call.callId, 0, 8)).text).toBe('first\ny\n');
   });
 });

@@ -1,10 +1,10 @@
 import * as z from 'zod';
 import { builtinTool } from '../../builtin';
-import type { Tool } from '../../tool';
+import type { Tool } from '../../../contracts/tool';
 import { anchorArgument, exactly, lineArgument, pathArgument } from '../arguments';
 import { splitContent } from '../text/lines';
 import { spliceLines, type LineSplice } from '../text/splice-lines';
-import { aimAfter, aimAtSpan } from './aim';
+import { resolveInsertion, resolveRange } from './ranges';
 import { refusePastedIds, requireText, type OpenFile } from './change';
 import type { Edits } from './edits';
 
@@ -60,6 +60,7 @@ export function batchEditTool(edits: Edits): Tool {
 function spliceOf(file: OpenFile, { operation, start, end = start, content }: Operation): LineSplice {
   refusePastedIds(file, 'content', content);
   // Inserting no lines would be no edit, so "" is a blank line there.
-  if (operation === 'insert') return { span: aimAfter(file, start), content: splitContent(content || '\n') };
-  return { span: aimAtSpan(file, start, end), content: splitContent(content) };
+  if (operation === 'insert')
+    return { span: resolveInsertion(file, start), content: splitContent(content || '\n') };
+  return { span: resolveRange(file, start, end), content: splitContent(content) };
 }

@@ -1,10 +1,10 @@
 import { isUtf8 } from 'node:buffer';
-import { MASK } from '../../../records/redaction';
+import { MASK } from '../../../secrets/redaction';
 import { Fault } from '../fault';
 import { describeBinary, wrongKind, type Target } from '../locator';
 import { hunksBetween, type Hunk } from '../text/hunks';
 import { isBinary, Lines } from '../text/lines';
-import type { Field } from './aim';
+import type { Field } from './ranges';
 
 /** A file as an edit finds it. One that does not exist has no lines. */
 export interface OpenFile extends Field {

@@ -1,13 +1,13 @@
 import { randomUUID } from 'node:crypto';
-import { failed, succeeded } from '../../builtin';
-import type { Session } from '../../session';
-import { abortSignalOf } from '../../signal';
-import type { Action, Completion, Dispatch, EditPreview } from '../../tool';
+import { failed, succeeded } from '../../../contracts/results';
+import type { Session } from '../../../contracts/session';
+import { abortSignalOf } from '../../../contracts/signal';
+import type { Action, Completion, Dispatch, EditPreview } from '../../../contracts/tool';
 import { ConnectionLost, type Swapped } from '../disk/disk';
 import { Fault } from '../fault';
 import { refuseSealed, type Claim, type Target } from '../locator';
 import { explain, failure, refuse } from '../outcome';
-import type { Workbench } from '../workbench';
+import type { FileToolServices } from '../services';
 import { isSameChange, kindOf, type Change, type OpenFile, type Wish } from './change';
 import type { LostWrites } from './lost-writes';
 import { judgeReadBack, READ_BACK } from './read-back';
@@ -30,7 +30,7 @@ export class Edits {
   private readonly writer: Writer;
 
   constructor(
-    private readonly bench: Workbench,
+    private readonly bench: FileToolServices,
     private readonly lostWrites: LostWrites,
     private readonly copies: UndoCopies,
   ) {
@@ -150,7 +150,7 @@ export class Edits {
         ? ''
         : `${shown} was written, but ${check.receipt?.reason}. View it before going on.\n`;
     const maxBytes = this.bench.config().output.resultTextBytes - Buffer.byteLength(warning);
-    const text = this.bench.sights.update(session.id, address, (sight) =>
+    const text = this.bench.seenLines.update(session.id, address, (sight) =>
       reportChange(change, sight, maxBytes),
     );
     const files = [{ path: address, change: kindOf(change) }];
@@ -175,7 +175,7 @@ export class Edits {
   private fail(error: unknown, session: Session, signal: AbortSignal): Completion {
     const maxBytes = this.bench.config().output.resultTextBytes;
     const excerpt = error instanceof Fault && !signal.aborted ? error.excerpt : undefined;
-    const text = this.bench.sights.update(session.id, excerpt?.address ?? '', (sight) =>
+    const text = this.bench.seenLines.update(session.id, excerpt?.address ?? '', (sight) =>
       reportFault(explain(error), excerpt, sight, maxBytes),
     );
     return { ...failure(text, signal), bounded: true };

@@ -1,12 +1,12 @@
 import { builtinTool } from '../../builtin';
-import type { Tool } from '../../tool';
+import type { Tool } from '../../../contracts/tool';
 import { anchorArgument, exactly, lineArgument, pathArgument } from '../arguments';
 import { Fault } from '../fault';
-import { counted } from '../sheet';
+import { counted } from '../result-builder';
 import { describeRef, type LineRef } from '../text/line-id';
 import { numbersOf, type Span } from '../text/lines';
 import { spliceLines } from '../text/splice-lines';
-import { aimAfter, aimAtSpan, checkId } from './aim';
+import { resolveInsertion, resolveRange, checkId } from './ranges';
 import { requireText, type OpenFile } from './change';
 import type { Edits } from './edits';
 
@@ -30,7 +30,7 @@ export function extractLinesTool(edits: Edits): Tool {
         requireText(source);
         const copied = spanToCopy(source, start, end);
         if (file.target.kind === 'file' || append_line.tag !== undefined) requireText(file);
-        const span = aimAfter(file, append_line);
+        const span = resolveInsertion(file, append_line);
         // Copied lines take the destination's line endings, unless it has none yet.
         if (file.lines.count === 0)
           return { content: Buffer.concat([file.lines.bytes, source.lines.slice(copied)]) };
@@ -44,7 +44,7 @@ export function extractLinesTool(edits: Edits): Tool {
 }
 
 function spanToCopy(source: OpenFile, start: LineRef, end: LineRef): Span {
-  if (start.tag !== undefined && end.tag !== undefined) return aimAtSpan(source, start, end, 'copy');
+  if (start.tag !== undefined && end.tag !== undefined) return resolveRange(source, start, end, 'copy');
   for (const ref of [start, end]) if (ref.tag !== undefined) checkId(source, ref);
   const { count } = source.lines;
   const absolute = ({ line }: LineRef) => (line < 0 ? count + 1 + line : line);

@@ -1,5 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import type { Dispatch } from '../../tool';
+import type { Dispatch } from '../../../contracts/tool';
 import { digestOf } from '../disk/disk';
 import type { Machines } from '../disk/machines';
 import { parseAddress } from '../ssh/address';

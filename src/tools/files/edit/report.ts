@@ -1,6 +1,6 @@
 import type { Fault } from '../fault';
-import { BRIEF_LINE_BYTES, counted, Sheet } from '../sheet';
-import type { Sight } from '../sight';
+import { BRIEF_LINE_BYTES, counted, ResultBuilder } from '../result-builder';
+import type { SeenLines } from '../seen-lines';
 import { shiftBelow, totalLines, type Hunk } from '../text/hunks';
 import { numbersOf, sizeOf } from '../text/lines';
 import { kindOf, type Change } from './change';
@@ -11,15 +11,15 @@ const MOST_REMOVED_SHOWN = 20;
 const SHOWN_AT_EACH_END = 30;
 
 /** The result of an edit: a diff in which every id is fresh. It also brings the session's sight up to date. */
-export function reportChange(change: Change, sight: Sight, maxBytes: number): string {
+export function reportChange(change: Change, sight: SeenLines, maxBytes: number): string {
   const { target, after, hunks, restores } = change;
-  const sheet = new Sheet(maxBytes);
+  const builder = new ResultBuilder(maxBytes);
   sight.follow(hunks, after);
   if (change.content === null) {
-    sheet.say(
+    builder.say(
       `Deleted ${target.shown}. ${restores ? 'That undoes its creation.' : 'undo_edit brings it back.'}`,
     );
-    return sheet.toString();
+    return builder.toString();
   }
 
   const verb = restores ? 'Undid an edit of' : kindOf(change) === 'created' ? 'Created' : 'Edited';
@@ -27,15 +27,15 @@ export function reportChange(change: Change, sight: Sight, maxBytes: number): st
     totalLines(hunks.map((hunk) => hunk.added)),
     totalLines(hunks.map((hunk) => hunk.removed)),
   ];
-  sheet.say(`${verb} ${target.shown}: ${counted(added, 'line')} added, ${removed} removed.`);
+  builder.say(`${verb} ${target.shown}: ${counted(added, 'line')} added, ${removed} removed.`);
   let shownUpTo = 0;
   for (const [index, hunk] of hunks.entries()) {
     const { first, last } = after.around(hunk.added, CONTEXT_LINES);
     const from = Math.max(first, shownUpTo + 1);
-    if (index > 0 && from > shownUpTo + 1) sheet.add('...');
+    if (index > 0 && from > shownUpTo + 1) builder.add('...');
     shownUpTo = Math.min(last, (hunks[index + 1]?.added.first ?? Infinity) - 1);
-    if (!addHunk(sheet, sight, change, hunk, from, shownUpTo)) {
-      sheet.note(
+    if (!addHunk(builder, sight, change, hunk, from, shownUpTo)) {
+      builder.note(
         `Cut off: the whole edit was made, but its diff is too long. View from line ${from} for the rest.`,
       );
       break;
@@ -44,16 +44,16 @@ export function reportChange(change: Change, sight: Sight, maxBytes: number): st
   const lastHunk = hunks.at(-1);
   if (lastHunk && shiftBelow(lastHunk) !== 0 && lastHunk.added.last < after.count) {
     const shift = shiftBelow(lastHunk);
-    sheet.note(
+    builder.note(
       `Lines from ${lastHunk.added.last + 1} on have moved ${shift > 0 ? 'down' : 'up'} by ${Math.abs(shift)}; their hashes are the same.`,
     );
   }
-  return sheet.toString();
+  return builder.toString();
 }
 
 function addHunk(
-  sheet: Sheet,
-  sight: Sight,
+  builder: ResultBuilder,
+  sight: SeenLines,
   { before, after }: Change,
   hunk: Hunk,
   from: number,
@@ -61,8 +61,8 @@ function addHunk(
 ) {
   const { removed, added } = hunk;
   const fresh = (mark: string) => (line: number) =>
-    sheet.addLine(sight, line, after.text(line), { mark, maxBytes: BRIEF_LINE_BYTES });
-  const old = (line: number) => sheet.add(`-${before.text(line).toString('utf8', 0, BRIEF_LINE_BYTES)}`);
+    builder.addLine(sight, line, after.text(line), { mark, maxBytes: BRIEF_LINE_BYTES });
+  const old = (line: number) => builder.add(`-${before.text(line).toString('utf8', 0, BRIEF_LINE_BYTES)}`);
   const moreRemoved = sizeOf(removed) - MOST_REMOVED_SHOWN;
   const written = numbersOf(added);
   const middle = written.slice(SHOWN_AT_EACH_END, -SHOWN_AT_EACH_END);
@@ -70,19 +70,24 @@ function addHunk(
   return (
     numbersOf({ first: from, last: added.first - 1 }).every(fresh(' ')) &&
     numbersOf(removed).slice(0, MOST_REMOVED_SHOWN).every(old) &&
-    (moreRemoved <= 0 || sheet.add(`[${counted(moreRemoved, 'more line')} removed]`)) &&
+    (moreRemoved <= 0 || builder.add(`[${counted(moreRemoved, 'more line')} removed]`)) &&
     written.slice(0, SHOWN_AT_EACH_END).every(fresh('+')) &&
-    (middle.length === 0 || sheet.add(`[${counted(middle.length, 'more line')} added]`)) &&
+    (middle.length === 0 || builder.add(`[${counted(middle.length, 'more line')} added]`)) &&
     written.slice(SHOWN_AT_EACH_END + middle.length).every(fresh('+')) &&
     numbersOf({ first: added.last + 1, last: to }).every(fresh(' '))
   );
 }
 
 /** The error of an edit that changed nothing, with the lines that it has to show. */
-export function reportFault(text: string, excerpt: Fault['excerpt'], sight: Sight, maxBytes: number): string {
-  const sheet = new Sheet(maxBytes);
-  sheet.say(`Nothing was changed. ${text}`);
-  const leftOut = excerpt && sheet.addSpans(sight, excerpt.lines, excerpt.spans);
-  if (leftOut !== undefined) sheet.note(`Cut off: view from line ${leftOut} for the rest.`);
-  return sheet.toString();
+export function reportFault(
+  text: string,
+  excerpt: Fault['excerpt'],
+  sight: SeenLines,
+  maxBytes: number,
+): string {
+  const builder = new ResultBuilder(maxBytes);
+  builder.say(`Nothing was changed. ${text}`);
+  const leftOut = excerpt && builder.addSpans(sight, excerpt.lines, excerpt.spans);
+  if (leftOut !== undefined) builder.note(`Cut off: view from line ${leftOut} for the rest.`);
+  return builder.toString();
 }

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { builtinTool } from '../../builtin';
-import { Refusal, type Tool } from '../../tool';
+import { Refusal, type Tool } from '../../../contracts/tool';
 import { exactly, pathArgument } from '../arguments';
 import { Fault } from '../fault';
 import { wrongKind } from '../locator';

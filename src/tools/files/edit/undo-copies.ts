@@ -2,11 +2,12 @@ import { createHash } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
-import type { Places } from '../../../config/places';
+import type { WorkspacePaths } from '../../../state/workspace-paths';
 import type { Config } from '../../../config/schema/config';
-import { Shelf } from '../../../config/shelf';
+import { JsonFileStore } from '../../../state/json-file-store';
 import { Fault } from '../fault';
 import type { Change, OpenFile, Wish } from './change';
+import { WORKSPACE_STORES } from '../../../state/stores';
 
 const DAY_MS = 86_400_000;
 const SAVES_BETWEEN_PRUNES = 100;
@@ -28,15 +29,15 @@ export type UndoCopy = z.infer<typeof copySchema>;
 
 /** Both sides of every recent edit. A key is `<time>.<hash of the address>.<call id>`, so names are the index. */
 export class UndoCopies {
-  private readonly shelf: Shelf<UndoCopy>;
+  private readonly store: JsonFileStore<UndoCopy>;
   private lastTime = 0;
   private sincePrune = { saves: Infinity, bytes: 0 };
 
   constructor(
-    places: Places,
+    paths: WorkspacePaths,
     private readonly config: () => Config,
   ) {
-    this.shelf = new Shelf(join(places.state, 'undo'), copySchema);
+    this.store = new JsonFileStore(join(paths.state, WORKSPACE_STORES.undoCopies), copySchema);
   }
 
   save(callId: string, sessionId: string | undefined, { target, original, content, restores }: Change): void {
@@ -44,7 +45,7 @@ export class UndoCopies {
     const mode = original ? target.mode : undefined;
     this.lastTime = Math.max(this.lastTime + 1, Date.now());
     const key = `${this.lastTime}.${tagOf(target.address)}.${callId}`;
-    this.shelf.set(key, {
+    this.store.set(key, {
       callId,
       address: target.address,
       sessionId,
@@ -63,12 +64,12 @@ export class UndoCopies {
   /** For a write that turns out not to have happened. */
   discard(callId: string): void {
     const key = this.keyOf(callId);
-    if (key !== undefined) this.shelf.delete(key);
+    if (key !== undefined) this.store.delete(key);
   }
 
   ofCall(callId: string): UndoCopy | undefined {
     const key = this.keyOf(callId);
-    return key === undefined ? undefined : this.shelf.get(key);
+    return key === undefined ? undefined : this.store.get(key);
   }
 
   /** A session's own latest edit of a file that still stands; failing that, anyone's. */
@@ -77,7 +78,7 @@ export class UndoCopies {
     const undone = new Set<string>();
     let anyones: UndoCopy | undefined;
     for (const key of this.newestFirst().filter((other) => other.includes(tag))) {
-      const copy = this.shelf.get(key);
+      const copy = this.store.get(key);
       if (!copy || undone.has(copy.callId)) continue;
       if (copy.undoes !== undefined) undone.add(copy.undoes);
       else if (copy.sessionId === sessionId) return copy;
@@ -87,11 +88,11 @@ export class UndoCopies {
   }
 
   private keyOf(callId: string): string | undefined {
-    return this.shelf.keys().find((key) => key.endsWith(`.${callId}`));
+    return this.store.keys().find((key) => key.endsWith(`.${callId}`));
   }
 
   private newestFirst(): string[] {
-    return this.shelf.keys().sort().reverse();
+    return this.store.keys().sort().reverse();
   }
 
   private prune(spared: string): void {
@@ -99,8 +100,8 @@ export class UndoCopies {
     const oldest = Date.now() - undoDays * DAY_MS;
     let total = 0;
     for (const key of this.newestFirst()) {
-      total += statSync(this.shelf.file(key), { throwIfNoEntry: false })?.size ?? 0;
-      if (key !== spared && (total > undoBytes || parseInt(key) < oldest)) this.shelf.delete(key);
+      total += statSync(this.store.file(key), { throwIfNoEntry: false })?.size ?? 0;
+      if (key !== spared && (total > undoBytes || parseInt(key) < oldest)) this.store.delete(key);
     }
     this.sincePrune = { saves: 0, bytes: 0 };
   }

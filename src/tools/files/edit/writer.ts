@@ -2,7 +2,7 @@ import { ConnectionLost, digestOf, type Swap, type Swapped } from '../disk/disk'
 import { Fault } from '../fault';
 import { refuseSealed, wrongKind, type Target } from '../locator';
 import { Lines } from '../text/lines';
-import type { Workbench } from '../workbench';
+import type { FileToolServices } from '../services';
 import { changeOf, tooLarge, type Change, type OpenFile, type Wish } from './change';
 import type { UndoCopies } from './undo-copies';
 
@@ -26,7 +26,7 @@ export class Writer {
   private readonly turns = new Map<string, Promise<unknown>>();
 
   constructor(
-    private readonly bench: Workbench,
+    private readonly bench: FileToolServices,
     private readonly copies: UndoCopies,
   ) {}
 
@@ -41,7 +41,7 @@ export class Writer {
       if (Math.max(size, bytes.length) > maxBytes)
         throw tooLarge(`${shown} is`, Math.max(size, bytes.length), maxBytes);
     }
-    const sight = this.bench.sights.of(sessionId, address);
+    const sight = this.bench.seenLines.of(sessionId, address);
     return { target, address, maxBytes, lines: new Lines(bytes), sight };
   }
 

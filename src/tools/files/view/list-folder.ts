@@ -1,5 +1,5 @@
 import type { Measure } from '../disk/disk';
-import { counted, type Sheet } from '../sheet';
+import { counted, type ResultBuilder } from '../result-builder';
 import { oneRow, type Scope } from './scope';
 
 const MOST_ROWS = 1000;
@@ -9,7 +9,7 @@ const COUNT_BYTES = 16;
 /** A file, or a folder that stands for the files in it. */
 type Row = readonly [name: string, filesInside: number | undefined];
 
-export async function listFolder(sheet: Sheet, scope: Scope): Promise<void> {
+export async function listFolder(builder: ResultBuilder, scope: Scope): Promise<void> {
   const { folder, filters } = scope;
   const finder = await folder.disk.finder();
   // A folder at the depth limit is known only by the files below it, so the walk goes on past the limit.
@@ -20,19 +20,19 @@ export async function listFolder(sheet: Sheet, scope: Scope): Promise<void> {
   }
   const files = scope.select(found, folds ? Infinity : filters.depth);
   if (files.length === 0) {
-    sheet.say(
+    builder.say(
       `${filters.pattern ? 'No file matches' : 'The folder is empty, or holds only what a listing skips'}: there are no ${scope.describe()}.`,
     );
     if (filters.pattern && !filters.pattern.text.includes('*')) {
-      sheet.note(
+      builder.note(
         'A glob matches the whole name of a file. Write *text* for a part of it, or folder/** for a folder.',
       );
     }
-    return scope.addNotes(sheet, found);
+    return scope.addNotes(builder, found);
   }
 
   const fitting = (rows: readonly Row[]) => {
-    let room = sheet.room;
+    let room = builder.room;
     const end = rows.findIndex(
       ([name], index) =>
         index === MOST_ROWS || (room -= Buffer.byteLength(scope.shown(name)) + COUNT_BYTES) < 0,
@@ -46,7 +46,7 @@ export async function listFolder(sheet: Sheet, scope: Scope): Promise<void> {
       depth++;
     rows = fold(files, depth);
     if (rows.length < files.length) {
-      sheet.note(
+      builder.note(
         `Cut off: ${files.length} files are too many to list, so folders at depth ${depth} are summed up. View one of them, or give a pattern.`,
       );
     }
@@ -56,16 +56,16 @@ export async function listFolder(sheet: Sheet, scope: Scope): Promise<void> {
   const plain = page.filter(([, inside]) => inside === undefined).map(([name]) => name);
   const measures = await folder.disk.measure(folder.path, plain);
   const shown = page.filter(([name, inside]) =>
-    sheet.add(
+    builder.add(
       `${oneRow(scope.shown(name))}\t${inside === undefined ? describe(measures.shift()) : counted(inside, 'file')}`,
     ),
   );
   if (shown.length < rows.length) {
-    sheet.note(
+    builder.note(
       `Cut off: showed ${shown.length} of ${rows.length} entries. Narrow path or pattern to see the rest.`,
     );
   }
-  scope.addNotes(sheet, found);
+  scope.addNotes(builder, found);
 }
 
 function fold(files: readonly string[], depth: number): Row[] {

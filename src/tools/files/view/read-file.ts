@@ -1,8 +1,8 @@
 import { isUtf8 } from 'node:buffer';
 import { Fault } from '../fault';
 import type { Target } from '../locator';
-import { counted, type Sheet } from '../sheet';
-import type { Sight } from '../sight';
+import { counted, type ResultBuilder } from '../result-builder';
+import type { SeenLines } from '../seen-lines';
 import { describeRef, tagOf, type LineRef } from '../text/line-id';
 import { Lines, type Span } from '../text/lines';
 import type { Pages } from './pages';
@@ -36,11 +36,11 @@ export interface Reading extends Range {
 
 /** Fetches a range, and returns what writes it down. */
 export async function readFile(
-  sheet: Sheet,
+  builder: ResultBuilder,
   { shown, size }: Target,
   pages: Pages,
   reading: Reading,
-): Promise<(sight: Sight) => void> {
+): Promise<(sight: SeenLines) => void> {
   const { wholeBytes } = reading;
   const counting = countsFromEnd(reading) || size <= wholeBytes ? pages.countLines() : undefined;
   const span = spanOf(reading, countsFromEnd(reading) ? await counting : undefined);
@@ -53,7 +53,7 @@ export async function readFile(
       whole: stopped && lines.ending(lines.count) === '' ? lines.count - 1 : lines.count,
     };
   };
-  const [total, attempt] = await Promise.all([counting, fetch(sheet.room)]);
+  const [total, attempt] = await Promise.all([counting, fetch(builder.room)]);
   const { lines, stopped, whole } =
     attempt.whole === 0 && attempt.stopped ? await fetch(wholeBytes + 1) : attempt;
 
@@ -64,45 +64,45 @@ export async function readFile(
     );
   }
   return (sight) => {
-    if (lines.count === 0) return sheet.say(`${shown} is empty: it has no lines.`);
+    if (lines.count === 0) return builder.say(`${shown} is empty: it has no lines.`);
     if (whole === 0) {
-      sheet.say(lines.text(1).toString('utf8', 0, sheet.room));
-      return sheet.note(
+      builder.say(lines.text(1).toString('utf8', 0, builder.room));
+      return builder.note(
         `Cut off: line ${span.first} is too long to be given an id. Use shell to read the rest of it.`,
       );
     }
     const wanted = Math.min(whole, span.last - span.first + 1);
     const add = (index: number, maxBytes?: number) =>
-      sheet.addLine(sight, span.first + index - 1, lines.text(index), { maxBytes });
+      builder.addLine(sight, span.first + index - 1, lines.text(index), { maxBytes });
     let added = 0;
     while (added < wanted && add(added + 1)) added++;
-    if (added === 0 && add(1, Math.max(0, sheet.room - ROW_OVERHEAD_BYTES))) {
+    if (added === 0 && add(1, Math.max(0, builder.room - ROW_OVERHEAD_BYTES))) {
       added = 1;
-      sheet.note('To see another part of that line, search the file with content.');
+      builder.note('To see another part of that line, search the file with content.');
     }
 
     const last = span.first + added - 1;
     const of = total === undefined ? `a file of ${size} bytes` : total;
     if (last < Math.min(span.last, total ?? Infinity) && (added < lines.count || stopped)) {
-      sheet.note(
+      builder.note(
         `Cut off: showed lines ${span.first}-${last} of ${of}. View again with start ${last + 1} for the rest.`,
       );
     } else if (span.first > 1 || last !== total) {
-      sheet.note(`Lines ${span.first}-${last} of ${of}.`);
+      builder.note(`Lines ${span.first}-${last} of ${of}.`);
     }
     for (const ref of [reading.start, reading.end]) {
       const index = (ref?.line ?? 0) - span.first + 1;
       if (ref?.tag !== undefined && index <= added && tagOf(lines.hash(index)) !== ref.tag) {
-        sheet.note(`The id ${describeRef(ref)} is stale: another line has that number now.`);
+        builder.note(`The id ${describeRef(ref)} is stale: another line has that number now.`);
       }
     }
-    noteOddities(sheet, lines.slice({ first: 1, last: added }));
+    noteOddities(builder, lines.slice({ first: 1, last: added }));
   };
 }
 
-function noteOddities(sheet: Sheet, bytes: Buffer): void {
+function noteOddities(builder: ResultBuilder, bytes: Buffer): void {
   if (!isUtf8(bytes))
-    sheet.note('Bytes that are not UTF-8 are shown as \uFFFD. An edit around them keeps them.');
+    builder.note('Bytes that are not UTF-8 are shown as \uFFFD. An edit around them keeps them.');
   if (/\r(?!\n)/.test(bytes.toString('latin1')))
-    sheet.note('A carriage return on its own does not end a line here.');
+    builder.note('A carriage return on its own does not end a line here.');
 }

@@ -1,7 +1,7 @@
 import type { Screen } from '../boundaries';
 import type { Found, Walk } from '../disk/disk';
 import type { Target } from '../locator';
-import type { Sheet } from '../sheet';
+import type { ResultBuilder } from '../result-builder';
 import type { Globs } from './globs';
 
 /** A command line on Windows holds 32,767 characters, and the names of a result's files go on one. */
@@ -58,9 +58,10 @@ export class Scope {
     return `files${matching} under ${this.folder.address}${deep}. ${skipped} and what .gitignore lists were skipped`;
   }
 
-  addNotes(sheet: Sheet, { stopped, caveat }: Found): void {
-    if (stopped) sheet.note('Cut off: the folder has too many files to walk whole. View a folder inside it.');
-    for (const note of [...(caveat ? [caveat] : []), ...this.screen.notes]) sheet.note(note);
+  addNotes(builder: ResultBuilder, { stopped, caveat }: Found): void {
+    if (stopped)
+      builder.note('Cut off: the folder has too many files to walk whole. View a folder inside it.');
+    for (const note of [...(caveat ? [caveat] : []), ...this.screen.notes]) builder.note(note);
   }
 }
 

@@ -2,8 +2,8 @@ import { basename, dirname, join, posix } from 'node:path';
 import type { Matches, Query } from '../disk/disk';
 import { MATCHES_IN_A_FILE } from '../disk/ripgrep';
 import type { Target } from '../locator';
-import { BRIEF_LINE_BYTES, counted, type Sheet } from '../sheet';
-import type { Sight } from '../sight';
+import { BRIEF_LINE_BYTES, counted, type ResultBuilder } from '../result-builder';
+import type { SeenLines } from '../seen-lines';
 import { Lines, type Span } from '../text/lines';
 import { firstBatch, oneRow, type Scope } from './scope';
 
@@ -11,7 +11,7 @@ export interface Search {
   readonly query: Query;
   readonly context: number;
   /** Lets the lines shown of a file be remembered. */
-  readonly see: <Result>(address: string, show: (sight: Sight) => Result) => Result;
+  readonly see: <Result>(address: string, show: (sight: SeenLines) => Result) => Result;
 }
 
 interface Hit {
@@ -20,15 +20,15 @@ interface Hit {
   readonly isMatch: boolean;
 }
 
-export async function searchFolder(sheet: Sheet, scope: Scope, search: Search): Promise<void> {
+export async function searchFolder(builder: ResultBuilder, scope: Scope, search: Search): Promise<void> {
   const { folder } = scope;
   const finder = await folder.disk.finder();
   // Names first: they can be sorted, counted and screened before any line of a file is fetched.
   const found = await finder.filesWith(scope.walk, search.query);
   const files = scope.select(found);
   if (files.length === 0) {
-    sheet.say(`No match for ${describe(search.query)} in the text ${scope.describe()}.`);
-    return scope.addNotes(sheet, found);
+    builder.say(`No match for ${describe(search.query)} in the text ${scope.describe()}.`);
+    return scope.addNotes(builder, found);
   }
 
   const batch = firstBatch(files);
@@ -39,7 +39,7 @@ export async function searchFolder(sheet: Sheet, scope: Scope, search: Search): 
       ? folder.host.origin + posix.join(folder.path, file)
       : join(folder.path, file);
     const heading = `${complete > 0 ? '\n' : ''}${oneRow(scope.shown(file))}:`;
-    const fitted = sheet.add(heading) && addHits(sheet, address, hits, search) === undefined;
+    const fitted = builder.add(heading) && addHits(builder, address, hits, search) === undefined;
     if (!fitted || hasTooMany(hits) || (isLast && matches.stopped)) {
       cut = true;
       break;
@@ -47,32 +47,37 @@ export async function searchFolder(sheet: Sheet, scope: Scope, search: Search): 
     complete++;
   }
   if (cut) {
-    sheet.note(
+    builder.note(
       `Cut off: there are matches in ${counted(files.length, 'file')}, and those of ${complete} are shown in full. ` +
         'Narrow path, pattern or content to see the rest.',
     );
   } else if (complete === 0) {
-    sheet.say('The files that matched changed during the search. Search again.');
+    builder.say('The files that matched changed during the search. Search again.');
   }
-  scope.addNotes(sheet, found);
+  scope.addNotes(builder, found);
 }
 
-export async function searchFile(sheet: Sheet, file: Target, span: Span, search: Search): Promise<void> {
+export async function searchFile(
+  builder: ResultBuilder,
+  file: Target,
+  span: Span,
+  search: Search,
+): Promise<void> {
   const finder = await file.disk.finder();
   const matches = await finder.lines(dirname(file.path), [basename(file.path)], search.query, search.context);
   const [{ hits: all } = { hits: [] }] = hitsByFile(matches);
   const hits = all.filter(({ line }) => line >= span.first && line <= span.last);
   const stopped = matches.stopped || hasTooMany(all);
-  const leftOut = hits.some(({ isMatch }) => isMatch) ? addHits(sheet, file.address, hits, search) : null;
+  const leftOut = hits.some(({ isMatch }) => isMatch) ? addHits(builder, file.address, hits, search) : null;
   if (typeof leftOut === 'number') {
-    sheet.note(`Cut off: there are more matches. Search again with start ${leftOut} for the rest.`);
+    builder.note(`Cut off: there are more matches. Search again with start ${leftOut} for the rest.`);
   } else if (stopped) {
-    sheet.note(
+    builder.note(
       `Cut off: the matching lines are too many or too long, so the search stopped at line ${all.at(-1)?.line ?? 1}. Narrow content.`,
     );
   } else if (leftOut === null) {
     const part = span.first > 1 || span.last < Infinity ? 'that range of ' : '';
-    sheet.say(`No match for ${describe(search.query)} in ${part}${file.address}.`);
+    builder.say(`No match for ${describe(search.query)} in ${part}${file.address}.`);
   }
 }
 
@@ -81,15 +86,20 @@ function hasTooMany(hits: readonly Hit[]): boolean {
 }
 
 /** Returns the first line that did not fit. */
-function addHits(sheet: Sheet, address: string, hits: readonly Hit[], search: Search): number | undefined {
+function addHits(
+  builder: ResultBuilder,
+  address: string,
+  hits: readonly Hit[],
+  search: Search,
+): number | undefined {
   const { query, context, see } = search;
   return see(address, (sight) => {
     let previous = Infinity;
     for (const { line, text } of hits) {
-      if (context > 0 && line > previous + 1) sheet.add('...');
+      if (context > 0 && line > previous + 1) builder.add('...');
       const at = text.length > BRIEF_LINE_BYTES && !query.regex ? text.indexOf(query.text) : 0;
       const from = Math.max(0, at - BRIEF_LINE_BYTES / 4);
-      if (!sheet.addLine(sight, line, text, { from, maxBytes: BRIEF_LINE_BYTES })) return line;
+      if (!builder.addLine(sight, line, text, { from, maxBytes: BRIEF_LINE_BYTES })) return line;
       previous = line;
     }
     return undefined;

@@ -1,14 +1,15 @@
 import * as z from 'zod';
-import { builtinTool, succeeded } from '../../builtin';
-import type { Session } from '../../session';
-import { abortSignalOf } from '../../signal';
-import type { Action, Tool } from '../../tool';
+import { succeeded } from '../../../contracts/results';
+import { builtinTool } from '../../builtin';
+import type { Session } from '../../../contracts/session';
+import { abortSignalOf } from '../../../contracts/signal';
+import type { Action, Tool } from '../../../contracts/tool';
 import { exactly, lineArgument, pathArgument } from '../arguments';
 import { describeBinary, refuseSealed, wrongKind, type Target } from '../locator';
 import { explain, failure, refuse } from '../outcome';
-import { Sheet } from '../sheet';
+import { ResultBuilder } from '../result-builder';
 import { isBinary } from '../text/lines';
-import type { Workbench } from '../workbench';
+import type { FileToolServices } from '../services';
 import { parseGlobs } from './globs';
 import { listFolder } from './list-folder';
 import { openPages } from './pages';
@@ -48,7 +49,7 @@ const input = exactly({
 
 type Input = z.output<typeof input>;
 
-export function viewTool(bench: Workbench): Tool {
+export function viewTool(bench: FileToolServices): Tool {
   return builtinTool({
     name: 'view',
     group: 'files',
@@ -62,7 +63,7 @@ export function viewTool(bench: Workbench): Tool {
   });
 }
 
-async function prepare(bench: Workbench, args: Input, session: Session): Promise<Action> {
+async function prepare(bench: FileToolServices, args: Input, session: Session): Promise<Action> {
   const pattern = args.pattern ? { text: args.pattern, globs: parseGlobs(args.pattern) } : undefined;
   const filters = { pattern, depth: args.max_depth, hidden: args.include_hidden ?? false };
   const claim = await bench.locator.claim(args.path, session, 'read');
@@ -86,36 +87,43 @@ async function prepare(bench: Workbench, args: Input, session: Session): Promise
   };
 }
 
-async function view(bench: Workbench, target: Target, args: Input, filters: Filters, session: Session) {
+async function view(
+  bench: FileToolServices,
+  target: Target,
+  args: Input,
+  filters: Filters,
+  session: Session,
+) {
   const { output, limits } = bench.config();
-  const sheet = new Sheet(output.resultTextBytes);
-  const see: Search['see'] = (address, show) => bench.sights.update(session.id, address, show);
+  const builder = new ResultBuilder(output.resultTextBytes);
+  const see: Search['see'] = (address, show) => bench.seenLines.update(session.id, address, show);
   const { content, regex = false, context = 0 } = args;
   const search = content ? { query: { text: content, regex }, context, see } : undefined;
 
   if (target.kind === 'folder') {
     const scope = new Scope(target, filters, await bench.boundaries.screen(target));
-    await (search ? searchFolder(sheet, scope, search) : listFolder(sheet, scope));
-    if (args.start ?? args.end) sheet.note('start and end apply to a file, not to a folder.');
-    return sheet.toString();
+    await (search ? searchFolder(builder, scope, search) : listFolder(builder, scope));
+    if (args.start ?? args.end) builder.note('start and end apply to a file, not to a folder.');
+    return builder.toString();
   }
   if (target.kind !== 'file') throw wrongKind(target);
 
   const pages = await openPages(target);
   const { head } = pages;
   if (isBinary(head)) {
-    sheet.say(describeBinary(target, head));
+    builder.say(describeBinary(target, head));
   } else if (head.length === 0) {
-    sheet.say(`${target.shown} is empty: it has no lines.`);
+    builder.say(`${target.shown} is empty: it has no lines.`);
   } else if (search) {
     const total = countsFromEnd(args) ? await pages.countLines() : undefined;
-    await searchFile(sheet, target, spanOf(args, total), search);
+    await searchFile(builder, target, spanOf(args, total), search);
   } else {
     see(
       target.address,
-      await readFile(sheet, target, pages, { ...args, wholeBytes: limits.editableFileBytes }),
+      await readFile(builder, target, pages, { ...args, wholeBytes: limits.editableFileBytes }),
     );
   }
-  if (bench.isUnsaved(target)) sheet.note('This is the file on disk. The editor has unsaved changes to it.');
-  return sheet.toString();
+  if (bench.isUnsaved(target))
+    builder.note('This is the file on disk. The editor has unsaved changes to it.');
+  return builder.toString();
 }

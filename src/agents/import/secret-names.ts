@@ -1,0 +1,40 @@
+import type { Secrets } from '../../secrets/secrets';
+
+/** Names an import's secrets. It never takes a stored one's name, so no file gets a secret by guessing. */
+export class SecretNames {
+  private readonly taken: Set<string>;
+  private readonly given = new Map<string, string>();
+  private readonly values = new Map<string, string | undefined>();
+
+  constructor(stored: Pick<Secrets, 'names'>) {
+    this.taken = new Set(stored.names());
+  }
+
+  readonly reference = (wish: string, value?: string): string => {
+    const key = JSON.stringify([wish, value]);
+    let name = this.given.get(key);
+    if (name === undefined) {
+      const base =
+        wish
+          .replace(/[^\w.-]+/g, '-')
+          .replace(/^[.-]+/, '')
+          .slice(0, 90) || 'secret';
+      name = base;
+      for (let count = 2; this.taken.has(name); count++) name = `${base}-${count}`;
+      this.taken.add(name);
+      this.given.set(key, name);
+      this.values.set(name, value);
+    }
+    return `\${secret:${name}}`;
+  };
+
+  /** The secrets named here that a helper uses, each with its value if the source had one. */
+  usedBy(helper: unknown): { name: string; value: string | undefined }[] {
+    const names = [...JSON.stringify(helper).matchAll(/\$\{secret:([\w.-]+)\}/g)].map(
+      ([, name = '']) => name,
+    );
+    return [...new Set(names)]
+      .filter((name) => this.values.has(name))
+      .map((name) => ({ name, value: this.values.get(name) }));
+  }
+}

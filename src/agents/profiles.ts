@@ -1,0 +1,117 @@
+import { randomBytes, timingSafeEqual } from 'node:crypto';
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import * as z from 'zod/mini';
+import type { WorkspacePaths } from '../state/workspace-paths';
+import type { BuiltinGroup } from '../config/schema/config';
+import { JsonFileStore } from '../state/json-file-store';
+import { HOME_STORES } from '../state/stores';
+
+/** How one agent was set up. The agent is known by its token, never by the name it claims. */
+export interface AgentProfile {
+  id: string;
+  label: string;
+  token: string;
+  /** Undefined until the user has chosen who asks. */
+  asksItself: boolean | undefined;
+  builtins: Record<BuiltinGroup, boolean>;
+}
+
+export interface ProfileChoices {
+  label?: string;
+  asksItself?: boolean | undefined;
+  builtins?: Partial<Record<BuiltinGroup, boolean>>;
+}
+
+const storedSchema = z.object({
+  label: z.string(),
+  token: z.string(),
+  asksItself: z.optional(z.boolean()),
+  builtins: z.object({ shell: z.boolean(), jobs: z.boolean(), files: z.boolean() }),
+});
+
+const ID = /^[a-z0-9][a-z0-9_-]{0,39}$/;
+// A token names its profile, so that checking one reads a single file.
+const TOKEN = /^ck_([a-z0-9_-]{1,40})_[0-9a-f]{48}$/;
+/** Two changes this close may bear the same time, on the coarsest file system. */
+const FILE_CLOCK_MS = 2000;
+
+/** A profile that is not stored yet. */
+export function newProfile(id: string): AgentProfile {
+  if (!ID.test(id)) {
+    throw new Error(`${JSON.stringify(id)} cannot name an agent. Use up to 40 of a-z, 0-9, - and _.`);
+  }
+  const token = `ck_${id}_${randomBytes(24).toString('hex')}`;
+  return { id, label: id, token, asksItself: undefined, builtins: { shell: true, jobs: true, files: true } };
+}
+
+export function withChoices(profile: AgentProfile, choices: ProfileChoices): AgentProfile {
+  return { ...profile, ...choices, builtins: { ...profile.builtins, ...choices.builtins } };
+}
+
+/** Shared by all workspaces, and checked afresh each time, so that a removal holds at once. */
+export class AgentProfiles {
+  readonly folder: string;
+  private readonly store: JsonFileStore<z.infer<typeof storedSchema>>;
+  private readonly settled = new Map<string, { file: string; changedAt: number; profile?: AgentProfile }>();
+
+  constructor(paths: Pick<WorkspacePaths, 'home'>) {
+    this.folder = join(paths.home, HOME_STORES.agentProfiles);
+    this.store = new JsonFileStore(this.folder, storedSchema);
+  }
+
+  get(id: string): AgentProfile | undefined {
+    const stored = this.store.get(id);
+    return stored && { id, asksItself: undefined, ...stored };
+  }
+
+  ensure(id: string, defaults: ProfileChoices = {}): AgentProfile {
+    return this.get(id) ?? this.save(withChoices(newProfile(id), defaults));
+  }
+
+  update(id: string, patch: ProfileChoices): AgentProfile {
+    return this.save(withChoices(this.get(id) ?? newProfile(id), patch));
+  }
+
+  save(profile: AgentProfile): AgentProfile {
+    const { id, ...stored } = profile;
+    this.store.set(id, stored);
+    return profile;
+  }
+
+  byToken(token: string): AgentProfile | undefined {
+    const id = TOKEN.exec(token)?.[1];
+    const profile = id === undefined ? undefined : this.current(id);
+    return profile && isSame(profile.token, token) ? profile : undefined;
+  }
+
+  list(): AgentProfile[] {
+    return this.store
+      .keys()
+      .sort()
+      .flatMap((id) => this.get(id) ?? []);
+  }
+
+  remove(id: string): void {
+    this.store.delete(id);
+  }
+
+  /** `get`, for every request: a file that has not changed is not read again. */
+  private current(id: string): AgentProfile | undefined {
+    const known = this.settled.get(id);
+    const file = known?.file ?? this.store.file(id);
+    const changedAt = statSync(file, { throwIfNoEntry: false })?.ctimeMs;
+    if (changedAt === undefined) return undefined;
+    if (changedAt === known?.changedAt) return known.profile;
+    const isSettled = Date.now() - changedAt > FILE_CLOCK_MS;
+    const profile = this.get(id);
+    if (isSettled) this.settled.set(id, { file, changedAt, profile });
+    return profile;
+  }
+}
+
+/** A token's length is no secret. */
+function isSame(token: string, given: string): boolean {
+  const [ours, theirs] = [Buffer.from(token), Buffer.from(given)];
+  return ours.length === theirs.length && timingSafeEqual(ours, theirs);
+}

@@ -1,0 +1,63 @@
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { AGENTS, type AgentId } from '../import/agents';
+import { userSettingsFile } from '../import/claude-settings';
+import type { Table } from '../../config/jsonc';
+import { valueIn, type PlacedEdit } from './file-edits';
+
+/** What makes exactly one of the agent and Callkeeper ask. */
+export interface Asking {
+  /** Keys of Callkeeper's entry in the agent's file. An undefined one is removed. */
+  entry?: Table;
+  edits?: PlacedEdit[];
+  /** What no file can do, and so is left to the user. */
+  note?: string;
+}
+
+const CURSOR_RULE = 'callkeeper:*';
+
+/** Until the user has chosen, the agent's own approvals stay as they are. */
+export function askingOf(agent: AgentId, asksItself: boolean | undefined): Asking {
+  const { label } = AGENTS[agent];
+  if (asksItself === undefined) {
+    return { note: `Callkeeper will ask, and ${label} may too. To be asked only once, choose who asks.` };
+  }
+  const asking = switchOf(agent, !asksItself);
+  if (!asksItself) return asking;
+  return { ...asking, note: `Only ${label} will ask. Keep its own approvals on for Callkeeper's tools.` };
+}
+
+function switchOf(agent: AgentId, quiet: boolean): Asking {
+  const byHand = (step: string) => `Callkeeper will ask. To be asked only once, ${step}.`;
+  switch (agent) {
+    case 'claude-code': {
+      const path = ['permissions', 'allow'];
+      const allow = (item: string, present: boolean) => ({ file: userSettingsFile(), path, item, present });
+      return {
+        edits: [allow('mcp__callkeeper', quiet), ...(quiet ? [] : [allow('mcp__callkeeper__*', false)])],
+      };
+    }
+    case 'gemini':
+      return { entry: { trust: quiet || undefined } };
+    case 'codex':
+      return { entry: { default_tools_approval_mode: quiet ? 'approve' : undefined } };
+    case 'cursor': {
+      const [file, path] = [join(homedir(), '.cursor', 'permissions.json'), ['mcpAllowlist']];
+      // A list here replaces the one in Cursor's settings, which we cannot read, so none is started.
+      return Array.isArray(valueIn(file, path))
+        ? { edits: [{ file, path, item: CURSOR_RULE, present: quiet }] }
+        : { note: byHand(`add ${CURSOR_RULE} to the MCP allowlist in Cursor Settings`) };
+    }
+    case 'cline':
+      // Its `autoApprove` list has no wildcard, and newer releases go by this toggle alone.
+      return {
+        entry: quiet ? {} : { autoApprove: undefined },
+        note: byHand(
+          `turn on "Use MCP servers" in Cline's Auto-approve menu, which covers its other servers too`,
+        ),
+      };
+    case 'vscode':
+    case 'claude-desktop':
+      return { note: byHand(`let ${AGENTS[agent].label} always allow Callkeeper's tools`) };
+  }
+}

@@ -1,0 +1,172 @@
+import { sep } from 'node:path';
+import { AgentProfiles, newProfile, withChoices, type AgentProfile } from '../profiles';
+import { AGENTS, existingFiles, type AgentId } from '../import/agents';
+import { restrictionsOn } from '../import/claude-settings';
+import { convert, namesFor, runsSameServer, type WrittenHelper } from '../import/convert';
+import { NotPortable } from '../import/dialect-variables';
+import { readSource, realPath, type Entry, type Source } from '../import/source';
+import { valueAt } from '../../config/jsonc';
+import { launcherPath } from '../launcher';
+import type { LiveConfig } from '../../config/live-config';
+import type { WorkspacePaths } from '../../state/workspace-paths';
+import type { BuiltinGroup } from '../../config/schema/config';
+import { writeText } from '../../config/text-file';
+import { askingOf } from './asking';
+import { editFile, readAgentFile, type EditedFile, type PlacedEdit } from './file-edits';
+import { profileIdOf, rememberSteps } from './undo';
+import { connectEdits, entryEdits, serverEntry, switchOffEdit, type Connection } from './wiring';
+
+export { undoSetup } from './undo';
+
+/** What is left out keeps its value from an earlier setup. */
+export interface SetupChoices {
+  builtins?: Partial<Record<BuiltinGroup, boolean>>;
+  asksItself?: boolean;
+  /** The host's HTTP address, to use in place of the launcher. */
+  httpUrl?: string;
+}
+
+export interface SetupPlan {
+  profile: AgentProfile;
+  changes: EditedFile[];
+  notes: string[];
+}
+
+interface Context {
+  paths: WorkspacePaths;
+  config: LiveConfig;
+}
+
+/** These start their servers in no project's folder. */
+const PINNED: AgentId[] = ['claude-desktop', 'cline'];
+
+/** The agent's profile as it is, or as a first setup would make it. */
+export function currentProfile(agent: AgentId, paths: WorkspacePaths): AgentProfile {
+  const id = profileIdOf(agent);
+  // All but Claude Desktop have file tools of their own.
+  const defaults = { label: AGENTS[agent].label, builtins: { files: agent === 'claude-desktop' } };
+  return new AgentProfiles(paths).get(id) ?? withChoices(newProfile(id), defaults);
+}
+
+/** Changes nothing. Throws, naming the line, if one of the agent's files is broken. */
+export function planSetup(agent: AgentId, context: Context, choices: SetupChoices = {}): SetupPlan {
+  const { paths } = context;
+  const profile = chosen(currentProfile(agent, paths), choices);
+  const { label } = AGENTS[agent];
+  const [folder] = paths.folders;
+  const pinned = PINNED.includes(agent) ? folder : undefined;
+  const workspace = agent === 'cursor' ? '${workspaceFolder}' : pinned;
+  const connection = connectionOf(profile, paths, choices, workspace);
+  const asking = askingOf(agent, profile.asksItself);
+  const edits = connectEdits(agent, connection, asking.entry);
+  for (const { file } of edits) refuseInWorkspace(file, paths);
+  edits.push(...(asking.edits ?? []));
+
+  const notes: string[] = [];
+  for (const file of existingFiles(agent, paths.folders)) {
+    const source = readSource(file, paths.folders, agent);
+    if (Array.isArray(valueAt(source.parsed.value, ['mcp', 'allowed']))) {
+      edits.push({ file, path: ['mcp', 'allowed'], item: 'callkeeper', present: true });
+    }
+    for (const entry of source.entries.filter(({ name }) => name !== 'callkeeper')) {
+      const standing = standingOf(source, entry, context);
+      if (standing === 'hosted') edits.push(switchOffEdit(agent, file, entry));
+      if (standing === 'hosted' && agent === 'claude-code') notes.push(...lapsingRules(entry, paths));
+      if (standing === 'not hosted')
+        notes.push(`${entry.name} stays in ${label}, as Callkeeper does not run it. It is in ${file}`);
+    }
+  }
+  if (folder && (pinned ?? choices.httpUrl)) {
+    notes.push(
+      `${label} will use the workspace ${folder} wherever it runs. Set it up from another to move it.`,
+    );
+  }
+  if (asking.note) notes.push(asking.note);
+  return { profile, notes, changes: changesOf(edits) };
+}
+
+/** New choices for an agent that is set up. Its files must follow who asks, or else nobody might. */
+export function planAsking(agent: AgentId, paths: WorkspacePaths, choices: SetupChoices): SetupPlan {
+  const profile = chosen(currentProfile(agent, paths), choices);
+  const { entry, edits = [], note } = askingOf(agent, profile.asksItself);
+  return { profile, notes: note ? [note] : [], changes: changesOf([...entryEdits(agent, entry), ...edits]) };
+}
+
+export function applySetup({ profile, changes }: SetupPlan, paths: WorkspacePaths): void {
+  // An agent may have written to its file while the diff was being read.
+  const fresh = changes.map(({ file, edits }) => editFile(file, readAgentFile(file), edits));
+  rememberSteps(paths, profile.id, fresh);
+  new AgentProfiles(paths).save(profile);
+  for (const { file, after } of fresh) writeText(file, after, { ownerOnly: after.includes(profile.token) });
+}
+
+/** For any other agent: stores a profile, and returns the JSON to paste into its user-wide settings. */
+export function setupSnippet(name: string, paths: WorkspacePaths, choices: SetupChoices = {}): string {
+  const profiles = new AgentProfiles(paths);
+  const id = profileIdOf(name);
+  const profile = profiles.save(chosen(profiles.get(id) ?? newProfile(id), choices));
+  const callkeeper = serverEntry(connectionOf(profile, paths, choices));
+  return JSON.stringify({ mcpServers: { callkeeper } }, null, 2);
+}
+
+function chosen(
+  profile: AgentProfile,
+  { builtins, asksItself = profile.asksItself }: SetupChoices,
+): AgentProfile {
+  return withChoices(profile, { builtins, asksItself });
+}
+
+function connectionOf(
+  { token }: AgentProfile,
+  paths: WorkspacePaths,
+  { httpUrl }: SetupChoices,
+  workspace?: string,
+): Connection {
+  return httpUrl ? { token, url: httpUrl } : { token, workspace, launcher: launcherPath(paths.home) };
+}
+
+function refuseInWorkspace(file: string, { folders }: WorkspacePaths): void {
+  const folder = folders.find((candidate) => realPath(file).startsWith(candidate + sep));
+  if (!folder) return;
+  throw new Error(
+    `${file} lies in the workspace ${folder}, where no token may be written. Use a snippet instead.`,
+  );
+}
+
+/** A user-wide server counts as hosted only if it is so in every workspace. */
+function standingOf(source: Source, entry: Entry, { config }: Context): 'hosted' | 'not hosted' | 'off' {
+  let server: WrittenHelper;
+  try {
+    server = convert(
+      source,
+      entry,
+      () => '${secret:}',
+      () => undefined,
+    );
+  } catch (error) {
+    if (error instanceof NotPortable) return 'not hosted';
+    throw error;
+  }
+  if (server.disabled) return 'off';
+  const settings = entry.scope === 'user' ? config.written('user').settings : config.current;
+  const hosted = namesFor(source, entry).some((name) => {
+    const helper = valueAt(settings, ['mcpServers', name]) as WrittenHelper | undefined;
+    return helper && !helper.disabled && runsSameServer(helper, server);
+  });
+  return hosted ? 'hosted' : 'not hosted';
+}
+
+function lapsingRules({ name }: Entry, { folders }: WorkspacePaths): string[] {
+  return restrictionsOn(name, folders).map(
+    (rule) => `Claude Code's rule ${rule} will no longer match. Add one like it to "approvals.rules".`,
+  );
+}
+
+function changesOf(edits: PlacedEdit[]): EditedFile[] {
+  return [...new Set(edits.map(({ file }) => file))]
+    .map((file) => {
+      const own = edits.flatMap(({ file: target, ...edit }) => (target === file ? [edit] : []));
+      return editFile(file, readAgentFile(file), own);
+    })
+    .filter(({ before, after }) => before !== after);
+}

@@ -1,0 +1,76 @@
+import { createHash } from 'node:crypto';
+import { join } from 'node:path';
+import * as z from 'zod';
+import { AgentProfiles } from '../profiles';
+import type { FileChange } from '../import/plan';
+import { agentNamed } from '../import/agents';
+import type { WorkspacePaths } from '../../state/workspace-paths';
+import { JsonFileStore } from '../../state/json-file-store';
+import { maskedDiff } from '../../config/text-diff';
+import { writeText } from '../../config/text-file';
+import { editFile, readAgentFile, type EditedFile } from './file-edits';
+import { HOME_STORES } from '../../state/stores';
+
+const path = z.array(z.union([z.string(), z.number()])).readonly();
+const stepSchema = z.object({
+  file: z.string(),
+  /** Absent if setup made the file. */
+  before: z.string().optional(),
+  afterDigest: z.string(),
+  inverse: z.array(
+    z.union([
+      z.object({ path, item: z.string(), present: z.boolean() }),
+      z.object({ path, value: z.unknown().optional() }).transform(({ path, value }) => ({ path, value })),
+    ]),
+  ),
+});
+
+type Home = Pick<WorkspacePaths, 'home'>;
+
+const stepsStore = ({ home }: Home) => new JsonFileStore(join(home, HOME_STORES.setups), z.array(stepSchema));
+const digestOf = (text: string) => createHash('sha256').update(text).digest('hex');
+
+export function profileIdOf(agent: string): string {
+  const id = agentNamed(agent) ?? agent;
+  return id === 'vscode' ? 'vscode-chat' : id;
+}
+
+export function rememberSteps(paths: Home, profileId: string, changes: readonly EditedFile[]): void {
+  const store = stepsStore(paths);
+  const steps = changes.map(({ file, before, after, existed, inverse }) => {
+    return { file, before: existed ? before : undefined, afterDigest: digestOf(after), inverse };
+  });
+  store.set(profileId, [...(store.get(profileId) ?? []), ...steps]);
+}
+
+/**
+ * Takes back every setup of an agent, and revokes its token. A file that nobody has changed since gets
+ * its old bytes back; in any other, only setup's own edits are reversed.
+ */
+export function undoSetup(agent: string, paths: Home, { dryRun = false } = {}): FileChange[] {
+  const id = profileIdOf(agent);
+  const store = stepsStore(paths);
+  const profiles = new AgentProfiles(paths);
+  const steps = store.get(id);
+  if (!steps && !profiles.get(id)) throw new Error(`${agent} is not set up, so there is nothing to undo.`);
+
+  const restored = [...new Set(steps?.map(({ file }) => file))].map((file) => {
+    const now = readAgentFile(file);
+    const text = (steps ?? [])
+      .filter((step) => step.file === file)
+      .reduceRight((text, { before, afterDigest, inverse }) => {
+        if (text === undefined) return undefined;
+        return digestOf(text) === afterDigest ? before : editFile(file, text, inverse).after;
+      }, now);
+    return { file, now, text };
+  });
+  const changed = restored.filter(({ now, text }) => now !== text);
+  if (!dryRun) {
+    for (const { file, text } of changed) writeText(file, text);
+    profiles.remove(id);
+    store.delete(id);
+  }
+  return changed.map(({ file, now = '', text = '' }) => {
+    return { file, before: now, after: text, diff: maskedDiff(file, now, text) };
+  });
+}

@@ -1,0 +1,46 @@
+import type { Config } from '../../config/schema/config';
+import { addEvidence } from '../../health/evidence';
+import type { VerifierContext } from '../../health/verifiers';
+import type { Journal } from '../../records/journal';
+import type { CallRecord } from '../../records/record';
+import type { UnresolvedEffects } from './unresolved-effects';
+import { chosenVerifiers, planFor, verify } from '../verification';
+
+export type RecordedCall = Pick<
+  CallRecord,
+  'call_id' | 'name' | 'arguments' | 'arguments_altered' | 'evidence'
+>;
+
+interface RecheckParts {
+  config: () => Config;
+  journal: Journal;
+  unresolved: UnresolvedEffects;
+}
+
+/** Asks the destination again about a call whose reply was lost. A host cannot read, so the caller brings the record. */
+export async function recheck(
+  record: RecordedCall,
+  parts: RecheckParts,
+  verifierContext: VerifierContext,
+): Promise<void> {
+  const { call_id, name, evidence: known } = record;
+  const plan = planFor(parts.config(), name);
+  if (known.request?.reply?.kind !== 'lost')
+    throw new Error('Only a call whose reply was lost can be checked again.');
+  if (!plan.effect && !plan.outcome)
+    throw new Error(`${name} has no verifier. Add one, or decide for yourself.`);
+  if (record.arguments_altered) {
+    throw new Error(
+      'Its recorded arguments are masked or cut, so a verifier cannot use them. Decide for yourself.',
+    );
+  }
+  const key = known.effect?.operation_key;
+  const receipts = await verify(
+    plan,
+    { args: record.arguments, lostSince: known.request.sent_at ?? 0 },
+    verifierContext,
+  );
+  const evidence = addEvidence(chosenVerifiers(plan, key), receipts);
+  parts.journal.appendEvidence(call_id, evidence, 'Checked again by the user.');
+  if (key) parts.unresolved.update(key, call_id, evidence);
+}

@@ -1,0 +1,127 @@
+import { join } from 'node:path';
+import * as z from 'zod/mini';
+import type { WorkspacePaths } from '../../state/workspace-paths';
+import { JsonFileStore } from '../../state/json-file-store';
+import { effectOf } from '../../health/classify';
+import type { Evidence } from '../../health/evidence';
+import type { Journal } from '../../records/journal';
+import type { Operation } from '../operations';
+import { WORKSPACE_STORES } from '../../state/stores';
+
+const effectSchema = z.object({
+  callId: z.string(),
+  sentAt: z.number(),
+  /**
+   * - `unknown`: it may have happened.
+   * - `absent`: a verifier found nothing. The helper may still have been at work, so a retry looks again.
+   * - `happened`: a verifier found the change.
+   * - `answered`: a late reply or the user said that it happened, and the agent has yet to hear so.
+   */
+  effect: z.enum(['unknown', 'absent', 'happened', 'answered']),
+});
+
+/** A call that may have acted, and whose reply was lost. */
+export type UnresolvedEffect = z.infer<typeof effectSchema> & { key: string };
+
+/** The operations that must not simply be dispatched again. They last across restarts. */
+export class UnresolvedEffects {
+  /** By operation. Several of its calls may have been in flight when their helper died. */
+  private readonly store: JsonFileStore<z.infer<typeof effectSchema>[]>;
+  /** What could not be stored, as on a full disk. It blocks all the same. */
+  private readonly unsaved = new Map<string, UnresolvedEffect[]>();
+
+  constructor(
+    paths: WorkspacePaths,
+    private readonly journal: Journal,
+  ) {
+    this.store = new JsonFileStore(
+      join(paths.state, WORKSPACE_STORES.unresolvedEffects),
+      z.array(effectSchema),
+    );
+    journal.on('resumed', () =>
+      new Map(this.unsaved).forEach((unresolved, key) => this.save(key, unresolved)),
+    );
+  }
+
+  about({ key, wholeKey }: Operation): UnresolvedEffect[] {
+    return wholeKey === key ? this.get(key) : [...this.get(key), ...this.get(wholeKey)];
+  }
+
+  all(): UnresolvedEffect[] {
+    return [...new Set([...this.store.keys(), ...this.unsaved.keys()])].flatMap((key) => this.get(key));
+  }
+
+  keep(doubt: UnresolvedEffect): void {
+    this.save(doubt.key, [...this.besides(doubt), doubt]);
+  }
+
+  lift(doubt: UnresolvedEffect): void {
+    this.save(doubt.key, this.besides(doubt));
+  }
+
+  /** Moves the doubt about a call, if there still is one, to what the evidence now says. */
+  update(key: string, callId: string, evidence: Evidence): void {
+    const doubt = this.readable(key).find((one) => one.callId === callId);
+    if (!doubt || doubt.effect === 'answered') return;
+    const reply = evidence.request?.reply?.kind ?? 'lost';
+    if (reply === 'result') this.keep({ ...doubt, effect: 'answered' });
+    else if (reply !== 'lost') this.lift(doubt);
+    // Evidence of another layer, such as a refreshed catalog, says nothing about the effect.
+    else if (evidence.effect?.receipt ?? evidence.outcome?.receipt)
+      this.keep({ ...doubt, effect: effectOf(evidence) });
+  }
+
+  /** Appends the user's word on whether a call's change happened, and lifts its block. */
+  decide(callId: string, happened: boolean): void {
+    const reason = happened ? undefined : 'the user found that the change did not happen';
+    const receipt = { status: happened ? 'passed' : 'failed', at: Date.now(), reason } as const;
+    const note = `The user decided that it ${happened ? 'happened' : 'did not happen'}.`;
+    const evidence: Evidence = { effect: { verifier: { kind: 'user' }, receipt } };
+    this.journal.appendEvidence(callId, evidence, note);
+    this.journal.flush();
+    for (const doubt of this.all().filter((one) => one.callId === callId)) {
+      if (happened) this.keep({ ...doubt, effect: 'answered' });
+      else this.lift(doubt);
+    }
+  }
+
+  private get(key: string): UnresolvedEffect[] {
+    return this.unsaved.get(key) ?? this.store.get(key)?.map((stored) => ({ ...stored, key })) ?? [];
+  }
+
+  /** A damaged file refuses a new call, but must not keep a dispatched one from ending. */
+  private readable(key: string): UnresolvedEffect[] {
+    try {
+      return this.get(key);
+    } catch {
+      return [];
+    }
+  }
+
+  private besides({ key, callId }: UnresolvedEffect): UnresolvedEffect[] {
+    return this.readable(key).filter((other) => other.callId !== callId);
+  }
+
+  private save(key: string, unresolved: UnresolvedEffect[]): void {
+    const stored = unresolved.map(({ callId, sentAt, effect }) => ({ callId, sentAt, effect }));
+    try {
+      if (stored.length > 0) this.store.set(key, stored);
+      else this.store.delete(key);
+      this.unsaved.delete(key);
+    } catch {
+      this.unsaved.set(key, unresolved);
+    }
+  }
+}
+
+/** A doubt can be weeks old, and whoever reads of it must be able to tell. */
+export function firstAttempt({ callId, sentAt }: UnresolvedEffect): string {
+  return `The first attempt (call ${callId}, sent ${new Date(sentAt).toISOString().slice(0, 16)}Z)`;
+}
+
+/** For the user who is asked about a retry, and for the agent whose retry is refused. */
+export function retryWarning(doubt: UnresolvedEffect): string {
+  return doubt.effect === 'happened'
+    ? `${firstAttempt(doubt)} lost its reply, but it did happen: its verifier found the change. Running it again would do it twice.`
+    : `${firstAttempt(doubt)} lost its reply, and may have happened. Running it again could do it twice.`;
+}

@@ -1,0 +1,188 @@
+import { META } from '../../mcp/protocol';
+import {
+  claimedRevision,
+  cutOff,
+  dated,
+  encode,
+  failure,
+  INTERNAL_ERROR,
+  listChanges,
+  ownReply,
+  type Id,
+  type Message,
+} from './messages';
+
+/** A message as it arrived, so that passing it on costs no second `JSON.stringify`. */
+export type Line = string;
+
+export interface AgentEnd {
+  send(line: Line): void;
+  /** Ends a request, with its reply or, if it was cancelled, with none. */
+  reply(id: Id, line?: Line): void;
+}
+
+interface Request {
+  readonly message: Message;
+  readonly line: Line;
+  sent: boolean;
+  /** The agent has had what it waits for: our own reply, or the acknowledgement of a listen. */
+  served: boolean;
+}
+
+const REPLAY_ID = 'callkeeper-replay-';
+const LISTEN = 'subscriptions/listen';
+const JOB_URI = 'callkeeper://jobs/';
+
+const subscriptionKey = ({ params }: Message) => `uri ${String(params?.uri)}`;
+
+/** What an agent has asked for and set up, kept so that one host can take over from another. */
+export class ReplayState {
+  private toHost: ((line: Line) => void) | undefined;
+  private readonly requests = new Map<Id, Request>();
+  /** The requests that a new host must hear again: the handshake, the log level and subscriptions. */
+  private readonly standing = new Map<string, Message>();
+  /** Each host counts its questions from 0, so a late answer under the host's id could fit the wrong one. */
+  private readonly questions = new Map<Id, Id>();
+  private lastQuestion = 0;
+  private initialized = false;
+  private hadHost = false;
+
+  constructor(private readonly agent: AgentEnd) {}
+
+  /** The requests on which the agent is waiting. */
+  awaited(): Message[] {
+    return [...this.requests.values()].filter(({ served }) => !served).map(({ message }) => message);
+  }
+
+  fromAgent(message: Message, line: Line): void {
+    const { id, method } = message;
+    if (method === undefined) return this.answerQuestion(message);
+    if (id !== undefined && id !== null) {
+      const sent = this.toHost !== undefined;
+      const waits = !sent && method === 'tools/call';
+      this.requests.set(id, {
+        message,
+        line: waits ? encode(dated(message, Date.now())) : line,
+        sent,
+        served: false,
+      });
+    } else if (method === 'notifications/initialized') {
+      this.initialized = true;
+    } else if (method === 'notifications/cancelled') {
+      const cancelled = message.params?.requestId as Id;
+      if (this.requests.delete(cancelled)) this.agent.reply(cancelled);
+    }
+    this.toHost?.(line);
+  }
+
+  fromHost(message: Message, line: Line): void {
+    const { id, method } = message;
+    if (id === undefined || id === null) return this.notify(message, line);
+    if (method !== undefined) {
+      this.questions.set(++this.lastQuestion, id);
+      return this.agent.send(encode({ ...message, id: this.lastQuestion }));
+    }
+    const request = this.requests.get(id);
+    if (!request) return;
+    this.requests.delete(id);
+    if (message.error === undefined) this.remember(request.message);
+    if (!request.served || request.message.method === LISTEN) this.agent.reply(id, line);
+  }
+
+  link(toHost: (line: Line) => void): void {
+    this.toHost = toHost;
+    [...this.standing.values()].forEach((message, index) => {
+      toHost(encode({ ...message, id: REPLAY_ID + index }));
+    });
+    for (const request of this.requests.values()) {
+      request.sent = true;
+      toHost(request.line);
+    }
+    if (this.initialized) {
+      toHost(encode({ method: 'notifications/initialized' }));
+      if (this.hadHost) for (const change of listChanges()) this.agent.send(encode(change));
+    }
+    this.hadHost = true;
+  }
+
+  /** A call that the host may have received is answered here, and never sent again. The rest only read. */
+  unlink(): void {
+    this.toHost = undefined;
+    for (const [id, request] of this.requests) {
+      const { message, sent, served } = request;
+      request.sent = false;
+      if (sent && message.method === 'tools/call') {
+        this.end(id, cutOff(id, message.params?.name, claimedRevision(message) !== undefined));
+      } else if (served && message.method !== LISTEN) {
+        this.requests.delete(id);
+      }
+    }
+    for (const requestId of this.questions.keys()) {
+      const params = { requestId, reason: "Callkeeper's host stopped." };
+      this.agent.send(encode({ method: 'notifications/cancelled', params }));
+    }
+    this.questions.clear();
+  }
+
+  /** Answers the handshake and pings in place of a host that is absent or slow. */
+  standIn(): void {
+    for (const [id, request] of this.requests) {
+      const reply = request.served ? undefined : ownReply(id, request.message);
+      if (!reply) continue;
+      request.served = true;
+      if (!request.sent) this.requests.delete(id);
+      this.remember(request.message);
+      this.agent.reply(id, encode(reply));
+    }
+  }
+
+  /** Fails every request that waits for a host. */
+  refuse(reason: string): void {
+    for (const [id, { served }] of this.requests) {
+      if (!served) this.end(id, failure(id, INTERNAL_ERROR, reason));
+    }
+  }
+
+  private end(id: Id, reply: Message): void {
+    this.requests.delete(id);
+    this.agent.reply(id, encode(reply));
+  }
+
+  private remember(message: Message): void {
+    const { method } = message;
+    if (method === 'initialize' || method === 'logging/setLevel') this.standing.set(method, message);
+    if (method === 'resources/subscribe') this.standing.set(subscriptionKey(message), message);
+    if (method === 'resources/unsubscribe') this.standing.delete(subscriptionKey(message));
+  }
+
+  private answerQuestion(answer: Message): void {
+    const id = this.questions.get(answer.id as Id);
+    if (id === undefined) return;
+    this.questions.delete(answer.id as Id);
+    this.toHost?.(encode({ ...answer, id }));
+  }
+
+  private notify(message: Message, line: Line): void {
+    const { method, params } = message;
+    if (method === 'notifications/cancelled') {
+      const [requestId] = [...this.questions].find(([, id]) => id === params?.requestId) ?? [];
+      if (requestId === undefined) return;
+      this.questions.delete(requestId);
+      return this.agent.send(encode({ method, params: { ...params, requestId } }));
+    }
+    if (method === 'notifications/resources/updated' && String(params?.uri).startsWith(JOB_URI)) {
+      // A job ends once, so the next host need not tell of it again.
+      this.standing.delete(subscriptionKey(message));
+    }
+    if (method === 'notifications/subscriptions/acknowledged') {
+      const id = params?._meta?.[META.subscription] as Id;
+      const listen = this.requests.get(id);
+      if (listen?.served) {
+        const filter = params?.notifications as Record<string, unknown>;
+        return listChanges(filter, id).forEach((change) => this.agent.send(encode(change)));
+      }
+      if (listen) listen.served = true;
+    }
+    this.agent.send(line);
+  }
+}

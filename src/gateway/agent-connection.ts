@@ -1,0 +1,157 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Era } from '../mcp/protocol';
+import { jobIdOf, type Job } from '../contracts/job';
+import type { Session } from '../contracts/session';
+import type { ToolDefinition } from '../contracts/tool';
+import type { AgentSession } from './agent-session';
+import type { HostParts } from './parts';
+import type { ResourceRoutes, Route } from './resource-routes';
+import { reachesLevel } from './revisions';
+
+export type Params = Record<string, unknown>;
+
+/** What a transport tells of its connection to an agent. */
+export interface AgentTransport {
+  /** Sends a notification that belongs to no request. */
+  push(method: string, params?: Params): void;
+  /** Whether a message that belongs to no request would arrive. */
+  canPush(): boolean;
+  /** The agent is not reading, so progress and logs are dropped rather than stored. */
+  congested(): boolean;
+  /** The session to charge a request to, if not the whole of the agent's. */
+  caller?(): Session;
+  reconfigured?(): void;
+}
+
+interface Subscription {
+  readonly uri: string;
+  readonly route: Route | undefined;
+  readonly release: Promise<(() => void) | undefined>;
+}
+
+const UPDATED = 'notifications/resources/updated';
+
+/** One MCP connection of a session: what it has subscribed to, and the news that it is sent. */
+export class AgentConnection {
+  /** Undefined until it has finished the old handshake or opened a listen stream. */
+  era: Era | undefined;
+  logLevel: string | undefined;
+  /** Once it is closed, an aborted request is no cancellation by the agent. */
+  closed = false;
+  private readonly subscriptions = new Map<unknown, Subscription[]>();
+  private offered: readonly ToolDefinition[];
+
+  constructor(
+    private readonly parts: HostParts,
+    readonly session: AgentSession,
+    readonly routes: ResourceRoutes,
+    readonly wire: AgentTransport,
+  ) {
+    this.offered = parts.catalog.view(session).definitions;
+  }
+
+  /** Subscribes under a key, which is a URI or a listen request. Rejects if a helper refuses. */
+  async subscribe(key: unknown, uris: readonly string[]): Promise<void> {
+    const made = uris.map((uri) => {
+      const route = jobIdIn(uri) === undefined ? this.routes.find(uri) : undefined;
+      const release = Promise.resolve(
+        route && this.parts.helpers.subscribe(route.helper, route.uri, this.session),
+      );
+      return { uri, route, release };
+    });
+    this.unsubscribe(key);
+    this.subscriptions.set(key, made);
+    if (this.closed) this.unsubscribe(key);
+    await Promise.all(made.map(({ release }) => release));
+  }
+
+  /** A listen stream has been acknowledged. It has no way to hear that a helper refused. */
+  listen(key: unknown, uris: readonly string[]): void {
+    this.era = 'modern';
+    const subscribe = () => this.subscribe(key, uris).catch(() => undefined);
+    void subscribe();
+    this.replay(uris);
+    if (uris.every((uri) => jobIdIn(uri) ?? this.routes.known(uri))) return;
+    // The URI may belong to a helper whose catalog has not been read yet.
+    for (const listing of this.parts.helpers.listings())
+      void listing.then(() => (this.subscriptions.has(key) ? subscribe() : undefined));
+  }
+
+  unsubscribe(key: unknown): void {
+    for (const { release } of this.subscriptions.get(key) ?? []) {
+      release.then((stop) => stop?.()).catch(() => undefined);
+    }
+    this.subscriptions.delete(key);
+  }
+
+  /** A subscriber may come after the job has ended, and would then wait for ever. */
+  replay(uris: readonly string[]): void {
+    for (const uri of uris) {
+      const id = jobIdIn(uri);
+      if (id && this.parts.calls.jobs.get(id)?.status === 'ended') this.tellOfEnd(uri);
+    }
+  }
+
+  jobPromoted(job: Job): void {
+    if (job.sessionId === this.session.id) this.listChanged('resources');
+  }
+
+  jobEnded({ uri, sessionId }: Job): void {
+    const pushed = this.era === 'legacy' && sessionId === this.session.id;
+    if (pushed || this.subscribed().some((made) => made.uri === uri)) this.tellOfEnd(uri);
+  }
+
+  listChanged(list: 'tools' | 'prompts' | 'resources'): void {
+    if (list === 'tools') {
+      const before = this.offered;
+      this.offered = this.parts.catalog.view(this.session).definitions;
+      if (isDeepStrictEqual(before, this.offered)) return;
+    }
+    this.push(`notifications/${list}/list_changed`);
+  }
+
+  /** A helper's notification that belongs to no request. */
+  fromHelper(helper: string, method: string, params: Params): void {
+    if (!this.session.sees(helper) || this.wire.congested()) return;
+    if (method === 'notifications/message') {
+      if (this.era === 'legacy' && reachesLevel(params.level, this.logLevel ?? 'debug'))
+        this.push(method, params);
+    } else if (method === UPDATED && typeof params.uri === 'string') {
+      for (const uri of this.subscribedNames(helper, params.uri)) this.push(method, { ...params, uri });
+    }
+  }
+
+  close(): void {
+    this.closed = true;
+    for (const key of this.subscriptions.keys()) this.unsubscribe(key);
+  }
+
+  /** The URIs under which the agent awaits an update, which may name a part of what it subscribed to. */
+  private subscribedNames(helper: string, updated: string): Set<string> {
+    const names = this.subscribed().flatMap(({ uri, route }) => {
+      if (route?.helper !== helper) return [];
+      if (updated !== route.uri && !updated.startsWith(route.uri.replace(/\/?$/, '/'))) return [];
+      // A listen stream carries only the URIs in its filter.
+      return this.era === 'legacy' ? uri + updated.slice(route.uri.length) : uri;
+    });
+    return new Set(names);
+  }
+
+  /** A job ends once, and few agents unsubscribe, so their subscriptions would only pile up. */
+  private tellOfEnd(jobUri: string): void {
+    this.push(UPDATED, { uri: jobUri });
+    this.unsubscribe(jobUri);
+  }
+
+  private subscribed(): Subscription[] {
+    return [...this.subscriptions.values()].flat();
+  }
+
+  private push(method: string, params?: Params): void {
+    if (this.era && !this.closed) this.wire.push(method, params);
+  }
+}
+
+export function jobIdIn(uri: string): string | undefined {
+  return uri.startsWith('callkeeper:') ? jobIdOf(uri) : undefined;
+}

@@ -1,0 +1,53 @@
+import type { Result, ServerContext } from '@modelcontextprotocol/server';
+import type { AgentLink, Session } from '../contracts/session';
+import type { Signal, Stopper } from '../contracts/signal';
+import type { Progress } from '../contracts/tool';
+import type { Params, AgentConnection } from './agent-connection';
+
+/** One agent request while it is served, whatever its revision and however many round trips it takes. */
+export interface AgentRequest {
+  readonly session: Session;
+  readonly agent: AgentLink;
+  /** The agent's cancellation. Losing the connection is not one. */
+  readonly signal: Signal;
+  /** Only if the agent gave a token. */
+  readonly onProgress: ((progress: Progress) => void) | undefined;
+  /** The request's `_meta` without the progress token, which is ours to answer. */
+  readonly meta: Params | undefined;
+  readonly revision: string;
+  readonly acceptsTask: boolean;
+}
+
+export type Work = (exchange: AgentRequest) => Promise<Result>;
+
+/** One JSON-RPC request of an agent, while it is open. */
+export interface Leg extends Pick<ServerContext['mcpReq'], 'id' | '_meta' | 'notify'> {
+  readonly signal: Signal;
+}
+
+export function metaOf({ _meta }: Leg): Params | undefined {
+  if (!_meta) return undefined;
+  const { progressToken, ...meta } = _meta;
+  return meta;
+}
+
+/** Returns how to stop forwarding. */
+export function forwardCancel(connection: AgentConnection, { signal }: Leg, cancel: Stopper): () => void {
+  const forward = () => {
+    if (!connection.closed) cancel.abort();
+  };
+  if (signal.aborted) forward();
+  signal.addEventListener('abort', forward);
+  return () => signal.removeEventListener('abort', forward);
+}
+
+/** A notification that is lost with its connection fails nothing else. */
+export function notifyDuring(connection: AgentConnection, leg: Leg, method: string, params: Params): void {
+  if (!connection.wire.congested()) leg.notify({ method, params }).catch(() => undefined);
+}
+
+export function sendProgress(connection: AgentConnection, leg: Leg | undefined, progress: Progress): void {
+  const progressToken = leg?._meta?.progressToken;
+  if (!leg || progressToken === undefined) return;
+  notifyDuring(connection, leg, 'notifications/progress', { ...progress, progressToken });
+}

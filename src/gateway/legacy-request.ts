@@ -1,0 +1,76 @@
+import type { Result, Server } from '@modelcontextprotocol/server';
+import { randomUUID } from 'node:crypto';
+import * as z from 'zod';
+import type { AgentLink, AgentQuestion, Session } from '../contracts/session';
+import { Stopper } from '../contracts/signal';
+import { forwardCancel, metaOf, notifyDuring, sendProgress, type Leg, type Work } from './agent-request';
+import type { Params, AgentConnection } from './agent-connection';
+import { declares, reachesLevel } from './revisions';
+
+const anyResult = z.looseObject({});
+// Whoever asks owns the deadline, so the SDK's 60 s gives way to the longest that a timer can hold.
+const NO_TIMEOUT = 2 ** 31 - 1;
+
+/** Serves an agent of a revision before 2026-07-28, to which a question is simply a request. */
+export async function serveLegacy(
+  server: Server,
+  connection: AgentConnection,
+  leg: Leg,
+  work: Work,
+): Promise<Result> {
+  const session = connection.wire.caller?.() ?? connection.session;
+  const agent = new LegacyLink(server, connection, session, leg);
+  const cancel = new Stopper();
+  const stopForwarding = forwardCancel(connection, leg, cancel);
+  const wantsProgress = leg._meta?.progressToken !== undefined;
+  try {
+    return await work({
+      session,
+      agent,
+      signal: cancel,
+      onProgress: wantsProgress ? (progress) => sendProgress(connection, agent.open, progress) : undefined,
+      meta: metaOf(leg),
+      revision: server.getNegotiatedProtocolVersion() ?? '2025-03-26',
+      acceptsTask: false,
+    });
+  } finally {
+    agent.open = undefined;
+    stopForwarding();
+  }
+}
+
+class LegacyLink implements AgentLink {
+  constructor(
+    private readonly server: Server,
+    private readonly connection: AgentConnection,
+    private readonly session: Session,
+    /** Unset once the reply has gone. A job's questions then travel outside any request. */
+    public open: Leg | undefined,
+  ) {}
+
+  get logLevel(): string | undefined {
+    return this.connection.logLevel;
+  }
+
+  canAnswer(method: AgentQuestion, params?: Params): boolean {
+    const { server, connection, session, open } = this;
+    const reachable =
+      !connection.closed && !session.ended.aborted && (open !== undefined || connection.wire.canPush());
+    return reachable && declares(server.getClientCapabilities() ?? {}, method, params);
+  }
+
+  ask(method: AgentQuestion, given: Params, signal: AbortSignal): Promise<Params> {
+    // 2025-11-25 requires an id that 2026-07-28 dropped.
+    const params = given.mode === 'url' ? { elicitationId: randomUUID(), ...given } : given;
+    const options = { signal, timeout: NO_TIMEOUT, relatedRequestId: this.open?.id };
+    return this.server.request({ method, params }, anyResult, options);
+  }
+
+  notify(method: string, params: Params): void {
+    const { connection, open } = this;
+    if (method === 'notifications/message' && !reachesLevel(params.level, connection.logLevel ?? 'debug'))
+      return;
+    if (open) notifyDuring(connection, open, method, params);
+    else if (!connection.closed && !connection.wire.congested()) connection.wire.push(method, params);
+  }
+}

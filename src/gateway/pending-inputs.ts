@@ -1,0 +1,101 @@
+import { INVALID_PARAMS, ProtocolError, type Result, type ServerContext } from '@modelcontextprotocol/server';
+import { randomUUID } from 'node:crypto';
+import type { Work } from './agent-request';
+import { ModernExchange } from './modern-request';
+import type { HostParts } from './parts';
+import type { AgentConnection } from './agent-connection';
+import type { InputRequests } from './input-requests';
+
+interface Parked {
+  /** The method and the name or URI, which the retry must repeat. */
+  readonly subject: string;
+  readonly exchange: ModernExchange;
+  readonly expiry: NodeJS.Timeout;
+}
+
+const NOT_PARKED =
+  'This requestState is unknown: it was used, it expired, or the host has restarted. The request was not ' +
+  'started again. It may already have acted, so check job_list and its effect before you repeat it.';
+
+/** One session's requests that wait for a 2026-07-28 agent to come back with answers. */
+export class PendingInputs {
+  private readonly parked = new Map<string, Parked>();
+  private readonly tasks = new Map<string, InputRequests>();
+
+  constructor(private readonly parts: HostParts) {}
+
+  get occupied(): boolean {
+    return this.parked.size > 0;
+  }
+
+  async serve(
+    connection: AgentConnection,
+    context: ServerContext,
+    subject: string,
+    work: Work,
+  ): Promise<Result> {
+    const state = context.mcpReq.requestState<unknown>();
+    const exchange =
+      state === undefined ? new ModernExchange(connection, context, work) : this.take(state, subject);
+    let kept = false;
+    try {
+      const turn = await exchange.turn(context);
+      if ('inputRequests' in turn) {
+        kept = !context.mcpReq.signal.aborted;
+        return { resultType: 'input_required', ...turn, requestState: kept && this.park(subject, exchange) };
+      }
+      const { resultType, taskId } = turn.result;
+      if (resultType === 'task' && typeof taskId === 'string') kept = this.keepForTask(taskId, exchange);
+      return turn.result;
+    } finally {
+      if (!kept) exchange.questions.close('The agent has had its reply, and can answer no more questions.');
+    }
+  }
+
+  /** A task's questions go out with `tasks/get`, and are answered by `tasks/update`. */
+  questionsOf(taskId: string): InputRequests | undefined {
+    return this.tasks.get(taskId);
+  }
+
+  endTask(taskId: string): void {
+    this.tasks.get(taskId)?.close('The job has ended.');
+    this.tasks.delete(taskId);
+  }
+
+  close(): void {
+    for (const state of this.parked.keys()) this.drop(state, 'The agent has disconnected.');
+    for (const questions of this.tasks.values()) questions.close('The agent has disconnected.');
+    this.tasks.clear();
+  }
+
+  private keepForTask(taskId: string, { questions }: ModernExchange): boolean {
+    if ((this.parts.calls.jobs.get(taskId)?.status ?? 'ended') === 'ended') return false;
+    this.tasks.set(taskId, questions);
+    return true;
+  }
+
+  private park(subject: string, exchange: ModernExchange): string {
+    const { callIdleSeconds, callsInFlight } = this.parts.config().limits;
+    const [oldest] = this.parked.keys();
+    if (oldest && this.parked.size >= callsInFlight) this.drop(oldest, 'The agent left too many unanswered.');
+    const state = randomUUID();
+    const expiry = setTimeout(() => this.drop(state, 'The agent did not answer.'), callIdleSeconds * 1000);
+    this.parked.set(state, { subject, exchange, expiry: expiry.unref() });
+    return state;
+  }
+
+  private take(state: unknown, subject: string): ModernExchange {
+    const parked = this.parked.get(state as string);
+    if (parked?.subject !== subject) throw new ProtocolError(INVALID_PARAMS, NOT_PARKED);
+    clearTimeout(parked.expiry);
+    this.parked.delete(state as string);
+    return parked.exchange;
+  }
+
+  private drop(state: string, reason: string): void {
+    const parked = this.parked.get(state);
+    clearTimeout(parked?.expiry);
+    this.parked.delete(state);
+    parked?.exchange.abandon(reason);
+  }
+}

@@ -1,0 +1,89 @@
+import { INTERNAL_ERROR, INVALID_PARAMS, type JSONRPCMessage } from '@modelcontextprotocol/server';
+import { asJson, isJson, type Json } from '../../json/values';
+import type { RequestId } from '../../helpers/client/transport';
+import { InFlight } from '../../contracts/in-flight';
+import { Stopper } from '../../contracts/signal';
+import type { AgentServer } from '../agent-server';
+import type { Leg } from '../agent-request';
+import { serveLegacy } from '../legacy-request';
+import { answerCall, type CallParams } from '../tool-methods';
+
+const RESERVED = 'io.modelcontextprotocol/';
+const RESOURCE_NOT_FOUND = -32002;
+
+interface PlainCall {
+  readonly id: RequestId;
+  readonly params: CallParams & { readonly _meta?: Json };
+}
+
+const isId = (value: unknown) => typeof value === 'string' || Number.isSafeInteger(value);
+
+/** Well formed, and with nothing in it that the SDK would read or take out. */
+export function isPlainCall(message: Json): message is Json & PlainCall {
+  const { jsonrpc, id, method, params } = message;
+  if (method !== 'tools/call' || jsonrpc !== '2.0' || !isId(id) || !isJson(params)) return false;
+  if (typeof params.name !== 'string' || !isJson(params.arguments ?? {})) return false;
+  const meta = params._meta;
+  if (meta === undefined) return true;
+  if (!isJson(meta) || (meta.progressToken !== undefined && !isId(meta.progressToken))) return false;
+  return !Object.keys(meta).some((key) => key.startsWith(RESERVED));
+}
+
+/**
+ * Takes an older agent's ordinary tool calls past the SDK, whose dispatch checks each message eight
+ * times. They reach the same handler. Any other message, and any doubtful call, is left to the SDK.
+ */
+export class DirectCalls {
+  private readonly open = new InFlight<unknown, Stopper>();
+  /** Set while the SDK may not have got to a message yet. A retry must not overtake its own cancellation. */
+  private behindSdk: NodeJS.Immediate | undefined;
+
+  constructor(
+    private readonly server: AgentServer,
+    private readonly send: (reply: JSONRPCMessage) => void,
+  ) {}
+
+  /** Whether it has taken the message. */
+  take(message: Json): boolean {
+    if (message.method === 'notifications/cancelled')
+      this.open.get(asJson(message.params).requestId)?.abort();
+    if (this.server.era !== 'legacy') return false;
+    if (!this.behindSdk && this.server.serving.connection.era === 'legacy' && isPlainCall(message)) {
+      void this.serve(message);
+      return true;
+    }
+    this.behindSdk ??= setImmediate(() => (this.behindSdk = undefined));
+    return false;
+  }
+
+  private async serve({ id, params }: PlainCall): Promise<void> {
+    const { server } = this;
+    const { connection } = server.serving;
+    const signal = new Stopper();
+    const leg: Leg = {
+      id,
+      _meta: params._meta,
+      signal,
+      notify: (notification) => server.notification(notification, { relatedRequestId: id }),
+    };
+    this.open.set(id, signal);
+    try {
+      connection.session.beginRequest(server.getClientVersion()?.name);
+      const result = await serveLegacy(server, connection, leg, (exchange) =>
+        answerCall(params, server, exchange),
+      );
+      if (!signal.aborted) this.send({ jsonrpc: '2.0', id, result });
+    } catch (error) {
+      if (!signal.aborted) this.send({ jsonrpc: '2.0', id, error: rpcErrorOf(error) });
+    } finally {
+      if (this.open.get(id) === signal) this.open.delete(id);
+    }
+  }
+}
+
+/** As the SDK words a handler's error, so that an agent cannot tell the two ways apart. */
+function rpcErrorOf(error: unknown) {
+  const { code, message, data } = error as Error & { code?: number; data?: unknown };
+  const known = code !== undefined && Number.isSafeInteger(code) ? code : INTERNAL_ERROR;
+  return { code: known === RESOURCE_NOT_FOUND ? INVALID_PARAMS : known, message, data };
+}

@@ -1,0 +1,47 @@
+import type { Duplex } from 'node:stream';
+import { LineFramer, writeLine, type Oversize } from '../../mcp/framing';
+
+/** An agent with this much unread is not reading. */
+export const CONGESTED_BYTES = 1024 * 1024;
+
+/** A connection that carries one JSON value on each line. */
+export class LineStream {
+  onLine: (line: string) => void = () => undefined;
+  onOversize: (message: Oversize) => void = () => this.close();
+  /** Settles when the other end has gone, or after `close`. */
+  readonly closed: Promise<void>;
+  private ended = (): void => undefined;
+
+  constructor(
+    private readonly stream: Duplex,
+    maxBytes: () => number,
+  ) {
+    const framer = new LineFramer({
+      maxBytes,
+      onLine: (line) => this.onLine(line),
+      onOversize: (message) => this.onOversize(message),
+    });
+    this.closed = new Promise((resolve) => (this.ended = resolve));
+    stream.on('data', (chunk: Buffer) => framer.write(chunk)).on('drain', () => stream.resume());
+    for (const event of ['end', 'close', 'error']) stream.on(event, () => this.close());
+  }
+
+  get congested(): boolean {
+    return this.stream.writableLength > CONGESTED_BYTES;
+  }
+
+  send(value: unknown): void {
+    const { stream } = this;
+    if (!stream.writable) return;
+    writeLine(stream, JSON.stringify(value));
+    // An agent that does not read its replies gets to ask for no more.
+    if (this.congested) stream.pause();
+  }
+
+  /** What was sent still goes out. */
+  close(): void {
+    this.onLine = this.onOversize = () => undefined;
+    if (this.stream.writable) this.stream.end(() => this.stream.destroy());
+    this.ended();
+  }
+}

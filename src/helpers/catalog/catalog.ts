@@ -1,0 +1,69 @@
+import { join } from 'node:path';
+import * as z from 'zod/mini';
+import type { WorkspacePaths } from '../../state/workspace-paths';
+import { JsonFileStore } from '../../state/json-file-store';
+import { evidenceSchema } from '../../health/evidence';
+import { digestOf } from '../../health/finding';
+import type { ToolDefinition } from '../../contracts/tool';
+import { WORKSPACE_STORES } from '../../state/stores';
+
+export const LIST_KINDS = ['tools', 'prompts', 'resources'] as const;
+export type ListKind = (typeof LIST_KINDS)[number];
+
+const named = z.looseObject({ name: z.string() });
+
+const catalogSchema = z.object({
+  /** Of the launch settings that it was read under. */
+  fingerprint: z.string(),
+  era: z.optional(z.enum(['legacy', 'modern'])),
+  instructions: z.optional(z.string()),
+  tools: z.pipe(
+    z.array(named),
+    z.transform((tools) => tools as ToolDefinition[]),
+  ),
+  prompts: z.array(named),
+  resources: z.array(z.extend(named, { uri: z.string() })),
+  templates: z.array(z.extend(named, { uriTemplate: z.string() })),
+  /** Why each entry that the helper listed, and that is not here, was left out. */
+  omissions: z.array(z.string()),
+  /** Absent until the helper's tools have been asked for. */
+  evidence: evidenceSchema.shape.catalog,
+});
+
+/** What is known of a helper without starting it. */
+export type HelperCatalog = z.infer<typeof catalogSchema>;
+
+export function emptyCatalog(fingerprint: string): HelperCatalog {
+  return { fingerprint, tools: [], prompts: [], resources: [], templates: [], omissions: [] };
+}
+
+/** `tools` are in order of name. */
+export function catalogHash(tools: readonly ToolDefinition[]): string {
+  return digestOf(tools.map(({ name, inputSchema, outputSchema }) => ({ name, inputSchema, outputSchema })));
+}
+
+/** Catalogs on disk. It is only a cache: what cannot be read or written is asked of the helper again. */
+export class CatalogCache {
+  private readonly store: JsonFileStore<HelperCatalog>;
+
+  constructor(paths: Pick<WorkspacePaths, 'state'>) {
+    this.store = new JsonFileStore(join(paths.state, WORKSPACE_STORES.catalogs), catalogSchema);
+  }
+
+  load(helper: string, fingerprint: string): HelperCatalog {
+    try {
+      const cached = this.store.get(helper);
+      return cached?.fingerprint === fingerprint ? cached : emptyCatalog(fingerprint);
+    } catch {
+      return emptyCatalog(fingerprint);
+    }
+  }
+
+  save(helper: string, catalog: HelperCatalog): void {
+    try {
+      this.store.set(helper, catalog, { fsync: false });
+    } catch {
+      // The next host starts the helper to read it.
+    }
+  }
+}

@@ -1,0 +1,147 @@
+import { specTypeSchemas } from '@modelcontextprotocol/client';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Config } from '../../config/schema/config';
+import { digestOf } from '../../health/finding';
+import type { ToolDefinition } from '../../contracts/tool';
+import type { Connection } from '../client/connection';
+import { asFault, clip, describeFault, RPC } from '../client/fault';
+import { asJson, asString, isJson, type Json } from '../../json/values';
+import { widenOutputSchema } from './output-schema';
+import { paramHeadersOf } from '../client/param-headers';
+import { compileSchema } from '../results';
+
+const MOST_OMISSIONS = 50;
+
+const LISTS = {
+  tools: { method: 'tools/list', field: 'tools', key: 'name', type: 'Tool' },
+  prompts: { method: 'prompts/list', field: 'prompts', key: 'name', type: 'Prompt' },
+  resources: { method: 'resources/list', field: 'resources', key: 'uri', type: 'Resource' },
+  templates: {
+    method: 'resources/templates/list',
+    field: 'resourceTemplates',
+    key: 'uriTemplate',
+    type: 'ResourceTemplate',
+  },
+} as const;
+
+export type ListName = keyof typeof LISTS;
+
+export interface Listing {
+  /** By name or address. */
+  readonly entries: Map<string, Json>;
+  readonly omissions: string[];
+  pages: number;
+  /** Why it is not the whole list. */
+  problem?: string;
+}
+
+interface Bounds {
+  readonly limits: Config['limits'];
+  readonly seconds: number;
+}
+
+/** Reads every page of a list. A malformed entry is left out, and spoils nothing else. */
+export async function readList(connection: Connection, list: ListName, bounds: Bounds): Promise<Listing> {
+  const listing: Listing = { entries: new Map(), omissions: [], pages: 0 };
+  if (!connection.offers(list === 'templates' ? 'resources' : list)) return listing;
+  const deadline = AbortSignal.timeout(Math.ceil(bounds.seconds * 1000));
+  try {
+    await readPages(connection, list, bounds, deadline, listing);
+  } catch (error) {
+    const fault = asFault(error);
+    if (deadline.aborted)
+      listing.problem = `It did not finish the list within ${bounds.seconds} s (startSeconds).`;
+    else if (fault.code !== RPC.methodNotFound) listing.problem = describeFault(fault);
+  }
+  return listing;
+}
+
+async function readPages(
+  connection: Connection,
+  list: ListName,
+  { limits }: Bounds,
+  signal: AbortSignal,
+  listing: Listing,
+): Promise<void> {
+  const { method, field } = LISTS[list];
+  const cursors = new Set<string>();
+  for (let cursor: string | undefined; ;) {
+    const page = await connection.request(method, cursor === undefined ? {} : { cursor }, { signal });
+    listing.pages++;
+    // Go marshals an empty list as null.
+    const entries = page[field] === null ? [] : page[field];
+    if (!Array.isArray(entries)) throw new Error(`Its answer has no "${field}" list.`);
+    for (const entry of entries) {
+      if (listing.entries.size >= limits.catalogTools) {
+        throw new Error(`It lists more than ${limits.catalogTools} (limits.catalogTools).`);
+      }
+      admit(connection, list, asJson(entry), listing);
+    }
+    cursor = asString(page.nextCursor) || undefined;
+    if (cursor === undefined) return;
+    if (cursors.has(cursor)) throw new Error('Its pages go round in a loop.');
+    if (listing.pages >= limits.catalogPages) {
+      throw new Error(`It has more than ${limits.catalogPages} pages (limits.catalogPages).`);
+    }
+    cursors.add(cursor);
+  }
+}
+
+function admit(connection: Connection, list: ListName, given: Json, listing: Listing): void {
+  // Serializers in several languages write null for a field that is absent.
+  const entry = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== null));
+  const key = asString(entry[LISTS[list].key]) ?? '';
+  try {
+    const issue = specTypeSchemas[LISTS[list].type]['~standard'].validate(entry).issues?.[0];
+    if (issue) throw new Error(`${issue.path?.map(String).join('.')}: ${issue.message}`);
+    if (key === '') throw new Error('it has no name');
+    if (listing.entries.has(key)) throw new Error('it is listed twice');
+    listing.entries.set(key, list === 'tools' ? checkedTool(connection, entry as ToolDefinition) : entry);
+  } catch (error) {
+    omit(listing, `Left out ${clip(JSON.stringify(key))} from its ${list}: ${clip(asFault(error).message)}`);
+  }
+}
+
+function checkedTool(connection: Connection, tool: ToolDefinition): Json {
+  // It throws on what RFC 8785 cannot express, such as a lone surrogate.
+  digestOf(tool);
+  const { inputSchema } = tool;
+  if (connection.mirrorsArguments) paramHeadersOf(inputSchema);
+  const given = Object.entries(inputSchema.properties ?? {});
+  if (given.every(([, schema]) => isJson(schema))) return tool;
+  const properties = Object.fromEntries(given.map(([name, schema]) => [name, asSchemaObject(schema)]));
+  return { ...tool, inputSchema: { ...inputSchema, properties } };
+}
+
+/** JSON Schema allows `true` and `false`, but an older agent refuses a whole list that has one as a property. */
+function asSchemaObject(schema: unknown): Json {
+  if (typeof schema === 'boolean') return schema ? {} : { not: {} };
+  if (isJson(schema)) return schema;
+  throw new Error('a property of its inputSchema is not a schema');
+}
+
+function omit(listing: Listing, note: string): void {
+  if (listing.omissions.length < MOST_OMISSIONS) listing.omissions.push(note);
+}
+
+/**
+ * An agent compiles every output schema, as it is offered, when it lists tools. One that fails costs it the
+ * whole list. Such a tool is offered without its schema. Those in `known` have passed before.
+ */
+export async function dropUnusableSchemas(listing: Listing, known: readonly ToolDefinition[]): Promise<void> {
+  const usable = new Set(known.map(({ outputSchema }) => JSON.stringify(outputSchema)));
+  for (const [name, { outputSchema, ...tool }] of listing.entries) {
+    if (outputSchema === undefined || usable.has(JSON.stringify(outputSchema))) continue;
+    try {
+      compileSchema(widenOutputSchema(asJson(outputSchema)));
+      usable.add(JSON.stringify(outputSchema));
+    } catch (error) {
+      listing.entries.set(name, tool);
+      omit(
+        listing,
+        `Left out the outputSchema of ${clip(JSON.stringify(name))}: ${clip(asFault(error).message)}`,
+      );
+    }
+    await nextTurn();
+  }
+}

@@ -1,0 +1,44 @@
+import type { Helper } from '../helper';
+import { mayBeNameOf, offeredName } from './names';
+import type { HelperStatus } from '../lifecycle/status';
+
+/**
+ * A tool or a prompt that no catalog holds, though its helper has yet to give one. An agent that kept its
+ * list from an earlier host can ask for such a thing.
+ */
+export interface PendingTool {
+  /** As it would be offered. */
+  readonly name: string;
+  readonly helper: string;
+  /** Starts the helper. Resolves once it has given its catalog, or has failed to. */
+  listed(): Promise<unknown>;
+  /** What to tell the agent if the helper has still given none. */
+  absence(): string | undefined;
+}
+
+/** `only` is the helper of an agent that reaches no other, and that uses the helper's own names. */
+export function pendingToolOf(
+  unread: readonly Helper[],
+  asked: string,
+  only?: string,
+): PendingTool | undefined {
+  const name = only === undefined ? asked : offeredName(only, asked);
+  const owners = unread.filter(({ context }) =>
+    only === undefined ? mayBeNameOf(context.name, name) : context.name === only,
+  );
+  const [first] = owners;
+  if (!first) return undefined;
+  return {
+    name,
+    helper: first.context.name,
+    listed: () => Promise.all(owners.map((helper) => helper.listed())),
+    absence: () => absenceOf(first.status()),
+  };
+}
+
+function absenceOf({ name, state, toolCount }: HelperStatus): string | undefined {
+  const helper = `Not run: the helper ${name}`;
+  if (state.kind === 'starting') return `${helper} is still starting. Send this again in a few seconds.`;
+  if (toolCount !== undefined || !('cause' in state)) return undefined;
+  return `${helper} cannot be used. ${[state.cause, state.fix].filter(Boolean).join(' ')} Tell the user.`;
+}

@@ -1,0 +1,208 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Redactor } from '../../secrets/redaction';
+import type { AgentLink, Session } from '../../contracts/session';
+import { abortSignalOf } from '../../contracts/signal';
+import { HelperRequests, type HelperRequest } from './requests';
+import { follow, type Conversation } from './follow';
+import { envelope, shakeHands, type Agreement } from './handshake';
+import { asJson, type Json } from '../../json/values';
+import { JsonRpcClient, type RequestOptions } from './json-rpc-client';
+import { LOG_LEVELS, META } from '../../mcp/protocol';
+import { answerable, answerQuestion, type Answerers, type HelperQuestion } from './questions';
+import type { RunOutput } from '../lifecycle/run-output';
+import { unlessAborted, within } from '../waiting';
+import type { RequestId } from './transport';
+
+const SET_LEVEL_MS = 1000;
+
+export interface ConnectionOptions {
+  readonly answerers: Answerers;
+  readonly output: RunOutput;
+  readonly redactor: Redactor;
+  /** A notification that belongs to no request. */
+  readonly onNotification: (method: string, params: Json) => void;
+}
+
+/** MCP with one run of a helper, the same to its users in either era. */
+export class Connection {
+  readonly peer: JsonRpcClient;
+  /** Set by `agree`, before anyone else is given the connection. */
+  agreement!: Agreement;
+  private readonly exchanges = new HelperRequests();
+  private readonly links = new WeakMap<Session, AgentLink>();
+  private readonly acknowledgements = new Map<unknown, () => void>();
+  private logRank = Infinity;
+
+  constructor(private readonly options: ConnectionOptions) {
+    this.peer = new JsonRpcClient({
+      onRequest: (...request) => this.answer(...request),
+      onNotification: (...notification) => this.hear(...notification),
+      trace: (direction, message) => options.output.trace(direction, message),
+    });
+  }
+
+  async agree(probeFirst: boolean, patienceMs: number): Promise<Agreement> {
+    return (this.agreement = await shakeHands(this.peer, probeFirst, patienceMs));
+  }
+
+  /** 2026-07-28 over HTTP repeats some arguments in headers. */
+  get mirrorsArguments(): boolean {
+    return this.agreement.era === 'modern' && this.peer.wire?.pid === undefined;
+  }
+
+  /** Whether the helper declared this capability, or this part of one. */
+  offers(...path: string[]): boolean {
+    return Boolean(path.reduce<unknown>((level, key) => asJson(level)[key], this.agreement.capabilities));
+  }
+
+  /** A request of our own, which no agent made. */
+  request(method: string, params: Json, options?: RequestOptions): Promise<Json> {
+    const modern = this.agreement.era === 'modern';
+    return this.peer.request(method, modern ? { ...params, _meta: envelope() } : params, options);
+  }
+
+  /** An agent's request, followed to its result. */
+  async exchange(
+    exchange: HelperRequest,
+    method: string,
+    params: Json,
+    headers?: Record<string, string>,
+  ): Promise<Json> {
+    const { session, agent } = exchange.caller;
+    this.links.set(session, agent);
+    if (agent.logLevel) await this.lowerLogLevel(agent.logLevel);
+    const token = this.exchanges.add(exchange);
+    try {
+      const conversation = this.conversation(exchange, headers);
+      const _meta = this.metaFor(exchange, params._meta, token);
+      return withoutEnvelope(await follow(conversation, method, { ...params, _meta }));
+    } finally {
+      this.exchanges.remove(token);
+    }
+  }
+
+  /** Opens a 2026-07-28 `subscriptions/listen`. Resolves when it ends. */
+  async listen(notifications: Json, signal: AbortSignal, onAcknowledged: () => void): Promise<void> {
+    let id: number | undefined;
+    const onSent = (sent: number) => this.acknowledgements.set((id = sent), onAcknowledged);
+    try {
+      await this.request('subscriptions/listen', { notifications }, { signal, onSent });
+    } finally {
+      this.acknowledgements.delete(id);
+    }
+  }
+
+  /** A modern helper asks for roots within each request, so only an older one needs telling. */
+  rootsChanged(session: Session): void {
+    const agent = this.links.get(session);
+    if (!agent || this.agreement.era === 'modern') return;
+    this.options.answerers.rootsFrom = agent;
+    void this.peer.notify('notifications/roots/list_changed');
+  }
+
+  /** An older helper has one level for all agents, so it gets the most verbose that any has asked for. */
+  private lowerLogLevel(level: string | undefined): Promise<unknown> | undefined {
+    const rank = LOG_LEVELS.indexOf(level ?? '');
+    if (rank < 0 || rank >= this.logRank || this.agreement.era === 'modern' || !this.offers('logging'))
+      return;
+    this.logRank = rank;
+    return within(SET_LEVEL_MS, this.request('logging/setLevel', { level })).catch(() => undefined);
+  }
+
+  private conversation(exchange: HelperRequest, headers: Record<string, string> | undefined): Conversation {
+    const { era } = this.agreement;
+    const { signal, waiting, onLate } = exchange.caller;
+    const onSent = (id: number) => {
+      exchange.firstId ??= id;
+      exchange.latestId = id;
+    };
+    const isFinal = ({ task, resultType = 'complete' }: Json) => !task && resultType === 'complete';
+    const late = onLate && ((result: Json) => isFinal(result) && onLate(withoutEnvelope(result)));
+    return {
+      era,
+      exchange,
+      request: (method, params) =>
+        method.startsWith('tasks/')
+          ? this.request(method, params, { signal, onSent })
+          : this.peer.request(method, params, { signal, onSent, headers, onLate: late }),
+      tell: (method, params) => void this.request(method, params).catch(() => undefined),
+      ask: (method, params, key) => {
+        const question = { method, params, signal: abortSignalOf(signal), owner: exchange, key };
+        const answer = unlessAborted(signal, this.ask(question));
+        return waiting ? waiting(answer) : answer;
+      },
+    };
+  }
+
+  /** The agent's `_meta`, with what describes the hop from the agent replaced by what describes ours. */
+  private metaFor({ caller }: HelperRequest, given: unknown, token: number): Json {
+    const isLegacy = this.agreement.era === 'legacy';
+    if (isLegacy && given === undefined && caller.progress) return { progressToken: token };
+    const {
+      [META.revision]: revision,
+      [META.client]: client,
+      [META.capabilities]: capabilities,
+      [META.logLevel]: logLevel = caller.agent.logLevel,
+      progressToken,
+      ...meta
+    } = asJson(given);
+    if (caller.progress) meta.progressToken = token;
+    if (isLegacy) return meta;
+    return {
+      ...meta,
+      ...envelope(answerable(caller.agent, this.options.answerers)),
+      [META.logLevel]: logLevel,
+    };
+  }
+
+  private ask(question: HelperQuestion): Promise<Json> {
+    const { redactor, answerers } = this.options;
+    return answerQuestion({ ...question, params: redactor.known(question.params) }, answerers);
+  }
+
+  private async answer(
+    method: string,
+    params: Json,
+    withdrawn: AbortSignal,
+    origin?: RequestId,
+  ): Promise<Json> {
+    if (method === 'ping') return {};
+    // The helper's task is followed here, and its id would mean nothing to the agent.
+    const { [META.task]: task, ..._meta } = asJson(params._meta);
+    const question = { method, params: task ? { ...params, _meta } : params, signal: withdrawn };
+    // The reply that names the task may have come in the same read, and has yet to be followed.
+    if (task) await nextTurn(undefined, { signal: withdrawn });
+    const owner = this.exchanges.ownerOf(origin, asJson(task).taskId);
+    if (typeof owner === 'string') return this.exchanges.holdAll(this.ask({ ...question, owner: undefined }));
+    const answer = this.ask({
+      ...question,
+      signal: AbortSignal.any([withdrawn, abortSignalOf(owner.caller.signal)]),
+      owner,
+    });
+    return origin === undefined ? this.exchanges.holdAll(answer) : (owner.caller.waiting?.(answer) ?? answer);
+  }
+
+  private hear(method: string, raw: Json, origin?: RequestId): void {
+    const { output, redactor, onNotification } = this.options;
+    const { [META.subscription]: subscription, ..._meta } = asJson(raw._meta);
+    const { _meta: withSubscription, ...rest } = raw;
+    const params = redactor.known(Object.keys(_meta).length > 0 ? { ...rest, _meta } : rest);
+    if (method === 'notifications/progress') return this.exchanges.reportProgress(params);
+    if (method === 'notifications/subscriptions/acknowledged')
+      return this.acknowledgements.get(subscription)?.();
+    if (method === 'notifications/message') {
+      output.log(params);
+      const owner = this.exchanges.ownerOf(origin, undefined);
+      if (owner === 'unclear') return;
+      if (owner !== 'none') return owner.caller.agent.notify(method, params);
+    }
+    onNotification(method, params);
+  }
+}
+
+function withoutEnvelope(result: Json): Json {
+  if (result.resultType === undefined && result._meta === undefined) return result;
+  const { resultType, _meta, ...rest } = result;
+  const { [META.server]: server, [META.task]: task, ...meta } = asJson(_meta);
+  return Object.keys(meta).length > 0 ? { ...rest, _meta: meta } : rest;
+}

@@ -1,0 +1,137 @@
+import { VERSION } from '../../state/version';
+import type { SessionEvidence } from '../../health/evidence';
+import { asFault, clip, Fault, notSent, RPC } from './fault';
+import { asJson, asString, asStrings, type Json } from '../../json/values';
+import type { JsonRpcClient } from './json-rpc-client';
+import {
+  LATEST_LEGACY,
+  LEGACY_REVISIONS,
+  META,
+  MODERN_REVISION,
+  TASKS_EXTENSION,
+  type Era,
+} from '../../mcp/protocol';
+import { within } from '../waiting';
+
+// Early SDKs shipped with a revision that was never published, and differs in nothing that we use.
+const LEGACY = [...LEGACY_REVISIONS, '2024-10-07'];
+
+const CLIENT = { name: 'callkeeper', version: VERSION };
+const LEGACY_CAPABILITIES = {
+  roots: { listChanged: true },
+  sampling: {},
+  elicitation: { form: {}, url: {} },
+};
+
+/** Our own requests declare everything, so that a helper lists every tool that some agent could use. */
+export function envelope(answerable: Json = { ...LEGACY_CAPABILITIES, roots: {} }): Json {
+  return {
+    [META.revision]: MODERN_REVISION,
+    [META.client]: CLIENT,
+    [META.capabilities]: { ...answerable, extensions: { [TASKS_EXTENSION]: {} } },
+  };
+}
+
+export interface Agreement {
+  readonly era: Era;
+  /** The era to open with next time. A slow helper of both eras may have been given the older one. */
+  readonly bestEra: Era;
+  readonly capabilities: Json;
+  readonly instructions: string | undefined;
+  readonly session: SessionEvidence;
+}
+
+/**
+ * Finds a revision that both sides speak (2026-07-28, "Backward Compatibility"). A probe that is
+ * still unanswered after `patienceMs` stays open beside `initialize`, so that a modern helper that
+ * starts slowly is not lost. With `probeFirst` off, it is sent only if `initialize` is refused.
+ */
+export async function shakeHands(
+  peer: JsonRpcClient,
+  probeFirst: boolean,
+  patienceMs: number,
+): Promise<Agreement> {
+  let probed: Json | Fault | undefined;
+  const probe = async () => (probed = await discover(peer));
+  const probing = probeFirst ? probe() : undefined;
+  if (probing) await within(patienceMs, probing);
+  if (speaksModern(probed)) return agreement('modern', MODERN_REVISION, probed);
+  if (probed instanceof Fault && !isRefusal(probed)) throw probed;
+
+  const params = { protocolVersion: LATEST_LEGACY, capabilities: LEGACY_CAPABILITIES, clientInfo: CLIENT };
+  const welcome = await peer.request('initialize', params).catch(asFault);
+  if (welcome instanceof Fault) {
+    if (!isRefusal(welcome)) throw welcome;
+    const discovered = await within(patienceMs, probing ?? probe());
+    if (speaksModern(discovered)) return agreement('modern', MODERN_REVISION, discovered);
+    const theirs = [...new Set([...revisionsIn(welcome), ...revisionsIn(discovered)])];
+    throw theirs.length > 0
+      ? incompatible(theirs, discovered instanceof Fault ? {} : asJson(discovered))
+      : welcome;
+  }
+
+  const revision = asString(welcome.protocolVersion) ?? 'none';
+  if (!LEGACY.includes(revision)) throw incompatible([revision], welcome);
+  peer.wire?.agree?.(revision);
+  await peer.notify('notifications/initialized');
+  return { ...agreement('legacy', revision, welcome), bestEra: speaksModern(probed) ? 'modern' : 'legacy' };
+}
+
+async function discover(peer: JsonRpcClient): Promise<Json | Fault> {
+  const ask = () => peer.request('server/discover', { _meta: envelope() }).catch(asFault);
+  const answer = await ask();
+  // A helper that refuses our revision while listing it is being upgraded; the list says to try again.
+  return answer instanceof Fault && revisionsIn(answer).includes(MODERN_REVISION) ? ask() : answer;
+}
+
+function speaksModern(answer: Json | Fault | undefined): answer is Json {
+  return !(answer instanceof Fault) && revisionsIn(answer).includes(MODERN_REVISION);
+}
+
+/** The helper is there, and turned this request down. Old HTTP servers do that with any status. */
+function isRefusal({ reply, facts }: Fault): boolean {
+  return reply.kind === 'protocol_error' || facts.httpStatus !== undefined;
+}
+
+function revisionsIn(answer: Json | Fault | undefined): string[] {
+  if (!(answer instanceof Fault)) return asStrings(answer?.supportedVersions);
+  const refusesRevision = answer.code === RPC.unsupportedRevision || answer.code === RPC.invalidParams;
+  return refusesRevision ? asStrings(asJson(answer.data).supported) : [];
+}
+
+function sides(era: Era, answer: Json) {
+  return {
+    requested_revision: era === 'modern' ? MODERN_REVISION : LATEST_LEGACY,
+    capabilities: namesIn(Object.keys(asJson(answer.capabilities))),
+    host_capabilities: Object.keys(LEGACY_CAPABILITIES),
+  };
+}
+
+/** Evidence goes into every record, so a helper's names are bounded. */
+export function namesIn(names: string[]): string[] {
+  return names.slice(0, 20).map((name) => name.slice(0, 64));
+}
+
+function agreement(era: Era, revision: string, answer: Json): Agreement {
+  return {
+    era,
+    bestEra: era,
+    capabilities: asJson(answer.capabilities),
+    instructions: asString(answer.instructions),
+    session: {
+      authorization: 'none_needed',
+      ...sides(era, answer),
+      agreed_revision: revision,
+      missing_capabilities: [],
+      established_at: Date.now(),
+    },
+  };
+}
+
+function incompatible(theirs: string[], answer: Json): Fault {
+  const message = `It speaks MCP ${clip(theirs.join(', '))}, and Callkeeper speaks 2024-11-05 to ${MODERN_REVISION}.`;
+  return notSent(message, {
+    fix: 'Update whichever is older.',
+    session: { ...sides('modern', answer), helper_revisions: namesIn(theirs) },
+  });
+}

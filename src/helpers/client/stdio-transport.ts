@@ -1,0 +1,107 @@
+import type { Processes } from '../../processes/processes';
+import { lost, notSent, RPC, tooLarge, type Exit } from './fault';
+import { LineFramer, writeLine, type Oversize } from '../../mcp/framing';
+import { isJson, type Json } from '../../json/values';
+import type { RunOutput } from '../lifecycle/run-output';
+import { requestIdOf, type HelperTransport, type TransportEvents } from './transport';
+
+const UNREAD_MESSAGES = 4;
+
+export interface StdioLaunch {
+  readonly command: string;
+  readonly args: string[];
+  readonly cwd: string;
+  readonly env: Record<string, string>;
+  readonly sweep: boolean;
+}
+
+interface StdioOptions {
+  readonly launch: StdioLaunch;
+  readonly processes: Processes;
+  readonly output: RunOutput;
+  readonly maxBytes: () => number;
+}
+
+/** Starts a helper's process. The wire closes when it has ended and its pipes have been read. */
+export async function openStdio(options: StdioOptions, events: TransportEvents): Promise<HelperTransport> {
+  const { launch, processes, output, maxBytes } = options;
+  const framer = new LineFramer({ maxBytes, onLine, onOversize });
+  let stopping = false;
+  let broke = false;
+
+  function onLine(line: string): void {
+    const messages = messagesIn(line);
+    if (messages.length === 0) output.stray(line);
+    for (const message of messages) events.onMessage(message);
+  }
+
+  function onOversize({ bytes, id, hasMethod }: Oversize): void {
+    const message = `A message of ${bytes} bytes is past the limit of ${maxBytes()} (limits.messageBytes).`;
+    output.note(`${message} It was dropped.`);
+    if (id === undefined) return;
+    if (hasMethod) send({ jsonrpc: '2.0', id, error: { code: RPC.invalidParams, message } });
+    else events.onFault(id, tooLarge(maxBytes()));
+  }
+
+  function send(message: Json): void {
+    const { stdin } = child;
+    const id = requestIdOf(message);
+    if (stdin?.writable) {
+      // Our requests are bounded by the calls in flight. A helper that asks and never reads is not.
+      const unread = message.method === undefined && stdin.writableLength > UNREAD_MESSAGES * maxBytes();
+      if (!unread) writeLine(stdin, JSON.stringify(message));
+      return;
+    }
+    if (id === undefined) return;
+    // With its input closed it is of no more use, and its end brings the restart.
+    broke = true;
+    void child.stop();
+    events.onFault(id, notSent('It had just ended.', { staleConnection: true }));
+  }
+
+  const child = await processes.spawn({
+    ...launch,
+    stdin: true,
+    onStdout: (chunk) => framer.write(chunk),
+    onStderr: (chunk) => output.stderr(chunk),
+  });
+  output.began();
+
+  const closed = child.ended.then(({ status, signal, streamEnd }) => {
+    framer.endLine();
+    output.ended(streamEnd);
+    const exit = { status, signal };
+    events.onClose(
+      stopping && !broke
+        ? lost('disconnected', 'It was stopped.', { exit })
+        : lost('crash', `It ${describeExit(exit)}.`, { exit }),
+    );
+  });
+
+  return {
+    pid: child.pid,
+    send,
+    async close() {
+      stopping = true;
+      await child.stop();
+      await closed;
+    },
+  };
+}
+
+function describeExit({ status, signal }: Exit): string {
+  return signal ? `was ended by ${signal}` : `exited with status ${status ?? 'unknown'}`;
+}
+
+/** None if the line is not protocol, as a banner or a JSON log line is not. 2025-03-26 has batches. */
+function messagesIn(line: string): Json[] {
+  if (!line.includes('"jsonrpc"')) return [];
+  try {
+    const parsed: unknown = JSON.parse(line.trimStart());
+    return (Array.isArray(parsed) ? parsed : [parsed]).filter(
+      (message): message is Json => isJson(message) && message.jsonrpc === '2.0',
+    );
+  } catch {
+    return [];
+  }
+}

@@ -1,0 +1,31 @@
+import type { Fault } from './fault';
+import type { Json } from '../../json/values';
+
+export type RequestId = string | number;
+
+/** Carries JSON-RPC messages to one helper: a process's pipes, or HTTP. */
+export interface HelperTransport {
+  readonly pid?: number | undefined;
+  /** A failure to deliver a request, or to get its reply, is reported through `onFault`. */
+  send(message: Json, headers?: Record<string, string>): void | Promise<void>;
+  /** Told the revision that an `initialize` handshake agreed on. */
+  agree?(revision: string): void;
+  /** Stops waiting for a request. True if that is itself the cancellation, as on 2026-07-28 HTTP. */
+  abandon?(id: RequestId): boolean;
+  /** Resolves after `onClose`. */
+  close(): Promise<void>;
+}
+
+export interface TransportEvents {
+  /** `origin` is the request on whose own stream it came, where there are such streams. */
+  onMessage(message: Json, origin?: RequestId): void;
+  onFault(id: RequestId, fault: Fault): void;
+  /** The last event. `fault` is what becomes of the requests in flight. */
+  onClose(fault: Fault): void;
+}
+
+export type OpenTransport = (events: TransportEvents) => Promise<HelperTransport>;
+
+export function requestIdOf(message: Json): RequestId | undefined {
+  return message.method === undefined ? undefined : (message.id as RequestId | undefined);
+}

@@ -1,0 +1,134 @@
+import type { SessionEvidence } from '../../health/evidence';
+import { stderrExcerpt, type StderrReport } from '../../processes/stderr-report';
+import { LIST_KINDS, type ListKind } from '../catalog/catalog';
+import { connect } from '../client/connect';
+import type { Connection } from '../client/connection';
+import type { HelperContext } from '../context';
+import { recordDiscovery } from '../catalog/discovery-record';
+import { asFault, causeOf, notSent, type Fault } from '../client/fault';
+import type { Json } from '../../json/values';
+import { Refresher } from '../catalog/refresher';
+import { RunOutput } from './run-output';
+import { watchLists } from '../client/subscriptions';
+import { unlessAborted } from '../waiting';
+
+type OnNotification = (method: string, params: Json) => void;
+
+/** One life of a helper: a process or a remote connection that has shaken hands. */
+export class Run {
+  readonly startedAt = Date.now();
+  readonly refreshers: Record<ListKind, Refresher>;
+
+  private constructor(
+    private readonly context: HelperContext,
+    readonly connection: Connection,
+    readonly output: RunOutput,
+  ) {
+    const { keeper } = context;
+    this.refreshers = {
+      tools: new Refresher(() => this.rediscover()),
+      prompts: new Refresher(() => keeper.read(connection, 'prompts')),
+      resources: new Refresher(() => keeper.read(connection, 'resources')),
+    };
+  }
+
+  /** Starts a helper and reads its catalog, on record as discovery. It fails with a masked `Fault`. */
+  static async start(
+    context: HelperContext,
+    signal: AbortSignal,
+    onNotification: OnNotification,
+  ): Promise<Run> {
+    const { name, services, channel, keeper, debugging } = context;
+    const { journal, processes, redactor, config } = services;
+    const output = new RunOutput({ channel, budget: processes.stderr, redactor, debugging });
+    const record = recordDiscovery(journal, name, 'start');
+    const endCapture = output.captureDiscovery(config().output.retainedPerCallBytes);
+    let run: Run | undefined;
+    let listed = false;
+    const changedMeanwhile = new Set<ListKind>();
+    const onChange = (kind: ListKind) => {
+      // Before the handshake has ended, the first reading is still to come.
+      if (!run) return;
+      if (kind === 'tools') keeper.noteChange();
+      if (listed) run.refreshers[kind].request();
+      else changedMeanwhile.add(kind);
+    };
+    const hear: OnNotification = (method, params) => {
+      const kind = LIST_KINDS.find((list) => method === `notifications/${list}/list_changed`);
+      if (kind) onChange(kind);
+      else onNotification(method, params);
+    };
+
+    try {
+      const connection = await connect({ context, output, signal, onNotification: hear });
+      run = new Run(context, connection, output);
+      await unlessAborted(
+        signal,
+        watchLists(connection, onChange).then(() => keeper.readAll(connection)),
+      );
+      listed = true;
+      for (const kind of changedMeanwhile) run.refreshers[kind].request();
+      record({ evidence: run.evidence(), stderr: await endCapture() });
+      return run;
+    } catch (error) {
+      await run?.close();
+      const stderr = await endCapture();
+      const fault = launchFault(
+        signal.aborted ? notSent('It was stopped as it started.') : asFault(error),
+        stderr,
+        context,
+      );
+      record({ evidence: { session: sessionWith(undefined, fault) }, stderr, fault });
+      throw fault;
+    }
+  }
+
+  evidence() {
+    const { session } = this.connection.agreement;
+    const granted = this.context.credentials.granted;
+    return {
+      session: granted ? { ...session, authorization: 'granted' as const } : session,
+      catalog: this.context.keeper.catalog.evidence,
+    };
+  }
+
+  async close(): Promise<void> {
+    await this.connection.peer.wire?.close();
+  }
+
+  private async rediscover(): Promise<void> {
+    const { name, keeper, services } = this.context;
+    if (this.connection.peer.ending) return;
+    const record = recordDiscovery(services.journal, name, 'tools/list');
+    const endCapture = this.output.captureDiscovery(services.config().output.retainedPerCallBytes);
+    await keeper.read(this.connection, 'tools');
+    const stderr = await endCapture();
+    record({ evidence: this.evidence(), stderr });
+  }
+}
+
+/** The session as it was, with what a fault has shown about it. */
+export function sessionWith(
+  session: SessionEvidence | undefined,
+  fault: Fault | undefined,
+): SessionEvidence | undefined {
+  return fault?.facts.session
+    ? { authorization: 'none_needed', ...session, ...fault.facts.session }
+    : session;
+}
+
+function launchFault(fault: Fault, stderr: StderrReport | undefined, { services }: HelperContext): Fault {
+  const { redactor, config } = services;
+  const { rpc, staleConnection, ...facts } = fault.facts;
+  const early = fault.reply.kind === 'lost' && fault.reply.cause === 'crash';
+  const cause = early
+    ? `${fault.message.slice(0, -1)} before it answered the MCP handshake.`
+    : causeOf(fault);
+  return notSent(redactor.text(cause), {
+    ...facts,
+    ...(early && {
+      fix: 'Check its "command", "args" and "env"; running it in a terminal should show the same.',
+    }),
+    ...(stderr?.stderr && { lastWords: stderrExcerpt(stderr, config().output.agentExcerptBytes).trimEnd() }),
+  });
+}

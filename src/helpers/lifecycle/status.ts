@@ -1,0 +1,84 @@
+import { classifyHelper, type Verdict } from '../../health/classify';
+import type { HelperContext } from '../context';
+import { needsSignIn, type Fault } from '../client/fault';
+import { sessionWith } from './run';
+import type { Life, Supervisor } from './supervisor';
+
+/** All three hold a helper's own words, masked but not escaped. */
+export interface Trouble {
+  readonly cause: string;
+  /** Absent when the cause already says what to do. */
+  readonly fix?: string | undefined;
+  readonly stderr?: string | undefined;
+}
+
+export type HelperState =
+  | { readonly kind: 'disabled' | 'stopped' | 'starting' | 'running' }
+  | ({ readonly kind: 'restarting'; readonly at: number } & Trouble)
+  | ({ readonly kind: 'failed' | 'needs_auth' } & Trouble);
+
+export interface HelperStatus {
+  readonly name: string;
+  readonly transport: 'stdio' | 'remote';
+  readonly state: HelperState;
+  /** From the session and catalog layers. Undefined when nothing is wrong with them. */
+  readonly health: Verdict | undefined;
+  readonly pid: number | undefined;
+  /** Processes or connections: more than one only for a `perSession` helper. */
+  readonly runs: number;
+  readonly revision: string | undefined;
+  readonly startedAt: number | undefined;
+  readonly restarts: number;
+  /** Undefined until its catalog has been read. */
+  readonly toolCount: number | undefined;
+  /** What was left out of its tool list, and why. */
+  readonly omissions: readonly string[];
+  /** Lines on its stdout that were not protocol. */
+  readonly strayLines: number;
+  readonly debugUntil: number | undefined;
+}
+
+const MOST_TELLING: Life['kind'][] = ['failed', 'restarting', 'running', 'starting', 'stopped'];
+
+export function statusOf(
+  context: HelperContext,
+  supervisors: Supervisor[],
+  debugUntil: number | undefined,
+): HelperStatus {
+  const { name, keeper, credentials } = context;
+  const settings = context.settings();
+  const lives = supervisors.map(({ life }) => life);
+  const [life = { kind: 'stopped' }] = lives.toSorted(
+    (a, b) => MOST_TELLING.indexOf(a.kind) - MOST_TELLING.indexOf(b.kind),
+  );
+  const runs = lives.flatMap((each) => (each.kind === 'running' ? [each.run] : []));
+  const [run] = runs;
+  const fault = credentials.refusal ?? ('fault' in life ? life.fault : undefined);
+  const session = sessionWith(run?.evidence().session, fault);
+  const { evidence: catalog, omissions } = keeper.catalog;
+  return {
+    name,
+    transport: settings.url === undefined ? 'stdio' : 'remote',
+    state: settings.disabled ? { kind: 'disabled' } : stateOf(life, fault),
+    health: settings.disabled ? undefined : classifyHelper({ session, catalog }),
+    pid: run?.connection.peer.wire?.pid,
+    runs: runs.length,
+    revision: session?.agreed_revision,
+    startedAt: run?.startedAt,
+    restarts: supervisors.reduce((sum, { restarts }) => sum + restarts, 0),
+    toolCount: catalog?.tools,
+    omissions,
+    strayLines: runs.reduce((sum, { output }) => sum + output.strayLines, 0),
+    debugUntil,
+  };
+}
+
+function stateOf(life: Life, fault: Fault | undefined): HelperState {
+  if (fault && needsSignIn(fault)) return { kind: 'needs_auth', ...troubleOf(fault) };
+  if (life.kind === 'restarting') return { kind: life.kind, at: life.at, ...troubleOf(life.fault) };
+  return life.kind === 'failed' ? { kind: life.kind, ...troubleOf(life.fault) } : { kind: life.kind };
+}
+
+function troubleOf({ message, facts }: Fault): Trouble {
+  return { cause: message, fix: facts.fix, stderr: facts.lastWords || undefined };
+}

@@ -1,0 +1,163 @@
+import { StreamableHTTPClientTransport, type JSONRPCMessage } from '@modelcontextprotocol/client';
+import { LIST_KINDS } from '../catalog/catalog';
+import { broken, lost, needsSignIn, type Fault } from '../client/fault';
+import type { Json } from '../../json/values';
+import { within } from '../waiting';
+import { requestIdOf, type RequestId, type HelperTransport, type TransportEvents } from '../client/transport';
+import type { Endpoint } from './endpoint';
+import { faultOfSend } from './http-fault';
+
+const GOODBYE_MS = 2000;
+const LATE_REPLY_MS = 600_000;
+
+export function openStreamable(endpoint: Endpoint, events: TransportEvents): Promise<HelperTransport> {
+  return Promise.resolve(new StreamableWire(endpoint, events));
+}
+
+/**
+ * Streamable HTTP. Each request has an SDK transport of its own, which tells us whose stream a
+ * helper's question came on, and lets one request fail or be closed without the others.
+ */
+class StreamableWire implements HelperTransport {
+  private readonly requests = new Map<
+    RequestId,
+    { transport: StreamableHTTPClientTransport; unawaited: boolean }
+  >();
+  /** Carries all that is not a request, and an older helper's standing stream. */
+  private standing: StreamableHTTPClientTransport | undefined;
+  private sessionId: string | undefined;
+  private revision: string | undefined;
+  /** Set once the connection is known to be gone. The requests still open are heard out. */
+  private gone: Fault | undefined;
+  private closed = false;
+
+  constructor(
+    private readonly endpoint: Endpoint,
+    private readonly events: TransportEvents,
+  ) {}
+
+  agree(revision: string): void {
+    this.revision = revision;
+  }
+
+  async send(message: Json, headers?: Record<string, string>): Promise<void> {
+    const id = requestIdOf(message);
+    if (id !== undefined) return this.request(id, message, headers);
+    this.standing ??= this.openStanding();
+    await this.standing.send(message as JSONRPCMessage).catch(() => undefined);
+  }
+
+  abandon(id: RequestId): boolean {
+    const isModern = this.revision === undefined;
+    if (isModern) this.finish(id);
+    else setTimeout(() => this.finish(id), LATE_REPLY_MS).unref();
+    const request = this.requests.get(id);
+    if (request) request.unawaited = true;
+    return isModern;
+  }
+
+  async close(): Promise<void> {
+    if (!this.closed)
+      await within(GOODBYE_MS, this.standing?.terminateSession() ?? Promise.resolve()).catch(() => undefined);
+    this.end(lost('disconnected', 'It was disconnected.'));
+  }
+
+  private transport(
+    onTooLarge: (fault: Fault) => void,
+    onResponse: (response: Response, method: string | undefined) => void,
+  ): StreamableHTTPClientTransport {
+    const { sessionId, revision: protocolVersion, endpoint } = this;
+    const send = endpoint.fetcher(onTooLarge);
+    const transport = new StreamableHTTPClientTransport(endpoint.url, {
+      async fetch(url, init) {
+        const response = await send(url, init);
+        onResponse(response, init?.method);
+        return response;
+      },
+      sessionId,
+      protocolVersion,
+    });
+    void transport.start();
+    return transport;
+  }
+
+  private openStanding(): StreamableHTTPClientTransport {
+    let streams = 0;
+    const transport = this.transport(
+      () => undefined,
+      ({ ok }, method) => {
+        if (!ok || method !== 'GET' || ++streams === 1) return;
+        // A notice that came while the stream was down is lost, so each list may have changed.
+        for (const kind of LIST_KINDS)
+          this.events.onMessage({ method: `notifications/${kind}/list_changed` });
+      },
+    );
+    transport.onmessage = (message) => this.events.onMessage(message);
+    transport.onerror = ({ message }) => {
+      // The SDK reopens a standing stream that drops, and has no other way to say that it gave up.
+      if (message.startsWith('Maximum reconnection attempts'))
+        this.drop(lost('disconnected', 'The connection dropped.'));
+    };
+    return transport;
+  }
+
+  private async request(
+    id: RequestId,
+    message: Json,
+    headers: Record<string, string> | undefined,
+  ): Promise<void> {
+    const fail = (fault: Fault) => {
+      this.events.onFault(id, fault);
+      this.finish(id);
+    };
+    const transport = this.transport(fail, ({ status }) => {
+      // The SDK would wait for ever after a 202, which is no answer to a request.
+      if (status === 202) fail(broken('invalid_reply', 'It accepted the request and sent no reply.'));
+    });
+    this.requests.set(id, { transport, unawaited: message.method === 'subscriptions/listen' });
+    let unanswered = lost('disconnected', 'The connection dropped before its reply.');
+    transport.onerror = ({ name }) => {
+      if (name === 'SyntaxError' || name === 'ZodError')
+        unanswered = broken('invalid_reply', 'Its reply is not JSON-RPC.');
+    };
+    transport.onmessage = (received) => {
+      if (message.method === 'initialize') this.sessionId = transport.sessionId;
+      this.events.onMessage(received, id);
+      if (!('method' in received)) this.finish(id);
+    };
+    try {
+      await transport.send(message as JSONRPCMessage, {
+        headers,
+        onRequestStreamEnd: () => fail(unanswered),
+      });
+    } catch (error) {
+      const fault = faultOfSend(error, this.sessionId !== undefined);
+      if (fault.reply.kind === 'not_sent' && !needsSignIn(fault)) this.gone ??= fault;
+      fail(fault);
+      // Nothing more will be heard on a session that the helper has forgotten.
+      if (fault.facts.staleConnection)
+        setTimeout(() => this.end(lost('disconnected', fault.message)), GOODBYE_MS).unref();
+    }
+  }
+
+  private finish(id: RequestId): void {
+    void this.requests.get(id)?.transport.close();
+    this.requests.delete(id);
+    if (this.gone) this.drop(this.gone);
+  }
+
+  private drop(fault: Fault): void {
+    this.gone ??= fault;
+    if ([...this.requests.values()].every(({ unawaited }) => unawaited))
+      this.end(lost('disconnected', fault.message));
+  }
+
+  private end(fault: Fault): void {
+    if (this.closed) return;
+    this.closed = true;
+    for (const { transport } of this.requests.values()) void transport.close();
+    this.requests.clear();
+    void this.standing?.close();
+    this.events.onClose(fault);
+  }
+}

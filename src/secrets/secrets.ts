@@ -1,0 +1,183 @@
+import { join } from 'node:path';
+import * as z from 'zod/mini';
+import type { WorkspacePaths } from '../state/workspace-paths';
+import { JsonFileStore } from '../state/json-file-store';
+import { HOME_STORES } from '../state/stores';
+
+export interface SecretVault {
+  get(name: string): Promise<string | undefined>;
+  set(name: string, value: string): Promise<void>;
+  delete(name: string): Promise<void>;
+}
+
+export type SecretStore = 'editor' | 'file';
+
+interface Options {
+  paths: Pick<WorkspacePaths, 'home'>;
+  editorVault?: SecretVault;
+  ask?: (name: string, helper: string) => Promise<string | undefined>;
+  chooseStore?: () => Promise<SecretStore | undefined>;
+  /** The user wants the file this time, although they chose SecretStorage. */
+  storeInFile?: boolean;
+}
+
+// SecretStorage cannot be listed, or read from a terminal, so a secret kept there leaves its name here.
+const entrySchema = z.discriminatedUnion('store', [
+  z.object({ store: z.literal('file'), value: z.string() }),
+  z.object({ store: z.literal('editor') }),
+]);
+
+/** Tokens are refreshed for as long as a host runs, so only the latest are kept for masking. */
+export const MAX_REMEMBERED = 256;
+
+/**
+ * Whether a config may name this secret. Callkeeper's own entries, such as sign-in tokens, have a
+ * colon or a slash in their names, which keeps them out of any config's reach.
+ */
+export function isSecretName(name: string): boolean {
+  return /^\w[\w.-]{0,99}$/.test(name);
+}
+
+export class Secrets {
+  readonly editorVault: SecretVault | undefined;
+  private readonly entries: JsonFileStore<z.infer<typeof entrySchema>>;
+  private readonly choices: JsonFileStore<SecretStore>;
+  private readonly values = new Map<string, string>();
+  /** Tokens that a host with no editor obtained, and may not write down. They last as long as it does. */
+  private readonly unstored = new Map<string, string>();
+  private readonly remembered = new Set<string>();
+  private masked: readonly string[] = [];
+  private readonly asking = new Map<string, Promise<string>>();
+  private dialogs: Promise<unknown> = Promise.resolve();
+  private choosing: Promise<SecretStore | undefined> | undefined;
+
+  constructor(private readonly options: Options) {
+    this.editorVault = options.editorVault;
+    this.entries = new JsonFileStore(join(options.paths.home, HOME_STORES.secrets), entrySchema);
+    this.choices = new JsonFileStore(
+      join(options.paths.home, HOME_STORES.choices),
+      z.enum(['editor', 'file']),
+    );
+  }
+
+  async get(name: string): Promise<string | undefined> {
+    if (this.unstored.has(name)) return this.unstored.get(name);
+    const entry = this.entries.get(name);
+    const value = entry?.store === 'editor' ? await this.editorVault?.get(name) : entry?.value;
+    if (value !== undefined) this.learn(name, value);
+    return value;
+  }
+
+  /** Throws, with both ways out, if the store that the user chose cannot be reached from here. */
+  requireStore(name?: string): void {
+    if (this.canStore(name)) return;
+    throw new Error(
+      "Nothing was stored: you chose to keep secrets in VS Code's SecretStorage, which only the editor can reach. " +
+        'Do this in VS Code, or add --store-in-file to use an owner-only file, which is not encrypted.',
+    );
+  }
+
+  async set(name: string, value: string): Promise<void> {
+    if (isSecretName(name)) this.requireStore(name);
+    this.learn(name, value);
+    this.unstored.delete(name);
+    if (!this.canStore(name)) {
+      this.unstored.set(name, value);
+    } else if (this.editorVault && (await this.chosenStore()) === 'editor') {
+      await this.editorVault.set(name, value);
+      this.entries.set(name, { store: 'editor' });
+    } else {
+      const moved = this.storeOf(name) === 'editor';
+      this.entries.set(name, { store: 'file', value });
+      if (moved) await this.editorVault?.delete(name);
+    }
+  }
+
+  async delete(name: string): Promise<void> {
+    await this.editorVault?.delete(name);
+    this.entries.delete(name);
+    this.unstored.delete(name);
+  }
+
+  /** The secrets that a config can name. */
+  names(): string[] {
+    return this.entries.keys().filter(isSecretName).sort();
+  }
+
+  storeOf(name: string): SecretStore | undefined {
+    return this.entries.get(name)?.store;
+  }
+
+  /** Helpers that need a missing secret at the same time share one question. */
+  async require(name: string, helper: string): Promise<string> {
+    const stored = await this.get(name);
+    if (stored !== undefined) return stored;
+    let answer = this.asking.get(name);
+    if (!answer) {
+      // One at a time, since a second input box would dismiss the first.
+      answer = this.dialogs.then(() => this.askFor(name, helper)).finally(() => this.asking.delete(name));
+      this.dialogs = answer.catch(() => undefined);
+      this.asking.set(name, answer);
+    }
+    return answer;
+  }
+
+  /** Reads every secret, so that all are masked. One that cannot be read fails whoever needs it. */
+  async load(): Promise<void> {
+    await Promise.allSettled(this.entries.keys().map((name) => this.get(name)));
+  }
+
+  known(): readonly string[] {
+    return this.masked;
+  }
+
+  remember(value: string): void {
+    if (value === '' || this.remembered.has(value)) return;
+    this.remembered.add(value);
+    const [oldest = ''] = this.remembered;
+    if (this.remembered.size > MAX_REMEMBERED) this.remembered.delete(oldest);
+    this.publish();
+  }
+
+  /** A secret that the user has put in the file may be replaced there. */
+  private canStore(name: string | undefined): boolean {
+    if (this.editorVault || this.options.storeInFile) return true;
+    return this.choices.get('secret-store') !== 'editor' || (!!name && this.storeOf(name) === 'file');
+  }
+
+  private learn(name: string, value: string): void {
+    const previous = this.values.get(name);
+    if (previous === value) return;
+    this.values.set(name, value);
+    // A running helper may still hold the old value.
+    if (previous !== undefined) this.remember(previous);
+    this.publish();
+  }
+
+  private publish(): void {
+    this.masked = [...new Set([...this.values.values(), ...this.remembered])].filter(Boolean);
+  }
+
+  private async askFor(name: string, helper: string): Promise<string> {
+    const value = (await this.get(name)) ?? (await this.options.ask?.(name, helper));
+    if (value) {
+      await this.set(name, value);
+      return value;
+    }
+    const cause =
+      this.storeOf(name) === 'editor' && !this.editorVault
+        ? "is in VS Code's SecretStorage, which only the editor can read. Open this folder in VS Code, or run"
+        : 'is not set. Run';
+    const command = `callkeeper secret set ${name}${this.canStore(name) ? '' : ' --store-in-file'}`;
+    throw new Error(`${helper} needs the secret "${name}", which ${cause}: ${command}`);
+  }
+
+  private async chosenStore(): Promise<SecretStore> {
+    const chosen = this.choices.get('secret-store');
+    if (chosen) return chosen;
+    this.choosing ??= this.options.chooseStore?.().finally(() => (this.choosing = undefined));
+    const answer = await this.choosing;
+    if (answer) this.choices.set('secret-store', answer);
+    return answer ?? 'editor';
+  }
+}

@@ -1,0 +1,55 @@
+import { mkdirSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
+import * as z from 'zod/mini';
+import './schema-messages';
+
+const SUFFIX = '.json';
+const VERSION = 1;
+
+/**
+ * A small store: an owner-only folder with one versioned JSON file for each key. Several hosts can
+ * share one without a lock, because every change is a single rename or unlink.
+ */
+export class JsonFileStore<Value> {
+  constructor(
+    readonly folder: string,
+    private readonly schema: z.core.$ZodType<Value>,
+  ) {}
+
+  /** Throws, naming the file, if it is damaged or was written by a later release. */
+  get(key: string): Value | undefined {
+    const file = this.file(key);
+    if (!statSync(file, { throwIfNoEntry: false })) return undefined;
+    try {
+      const stored = JSON.parse(readFileSync(file, 'utf8')) as { version?: unknown; value?: unknown };
+      if (stored.version !== VERSION) throw new Error(`its format version is ${String(stored.version)}`);
+      return z.parse(this.schema, stored.value);
+    } catch (cause) {
+      if ((cause as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
+      const advice = 'Update Callkeeper if a later release wrote it; otherwise restore or delete it.';
+      throw new Error(`Cannot read ${file}: ${(cause as Error).message}. ${advice}`, { cause });
+    }
+  }
+
+  keys(): string[] {
+    if (!statSync(this.folder, { throwIfNoEntry: false })) return [];
+    return readdirSync(this.folder)
+      .filter((name) => name.endsWith(SUFFIX))
+      .map((name) => decodeURIComponent(name.slice(0, -SUFFIX.length)));
+  }
+
+  set(key: string, value: Value, { fsync = true } = {}): void {
+    mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+    const text = JSON.stringify({ version: VERSION, value });
+    writeFileAtomic.sync(this.file(key), text, { mode: 0o600, fsync });
+  }
+
+  delete(key: string): void {
+    rmSync(this.file(key), { force: true });
+  }
+
+  file(key: string): string {
+    return join(this.folder, encodeURIComponent(key) + SUFFIX);
+  }
+}

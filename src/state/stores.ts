@@ -1,0 +1,55 @@
+// Everything that Callkeeper stores, by its path. Users' data lies at these paths, so none may change.
+
+/** In the state folder, shared by all workspaces. */
+export const HOME_STORES = {
+  userConfig: 'config.json',
+  /** The launcher that agents run. */
+  launcher: 'bin',
+  /** What the user accepted of each config file, and its last good copy. */
+  acceptedConfigs: 'accepted',
+  /** Each agent's token and choices. */
+  agentProfiles: 'agents',
+  /** The edits that `setup` made to each agent's files, for `--undo`. */
+  setups: 'setups',
+  secrets: 'secrets',
+  /** Where the user chose to keep secrets. */
+  choices: 'choices',
+  /** The keys that sign the journal and hash operations. */
+  writingKeys: 'keys',
+  publicKeys: 'keys/public',
+  /** Reading keys that are kept in files, and not in the editor's secret storage. */
+  readingKeys: 'keys/reading',
+  /** Locks held while an OAuth token is renewed. */
+  locks: 'locks',
+  sockets: 'sockets',
+  /** One folder of `WORKSPACE_STORES` for each workspace. */
+  workspaces: 'workspaces',
+} as const;
+
+/** In one workspace's own folder. */
+export const WORKSPACE_STORES = {
+  journal: 'journal',
+  /** How far each journal segment is known to reach. */
+  heads: 'heads',
+  /** The runs of a host whose calls may still be open in the journal. */
+  writers: 'writers',
+  /** The sidebar's index of the journal. It can be rebuilt. */
+  index: 'index',
+  grants: 'grants',
+  /** Calls that may have acted and lost their reply. */
+  unresolvedEffects: 'doubts',
+  claims: 'claims',
+  jobStates: 'job-states',
+  jobResults: 'job-results',
+  /** The commands that a warden holds. */
+  commands: 'shell-jobs',
+  logs: 'logs/v1',
+  /** Each helper's last known tools, prompts and resources. */
+  catalogs: 'catalogs',
+  httpPort: 'http',
+  /** Each session's working folder. */
+  workdirs: 'workdirs',
+  /** The lines of each file that a session was shown. */
+  seenLines: 'sights',
+  undoCopies: 'undo',
+} as const;

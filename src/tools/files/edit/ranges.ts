@@ -1,0 +1,129 @@
+import { Fault } from '../fault';
+import type { SeenLines } from '../seen-lines';
+import { describeRef, tagOf, type LineRef } from '../text/line-id';
+import { numbersOf, sizeOf, type Lines, type Span } from '../text/lines';
+
+/** How many lines on each side tell one `}` from another. */
+const CONTEXT_LINES = 3;
+
+/** A copy destroys nothing, so it may take in lines that were never viewed. */
+type Purpose = 'edit' | 'copy';
+
+/** A file as it is now, and what the session was shown of it. */
+export interface Field {
+  readonly address: string;
+  readonly lines: Lines;
+  readonly sight: SeenLines;
+}
+
+/** The span between two ids, if it is still the one that the session saw. Throws a `Fault` if not. */
+export function resolveRange(field: Field, start: LineRef, end: LineRef, purpose: Purpose = 'edit'): Span {
+  const span = { first: start.line, last: end.line };
+  if (span.last < span.first) {
+    throw new Fault(
+      `The range ${describeRef(start)} to ${describeRef(end)} ends before it starts. Swap them.`,
+    );
+  }
+  checkId(field, start);
+  checkId(field, end);
+  checkInside(field, span, purpose);
+  checkSurroundings(field, span);
+  return span;
+}
+
+/** The empty span just after an anchor: an id, 0 for the top of the file, or -1 for its end. */
+export function resolveInsertion(field: Field, anchor: LineRef): Span {
+  if (anchor.tag !== undefined) resolveRange(field, anchor, anchor);
+  const last = anchor.line === -1 ? field.lines.count : anchor.line;
+  return { first: last + 1, last };
+}
+
+export function checkId({ address, lines, sight }: Field, ref: LineRef): void {
+  const { line, tag } = ref;
+  if (line <= lines.count && tagOf(lines.hash(line)) === tag) return;
+  const seen = sight.hashAt(line);
+  const fits = (hash: number) =>
+    seen !== undefined && tagOf(seen) === tag ? hash === seen : tagOf(hash) === tag;
+  const paths = numbersOf({ first: 1, last: lines.count })
+    .filter((other) => fits(lines.hash(other)))
+    .sort((a, b) => Math.abs(a - line) - Math.abs(b - line))
+    .slice(0, 3);
+  const now =
+    line <= lines.count
+      ? `line ${line} is now ${lines.id(line)}`
+      : `the file now ends at line ${lines.count}`;
+  const moved =
+    paths.length > 0
+      ? `Its text has moved to ${paths.map((place) => lines.id(place)).join(' or ')}.`
+      : 'Its text is no longer in the file.';
+  throw new Fault(
+    `The id ${describeRef(ref)} is stale: ${now}. ${moved} Aim again with the fresh ids below.`,
+    {
+      address,
+      lines,
+      spans: [Math.min(line, lines.count), ...paths].map((at) => lines.around({ first: at, last: at }, 2)),
+    },
+  );
+}
+
+function checkInside({ address, lines, sight }: Field, span: Span, purpose: Purpose): void {
+  const refuse = (why: string, shown: Span) =>
+    new Fault(`${why} Check the lines below, then send the edit again.`, {
+      address,
+      lines,
+      spans: [lines.around(shown, CONTEXT_LINES)],
+    });
+  const spanOf = (found: number[]) => ({ first: found[0] ?? span.first, last: found.at(-1) ?? span.last });
+  const range = `${lines.id(span.first)} to ${lines.id(span.last)}`;
+  const numbers = numbersOf(span);
+
+  const changed = numbers.filter((line) => (sight.hashAt(line) ?? lines.hash(line)) !== lines.hash(line));
+  if (changed.length > 0) {
+    const shown = spanOf(changed);
+    throw refuse(`Line ${shown.first}, in the range ${range}, has changed since you viewed it.`, shown);
+  }
+  // The ends are vouched for by their ids. Only a view can vouch for what lies between.
+  const unseen = numbers.slice(1, -1).filter((line) => sight.hashAt(line) === undefined);
+  if (unseen.length > 0 && purpose === 'edit') {
+    const shown = spanOf(unseen);
+    throw refuse(
+      `Line ${shown.first}, in the range ${range}, is not one that you are known to have viewed.`,
+      shown,
+    );
+  }
+  const doubtful = [span.first, span.last].find((line) => sight.isDoubtful(line));
+  if (doubtful !== undefined) {
+    const why = `Your earlier edit moved lines, and ${lines.id(doubtful)} is now another line with the same text.`;
+    throw refuse(why, { first: doubtful, last: doubtful });
+  }
+}
+
+/** An id cannot tell a line from its twin. If its neighbours are now around a twin, that is the one meant. */
+function checkSurroundings({ address, lines, sight }: Field, span: Span): void {
+  const neighbours = numbersOf({ first: span.first - CONTEXT_LINES, last: span.last + CONTEXT_LINES }).filter(
+    (line) => (line < span.first || line > span.last) && sight.hashAt(line) !== undefined,
+  );
+  const agreement = (shift: number) =>
+    neighbours.filter((line) => {
+      const now = line + shift;
+      return now >= 1 && now <= lines.count && lines.hash(now) === sight.hashAt(line);
+    }).length;
+
+  let best = { shift: 0, agreement: agreement(0) };
+  if (best.agreement === neighbours.length) return;
+  const own = numbersOf(span).map((line) => lines.hash(line));
+  for (let first = 1; first + sizeOf(span) - 1 <= lines.count; first++) {
+    const shift = first - span.first;
+    const isBetter = lines.hash(first) === own[0] && agreement(shift) > best.agreement;
+    if (isBetter && own.every((hash, index) => lines.hash(first + index) === hash)) {
+      best = { shift, agreement: agreement(shift) };
+    }
+  }
+  if (best.shift === 0) return;
+  const moved = { first: span.first + best.shift, last: span.last + best.shift };
+  throw new Fault(
+    `The id ${lines.id(span.first)} is stale: the line that you viewed there has moved to ${lines.id(moved.first)}, ` +
+      'and another with the same text has its place. Aim again with the fresh ids below.',
+    { address, lines, spans: [span, moved].map((shown) => lines.around(shown, CONTEXT_LINES)) },
+  );
+}

@@ -1,0 +1,81 @@
+import { firstBytes } from '../../text/byte-cuts';
+import type { SeenLines } from './seen-lines';
+import { hashLine, idOf } from './text/line-id';
+import type { Lines, Span } from './text/lines';
+
+const NOTE_BYTES = 800;
+/** Outside a plain view of a file, no one line may crowd out the rest. */
+export const BRIEF_LINE_BYTES = 1000;
+
+/** The text of one result, held within a budget that leaves room for the closing notes. */
+export class ResultBuilder {
+  private readonly rows: string[] = [];
+  private readonly notes: string[] = [];
+  private free: number;
+
+  constructor(private readonly maxBytes: number) {
+    this.free = maxBytes - Math.min(NOTE_BYTES, Math.floor(maxBytes / 2));
+  }
+
+  /** Bytes left for rows. */
+  get room(): number {
+    return this.free;
+  }
+
+  /** Adds a row if it fits. */
+  add(row: string): boolean {
+    const bytes = Buffer.byteLength(row) + 1;
+    if (bytes > this.free) return false;
+    this.free -= bytes;
+    this.rows.push(row);
+    return true;
+  }
+
+  /** Adds a sentence that must be there, shortened if need be. */
+  say(sentence: string): void {
+    this.add(firstBytes(sentence, this.free - 1));
+  }
+
+  note(sentence: string): void {
+    this.notes.push(`[${sentence}]`);
+  }
+
+  /** Adds a line as `N:hash|text` if it fits, and remembers that the session saw it. */
+  addLine(
+    sight: SeenLines,
+    line: number,
+    text: Buffer,
+    { mark = '', maxBytes = Infinity, from = 0 } = {},
+  ): boolean {
+    const hash = hashLine(text);
+    const added = this.add(`${mark}${idOf(line, hash)}|${partOf(text, from, maxBytes)}`);
+    if (added) sight.saw(line, hash);
+    return added;
+  }
+
+  /** Adds spans of a file in order, with a gap between those that do not meet. Returns the first line left out. */
+  addSpans(sight: SeenLines, lines: Lines, spans: readonly Span[]): number | undefined {
+    let next = 0;
+    for (const { first, last } of spans.toSorted((a, b) => a.first - b.first)) {
+      if (next > 0 && first > next) this.add('...');
+      for (next = Math.max(next, first); next <= last; next++) {
+        if (!this.addLine(sight, next, lines.text(next), { maxBytes: BRIEF_LINE_BYTES })) return next;
+      }
+    }
+    return undefined;
+  }
+
+  toString(): string {
+    return firstBytes([...this.rows, ...this.notes].join('\n'), this.maxBytes);
+  }
+}
+
+function partOf(text: Buffer, from: number, maxBytes: number): string {
+  if (text.length <= maxBytes) return text.toString();
+  const end = Math.min(text.length, from + maxBytes);
+  return `${firstBytes(text.toString('utf8', from, end), maxBytes)} [line cut off: bytes ${from + 1}-${end} of ${text.length}]`;
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}

@@ -1,0 +1,98 @@
+import { join } from 'node:path';
+import * as z from 'zod';
+import type { WorkspacePaths } from '../../state/workspace-paths';
+import { JsonFileStore } from '../../state/json-file-store';
+import { savedLinesSchema, SeenLines } from './seen-lines';
+import { WORKSPACE_STORES } from '../../state/stores';
+
+/** Past this many, the files least recently seen are forgotten, and must be viewed again to be edited. */
+export const MOST_REMEMBERED_LINES = 300_000;
+/** What remembering a file costs, in lines, so that many small files are bounded too. */
+const FILE_WEIGHT = 20;
+const SHELF_KEY = 'last';
+
+const savedSchema = z.array(savedLinesSchema.extend({ sessionId: z.string(), address: z.string() }));
+
+interface Entry {
+  readonly sessionId: string;
+  readonly address: string;
+  readonly sight: SeenLines;
+  /** What it counted for when it was last stored. */
+  readonly weight: number;
+}
+
+/**
+ * Every session's sights, within one bound, handed from a host that closes to the next. Losing them is
+ * safe, since an edit of lines not known to have been seen is refused, so no failure here stops a call.
+ */
+export class SeenLinesStore {
+  private readonly store: JsonFileStore<z.infer<typeof savedSchema>>;
+  /** Least recently used first. */
+  private readonly entries = new Map<string, Entry>();
+  private weight = 0;
+  private loaded = false;
+
+  constructor(paths: WorkspacePaths) {
+    this.store = new JsonFileStore(join(paths.state, WORKSPACE_STORES.seenLines), savedSchema);
+  }
+
+  of(sessionId: string, address: string): SeenLines {
+    this.load();
+    return this.entries.get(keyOf(sessionId, address))?.sight ?? new SeenLines();
+  }
+
+  update<Result>(sessionId: string, address: string, change: (sight: SeenLines) => Result): Result {
+    const sight = this.of(sessionId, address);
+    const result = change(sight);
+    this.keep(sessionId, address, sight);
+    return result;
+  }
+
+  forget(sessionId: string): void {
+    for (const [key, entry] of this.entries) if (entry.sessionId === sessionId) this.drop(key);
+  }
+
+  save(): void {
+    if (this.entries.size === 0) return;
+    const saved = [...this.entries.values()].map(({ sight, weight, ...owner }) => ({
+      ...owner,
+      ...sight.save(),
+    }));
+    try {
+      this.store.set(SHELF_KEY, saved, { fsync: false });
+    } catch {
+      // The next host starts with none.
+    }
+  }
+
+  private load(): void {
+    if (this.loaded) return;
+    this.loaded = true;
+    try {
+      for (const saved of this.store.get(SHELF_KEY) ?? [])
+        this.keep(saved.sessionId, saved.address, new SeenLines(saved));
+    } catch {
+      // This host starts with none.
+    }
+  }
+
+  private keep(sessionId: string, address: string, sight: SeenLines): void {
+    const [key, weight] = [keyOf(sessionId, address), sight.size + FILE_WEIGHT];
+    this.drop(key);
+    for (const oldest of this.entries.keys()) {
+      if (this.weight + weight <= MOST_REMEMBERED_LINES) break;
+      this.drop(oldest);
+    }
+    this.entries.set(key, { sessionId, address, sight, weight });
+    this.weight += weight;
+  }
+
+  private drop(key: string): void {
+    this.weight -= this.entries.get(key)?.weight ?? 0;
+    this.entries.delete(key);
+  }
+}
+
+function keyOf(sessionId: string, address: string): string {
+  return `${sessionId}\0${address}`;
+}

@@ -1,0 +1,55 @@
+import * as z from 'zod';
+import { followLine, type Hunk } from './text/hunks';
+import type { Lines } from './text/lines';
+
+const numbers = z.array(z.number());
+export const savedLinesSchema = z.object({ lines: numbers, hashes: numbers, doubtful: numbers });
+type SavedSight = z.infer<typeof savedLinesSchema>;
+
+/** What one session has been shown of one file: each line's hash, by its number. */
+export class SeenLines {
+  private hashes: Map<number, number>;
+  /** Numbers whose old id now fits another line, because the session's own edit moved its twin there. */
+  private readonly doubtful: Set<number>;
+
+  constructor(saved?: SavedSight) {
+    this.hashes = new Map(saved?.lines.map((line, index) => [line, saved.hashes[index] ?? 0]));
+    this.doubtful = new Set(saved?.doubtful);
+  }
+
+  save(): SavedSight {
+    return {
+      lines: [...this.hashes.keys()],
+      hashes: [...this.hashes.values()],
+      doubtful: [...this.doubtful],
+    };
+  }
+
+  get size(): number {
+    return this.hashes.size;
+  }
+
+  saw(line: number, hash: number): void {
+    this.hashes.set(line, hash);
+    this.doubtful.delete(line);
+  }
+
+  hashAt(line: number): number | undefined {
+    return this.hashes.get(line);
+  }
+
+  isDoubtful(line: number): boolean {
+    return this.doubtful.has(line);
+  }
+
+  /** Renumbers what was seen after the session's own edit, whose result told it of the shift. */
+  follow(hunks: readonly Hunk[], after: Lines): void {
+    const moved = new Map<number, number>();
+    for (const [line, hash] of this.hashes) {
+      const now = followLine(line, hunks);
+      if (now !== undefined) moved.set(now, hash);
+      if (now !== line && line <= after.count && after.hash(line) === hash) this.doubtful.add(line);
+    }
+    this.hashes = moved;
+  }
+}
