@@ -12,7 +12,7 @@ const START = 'src/extension.ts';
  * by name, and must not read them at its top level.
  */
 const DEFERRED = {
-  approvals: ['approvals/card', 'approvals/command-prefix', 'approvals/pins', 'approvals/policy'],
+  approvals: ['approvals/card', 'approvals/pins', 'approvals/policy'],
   calls: [
     'calls/admission',
     'calls/execution',

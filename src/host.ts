@@ -103,6 +103,7 @@ export class Host {
     this.makeFiles = () => new FileTools({ ...parts, isUnsaved, configFiles: () => config.files });
     const approvals = new Approvals({
       ...parts,
+      configFiles: () => config.files,
       isOffered: ({ tool, session }) =>
         this.catalog.find(tool.name) === tool && (tool.group === 'helper' || session.offers(tool.group)),
     });

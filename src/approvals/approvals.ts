@@ -4,12 +4,13 @@ import type { Config } from '../config/schema/config';
 import type { Decision } from '../records/events';
 import type { Tool } from '../contracts/tool';
 import { cardOf, choicesOf } from './card';
-import { describeCoverage, Grants, type Coverage } from './grants';
-import { pinChanges, pinOf } from './pins';
-import { Policy } from './policy';
+import { describeCoverage, Grants } from './grants';
+import { isCurrent, pinChanges, pinOf } from './pins';
+import { Policy, type Offer } from './policy';
 import type { Answer, Asker, Question } from './question';
 import { Queue, type Verdict } from './queue';
 import type { ApprovalRequest } from './request';
+import { serverDigest, tieGrantsToServers } from './server-digest';
 
 export type { Card, Choice } from './card';
 export type { Answer, Asker, Question } from './question';
@@ -18,6 +19,8 @@ export type { ApprovalRequest };
 interface Options {
   paths: WorkspacePaths;
   config: () => Config;
+  /** Every file that the config is read from. A change to one always asks. */
+  configFiles?: () => readonly string[];
   asker: Asker;
   /** Whether the call's tool is still switched on for its agent, and still as it was listed. */
   isOffered: (request: ApprovalRequest) => boolean;
@@ -41,6 +44,11 @@ export class Approvals extends EventEmitter<{ change: [] }> {
   constructor(private readonly options: Options) {
     super();
     this.grants = new Grants(options.paths).on('change', () => this.emit('change'));
+    try {
+      tieGrantsToServers(this.grants, options.config());
+    } catch {
+      // A full disk must not stop the host. The next start tries again.
+    }
   }
 
   /** Undefined means that a person must be asked. */
@@ -70,7 +78,7 @@ export class Approvals extends EventEmitter<{ change: [] }> {
   }
 
   describePolicy(tool: Tool): string {
-    return this.policy.standingOf(tool);
+    return this.policy.describe(tool);
   }
 
   endSession(id: string): void {
@@ -86,7 +94,8 @@ export class Approvals extends EventEmitter<{ change: [] }> {
   private get policy(): Policy {
     const config = this.options.config();
     if (this.compiled?.config !== config) {
-      this.compiled = new Policy(config, this.options.paths, () => this.grants.list());
+      const { paths, configFiles } = this.options;
+      this.compiled = new Policy(config, paths, () => this.grants.list(), configFiles?.());
     }
     return this.compiled;
   }
@@ -104,24 +113,25 @@ export class Approvals extends EventEmitter<{ change: [] }> {
     if (ruling.kind === 'decided') return ruling.decision;
 
     const changes = this.lapseGrants(request.tool);
-    const card = cardOf(request, { why: ruling.why, changes });
+    const card = cardOf(request, { risk: ruling.risk, why: ruling.why, changes });
     if (!asker.reachable(request)) {
-      const byRule = ruling.offer.length > 0 && "An allow rule in Callkeeper's config would let it run.";
-      return refused([card.warning, card.why, 'There is nobody to ask.', byRule].filter(Boolean).join(' '));
+      const [coverage] = ruling.offer;
+      const rule = coverage?.files ? 'An allow rule for that path' : 'An allow rule';
+      const byRule = coverage && `${rule} in Callkeeper's config would let it run.`;
+      return refused(
+        [card.warning, `${card.risk}.`, card.why, 'There is nobody to ask.', byRule]
+          .filter(Boolean)
+          .join(' '),
+      );
     }
     const { approvalsWaiting } = config().limits;
     if (this.queue.size >= approvalsWaiting) {
       return refused(`${approvalsWaiting} calls are already waiting for approval (limits.approvalsWaiting).`);
     }
 
-    const choices = choicesOf(request, ruling.offer);
-    const { question, verdict } = this.queue.add(
-      { request, expiresAt, card, choices },
-      withdrawn,
-      (answer) => {
-        const offered = choices.some(({ id }) => id === answer.choice);
-        return this.verdictOf(answer, request, offered ? ruling.offer : []);
-      },
+    const choices = choicesOf(request, ruling);
+    const { question, verdict } = this.queue.add({ request, expiresAt, card, choices }, withdrawn, (answer) =>
+      this.verdictOf(answer, request, ruling),
     );
     try {
       asker.show(question);
@@ -134,16 +144,21 @@ export class Approvals extends EventEmitter<{ change: [] }> {
     });
   }
 
-  /** Returns what changed since the newest grant that lapsed. */
+  /** Ends for good the grants that were given to another version of the tool, and says what has changed. */
   private lapseGrants(tool: Tool): string | undefined {
-    const pin = pinOf(tool);
-    const outdated = this.grants.list().findLast((grant) => grant.tool === tool.name && grant.pin !== pin);
-    if (outdated?.pin === undefined || pin === undefined) return undefined;
-    this.grants.lapse(tool.name, pin);
-    return pinChanges(outdated.pin, pin);
+    const config = this.options.config();
+    const outdated = this.grants
+      .list()
+      .filter((grant) => grant.tool === tool.name && !isCurrent(grant, tool, config));
+    for (const grant of outdated) if (!grant.lapsed) this.grants.update(grant, { lapsed: true });
+    const { pin, server } = outdated.at(-1) ?? {};
+    if (pin === undefined) return undefined;
+    const moved = server !== undefined && server !== serverDigest(tool.helper, config);
+    const changes = [moved && "The helper's command or URL", pinChanges(pin, pinOf(tool) ?? pin)];
+    return changes.filter(Boolean).join('\n') || undefined;
   }
 
-  private verdictOf(answer: Answer, request: ApprovalRequest, offer: readonly Coverage[]): Verdict {
+  private verdictOf(answer: Answer, request: ApprovalRequest, { offer, exact }: Offer): Verdict {
     const { choice } = answer;
     if (choice === 'unreachable') return refused(answer.reason);
     if (choice === 'deny')
@@ -153,16 +168,22 @@ export class Approvals extends EventEmitter<{ change: [] }> {
     const overtaken = this.overtaken(request);
     if (overtaken && overtaken.verdict !== 'allowed') return overtaken;
     const once: Verdict = { verdict: 'allowed', by: 'user', scope: 'once' };
-    if (choice === 'once' || offer.length === 0) return once;
+    const granted = choice === 'exact' ? (exact ? [exact] : []) : offer;
+    if (choice === 'once' || granted.length === 0) return once;
 
-    const session =
-      choice === 'session' ? { id: request.session.id, agent: request.session.agent } : undefined;
+    const { session, tool } = request;
+    const scope = choice === 'workspace' ? 'workspace' : 'session';
+    const bounds = {
+      session: scope === 'session' ? { id: session.id, agent: session.agent } : undefined,
+      pin: pinOf(tool),
+      server: serverDigest(tool.helper, this.options.config()),
+    };
     try {
-      for (const coverage of offer) this.grants.add({ ...coverage, session, pin: pinOf(request.tool) });
+      for (const coverage of granted) this.grants.add({ ...coverage, ...bounds });
     } catch (error) {
       return { ...once, reason: `The grant could not be stored: ${(error as Error).message}` };
     }
-    return { ...once, scope: choice, rule: offer.map(describeCoverage).join('; ') };
+    return { ...once, scope, rule: granted.map(describeCoverage).join('; ') };
   }
 
   /** What has been decided about a call since its question was raised, if anything. */

@@ -1,5 +1,5 @@
-import { describePrefix } from './command-prefix';
 import type { Coverage } from './grants';
+import type { Offer } from './policy';
 import type { ApprovalRequest } from './request';
 import { visibleText } from '../text/visible-text';
 
@@ -11,8 +11,8 @@ export interface Card {
   readonly target: string;
   /** Where a shell command runs. */
   readonly folder?: string;
-  /** Whether the tool says that it is read-only or destructive. */
-  readonly claims: string;
+  /** One line on what the call could do. For a helper's tool, that is mostly what it claims. */
+  readonly risk: string;
   readonly warning?: string;
   readonly why?: string;
   /** How the tool differs from the one that was granted, as `-` and `+` lines. */
@@ -21,7 +21,8 @@ export interface Card {
   readonly arguments: string;
 }
 
-export type Scope = 'once' | 'session' | 'workspace';
+/** `exact` is for this session too, but only for the very same command line. */
+export type Scope = 'once' | 'session' | 'exact' | 'workspace';
 
 export interface Choice {
   readonly id: Scope | 'deny';
@@ -30,16 +31,10 @@ export interface Choice {
   readonly detail: string;
 }
 
-function claimsOf({ tool, action }: ApprovalRequest): string {
-  if (tool.helper === null) return action.readOnly ? 'Read-only' : 'May make changes';
-  const { readOnlyHint, destructiveHint } = tool.definition.annotations ?? {};
-  if (readOnlyHint)
-    return destructiveHint ? 'Claims to be read-only and destructive' : 'Claims to be read-only';
-  if (destructiveHint === undefined) return 'Makes no claim: may be destructive';
-  return destructiveHint ? 'Claims to be destructive' : 'Claims to make changes, but not destructive ones';
-}
-
-export function cardOf(request: ApprovalRequest, { why, changes }: Pick<Card, 'why' | 'changes'>): Card {
+export function cardOf(
+  request: ApprovalRequest,
+  { risk, why, changes }: Pick<Card, 'risk' | 'why' | 'changes'>,
+): Card {
   const { session, tool, action, args, warning } = request;
   const changed = changes && 'The tool has changed since it was allowed, so its grants have lapsed.';
   const reasons = [changed, why].filter(Boolean).join(' ');
@@ -48,7 +43,7 @@ export function cardOf(request: ApprovalRequest, { why, changes }: Pick<Card, 'w
     tool: visibleText(tool.name),
     target: visibleText(action.target),
     folder: action.shell && visibleText(action.shell.folder),
-    claims: claimsOf(request),
+    risk: visibleText(risk),
     warning: warning && visibleText(warning),
     why: reasons ? visibleText(reasons) : undefined,
     changes: changes && visibleText(changes, { multiline: true }),
@@ -56,33 +51,56 @@ export function cardOf(request: ApprovalRequest, { why, changes }: Pick<Card, 'w
   });
 }
 
-/** The card as plain text. No line of an agent's or a helper's can pass for one of ours. */
+/** Two lines of a narrow terminal, so that the risk is still among the first three. */
+const HEADLINE_CHARACTERS = 150;
+
+/** What matters most: the command or target, and then its risk. A long target is cut, and says so first. */
+export function cardHeadline({ tool, target, folder, risk }: Card): string {
+  const action = folder === undefined ? `Call ${tool}` : 'Run';
+  if (target.length <= HEADLINE_CHARACTERS) return `${action}: ${target}\nRisk: ${risk}`;
+  const start = target.slice(0, HEADLINE_CHARACTERS - 50).replace(/\p{Cs}$/u, '');
+  return `${action} (${target.length - start.length} more characters not shown here): ${start}…\nRisk: ${risk}`;
+}
+
+/** The whole card as plain text. No line of an agent's or a helper's can pass for one of ours. */
 export function cardText(card: Card): string {
   const block = (title: string, text?: string) => text && `${title}\n${text.replace(/^/gm, '  | ')}`;
   return [
-    `${card.agent} wants to call ${card.tool}`,
+    cardHeadline(card),
     card.warning && `Warning: ${card.warning}`,
+    card.folder && `Folder: ${card.folder}`,
     card.why,
+    `Callkeeper asks because ${card.agent} wants to call ${card.tool}.`,
+    card.target.length > HEADLINE_CHARACTERS && `Target: ${card.target}`,
     block('What changed:', card.changes),
     block('Arguments:', card.arguments),
-    `Effects: ${card.claims}`,
-    card.folder && `Folder: ${card.folder}`,
-    `Target: ${card.target}`,
   ]
     .filter(Boolean)
     .join('\n');
 }
 
-export function choicesOf({ tool }: ApprovalRequest, offer: readonly Coverage[]): readonly Choice[] {
-  const wholeLine = offer.some(({ line }) => line);
-  const prefixes = offer.flatMap(({ prefix }) => (prefix ? [describePrefix(prefix)] : [])).join(', ');
-  const everyCall = `Every call of ${tool.name}${tool.group === 'files' ? ' inside the workspace' : ''}`;
-  const detail = visibleText(wholeLine ? 'This exact command, in this folder' : prefixes || everyCall);
+const EXACT_LINE = 'This exact command, in this folder';
 
+function describeOffer({ tool }: ApprovalRequest, offer: readonly Coverage[]): string {
+  const kinds = offer.flatMap(({ similar }) => (similar ? `${similar.label} …` : []));
+  if (kinds.length > 0) return kinds.join(', ');
+  const [{ line, files } = {}] = offer;
+  if (line) return EXACT_LINE;
+  if (files) return `Calls of ${tool.name} that name ${files.join(', ')}`;
+  return `Every call of ${tool.name}${tool.group === 'files' ? ' inside the workspace' : ''}`;
+}
+
+export function choicesOf(request: ApprovalRequest, { offer, exact }: Offer): readonly Choice[] {
+  const detail = visibleText(describeOffer(request, offer));
   const choices: Choice[] = [{ id: 'once', label: 'Allow once', detail: 'Only this call' }];
   if (offer.length > 0) choices.push({ id: 'session', label: 'Allow for this session', detail });
-  if (offer.length > 0 && !wholeLine)
-    choices.push({ id: 'workspace', label: 'Always allow in this workspace', detail });
+  if (exact)
+    choices.push({
+      id: 'exact',
+      label: 'Allow this exact command',
+      detail: 'In this folder, for this session',
+    });
+  if (offer.length > 0) choices.push({ id: 'workspace', label: 'Always allow in this workspace', detail });
   choices.push({ id: 'deny', label: 'Deny', detail: 'Nothing runs, and the agent is told' });
   return Object.freeze(choices);
 }

@@ -37,6 +37,11 @@ export class CommandPattern {
     return !this.source.includes('*') && this.source.trim() === line.trim();
   }
 
+  /** The words after the program, as the rule has them. */
+  get operands(): readonly string[] {
+    return this.words.slice(1);
+  }
+
   /** Whether the command is of this pattern whatever its expansions turn out to be. */
   covers({ words }: Command): boolean {
     return this.words.length > 0 && this.exactly(words.map(({ shape }) => shape));

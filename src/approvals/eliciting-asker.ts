@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { cardText } from './card';
+import { cardText, type Choice } from './card';
 import type { Answer, Asker, Question } from './question';
 
 const METHOD = 'elicitation/create';
@@ -9,19 +9,23 @@ const replySchema = z.object({
   content: z.object({ decision: z.unknown().optional(), reason: z.string().nullish() }).nullish(),
 });
 
+const spelledOut = ({ label, detail }: Choice) => `${label}: ${detail}`;
+
 async function elicit({ request, card, choices, closed }: Question): Promise<Answer> {
   // The answer comes through one agent, so it may not grant anything to the others.
   const offered = choices.filter(({ id }) => id !== 'workspace');
+  const grants = offered.filter(({ id }) => id === 'session' || id === 'exact');
   const decision = {
     type: 'string',
     title: 'Decision',
     enum: offered.map(({ id }) => id),
     // Revision 2025-06-18 has no other way to title an option, and later ones still accept this.
-    enumNames: offered.map(({ id, label, detail }) => (id === 'session' ? `${label}: ${detail}` : label)),
+    enumNames: offered.map((choice) => (grants.includes(choice) ? spelledOut(choice) : choice.label)),
   };
   const reason = { type: 'string', title: 'If you deny it, a reason for the agent' };
   const params = {
-    message: `Callkeeper needs your approval.\n${cardText(card)}`,
+    // Claude Code shows three lines of it. An agent may cut an option's title, so grants are here too.
+    message: [cardText(card), ...grants.map(spelledOut)].join('\n'),
     requestedSchema: { type: 'object', properties: { decision, reason }, required: ['decision'] },
   };
   const { action, content } = replySchema.parse(await request.agent.ask(METHOD, params, closed));

@@ -5,7 +5,6 @@ import { join } from 'node:path';
 import * as z from 'zod/mini';
 import type { WorkspacePaths } from '../state/workspace-paths';
 import { JsonFileStore } from '../state/json-file-store';
-import { describePrefix } from './command-prefix';
 import { visibleText } from '../text/visible-text';
 import { WORKSPACE_STORES } from '../state/stores';
 
@@ -14,23 +13,31 @@ export const SESSION_GRANT_MS = 7 * 86_400_000;
 /** File times are coarse: a folder that changed this recently may change again with the same time. */
 const SETTLE_MS = 2000;
 
-const grantSchema = z.lazy(() =>
-  z.object({
+const grantSchema = z.lazy(() => {
+  const risk = z.enum(['reads', 'changes', 'unknown', 'drastic']);
+  return z.object({
     tool: z.string(),
     /** Absent for the whole workspace. */
     session: z.optional(z.object({ id: z.string(), agent: z.string() })),
-    /** A shell grant has either a prefix or one whole command line. */
+    /** A shell grant has one of these three. This one is for commands like the one shown, and no riskier. */
+    similar: z.optional(z.object({ key: z.string(), label: z.string(), risk })),
+    line: z.optional(z.object({ command: z.string(), folder: z.string(), risk: z.optional(risk) })),
+    /** Written only by release 0.1.0: a command's first words or, unless `open`, all of them. */
     prefix: z.optional(z.object({ words: z.array(z.string()).check(z.minLength(1)), open: z.boolean() })),
-    line: z.optional(z.object({ command: z.string(), folder: z.string() })),
+    /** The credential files that it lets be read. It then covers only calls that read them. */
+    files: z.optional(z.array(z.string())),
+    /** What a helper said about the tool. */
     pin: z.optional(z.string()),
+    /** A digest of the helper's command or URL, which may hold a token. */
+    server: z.optional(z.string()),
     /** Its tool changed. It allows nothing, and is kept to show what changed. */
     lapsed: z.optional(z.boolean()),
     grantedAt: z.number(),
-  }),
-);
+  });
+});
 
 type StoredGrant = z.infer<typeof grantSchema>;
-export type Coverage = Pick<StoredGrant, 'tool' | 'prefix' | 'line'>;
+export type Coverage = Pick<StoredGrant, 'tool' | 'similar' | 'line' | 'prefix' | 'files'>;
 
 export interface Grant extends StoredGrant {
   readonly id: string;
@@ -39,9 +46,18 @@ export interface Grant extends StoredGrant {
   readonly label: string;
 }
 
-export function describeCoverage({ tool, prefix, line }: Coverage): string {
-  const command = prefix ? describePrefix(prefix) : line?.command;
-  return visibleText(command === undefined ? tool : `${tool}: ${command}`);
+export function quoteWords(words: readonly string[]): string {
+  const quote = (word: string) => `'${word.replaceAll("'", "'\\''")}'`;
+  return words.map((word) => (/^[\w./:=@%+,-]+$/.test(word) ? word : quote(word))).join(' ');
+}
+
+export function describeCoverage({ tool, similar, line, prefix, files }: Coverage): string {
+  const what =
+    (similar && `${similar.label} …`) ??
+    (prefix && `${quoteWords(prefix.words)}${prefix.open ? ' …' : ''}`) ??
+    line?.command ??
+    files?.join(', ');
+  return visibleText(what === undefined ? tool : `${tool}: ${what}`);
 }
 
 interface Loaded {
@@ -72,21 +88,18 @@ export class Grants extends EventEmitter<{ change: [] }> {
   }
 
   add(grant: Omit<StoredGrant, 'grantedAt' | 'lapsed'>): void {
-    const { tool, session, prefix, line } = grant;
-    const identity = JSON.stringify([tool, session?.id, prefix, line]);
+    const { tool, session, similar, line, files } = grant;
+    const identity = JSON.stringify([tool, session?.id, similar, line, files]);
     this.remove((old) => isStale(old) || (old.tool === tool && old.lapsed === true));
     const id = createHash('sha256').update(identity).digest('hex').slice(0, 12);
     this.store.set(id, { ...grant, grantedAt: Date.now() });
     this.changed();
   }
 
-  /** Ends for good the grants that were given to another version of this tool. */
-  lapse(tool: string, pin: string | undefined): void {
-    for (const { id, scope, label, ...stored } of this.list()) {
-      if (stored.tool !== tool || stored.pin === pin || stored.lapsed) continue;
-      this.store.set(id, { ...stored, lapsed: true });
-      this.changed();
-    }
+  /** Changes what is stored of a grant. */
+  update({ id, scope, label, ...stored }: Grant, change: Pick<StoredGrant, 'lapsed' | 'server'>): void {
+    this.store.set(id, { ...stored, ...change });
+    this.changed();
   }
 
   /** False if there is no such grant. */
@@ -98,11 +111,11 @@ export class Grants extends EventEmitter<{ change: [] }> {
     this.remove(({ session }) => session?.id === id);
   }
 
-  private remove(isDoomed: (grant: Grant) => boolean): boolean {
-    const doomed = this.load().grants.filter(isDoomed);
-    for (const { id } of doomed) this.store.delete(id);
-    if (doomed.length > 0) this.changed();
-    return doomed.length > 0;
+  private remove(matches: (grant: Grant) => boolean): boolean {
+    const matching = this.load().grants.filter(matches);
+    for (const { id } of matching) this.store.delete(id);
+    if (matching.length > 0) this.changed();
+    return matching.length > 0;
   }
 
   private changed(): void {

@@ -1,6 +1,9 @@
 import canonicalize from 'canonicalize';
 import { diffLines } from 'diff';
+import type { Config } from '../config/schema/config';
 import type { Tool, ToolDefinition } from '../contracts/tool';
+import type { Grant } from './grants';
+import { serverDigest } from './server-digest';
 
 const PINNED = ['description', 'inputSchema', 'outputSchema', 'annotations'] as const;
 const MAX_DIFF_LINES = 1000;
@@ -19,6 +22,12 @@ export function pinOf({ helper, definition }: Tool): string | undefined {
     pins.set(definition, pin);
   }
   return pin;
+}
+
+/** Whether the grant was given to the tool as it is now, from the same server. */
+export function isCurrent({ lapsed, pin, server }: Grant, tool: Tool, config: Config): boolean {
+  if (lapsed || pin !== pinOf(tool)) return false;
+  return server === undefined || server === serverDigest(tool.helper, config);
 }
 
 /** The lines that differ between two pins, marked `-` and `+`, under the name of each changed part. */

@@ -1,169 +1,191 @@
-import type { WorkspacePaths } from '../state/workspace-paths';
 import type { Config } from '../config/schema/config';
+import { namesOf, VIEW } from '../config/tool-patterns';
+import type { Action, Tool } from '../contracts/tool';
 import type { Decision } from '../records/events';
-import { analyzeCommand, type CommandAnalysis } from '../bash/analysis';
-import type { Tool } from '../contracts/tool';
-import {
-  commandAllowance,
-  pathsAllowance,
-  shellAllowance,
-  toolAllowance,
-  type Allowance,
-  type Permits,
-} from './allowance';
-import { suggestPrefix } from './command-prefix';
+import type { WorkspacePaths } from '../state/workspace-paths';
+import { pathsAllowance, together, toolAllowance, type Allowance, type Permits } from './allowance';
+import { CallFacts } from './call-facts';
+import { credentialAllowance } from './credential-allowance';
+import { describeToolPolicy } from './describe-policy';
 import type { Coverage, Grant } from './grants';
-import { pinOf } from './pins';
+import { isCurrent } from './pins';
 import type { ApprovalRequest } from './request';
-import { catches, compileRule, type CompiledRule } from './rules';
+import { describeRisk } from './risk';
+import { catches, compileRules, type CompiledRule } from './rules';
+import { findCredentialReads, findProtectedWrite, type CredentialRead } from './sensitive-files';
+import { exactLine, shellAllowance, similarCommands } from './shell-allowance';
 
-export interface OpenRuling {
-  readonly kind: 'ask';
-  /** Why a person is asked, when there is more to say than that nothing allows the call. */
-  readonly why?: string;
-  /** The grants that would spare the same question next time. */
+/** The grants that would spare the same question next time. */
+export interface Offer {
+  /** Empty if the call asks each time. */
   readonly offer: readonly Coverage[];
+  /** Just this command line, where `offer` covers more. */
+  readonly exact?: Coverage;
 }
 
-export type Ruling = { readonly kind: 'decided'; readonly decision: Decision } | OpenRuling;
+export interface OpenRuling extends Offer {
+  readonly kind: 'ask';
+  /** One line on what the call could do. */
+  readonly risk: string;
+  /** Why a person is asked, when there is more to say than that nothing allows the call. */
+  readonly why?: string;
+}
 
-/** More than this cannot be taken in from one row of a menu. */
-const MAX_PREFIXES = 4;
+export type Ruling = (OpenRuling | { readonly kind: 'decided'; readonly decision: Decision }) & {
+  /** Why it is so, as a sentence. */
+  readonly reason: string;
+};
 
-const askOnce = (why?: string): OpenRuling => ({ kind: 'ask', why, offer: [] });
+const REASONS: Partial<Record<Decision['by'], string>> = {
+  builtin: 'It needs no approval',
+  rule: 'It falls under the rule',
+  grant: 'It is covered by the grant',
+  default: 'No rule or grant covers it, so approvals.default decides',
+  trusted_helper: 'Its helper is trusted, and says that it only reads',
+  agent: 'Its agent asks for approval itself',
+};
+const NO_GRANT: Offer = { offer: [] };
 
-/** The standing decisions under one config. docs/approvals.md lists them in the order tried here. */
+/** Decides calls under one config, with no host. docs/approvals.md lists the steps in the order tried here. */
 export class Policy {
   private readonly rules: CompiledRule[];
+  /** A waiting call is judged again at every change, and a look through its folders is not cheap. */
+  private readonly facts = new WeakMap<Action, CallFacts>();
 
   constructor(
     readonly config: Config,
-    paths: WorkspacePaths,
+    private readonly paths: WorkspacePaths,
     private readonly grants: () => readonly Grant[],
+    private readonly configFiles: readonly string[] = [],
   ) {
-    this.rules = config.approvals.rules.map((rule) => compileRule(rule, paths.folders));
+    this.rules = compileRules(config, paths.folders);
   }
 
   judge(request: ApprovalRequest): Ruling {
     const { tool, action, session, warning } = request;
+    const facts = this.facts.get(action) ?? new CallFacts(request, this.paths.folders);
+    this.facts.set(action, facts);
     const decided = (verdict: Decision['verdict'], { by, scope, rule }: Allowance): Ruling => ({
       kind: 'decided',
       decision: { verdict, by, scope, rule, target: action.target },
+      reason: `${REASONS[by]}${rule === undefined ? '' : `: ${rule}`}.`,
     });
+
     const rules = this.rulesFor(tool);
-    const reach = action.shell && analyzeCommand(action.shell.command);
     const caught = rules
       .filter(({ decision }) => decision !== 'allow')
-      .map((rule) => ({ ...rule, match: catches(rule, request, reach) }))
+      .map((rule) => ({ ...rule, match: catches(rule, facts) }))
       .filter(({ match }) => match !== 'no');
-
     const denying = caught.filter(({ decision }) => decision === 'deny');
     const denial = denying.find(({ match }) => match === 'yes');
     if (denial) return decided('denied', { by: 'rule', rule: denial.text });
 
-    const permits = this.permits(rules, tool, session.id);
     const fallback = this.config.approvals.default;
-    const allowance = this.allowance(request, reach, permits);
+    const credentials = fallback === 'allow' ? [] : findCredentialReads(facts, this.paths);
+    const permits = this.permits(rules, facts, credentials);
+    const allowance = this.allowance(request, facts, permits);
     const asking = caught.find(({ match }) => match === 'yes');
     if (!allowance && !asking && fallback === 'deny') return decided('denied', { by: 'default' });
 
-    if (warning !== undefined) return askOnce();
-    if (action.paths?.some(({ place, access }) => place === 'guarded' && access === 'write')) {
-      return askOnce("It changes Callkeeper's own config or state, which always asks.");
-    }
-    if (denying[0]) return askOnce(`It may fall under the rule: ${denying[0].text}.`);
+    const written = findProtectedWrite(facts, this.paths, this.configFiles);
+    const ask = (why: string | undefined, offer = NO_GRANT): Ruling => ({
+      kind: 'ask',
+      risk: describeRisk(facts, written, credentials),
+      why,
+      reason: why ?? warning ?? 'No rule or grant covers it.',
+      ...offer,
+    });
+    if (facts.shell?.assessment.userDecision) return ask('That decision is yours alone, so it always asks.');
+    if (written) return ask('Such a file runs code or sets permissions, so a change always asks.');
+    if (warning !== undefined) return ask(undefined);
+    if (denying[0]) return ask(`It may fall under the rule: ${denying[0].text}.`);
 
     // Agents do not ask before a tool that is marked read-only, so there the question is still ours.
-    const unasked = tool.definition.annotations?.readOnlyHint && (tool.helper === null || caught.length > 0);
+    const isRestricted = caught.length > 0 || credentials.length > 0;
+    const unasked = tool.definition.annotations?.readOnlyHint && (tool.helper === null || isRestricted);
     const byAgent = session.asksItself && !unasked ? decided('allowed', { by: 'agent' }) : undefined;
-    if (asking) return byAgent ?? askOnce(`It falls under the rule: ${asking.text}.`);
-    if (caught[0]) return byAgent ?? askOnce(`It may fall under the rule: ${caught[0].text}.`);
+    if (asking) return byAgent ?? ask(`It falls under the rule: ${asking.text}.`);
+    if (caught[0]) return byAgent ?? ask(`It may fall under the rule: ${caught[0].text}.`);
 
-    if (allowance) return decided('allowed', allowance);
+    const allowed = together([
+      allowance,
+      ...credentials.map((file) => credentialAllowance(file, facts, permits)),
+    ]);
+    if (allowed) return decided('allowed', allowed);
     if (fallback === 'allow') return decided('allowed', { by: 'default' });
-    return byAgent ?? this.question(request, reach, permits);
+    if (byAgent) return byAgent;
+    if (action.paths?.some(({ place }) => place !== 'workspace'))
+      return ask('It reaches outside the workspace.');
+    const why = credentials.length > 0 ? 'Reading credentials needs your approval.' : undefined;
+    return ask(why, offerFor(facts, permits, credentials));
   }
 
   /** In a few words, what happens to this tool's calls. */
-  standingOf(tool: Tool): string {
-    const rules = this.rulesFor(tool);
-    const whole = rules.filter(({ command, path }) => !command && !path).map(({ decision }) => decision);
-    if (whole.includes('deny')) return 'denied by a rule';
-    if (whole.includes('ask')) return 'always asks';
-    const readOnly = tool.definition.annotations?.readOnlyHint === true;
-    const pin = pinOf(tool);
+  describe(tool: Tool): string {
     const grants = this.grants().filter((grant) => grant.tool === tool.name);
-    const live = grants.filter((grant) => grant.pin === pin && !grant.lapsed);
-
-    const narrower = rules.some(({ command, path }) => (command ? tool.group === 'shell' : path));
-    const but = (standing: string, more = false) =>
-      narrower || more ? `${standing}, with exceptions` : standing;
-    if (tool.group === 'jobs') return 'runs unasked';
-    if (tool.group === 'files' && readOnly) return but('runs unasked in the workspace');
-    if (whole.includes('allow')) return but('allowed by a rule');
-    if (readOnly && this.trusts(tool)) return but('runs unasked (trusted, read-only)');
-    if (live.some(({ session, prefix }) => !session && !prefix)) return but('allowed in this workspace');
-    if (live.length < grants.length) return 'changed since it was allowed';
-    const byDefault = { allow: 'allowed by default', ask: 'asks', deny: 'denied by default' };
-    return but(byDefault[this.config.approvals.default], live.length > 0);
+    return describeToolPolicy(tool, this.config, this.rulesFor(tool), grants);
   }
 
   /** Every file tool can show a file's lines, so a path that is kept from `view` is kept from them all. */
-  private rulesFor({ name, group }: Tool): CompiledRule[] {
+  private rulesFor(tool: Tool): CompiledRule[] {
+    const names = namesOf(tool);
     return this.rules.filter(
       ({ appliesTo, decision, path }) =>
-        appliesTo(name) || (group === 'files' && decision !== 'allow' && path && appliesTo('view')),
+        appliesTo(names) || (tool.group === 'files' && decision !== 'allow' && path && appliesTo(VIEW)),
     );
   }
 
-  private trusts({ helper }: Tool): boolean {
-    return helper !== null && this.config.mcpServers[helper]?.trusted === true;
-  }
-
-  private permits(rules: CompiledRule[], tool: Tool, sessionId: string): Permits {
+  private permits(rules: CompiledRule[], facts: CallFacts, credentials: readonly CredentialRead[]): Permits {
+    const { tool, session } = facts.request;
+    const { default: fallback, allowReadOnlyCommands } = this.config.approvals;
+    const holds = (grant: Grant) =>
+      grant.tool === tool.name &&
+      (!grant.session || grant.session.id === session.id) &&
+      isCurrent(grant, tool, this.config) &&
+      (!grant.files || grant.line || credentials.some(({ path }) => grant.files?.includes(path)));
+    // A command must not be a way around a rule that was written for `view`.
+    const keptFromView = (rule: CompiledRule) =>
+      rule.decision !== 'allow' &&
+      !rule.command &&
+      rule.appliesTo(VIEW) &&
+      !rules.includes(rule) &&
+      catches(rule, facts) !== 'no';
     let grants: Grant[] | undefined;
-    const holds = ({ tool: name, session, lapsed, pin }: Grant) =>
-      name === tool.name && (!session || session.id === sessionId) && !lapsed && pin === pinOf(tool);
     return {
       rules: rules.filter(({ decision }) => decision === 'allow'),
       // A grant adds nothing to a default of allow, so the store need not be looked at.
-      grants: () => (grants ??= this.config.approvals.default === 'allow' ? [] : this.grants().filter(holds)),
+      grants: () => (grants ??= fallback === 'allow' ? [] : this.grants().filter(holds)),
+      readOnlyCommands:
+        fallback === 'ask' && allowReadOnlyCommands && !!facts.shell && !this.rules.some(keptFromView),
     };
   }
 
   private allowance(
     { tool, action, verifies }: ApprovalRequest,
-    reach: CommandAnalysis | undefined,
+    { shell }: CallFacts,
     permits: Permits,
-  ) {
-    if (action.shell && reach) return shellAllowance(action.shell, reach, permits);
+  ): Allowance | undefined {
+    if (shell) return shellAllowance(shell, permits);
     if (action.paths?.length) return pathsAllowance(action.paths, permits);
-    if (tool.group === 'jobs' || (tool.group === 'files' && action.readOnly))
-      return { by: 'builtin' } as const;
-    if (action.readOnly && this.trusts(tool)) return { by: 'trusted_helper' } as const;
-    if (verifies) return { by: 'rule', rule: `the verifier of call ${verifies}` } as const;
+    if (tool.group === 'jobs' || (tool.group === 'files' && action.readOnly)) return { by: 'builtin' };
+    const isTrusted = tool.helper !== null && this.config.mcpServers[tool.helper]?.trusted;
+    if (action.readOnly && isTrusted) return { by: 'trusted_helper' };
+    if (verifies) return { by: 'rule', rule: `the verifier of call ${verifies}` };
     return toolAllowance(permits);
   }
+}
 
-  private question(
-    { tool, action }: ApprovalRequest,
-    reach: CommandAnalysis | undefined,
-    permits: Permits,
-  ): OpenRuling {
-    if (action.paths?.some(({ place }) => place !== 'workspace')) {
-      return askOnce('It reaches outside the workspace.');
-    }
-    if (!action.shell || !reach) return { kind: 'ask', offer: [{ tool: tool.name }] };
-
-    const { extra, commands } = reach.script;
-    const wholeLine = [{ tool: tool.name, line: action.shell }];
-    if (extra) return { kind: 'ask', why: `The command ${extra}.`, offer: wholeLine };
-    const prefixes = commands.filter((command) => !commandAllowance(command, permits)).map(suggestPrefix);
-    const distinct = [...new Map(prefixes.map((prefix) => [JSON.stringify(prefix), prefix])).values()];
-    const offerable = distinct.length > 0 && distinct.length <= MAX_PREFIXES && !distinct.includes(undefined);
-    return {
-      kind: 'ask',
-      offer: offerable ? distinct.map((prefix) => ({ tool: tool.name, prefix })) : wholeLine,
-    };
-  }
+function offerFor(
+  { request, shell }: CallFacts,
+  permits: Permits,
+  credentials: readonly CredentialRead[],
+): Offer {
+  const tool = request.tool.name;
+  const files = credentials.length > 0 ? credentials.map(({ path }) => path) : undefined;
+  if (!shell) return { offer: [{ tool, files }] };
+  const exact = { tool, ...exactLine(shell), files };
+  const similar = files ? [] : similarCommands(shell, permits);
+  return similar.length > 0
+    ? { offer: similar.map((kind) => ({ tool, ...kind })), exact }
+    : { offer: [exact] };
 }

@@ -1,71 +1,92 @@
-import type { Rule } from '../config/schema/approvals';
-import { absolutePath, pathMatcher, spellingsOf } from '../patterns/path-glob';
-import type { CommandAnalysis } from '../bash/analysis';
 import { isLiteral } from '../bash/words';
+import { plainRules } from '../config/rule-spelling';
+import type { Rule } from '../config/schema/approvals';
+import type { Config } from '../config/schema/config';
+import { toolMatcher, type ToolNames } from '../config/tool-patterns';
+import { pathMatcher } from '../patterns/path-glob';
+import { namesCredentialFile } from '../tools/files/credential-files';
+import type { CallFacts, FileUse, ShellFacts } from './call-facts';
 import { CommandPattern, type Match } from './command-pattern';
-import type { ApprovalRequest } from './request';
-import { wildcard } from '../patterns/wildcard';
+import { namedFiles, spellings, type NamedFile } from './named-files';
 
-const LONGEST_PATH = 4096;
-
-type Matcher = (text: string) => boolean;
+type PathMatcher = (path: string) => boolean;
 
 export interface CompiledRule {
   readonly decision: Rule['decision'];
-  /** The rule in words, for the record. */
+  /** The rule as it was written, for the record. */
   readonly text: string;
-  readonly appliesTo: Matcher;
+  readonly appliesTo: (names: ToolNames) => boolean;
   readonly command?: CommandPattern;
-  readonly path?: Matcher;
+  readonly path?: PathMatcher;
+  readonly writesOnly: boolean;
+  /** Its `path` was written for credential files, and does not merely happen to cover some. */
+  readonly namesCredentials: boolean;
 }
 
-export function compileRule(
-  { tool, command, path, decision }: Rule,
-  folders: readonly string[],
-): CompiledRule {
+export function compileRules(config: Config, folders: readonly string[]): CompiledRule[] {
+  return config.approvals.rules.flatMap((written) =>
+    plainRules(written).map(({ tool = '*', command, path, decision, writesOnly = false }) => ({
+      decision,
+      text: describeRule(written),
+      appliesTo: toolMatcher(tool, config),
+      command: command === undefined ? undefined : new CommandPattern(command),
+      path: path === undefined ? undefined : pathMatcher(path, folders, { allows: decision === 'allow' }),
+      writesOnly,
+      namesCredentials: path !== undefined && namesCredentialFile(path),
+    })),
+  );
+}
+
+function describeRule({ tool, command, path, decision }: Rule): string {
   const conditions = Object.entries({ tool, command, path }).flatMap(([name, value]) =>
     value === undefined ? [] : [`${name} ${JSON.stringify(value)}`],
   );
-  return {
-    decision,
-    text: `${decision} ${conditions.join(', ') || 'every call'}`,
-    appliesTo: wildcard(tool ?? '*'),
-    command: command === undefined ? undefined : new CommandPattern(command),
-    path: path === undefined ? undefined : pathMatcher(path, folders, { allows: decision === 'allow' }),
-  };
+  return `${decision} ${conditions.join(', ') || 'every call'}`;
 }
 
-/** Whether a deny or ask rule for this tool catches the call. `reach` is that of its shell command. */
-export function catches(
-  { command, path }: CompiledRule,
-  request: ApprovalRequest,
-  reach?: CommandAnalysis,
-): Match {
-  const { shell } = request.action;
-  const byCommand = !command ? 'yes' : shell && reach ? command.catches(shell.command, reach) : 'no';
+/** Whether a deny or ask rule for this tool catches the call. */
+export function catches({ command, path, writesOnly }: CompiledRule, facts: CallFacts): Match {
+  const { shell } = facts;
+  const byCommand = !command ? 'yes' : shell ? command.catches(shell.command, shell.analysis) : 'no';
   if (byCommand === 'no' || !path) return byCommand;
-  const byPath = catchesPath(path, request, reach);
+  const byPath = writesOnly ? catchesWrite(path, facts) : catchesPath(path, facts);
   return byPath === 'yes' ? byCommand : byPath;
 }
 
-function catchesPath(
-  matches: Matcher,
-  { action, args, session }: ApprovalRequest,
-  reach?: CommandAnalysis,
-): Match {
-  if (action.paths) return action.paths.some(({ path }) => matches(path)) ? 'yes' : 'no';
+function catchesPath(matches: PathMatcher, facts: CallFacts): Match {
+  const { uses, shell } = facts;
+  const isCaught = (file: NamedFile) => spellings(file).some(matches);
+  const opened = uses.filter(({ access, contents }) => contents || access === 'write');
+  if (opened.some(isCaught) || facts.arguments.some(isCaught)) return 'yes';
+  if (!shell) return 'no';
+  if (wordsOf(shell).some(isCaught)) return 'yes';
+  const mayReach = uses.some(isCaught) || isUnclear(shell);
+  return mayReach || reaches(matches, facts, 'read') || reaches(matches, facts, 'write') ? 'maybe' : 'no';
+}
 
-  // Commands and helpers do not say which files they touch, so any argument may be one.
-  const named = reach
-    ? [...reach.files, ...reach.commands.flatMap(({ words }) => words.slice(1))].map(({ text }) => text)
-    : Object.values(args).flat();
-  const folder = action.shell?.folder ?? session.folder;
-  const caught = named.some(
-    (name) =>
-      typeof name === 'string' &&
-      name.length <= LONGEST_PATH &&
-      spellingsOf(absolutePath(folder, name)).some(matches),
+function catchesWrite(matches: PathMatcher, facts: CallFacts): Match {
+  const { uses, shell, request } = facts;
+  const isCaught = (file: NamedFile) => spellings(file).some(matches);
+  if (uses.some((use) => use.access === 'write' && isCaught(use))) return 'yes';
+  if (request.action.readOnly || shell?.assessment.risk === 'reads') return 'no';
+  if (facts.arguments.some(isCaught)) return shell ? 'maybe' : 'yes';
+  return shell && (isUnclear(shell) || reaches(matches, facts, 'write')) ? 'maybe' : 'no';
+}
+
+/** Every argument as it stands, also those of a command behind `ssh`, whose files are not looked up. */
+function wordsOf({ analysis, context }: ShellFacts): NamedFile[] {
+  const words = [...analysis.files, ...analysis.commands.flatMap((command) => command.words.slice(1))];
+  return namedFiles(
+    words.map(({ text }) => text),
+    [context.folder],
   );
-  if (caught) return 'yes';
-  return reach && (reach.opaque || !reach.files.every(isLiteral)) ? 'maybe' : 'no';
+}
+
+function isUnclear({ analysis, assessment }: ShellFacts): boolean {
+  return analysis.opaque || !analysis.files.every(isLiteral) || !assessment.pathsComplete;
+}
+
+function reaches(matches: PathMatcher, facts: CallFacts, access: FileUse['access']): boolean {
+  const { files, unsearched } = facts.below(access);
+  return unsearched.length > 0 || files.some(matches);
 }

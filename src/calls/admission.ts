@@ -1,6 +1,7 @@
 import type { Approvals } from '../approvals/approvals';
 import { explainDecision } from '../approvals/explain';
 import type { Config } from '../config/schema/config';
+import { namesOf } from '../config/tool-patterns';
 import { effectOf } from '../health/classify';
 import { addEvidence } from '../health/evidence';
 import type { VerifierContext } from '../health/verifiers';
@@ -68,7 +69,7 @@ export class Admission {
     const tool = request.tool ?? (await this.awaitTool(call, request));
     if (!tool) return void this.decline(call, { ...decisionOfStop(call), target: '' }, undefined);
     const action = await tool.prepare(args, session);
-    const plan = request.verifies ? {} : planFor(config(), name);
+    const plan = request.verifies ? {} : planFor(config(), namesOf(tool));
     if (request.verifies && !action.readOnly) throw new Refusal('A verifier may call only a read-only tool.');
     const operation = action.readOnly ? undefined : operationOf(journal, name, args, action, plan.key);
     const admitted = { tool, action, plan, operation };

@@ -6,7 +6,7 @@ import { fileStamp, verifyFile } from '../health/file-verifier';
 import { digestOf, jsonIn } from '../health/finding';
 import { argumentsIn } from '../health/template';
 import { identify, receiptOf, runVerifier, type Inquiry, type VerifierContext } from '../health/verifiers';
-import { wildcard } from '../patterns/wildcard';
+import { toolMatcher, type ToolNames } from '../config/tool-patterns';
 import { textOf } from '../contracts/results';
 import type { Action, ToolResult } from '../contracts/tool';
 import { fillCommand } from './verifier-command';
@@ -20,9 +20,10 @@ export const planSchema = z.extend(z.omit(verifySchema, { tool: true }), {
 export type Plan = z.infer<typeof planSchema>;
 
 /** Where several entries match a tool, the last to set a field wins. */
-export function planFor(config: Config, name: string): Plan {
+export function planFor(config: Config, names: ToolNames): Plan {
   const plan: Plan = {};
-  for (const { tool, ...entry } of config.verify) if (wildcard(tool)(name)) Object.assign(plan, entry);
+  for (const { tool, ...entry } of config.verify)
+    if (toolMatcher(tool, config)(names)) Object.assign(plan, entry);
   return plan;
 }
 

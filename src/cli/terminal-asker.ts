@@ -1,12 +1,14 @@
 import { createInterface } from 'node:readline';
 import type { ReadStream } from 'node:tty';
-import { cardText } from '../approvals/card';
+import { cardHeadline, cardText } from '../approvals/card';
 import type { Answer, Asker, Question } from '../approvals/question';
 
 /** Keys count only once the question has been on screen, and the keyboard still, for this long. */
 const QUIET_MS = 600;
+const SCREEN_LINES = 15;
+const SCREEN_CHARACTERS = 800;
 const CTRL_C = '\u0003';
-const KEYS = { once: 'y', session: 's', workspace: 'a', deny: 'n' } as const;
+const KEYS = { once: 'y', session: 's', exact: 'e', workspace: 'a', deny: 'n' } as const;
 
 interface Terminal {
   input: ReadStream;
@@ -20,7 +22,10 @@ function menuOf({ card, choices, expiresAt }: Question): string {
   const rows = choices.map(({ id, label, detail }) =>
     id === 'deny' ? `  n  ${label} (or: n REASON)` : `  ${KEYS[id]}  ${label}: ${detail}`,
   );
-  return `\n${cardText(card)}\nExpires at ${new Date(expiresAt).toLocaleTimeString()}\n${rows.join('\n')}\n`;
+  const text = cardText(card);
+  // Long arguments push the start of the card off the screen.
+  const isLong = text.length > SCREEN_CHARACTERS || text.split('\n').length > SCREEN_LINES;
+  return `\n${text}${isLong ? `\n${cardHeadline(card)}` : ''}\nExpires at ${new Date(expiresAt).toLocaleTimeString()}\n${rows.join('\n')}\n`;
 }
 
 function answerOf(line: string, { choices }: Question): Answer | undefined {

@@ -80,6 +80,7 @@ export function restrict(config: Config, files: readonly Settings[]): Config {
   for (const file of files) {
     const fallback = file.approvals?.default ?? 'allow';
     if (STRICTNESS[fallback] > STRICTNESS[approvals.default]) approvals.default = fallback;
+    if (file.approvals?.allowReadOnlyCommands === false) approvals.allowReadOnlyCommands = false;
     if (file.http?.enabled === false) http.enabled = false;
     Object.assign(builtins, only(false, file.builtins));
     Object.assign(guards, only(true, file.guards));

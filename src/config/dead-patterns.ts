@@ -1,9 +1,12 @@
 import type { KeyPath } from './jsonc';
 import type { KeyFault } from './known-keys';
+import { wildcard } from '../patterns/wildcard';
+import { plainRules } from './rule-spelling';
 import type { Settings } from './schema/config';
+import { BUILTIN_TOOLS, CLAUDE_TOOLS } from './tool-patterns';
 
-// Built-in tools have lower-case names, and a helper's has __ in it.
-const TOOL_PATTERN = /^([a-z_]+|(?=.*(__|\*))[\w*-]+)$/;
+/** A helper's tool has `__` in its name. Brackets and bars come from pattern syntax that is not supported. */
+const MAY_NAME_HELPER_TOOL = /^(?=.*(__|\*))[^()[\]{}|?,\p{Z}\p{Cf}]+$/u;
 const INVISIBLE = /(?! )[\p{Z}\p{Cf}]/u;
 
 /** Finds patterns that are valid and yet can hardly match: a deny rule like that protects nothing. */
@@ -11,7 +14,9 @@ export function deadPatterns({ approvals, verify = [], disabledTools = [] }: Set
   const rules = (approvals?.rules ?? []).map((rule, index) => ({ rule, at: ['approvals', 'rules', index] }));
   return [
     ...rules.flatMap(({ rule, at }) => [
-      ...checkTool([...at, 'tool'], rule.tool),
+      ...checkTool([...at, 'tool'], plainRules(rule)[0]?.tool),
+      ...checkWrapped([...at, 'command'], plainRules(rule)[0]?.command),
+      ...checkWrapped([...at, 'path'], plainRules(rule)[0]?.path),
       ...checkText([...at, 'command'], rule.command),
       ...checkText([...at, 'path'], rule.path),
     ]),
@@ -21,9 +26,17 @@ export function deadPatterns({ approvals, verify = [], disabledTools = [] }: Set
 }
 
 function checkTool(path: KeyPath, pattern: string | undefined): KeyFault[] {
-  if (pattern === undefined || TOOL_PATTERN.test(pattern)) return [];
-  const advice = 'Write it as agents see it, such as shell or helper__tool, in A-Z, a-z, 0-9, _ and -.';
+  if (pattern === undefined || CLAUDE_TOOLS.has(pattern) || BUILTIN_TOOLS.some(wildcard(pattern))) return [];
+  if (MAY_NAME_HELPER_TOOL.test(pattern)) return [];
+  const advice = "Name a built-in tool such as shell, a helper's tool as helper__tool, or all as helper__*.";
   return [{ path, severity: 'warning', message: `No tool is named ${JSON.stringify(pattern)}. ${advice}` }];
+}
+
+/** Finds a rule of Claude Code's, such as `WebFetch(domain:…)`, that has no counterpart here. */
+function checkWrapped(path: KeyPath, pattern = ''): KeyFault[] {
+  if (!/^[A-Z]\w+\(.*\)$/s.test(pattern)) return [];
+  const message = `${JSON.stringify(pattern)} is not understood here. Write only the ${String(path.at(-1))}.`;
+  return [{ path, severity: 'warning', message }];
 }
 
 function checkName(path: KeyPath, name: string): KeyFault[] {

@@ -41,6 +41,8 @@ export class Refusal extends Error {
 export interface TouchedPath {
   /** Absolute with symlinks resolved, or an `ssh://` address. */
   readonly path: string;
+  /** As the call spelled it, if that is through a symlink. */
+  readonly named?: string;
   readonly access: 'read' | 'write';
   /** `guarded` is Callkeeper's own config or state. */
   readonly place: 'workspace' | 'outside' | 'guarded';
@@ -61,6 +63,8 @@ export interface Action {
   /** For a helper's tool, this is only its claim. */
   readonly readOnly: boolean;
   readonly shell?: { readonly command: string; readonly folder: string };
+  /** The variables that a shell command will run with. They decide which program a name means. */
+  readonly environment?: Readonly<Record<string, string>>;
   readonly paths?: readonly TouchedPath[];
   readonly preview?: EditPreview;
   /** In place of `preview`, when making it would contact an SSH host. Call it only at the user's request. */

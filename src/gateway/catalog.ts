@@ -1,4 +1,5 @@
 import type { BuiltinGroup, Config } from '../config/schema/config';
+import { disables, isDisabled, namesOf } from '../config/tool-patterns';
 import type { Helpers } from '../helpers/helpers';
 import { widenOutputSchema } from '../helpers/catalog/output-schema';
 import type { Tool, ToolDefinition } from '../contracts/tool';
@@ -74,11 +75,12 @@ export class Catalog {
 }
 
 export function isSwitchedOn(tool: Tool, config: Config): boolean {
-  if (config.disabledTools.includes(tool.name)) return false;
+  if (isDisabled(namesOf(tool), config)) return false;
   if (tool.group !== 'helper') return config.builtins[tool.group];
   const helper = config.mcpServers[tool.helper ?? ''];
   if (!helper || helper.disabled) return false;
-  const isIn = (names: string[]) => names.includes(tool.definition.name) || names.includes(tool.name);
+  const isIn = (names: string[]) =>
+    names.some((name) => name === tool.definition.name || disables(name, namesOf(tool), config));
   return !isIn(helper.disabledTools) && (!helper.enabledTools || isIn(helper.enabledTools));
 }
 

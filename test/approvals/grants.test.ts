@@ -24,7 +24,10 @@ test('a session grant holds for that session and tool, survives a reload, and en
   await answer(helper('a__b'), 'session');
   approvals.close();
   const next = openHost();
-  expect(next.standing(helper('a__b', { args: { x: 1 } }))).toMatchObject({ by: 'grant', scope: 'session' });
+  expect(next.decideWithoutAsking(helper('a__b', { args: { x: 1 } }))).toMatchObject({
+    by: 'grant',
+    scope: 'session',
+  });
   expect(verdict(helper('a__b', OTHER), next)).toBe('asks');
   expect(verdict(helper('a__c'), next)).toBe('asks');
   next.endSession('first');

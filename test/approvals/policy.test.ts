@@ -16,7 +16,7 @@ test.each(['ask', 'deny'])(
       request({ name: 'job_cancel', group: 'jobs' }, { target: 'job' }, {}),
     ];
     for (const call of free)
-      expect(approvals.standing(call)).toMatchObject({ verdict: 'allowed', by: 'builtin' });
+      expect(approvals.decideWithoutAsking(call)).toMatchObject({ verdict: 'allowed', by: 'builtin' });
     const others = [
       file('write', 'a.txt'),
       file('read', '/etc/hosts', 'outside'),
@@ -31,7 +31,7 @@ test('a decision names its rule and its target', () => {
   const { approvals, helper, verdict } = approvalsWith({
     rules: [{ tool: 'tracker__get_*', decision: 'allow' }],
   });
-  expect(approvals.standing(helper('tracker__get_ticket', { args: { id: 1 } }))).toEqual({
+  expect(approvals.decideWithoutAsking(helper('tracker__get_ticket', { args: { id: 1 } }))).toEqual({
     verdict: 'allowed',
     by: 'rule',
     rule: 'allow tool "tracker__get_*"',
@@ -54,7 +54,7 @@ test('a read-only claim counts only from a trusted helper, and under any ask rul
   const mcpServers = { good: { command: 'x', trusted: true }, other: { command: 'x' } };
   const rules = [{ tool: 'good__secrets', decision: 'ask' }];
   const { approvals, helper, verdict } = approvalsWith({ rules }, { mcpServers });
-  expect(approvals.standing(helper('good__list', READ_ONLY)).by).toBe('trusted_helper');
+  expect(approvals.decideWithoutAsking(helper('good__list', READ_ONLY)).by).toBe('trusted_helper');
   expect(verdict(helper('good__write'))).toBe('asks');
   expect(verdict(helper('other__list', READ_ONLY))).toBe('asks');
   expect(verdict(helper('good__secrets', READ_ONLY))).toBe('asks');
@@ -151,7 +151,7 @@ test('an agent that asks for itself is not asked twice, but deny rules hold', ()
   ];
   const { approvals, shell, file, helper, verdict, configure } = approvalsWith({ rules });
   for (const call of [shell('make > log', SELF), shell('git push', SELF), helper('a__b', SELF)]) {
-    expect(approvals.standing(call)).toMatchObject({ verdict: 'allowed', by: 'agent' });
+    expect(approvals.decideWithoutAsking(call)).toMatchObject({ verdict: 'allowed', by: 'agent' });
   }
   expect(verdict(shell('sudo rm x', SELF))).toBe('denied');
   expect(verdict(shell('$A x', SELF))).toBe('asks');
@@ -175,7 +175,7 @@ test("a tool's standing is put in words", async () => {
     shell('ls'),
     file('read', 'a'),
   ];
-  expect(calls.map(({ tool }) => approvals.standingOf(tool))).toEqual([
+  expect(calls.map(({ tool }) => approvals.describePolicy(tool))).toEqual([
     'denied by a rule',
     'allowed by a rule',
     'asks',

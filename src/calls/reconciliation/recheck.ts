@@ -8,7 +8,7 @@ import { chosenVerifiers, planFor, verify } from '../verification';
 
 export type RecordedCall = Pick<
   CallRecord,
-  'call_id' | 'name' | 'arguments' | 'arguments_altered' | 'evidence'
+  'call_id' | 'name' | 'helper' | 'tool' | 'arguments' | 'arguments_altered' | 'evidence'
 >;
 
 interface RecheckParts {
@@ -24,7 +24,7 @@ export async function recheck(
   verifierContext: VerifierContext,
 ): Promise<void> {
   const { call_id, name, evidence: known } = record;
-  const plan = planFor(parts.config(), name);
+  const plan = planFor(parts.config(), record);
   if (known.request?.reply?.kind !== 'lost')
     throw new Error('Only a call whose reply was lost can be checked again.');
   if (!plan.effect && !plan.outcome)

@@ -1,11 +1,11 @@
 import * as z from 'zod/mini';
-import { defaulted, filledText, optional, required, seconds } from './units';
+import { defaulted, filledText, flag, optional, required, seconds } from './units';
 
 const decision = z.enum(['allow', 'ask', 'deny']);
 
 // Strict, because a misspelt condition that was ignored would widen the rule.
 const ruleSchema = z.strictObject({
-  tool: optional(filledText, 'A tool name as agents see it. * matches any text.'),
+  tool: optional(filledText, 'A built-in tool, or helper__tool. * matches any text.'),
   command: optional(filledText, 'A shell command. * matches any text.'),
   path: optional(
     filledText.check(
@@ -21,6 +21,10 @@ const ruleSchema = z.strictObject({
 
 export const approvalsSchema = z.object({
   default: defaulted(decision, 'ask', 'What happens to a call that no rule or grant covers.'),
+  allowReadOnlyCommands: flag(
+    true,
+    'Where the default is to ask, runs a command unasked if it only reads inside the workspace.',
+  ),
   timeoutSeconds: seconds(120, 'How long a question waits for an answer.'),
   rules: defaulted(z.array(ruleSchema), [], 'Deny beats ask, and ask beats allow.'),
 });

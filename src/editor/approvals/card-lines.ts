@@ -1,5 +1,5 @@
 import { basename, sep } from 'node:path';
-import type { Card } from '../../approvals/card';
+import type { Card, Choice } from '../../approvals/card';
 
 /** What fits a row of a quick-pick, in all but the widest letters. */
 const WIDTH = 72;
@@ -51,11 +51,18 @@ export function cardLines(card: Card, { expiry, hasDiff, folders }: Setting): Ca
   const note = notes.filter(Boolean).join('. ');
   return [
     ...paragraph(card.folder === undefined ? 'target' : 'terminal', target),
+    ...paragraph('shield', wrap(card.risk)),
+    ...paragraph('warning', wrap(card.warning ?? '')),
     ...folderLines(card.folder ?? '', folders),
     ...(hasDiff ? [{ icon: 'diff', text: 'Show diff', opens: 'diff' as const }] : []),
     { icon: note ? 'warning' : 'go-to-file', text: 'Show whole arguments', note, opens: 'whole' },
-    ...paragraph('warning', wrap(card.warning ?? '')),
     ...paragraph('question', wrap(card.why ?? '')),
-    { icon: 'info', text: card.claims, note: `Expires at ${expiry}` },
+    { icon: 'clock', text: `Expires at ${expiry}` },
   ];
+}
+
+/** A choice as rows. What it grants goes beside its label if that fits, and otherwise whole below it. */
+export function choiceLines({ label, detail }: Choice, icon: string): CardLine[] {
+  if (label.length + detail.length <= WIDTH) return [{ icon, text: label, note: detail }];
+  return [{ icon, text: label }, ...wrap(detail).map((note) => ({ icon: 'blank', text: '', note }))];
 }

@@ -2,8 +2,8 @@ import type { Grant, Grants } from '../../approvals/grants';
 import { chooseMany } from '../choose';
 import { inform, notify } from '../notices';
 
-function standingOf({ session, lapsed }: Grant): string {
-  if (lapsed) return 'Lapsed, because the tool changed';
+function describeScope({ session, lapsed }: Grant): string {
+  if (lapsed) return 'Lapsed, because the tool or its helper changed';
   return session ? `For a session of ${session.agent}` : 'Always in this workspace';
 }
 
@@ -14,7 +14,7 @@ export async function showGrants(grants: Grants): Promise<void> {
     grants.list().map((grant) => ({
       value: grant.id,
       label: grant.label,
-      detail: `${standingOf(grant)} · ${new Date(grant.grantedAt).toLocaleString()}`,
+      detail: `${describeScope(grant)} · ${new Date(grant.grantedAt).toLocaleString()}`,
     })),
   );
   if (!revoked?.length) return;

@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import type { Choice } from '../../approvals/card';
 import type { Question } from '../../approvals/question';
 import { plainLabel, plainLine } from '../plain-text';
-import { cardLines } from './card-lines';
+import { cardLines, choiceLines } from './card-lines';
 
 export type Picked = Choice['id'] | 'reason' | 'dismiss' | 'whole' | 'diff';
 
@@ -14,6 +14,7 @@ interface Row extends vscode.QuickPickItem {
 const ICONS: Record<Choice['id'], string> = {
   once: 'check',
   session: 'check-all',
+  exact: 'pin',
   workspace: 'pass',
   deny: 'close',
 };
@@ -32,7 +33,11 @@ function row(icon: string, label: string, description?: string, picks?: Picked):
 function actionRows({ choices }: Question): Row[] {
   return [
     SEPARATOR,
-    ...choices.map(({ id, label, detail }) => row(ICONS[id], label, detail, id)),
+    ...choices.flatMap((choice) =>
+      choiceLines(choice, ICONS[choice.id]).map(({ icon, text, note }, index) =>
+        row(icon, text, note, index === 0 ? choice.id : undefined),
+      ),
+    ),
     row('comment', 'Deny with a reason…', 'The agent reads it', 'reason'),
     row('trash', 'Dismiss', 'Ends the call with no decision', 'dismiss'),
   ];

@@ -5,7 +5,7 @@ import { plainLabel, plainLine } from '../plain-text';
 import { NEEDS_A_PERSON, statusItem } from '../status-item';
 
 export function summaryOf({ card }: Question): string {
-  return `${plainLine(card.agent, 40)} wants to call ${card.tool}: ${plainLine(card.target, 120)}`;
+  return `${plainLine(card.agent, 40)} wants to call ${card.tool}: ${plainLine(card.target, 120)} (${plainLine(card.risk, 120)})`;
 }
 
 /** The count of waiting questions, and the context key that enables their keybinding. */

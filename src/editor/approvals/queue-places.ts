@@ -3,18 +3,18 @@
  * have been aimed at whatever was there before.
  */
 export class QueuePlaces {
-  private paths = new Map<string, { index: number; since: number }>();
+  private places = new Map<string, { index: number; since: number }>();
 
   update(ids: readonly string[], now: number): void {
-    this.paths = new Map(
+    this.places = new Map(
       ids.map((id, index) => {
-        const known = this.paths.get(id);
+        const known = this.places.get(id);
         return [id, known?.index === index ? known : { index, since: now }];
       }),
     );
   }
 
   hasSettled(id: string, now: number, guardMs: number): boolean {
-    return now - (this.paths.get(id)?.since ?? now) >= guardMs;
+    return now - (this.places.get(id)?.since ?? now) >= guardMs;
   }
 }

@@ -24,7 +24,8 @@ async function tryCommand(host: Host, command: string): Promise<void> {
 }
 
 export function tryApproval(host: Host): Promise<void> {
-  return tryCommand(host, 'echo Hello from Callkeeper');
+  // `echo` alone would run unasked. A look outside the workspace asks, and still changes nothing.
+  return tryCommand(host, 'echo Hello from Callkeeper && ls -d ~');
 }
 
 export function tryJob(host: Host): Promise<void> {

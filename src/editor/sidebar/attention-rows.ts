@@ -29,7 +29,7 @@ export function questionRow({ id, card, expiresAt }: Question, folders: readonly
     tooltip: lined(
       card.warning,
       `${card.agent} wants to call ${card.tool}. The question expires at ${timeOfDay(expiresAt)}.`,
-      card.claims,
+      card.risk,
       card.folder && `In ${card.folder}`,
       card.target,
     ),

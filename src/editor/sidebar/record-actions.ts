@@ -33,7 +33,7 @@ export function copyBugReport({ redactor }: Host, record: CallRecord): Promise<v
 export async function reconcile(host: Host, history: History, record: CallRecord): Promise<void> {
   const { call_id, name } = record;
   if (!canReconcile(record)) return inform('Nothing about that call is in doubt.');
-  const plan = planFor(host.config.current, name);
+  const plan = planFor(host.config.current, record);
   const check: Option<'recheck' | 'add'> =
     plan.effect || plan.outcome
       ? {

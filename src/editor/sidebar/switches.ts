@@ -1,5 +1,6 @@
 import type { LiveConfig, Scope } from '../../config/live-config';
 import type { BuiltinGroup, Config } from '../../config/schema/config';
+import { disables, namesOf } from '../../config/tool-patterns';
 import { isSwitchedOn } from '../../gateway/catalog';
 import type { Host } from '../../host';
 import type { Tool } from '../../contracts/tool';
@@ -65,7 +66,7 @@ function groupSwitch(host: Host, group: BuiltinGroup): Switch {
 function toolSwitch(host: Host, tool: Tool): Switch {
   const { config } = host;
   const { name, helper, definition } = tool;
-  const others = (names: string[]) => names.filter((each) => each !== name);
+  const others = (names: string[]) => names.filter((each) => !disables(each, namesOf(tool), config.current));
 
   async function editOwnList(change: (names: string[]) => string[]) {
     const scope = scopeFor(host, helper);

@@ -1,11 +1,14 @@
 import { isAbsolute, relative, sep } from 'node:path';
-import picomatch from 'picomatch';
 import type { WorkspacePaths } from '../../state/workspace-paths';
 import type { Config } from '../../config/schema/config';
+import { plainRules } from '../../config/rule-spelling';
+import { toolMatcher, VIEW } from '../../config/tool-patterns';
 import { pathMatcher } from '../../patterns/path-glob';
 import type { TouchedPath } from '../../contracts/tool';
+import { isCredentialFile, namesCredentialFile } from './credential-files';
 import type { Entry } from './disk/disk';
 import { resolveLinks } from './disk/local-disk';
+import { protectedKindOf } from './protected-files';
 
 const WORKSPACE_CONFIG = /[\\/]\.vscode[\\/]callkeeper\.json$/i;
 
@@ -18,6 +21,8 @@ export interface Standing {
 /** What a search of a folder must leave out, since only the folder itself was approved. */
 export interface Screen {
   hides(file: string): boolean;
+  /** A credential file is listed, but a search of the folder does not show its lines. */
+  hidesLines(file: string): boolean;
   /** The same whatever was found, so that it tells nothing about the files left out. */
   readonly notes: readonly string[];
 }
@@ -55,15 +60,18 @@ export class Boundaries {
     return { place: inside ? 'workspace' : 'outside', sealed: false };
   }
 
-  /** Whether the rules that judged one address would be stricter with another. */
-  isStricter(judged: string, real: string): boolean {
+  /** Whether approval would be stricter with where an address really leads than it was with the address. */
+  isStricter(judged: string, real: string, access: TouchedPath['access']): boolean {
     const { paths, config } = this.options;
-    return config().approvals.rules.some(({ path, decision }) => {
-      if (path === undefined) return false;
-      const allows = decision === 'allow';
-      const covers = pathMatcher(path, paths.folders, { allows });
-      return covers(judged) === allows && covers(real) !== allows;
-    });
+    if (access === 'write' && protectedKindOf(real) && !protectedKindOf(judged)) return true;
+    return config()
+      .approvals.rules.flatMap(plainRules)
+      .some(({ path, decision }) => {
+        if (path === undefined) return false;
+        const allows = decision === 'allow';
+        const covers = pathMatcher(path, paths.folders, { allows });
+        return covers(judged) === allows && covers(real) !== allows;
+      });
   }
 
   /** `address` is the folder as rules see it, and `path` is where it is on its own machine. */
@@ -71,17 +79,27 @@ export class Boundaries {
     const { paths, config } = this.options;
     const home = await resolveLinks(paths.home);
     const homePrefix = isWithin(path, home) ? `${relative(path, home).replaceAll(sep, '/')}/` : undefined;
-    const rules = config().approvals.rules.flatMap(({ tool = '*', command, path: glob, decision }) => {
-      const applies = decision !== 'allow' && command === undefined && picomatch.isMatch('view', tool);
-      const covers = applies && glob !== undefined ? pathMatcher(glob, paths.folders) : undefined;
-      // A rule that covers the folder itself has had its say already.
-      return covers && !covers(address) ? [covers] : [];
-    });
+    const { rules: written, default: fallback } = config().approvals;
+    const viewRules = written
+      .flatMap(plainRules)
+      .flatMap(({ tool = '*', command, path: glob, decision, writesOnly }) => {
+        if (glob === undefined || command !== undefined || writesOnly || !toolMatcher(tool, config())(VIEW))
+          return [];
+        const allows = decision === 'allow';
+        return [{ allows, glob, covers: pathMatcher(glob, paths.folders, { allows }) }];
+      });
+    // A rule that covers the folder itself was applied when the call was approved.
+    const rules = viewRules.filter(({ allows, covers }) => !allows && !covers(address));
+    const credentialRules = viewRules.filter(({ allows, glob }) => allows && namesCredentialFile(glob));
     const base = address.replace(/[\\/]$/, '') + (address === path ? sep : '/');
     return {
       hides: (file) =>
         (homePrefix !== undefined && file.startsWith(homePrefix)) ||
-        rules.some((covers) => covers(base + file)),
+        rules.some(({ covers }) => covers(base + file)),
+      hidesLines: (file) =>
+        fallback !== 'allow' &&
+        isCredentialFile(base + file) &&
+        !credentialRules.some(({ covers }) => covers(base + file)),
       notes: [
         ...(homePrefix === undefined ? [] : ["Callkeeper's state folder is left out."]),
         ...(rules.length === 0 ? [] : ['Files that an approval rule denies or asks about are left out.']),

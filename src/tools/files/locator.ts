@@ -58,14 +58,19 @@ export class Locator {
 
     const confirm = async (signal?: AbortSignal) => {
       const now = await lookUp(signal);
-      const same = target ? now.address === address : this.standsFor(address, now);
+      const same = target ? now.address === address : this.standsFor(address, now, access);
       if (same && now.place === place) return now;
       throw new Fault(
         `${address} leads to ${now.address}, which is not the path that was approved. ` +
           'Send the same call again, to have that path judged.',
       );
     };
-    return { touched: { path: address, access, place }, target, confirm };
+    const named = addressOf(spot);
+    return {
+      touched: { path: address, ...(named !== address && { named }), access, place },
+      target,
+      confirm,
+    };
   }
 
   /** Looks up an address for the user, who needs no approval. */
@@ -88,10 +93,10 @@ export class Locator {
   }
 
   /** Whether the decision on an address that could not be looked up holds for where it leads, by `~` or a link. */
-  private standsFor(judged: string, { address, path, named }: Target): boolean {
+  private standsFor(judged: string, { address, path, named }: Target, access: Access): boolean {
     const { default: fallback, rules } = this.options.config().approvals;
     const nobodyWasAsked = fallback === 'allow' && rules.every(({ decision }) => decision !== 'ask');
-    return (path === named || nobodyWasAsked) && !this.options.boundaries.isStricter(judged, address);
+    return (path === named || nobodyWasAsked) && !this.options.boundaries.isStricter(judged, address, access);
   }
 }
 

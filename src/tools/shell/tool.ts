@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import * as z from 'zod';
+import { isDisabled, VIEW } from '../../config/tool-patterns';
 import { isFolder } from '../../processes/launch';
 import type { Processes } from '../../processes/processes';
 import { builtinTool } from '../builtin';
@@ -35,8 +36,8 @@ export function shellTool(parts: Reporting & { processes: Processes; workdirs: W
     description: DESCRIPTION,
     annotations: { title: 'Run a command', readOnlyHint: false, destructiveHint: true, openWorldHint: true },
     input,
-    prepare({ command, expect }, session) {
-      const viewOffered = session.offers('files') && !config().disabledTools.includes('view');
+    async prepare({ command, expect }, session) {
+      const viewOffered = session.offers('files') && !isDisabled(VIEW, config());
       refuseWastedCall(command, { config: config(), viewOffered });
       const { local: folder, remote } = workdirs.of(session);
       if (!isFolder(folder)) {
@@ -56,8 +57,10 @@ export function shellTool(parts: Reporting & { processes: Processes; workdirs: W
       return {
         target: where ? `${command}\n(runs ${where})` : command,
         label: command,
+        // Even a line that only reads can be a long job, which must not be started twice or lost in a reload.
         readOnly: false,
         shell: { command, folder },
+        environment: await processes.environment(),
         expect: expect === undefined ? undefined : { file: resolve(folder, expect) },
         run,
       };

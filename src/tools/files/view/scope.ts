@@ -49,6 +49,11 @@ export class Scope {
       .sort();
   }
 
+  /** Those of a walk's files whose lines a search may show. */
+  searchable(found: Found): string[] {
+    return this.select(found).filter((file) => !this.screen.hidesLines(file));
+  }
+
   /** What was looked at, for the sentence that says nothing was found. */
   describe(): string {
     const { pattern, depth, hidden } = this.filters;

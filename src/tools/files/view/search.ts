@@ -7,6 +7,8 @@ import type { SeenLines } from '../seen-lines';
 import { Lines, type Span } from '../text/lines';
 import { firstBatch, oneRow, type Scope } from './scope';
 
+const CREDENTIALS = 'To search a credential file, such as .env, give it as path.';
+
 export interface Search {
   readonly query: Query;
   readonly context: number;
@@ -25,9 +27,9 @@ export async function searchFolder(builder: ResultBuilder, scope: Scope, search:
   const finder = await folder.disk.finder();
   // Names first: they can be sorted, counted and screened before any line of a file is fetched.
   const found = await finder.filesWith(scope.walk, search.query);
-  const files = scope.select(found);
+  const files = scope.searchable(found);
   if (files.length === 0) {
-    builder.say(`No match for ${describe(search.query)} in the text ${scope.describe()}.`);
+    builder.say(`No match for ${describe(search.query)} in the text ${scope.describe()}. ${CREDENTIALS}`);
     return scope.addNotes(builder, found);
   }
 

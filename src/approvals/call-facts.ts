@@ -1,0 +1,91 @@
+import { analyzeCommand, type CommandAnalysis } from '../bash/analysis';
+import { assessCommand } from '../bash/assess';
+import type { LineAssessment, PathUse, ShellContext } from '../bash/assessment';
+import { filesReached } from '../bash/files-reached';
+import type { TouchedPath } from '../contracts/tool';
+import { namedFiles, stringsIn, type NamedFile } from './named-files';
+import type { ApprovalRequest } from './request';
+
+/** A file or folder that a call is known to use. */
+export interface FileUse extends NamedFile {
+  readonly access: TouchedPath['access'];
+  /** False if only names, sizes and dates are read. */
+  readonly contents: boolean;
+}
+
+export interface ShellFacts {
+  readonly command: string;
+  readonly context: ShellContext;
+  /** Every command that it may run, which rules are matched against. */
+  readonly analysis: CommandAnalysis;
+  readonly assessment: LineAssessment;
+}
+
+/** What lies below the folders that a command searches, copies or removes whole. */
+export interface FilesBelow {
+  readonly files: readonly string[];
+  /** The folders that were too large to look through. */
+  readonly unsearched: readonly string[];
+}
+
+/** What one call would do, as far as that can be told before it runs. The disk is read once, on demand. */
+export class CallFacts {
+  readonly shell?: ShellFacts;
+  readonly uses: readonly FileUse[];
+  private named?: readonly NamedFile[];
+  private readonly walked: Partial<Record<FileUse['access'], FilesBelow>> = {};
+
+  constructor(
+    readonly request: ApprovalRequest,
+    readonly workspaceFolders: readonly string[],
+  ) {
+    const { shell, paths = [], environment: env = process.env } = request.action;
+    if (!shell) {
+      this.uses = paths.map(({ path, named = path, access }) => ({ path, named, access, contents: true }));
+      return;
+    }
+    const { command, folder } = shell;
+    const context = { folder, workspaceFolders, env };
+    const assessment = assessCommand(command, context);
+    this.shell = { command, context, analysis: analyzeCommand(command), assessment };
+    this.uses = [...assessment.reads.map(useAs('read')), ...assessment.writes.map(useAs('write'))];
+  }
+
+  /** Helpers and unknown programs do not say which files they open, so any argument may be one. */
+  get arguments(): readonly NamedFile[] {
+    return (this.named ??= this.findArguments());
+  }
+
+  below(access: FileUse['access']): FilesBelow {
+    const { reads = [], writes = [] } = this.shell?.assessment ?? {};
+    return (this.walked[access] ??= walk(access === 'read' ? reads.filter((use) => use.contents) : writes));
+  }
+
+  private findArguments(): NamedFile[] {
+    const { action, args, session } = this.request;
+    if (action.paths) return [];
+    if (!this.shell) return namedFiles(stringsIn(args), [session.folder, ...this.workspaceFolders]);
+    const { assessment, context } = this.shell;
+    return assessment.commands
+      .filter(({ risk }) => risk === 'unknown' || risk === 'drastic')
+      .flatMap(({ words, folder = context.folder }) => namedFiles(words.slice(1).map(valueOf), [folder]));
+  }
+}
+
+/** The file in `--env-file=.env` or `@body.json`. */
+const valueOf = (word: string) => word.replace(/^([\w-]+=)?@?/, '');
+
+function useAs(access: FileUse['access']): (use: PathUse) => FileUse {
+  return ({ path, realPath, contents }) => ({ path: realPath, named: path, access, contents });
+}
+
+/** Each walk is bounded, and after one that reached its bound the answer is known to be incomplete. */
+function walk(uses: readonly PathUse[]): FilesBelow {
+  const found: (readonly string[])[] = [];
+  for (const use of uses.filter(({ recursive }) => recursive)) {
+    const { files, complete } = filesReached(use);
+    found.push(files);
+    if (!complete) return { files: found.flat(), unsearched: [use.realPath] };
+  }
+  return { files: found.flat(), unsearched: [] };
+}

@@ -1,0 +1,59 @@
+import { lstatSync, readlinkSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { unescape } from 'node:querystring';
+import { absolutePath } from '../patterns/path-glob';
+
+const LONGEST_PATH = 4096;
+/** A call with more arguments than this has the rest judged by their spelling alone. */
+const MOST_RESOLVED = 1000;
+const MOST_LINKS = 40;
+
+export interface NamedFile {
+  /** Absolute, with symlinks resolved, or an `ssh://` address. */
+  readonly path: string;
+  /** The same, with its symlinks as the call spelled them. */
+  readonly named: string;
+}
+
+export const spellings = ({ path, named }: NamedFile) => (path === named ? [path] : [named, path]);
+
+/** Every string in a call's arguments, at any depth. Keys count, since some tools take a map of files. */
+export function stringsIn(args: object): string[] {
+  const values: unknown[] = Object.values(args);
+  for (const value of values) {
+    if (typeof value !== 'object' || value === null) continue;
+    for (const item of Object.values(value)) values.push(item);
+    if (!Array.isArray(value)) for (const key of Object.keys(value)) values.push(key);
+  }
+  return values.filter((value) => typeof value === 'string');
+}
+
+/** The files that these texts would name, were they paths from one of the folders. */
+export function namedFiles(texts: readonly string[], folders: readonly string[]): NamedFile[] {
+  const paths = texts
+    .filter((text) => text !== '' && text.length <= LONGEST_PATH && !/[\n\0]|^https?:\/\//.test(text))
+    .map((text) => (text.startsWith('file://') ? unescape(text.replace(/^file:\/\/[^/]*/, '')) : text))
+    .flatMap((text) => folders.map((folder) => absolutePath(folder, text)));
+  return [...new Set(paths)].map((named, index) => ({
+    named,
+    path: index < MOST_RESOLVED && !named.startsWith('ssh://') ? followLinks(named) : named,
+  }));
+}
+
+/** Like `realpath`, but the file need not exist yet, and a link may dangle. */
+export function followLinks(path: string, budget = { links: MOST_LINKS }): string {
+  if (dirname(path) === path) return path;
+  const folder = followLinks(dirname(path), budget);
+  const own = join(folder, basename(path));
+  const isLink = statsOf(own)?.isSymbolicLink() && budget.links-- > 0;
+  return isLink ? followLinks(resolve(folder, readlinkSync(own)), budget) : own;
+}
+
+/** Undefined if nothing is there, or if the text cannot be a path. */
+export function statsOf(path: string) {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false });
+  } catch {
+    return undefined;
+  }
+}
