@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute, join, resolve, sep } from 'node:path';
-import picomatch from 'picomatch';
+import { GlobError, globMatcher, splitGlob } from './glob';
 
 const isRemote = (path: string) => path.startsWith('ssh://');
 const isInHome = (path: string) => /^~(\/|$)/.test(path);
@@ -35,17 +35,28 @@ export function pathMatcher(
   const pattern = slashed(source).replace(/(?<=.)\/$/, '');
   // As in .gitignore, a bare name that is kept from agents is kept from them at any depth.
   const widened = allows || /\/|^(~|\.\.?)$/.test(pattern) ? pattern : `**/${pattern}`;
-  const { base, glob } = picomatch.scan(widened, { nonegate: true, unescape: true });
+  const { base, glob } = splitGlob(widened);
   const rooted = isAbsolute(base) || isRemote(base) || isInHome(base);
   const named = (rooted ? [''] : folders).map((folder) => absolutePath(folder, base));
   // A link in the workspace may be anybody's, so it never takes an allow rule elsewhere.
   const roots = allows && !rooted ? named : named.flatMap(spellingsOf);
   if (!allows && widened.startsWith('**/')) roots.push('/', 'ssh://');
 
-  const matches = picomatch([glob || '**', `${glob}/**`], { dot: true, nonegate: true, nocase: !allows });
+  const matches = ruleGlobMatcher(glob, allows);
   return (path) =>
     roots.some((root) => {
       const below = pathBelow(root, path);
       return below !== undefined && (below === '' ? glob === '' || glob === '**' : matches(below));
     });
+}
+
+/** A glob that is too large to compile allows nothing, and denies everything below its fixed folders. */
+function ruleGlobMatcher(glob: string, allows: boolean): (path: string) => boolean {
+  if (glob === '' || glob === '**') return () => true;
+  try {
+    return globMatcher(glob, { extglob: true, withContents: true, ignoreCase: !allows });
+  } catch (error) {
+    if (error instanceof GlobError) return () => !allows;
+    throw error;
+  }
 }

@@ -140,10 +140,10 @@ describe('arguments', () => {
     expect(read('f', 'latin1')).toBe('a\ncaf\xe9\nc\n');
   });
 
-  it('takes a glob of 8 stars, and not 9', async () => {
+  it('takes a pattern of 4,000 characters, and no more', async () => {
     const { view } = bench.project({ aaaaaaaaa: '' });
-    expect(await view('.', { pattern: 'a*'.repeat(8) })).toBe('aaaaaaaaa\t0 lines');
-    await expect(view('.', { pattern: 'a*'.repeat(9) })).rejects.toThrow('at most 8 stars');
+    expect(await view('.', { pattern: 'a*'.repeat(9).padEnd(4000, '*') })).toBe('aaaaaaaaa\t0 lines');
+    await expect(view('.', { pattern: '*'.repeat(4001) })).rejects.toThrow('longer than 4000');
   });
 });
 

@@ -1,8 +1,7 @@
-import picomatch from 'picomatch';
+import { GlobError, globMatcher } from '../../../patterns/glob';
 import { Fault } from '../fault';
 
-/** Matching backtracks at each star, so a glob with many could stall the host. */
-const MOST_STARS = 8;
+const MAX_PATTERN_LENGTH = 4000;
 
 export interface Globs {
   /** Takes a path relative to the folder, and the same path as it is shown. */
@@ -13,6 +12,9 @@ export interface Globs {
 
 /** Reads globs joined by `|`. One with no slash matches a name at any depth, `!` excludes, and the last wins. */
 export function parseGlobs(pattern: string): Globs {
+  if (pattern.length > MAX_PATTERN_LENGTH) {
+    throw new Fault(`pattern is longer than ${MAX_PATTERN_LENGTH} characters. Use fewer or shorter globs.`);
+  }
   const rules = pattern
     .split('|')
     .map((part) => part.trim())
@@ -20,18 +22,9 @@ export function parseGlobs(pattern: string): Globs {
     .map((part) => {
       const excludes = part.startsWith('!');
       const glob = part.slice(excludes ? 1 : 0).replace(/\/$/, '/**');
-      if (glob === '' || (glob.match(/\*+/g)?.length ?? 0) > MOST_STARS) {
-        throw new Fault(
-          `pattern: each glob needs some text, and at most ${MOST_STARS} stars. Simplify "${part}".`,
-        );
-      }
+      if (glob === '') throw new Fault('pattern: put a glob after "!", such as !*.log.');
       const rooted = glob.includes('/') ? glob.replace(/^\.?\//, '') : `**/${glob}`;
-      const test = picomatch(excludes ? [rooted, `${rooted}/**`] : rooted, {
-        dot: true,
-        nonegate: true,
-        posix: true,
-        noextglob: true,
-      });
+      const test = compile(rooted, excludes);
       return { excludes, test, name: glob.slice(glob.lastIndexOf('/') + 1) };
     });
   const names = rules.filter(({ excludes }) => !excludes).map(({ name }) => name);
@@ -44,4 +37,12 @@ export function parseGlobs(pattern: string): Globs {
       ? names
       : [],
   };
+}
+
+function compile(glob: string, withContents: boolean): (path: string) => boolean {
+  try {
+    return globMatcher(glob, { withContents });
+  } catch (error) {
+    throw error instanceof GlobError ? new Fault(`pattern: a glob ${error.message}. Simplify it.`) : error;
+  }
 }
