@@ -38,8 +38,11 @@ export interface PathUse {
    * - `all`: `grep -r`, `rm -r`.
    * - `visible`: all but those whose names start with a dot, as `rg` searches.
    * - `tracked`: those that git tracks, as in `git grep` and `git diff`.
+   * - `history`: those too that lie beside tracked files, since `git log -p` shows what git once tracked.
    */
-  readonly recursive?: 'all' | 'visible' | 'tracked';
+  readonly recursive?: 'all' | 'visible' | 'tracked' | 'history';
+  /** The names that a recursive use leaves out, as `grep --exclude-dir` does. */
+  readonly skips?: (name: string, isFolder: boolean) => boolean;
 }
 
 /** What a grant for similar commands names. */

@@ -1,39 +1,85 @@
-import { readdirSync, type Dirent } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { PathUse } from './assessment';
-
-export const MAX_WALKED_ENTRIES = 50_000;
-const MAX_WALK_MS = 500;
+import { Disk, isInside } from './disk';
+import { nameMatcher } from './expansion/globs';
+import { trackedFiles } from './git/index-file';
+import { findRepository } from './git/repository';
 
 export interface FilesReached {
-  /** Absolute, below the use's `realPath`, and the shallowest first. */
+  /** Absolute, below the use's `realPath`. */
   readonly files: readonly string[];
   /** False if the walk stopped at its limits. */
   readonly complete: boolean;
 }
 
-/** The files that a recursive use reaches below its folder, so that a path rule can be tried on each. */
-export function filesReached({ realPath, recursive }: PathUse): FilesReached {
-  const files: string[] = [];
-  const folders = recursive ? [realPath] : [];
-  const deadline = performance.now() + MAX_WALK_MS;
-  for (const folder of folders) {
-    if (files.length + folders.length > MAX_WALKED_ENTRIES || performance.now() > deadline) {
-      return { files, complete: false };
-    }
-    for (const entry of entriesOf(folder)) {
-      if (recursive === 'visible' && entry.name.startsWith('.')) continue;
-      (entry.isDirectory() ? folders : files).push(join(folder, entry.name));
-    }
-  }
-  return { files, complete: true };
+/** What ripgrep's ignore files say, as far as it is sure. To reach too much is safe, and too little is not. */
+interface Ignores {
+  /** Names that `.gitignore` lists with no wildcard, such as `node_modules`. */
+  readonly names: readonly string[];
+  /** Matchers for the `!name` lines, which bring back a file even if it is hidden. */
+  readonly restored: readonly ((name: string) => boolean)[];
 }
 
-function entriesOf(folder: string): Dirent[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch {
-    // The command cannot list it either.
-    return [];
+/** The files that a recursive use reaches below its folder, so that a path rule can be tried on each. */
+export function filesReached(use: PathUse): FilesReached {
+  const disk = new Disk();
+  if (!use.recursive) return { files: [], complete: true };
+  const files = use.recursive === 'tracked' || use.recursive === 'history' ? inGit(use, disk) : undefined;
+  return { files: files ?? onDisk(use, disk), complete: !disk.exhausted };
+}
+
+function inGit({ realPath, recursive }: PathUse, disk: Disk): string[] | undefined {
+  const repository = findRepository(realPath, disk);
+  const tracked = repository && trackedFiles(repository, disk);
+  const files = tracked?.map(({ path }) => path).filter((path) => isInside(realPath, path));
+  if (!files || recursive === 'tracked') return files;
+  const beside = [...new Set([realPath, ...files.map((path) => dirname(path))])].flatMap((folder) =>
+    disk.entries(folder).flatMap((entry) => (entry.isDirectory() ? [] : join(folder, entry.name))),
+  );
+  return [...new Set([...files, ...beside])];
+}
+
+function ignoresIn(folder: string, inherited: Ignores, inRepository: boolean, disk: Disk): Ignores {
+  const linesOf = (name: string) => disk.read(join(folder, name))?.toString().split(/\r?\n/) ?? [];
+  const lines = linesOf('.gitignore');
+  const restored = [...lines, ...linesOf('.ignore'), ...linesOf('.rgignore')]
+    .filter((line) => line.startsWith('!'))
+    .map((line) => line.trim().slice(1).split('/').findLast(Boolean) ?? '*')
+    .map((name) => (name.includes('{') ? undefined : nameMatcher(name)) ?? (() => true));
+  const names = inRepository ? lines.filter((line) => /^\/?[\w.-]+\/?$/.test(line)) : [];
+  return {
+    names: [...inherited.names.filter((name) => !name.startsWith('/')), ...names],
+    restored: [...inherited.restored, ...restored],
+  };
+}
+
+function isIgnored(name: string, isFolder: boolean, { names, restored }: Ignores): boolean {
+  const spellings = [name, `/${name}`, ...(isFolder ? [`${name}/`, `/${name}/`] : [])];
+  const ignored = name.startsWith('.') || spellings.some((each) => names.includes(each));
+  return ignored && !restored.some((matches) => matches(name));
+}
+
+function onDisk({ realPath, recursive, skips }: PathUse, disk: Disk): string[] {
+  const files: string[] = [];
+  const root = recursive === 'visible' ? findRepository(realPath, disk)?.root : undefined;
+  let above: Ignores = { names: [], restored: [] };
+  for (let folder = realPath; recursive === 'visible' && folder !== dirname(folder);) {
+    above = ignoresIn((folder = dirname(folder)), above, false, disk);
   }
+  const pending = [{ folder: realPath, inherited: above }];
+  for (const { folder, inherited } of pending) {
+    // A nested repository does not take on the names that the outer one ignores.
+    const own =
+      recursive === 'visible' && disk.lstat(join(folder, '.git')) ? { ...inherited, names: [] } : inherited;
+    const ignores = recursive === 'visible' ? ignoresIn(folder, own, root !== undefined, disk) : undefined;
+    for (const entry of disk.entries(folder)) {
+      const { name } = entry;
+      const isFolder = entry.isDirectory();
+      if (!disk.spend(0)) return files;
+      if (skips?.(name, isFolder) || (ignores && isIgnored(name, isFolder, ignores))) continue;
+      if (isFolder) pending.push({ folder: join(folder, name), inherited: ignores ?? inherited });
+      else files.push(join(folder, name));
+    }
+  }
+  return files;
 }

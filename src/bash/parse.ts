@@ -28,6 +28,8 @@ export interface Script {
   extra?: string;
   /** It may run commands that are not listed. `extra` then says why. */
   opaque: boolean;
+  /** It is too long or too deeply nested to be parsed. */
+  unparsed?: boolean;
 }
 
 const SETS_VARIABLES = /^(export|declare|typeset|local|readonly|let|read|readarray|mapfile|getopts|unset)$/;
@@ -39,13 +41,13 @@ const PLAIN_OPERATIONS = new Set([undefined, 'Default', 'Remove', 'Replace', 'Ca
 /** Reads Bash source without running it. Never throws: what it cannot read is `opaque`. */
 export function parseScript(source: string, within: readonly Setting[] = []): Script {
   const reader = new ScriptReader();
-  if (isTooLarge(source)) return reader.giveUp('is too long to analyse');
+  if (isTooLarge(source)) return { ...reader.giveUp('is too long to analyse'), unparsed: true };
   if (source.includes('\0')) reader.giveUp('cannot be parsed');
   try {
     reader.visit(parse(source), within, 0);
   } catch (error) {
     if (!(error instanceof RangeError)) throw error;
-    reader.giveUp('is nested too deeply to analyse');
+    return { ...reader.giveUp('is nested too deeply to analyse'), unparsed: true };
   }
   return reader.finish();
 }
@@ -177,7 +179,7 @@ function hasSubscriptCode(text: string): boolean {
   return bracket >= 0 && /\$[({]|`/.test(text.slice(bracket));
 }
 
-function inputOf({ redirects }: CommandNode): Word | undefined {
+export function inputOf({ redirects }: Pick<CommandNode, 'redirects'>): Word | undefined {
   const last = redirects.findLast(({ operator, descriptor }) =>
     descriptor ? descriptor.type === 'FileDescriptor' && descriptor.value === 0 : operator.startsWith('<'),
   );

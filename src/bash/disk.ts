@@ -1,0 +1,115 @@
+import fs, { type Dirent, type Stats } from 'node:fs';
+import { dirname, isAbsolute, join, parse, resolve, sep } from 'node:path';
+
+export const MAX_DISK_STEPS = 60_000;
+const MAX_DISK_MS = 1000;
+const MAX_LINKS = 40;
+const MAX_PATH_LENGTH = 4096;
+const SEPARATOR = process.platform === 'win32' ? /[\\/]/ : '/';
+
+export function isInside(folder: string, path: string): boolean {
+  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
+}
+
+/**
+ * The file system, for one assessment. Once its budget of steps and time is spent it finds nothing more,
+ * so whoever uses it checks `exhausted` before trusting what it said.
+ */
+export class Disk {
+  exhausted = false;
+  readonly workspaceFolders: readonly string[];
+  private steps = 0;
+  private readonly deadline = performance.now() + MAX_DISK_MS;
+  private readonly stats = new Map<string, Stats | undefined>();
+
+  constructor(workspaceFolders: readonly string[] = []) {
+    this.workspaceFolders = workspaceFolders.map((folder) => this.realPath(folder));
+  }
+
+  /** Counts work against the budget. False once it is spent. */
+  spend(steps = 1): boolean {
+    this.steps += steps;
+    this.exhausted ||= this.steps > MAX_DISK_STEPS || performance.now() > this.deadline;
+    return !this.exhausted;
+  }
+
+  inWorkspace(realPath: string): boolean {
+    return this.workspaceFolders.some((folder) => isInside(folder, realPath));
+  }
+
+  /** Of the link itself, if the path is one. */
+  lstat(path: string): Stats | undefined {
+    if (!this.stats.has(path)) {
+      this.stats.set(
+        path,
+        this.attempt(() => fs.lstatSync(path, { throwIfNoEntry: false })),
+      );
+    }
+    return this.stats.get(path);
+  }
+
+  stat(name: string, folder?: string): Stats | undefined {
+    return this.lstat(this.realPath(name, folder));
+  }
+
+  /**
+   * Follows a path as the kernel does, where `link/..` is the parent of the link's target. Unlike
+   * `fs.realpath` it also follows a link whose target does not exist yet, as a write would.
+   */
+  realPath(name: string, folder = ''): string {
+    const whole = isAbsolute(name) ? name : `${folder}${sep}${name}`;
+    if (name.length > MAX_PATH_LENGTH) this.exhausted = true;
+    let current = parse(whole).root;
+    const pending = whole.slice(current.length).split(SEPARATOR).reverse();
+    let links = 0;
+    for (let part = pending.pop(); part !== undefined; part = pending.pop()) {
+      // Links under /proc lead elsewhere for each process.
+      if (current === '/proc' || this.exhausted) return resolve(current, `.${sep}${part}`);
+      const next = part === '..' ? dirname(current) : join(current, part);
+      const target = this.lstat(next)?.isSymbolicLink() && this.attempt(() => fs.readlinkSync(next));
+      if (target && ++links <= MAX_LINKS) {
+        const { root } = parse(target);
+        current = root || current;
+        pending.push(...target.slice(root.length).split(SEPARATOR).reverse());
+      } else current = next;
+    }
+    // Only the system knows a name's true case, where the file system ignores it.
+    const ignoresCase = process.platform !== 'linux' && this.lstat(current);
+    return (ignoresCase && this.attempt(() => fs.realpathSync.native(current))) || current;
+  }
+
+  entries(folder: string): Dirent[] {
+    const entries: Dirent[] = [];
+    this.attempt(() => {
+      const listing = fs.opendirSync(folder, { bufferSize: 256 });
+      try {
+        for (let entry; this.spend() && (entry = listing.readSync());) entries.push(entry);
+      } finally {
+        listing.closeSync();
+      }
+    });
+    return entries;
+  }
+
+  /** A regular file's bytes. One that is larger than `limit` spends the budget. */
+  read(path: string, limit = 256 * 1024): Buffer | undefined {
+    const stats = this.stat(path);
+    if (!stats?.isFile()) return undefined;
+    if (stats.size > limit) this.exhausted = true;
+    return this.attempt(() => fs.readFileSync(path));
+  }
+
+  /** Whether a program can be run, or a folder entered. */
+  isExecutable(path: string): boolean {
+    return this.attempt(() => (fs.accessSync(path, fs.constants.X_OK), true)) ?? false;
+  }
+
+  /** What we may not look at, the command may not either: it runs with the same rights. */
+  private attempt<T>(look: () => T): T | undefined {
+    try {
+      return this.spend() ? look() : undefined;
+    } catch {
+      return undefined;
+    }
+  }
+}
