@@ -18,6 +18,7 @@ const layers = [
   'approvals',
   'calls',
   'gateway',
+  'retention',
 ];
 
 module.exports = {

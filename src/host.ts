@@ -15,12 +15,14 @@ import type { Judge } from './health/verifiers';
 import type { OutputSink } from './helpers/lifecycle/channel';
 import { Helpers } from './helpers/helpers';
 import type { UserPrompts } from './helpers/user-prompts';
+import { hostRedactor } from './host-secrets';
 import { Telemetry } from './host-telemetry';
 import { JobLogs } from './processes/job-logs';
 import { Processes } from './processes/processes';
 import type { Runtime } from './processes/runtime';
 import { Journal } from './records/journal';
-import { MASK, Redactor } from './secrets/redaction';
+import { RetentionSchedule } from './retention/schedule';
+import type { Redactor } from './secrets/redaction';
 import { FileTools } from './tools/files/tools';
 import { jobTools } from './tools/job-tools';
 import { NO_AGENT, type Session } from './contracts/session';
@@ -55,6 +57,7 @@ export class Host {
   readonly catalog: Catalog;
   readonly profiles: AgentProfiles;
   readonly gateway: Gateway;
+  readonly retention: RetentionSchedule;
   private readonly telemetry: Telemetry;
   /** The user's own session, for the calls that they make by hand. */
   private readonly byHand: Session;
@@ -80,8 +83,7 @@ export class Host {
     } catch {
       // A damaged store of doubts is reported to the call that it blocks.
     }
-    // Old logs are only clutter, so neither the wait nor a failure concerns the caller.
-    host.logs.prune().catch(() => undefined);
+    host.retention.start();
     return host;
   }
 
@@ -92,10 +94,10 @@ export class Host {
     readonly journal: Journal,
   ) {
     const { paths, isUnsaved = () => false } = options;
-    const redactor = new Redactor(() => secrets.known());
+    const processes = new Processes({ ...options, config: () => config.current, secrets });
+    const redactor = hostRedactor({ paths, config, secrets, processes });
     const base = { ...options, config: () => config.current, secrets, journal, redactor };
-    const processes = new Processes(base);
-    const logs = new JobLogs({ ...base, masking: { known: () => secrets.known(), mask: MASK } });
+    const logs = new JobLogs(base);
     const workdirs = new Workdirs(paths);
     const parts = { ...base, processes, logs, workdirs };
 
@@ -138,6 +140,10 @@ export class Host {
       get builtins() {
         return (builtins ??= makeBuiltins());
       },
+    });
+    this.retention = new RetentionSchedule(paths, config, async () => {
+      await logs.prune();
+      calls.jobs.prune();
     });
     this.profiles = new AgentProfiles(paths);
     this.telemetry = new Telemetry(journal, secrets);
@@ -222,6 +228,7 @@ export class Host {
 
   private async shutDown(mode: 'stop' | 'leave-jobs'): Promise<void> {
     this.config.close();
+    this.retention.close();
     // Calls end first, so that their agents are answered before the connections go.
     await this.calls.close(mode);
     await new Promise(setImmediate);

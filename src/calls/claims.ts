@@ -2,7 +2,7 @@ import { linkSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
 import type { WorkspacePaths } from '../state/workspace-paths';
-import { JsonFileStore } from '../state/json-file-store';
+import { SealedFileStore } from '../secrets/sealed-file-store';
 import { identify, isRunning } from '../processes/process-table';
 import { jobSchema, type Job } from '../contracts/job';
 import { handoverSchema, orNothing, type Handover } from './jobs/job-store';
@@ -22,12 +22,12 @@ type Claim = z.infer<typeof claimSchema>;
  * agents run private hosts. If this store fails, calls go on and only the hosts' view of each other is lost.
  */
 export class Claims {
-  private readonly store: JsonFileStore<Claim>;
+  private readonly store: SealedFileStore<Claim>;
   /** The call id under each key that this host has written. */
   private readonly own = new Map<string, string>();
 
   constructor(paths: WorkspacePaths) {
-    this.store = new JsonFileStore(join(paths.state, WORKSPACE_STORES.claims), claimSchema);
+    this.store = new SealedFileStore(join(paths.state, WORKSPACE_STORES.claims), claimSchema, paths.home);
   }
 
   /** The call of another living host that has this key. */

@@ -190,6 +190,7 @@ export class Execution {
 
   private async forAgent(call: Call, result: ToolResult, whole: boolean): Promise<ToolResult> {
     const { config, redactor, logs } = this.parts;
+    await redactor.ready();
     const masked = redactor.known(result);
     return whole ? masked : boundResult(masked, call.id, config().output.resultTextBytes, logs);
   }

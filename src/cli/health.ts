@@ -5,7 +5,8 @@ import { classify, HEALTH_STATES, type Health, type Verdict } from '../health/cl
 import { readCases } from '../health/evidence-file';
 import { History } from '../records/history';
 import { sinceOption } from './log-selection';
-import { findWorkspacePaths, workspaceOption } from './workspace';
+import { findHistoryPaths } from './history-paths';
+import { workspaceOption } from './workspace';
 
 interface HealthOptions {
   workspace?: string;
@@ -23,7 +24,7 @@ function fromFile(file: string): Row[] {
 }
 
 async function* fromJournal({ workspace, since }: HealthOptions): AsyncGenerator<Row> {
-  const history = new History({ paths: await findWorkspacePaths(workspace) });
+  const history = new History({ paths: await findHistoryPaths(workspace) });
   try {
     for await (const { call_id, name, health, evidence } of history.records({ since })) {
       if (health)

@@ -6,7 +6,8 @@ import { openBackup } from '../records/keys/backup';
 import type { CallRecord } from '../records/record';
 import { Redactor } from '../secrets/redaction';
 import { askPassphrase } from './key-passphrase';
-import { findWorkspacePaths, workspaceOption } from './workspace';
+import { findHistoryPaths } from './history-paths';
+import { workspaceOption } from './workspace';
 
 export interface Selection extends CallFilter {
   workspace?: string;
@@ -55,7 +56,7 @@ export async function withRecords(
   { workspace, key, ...filter }: Selection,
   use: (records: AsyncIterable<CallRecord>, redactor: Redactor) => Promise<unknown>,
 ): Promise<void> {
-  const paths = await findWorkspacePaths(workspace);
+  const paths = await findHistoryPaths(workspace);
   const extraKeys = key === undefined ? [] : await openBackup(key, await askPassphrase());
   const history = new History({ paths, extraKeys });
   const secrets = new Secrets({ paths });

@@ -6,7 +6,7 @@ import { Helpers } from '../helpers/helpers';
 import type { UserPrompts } from '../helpers/user-prompts';
 import { Processes } from '../processes/processes';
 import { Journal } from '../records/journal';
-import { Redactor } from '../secrets/redaction';
+import { hostRedactor } from '../host-secrets';
 
 export interface ConfigSource {
   paths: WorkspacePaths;
@@ -32,7 +32,7 @@ export async function withOwnHelpers(
     journal,
     processes,
     prompts,
-    redactor: new Redactor(() => secrets.known()),
+    redactor: hostRedactor({ paths, config: live, secrets, processes }),
     folderOf: (helper) => live.folderOf(helper),
     output: () => NO_OUTPUT,
   });

@@ -7,7 +7,8 @@ import {
   type Verification,
   verifyJournal,
 } from '../records/verification';
-import { findWorkspacePaths, workspaceOption } from './workspace';
+import { findHistoryPaths } from './history-paths';
+import { workspaceOption } from './workspace';
 
 interface Options {
   workspace?: string;
@@ -24,7 +25,7 @@ export function addVerifyCommand(program: Command): void {
     .option('--head <head>', 'also check against a head that was printed earlier')
     .option('--json', 'print each result as JSON')
     .action(async (dir: string | undefined, { workspace, head, json }: Options) => {
-      const folders = dir === undefined ? [journalOf(await findWorkspacePaths(workspace))] : journalsIn(dir);
+      const folders = dir === undefined ? [journalOf(await findHistoryPaths(workspace))] : journalsIn(dir);
       if (folders.length === 0) throw new Error(`There is no journal in ${dir}.`);
       if (head !== undefined && folders.length > 1) {
         throw new Error(

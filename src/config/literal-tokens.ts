@@ -11,6 +11,8 @@ const PAIR_NAME = new RegExp(
   'gi',
 );
 const PAIR_VALUE = /[^\s"'&;,]*/y;
+/** Stands in for a value, to ask whether any value of a name could be a credential. */
+const RANDOM_VALUE = 'a1b2c3d4';
 const WORD = /(?<![\w+.-]|sha\d+:)[\w+.-]{16,}={0,2}/g;
 
 /**
@@ -56,7 +58,7 @@ function inPairs(text: string, replace: Replace): string {
   let result = '';
   let done = 0;
   for (const { 0: opening, 1: name = '', index } of text.matchAll(PAIR_NAME)) {
-    if (index < done || !isCredential(name, 'value')) continue;
+    if (index < done || !isCredential(name, RANDOM_VALUE)) continue;
     const start = (PAIR_VALUE.lastIndex = index + opening.length);
     const value = PAIR_VALUE.exec(text)?.[0] ?? '';
     if (!isCredential(name, value) || /^[[{]/.test(value)) continue;

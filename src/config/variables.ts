@@ -1,7 +1,6 @@
 import { parse as parseEnv } from 'dotenv';
 import { homedir } from 'node:os';
 import { basename, join, resolve, sep } from 'node:path';
-import { isCredential } from '../secrets/credentials';
 import type { HelperConfig } from './schema/helper';
 import { isSecretName, type Secrets } from '../secrets/secrets';
 import { readText } from './text-file';
@@ -9,7 +8,7 @@ import { readText } from './text-file';
 export interface VariableContext {
   folder: string | undefined;
   env: Readonly<Record<string, string | undefined>>;
-  secrets: Pick<Secrets, 'require' | 'remember'>;
+  secrets: Pick<Secrets, 'require'>;
 }
 
 /** `${...}`, or the escape `$${`, which stands for a literal `${`. */
@@ -39,6 +38,19 @@ export async function expandText(text: string, owner: string, context: VariableC
   return text.replace(REFERENCE, () => values.shift() ?? '');
 }
 
+/** Fills in places and environment variables. Secrets, and variables that have no value, stay as written. */
+export function expandWithoutSecrets(
+  text: string,
+  { folder, env }: Omit<VariableContext, 'secrets'>,
+): string {
+  return text.replace(REFERENCE, (whole, reference?: string) => {
+    if (reference === undefined || SECRET.test(reference)) return whole;
+    const place = PLACES.get(reference);
+    const [, name = '', fallback] = ENVIRONMENT.exec(reference) ?? [];
+    return (place ? place(folder) : (Object.hasOwn(env, name) && env[name]) || fallback) ?? whole;
+  });
+}
+
 async function valueOf(reference: string, owner: string, { folder, env, secrets }: VariableContext) {
   const secret = SECRET.exec(reference)?.[1];
   if (secret !== undefined) {
@@ -61,12 +73,7 @@ async function valueOf(reference: string, owner: string, { folder, env, secrets 
         `give a default as \${${name}:-value}, or use \${secret:name}.`,
     );
   }
-  if (set) maskIfCredential(name, set, secrets);
   return value;
-}
-
-function maskIfCredential(name: string, value: string, secrets: VariableContext['secrets']): void {
-  if (value.length >= 8 && isCredential(name, value)) secrets.remember(value);
 }
 
 /** A helper as it is launched: variables filled in, `cwd` absolute, and `envFile` read into `env`. */
@@ -81,10 +88,10 @@ export async function expandHelper(
     const expanded = await Promise.all(entries.map(async ([key, value]) => [key, await expand(value)]));
     return Object.fromEntries(expanded) as Values;
   };
-  const path = async (text: string) => resolve(context.folder ?? homedir(), atHome(await expand(text)));
+  const path = async (text: string) => resolvePath(await expand(text), context.folder);
 
   const { envFile, ...result } = helper;
-  const fromFile = envFile === undefined ? {} : readEnvFile(name, await path(envFile), context);
+  const fromFile = envFile === undefined ? {} : readEnvFile(name, await path(envFile));
   result.env = { ...fromFile, ...(await expandValues(helper.env)) };
   // Programs such as sh and mcp-remote fill in their own environment, which keeps it off the command line.
   const leaveOwn = (text: string) =>
@@ -101,17 +108,23 @@ export async function expandHelper(
   return result;
 }
 
+export function resolvePath(path: string, folder: string | undefined): string {
+  return resolve(folder ?? homedir(), atHome(path));
+}
+
 function atHome(path: string): string {
   return /^~([\\/]|$)/.test(path) ? join(homedir(), path.slice(1)) : path;
 }
 
 /** Its values are taken literally: the user accepted the config, and never saw this file. */
-function readEnvFile(owner: string, file: string, { secrets }: VariableContext): Record<string, string> {
+export function parseEnvFile(file: string): Record<string, string> | undefined {
   const text = readText(file);
-  if (text === undefined)
-    throw new Error(`${owner} needs its envFile ${file}. Create it, or remove "envFile".`);
-  const variables = parseEnv(text);
-  for (const [name, value] of Object.entries(variables)) maskIfCredential(name, value, secrets);
+  return text === undefined ? undefined : parseEnv(text);
+}
+
+function readEnvFile(owner: string, file: string): Record<string, string> {
+  const variables = parseEnvFile(file);
+  if (!variables) throw new Error(`${owner} needs its envFile ${file}. Create it, or remove "envFile".`);
   return variables;
 }
 

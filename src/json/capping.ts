@@ -1,7 +1,7 @@
 type Json = Record<string, unknown>;
 
-/** Masks `text`, and returns no more than its first `length` characters. */
-type MaskStart = (text: string, length: number) => string;
+/** Masks `text`, and returns no more than its first `length` characters. `field` names the field that holds it. */
+type MaskStart = (text: string, length: number, field?: string) => string;
 
 const DEEPEST = 64;
 /** A short string is kept whole even past the cap, so that `type`, a path or a MIME type stays usable. */
@@ -35,10 +35,10 @@ export function capJson(json: unknown, maxBytes: number, mask: MaskStart) {
     return value;
   }
 
-  function text(whole: string): string {
+  function text(whole: string, field?: string): string {
     const size = whole.length > Math.max(left, SHORT) ? Infinity : Buffer.byteLength(whole);
     if (size <= left || whole.length <= SHORT) {
-      const masked = mask(whole, Infinity);
+      const masked = mask(whole, Infinity, field);
       altered ||= masked !== whole;
       left -= size + 3;
       return masked;
@@ -81,13 +81,13 @@ export function capJson(json: unknown, maxBytes: number, mask: MaskStart) {
         break;
       }
       const field = fields[key];
-      put(copy, text(key), key === binary && isBase64(field as string) ? field : value(field, depth));
+      put(copy, text(key), key === binary && isBase64(field as string) ? field : value(field, depth, key));
     }
     return copy;
   }
 
-  function value(item: unknown, depth: number): unknown {
-    if (typeof item === 'string') return text(item);
+  function value(item: unknown, depth: number, field?: string): unknown {
+    if (typeof item === 'string') return text(item, field);
     if (typeof item !== 'object' || item === null) {
       left -= JSON.stringify(item ?? null).length + 1;
       return item;

@@ -3,8 +3,10 @@ import { join } from 'node:path';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import type { WorkspacePaths } from '../state/workspace-paths';
 import type { Config } from '../config/schema/config';
+import { currentFinder, type SecretFinder } from '../secrets/secret-finder';
+import type { Secrets } from '../secrets/secrets';
 import { LogPruner } from './log/prune';
-import { gapMarker, LogReader, type Masking } from './log/reader';
+import { gapMarker, LogReader } from './log/reader';
 import { appearsIn, findIn, type Matches } from './log/search';
 import { CLOSED, logFolder, logsFolder, type Track } from './log/segments';
 import { tailOf } from './log/tail';
@@ -20,6 +22,13 @@ export interface Page {
   size: number;
 }
 
+interface JobLogsOptions {
+  paths: WorkspacePaths;
+  config: () => Config;
+  secrets?: Pick<Secrets, 'known'>;
+}
+
+const NO_SECRETS: readonly string[] = [];
 // Logs are polled, and only while someone waits on one: file watches are a scarce resource in an editor,
 // and a flood would fire one without pause.
 const UNTIL_MS = 50;
@@ -34,22 +43,14 @@ const pause = (ms: number, signal: AbortSignal) => sleep(ms, undefined, { signal
 export class JobLogs {
   private readonly folder: string;
   private readonly config: () => Config;
-  private readonly masking: Masking | undefined;
+  private readonly secrets: () => SecretFinder;
   private readonly pruner: LogPruner;
 
-  constructor({
-    paths,
-    config,
-    masking,
-  }: {
-    paths: WorkspacePaths;
-    config: () => Config;
-    masking?: Masking;
-  }) {
+  constructor({ paths, config, secrets }: JobLogsOptions) {
     this.folder = logsFolder(paths);
     this.config = config;
-    this.masking = masking;
-    const jobs = new CommandStore(jobsFolder(paths));
+    this.secrets = currentFinder(() => secrets?.known() ?? NO_SECRETS, 'latin1');
+    const jobs = new CommandStore(jobsFolder(paths), paths.home);
     const inUse = () => new Set(jobs.ids().map((id) => logFolder(this.folder, id)));
     this.pruner = new LogPruner(this.folder, () => config().jobs, inUse);
   }
@@ -64,6 +65,7 @@ export class JobLogs {
       logFolder(this.folder, id),
       this.config().jobs,
       () => this.pruner.workingBytes,
+      this.secrets,
     );
     for (let at = 0; at < bytes.length; at += SAVE_BYTES_PER_TURN) {
       if (at > 0) await nextTurn();
@@ -140,6 +142,6 @@ export class JobLogs {
   }
 
   private open(id: string, track: Track = 'all'): LogReader {
-    return new LogReader(logFolder(this.folder, id), track, this.masking);
+    return new LogReader(logFolder(this.folder, id), track, this.secrets);
   }
 }

@@ -1,5 +1,6 @@
 import type { WorkspacePaths } from '../state/workspace-paths';
 import type { Config } from '../config/schema/config';
+import type { Secrets } from '../secrets/secrets';
 import { findBash } from './bash';
 import { graceMs } from './grace';
 import { launch, LaunchError } from './launch';
@@ -47,9 +48,19 @@ export interface RunResult {
   stderr: string;
 }
 
+interface ProcessesOptions {
+  paths: WorkspacePaths;
+  runtime: Runtime;
+  config: () => Config;
+  /** What to keep out of the commands' logs. */
+  secrets?: Pick<Secrets, 'masked'>;
+}
+
 /** Every process that one host starts. */
 export class Processes {
   readonly stderr: StderrBudget;
+  /** What `environment` resolved with, once it has. */
+  loadedEnvironment: Environment | undefined;
   private readonly config: () => Config;
   private readonly makeWardens: () => Wardens;
   private madeWardens: Wardens | undefined;
@@ -60,7 +71,7 @@ export class Processes {
   private closingSince: number | undefined;
   private closing: Promise<void> | undefined;
 
-  constructor({ paths, runtime, config }: { paths: WorkspacePaths; runtime: Runtime; config: () => Config }) {
+  constructor({ paths, runtime, config, secrets }: ProcessesOptions) {
     this.config = config;
     this.stderr = new StderrBudget(() => config().output);
     this.makeWardens = () =>
@@ -70,6 +81,7 @@ export class Processes {
         config,
         markVariable: this.markVariable,
         stderr: this.stderr,
+        secrets: secrets?.masked,
       });
   }
 
@@ -79,7 +91,7 @@ export class Processes {
   }
 
   environment(): Promise<Environment> {
-    return (this.login ??= loginEnvironment());
+    return (this.login ??= loginEnvironment().then((env) => (this.loadedEnvironment = env)));
   }
 
   /** Starts a long-lived process, such as a helper. When it ends, so do its descendants. */

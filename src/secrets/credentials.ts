@@ -1,23 +1,68 @@
-const NAME =
-  /token(?!s|iz)|secret|passw|passphrase|credential|auth(?!or(?!iz))|bearer|cookie|api.?key|(^|[^a-z])(key|pat|pass|pwd|sig)($|[^a-z])/i;
-const NAME_OF_SOMETHING_ELSE =
-  /[_-](file|path|dir|url|uri|endpoint|host|domain|type|mode|method|provider|name|user|username|scopes?|limit|sock|var)$/i;
-const SHAPE =
-  /^(gh[pousr]_|github_pat_|glpat-|sk[-_]|[rp]k_live_|xox[a-z]-|AKIA|ASIA|AIza|ya29\.|ntn_|lin_api_|eyJ)[\w.+/=-]{12,}$/;
-// Switches, small numbers, options and paths would only be masked all over the records.
-const PLAIN_VALUE =
-  /^(|true|false|yes|no|on|off|none|Bearer|Basic|\d{1,5}|--?[a-z][a-z-]*|(~|\.{1,2})\/.*|\/[a-z.]+\/.*|\/Users\/.*|[A-Z]:\\.*)$/;
+import { hasTokenShape } from './token-shapes';
 
-/** Whether a variable, header or option of this name holds a credential, given the value that it has. */
+// Names are compared in snake case, without a number or a stage such as `_prod` at their end.
+const PASSWORD = String.raw`pass(?:word|wd|phrase)s?|(?:^|_|db|ssh|smtp|require)pass|_pwd?|^pwd`;
+const ENDS_IN_PASSWORD = new RegExp(`(?:${PASSWORD})$`);
+const ENDS_IN_CREDENTIAL = new RegExp(
+  `(?:${PASSWORD}|token|secrets?|secret_id|credentials?|auth(?:_header|_code)?|authorization|bearer|cookies?|apikey|(?:^|_)(?:key|pat|sig))$`,
+);
+const HAS_CREDENTIAL_WORD =
+  /token(?!s|iz)|secret(?!ar)|passw|passphrase|credential|(?:api|access|private)_?key/;
+/** These words are also in the names of many plain settings, such as AUTH_SERVICE and KEY_ROTATION. */
+const HAS_AMBIGUOUS_WORD = /auth(?!or(?!iz))|bearer|cookie|(?:^|_)(?:key|pat|pass|pwd|sig)_/;
+const SETTING_ABOUT_A_CREDENTIAL = new RegExp(
+  `_(?:${[
+    'file|path|dir|folder|home|sock|socket|store|backend|helper|command|cmd|var|env|ref|arn|id',
+    'url|uri|endpoint|host|server|port|domain|region|project|bucket|issuer|audience|realm|tenant',
+    'name|user|username|login|email|prefix|field|scopes?',
+    'type|mode|method|provider|strategy|scheme|algorithm|alg|format|policy|version|source|regex|pattern',
+    'enabled|disabled|required|limit|length|size|count|ttl|timeout|lifetime|expiry|expiration|expires(?:_in|_at)?',
+  ].join('|')})$`,
+);
+const KEY_OF_ANOTHER_KIND =
+  /(?:^|_)(?:public|publishable|sort|partition|range|foreign|cache|config|routing|project|object|idempotency)_key$/;
+
+// Masking one of these would hide nothing, and would damage every other text that has it.
+const SWITCH =
+  /^(?:|true|false|yes|no|on|off|none|null|undefined|(?:en|dis)abled|bearer|basic|--?[a-z][a-z-]*|x-[a-z-]+)$/i;
+const PATH =
+  /^(?:(?:~|\.{1,2})\/.*|\/[a-z._-]+(?:\/.*)?|\/(?:Users|Library|Volumes|Applications)\/.*|[A-Z]:[\\/].*|(?:unix|file):.*|\\\\.*)$/;
+const FILE_NAME = /^[\w./-]+\.(?:json|ya?ml|pem|key|crt|p12|pfx|pub|txt|env|sock)$/;
+const PLACEHOLDER = /^(?:<.*>|\$\{.*\}|\$[A-Z_]+|your[-_ ].*here|YOUR_[A-Z_]+|x{3,}|\*+|\.{3})$/;
+const NUMBER = /^-?\d{1,11}(?:\.\d+)?(?:ms|[smhd])?$/;
+
+const snakeCase = (name: string) =>
+  name
+    .replace(/([a-z])([A-Z])/g, '$1_$2')
+    .toLowerCase()
+    .replace(/[^a-z\d]+/g, '_')
+    .replace(/_?\d{1,3}$|_(?:prod|production|staging|dev|test|live|old|new|value)$/, '');
+
+/** Whether a variable, header, field or option of this name is meant for a credential. */
+export function isCredentialName(name: string): boolean {
+  const words = snakeCase(name);
+  if (ENDS_IN_CREDENTIAL.test(words)) return !KEY_OF_ANOTHER_KIND.test(words);
+  return HAS_CREDENTIAL_WORD.test(words) && !SETTING_ABOUT_A_CREDENTIAL.test(words);
+}
+
+/** Whether a variable, header, field or option holds a credential, judged by its name and its value. */
 export function isCredential(name: string, value: string): boolean {
-  if (SHAPE.test(value)) return true;
-  const words = name.replace(/([a-z])([A-Z])/g, '$1_$2');
-  return NAME.test(words) && !NAME_OF_SOMETHING_ELSE.test(words) && !PLAIN_VALUE.test(value);
+  if (hasTokenShape(value)) return true;
+  // The shell's working folder, whatever it looks like. `Pwd` in a connection string is a password.
+  if (name === 'PWD') return false;
+  const words = snakeCase(name);
+  const mayBeOne = HAS_AMBIGUOUS_WORD.test(words) && !SETTING_ABOUT_A_CREDENTIAL.test(words);
+  if (!isCredentialName(name) && !(mayBeOne && looksRandom(value))) return false;
+  if (NUMBER.test(value))
+    return ENDS_IN_CREDENTIAL.test(words) && value.length >= (ENDS_IN_PASSWORD.test(words) ? 4 : 6);
+  return ![SWITCH, PATH, FILE_NAME, PLACEHOLDER].some((plain) => plain.test(value));
 }
 
 /** Whether one word is a token by its shape, or looks drawn at random, whatever it is called. */
 export function looksLikeToken(word: string): boolean {
-  if (SHAPE.test(word)) return true;
-  const changes = word.match(/[a-z]\d|\d[a-z]/gi)?.length ?? 0;
-  return /^[\w+=-]{20,}$/.test(word) && changes >= 4;
+  return hasTokenShape(word) || (/^[\w+=-]{20,}$/.test(word) && looksRandom(word));
+}
+
+function looksRandom(value: string): boolean {
+  return (value.match(/[a-z]\d|\d[a-z]/gi)?.length ?? 0) >= 4;
 }

@@ -3,6 +3,8 @@ import * as z from 'zod/mini';
 import type { WorkspacePaths } from '../state/workspace-paths';
 import { JsonFileStore } from '../state/json-file-store';
 import { HOME_STORES } from '../state/stores';
+import { KnownSecrets } from './known-secrets';
+import { secretFiles, secretsInFiles, type SecretFiles } from './secret-files';
 
 export interface SecretVault {
   get(name: string): Promise<string | undefined>;
@@ -21,15 +23,6 @@ interface Options {
   storeInFile?: boolean;
 }
 
-// SecretStorage cannot be listed, or read from a terminal, so a secret kept there leaves its name here.
-const entrySchema = z.discriminatedUnion('store', [
-  z.object({ store: z.literal('file'), value: z.string() }),
-  z.object({ store: z.literal('editor') }),
-]);
-
-/** Tokens are refreshed for as long as a host runs, so only the latest are kept for masking. */
-export const MAX_REMEMBERED = 256;
-
 /**
  * Whether a config may name this secret. Callkeeper's own entries, such as sign-in tokens, have a
  * colon or a slash in their names, which keeps them out of any config's reach.
@@ -38,22 +31,28 @@ export function isSecretName(name: string): boolean {
   return /^\w[\w.-]{0,99}$/.test(name);
 }
 
+/** The user's stored secrets, in files or in VS Code's SecretStorage. */
 export class Secrets {
+  /** Every value to mask. The stored secrets are its first sources, and a host adds the others. */
+  readonly masked = new KnownSecrets();
   readonly editorVault: SecretVault | undefined;
-  private readonly entries: JsonFileStore<z.infer<typeof entrySchema>>;
+  private readonly entries: SecretFiles;
   private readonly choices: JsonFileStore<SecretStore>;
+  /** The latest value that this process has read or stored under each name. */
   private readonly values = new Map<string, string>();
+  private valueList: readonly string[] = [];
+  private readonly editorReads = new Set<Promise<unknown>>();
   /** Tokens that a host with no editor obtained, and may not write down. They last as long as it does. */
   private readonly unstored = new Map<string, string>();
-  private readonly remembered = new Set<string>();
-  private masked: readonly string[] = [];
   private readonly asking = new Map<string, Promise<string>>();
   private dialogs: Promise<unknown> = Promise.resolve();
   private choosing: Promise<SecretStore | undefined> | undefined;
 
   constructor(private readonly options: Options) {
     this.editorVault = options.editorVault;
-    this.entries = new JsonFileStore(join(options.paths.home, HOME_STORES.secrets), entrySchema);
+    this.entries = secretFiles(options.paths.home);
+    this.masked.addSource(() => this.valueList);
+    this.masked.addSource(secretsInFiles(this.entries, (name) => this.readFromEditor(name)));
     this.choices = new JsonFileStore(
       join(options.paths.home, HOME_STORES.choices),
       z.enum(['editor', 'file']),
@@ -122,21 +121,20 @@ export class Secrets {
     return answer;
   }
 
-  /** Reads every secret, so that all are masked. One that cannot be read fails whoever needs it. */
+  /** Waits until `known` includes the secrets in SecretStorage, which cannot be read synchronously. */
   async load(): Promise<void> {
-    await Promise.allSettled(this.entries.keys().map((name) => this.get(name)));
+    if (!this.editorVault) return;
+    this.masked.current();
+    await Promise.all(this.editorReads);
   }
 
+  /** Every value to mask, including what another process stored a moment ago. */
   known(): readonly string[] {
-    return this.masked;
+    return this.masked.current();
   }
 
   remember(value: string): void {
-    if (value === '' || this.remembered.has(value)) return;
-    this.remembered.add(value);
-    const [oldest = ''] = this.remembered;
-    if (this.remembered.size > MAX_REMEMBERED) this.remembered.delete(oldest);
-    this.publish();
+    this.masked.remember(value);
   }
 
   /** A secret that the user has put in the file may be replaced there. */
@@ -146,16 +144,18 @@ export class Secrets {
   }
 
   private learn(name: string, value: string): void {
-    const previous = this.values.get(name);
-    if (previous === value) return;
+    if (this.values.get(name) === value) return;
     this.values.set(name, value);
-    // A running helper may still hold the old value.
-    if (previous !== undefined) this.remember(previous);
-    this.publish();
+    this.valueList = [...this.values.values()];
+    this.masked.current();
   }
 
-  private publish(): void {
-    this.masked = [...new Set([...this.values.values(), ...this.remembered])].filter(Boolean);
+  private readFromEditor(name: string): void {
+    if (!this.editorVault) return;
+    // A secret that cannot be read fails the helper that needs it.
+    const read = this.get(name).catch(() => undefined);
+    this.editorReads.add(read);
+    void read.then(() => this.editorReads.delete(read));
   }
 
   private async askFor(name: string, helper: string): Promise<string> {

@@ -14,7 +14,7 @@ export const HOME_STORES = {
   secrets: 'secrets',
   /** Where the user chose to keep secrets. */
   choices: 'choices',
-  /** The keys that sign the journal and hash operations. */
+  /** The keys that sign the journal, hash operations and seal stored data. */
   writingKeys: 'keys',
   publicKeys: 'keys/public',
   /** Reading keys that are kept in files, and not in the editor's secret storage. */
@@ -52,4 +52,6 @@ export const WORKSPACE_STORES = {
   /** The lines of each file that a session was shown. */
   seenLines: 'sights',
   undoCopies: 'undo',
+  /** How long this workspace keeps logs and undo copies, for the hosts of other workspaces to apply. */
+  retention: 'retention',
 } as const;

@@ -33,7 +33,14 @@ export function canBeWorkspace(realFolder: string): boolean {
 }
 
 export function workspacePaths(workspaceFolders: readonly string[], home = stateHome()): WorkspacePaths {
-  const folders = workspaceFolders.map((folder) => realpathSync(folder)).filter(canBeWorkspace);
+  return pathsOfRealFolders(
+    workspaceFolders.map((folder) => realpathSync(folder)).filter(canBeWorkspace),
+    home,
+  );
+}
+
+/** The folders need not exist any more. */
+export function pathsOfRealFolders(folders: readonly string[], home = stateHome()): WorkspacePaths {
   const [main] = folders;
   const id = main === undefined ? 'no-folder' : createHash('sha256').update(main).digest('hex').slice(0, 16);
   return {

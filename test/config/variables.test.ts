@@ -40,8 +40,8 @@ test.each([
   await expect(expandHelper('h', helper, { ...context, folder: undefined })).rejects.toThrow(message);
 });
 
-test('a helper gets what it names and no more, and its credentials are masked', async () => {
-  const { context, folder, user, secrets } = await setting();
+test('a helper gets what it names and no more', async () => {
+  const { context, folder, user } = await setting();
   put(
     join(folder, '.env'),
     '\uFEFFDB_PASSWORD="from the file"\r\n# note\r\nBOTH=file\r\nSLY=${secret:a}\r\n',
@@ -60,6 +60,4 @@ test('a helper gets what it names and no more, and its credentials are masked', 
     cwd: join(folder, 'sub'),
     env: { DB_PASSWORD: 'from the file', BOTH: 'config', SLY: '${secret:a}', KEY: 'from-the-shell' },
   });
-  expect(secrets.known()).toEqual(expect.arrayContaining(['from the file', 'from-the-shell']));
-  expect(secrets.known()).not.toContain('set');
 });

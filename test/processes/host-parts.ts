@@ -5,7 +5,7 @@ import { onTestFinished, vi } from 'vitest';
 import { configSchema } from '../../src/config/schema/config';
 import { JobLogs } from '../../src/processes/job-logs';
 import { Processes } from '../../src/processes/processes';
-import { MASK, Redactor } from '../../src/secrets/redaction';
+import { Redactor } from '../../src/secrets/redaction';
 import { adoptShellJobs } from '../../src/tools/shell/adopt';
 import { shellTool } from '../../src/tools/shell/tool';
 import { Workdirs } from '../../src/tools/workdirs';
@@ -23,7 +23,7 @@ export function hostParts({ output, ...settings } = {}, { secrets = [], workspac
   const parts = {
     ...base,
     processes: new Processes({ ...base, runtime: { node: process.execPath, dist: DIST } }),
-    logs: new JobLogs({ ...base, masking: { known: () => secrets, mask: MASK } }),
+    logs: new JobLogs({ ...base, secrets: { known: () => secrets } }),
     redactor: new Redactor(() => secrets),
     workdirs: new Workdirs(own.paths),
   };

@@ -89,7 +89,7 @@ describe('on disk', () => {
       for (const name of readdirSync(folderOf(id))) utimesSync(join(folderOf(id), name), time, time);
     };
     const kept = async () => (await logs.prune(), Object.keys(ages).filter((id) => logs.has(id)));
-    new CommandStore(jobsFolder(paths)).set('open', {});
+    new CommandStore(jobsFolder(paths), paths.home).set('open', {});
     for (const id of ['open', 'older', 'newer']) add(id, 10_000);
     add('expired', 0);
     expect(await kept()).toEqual(['open', 'older', 'newer']);

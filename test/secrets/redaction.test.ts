@@ -44,7 +44,7 @@ describe('text', () => {
   ])('leaves %j alone', (text) => expect(redactor.text(text)).toBe(text));
 
   test('masks secrets that overlap, whole', () => {
-    expect(new Redactor(() => ['abcdef', 'defghi']).text('<abcdefghi>')).toBe(`<${MASK}>`);
+    expect(new Redactor(() => ['abc123', '123ghi']).text('<abc123ghi>')).toBe(`<${MASK}>`);
   });
 
   test('masks what a cut leaves of a known secret', () => {

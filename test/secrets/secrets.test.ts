@@ -1,7 +1,8 @@
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { MAX_REMEMBERED, Secrets } from '../../src/secrets/secrets';
+import { MAX_REMEMBERED } from '../../src/secrets/known-secrets';
+import { Secrets } from '../../src/secrets/secrets';
 import { home, read } from '../config/home';
 
 function vault() {

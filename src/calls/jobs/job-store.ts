@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import * as z from 'zod/mini';
 import type { WorkspacePaths } from '../../state/workspace-paths';
 import type { Config } from '../../config/schema/config';
-import { JsonFileStore } from '../../state/json-file-store';
+import { SealedFileStore } from '../../secrets/sealed-file-store';
 import { jobSchema } from '../../contracts/job';
 import type { RpcError, ToolResult } from '../../contracts/tool';
 import { planSchema } from '../verification';
@@ -34,13 +34,21 @@ const DAY_MS = 86_400_000;
  * memory. The journal is the record: a job goes on, in memory, if this store fails.
  */
 export class JobStore {
-  private readonly jobs: JsonFileStore<StoredJob>;
-  private readonly results: JsonFileStore<StoredResult>;
+  private readonly jobs: SealedFileStore<StoredJob>;
+  private readonly results: SealedFileStore<StoredResult>;
   private readonly unsaved = new Map<string, StoredResult>();
 
   constructor(paths: WorkspacePaths) {
-    this.jobs = new JsonFileStore(join(paths.state, WORKSPACE_STORES.jobStates), storedJobSchema);
-    this.results = new JsonFileStore(join(paths.state, WORKSPACE_STORES.jobResults), resultSchema);
+    this.jobs = new SealedFileStore(
+      join(paths.state, WORKSPACE_STORES.jobStates),
+      storedJobSchema,
+      paths.home,
+    );
+    this.results = new SealedFileStore(
+      join(paths.state, WORKSPACE_STORES.jobResults),
+      resultSchema,
+      paths.home,
+    );
   }
 
   all(wanted: (id: string) => boolean = () => true): StoredJob[] {

@@ -252,6 +252,11 @@ export class Jobs extends EventEmitter<{ promoted: [Job]; ended: [Job]; change: 
     this.store.saveResult(job.id, result);
     this.store.save({ job, unread });
     this.ended.set(job.id, { job, unread, bytes: this.store.resultBytes(job.id) });
+    this.prune();
+  }
+
+  /** Forgets the ended jobs that are past their count, age or size. */
+  prune(): void {
     const sizes = [...this.ended].map(([id, { job, bytes }]) => ({ id, endedAt: job.endedAt ?? 0, bytes }));
     for (const id of expiredJobs(sizes, this.parts.config().jobs, Date.now())) {
       this.ended.delete(id);

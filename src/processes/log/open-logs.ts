@@ -1,3 +1,4 @@
+import type { SecretFinder } from '../../secrets/secret-finder';
 import { LogPruner } from './prune';
 import { logFolder, type Track } from './segments';
 import { LogWriter, type LogLimits } from './writer';
@@ -11,7 +12,7 @@ export interface OpenLog {
 /** The logs that are being written. They share the total, and ended logs make way for them. */
 export class OpenLogs {
   private readonly writers = new Map<string, LogWriter>();
-  /** Those that have output. A silent job takes nothing from the others. */
+  /** The writers that have had output. A silent job takes no share of the total. */
   private readonly sharing = new Set<LogWriter>();
   private readonly pruner: LogPruner;
 
@@ -19,6 +20,7 @@ export class OpenLogs {
     private readonly folder: string,
     private readonly limits: () => LogLimits,
     openCalls: () => string[],
+    private readonly secrets: () => SecretFinder,
   ) {
     const inUse = () => new Set([...this.writers.keys(), ...openCalls().map((id) => logFolder(folder, id))]);
     this.pruner = new LogPruner(folder, limits, inUse);
@@ -26,7 +28,8 @@ export class OpenLogs {
 
   open(id: string): OpenLog {
     const folder = logFolder(this.folder, id);
-    const writer = new LogWriter(folder, this.limits(), () => this.pruner.workingBytes / this.sharing.size);
+    const share = () => this.pruner.workingBytes / this.sharing.size;
+    const writer = new LogWriter(folder, this.limits(), share, this.secrets);
     this.writers.set(folder, writer);
     return {
       write: (track, chunk) => this.write(writer, track, chunk),

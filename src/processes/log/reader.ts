@@ -1,38 +1,25 @@
 import { closeSync, openSync, read } from 'node:fs';
 import { promisify } from 'node:util';
+import { MASK } from '../../secrets/redaction';
+import type { SecretFinder } from '../../secrets/secret-finder';
 import { boundaryAfter, boundaryBefore } from '../../text/byte-cuts';
 import { cleanText } from '../../text/clean-text';
+import { conceal, CONCEALED } from './concealer';
 import { isMissing, segmentsOf, type Segment, type Track } from './segments';
 
-/** The secrets that must not be read from a log, and what to show for one. */
-export interface Masking {
-  known: () => readonly string[];
-  mask: string;
-}
-
-/** Bytes that lie together in a log, and the offset of the first. */
-export interface Stretch {
+/** Consecutive bytes of a log, and the offset of the first. */
+export interface LogSlice {
   start: number;
   bytes: Buffer;
 }
 
 const NEWLINE = 0x0a;
-/** Stands for each byte of a secret until the text is made, so that offsets stay true. */
-const SUBSTITUTE = '\x1a';
-const SHORTEST_SECRET = 4;
-const CONCEALED = new RegExp(`${SUBSTITUTE}{${SHORTEST_SECRET},}`, 'g');
-
-function conceal(bytes: Buffer, secret: Buffer): void {
-  for (let at = bytes.indexOf(secret); at !== -1; at = bytes.indexOf(secret, at + secret.length)) {
-    bytes.fill(SUBSTITUTE, at, at + secret.length);
-  }
-}
 
 export function gapMarker(from: number, to: number): string {
   return `[output truncated: ${to - from} bytes were not kept here]\n`;
 }
 
-/** It opens the file at once: a flood drops a segment within milliseconds, but not from under a reader. */
+/** Opens the file synchronously: a flood deletes a segment within milliseconds, but an open file stays readable. */
 async function readInto(target: Buffer, file: string, position: number): Promise<void> {
   const fd = openSync(file, 'r');
   await promisify(read)(fd, target, 0, target.length, position).finally(() => closeSync(fd));
@@ -46,30 +33,31 @@ export class LogReader {
   constructor(
     private readonly folder: string,
     private readonly track: Track,
-    private readonly masking: Masking | undefined,
+    private readonly secrets: () => SecretFinder,
   ) {
     this.segments = segmentsOf(folder, track);
     this.size = this.segments.at(-1)?.end ?? 0;
   }
 
   /** Up to `maxBytes` from `offset`, or from the next kept byte. It stops at a gap. */
-  async read(offset: number, maxBytes: number): Promise<Stretch> {
+  async read(offset: number, maxBytes: number): Promise<LogSlice> {
     const run = this.runs().find(({ end }) => end > offset);
     if (!run) return { start: Math.max(offset, this.size), bytes: Buffer.alloc(0) };
     const start = Math.max(offset, run.start);
     const end = Math.min(start + maxBytes, run.end);
-    // Secrets are masked before any cut is made, so that no choice of offset shows part of one.
-    const known = this.known().map((secret) => Buffer.from(secret));
-    const margin = known.reduce((longest, { length }) => Math.max(longest, length), 0);
+    // The log may hold a secret that was learnt after it was printed. That is masked before any cut is made,
+    // so that no choice of offset shows part of it.
+    const finder = this.secrets();
+    const { margin } = finder;
     const from = Math.max(run.start, start - margin);
     const bytes = await this.load(from, Math.min(run.end, end + margin));
     if (!bytes) return this.read(offset, maxBytes);
-    for (const secret of known.sort((a, b) => b.length - a.length)) conceal(bytes, secret);
+    conceal(bytes, finder);
     return { start, bytes: bytes.subarray(start - from, end - from) };
   }
 
   /** Like `read`, but it ends at the end of a line if it holds one, and never splits a character. */
-  async readLines(offset: number, maxBytes: number): Promise<Stretch> {
+  async readLines(offset: number, maxBytes: number): Promise<LogSlice> {
     const { start, bytes } = await this.read(offset, maxBytes + 1);
     const first = boundaryAfter(bytes, 0);
     const lastOfRun = bytes.length <= maxBytes;
@@ -80,23 +68,17 @@ export class LogReader {
   }
 
   /** Up to `maxBytes` that end the track. */
-  async readEnd(maxBytes: number): Promise<Stretch> {
+  async readEnd(maxBytes: number): Promise<LogSlice> {
     const lastRun = this.runs().at(-1)?.start ?? 0;
     return this.readLines(Math.max(lastRun, this.size - maxBytes), maxBytes);
   }
 
   /** Bytes that were read, as text for a reader. */
   text(bytes: Buffer): string {
-    const text = bytes.toString();
-    return cleanText(
-      this.masking && this.known().length > 0 ? text.replace(CONCEALED, this.masking.mask) : text,
-    );
+    return cleanText(bytes.toString().replace(CONCEALED, MASK));
   }
 
-  private known(): string[] {
-    return this.masking?.known().filter(({ length }) => length >= SHORTEST_SECRET) ?? [];
-  }
-
+  /** The ranges of offsets that have no gap in them. */
   private runs(): { start: number; end: number }[] {
     const runs: { start: number; end: number }[] = [];
     for (const { start, end } of this.segments) {

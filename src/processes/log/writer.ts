@@ -1,5 +1,7 @@
 import { closeSync, mkdirSync, openSync, rmSync, writeFileSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
+import type { SecretFinder } from '../../secrets/secret-finder';
+import { StreamConcealer, SUBSTITUTE, type Overwrite } from './concealer';
 import { CLOSED, segmentFile, type Track } from './segments';
 
 export interface LogLimits {
@@ -17,7 +19,7 @@ const HEAD_SHARE = 1 / 4;
 
 /** Appends to one track, and drops what lies between its head and its tail. */
 class TrackWriter {
-  private position = 0;
+  position = 0;
   private readonly starts: number[] = [];
   private open: { fd: number; end: number } | undefined;
 
@@ -49,6 +51,21 @@ class TrackWriter {
     }
   }
 
+  /** Replaces bytes that were already written with substitutes. Those that were dropped since are skipped. */
+  overwrite(from: number, to: number): void {
+    for (const [index, start] of this.starts.entries()) {
+      const end = Math.min(to, start + this.segmentBytes, this.starts[index + 1] ?? Infinity);
+      const first = Math.max(from, start);
+      if (first >= end) continue;
+      const fd = openSync(segmentFile(this.folder, this.track, start), 'r+');
+      try {
+        writeSync(fd, Buffer.alloc(end - first, SUBSTITUTE), 0, end - first, first - start);
+      } finally {
+        closeSync(fd);
+      }
+    }
+  }
+
   trim(roomFor = 0): void {
     const { head, all } = this.allowance();
     for (const start of this.starts.splice(head, Math.max(0, this.starts.length + roomFor - all))) {
@@ -70,11 +87,12 @@ class TrackWriter {
   }
 }
 
-/** Writes one job's log. Writes are synchronous, so a slow disk slows the command and nothing piles up. */
+/** Writes one job's log, without its known secrets. Writes are synchronous, so a slow disk slows the command and nothing piles up. */
 export class LogWriter {
   /** Why some output could not be stored, if any could not. */
   failure: string | undefined;
   private readonly tracks: Record<Track, TrackWriter>;
+  private readonly concealers: Partial<Record<Track, StreamConcealer>> = {};
   private unfinishedLine: Track | undefined;
 
   /** `share` is what it may take of the total just now, which depends on the logs written beside it. */
@@ -82,6 +100,7 @@ export class LogWriter {
     private readonly folder: string,
     { logBytes, totalLogBytes }: LogLimits,
     share: () => number,
+    private readonly secrets?: () => SecretFinder,
   ) {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     const segment = Math.max(SMALLEST_SEGMENT, Math.floor(Math.min(logBytes / 32, totalLogBytes / 1024)));
@@ -105,14 +124,12 @@ export class LogWriter {
   }
 
   write(track: Track, chunk: Buffer): void {
-    // Two streams never share a line, or one's progress bar would draw over the other's text.
-    const interrupts = this.unfinishedLine !== undefined && this.unfinishedLine !== track;
-    this.unfinishedLine = chunk.at(-1) === NEWLINE[0] ? undefined : track;
-    this.attempt(() => this.tracks.all.write(interrupts ? Buffer.concat([NEWLINE, chunk]) : chunk));
-    if (track !== 'all') this.attempt(() => this.tracks[track].write(chunk));
+    if (!this.secrets) return void this.append(track, chunk);
+    const concealer = (this.concealers[track] ??= new StreamConcealer(this.secrets));
+    concealer.write(chunk, (concealed) => this.append(track, concealed));
   }
 
-  /** Gives up what is over its share. */
+  /** Drops the segments that exceed its share of the total. */
   trim(): void {
     this.attempt(() => this.tracks.all.trim());
   }
@@ -120,6 +137,20 @@ export class LogWriter {
   close(): void {
     for (const track of Object.values(this.tracks)) this.attempt(() => track.close());
     this.attempt(() => writeFileSync(join(this.folder, CLOSED), '', { mode: 0o600 }));
+  }
+
+  private append(track: Track, chunk: Buffer): Overwrite {
+    // Two streams never share a line, or one's progress bar would draw over the other's text.
+    const interrupts = this.unfinishedLine !== undefined && this.unfinishedLine !== track;
+    this.unfinishedLine = chunk.at(-1) === NEWLINE[0] ? undefined : track;
+    if (interrupts) this.attempt(() => this.tracks.all.write(NEWLINE));
+    const writers = track === 'all' ? [this.tracks.all] : [this.tracks.all, this.tracks[track]];
+    const places = writers.map((writer) => ({ writer, offset: writer.position }));
+    for (const writer of writers) this.attempt(() => writer.write(chunk));
+    return (start, end) => {
+      for (const { writer, offset } of places)
+        this.attempt(() => writer.overwrite(offset + start, offset + end));
+    };
   }
 
   private attempt(action: () => void): void {

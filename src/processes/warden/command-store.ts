@@ -2,7 +2,7 @@ import { mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
 import type { WorkspacePaths } from '../../state/workspace-paths';
-import { JsonFileStore } from '../../state/json-file-store';
+import { SealedFileStore } from '../../secrets/sealed-file-store';
 import { isMissing, namesIn } from '../log/segments';
 import { bootId, identify, isSameProcess, processTable } from '../process-table';
 import type { Sample } from '../retention';
@@ -79,11 +79,14 @@ export function jobsFolder(paths: WorkspacePaths): string {
  * renaming it, which only one can do.
  */
 export class CommandStore {
-  private readonly store: JsonFileStore<StoredCommand>;
+  private readonly store: SealedFileStore<StoredCommand>;
   private ownName: string | undefined;
 
-  constructor(private readonly folder: string) {
-    this.store = new JsonFileStore(folder, jobSchema);
+  constructor(
+    private readonly folder: string,
+    home: string,
+  ) {
+    this.store = new SealedFileStore(folder, jobSchema, home);
   }
 
   ids(): string[] {

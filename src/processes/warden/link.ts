@@ -10,6 +10,8 @@ export interface Orders {
   markVariable: string;
   /** When its host started, as an `Identity` counts. */
   since: number;
+  /** The state folder. */
+  home: string;
   jobsFolder: string;
   logsFolder: string;
 }
@@ -32,6 +34,8 @@ export interface ShellLaunch {
 // their answers may gain fields, but never lose one.
 export type ToWarden =
   | { type: 'settings'; settings: Settings }
+  /** All that the host knows. They go by the link, since any user can read a command line. */
+  | { type: 'secrets'; secrets: readonly string[] }
   | { type: 'watch'; serial: number; tree: ProcessTree }
   | { type: 'forget'; serial: number }
   | { type: 'start'; launch: ShellLaunch }

@@ -9,6 +9,7 @@ import { survey, sweep } from '../sweep';
 import { HeldCommand, type Surroundings } from './held-command';
 import { CommandStore } from './command-store';
 import { Link, type FromWarden, type Orders, type Settings, type ShellLaunch, type ToWarden } from './link';
+import { LogSecrets } from './log-secrets';
 
 type HostLink = Link<ToWarden, FromWarden>;
 
@@ -28,6 +29,7 @@ export class Warden {
   private readonly held = new Map<string, Held>();
   private readonly links = new Set<HostLink>();
   private readonly around: Surroundings;
+  private readonly secrets: LogSecrets;
   private ownHost: HostLink | undefined;
   private closingSince: number | undefined;
   private reportDue = false;
@@ -38,7 +40,8 @@ export class Warden {
     private settings: Settings,
     place: { address: string; folder: string },
   ) {
-    const store = new CommandStore(orders.jobsFolder);
+    const store = new CommandStore(orders.jobsFolder, orders.home);
+    this.secrets = new LogSecrets(orders.home);
     this.around = {
       ...place,
       store,
@@ -46,6 +49,7 @@ export class Warden {
         orders.logsFolder,
         () => this.settings,
         () => store.ids(),
+        this.secrets.finder,
       ),
       stderr: new StderrBudget(() => this.settings).on('change', () => this.reportSoon()),
       graceMs: () => graceMs(this.settings.graceSeconds, this.closingSince, performance.now()),
@@ -73,6 +77,8 @@ export class Warden {
       case 'settings':
         this.settings = message.settings;
         return this.around.stderr.makeRoom();
+      case 'secrets':
+        return this.secrets.update(link, message.secrets);
       case 'watch':
         return void this.watched.set(message.serial, message.tree);
       case 'forget':

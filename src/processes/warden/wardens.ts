@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { WorkspacePaths } from '../../state/workspace-paths';
 import type { Config } from '../../config/schema/config';
 import type { ProcessTree } from '../process-tree';
+import type { KnownSecrets } from '../../secrets/known-secrets';
 import { LaunchError } from '../launch';
 import { logsFolder } from '../log/segments';
 import { bootId, identify } from '../process-table';
@@ -22,6 +23,7 @@ interface Options {
   config: () => Config;
   markVariable: string;
   stderr: StderrBudget;
+  secrets: KnownSecrets | undefined;
 }
 
 /** A host's dealings with its own warden, and with those of earlier hosts whose jobs it has adopted. */
@@ -31,12 +33,14 @@ export class Wardens {
   private readonly watched = new Map<number, ProcessTree>();
   /** Claimed, until their end is on record. */
   private readonly jobs = new Map<string, HeldJob>();
+  private readonly sentSecrets = new WeakMap<WardenConnection, readonly string[]>();
   private own: WardenConnection | undefined;
   private settings: Settings;
   private closing = false;
 
   constructor(private readonly options: Options) {
-    this.store = new CommandStore(jobsFolder(options.paths));
+    this.store = new CommandStore(jobsFolder(options.paths), options.paths.home);
+    options.secrets?.on('change', () => this.sendSecrets(this.connections));
     this.settings = settingsOf(options.config(), 1);
   }
 
@@ -62,6 +66,7 @@ export class Wardens {
     const own = this.prepare();
     this.store.claimNew(callId);
     const job = this.follow(own, { callId, command, folder, startedAt: Date.now() });
+    this.sendSecrets([own]);
     own.send({ type: 'start', launch });
     return job;
   }
@@ -112,7 +117,13 @@ export class Wardens {
   private startOwn(): WardenConnection {
     const { paths, runtime, markVariable } = this.options;
     const since = identify(process.pid).started;
-    const orders = { markVariable, since, jobsFolder: jobsFolder(paths), logsFolder: logsFolder(paths) };
+    const orders = {
+      markVariable,
+      since,
+      home: paths.home,
+      jobsFolder: jobsFolder(paths),
+      logsFolder: logsFolder(paths),
+    };
     const own = this.open(...startWarden(runtime, orders, this.settings));
     for (const [serial, tree] of this.watched) own.send({ type: 'watch', serial, tree });
     void own.closed
@@ -129,6 +140,7 @@ export class Wardens {
     const socket = connect(address);
     const connection = this.open(socket, socket);
     connection.send({ type: 'settings', settings: this.settings });
+    this.sendSecrets([connection]);
     return connection;
   }
 
@@ -169,6 +181,14 @@ export class Wardens {
       return this.store.get(callId);
     } catch {
       return undefined;
+    }
+  }
+
+  private sendSecrets(connections: Iterable<WardenConnection>): void {
+    const secrets = this.options.secrets?.current() ?? [];
+    for (const connection of connections) {
+      if (this.sentSecrets.get(connection) !== secrets) connection.send({ type: 'secrets', secrets });
+      this.sentSecrets.set(connection, secrets);
     }
   }
 

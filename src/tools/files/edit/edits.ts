@@ -12,7 +12,7 @@ import { isSameChange, kindOf, type Change, type OpenFile, type Wish } from './c
 import type { LostWrites } from './lost-writes';
 import { judgeReadBack, READ_BACK } from './read-back';
 import { reportChange, reportFault } from './report';
-import { bytesOf, wishToUndo, type UndoCopies } from './undo-copies';
+import { wishToUndo, type UndoCopies } from './undo-copies';
 import { Writer, type Written } from './writer';
 
 export interface Edit {
@@ -43,7 +43,7 @@ export class Edits {
 
   changesOf(callId: string): EditPreview[] {
     const copy = this.copies.ofCall(callId);
-    return copy ? [previewOf(copy.address, bytesOf(copy.before), bytesOf(copy.after))] : [];
+    return copy ? [previewOf(copy.address, copy.before, copy.after)] : [];
   }
 
   /** Takes back one call's edit at the user's own request. Throws, saying why, if it cannot. */

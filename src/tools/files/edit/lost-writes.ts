@@ -4,7 +4,7 @@ import { digestOf } from '../disk/disk';
 import type { Machines } from '../disk/machines';
 import { parseAddress } from '../ssh/address';
 import { judgeReadBack } from './read-back';
-import { bytesOf, type UndoCopies } from './undo-copies';
+import type { UndoCopies } from './undo-copies';
 
 /** The pauses before each try at reading a write back: about an hour in all. */
 const PAUSE_SECONDS = [1, 1, 2, 4, 8, 15, 30, 60, 120, 300, 600, 900, 1800];
@@ -29,8 +29,8 @@ export class LostWrites {
     const swap = {
       path,
       ticket: callId,
-      expected: digestOf(bytesOf(copy.before)),
-      content: bytesOf(copy.after),
+      expected: digestOf(copy.before),
+      content: copy.after,
     };
     const disk = this.machines.diskOf(host);
 

@@ -5,6 +5,7 @@ import * as z from 'zod';
 import type { WorkspacePaths } from '../../../state/workspace-paths';
 import type { Config } from '../../../config/schema/config';
 import { JsonFileStore } from '../../../state/json-file-store';
+import { Sealer } from '../../../secrets/sealer';
 import { Fault } from '../fault';
 import type { Change, OpenFile, Wish } from './change';
 import { WORKSPACE_STORES } from '../../../state/stores';
@@ -12,24 +13,35 @@ import { WORKSPACE_STORES } from '../../../state/stores';
 const DAY_MS = 86_400_000;
 const SAVES_BETWEEN_PRUNES = 100;
 
+/** A file's content in base64: sealed, or plain as 0.1.0 stored it. Null where the file did not exist. */
+const contentSchema = z.union([z.object({ sealed: z.string() }), z.string(), z.null()]);
+
 const copySchema = z.object({
   callId: z.string(),
   address: z.string(),
   /** Absent when the user made the change from a record. */
   sessionId: z.string().optional(),
-  /** Base64, or null where the file did not exist. */
-  before: z.string().nullable(),
-  after: z.string().nullable(),
+  before: contentSchema,
+  after: contentSchema,
   mode: z.number().optional(),
   /** The call that this one took back. */
   undoes: z.string().optional(),
 });
 
-export type UndoCopy = z.infer<typeof copySchema>;
+type StoredCopy = z.infer<typeof copySchema>;
 
-/** Both sides of every recent edit. A key is `<time>.<hash of the address>.<call id>`, so names are the index. */
+export interface UndoCopy extends Omit<StoredCopy, 'before' | 'after'> {
+  before: Buffer | null;
+  after: Buffer | null;
+}
+
+/**
+ * A file's content before and after every recent edit, encrypted. A key is
+ * `<time>.<hash of the address>.<call id>`, so a copy is found without opening the others.
+ */
 export class UndoCopies {
-  private readonly store: JsonFileStore<UndoCopy>;
+  private readonly store: JsonFileStore<StoredCopy>;
+  private readonly sealer: Sealer;
   private lastTime = 0;
   private sincePrune = { saves: Infinity, bytes: 0 };
 
@@ -38,10 +50,12 @@ export class UndoCopies {
     private readonly config: () => Config,
   ) {
     this.store = new JsonFileStore(join(paths.state, WORKSPACE_STORES.undoCopies), copySchema);
+    this.sealer = new Sealer(paths.home);
   }
 
   save(callId: string, sessionId: string | undefined, { target, original, content, restores }: Change): void {
-    const [before, after] = [original?.toString('base64') ?? null, content?.toString('base64') ?? null];
+    const seal = (bytes: Buffer | null) => bytes && { sealed: this.sealer.seal(bytes).toString('base64') };
+    const [before, after] = [seal(original), seal(content)];
     const mode = original ? target.mode : undefined;
     this.lastTime = Math.max(this.lastTime + 1, Date.now());
     const key = `${this.lastTime}.${tagOf(target.address)}.${callId}`;
@@ -55,7 +69,7 @@ export class UndoCopies {
       undoes: restores?.callId,
     });
 
-    const bytes = this.sincePrune.bytes + (before?.length ?? 0) + (after?.length ?? 0);
+    const bytes = this.sincePrune.bytes + (before?.sealed.length ?? 0) + (after?.sealed.length ?? 0);
     this.sincePrune = { saves: this.sincePrune.saves + 1, bytes };
     if (this.sincePrune.saves >= SAVES_BETWEEN_PRUNES || bytes > this.config().limits.undoBytes / 16)
       this.prune(key);
@@ -69,22 +83,37 @@ export class UndoCopies {
 
   ofCall(callId: string): UndoCopy | undefined {
     const key = this.keyOf(callId);
-    return key === undefined ? undefined : this.store.get(key);
+    const copy = key === undefined ? undefined : this.store.get(key);
+    return copy && this.decrypt(copy);
   }
 
-  /** A session's own latest edit of a file that still stands; failing that, anyone's. */
+  /** The latest edit of a file that has not been undone: the session's own, or else any session's. */
   latest(address: string, sessionId: string): UndoCopy | undefined {
     const tag = `.${tagOf(address)}.`;
     const undone = new Set<string>();
-    let anyones: UndoCopy | undefined;
+    let anyones: StoredCopy | undefined;
     for (const key of this.newestFirst().filter((other) => other.includes(tag))) {
       const copy = this.store.get(key);
       if (!copy || undone.has(copy.callId)) continue;
       if (copy.undoes !== undefined) undone.add(copy.undoes);
-      else if (copy.sessionId === sessionId) return copy;
+      else if (copy.sessionId === sessionId) return this.decrypt(copy);
       else anyones ??= copy;
     }
-    return anyones;
+    return anyones && this.decrypt(anyones);
+  }
+
+  private decrypt(copy: StoredCopy): UndoCopy {
+    const bytesOf = (content: StoredCopy['before']) =>
+      typeof content === 'string'
+        ? Buffer.from(content, 'base64')
+        : content && this.sealer.open(Buffer.from(content.sealed, 'base64'));
+    try {
+      return { ...copy, before: bytesOf(copy.before), after: bytesOf(copy.after) };
+    } catch (error) {
+      throw new Fault(
+        `The undo copy of that edit cannot be read. ${(error as Error).message} Edit the file instead.`,
+      );
+    }
   }
 
   private keyOf(callId: string): string | undefined {
@@ -107,20 +136,16 @@ export class UndoCopies {
   }
 }
 
-export function bytesOf(side: string | null): Buffer | null {
-  return side === null ? null : Buffer.from(side, 'base64');
-}
-
 /** Takes an edit back, if the file is still exactly as that edit left it. */
 export function wishToUndo({ target, lines }: OpenFile, copy: UndoCopy): Wish {
-  const left = bytesOf(copy.after);
+  const left = copy.after;
   if (left === null ? target.kind !== 'missing' : target.kind !== 'file' || !left.equals(lines.bytes)) {
     throw new Fault(
       `${target.shown} has changed since that edit, and undoing it would overwrite the later change. Edit it instead.`,
     );
   }
   return {
-    content: bytesOf(copy.before),
+    content: copy.before,
     restores: { callId: copy.callId, mode: left ? undefined : copy.mode },
   };
 }

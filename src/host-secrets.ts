@@ -1,0 +1,56 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { AgentProfiles } from './agents/profiles';
+import { secretSourcesOf } from './config/config-secrets';
+import type { LiveConfig } from './config/live-config';
+import type { Processes } from './processes/processes';
+import { cachedRead } from './secrets/cached-read';
+import type { SecretSource } from './secrets/known-secrets';
+import { Redactor } from './secrets/redaction';
+import type { Secrets } from './secrets/secrets';
+import type { WorkspacePaths } from './state/workspace-paths';
+
+/** The most that results wait for the login environment, so that a profile which hangs does not block them. */
+const LOGIN_WAIT_MS = 3000;
+
+interface Parts {
+  paths: WorkspacePaths;
+  config: LiveConfig;
+  secrets: Secrets;
+  processes: Processes;
+}
+
+/** A redactor that also knows the credentials in the config, its `envFile`s, the environment and agent profiles. */
+export function hostRedactor({ paths, config, secrets, processes }: Parts): Redactor {
+  secrets.masked.addSource(configuredSecrets(paths, config, processes));
+  secrets.masked.addSource(agentTokens(paths));
+  let login: Promise<unknown> | undefined;
+  return new Redactor(
+    () => secrets.known(),
+    async () => {
+      await (login ??= Promise.race([processes.environment(), sleep(LOGIN_WAIT_MS, 0, { ref: false })]));
+      await secrets.load();
+    },
+  );
+}
+
+function configuredSecrets(paths: WorkspacePaths, config: LiveConfig, processes: Processes): SecretSource {
+  let inputs: unknown[] = [];
+  let sources: SecretSource[] = [];
+  let lists: (readonly string[])[] = [];
+  let all: string[] = [];
+  return () => {
+    if (inputs[0] !== config.current || inputs[1] !== processes.loadedEnvironment) {
+      inputs = [config.current, processes.loadedEnvironment];
+      const env = { ...process.env, ...processes.loadedEnvironment };
+      sources = secretSourcesOf(config.current, (helper) => config.folderOf(helper) ?? paths.folders[0], env);
+    }
+    const now = sources.map((source) => source());
+    if (now.some((list, index) => list !== lists[index])) [lists, all] = [now, now.flat()];
+    return all;
+  };
+}
+
+function agentTokens(paths: WorkspacePaths): SecretSource {
+  const profiles = new AgentProfiles(paths);
+  return cachedRead(profiles.folder, () => profiles.list().map(({ token }) => token), []);
+}

@@ -1,0 +1,99 @@
+// Removes the expired data of one workspace. A file's age is the time since it was last written. The journal,
+// grants and unresolved calls are never removed here.
+import { existsSync } from 'node:fs';
+import { lstat, readdir, rm } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+import { CLOSED, logFolder } from '../processes/log/segments';
+import { bootId, isRunning } from '../processes/process-table';
+import { CommandStore, type StoredCommand } from '../processes/warden/command-store';
+import { WORKSPACE_STORES as STORES } from '../state/stores';
+import type { AgeLimits } from './limits';
+
+const DAY_MS = 86_400_000;
+/** A running host may have their entries in use, however old those are. */
+const HOST_STORES = [
+  STORES.jobResults,
+  STORES.jobStates,
+  STORES.commands,
+  STORES.claims,
+  STORES.seenLines,
+  STORES.workdirs,
+];
+
+export interface Expired {
+  undoCopies: string[];
+  logs: string[];
+  hostFiles: string[];
+}
+
+/** The paths of what is past its age, whether or not it is in use. */
+export async function findExpired(state: string, { logDays, undoDays }: AgeLimits): Promise<Expired> {
+  const olderThan = async (days: number, store: string, writtenAt = modifiedAt) => {
+    const old: string[] = [];
+    // One at a time, so that this never crowds out the file operations of a call.
+    for (const path of await pathsIn(join(state, store)))
+      if ((await writtenAt(path)) < Date.now() - days * DAY_MS) old.push(path);
+    return old;
+  };
+  const hostFiles: string[] = [];
+  for (const store of HOST_STORES) hostFiles.push(...(await olderThan(logDays, store)));
+  return {
+    undoCopies: await olderThan(undoDays, STORES.undoCopies),
+    logs: await olderThan(logDays, STORES.logs, logWrittenAt),
+    hostFiles,
+  };
+}
+
+export async function removeExpired(
+  { home, state }: { home: string; state: string },
+  { undoCopies, logs, hostFiles }: Expired,
+  hasHost: boolean,
+): Promise<void> {
+  const commands = new CommandStore(join(state, STORES.commands), home);
+  const open = commands.ids().map((id) => ({ id, command: readCommand(commands, id) }));
+  const inUse = open.filter(({ command }) => hasHost || (command && isStillRunning(command)));
+  const logsInUse = new Set(inUse.map(({ id }) => logFolder(join(state, STORES.logs), id)));
+  // A later host can still record how such a command ended, unless its folder is gone.
+  const awaited = open.filter(({ command }) => command && existsSync(command.folder));
+  const keptIds = new Set([...inUse, ...awaited].map(({ id }) => id));
+
+  const removable = [
+    ...undoCopies,
+    // What a finished command left running still writes to its log, which stays unclosed until then.
+    ...logs.filter((log) => !logsInUse.has(log) && (!hasHost || existsSync(join(log, CLOSED)))),
+    ...(hasHost ? [] : hostFiles.filter((file) => !keptIds.has(callIdOf(file)))),
+  ];
+  for (const path of removable) await rm(path, { recursive: true, force: true });
+}
+
+const callIdOf = (file: string) => basename(file).replace(/(?:\.json|@.*)$/, '');
+
+function isStillRunning({ ending, root, boot }: StoredCommand): boolean {
+  return !ending && root !== undefined && boot === bootId() && isRunning(root);
+}
+
+function readCommand(commands: CommandStore, id: string): StoredCommand | undefined {
+  try {
+    return commands.get(id);
+  } catch {
+    // No host can adopt a command whose entry is damaged.
+    return undefined;
+  }
+}
+
+export async function pathsIn(folder: string): Promise<string[]> {
+  const names = await readdir(folder).catch(() => []);
+  return names.map((name) => join(folder, name));
+}
+
+/** Infinity for a file that is missing, so that it never counts as expired. */
+async function modifiedAt(path: string): Promise<number> {
+  return (await lstat(path).catch(() => undefined))?.mtimeMs ?? Infinity;
+}
+
+async function logWrittenAt(log: string): Promise<number> {
+  const closedAt = await modifiedAt(join(log, CLOSED));
+  if (closedAt !== Infinity) return closedAt;
+  const files = await pathsIn(log);
+  return Math.max(...(await Promise.all((files.length > 0 ? files : [log]).map(modifiedAt))));
+}

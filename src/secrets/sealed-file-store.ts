@@ -1,0 +1,49 @@
+import * as z from 'zod/mini';
+import { JsonFileStore } from '../state/json-file-store';
+import { Sealer } from './sealer';
+
+const sealedSchema = z.object({ sealed: z.string() });
+
+/** A `JsonFileStore` whose values are encrypted. It also reads the plain values that 0.1.0 stored. */
+export class SealedFileStore<Value> {
+  private readonly files: JsonFileStore<Value | z.infer<typeof sealedSchema>>;
+  private readonly sealer: Sealer;
+
+  constructor(
+    folder: string,
+    private readonly schema: z.core.$ZodType<Value>,
+    home: string,
+  ) {
+    this.files = new JsonFileStore(folder, z.union([sealedSchema, schema]));
+    this.sealer = new Sealer(home);
+  }
+
+  /** Throws, naming the file, if it cannot be read or decrypted. */
+  get(key: string): Value | undefined {
+    const stored = this.files.get(key);
+    const sealed = z.safeParse(sealedSchema, stored).data?.sealed;
+    if (sealed === undefined) return stored as Value | undefined;
+    try {
+      return z.parse(this.schema, JSON.parse(this.sealer.open(Buffer.from(sealed, 'base64')).toString()));
+    } catch (cause) {
+      throw new Error(`Cannot read ${this.file(key)}. ${(cause as Error).message}`, { cause });
+    }
+  }
+
+  set(key: string, value: Value, options?: { fsync?: boolean }): void {
+    const sealed = this.sealer.seal(Buffer.from(JSON.stringify(value))).toString('base64');
+    this.files.set(key, { sealed }, options);
+  }
+
+  keys(): string[] {
+    return this.files.keys();
+  }
+
+  delete(key: string): void {
+    this.files.delete(key);
+  }
+
+  file(key: string): string {
+    return this.files.file(key);
+  }
+}

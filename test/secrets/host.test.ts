@@ -1,0 +1,79 @@
+import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { MASK } from '../../src/secrets/redaction';
+import { Secrets } from '../../src/secrets/secrets';
+import { put } from '../config/home';
+import { hosted } from '../fixtures/own-host';
+import { jobOf } from '../fixtures/served-host';
+
+async function open(helpers = {}, options = {}) {
+  const own = await hosted(helpers, options);
+  onTestFinished(async () => {
+    await own.stop();
+    vi.unstubAllEnvs();
+  });
+  return own;
+}
+
+/** The files under `folder` that hold `text`, as it is or in base64. */
+function filesWith(folder, text) {
+  const decoded = (content) => content.match(/[A-Za-z0-9+/]{12,}/g)?.map((run) => Buffer.from(run, 'base64'));
+  return readdirSync(folder, { recursive: true }).filter((name) => {
+    if (!statSync(join(folder, name), { throwIfNoEntry: false })?.isFile()) return false;
+    const content = readFileSync(join(folder, name), 'latin1');
+    return [content, ...(decoded(content) ?? [])].some((form) => form.includes(text));
+  });
+}
+
+test('the first call masks the secrets of every source, though no helper has started', async () => {
+  vi.stubEnv('SHELL', '/bin/sh');
+  vi.stubEnv('DEPLOY_TOKEN', 'made-up-inherited');
+  vi.stubEnv('PLAIN_NAME', 'made-up-referenced');
+  const headers = { Authorization: 'Bearer ${env:PLAIN_NAME}' };
+  const own = await open({
+    local: { command: 'x', args: ['--api-key', 'made-up-literal'], envFile: '.env', disabled: true },
+    remote: { url: 'https://example.invalid/mcp', headers, disabled: true },
+  });
+  put(join(own.env.HOME, '.profile'), 'export NPM_TOKEN=made-up-login\n');
+  put(join(own.folder, '.env'), 'DB_PASSWORD=made-up-file\nMODE=plain-value-1\n');
+  const elsewhere = new Secrets(own);
+  await elsewhere.set('late', 'made-up-stored');
+  await elsewhere.set('oauth:x', JSON.stringify({ version: 1, tokens: { access_token: 'made-up-oauth' } }));
+  const secrets = ['inherited', 'referenced', 'literal', 'login', 'file', 'stored', 'oauth'];
+  const values = [...secrets.map((name) => `made-up-${name}`), own.host.profiles.ensure('agent').token];
+  put(join(own.folder, 'note'), `${values.join(' ')} plain-value-1`);
+  const { text } = await own.call('view', { path: 'note' });
+  expect(text).toContain(`|${`${MASK} `.repeat(values.length)}plain-value-1`);
+});
+
+test("a secret that another window puts in SecretStorage is masked in the next call's result", async () => {
+  const vault = new Map();
+  const editorVault = { get: async (name) => vault.get(name), set: async (...entry) => vault.set(...entry) };
+  const own = await open({}, { secrets: { editorVault } });
+  await new Secrets({ paths: own.paths, editorVault }).set('late', 'made-up-vault');
+  put(join(own.folder, 'note'), 'made-up-vault');
+  expect((await own.call('view', { path: 'note' })).text).toContain(`|${MASK}`);
+});
+
+test('no store holds a secret, also one learnt while the job ran, and undo restores it', async () => {
+  vi.stubEnv('DEPLOY_TOKEN', 'made-up-inherited');
+  const own = await open({}, { config: { jobs: { shellPromoteSeconds: 0.01 } } });
+  const waitFor = (file) => `until [ -e ${file} ]; do sleep 0.02; done`;
+  const command = `: made-up-inherited; printf made-up-inh; ${waitFor('go')}; echo erited; cat go >&2`;
+  const job = jobOf((await own.call('shell', { command })).result);
+  await own.host.logs.until(job, 'made-up-inh', AbortSignal.timeout(60_000));
+  expect(filesWith(own.paths.state, 'made-up-inherited')).toEqual([]);
+
+  await new Secrets(own).set('late', 'made-up-stored');
+  put(join(own.folder, 'go'), 'made-up-stored\n');
+  expect((await own.call('job_wait', { job })).text).toContain(`${MASK}\n${MASK}\n`);
+
+  const file = put(join(own.folder, 'settings'), 'TOKEN=made-up-stored\nA=1\n');
+  const edit = (command, more?) => own.call('text_editor', { command, path: 'settings', ...more });
+  await edit('str_replace', { old_text: 'A=1', new_text: 'A=2' });
+  expect(readFileSync(file, 'utf8')).toContain('A=2');
+  expect(filesWith(own.paths.state, 'made-up')).toEqual([]);
+  await edit('undo_edit');
+  expect(readFileSync(file, 'utf8')).toBe('TOKEN=made-up-stored\nA=1\n');
+});
