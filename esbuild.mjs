@@ -11,6 +11,7 @@ const entries = {
   program: 'src/cli/program.ts',
   warden: 'src/processes/warden/main.ts',
   spans: 'src/records/spans.ts',
+  'schema-worker': 'src/patterns/schema-worker.ts',
 };
 
 const SDK = '@modelcontextprotocol';
@@ -18,7 +19,7 @@ const SDK = '@modelcontextprotocol';
 const libraries = {
   lockfile: ['proper-lockfile'],
   'mcp-server': [`${SDK}/server`, `${SDK}/server/stdio`],
-  'mcp-client': [`${SDK}/client`, `${SDK}/client/validators/ajv`],
+  'mcp-client': [`${SDK}/client`],
 };
 
 /** Turns `import('./program')`, or an import of such a library, into a load of its own bundle. */

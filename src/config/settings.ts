@@ -5,6 +5,8 @@ import { keepKnownKeys, type KeyFault } from './known-keys';
 import { BrokenFile, type ConfigProblem } from './problem';
 import { configSchema, type Settings } from './schema/config';
 
+const MAX_PATH_CHARACTERS = 50_000;
+
 export interface Reading {
   /** Absent if any problem is an error. */
   settings?: Settings;
@@ -29,7 +31,7 @@ export function parseSettings(file: string, text: string): Reading {
       ...(configSchema.safeParse(settings).error?.issues ?? []).flatMap((issue) => faultsOf(issue)),
     );
   }
-  if (!faults.some(isError)) faults.push(...deadPatterns(settings));
+  if (!faults.some(isError)) faults.push(...tooManyPaths(settings), ...deadPatterns(settings));
   // Placing a problem costs a pass over the text, and nobody reads more than this many.
   const shown = [...faults.filter(isError), ...faults.filter((fault) => !isError(fault))].slice(0, 100);
   const problems = shown.map(({ path, ...fault }) => ({
@@ -58,6 +60,14 @@ export function transportName(type: unknown): unknown {
 }
 
 const isError = (fault: KeyFault) => fault.severity === 'error';
+
+/** Every call is matched against every `path`, and a file's deny rules hold before it is accepted. */
+function tooManyPaths({ approvals }: Settings): KeyFault[] {
+  const characters = (approvals?.rules ?? []).reduce((sum, { path = '' }) => sum + path.length, 0);
+  if (characters <= MAX_PATH_CHARACTERS) return [];
+  const message = `The rules have more than ${MAX_PATH_CHARACTERS} characters of paths. Cover whole folders instead.`;
+  return [{ path: ['approvals', 'rules'], severity: 'error', message }];
+}
 
 function joinServers(servers: unknown, mcpServers: unknown = {}, faults: KeyFault[]): unknown {
   if (!isTable(servers)) return servers;

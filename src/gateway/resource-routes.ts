@@ -1,6 +1,6 @@
-import { UriTemplate } from '@modelcontextprotocol/server';
 import type { Helpers } from '../helpers/helpers';
 import type { ToolResult } from '../contracts/tool';
+import { matchesUriTemplate } from '../patterns/uri-template';
 import type { AgentSession } from './agent-session';
 
 /** A resource under the URI that its helper knows. */
@@ -11,6 +11,8 @@ export interface Route {
 
 const QUALIFIED = /^callkeeper:\/\/helpers\/([^/]+)\/(.+)$/s;
 const REMEMBERED_LINKS = 1000;
+/** For each helper, so that one with a huge list cannot make every lookup slow. */
+const TEMPLATE_CHARACTERS_TRIED = 32_768;
 
 const qualified = ({ helper, uri }: Route) => `callkeeper://helpers/${encodeURIComponent(helper)}/${uri}`;
 
@@ -66,10 +68,19 @@ export class ResourceRoutes {
       return owner && { helper: owner.helper, uri: own };
     }
     const helper =
-      listed.find((entry) => entry.uri === uri)?.helper ??
-      this.links.get(uri) ??
-      listed.find((entry) => matches(entry.uri, uri))?.helper;
+      listed.find((entry) => entry.uri === uri)?.helper ?? this.links.get(uri) ?? this.byTemplate(uri);
     return helper === undefined ? undefined : { helper, uri };
+  }
+
+  private byTemplate(uri: string): string | undefined {
+    const tried = new Map<string, number>();
+    return this.helpers.templates().find(({ helper, definition }) => {
+      tried.set(helper, (tried.get(helper) ?? 0) + definition.uriTemplate.length);
+      return (
+        (tried.get(helper) ?? 0) <= TEMPLATE_CHARACTERS_TRIED &&
+        matchesUriTemplate(definition.uriTemplate, uri)
+      );
+    })?.helper;
   }
 
   private listed(): Route[] {
@@ -91,13 +102,5 @@ export class ResourceRoutes {
         if (!owners.has(uri)) owners.set(uri, helper);
         return owners.get(uri) === helper ? definition : { ...definition, [key]: qualified({ helper, uri }) };
       });
-  }
-}
-
-function matches(template: string, uri: string): boolean {
-  try {
-    return UriTemplate.isTemplate(template) && new UriTemplate(template).match(uri) !== null;
-  } catch {
-    return false; // One helper's malformed template spoils nothing else.
   }
 }

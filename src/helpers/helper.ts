@@ -229,6 +229,7 @@ export class Helper {
       limits: () => services.config().limits,
       seconds: () => this.settings.startSeconds,
       redactor: services.redactor,
+      schemas: services.processes.schemas,
       note: (text) => this.channel.line('callkeeper', text),
       onChange: (kind) => {
         if (this.context.keeper !== keeper) return;

@@ -1,19 +1,8 @@
 import { isCallToolResult } from '@modelcontextprotocol/client';
-import { AjvJsonSchemaValidator } from '@modelcontextprotocol/client/validators/ajv';
 import type { ToolDefinition, ToolResult } from '../contracts/tool';
 import { broken, clip } from './client/fault';
 import { isJson, type Json } from '../json/values';
-
-/** Says what is wrong with a value, if anything. */
-type Check = (value: unknown) => string | undefined;
-
-const checks = new WeakMap<object, Check>();
-
-/** Throws if the schema is unusable. Each has a validator of its own, so that no `$id` reaches another. */
-export function compileSchema(schema: Json): Check {
-  const validate = new AjvJsonSchemaValidator().getValidator(schema);
-  return (value) => validate(value).errorMessage;
-}
+import type { SchemaChecker } from '../patterns/schema-checker';
 
 /** Most results are only this, which is much quicker to check than the whole schema. */
 function isPlainText(result: Json): result is ToolResult {
@@ -25,8 +14,16 @@ function isPlainText(result: Json): result is ToolResult {
   return Object.keys(result).length === 1 && Array.isArray(result.content) && result.content.every(isText);
 }
 
-/** The result, untouched, if it keeps to the protocol and to the tool's own schema. */
-export function checkedResult(given: Json, { outputSchema }: ToolDefinition): ToolResult {
+/**
+ * The result, untouched, if it keeps to the protocol and to the tool's own schema. One that cannot be
+ * checked against the schema passes, and `onUnchecked` is given a note for the record.
+ */
+export async function checkedResult(
+  given: Json,
+  { outputSchema }: ToolDefinition,
+  schemas: SchemaChecker,
+  onUnchecked: (note: string) => void,
+): Promise<ToolResult> {
   const result = given.content === undefined ? { ...given, content: [] } : given;
   if (!isPlainText(result) && !isCallToolResult(result))
     throw broken('invalid_result', 'Its reply is not a valid tool result.');
@@ -37,9 +34,11 @@ export function checkedResult(given: Json, { outputSchema }: ToolDefinition): To
       'Its result has no structured content, though the tool has an output schema.',
     );
   }
-  const check = checks.get(outputSchema) ?? compileSchema(outputSchema);
-  checks.set(outputSchema, check);
-  const problem = check(result.structuredContent);
-  if (problem) throw broken('output_schema', `Its result breaks the tool's output schema: ${clip(problem)}.`);
+  const verdict = await schemas.validate(outputSchema, result.structuredContent);
+  if (verdict.kind === 'valid') return result;
+  const why = clip(verdict.why);
+  if (verdict.kind === 'invalid')
+    throw broken('output_schema', `Its result breaks the tool's output schema: ${why}.`);
+  onUnchecked(`The result was not checked against the tool's output schema: ${why}.`);
   return result;
 }

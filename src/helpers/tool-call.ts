@@ -34,15 +34,19 @@ export interface ToolCall {
   readonly dispatch: Dispatch;
 }
 
-type Check = (result: Json, definition: ToolDefinition) => ToolResult;
+type Check = (result: Json) => Promise<ToolResult>;
 
 /** The SDK's schemas are slow to load, so that waits for the first call. */
-let checkedResult: Check | undefined;
+let results: typeof import('./results') | undefined;
 
 /** Sends one call to its helper, once, and says truthfully what came of it. */
 export async function callTool(call: ToolCall): Promise<Completion> {
   const { context, supervisorFor, definition, dispatch } = call;
-  const check = (checkedResult ??= (await import('./results')).checkedResult);
+  const { checkedResult } = (results ??= await import('./results'));
+  const { schemas } = context.services.processes;
+  if (definition.outputSchema) schemas.warmUp();
+  const check: Check = (given) =>
+    checkedResult(given, definition, schemas, (note) => dispatch.late({}, note));
   const exchange = exchangeOf(call, check);
   let layers: Pick<Evidence, 'session' | 'catalog'> = {};
   let stderr: StderrReport | undefined;
@@ -53,7 +57,7 @@ export async function callTool(call: ToolCall): Promise<Completion> {
     layers = run.evidence();
     const endCapture = run.output.captureCall();
     try {
-      return check(await send(call, run, exchange), definition);
+      return await check(await send(call, run, exchange));
     } finally {
       stderr = await endCapture();
     }
@@ -91,11 +95,11 @@ export async function callTool(call: ToolCall): Promise<Completion> {
   return Object.assign(completion, { evidence });
 }
 
-function exchangeOf({ session, dispatch, definition }: ToolCall, check: Check): HelperRequest {
-  const onLate = (given: Json) => {
+function exchangeOf({ session, dispatch }: ToolCall, check: Check): HelperRequest {
+  const onLate = async (given: Json) => {
     const note = 'The reply arrived after the call had ended.';
     try {
-      const result = check(given, definition);
+      const result = await check(given);
       dispatch.late({ request: { reply: replyOf(result), replied_at: Date.now() } }, note, result);
     } catch (error) {
       dispatch.late({ request: { reply: asFault(error).reply, replied_at: Date.now() } }, note);
@@ -109,7 +113,7 @@ function exchangeOf({ session, dispatch, definition }: ToolCall, check: Check): 
       progress: (progress) => dispatch.progress(progress),
       waiting: (answer) => dispatch.waiting(answer),
       onTask: () => dispatch.promote(),
-      onLate,
+      onLate: (given) => void onLate(given),
     },
   };
 }

@@ -1,7 +1,7 @@
 import { RE2JS } from 're2js';
 
 const MAX_NESTING = 32;
-const MAX_RANGE_VALUES = 1000;
+const MAX_RANGE_VALUES = 100;
 const ANY_NAME = '[^/]*';
 const EXTGLOB_REPEATS: Record<string, string> = { '@': '', '?': '?', '+': '+', '*': '*' };
 const CLOSERS: Record<string, string> = { '{': '}', '(': ')' };

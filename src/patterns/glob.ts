@@ -4,8 +4,9 @@ import { GlobError, translateGlob, type GlobSyntax } from './glob-syntax';
 export { GlobError };
 
 /** Matching takes time in proportion to the glob's length times the path's. */
-export const MAX_GLOB_LENGTH = 4096;
-const MAX_EXPRESSION_LENGTH = 8 * MAX_GLOB_LENGTH;
+const MAX_GLOB_LENGTH = 4096;
+/** Ranges and `!(…)` groups make an expression far longer than its glob. */
+const maxExpressionLength = (glob: string) => 500 + 16 * glob.length;
 
 export interface GlobOptions extends GlobSyntax {
   readonly ignoreCase?: boolean;
@@ -20,7 +21,7 @@ export interface GlobOptions extends GlobSyntax {
 export function globMatcher(glob: string, options: GlobOptions = {}): (path: string) => boolean {
   if (glob.length > MAX_GLOB_LENGTH) throw new GlobError(`is longer than ${MAX_GLOB_LENGTH} characters`);
   const { wanted, unwanted } = translateGlob(glob, options);
-  if ([wanted, ...unwanted].join('').length > MAX_EXPRESSION_LENGTH) {
+  if ([wanted, ...unwanted].join('').length > maxExpressionLength(glob)) {
     throw new GlobError('has too many alternatives');
   }
   const flags = RE2JS.DOTALL | (options.ignoreCase ? RE2JS.CASE_INSENSITIVE : 0);

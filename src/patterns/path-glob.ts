@@ -3,6 +3,11 @@ import { homedir } from 'node:os';
 import { isAbsolute, join, resolve, sep } from 'node:path';
 import { GlobError, globMatcher, splitGlob } from './glob';
 
+const MAX_MATCH_STEPS = 500_000;
+const MAX_CACHED = 10_000;
+
+const cache = new Map<string, ((path: string) => boolean) | undefined>();
+
 const isRemote = (path: string) => path.startsWith('ssh://');
 const isInHome = (path: string) => /^~(\/|$)/.test(path);
 const slashed = (path: string) => path.replaceAll(sep, '/');
@@ -50,13 +55,24 @@ export function pathMatcher(
     });
 }
 
-/** A glob that is too large to compile allows nothing, and denies everything below its fixed folders. */
+/** What is too large to compile or to match is never allowed, and always denied. */
 function ruleGlobMatcher(glob: string, allows: boolean): (path: string) => boolean {
   if (glob === '' || glob === '**') return () => true;
-  try {
-    return globMatcher(glob, { extglob: true, withContents: true, ignoreCase: !allows });
-  } catch (error) {
-    if (error instanceof GlobError) return () => !allows;
-    throw error;
+  // Compiled on first use: most rules are for folders that a call does not touch.
+  return (path) =>
+    glob.length * path.length > MAX_MATCH_STEPS ? !allows : (compiled(glob, allows)?.(path) ?? !allows);
+}
+
+function compiled(glob: string, allows: boolean): ((path: string) => boolean) | undefined {
+  const key = `${allows} ${glob}`;
+  if (!cache.has(key)) {
+    if (cache.size >= MAX_CACHED) cache.clear();
+    try {
+      cache.set(key, globMatcher(glob, { extglob: true, withContents: true, ignoreCase: !allows }));
+    } catch (error) {
+      if (!(error instanceof GlobError)) throw error;
+      cache.set(key, undefined);
+    }
   }
+  return cache.get(key);
 }

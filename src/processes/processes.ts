@@ -1,6 +1,7 @@
 import type { WorkspacePaths } from '../state/workspace-paths';
 import type { Config } from '../config/schema/config';
 import type { Secrets } from '../secrets/secrets';
+import { SchemaChecker } from '../patterns/schema-checker';
 import { findBash } from './bash';
 import { graceMs } from './grace';
 import { launch, LaunchError } from './launch';
@@ -61,6 +62,7 @@ export class Processes {
   readonly stderr: StderrBudget;
   /** What `environment` resolved with, once it has. */
   loadedEnvironment: Environment | undefined;
+  readonly schemas: SchemaChecker;
   private readonly config: () => Config;
   private readonly makeWardens: () => Wardens;
   private madeWardens: Wardens | undefined;
@@ -73,6 +75,7 @@ export class Processes {
 
   constructor({ paths, runtime, config, secrets }: ProcessesOptions) {
     this.config = config;
+    this.schemas = new SchemaChecker(runtime.dist);
     this.stderr = new StderrBudget(() => config().output);
     this.makeWardens = () =>
       new Wardens({

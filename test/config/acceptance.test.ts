@@ -29,6 +29,16 @@ test.each([
   { limits: { recordedArgumentBytes: 1 } },
   { guards: { duplicates: false } },
   { http: { port: 4000 } },
+  { approvals: { timeoutSeconds: 1 } },
+  { approvals: { timeoutSeconds: 2_000_000 } },
+  { limits: { approvalsWaiting: 1 } },
+  { limits: { messageBytes: 1 } },
+  { jobs: { callPromoteSeconds: 0.001 } },
+  { jobs: { callPromoteSeconds: 3600 } },
+  { jobs: { shellPromoteSeconds: 0.001 } },
+  { jobs: { heartbeatSeconds: 0.001 } },
+  { jobs: { waitSeconds: 3600 } },
+  { jobs: { logDays: 0.001 } },
 ])('%j waits for acceptance', async (settings) => {
   const { open, file } = home();
   put(file, settings);
@@ -39,10 +49,19 @@ test.each([
   expect(await open()).toMatchObject({ current: settings, pending: [] });
 });
 
+test('a file with too many paths to match is an error, and allows nothing', async () => {
+  const { open, file } = home({ approvals: { default: 'allow' } });
+  put(file, { approvals: { rules: Array(60).fill({ path: '*?'.repeat(500), decision: 'deny' }) } });
+  expect(await open()).toMatchObject({
+    current: { approvals: { default: 'ask' } },
+    problems: [{ severity: 'error', message: expect.stringContaining('50000 characters of paths') }],
+  });
+});
+
 test('restrictions and harmless settings apply unasked', async () => {
   const { open, file } = home({ approvals: { default: 'allow' } });
   const settings = {
-    approvals: { default: 'ask', rules: [deny, { tool: 'view', decision: 'ask' }], timeoutSeconds: 5 },
+    approvals: { default: 'ask', rules: [deny, { tool: 'view', decision: 'ask' }], timeoutSeconds: 600 },
     builtins: { shell: false },
     disabledTools: ['view'],
     jobs: { shellPromoteSeconds: 1 },

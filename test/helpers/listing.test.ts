@@ -4,8 +4,10 @@ import {
   ResourceTemplateSchema,
   ToolSchema,
 } from '@modelcontextprotocol/sdk/types.js';
+import { resolve } from 'node:path';
 import { expect, test } from 'vitest';
 import { configSchema } from '../../src/config/schema/config';
+import { SchemaChecker } from '../../src/patterns/schema-checker';
 import { dropUnusableSchemas, readList } from '../../src/helpers/catalog/listing';
 
 const common = {
@@ -77,6 +79,6 @@ test('an output schema that refers only to itself is dropped, and a recursive on
     ['endless', { outputSchema: { $ref: '#' } }],
     ['tree', { outputSchema: tree }],
   ]);
-  await dropUnusableSchemas({ entries, omissions: [] }, []);
+  await dropUnusableSchemas({ entries, omissions: [] }, [], new SchemaChecker(resolve('dist')));
   expect([...entries.values()]).toEqual([{}, { outputSchema: tree }]);
 });

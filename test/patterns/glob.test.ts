@@ -63,7 +63,7 @@ describe('globs', () => {
     expect(globMatcher(glob, { extglob: true })('a'.repeat(200))).toBe(false),
   );
 
-  it.each(['*'.repeat(5000), '{a,'.repeat(40) + '}'.repeat(40), '{1..99999}', '{1..999}'.repeat(20)])(
+  it.each(['*'.repeat(5000), '{a,'.repeat(40) + '}'.repeat(40), '{1..99999}', '{1..99}'.repeat(20)])(
     'refuse one that is too large, which then denies all and allows nothing (%#)',
     (glob) => {
       expect(() => globMatcher(glob)).toThrow(GlobError);

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Config } from '../../config/schema/config';
 import type { CatalogEvidence } from '../../health/evidence';
+import type { SchemaChecker } from '../../patterns/schema-checker';
 import type { Redactor } from '../../secrets/redaction';
 import type { ToolDefinition } from '../../contracts/tool';
 import { catalogHash, type HelperCatalog, type ListKind } from './catalog';
@@ -19,6 +20,7 @@ interface KeeperOptions {
   readonly limits: () => Config['limits'];
   readonly seconds: () => number;
   readonly redactor: Redactor;
+  readonly schemas: SchemaChecker;
   readonly note: (text: string) => void;
   /** `kind` is given if what agents are offered has changed. */
   readonly onChange: (kind?: ListKind) => void;
@@ -79,7 +81,7 @@ export class CatalogKeeper {
     const { limits, seconds, note } = this.options;
     const { readList, dropUnusableSchemas } = await import('./listing');
     const listing = await readList(connection, name, { limits: limits(), seconds: seconds() });
-    if (name === 'tools') await dropUnusableSchemas(listing, this.catalog.tools);
+    if (name === 'tools') await dropUnusableSchemas(listing, this.catalog.tools, this.options.schemas);
     for (const omission of listing.omissions) note(omission);
     if (listing.problem) note(`Its list of ${name} is incomplete. ${listing.problem}`);
     return listing;

@@ -1,5 +1,4 @@
 import { specTypeSchemas } from '@modelcontextprotocol/client';
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Config } from '../../config/schema/config';
 import { digestOf } from '../../health/finding';
 import type { ToolDefinition } from '../../contracts/tool';
@@ -8,7 +7,7 @@ import { asFault, clip, describeFault, RPC } from '../client/fault';
 import { asJson, asString, isJson, type Json } from '../../json/values';
 import { widenOutputSchema } from './output-schema';
 import { paramHeadersOf } from '../client/param-headers';
-import { compileSchema } from '../results';
+import type { SchemaChecker } from '../../patterns/schema-checker';
 
 const MOST_OMISSIONS = 50;
 
@@ -128,12 +127,17 @@ function omit(listing: Listing, note: string): void {
  * An agent compiles every output schema, as it is offered, when it lists tools. One that fails costs it the
  * whole list. Such a tool is offered without its schema. Those in `known` have passed before.
  */
-export async function dropUnusableSchemas(listing: Listing, known: readonly ToolDefinition[]): Promise<void> {
+export async function dropUnusableSchemas(
+  listing: Listing,
+  known: readonly ToolDefinition[],
+  schemas: SchemaChecker,
+): Promise<void> {
   const usable = new Set(known.map(({ outputSchema }) => JSON.stringify(outputSchema)));
   for (const [name, { outputSchema, ...tool }] of listing.entries) {
     if (outputSchema === undefined || usable.has(JSON.stringify(outputSchema))) continue;
     try {
-      compileSchema(widenOutputSchema(asJson(outputSchema)));
+      const verdict = await schemas.compile(widenOutputSchema(asJson(outputSchema)));
+      if (verdict.kind !== 'valid') throw new Error(verdict.why);
       usable.add(JSON.stringify(outputSchema));
     } catch (error) {
       listing.entries.set(name, tool);
@@ -142,6 +146,5 @@ export async function dropUnusableSchemas(listing: Listing, known: readonly Tool
         `Left out the outputSchema of ${clip(JSON.stringify(name))}: ${clip(asFault(error).message)}`,
       );
     }
-    await nextTurn();
   }
 }

@@ -18,7 +18,7 @@ export async function listFolder(builder: ResultBuilder, scope: Scope): Promise<
   if (found.stopped && folds) {
     found = { ...(await finder.files({ ...scope.walk, depth: (filters.depth ?? 1) + 1 })), stopped: true };
   }
-  const files = scope.select(found, folds ? Infinity : filters.depth);
+  const files = await scope.select(found, folds ? Infinity : filters.depth);
   if (files.length === 0) {
     builder.say(
       `${filters.pattern ? 'No file matches' : 'The folder is empty, or holds only what a listing skips'}: there are no ${scope.describe()}.`,

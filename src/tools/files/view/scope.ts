@@ -1,3 +1,4 @@
+import { filterInSlices } from '../../../patterns/filter-in-slices';
 import type { Screen } from '../boundaries';
 import type { Found, Walk } from '../disk/disk';
 import type { Target } from '../locator';
@@ -21,6 +22,7 @@ export class Scope {
     readonly folder: Target,
     readonly filters: Filters,
     private readonly screen: Screen,
+    private readonly signal: AbortSignal,
   ) {
     this.prefix = folder.shown === '.' ? '' : folder.shown.replace(/\/?$/, '/');
   }
@@ -35,23 +37,20 @@ export class Scope {
     return this.prefix + file;
   }
 
-  /** Those of a walk's files that are in scope, in order. */
-  select({ files }: Found, depth = this.filters.depth ?? Infinity): string[] {
+  /** Those of a walk's files that are in scope, in order. Many files times many globs is slow, so it yields. */
+  async select({ files }: Found, depth = this.filters.depth ?? Infinity): Promise<string[]> {
     const { hidden, pattern } = this.filters;
-    return files
-      .filter(
-        (file) =>
-          (hidden || !(file.startsWith('.') || file.includes('/.'))) &&
-          (depth === Infinity || file.split('/').length <= depth) &&
-          (!pattern || pattern.globs.matches(file, this.shown(file))) &&
-          !this.screen.hides(file),
-      )
-      .sort();
+    const inScope = (file: string) =>
+      (hidden || !(file.startsWith('.') || file.includes('/.'))) &&
+      (depth === Infinity || file.split('/').length <= depth) &&
+      (!pattern || pattern.globs.matches(file, this.shown(file))) &&
+      !this.screen.hides(file);
+    return (await filterInSlices(files, inScope, this.signal)).sort();
   }
 
   /** Those of a walk's files whose lines a search may show. */
-  searchable(found: Found): string[] {
-    return this.select(found).filter((file) => !this.screen.hidesLines(file));
+  async searchable(found: Found): Promise<string[]> {
+    return filterInSlices(await this.select(found), (file) => !this.screen.hidesLines(file), this.signal);
   }
 
   /** What was looked at, for the sentence that says nothing was found. */

@@ -27,7 +27,7 @@ export async function searchFolder(builder: ResultBuilder, scope: Scope, search:
   const finder = await folder.disk.finder();
   // Names first: they can be sorted, counted and screened before any line of a file is fetched.
   const found = await finder.filesWith(scope.walk, search.query);
-  const files = scope.searchable(found);
+  const files = await scope.searchable(found);
   if (files.length === 0) {
     builder.say(`No match for ${describe(search.query)} in the text ${scope.describe()}. ${CREDENTIALS}`);
     return scope.addNotes(builder, found);

@@ -79,7 +79,7 @@ async function prepare(bench: FileToolServices, args: Input, session: Session): 
       try {
         const target = await claim.confirm(signal);
         refuseSealed(target);
-        return { ...succeeded(await view(bench, target, args, filters, session)), bounded: true };
+        return { ...succeeded(await view(bench, target, args, filters, session, signal)), bounded: true };
       } catch (error) {
         return failure(explain(error), signal);
       }
@@ -93,6 +93,7 @@ async function view(
   args: Input,
   filters: Filters,
   session: Session,
+  signal: AbortSignal,
 ) {
   const { output, limits } = bench.config();
   const builder = new ResultBuilder(output.resultTextBytes);
@@ -101,7 +102,7 @@ async function view(
   const search = content ? { query: { text: content, regex }, context, see } : undefined;
 
   if (target.kind === 'folder') {
-    const scope = new Scope(target, filters, await bench.boundaries.screen(target));
+    const scope = new Scope(target, filters, await bench.boundaries.screen(target), signal);
     await (search ? searchFolder(builder, scope, search) : listFolder(builder, scope));
     if (args.start ?? args.end) builder.note('start and end apply to a file, not to a folder.');
     return builder.toString();
