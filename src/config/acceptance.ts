@@ -12,15 +12,21 @@ export interface Memory {
 
 type WrittenHelper = NonNullable<Settings['mcpServers']>[string];
 
-// Any key that is not listed waits for acceptance, so a new key is safe by default.
-const HARMLESS = new Set([
-  'approvals.timeoutSeconds',
-  'jobs.shellPromoteSeconds',
-  'jobs.callPromoteSeconds',
-  'jobs.heartbeatSeconds',
-  'jobs.waitSeconds',
-  'output.retain',
-]);
+const between = (least: number, most: number) => (value: unknown) =>
+  typeof value === 'number' && value >= least && value <= most;
+
+/**
+ * The values that apply before a file is accepted. Outside these bounds, a question would close before it
+ * could be read, an agent would be flooded, or its request would time out. Any other key waits for acceptance.
+ */
+const IS_HARMLESS: Record<string, (value: unknown) => boolean> = {
+  'approvals.timeoutSeconds': between(120, 3600),
+  'jobs.shellPromoteSeconds': between(1, 45),
+  'jobs.callPromoteSeconds': between(30, 45),
+  'jobs.heartbeatSeconds': between(1, 30),
+  'jobs.waitSeconds': between(1, 45),
+  'output.retain': () => true,
+};
 
 const STRICTNESS = { allow: 0, ask: 1, deny: 2 };
 
@@ -52,7 +58,7 @@ function acceptedKeys(section: string, written: Table, accepted: Table): Table {
       .map(([key, value]) => {
         return [
           key,
-          HARMLESS.has(`${section}.${key}`) ? value : acceptedValue(value, accepted[key]),
+          IS_HARMLESS[`${section}.${key}`]?.(value) ? value : acceptedValue(value, accepted[key]),
         ] as const;
       })
       .filter(([, value]) => value !== undefined),
