@@ -24,7 +24,7 @@ function wholeText({ card, request }: Question): string {
 /** Puts the host's questions to the user. */
 export class Questions implements vscode.Disposable {
   private readonly previews = new Previews('callkeeper-question');
-  private readonly paths = new QueuePlaces();
+  private readonly positions = new QueuePlaces();
   private readonly notices = new Bursts<Question>(() => this.notice());
   private readonly parts: vscode.Disposable;
   private reviews = 0;
@@ -35,7 +35,7 @@ export class Questions implements vscode.Disposable {
     private readonly folders: readonly string[],
   ) {
     const track = () =>
-      this.paths.update(
+      this.positions.update(
         approvals.waiting().map(({ id }) => id),
         Date.now(),
       );
@@ -74,7 +74,7 @@ export class Questions implements vscode.Disposable {
     const question = this.find(id);
     if (!question) return inform('That call no longer waits for approval.');
     if (choice === 'once' && (question.card.warning || question.card.changes)) return this.review(id);
-    if (this.paths.hasSettled(id, Date.now(), guardMs())) await this.act(question, choice);
+    if (this.positions.hasSettled(id, Date.now(), guardMs())) await this.act(question, choice);
     else vscode.window.setStatusBarMessage('The queue has just moved. Check the row and click again.', 4000);
   }
 

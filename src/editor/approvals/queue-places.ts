@@ -3,18 +3,18 @@
  * have been aimed at whatever was there before.
  */
 export class QueuePlaces {
-  private paths = new Map<string, { index: number; since: number }>();
+  private positions = new Map<string, { index: number; since: number }>();
 
   update(ids: readonly string[], now: number): void {
-    this.paths = new Map(
+    this.positions = new Map(
       ids.map((id, index) => {
-        const known = this.paths.get(id);
+        const known = this.positions.get(id);
         return [id, known?.index === index ? known : { index, since: now }];
       }),
     );
   }
 
   hasSettled(id: string, now: number, guardMs: number): boolean {
-    return now - (this.paths.get(id)?.since ?? now) >= guardMs;
+    return now - (this.positions.get(id)?.since ?? now) >= guardMs;
   }
 }

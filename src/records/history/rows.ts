@@ -30,7 +30,7 @@ export interface StoredRows {
  */
 export class Rows {
   private kindsByText: Map<string, number> | undefined;
-  private paths: Map<string, number> | undefined;
+  private positions: Map<string, number> | undefined;
 
   constructor(readonly stored: StoredRows = { kinds: [], rows: [] }) {}
 
@@ -40,11 +40,11 @@ export class Rows {
 
   /** For many look-ups, where `has` is for one. */
   placeOf(callId: string): number | undefined {
-    if (!this.paths) {
-      const paths = (this.paths = new Map<string, number>());
-      this.stored.rows.forEach((row, place) => paths.set(row[1], place));
+    if (!this.positions) {
+      const positions = (this.positions = new Map<string, number>());
+      this.stored.rows.forEach((row, place) => positions.set(row[1], place));
     }
-    return this.paths.get(callId);
+    return this.positions.get(callId);
   }
 
   has(callId: string): boolean {
@@ -57,7 +57,7 @@ export class Rows {
     const later = moments.map((moment) => (times[moment] ?? received) - received);
     const kind = this.numberOf({ shared, moments });
     this.stored.rows[place] = [kind, call_id, telling, received, duration_ms, ...later];
-    this.paths?.set(call_id, place);
+    this.positions?.set(call_id, place);
   }
 
   /** Newest first. */

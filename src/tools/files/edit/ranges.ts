@@ -44,7 +44,7 @@ export function checkId({ address, lines, sight }: Field, ref: LineRef): void {
   const seen = sight.hashAt(line);
   const fits = (hash: number) =>
     seen !== undefined && tagOf(seen) === tag ? hash === seen : tagOf(hash) === tag;
-  const paths = numbersOf({ first: 1, last: lines.count })
+  const positions = numbersOf({ first: 1, last: lines.count })
     .filter((other) => fits(lines.hash(other)))
     .sort((a, b) => Math.abs(a - line) - Math.abs(b - line))
     .slice(0, 3);
@@ -53,15 +53,17 @@ export function checkId({ address, lines, sight }: Field, ref: LineRef): void {
       ? `line ${line} is now ${lines.id(line)}`
       : `the file now ends at line ${lines.count}`;
   const moved =
-    paths.length > 0
-      ? `Its text has moved to ${paths.map((place) => lines.id(place)).join(' or ')}.`
+    positions.length > 0
+      ? `Its text has moved to ${positions.map((place) => lines.id(place)).join(' or ')}.`
       : 'Its text is no longer in the file.';
   throw new Fault(
     `The id ${describeRef(ref)} is stale: ${now}. ${moved} Aim again with the fresh ids below.`,
     {
       address,
       lines,
-      spans: [Math.min(line, lines.count), ...paths].map((at) => lines.around({ first: at, last: at }, 2)),
+      spans: [Math.min(line, lines.count), ...positions].map((at) =>
+        lines.around({ first: at, last: at }, 2),
+      ),
     },
   );
 }
