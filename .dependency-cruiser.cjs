@@ -1,5 +1,8 @@
 // Lowest first. A folder may import only the folders before it.
 const layers = [
+  'errors',
+  'async',
+  'fs',
   'text',
   'json',
   'patterns',

@@ -110,7 +110,7 @@ export class Host {
       ...parts,
       approvals,
       findTool: (name) => this.catalog.find(name),
-      expectTool: (name) => helpers.expect(name),
+      expectTool: (name) => helpers.pendingTool(name),
     });
     const waitSeconds = ({ name }: { name: string }) =>
       Math.min(
@@ -179,7 +179,7 @@ export class Host {
   /** A call by the user. It goes through approval like any other. */
   runTool(name: string, args: Arguments): Promise<Reply> {
     const tool = this.catalog.find(name);
-    const expected = tool ? undefined : this.helpers.expect(name);
+    const expected = tool ? undefined : this.helpers.pendingTool(name);
     return this.calls.call({ session: this.byHand, name, tool, expected, args, agent: NO_AGENT });
   }
 

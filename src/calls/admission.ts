@@ -4,7 +4,7 @@ import type { Config } from '../config/schema/config';
 import { effectOf } from '../health/classify';
 import { addEvidence } from '../health/evidence';
 import type { VerifierContext } from '../health/verifiers';
-import { unlessAborted } from '../helpers/waiting';
+import { unlessAborted } from '../async/waiting';
 import type { Decision } from '../records/events';
 import type { Journal } from '../records/journal';
 import type { Redactor } from '../secrets/redaction';
@@ -106,7 +106,9 @@ export class Admission {
     const tool = expected && this.parts.findTool(expected.name);
     if (tool) return tool;
     const unknown = `There is no tool named "${call.origin.name}", or it is switched off.`;
-    throw new Refusal(expected?.absence() ?? `${unknown} List the tools again, and call one of those.`);
+    throw new Refusal(
+      expected?.whyUnavailable() ?? `${unknown} List the tools again, and call one of those.`,
+    );
   }
 
   /** An agent that times out cancels and retries at once, before the first call has ended. */

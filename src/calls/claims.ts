@@ -5,8 +5,9 @@ import type { WorkspacePaths } from '../state/workspace-paths';
 import { JsonFileStore } from '../state/json-file-store';
 import { identify, isRunning } from '../processes/process-table';
 import { jobSchema, type Job } from '../contracts/job';
-import { handoverSchema, orNothing, type Handover } from './jobs/job-store';
+import { handoverSchema, type Handover } from './jobs/job-store';
 import { WORKSPACE_STORES } from '../state/stores';
+import { orNothing } from '../errors/caught';
 
 const claimSchema = z.object({
   job: jobSchema,

@@ -1,9 +1,9 @@
 import { addEvidence, type Evidence } from '../health/evidence';
-import { digestOf } from '../health/finding';
 import type { Tool } from '../contracts/tool';
 import type { Admitted } from './admission';
 import type { Deadlines } from './clocks';
 import { chosenVerifiers, type Plan } from './verification';
+import { digestOf } from '../json/digest';
 
 const builtinLayers = new WeakMap<Tool, Evidence>();
 

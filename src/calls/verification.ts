@@ -3,13 +3,20 @@ import type { Config } from '../config/schema/config';
 import { verifySchema, type Verifier } from '../config/schema/verify';
 import type { Evidence, ReplyEvidence } from '../health/evidence';
 import { fileStamp, verifyFile } from '../health/file-verifier';
-import { digestOf, jsonIn } from '../health/finding';
 import { argumentsIn } from '../health/template';
-import { identify, receiptOf, runVerifier, type Inquiry, type VerifierContext } from '../health/verifiers';
+import {
+  verifierIdentity,
+  receiptOf,
+  runVerifier,
+  type VerifierInput,
+  type VerifierContext,
+} from '../health/verifiers';
 import { wildcard } from '../patterns/wildcard';
 import { textOf } from '../contracts/results';
 import type { Action, ToolResult } from '../contracts/tool';
 import { fillCommand } from './verifier-command';
+import { digestOf } from '../json/digest';
+import { tryParseJson } from '../json/values';
 
 export const planSchema = z.extend(z.omit(verifySchema, { tool: true }), {
   /** The file that a shell call expects, and its stamp before the call. */
@@ -35,9 +42,12 @@ export function withExpectation(plan: Plan, { expect }: Action): Plan {
 /** Names the verifiers, as evidence that they were chosen before the call. */
 export function chosenVerifiers({ effect, outcome, expect }: Plan, operationKey?: string): Evidence {
   const expected = expect && ({ kind: 'file', hash: digestOf(expect.path) } as const);
-  const verifier = outcome ? identify(outcome) : expected;
+  const verifier = outcome ? verifierIdentity(outcome) : expected;
   return {
-    effect: { verifier: effect ? identify(effect) : { kind: 'outcome' }, operation_key: operationKey },
+    effect: {
+      verifier: effect ? verifierIdentity(effect) : { kind: 'outcome' },
+      operation_key: operationKey,
+    },
     outcome: verifier && { verifier },
   };
 }
@@ -56,19 +66,19 @@ export function looksBeyondKey({ key, effect, outcome }: Plan): boolean {
 /** `${result.id}` is a field of the structured content, or else of the text if that is JSON. */
 export function resultFacts(result: ToolResult): unknown {
   const text = textOf(result);
-  const fields = result.structuredContent ?? jsonIn(text);
+  const fields = result.structuredContent ?? tryParseJson(text);
   return { ...result, text, ...(typeof fields === 'object' && fields) };
 }
 
 /** Runs the plan's verifiers, and returns their receipts. */
 export async function verify(
   plan: Plan,
-  inquiry: Inquiry,
+  inquiry: VerifierInput,
   verifierContext: VerifierContext,
 ): Promise<Evidence> {
   const { effect, outcome, expect } = plan;
   const check = async (verifier: Verifier) => ({
-    verifier: identify(verifier),
+    verifier: verifierIdentity(verifier),
     receipt: await runVerifier(verifier, inquiry, { ...verifierContext, fillCommand }),
   });
   const receipts: Evidence = {};

@@ -1,5 +1,5 @@
 import { forEachChild, parse, type SyntaxNode } from 'unbash';
-import { fill, Unrunnable, type Facts } from '../health/template';
+import { fill, Unrunnable, type TemplateValues } from '../health/template';
 import type { Invocation } from '../health/verifiers';
 import { analyzeCommand } from '../bash/analysis';
 import { HOLE, programName } from '../bash/words';
@@ -12,7 +12,7 @@ const PLAIN = /^[\p{L}\p{M}\p{N}_./:@+=,-]*$/u;
 const INTERPRETERS = ['cmd', 'powershell', 'pwsh', 'let'];
 
 /** Values reach a shell as variables and a program as arguments, never as part of a script. */
-export function fillCommand(template: string | readonly string[], facts: Facts): Invocation {
+export function fillCommand(template: string | readonly string[], facts: TemplateValues): Invocation {
   const values: Record<string, string> = {};
   const withStandIns = (text: string) =>
     fill(text, facts, (value) => {

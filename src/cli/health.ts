@@ -1,7 +1,7 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import * as z from 'zod';
 import { visibleText } from '../text/visible-text';
-import { classify, HEALTH_STATES, type Health, type Verdict } from '../health/classify';
+import { classify, HEALTH_STATES, type Health, type HealthVerdict } from '../health/classify';
 import { readCases } from '../health/evidence-file';
 import { History } from '../records/history';
 import { sinceOption } from './log-selection';
@@ -14,7 +14,7 @@ interface HealthOptions {
   failOn?: Health[] | true;
 }
 
-type Row = Verdict & { id: string; name?: string };
+type Row = HealthVerdict & { id: string; name?: string };
 
 const QUIET: readonly Health[] = ['working', 'unverified', 'healthy'];
 

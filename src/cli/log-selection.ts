@@ -17,7 +17,7 @@ export interface Selection extends CallFilter {
 export function addSelectionOptions(command: Command): Command {
   return command
     .addOption(workspaceOption())
-    .option('--text <words>', 'only calls whose tool, agent or telling argument has these words')
+    .option('--text <words>', 'only calls whose tool, agent or main argument has these words')
     .option('--agent <name>', 'only calls of this agent')
     .option('--helper <name>', 'only calls to this helper')
     .option('--session <id>', 'only calls of this session')

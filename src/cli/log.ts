@@ -30,7 +30,7 @@ export function addLogCommand(program: Command): void {
 const localTime = (at: number) => new Date(at).toLocaleString('sv');
 
 function lineOf(record: CallRecord): string {
-  const { call_id, agent, name, telling, times, duration_ms: ms } = summarize(record);
+  const { call_id, agent, name, mainArgument, times, duration_ms: ms } = summarize(record);
   const refusal = record.state === 'cancelled' ? record.decision?.verdict : undefined;
   const verdict = record.health ?? refusal ?? record.state;
   const duration = ms === null ? '' : ms < 1000 ? `${ms} ms` : `${(ms / 1000).toFixed(1)} s`;
@@ -41,7 +41,7 @@ function lineOf(record: CallRecord): string {
     duration.padStart(8),
     agent,
     name,
-    telling,
+    mainArgument,
   ];
   return visibleText(columns.join('  ').trimEnd());
 }

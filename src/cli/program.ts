@@ -10,6 +10,7 @@ import { addReconcileCommand } from './reconcile';
 import { addRecordCommands } from './records';
 import { addServeCommand } from './serve';
 import { addStatusCommand } from './status';
+import { messageOf } from '../errors/caught';
 
 export { openPrivateHost } from './terminal-host';
 
@@ -38,8 +39,7 @@ export async function main(argv: string[]): Promise<void> {
   try {
     await program.parseAsync(argv);
   } catch (error) {
-    const message = error instanceof Error ? error.message : String(error);
-    process.stderr.write(`callkeeper: ${visibleText(message, { multiline: true })}\n`);
+    process.stderr.write(`callkeeper: ${visibleText(messageOf(error), { multiline: true })}\n`);
     process.exitCode = 1;
   }
 }

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { visibleText } from '../text/visible-text';
 import {
-  describeFault,
+  describeJournalFault,
   journalOf,
   journalsIn,
   type Verification,
@@ -44,7 +44,7 @@ function describe(
   { folder, fault, entries, segments, head, notes }: Verification,
   savedHead?: string,
 ): string {
-  if (fault) return `The journal in ${folder} is NOT whole.\n${describeFault(fault)}`;
+  if (fault) return `The journal in ${folder} is NOT whole.\n${describeJournalFault(fault)}`;
   if (entries === 0) return `Nothing is recorded in ${folder} yet.`;
   return [
     `The journal in ${folder} is whole: ${entries} entries in ${segments} ${segments === 1 ? 'segment' : 'segments'}.`,

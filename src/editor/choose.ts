@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
-import { inform, messageOf } from './notices';
+import { inform } from './notices';
 import { plainLabel, plainLine, plainMessage } from './plain-text';
+import { messageOf } from '../errors/caught';
 
 /** A row of a quick-pick. Its texts are shown as plain text. */
 export interface Option<Value> {

@@ -5,9 +5,9 @@ import { showGrants } from './approvals/grants';
 import type { Questions } from './approvals/questions';
 import { idOf, type Subject } from './choose';
 import type { ConfigAcceptance } from './config/acceptance';
-import { openConfig } from './config/open-config';
+import { showConfigFile } from './config/open-config';
 import { deleteSecret, setSecret } from './config/secrets';
-import { onHelper, reportStart, signIn } from './helpers/helper-commands';
+import { onHelper, reportStart, signInWithProgress } from './helpers/helper-commands';
 import type { HelperOutputs } from './helpers/helper-outputs';
 import { anyJob, cancelJob, showJobs } from './jobs/job-commands';
 import type { JobOutput } from './jobs/job-output';
@@ -58,10 +58,10 @@ function commandsOf(parts: Parts): Record<string, (subject: Subject) => unknown>
       helpers.showTail(name);
       outputs.of(name).show();
     }),
-    signIn: onHelper(helpers, 'Sign In to Helper', (name) => signIn(helpers, name)),
+    signIn: onHelper(helpers, 'Sign In to Helper', (name) => signInWithProgress(helpers, name)),
 
-    openConfig: () => openConfig(config, 'workspace'),
-    openUserConfig: () => openConfig(config, 'user'),
+    openConfig: () => showConfigFile(config, 'workspace'),
+    openUserConfig: () => showConfigFile(config, 'user'),
     reviewConfig: () => acceptance.review(),
     setSecret: (subject) => setSecret(secrets, idOf(subject)),
     deleteSecret: () => deleteSecret(secrets),
@@ -74,7 +74,7 @@ function commandsOf(parts: Parts): Record<string, (subject: Subject) => unknown>
     verifyJournal: async () => (await journal()).showVerification(host),
     exportRecords: async () => (await journal()).exportHistory(host, history),
     moveReadingKey: async () => (await keys()).moveReadingKey(history),
-    unlockHistory: async () => (await keys()).unlockHistory(history),
+    unlockHistory: async () => (await keys()).unlockFromBackup(history),
 
     openWalkthrough: () => openWalkthrough(context),
     tryApproval: () => tryApproval(host),

@@ -1,10 +1,11 @@
 import * as vscode from 'vscode';
 import { AlreadyListening } from '../gateway/gateway';
 import type { Host } from '../host';
-import { messageOf, notify, reportingFailure, running } from './notices';
+import { notify, reportingFailure, commandAction } from './notices';
 import { plainBlock } from './plain-text';
 import { NEEDS_A_PERSON, statusItem } from './status-item';
 import { openWorkbench, type Workbench } from './workbench';
+import { messageOf } from '../errors/caught';
 
 /** The window's one host. It is opened anew when the workspace's folders change, and on request. */
 export class Lifetime {
@@ -70,7 +71,7 @@ export class Lifetime {
     this.show('$(error) Callkeeper', text);
     this.item.backgroundColor = NEEDS_A_PERSON;
     this.item.command = 'callkeeper.restartHost';
-    notify({ level: 'error', text, buttons: { 'Try Again': running('callkeeper.restartHost') } });
+    notify({ level: 'error', text, buttons: { 'Try Again': commandAction('callkeeper.restartHost') } });
   }
 
   private show(text: string, tooltip: string): void {

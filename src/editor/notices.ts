@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { plainMessage } from './plain-text';
+import { messageOf } from '../errors/caught';
 
 /** What a notification offers: each button's title, and what it does. */
 export type Buttons = Record<string, () => unknown>;
@@ -28,10 +29,6 @@ export function inform(text: string, buttons?: Buttons): void {
   notify({ level: 'info', text, buttons });
 }
 
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}
-
 /** VS Code would show a command's error itself, but with any links in it live. */
 export async function reportingFailure(action: () => unknown): Promise<void> {
   try {
@@ -42,12 +39,12 @@ export async function reportingFailure(action: () => unknown): Promise<void> {
 }
 
 /** A button that runs a command. */
-export function running(command: string, ...args: unknown[]): () => unknown {
+export function commandAction(command: string, ...args: unknown[]): () => unknown {
   return () => vscode.commands.executeCommand(command, ...args);
 }
 
 /** Asks in a modal dialog, and resolves with the button that was pressed. */
-export async function confirm<Button extends string>(
+export async function confirmModal<Button extends string>(
   question: string,
   detail: string,
   ...buttons: Button[]

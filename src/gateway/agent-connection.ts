@@ -45,7 +45,7 @@ export class AgentConnection {
     private readonly parts: HostParts,
     readonly session: AgentSession,
     readonly routes: ResourceRoutes,
-    readonly wire: AgentTransport,
+    readonly transport: AgentTransport,
   ) {
     this.offered = parts.catalog.view(session).definitions;
   }
@@ -70,7 +70,7 @@ export class AgentConnection {
     this.era = 'modern';
     const subscribe = () => this.subscribe(key, uris).catch(() => undefined);
     void subscribe();
-    this.replay(uris);
+    this.notifyIfEnded(uris);
     if (uris.every((uri) => jobIdIn(uri) ?? this.routes.known(uri))) return;
     // The URI may belong to a helper whose catalog has not been read yet.
     for (const listing of this.parts.helpers.listings())
@@ -85,10 +85,10 @@ export class AgentConnection {
   }
 
   /** A subscriber may come after the job has ended, and would then wait for ever. */
-  replay(uris: readonly string[]): void {
+  notifyIfEnded(uris: readonly string[]): void {
     for (const uri of uris) {
       const id = jobIdIn(uri);
-      if (id && this.parts.calls.jobs.get(id)?.status === 'ended') this.tellOfEnd(uri);
+      if (id && this.parts.calls.jobs.get(id)?.status === 'ended') this.notifyJobEnded(uri);
     }
   }
 
@@ -98,7 +98,7 @@ export class AgentConnection {
 
   jobEnded({ uri, sessionId }: Job): void {
     const pushed = this.era === 'legacy' && sessionId === this.session.id;
-    if (pushed || this.subscribed().some((made) => made.uri === uri)) this.tellOfEnd(uri);
+    if (pushed || this.subscribed().some((made) => made.uri === uri)) this.notifyJobEnded(uri);
   }
 
   listChanged(list: 'tools' | 'prompts' | 'resources'): void {
@@ -111,8 +111,8 @@ export class AgentConnection {
   }
 
   /** A helper's notification that belongs to no request. */
-  fromHelper(helper: string, method: string, params: Params): void {
-    if (!this.session.sees(helper) || this.wire.congested()) return;
+  forwardNotification(helper: string, method: string, params: Params): void {
+    if (!this.session.sees(helper) || this.transport.congested()) return;
     if (method === 'notifications/message') {
       if (this.era === 'legacy' && reachesLevel(params.level, this.logLevel ?? 'debug'))
         this.push(method, params);
@@ -138,7 +138,7 @@ export class AgentConnection {
   }
 
   /** A job ends once, and few agents unsubscribe, so their subscriptions would only pile up. */
-  private tellOfEnd(jobUri: string): void {
+  private notifyJobEnded(jobUri: string): void {
     this.push(UPDATED, { uri: jobUri });
     this.unsubscribe(jobUri);
   }
@@ -148,7 +148,7 @@ export class AgentConnection {
   }
 
   private push(method: string, params?: Params): void {
-    if (this.era && !this.closed) this.wire.push(method, params);
+    if (this.era && !this.closed) this.transport.push(method, params);
   }
 }
 

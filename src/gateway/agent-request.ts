@@ -18,21 +18,25 @@ export interface AgentRequest {
   readonly acceptsTask: boolean;
 }
 
-export type Work = (exchange: AgentRequest) => Promise<Result>;
+export type RequestHandler = (exchange: AgentRequest) => Promise<Result>;
 
 /** One JSON-RPC request of an agent, while it is open. */
-export interface Leg extends Pick<ServerContext['mcpReq'], 'id' | '_meta' | 'notify'> {
+export interface OpenRequest extends Pick<ServerContext['mcpReq'], 'id' | '_meta' | 'notify'> {
   readonly signal: Signal;
 }
 
-export function metaOf({ _meta }: Leg): Params | undefined {
+export function metaOf({ _meta }: OpenRequest): Params | undefined {
   if (!_meta) return undefined;
   const { progressToken, ...meta } = _meta;
   return meta;
 }
 
 /** Returns how to stop forwarding. */
-export function forwardCancel(connection: AgentConnection, { signal }: Leg, cancel: Stopper): () => void {
+export function forwardCancel(
+  connection: AgentConnection,
+  { signal }: OpenRequest,
+  cancel: Stopper,
+): () => void {
   const forward = () => {
     if (!connection.closed) cancel.abort();
   };
@@ -42,11 +46,20 @@ export function forwardCancel(connection: AgentConnection, { signal }: Leg, canc
 }
 
 /** A notification that is lost with its connection fails nothing else. */
-export function notifyDuring(connection: AgentConnection, leg: Leg, method: string, params: Params): void {
-  if (!connection.wire.congested()) leg.notify({ method, params }).catch(() => undefined);
+export function notifyDuring(
+  connection: AgentConnection,
+  leg: OpenRequest,
+  method: string,
+  params: Params,
+): void {
+  if (!connection.transport.congested()) leg.notify({ method, params }).catch(() => undefined);
 }
 
-export function sendProgress(connection: AgentConnection, leg: Leg | undefined, progress: Progress): void {
+export function sendProgress(
+  connection: AgentConnection,
+  leg: OpenRequest | undefined,
+  progress: Progress,
+): void {
   const progressToken = leg?._meta?.progressToken;
   if (!leg || progressToken === undefined) return;
   notifyDuring(connection, leg, 'notifications/progress', { ...progress, progressToken });

@@ -7,7 +7,7 @@ import {
 } from '@modelcontextprotocol/server';
 import type * as z from 'zod';
 import { LEGACY_REVISIONS, type Era } from '../mcp/protocol';
-import type { Work } from './agent-request';
+import type { RequestHandler } from './agent-request';
 import { capabilitiesOf, INSTRUCTIONS, SERVER_INFO } from '../mcp/server-info';
 import { serveLegacy } from './legacy-request';
 import { envelopeOf } from './modern-request';
@@ -18,13 +18,13 @@ import type { AgentConnection } from './agent-connection';
 type Handler = (request: JSONRPCRequest, context: ServerContext) => Promise<Result>;
 
 /** What a method's handler works with. */
-export interface Serving {
+export interface ServerScope {
   readonly parts: HostParts;
   readonly connection: AgentConnection;
   readonly pendingInputs: PendingInputs;
 }
 
-export interface Request extends Serving {
+export interface MethodContext extends ServerScope {
   readonly server: AgentServer;
   readonly context: ServerContext;
 }
@@ -34,7 +34,7 @@ export type Method = (server: AgentServer) => void;
 export function method<Schema extends z.ZodType>(
   name: string,
   params: Schema,
-  handle: (params: z.output<Schema>, request: Request) => Result | Promise<Result>,
+  handle: (params: z.output<Schema>, request: MethodContext) => Result | Promise<Result>,
 ): Method {
   return (server) =>
     server.setRequestHandler(name, { params: params }, (given, context) =>
@@ -45,36 +45,36 @@ export function method<Schema extends z.ZodType>(
 /** The SDK's server for one connection, or for one modern HTTP request. */
 export class AgentServer extends Server {
   constructor(
-    readonly serving: Serving,
+    readonly scope: ServerScope,
     readonly era: Era,
     methods: readonly Method[],
   ) {
     super(SERVER_INFO, {
       capabilities: capabilitiesOf(era),
-      instructions: instructionsFor(serving),
+      instructions: instructionsFor(scope),
       supportedProtocolVersions: [...LEGACY_REVISIONS],
     });
-    const { parts, connection } = serving;
+    const { parts, connection } = scope;
     for (const register of methods) register(this);
     this.oninitialized = () => {
       connection.era = era;
-      connection.session.introduce(this.getClientVersion()?.name);
+      connection.session.setClientName(this.getClientVersion()?.name);
     };
     this.setNotificationHandler('notifications/roots/list_changed', () => {
       parts.helpers.rootsChanged(connection.session);
     });
   }
 
-  begin(context: ServerContext): Request {
+  begin(context: ServerContext): MethodContext {
     const client =
       this.era === 'modern' ? envelopeOf(context)[CLIENT_INFO_META_KEY] : this.getClientVersion();
-    this.serving.connection.session.beginRequest((client as { name?: unknown } | undefined)?.name);
-    return { server: this, context, ...this.serving };
+    this.scope.connection.session.beginRequest((client as { name?: unknown } | undefined)?.name);
+    return { server: this, context, ...this.scope };
   }
 
   /** Runs work that may report progress or ask the agent something. */
-  exchange(context: ServerContext, subject: string, work: Work): Promise<Result> {
-    const { connection, pendingInputs } = this.serving;
+  serve(context: ServerContext, subject: string, work: RequestHandler): Promise<Result> {
+    const { connection, pendingInputs } = this.scope;
     if (this.era === 'legacy') return serveLegacy(this, connection, context.mcpReq, work);
     return pendingInputs.serve(connection, context, `${context.mcpReq.method} ${subject}`, work);
   }
@@ -85,7 +85,7 @@ export class AgentServer extends Server {
   }
 }
 
-function instructionsFor({ parts, connection: { session } }: Serving): string {
+function instructionsFor({ parts, connection: { session } }: ServerScope): string {
   const helpers = Object.keys(parts.config().mcpServers).filter((helper) => session.sees(helper));
   const sections = helpers.flatMap((helper) => {
     const text = parts.helpers.instructions(helper);

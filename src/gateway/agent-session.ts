@@ -27,7 +27,7 @@ export class AgentSession implements Session {
   private readonly ending = new AbortController();
   readonly ended = this.ending.signal;
   private claimedName: string | undefined;
-  private setUp: AgentProfile | undefined;
+  private storedProfile: AgentProfile | undefined;
   private fresh = false;
 
   constructor(private readonly options: SessionOptions) {
@@ -38,19 +38,19 @@ export class AgentSession implements Session {
   }
 
   get agent(): string {
-    return this.claimedName ?? this.setUp?.label ?? 'unnamed agent';
+    return this.claimedName ?? this.storedProfile?.label ?? 'unnamed agent';
   }
 
   get profile(): string | undefined {
-    return this.setUp?.id;
+    return this.storedProfile?.id;
   }
 
   get asksItself(): boolean {
-    return this.setUp?.asksItself === true;
+    return this.storedProfile?.asksItself === true;
   }
 
   offers(group: BuiltinGroup): boolean {
-    return (this.helper === undefined || group === 'jobs') && (this.setUp?.builtins[group] ?? true);
+    return (this.helper === undefined || group === 'jobs') && (this.storedProfile?.builtins[group] ?? true);
   }
 
   sees(helper: string): boolean {
@@ -60,7 +60,7 @@ export class AgentSession implements Session {
   /** Called for each request: HTTP clients that share a token share the session, each under its own name. */
   beginRequest(clientName: unknown): void {
     this.checkProfile();
-    this.introduce(clientName);
+    this.setClientName(clientName);
   }
 
   /** A changed or removed profile holds at once. */
@@ -75,13 +75,13 @@ export class AgentSession implements Session {
   refresh(): void {
     const { token, profiles } = this.options;
     try {
-      this.setUp = token === undefined ? undefined : profiles.byToken(token);
+      this.storedProfile = token === undefined ? undefined : profiles.byToken(token);
     } catch {
-      this.setUp = undefined; // A damaged profile vouches for nobody.
+      this.storedProfile = undefined; // A damaged profile vouches for nobody.
     }
   }
 
-  introduce(name: unknown): void {
+  setClientName(name: unknown): void {
     const claimed = typeof name === 'string' ? name.slice(0, LONGEST_NAME) : '';
     if (claimed === '' || claimed === this.claimedName) return;
     this.claimedName = claimed;
@@ -89,7 +89,7 @@ export class AgentSession implements Session {
   }
 
   /** This session as one of its HTTP clients sees it: that client can leave while the others stay. */
-  until(ended: AbortSignal): Session {
+  withEndSignal(ended: AbortSignal): Session {
     const { id, agent, profile, asksItself, folder } = this;
     return { id, agent, profile, asksItself, folder, ended, offers: (group) => this.offers(group) };
   }

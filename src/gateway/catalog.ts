@@ -10,7 +10,7 @@ export interface Viewer {
   offers(group: BuiltinGroup): boolean;
 }
 
-export interface View {
+export interface ToolView {
   readonly tools: ReadonlyMap<string, Tool>;
   readonly definitions: readonly ToolDefinition[];
 }
@@ -25,7 +25,7 @@ interface Snapshot {
   readonly config: Config;
   readonly helperTools: readonly Tool[];
   readonly switchedOn: ReadonlyMap<string, Tool>;
-  readonly views: Map<number | string, View>;
+  readonly views: Map<number | string, ToolView>;
 }
 
 const GROUPS: readonly BuiltinGroup[] = ['shell', 'jobs', 'files'];
@@ -46,7 +46,7 @@ export class Catalog {
     return this.current().switchedOn.get(name);
   }
 
-  view(viewer: Viewer): View {
+  view(viewer: Viewer): ToolView {
     const { switchedOn, views } = this.current();
     const offers = GROUPS.reduce((bits, group) => bits * 2 + Number(viewer.offers(group)), 0);
     const key = viewer.helper === undefined ? offers : `${offers} ${viewer.helper}`;
@@ -82,7 +82,7 @@ export function isSwitchedOn(tool: Tool, config: Config): boolean {
   return !isIn(helper.disabledTools) && (!helper.enabledTools || isIn(helper.enabledTools));
 }
 
-function viewOf(offered: readonly Tool[], ownNames: boolean): View {
+function viewOf(offered: readonly Tool[], ownNames: boolean): ToolView {
   const tools = new Map<string, Tool>();
   for (const tool of offered) {
     // A job tool keeps its name, which promoted results mention. A helper's namesake keeps its prefix.

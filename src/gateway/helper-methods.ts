@@ -8,20 +8,20 @@ import {
 } from '@modelcontextprotocol/server';
 import * as z from 'zod';
 import { LOG_LEVELS } from '../mcp/protocol';
-import { unlessAborted, within } from '../helpers/waiting';
+import { unlessAborted, within } from '../async/waiting';
 import { NO_AGENT } from '../contracts/session';
-import { method, type Request } from './agent-server';
+import { method, type MethodContext } from './agent-server';
 import type { AgentRequest } from './agent-request';
 import { jobIdIn, type Params } from './agent-connection';
 import type { Route } from './resource-routes';
-import { blockFor, hasLinks } from './revisions';
+import { downgradeBlock, hasLinks } from './revisions';
 
 // Prompts, resources, completion and logging. None of them is a call, so none is approved or recorded.
 
 const nothing = z.object({});
 const withUri = z.looseObject({ uri: z.string() });
 
-function forward({ parts, context }: Request, helper: string, params: Params, exchange: AgentRequest) {
+function forward({ parts, context }: MethodContext, helper: string, params: Params, exchange: AgentRequest) {
   const { session, agent, signal, onProgress: progress, meta } = exchange;
   const { method } = context.mcpReq;
   return parts.helpers.request(
@@ -33,12 +33,12 @@ function forward({ parts, context }: Request, helper: string, params: Params, ex
 }
 
 /** Waits for a helper's first start. Unlike a call, such a request cannot go on as a job. */
-async function withinHold({ parts, context }: Request, start: Promise<unknown>): Promise<void> {
+async function withinHold({ parts, context }: MethodContext, start: Promise<unknown>): Promise<void> {
   const holdMs = parts.config().jobs.callPromoteSeconds * 1000;
   await unlessAborted(context.mcpReq.signal, within(holdMs, start)).catch(() => undefined);
 }
 
-function promptsFor({ parts, connection: { session } }: Request) {
+function promptsFor({ parts, connection: { session } }: MethodContext) {
   return parts.helpers
     .prompts()
     .filter(({ helper }) => session.sees(helper))
@@ -48,19 +48,19 @@ function promptsFor({ parts, connection: { session } }: Request) {
     }));
 }
 
-async function findPrompt(name: string, request: Request): Promise<{ helper: string; name: string }> {
+async function findPrompt(name: string, request: MethodContext): Promise<{ helper: string; name: string }> {
   const { helper } = request.connection.session;
   if (helper !== undefined) return { helper, name };
   const find = () => promptsFor(request).find((offered) => offered.name === name);
-  const expected = find() ? undefined : request.parts.helpers.expect(name);
+  const expected = find() ? undefined : request.parts.helpers.pendingTool(name);
   if (expected) await withinHold(request, expected.listed());
   const prompt = find();
   if (prompt) return { helper: prompt.helper, name: prompt.definition.name };
   const unknown = `There is no prompt named "${name}". List the prompts again.`;
-  throw new ProtocolError(INVALID_PARAMS, expected?.absence() ?? unknown);
+  throw new ProtocolError(INVALID_PARAMS, expected?.whyUnavailable() ?? unknown);
 }
 
-async function findResource(uri: string, request: Request): Promise<Route> {
+async function findResource(uri: string, request: MethodContext): Promise<Route> {
   const { helpers } = request.parts;
   const { routes } = request.connection;
   const listedByOne = (listing: Promise<void>) =>
@@ -78,13 +78,13 @@ const listPrompts = method('prompts/list', nothing, async (_, request) => {
 });
 
 const getPrompt = method('prompts/get', z.looseObject({ name: z.string() }), (params, request) =>
-  request.server.exchange(request.context, params.name, async (exchange) => {
+  request.server.serve(request.context, params.name, async (exchange) => {
     const { helper, name } = await findPrompt(params.name, request);
     const result = await forward(request, helper, { ...params, name }, exchange);
     if (hasLinks(exchange.revision)) return result;
     const messages = (result as GetPromptResult).messages.map((message) => ({
       ...message,
-      content: blockFor(exchange.revision, message.content),
+      content: downgradeBlock(exchange.revision, message.content),
     }));
     return { ...result, messages };
   }),
@@ -115,7 +115,7 @@ const readResource = method('resources/read', withUri, async (params, request) =
     if (text === undefined) throw new ResourceNotFoundError(uri);
     return { contents: [{ uri, mimeType: 'text/plain', text }] };
   }
-  return request.server.exchange(request.context, uri, async (exchange) => {
+  return request.server.serve(request.context, uri, async (exchange) => {
     const route = await findResource(uri, request);
     const result = await forward(request, route.helper, { ...params, uri: route.uri }, exchange);
     if (route.uri === uri) return result;
@@ -163,7 +163,7 @@ export const legacyMethods = [
       connection.unsubscribe(uri);
       throw error;
     });
-    setImmediate(() => connection.replay([uri]));
+    setImmediate(() => connection.notifyIfEnded([uri]));
     return {};
   }),
   method('resources/unsubscribe', withUri, ({ uri }, { connection }) => {

@@ -3,9 +3,16 @@ import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
 import type { AgentLink, AgentQuestion, Session } from '../contracts/session';
 import { Stopper } from '../contracts/signal';
-import { forwardCancel, metaOf, notifyDuring, sendProgress, type Leg, type Work } from './agent-request';
+import {
+  forwardCancel,
+  metaOf,
+  notifyDuring,
+  sendProgress,
+  type OpenRequest,
+  type RequestHandler,
+} from './agent-request';
 import type { Params, AgentConnection } from './agent-connection';
-import { declares, reachesLevel } from './revisions';
+import { hasCapability, reachesLevel } from './revisions';
 
 const anyResult = z.looseObject({});
 // Whoever asks owns the deadline, so the SDK's 60 s gives way to the longest that a timer can hold.
@@ -15,10 +22,10 @@ const NO_TIMEOUT = 2 ** 31 - 1;
 export async function serveLegacy(
   server: Server,
   connection: AgentConnection,
-  leg: Leg,
-  work: Work,
+  leg: OpenRequest,
+  work: RequestHandler,
 ): Promise<Result> {
-  const session = connection.wire.caller?.() ?? connection.session;
+  const session = connection.transport.caller?.() ?? connection.session;
   const agent = new LegacyLink(server, connection, session, leg);
   const cancel = new Stopper();
   const stopForwarding = forwardCancel(connection, leg, cancel);
@@ -45,7 +52,7 @@ class LegacyLink implements AgentLink {
     private readonly connection: AgentConnection,
     private readonly session: Session,
     /** Unset once the reply has gone. A job's questions then travel outside any request. */
-    public open: Leg | undefined,
+    public open: OpenRequest | undefined,
   ) {}
 
   get logLevel(): string | undefined {
@@ -55,8 +62,8 @@ class LegacyLink implements AgentLink {
   canAnswer(method: AgentQuestion, params?: Params): boolean {
     const { server, connection, session, open } = this;
     const reachable =
-      !connection.closed && !session.ended.aborted && (open !== undefined || connection.wire.canPush());
-    return reachable && declares(server.getClientCapabilities() ?? {}, method, params);
+      !connection.closed && !session.ended.aborted && (open !== undefined || connection.transport.canPush());
+    return reachable && hasCapability(server.getClientCapabilities() ?? {}, method, params);
   }
 
   ask(method: AgentQuestion, given: Params, signal: AbortSignal): Promise<Params> {
@@ -71,6 +78,7 @@ class LegacyLink implements AgentLink {
     if (method === 'notifications/message' && !reachesLevel(params.level, connection.logLevel ?? 'debug'))
       return;
     if (open) notifyDuring(connection, open, method, params);
-    else if (!connection.closed && !connection.wire.congested()) connection.wire.push(method, params);
+    else if (!connection.closed && !connection.transport.congested())
+      connection.transport.push(method, params);
   }
 }

@@ -7,10 +7,17 @@ import {
 import { MODERN_REVISION, TASKS_EXTENSION } from '../mcp/protocol';
 import type { AgentLink, AgentQuestion } from '../contracts/session';
 import { Stopper } from '../contracts/signal';
-import { forwardCancel, metaOf, notifyDuring, sendProgress, type Leg, type Work } from './agent-request';
+import {
+  forwardCancel,
+  metaOf,
+  notifyDuring,
+  sendProgress,
+  type OpenRequest,
+  type RequestHandler,
+} from './agent-request';
 import type { Params, AgentConnection } from './agent-connection';
 import { InputRequests } from './input-requests';
-import { declares, reachesLevel, type AgentCapabilities } from './revisions';
+import { hasCapability, reachesLevel, type AgentCapabilities } from './revisions';
 
 export const envelopeOf = ({ mcpReq }: ServerContext): Params => ({ ...mcpReq.envelope });
 
@@ -20,24 +27,24 @@ const capabilitiesIn = (context: ServerContext) =>
 export const declaresTasks = (context: ServerContext) =>
   capabilitiesIn(context).extensions?.[TASKS_EXTENSION] !== undefined;
 
-export type Turn = { result: Result } | { inputRequests: Params };
+export type RoundResult = { result: Result } | { inputRequests: Params };
 
 /**
  * Serves an agent of 2026-07-28, which cannot be sent a request. A question ends its request, and it
  * answers by repeating that request. The work is started once, and goes on across these legs.
  */
-export class ModernExchange implements AgentLink {
+export class ModernRequest implements AgentLink {
   readonly questions: InputRequests;
   readonly logLevel: string | undefined;
   private readonly capabilities: AgentCapabilities;
   private readonly cancel = new Stopper();
   private readonly outcome: Promise<Result>;
-  private leg: Leg | undefined;
+  private leg: OpenRequest | undefined;
 
   constructor(
     private readonly connection: AgentConnection,
     first: ServerContext,
-    work: Work,
+    work: RequestHandler,
   ) {
     this.leg = first.mcpReq;
     this.questions = new InputRequests(first.mcpReq.inputResponses);
@@ -57,12 +64,12 @@ export class ModernExchange implements AgentLink {
   }
 
   /** Runs one leg, until the work has a result or a question. */
-  async turn({ mcpReq: leg }: ServerContext): Promise<Turn> {
+  async runRound({ mcpReq: leg }: ServerContext): Promise<RoundResult> {
     this.leg = leg;
     const stopForwarding = forwardCancel(this.connection, leg, this.cancel);
     this.questions.answer(leg.inputResponses);
     try {
-      return await new Promise<Turn>((resolve, reject) => {
+      return await new Promise<RoundResult>((resolve, reject) => {
         this.outcome.then((result) => resolve({ result }), reject);
         // The delay gathers questions that are asked together into one round trip.
         this.questions.onAsked = () =>
@@ -84,7 +91,9 @@ export class ModernExchange implements AgentLink {
   }
 
   canAnswer(method: AgentQuestion, params?: Params): boolean {
-    return !this.questions.closed && !this.connection.closed && declares(this.capabilities, method, params);
+    return (
+      !this.questions.closed && !this.connection.closed && hasCapability(this.capabilities, method, params)
+    );
   }
 
   ask(method: AgentQuestion, params: Params, signal: AbortSignal, key?: string): Promise<Params> {

@@ -1,7 +1,7 @@
 import { INVALID_PARAMS, ProtocolError, type Result, type ServerContext } from '@modelcontextprotocol/server';
 import { randomUUID } from 'node:crypto';
-import type { Work } from './agent-request';
-import { ModernExchange } from './modern-request';
+import type { RequestHandler } from './agent-request';
+import { ModernRequest } from './modern-request';
 import type { HostParts } from './parts';
 import type { AgentConnection } from './agent-connection';
 import type { InputRequests } from './input-requests';
@@ -9,7 +9,7 @@ import type { InputRequests } from './input-requests';
 interface Parked {
   /** The method and the name or URI, which the retry must repeat. */
   readonly subject: string;
-  readonly exchange: ModernExchange;
+  readonly exchange: ModernRequest;
   readonly expiry: NodeJS.Timeout;
 }
 
@@ -32,14 +32,14 @@ export class PendingInputs {
     connection: AgentConnection,
     context: ServerContext,
     subject: string,
-    work: Work,
+    work: RequestHandler,
   ): Promise<Result> {
     const state = context.mcpReq.requestState<unknown>();
     const exchange =
-      state === undefined ? new ModernExchange(connection, context, work) : this.take(state, subject);
+      state === undefined ? new ModernRequest(connection, context, work) : this.take(state, subject);
     let kept = false;
     try {
-      const turn = await exchange.turn(context);
+      const turn = await exchange.runRound(context);
       if ('inputRequests' in turn) {
         kept = !context.mcpReq.signal.aborted;
         return { resultType: 'input_required', ...turn, requestState: kept && this.park(subject, exchange) };
@@ -68,13 +68,13 @@ export class PendingInputs {
     this.tasks.clear();
   }
 
-  private keepForTask(taskId: string, { questions }: ModernExchange): boolean {
+  private keepForTask(taskId: string, { questions }: ModernRequest): boolean {
     if ((this.parts.calls.jobs.get(taskId)?.status ?? 'ended') === 'ended') return false;
     this.tasks.set(taskId, questions);
     return true;
   }
 
-  private park(subject: string, exchange: ModernExchange): string {
+  private park(subject: string, exchange: ModernRequest): string {
     const { callIdleSeconds, callsInFlight } = this.parts.config().limits;
     const [oldest] = this.parked.keys();
     if (oldest && this.parked.size >= callsInFlight) this.drop(oldest, 'The agent left too many unanswered.');
@@ -84,7 +84,7 @@ export class PendingInputs {
     return state;
   }
 
-  private take(state: unknown, subject: string): ModernExchange {
+  private take(state: unknown, subject: string): ModernRequest {
     const parked = this.parked.get(state as string);
     if (parked?.subject !== subject) throw new ProtocolError(INVALID_PARAMS, NOT_PARKED);
     clearTimeout(parked.expiry);

@@ -9,7 +9,7 @@ const FIRST_WITH_LINKS = '2025-06-18';
 export const hasLinks = (revision: string) => revision >= FIRST_WITH_LINKS;
 
 /** An agent rejects a whole result over one block that its revision lacks, so that block is recast. */
-export function blockFor(revision: string, block: ContentBlock): ContentBlock {
+export function downgradeBlock(revision: string, block: ContentBlock): ContentBlock {
   const { annotations } = block;
   if (block.type === 'resource_link' && !hasLinks(revision)) {
     const about = block.description ? ` (${block.description})` : '';
@@ -29,7 +29,7 @@ export interface AgentCapabilities {
   readonly extensions?: Record<string, unknown>;
 }
 
-export function declares(
+export function hasCapability(
   { roots, sampling, elicitation }: AgentCapabilities,
   method: AgentQuestion,
   params: Record<string, unknown> = {},

@@ -22,7 +22,7 @@ export class SessionRegistry {
       const connections = this.connections().filter(
         ({ session }) => (sessionId ?? session.id) === session.id,
       );
-      for (const connection of connections) connection.fromHelper(helper, method, params);
+      for (const connection of connections) connection.forwardNotification(helper, method, params);
     });
     calls.jobs.on('promoted', (job) =>
       this.connections().forEach((connection) => connection.jobPromoted(job)),
@@ -64,7 +64,7 @@ export class SessionRegistry {
   refresh(): void {
     for (const { session } of this.served) session.refresh();
     for (const connection of this.connections()) {
-      connection.wire.reconfigured?.();
+      connection.transport.reconfigured?.();
       connection.listChanged('tools');
     }
   }

@@ -8,12 +8,12 @@ import * as z from 'zod';
 import { TASKS_EXTENSION } from '../mcp/protocol';
 import type { Job } from '../contracts/job';
 import type { ToolResult } from '../contracts/tool';
-import { method, type AgentServer, type Request } from './agent-server';
+import { method, type AgentServer, type MethodContext } from './agent-server';
 import type { AgentRequest } from './agent-request';
 import { RECEIVED_AT } from './socket/hello';
 import { declaresTasks } from './modern-request';
 import type { Params } from './agent-connection';
-import { blockFor, hasLinks } from './revisions';
+import { downgradeBlock, hasLinks } from './revisions';
 import { detailedTask, jobOfTask, taskOf } from './tasks';
 
 /** An agent can write that date too, and a job's age is shown to the user. */
@@ -35,7 +35,7 @@ const callSchema = z.object({ name: z.string(), arguments: object.nullish() });
 export type CallParams = z.infer<typeof callSchema>;
 
 const callTool = method('tools/call', callSchema, (params, { server, context }) =>
-  server.exchange(context, params.name, (exchange) => answerCall(params, server, exchange)),
+  server.serve(context, params.name, (exchange) => answerCall(params, server, exchange)),
 );
 
 export async function answerCall(
@@ -43,12 +43,12 @@ export async function answerCall(
   server: AgentServer,
   exchange: AgentRequest,
 ): Promise<Result> {
-  const { parts, connection } = server.serving;
+  const { parts, connection } = server.scope;
   const { session, agent, signal, onProgress, revision } = exchange;
   const { receivedAt, meta } = receiptOf(exchange.meta);
   const find = () => parts.catalog.view(connection.session).tools.get(name);
   let tool = find();
-  const expected = tool ? undefined : parts.helpers.expect(name, connection.session.helper);
+  const expected = tool ? undefined : parts.helpers.pendingTool(name, connection.session.helper);
   const { result, rpcError, job } = await parts.calls.call({
     session,
     name: (tool ?? expected)?.name ?? name,
@@ -80,10 +80,10 @@ function receiptOf(given: Params | undefined): { receivedAt: number; meta: Param
 function withoutNewerBlocks(result: ToolResult, revision: string, job: Job | undefined): ToolResult {
   // The text of a promoted result already gives the job's URI.
   const blocks = result.content.filter((block) => block.type !== 'resource_link' || block.uri !== job?.uri);
-  return { ...result, content: blocks.map((block) => blockFor(revision, block)) };
+  return { ...result, content: blocks.map((block) => downgradeBlock(revision, block)) };
 }
 
-function taskMethod(name: string, handle: (job: Job, request: Request) => Promise<object> | object) {
+function taskMethod(name: string, handle: (job: Job, request: MethodContext) => Promise<object> | object) {
   return method(name, z.object({ taskId: z.string() }), async ({ taskId }, request) => {
     if (!declaresTasks(request.context)) {
       const requiredCapabilities = { extensions: { [TASKS_EXTENSION]: {} } };

@@ -15,7 +15,7 @@ export const HEALTH_STATES = [
 
 export type Health = (typeof HEALTH_STATES)[number];
 
-export interface Verdict {
+export interface HealthVerdict {
   health: Health;
   reason: string;
   next: string;
@@ -33,7 +33,7 @@ const LOSSES: Record<Lost['cause'], string> = {
   host_ended: 'the host ended',
 };
 
-const verdict = (health: Health, reason: string, next: string): Verdict => ({ health, reason, next });
+const verdict = (health: Health, reason: string, next: string): HealthVerdict => ({ health, reason, next });
 const listed = (items: readonly (string | undefined)[] | undefined) =>
   items?.filter(Boolean).join(', ') || 'none';
 
@@ -41,7 +41,7 @@ const listed = (items: readonly (string | undefined)[] | undefined) =>
 export function classifyHelper({
   session,
   catalog,
-}: Pick<Evidence, 'session' | 'catalog'>): Verdict | undefined {
+}: Pick<Evidence, 'session' | 'catalog'>): HealthVerdict | undefined {
   if (session?.authorization === 'missing' || session?.authorization === 'insufficient_scope') {
     const need = session.authorization === 'missing' ? 'needs a sign-in' : 'needs a wider scope';
     const scope = session.scope ? ` with the scope ${session.scope}` : '';
@@ -85,7 +85,7 @@ export function effectOf({ effect, outcome }: Evidence): 'happened' | 'absent' |
  * The first state that applies. Given `now`, a call that has outrun a clock with no reply counts as
  * timed out; a live host records that itself, so only evidence read offline needs it.
  */
-export function classify(evidence: Evidence, now?: number): Verdict {
+export function classify(evidence: Evidence, now?: number): HealthVerdict {
   const helper = classifyHelper(evidence);
   if (helper) return helper;
 
@@ -126,7 +126,7 @@ function overdue(request: RequestEvidence, now: number | undefined): Lost | unde
   return idle ? { kind: 'lost', cause: 'idle_timeout' } : undefined;
 }
 
-function classifyLoss(evidence: Evidence, { cause }: Lost): Verdict {
+function classifyLoss(evidence: Evidence, { cause }: Lost): HealthVerdict {
   const loss = `No reply came, because ${LOSSES[cause]}`;
   if (evidence.request?.read_only)
     return verdict('tool_failed', `${loss}.`, 'It only reads, so a retry is safe.');
@@ -142,7 +142,7 @@ function classifyLoss(evidence: Evidence, { cause }: Lost): Verdict {
   }
 }
 
-function classifySuccess(evidence: Evidence, claim: string): Verdict {
+function classifySuccess(evidence: Evidence, claim: string): HealthVerdict {
   const { effect, outcome } = evidence;
   const failure = [outcome, effect].find((check) => check?.receipt?.status === 'failed');
   if (failure) {

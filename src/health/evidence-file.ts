@@ -4,9 +4,9 @@ import { BrokenFile, type Position } from '../config/problem';
 import { MiB } from '../config/schema/units';
 import { readText } from '../config/text-file';
 import { evidenceSchema, type Evidence } from './evidence';
-import { jsonIn } from './finding';
+import { tryParseJson } from '../json/values';
 
-export interface Case {
+export interface EvidenceCase {
   id: string;
   evidence: Evidence;
   /** The time at which to read its clocks. */
@@ -17,19 +17,19 @@ const FILE_BYTES = 64 * MiB;
 const caseSchema = z.extend(evidenceSchema, { now: z.optional(z.number()) });
 
 /** A file holds one call's layers, a record, `cases` of either by name, or one of these on each line. */
-export function readCases(file: string): Case[] {
+export function readCases(file: string): EvidenceCase[] {
   const text = readText(file, FILE_BYTES);
   if (text === undefined) throw new Error(`There is no file at ${file}.`);
   const lines = text.split('\n').map((line) => line.trim());
   const [first = '', ...more] = lines.filter(Boolean);
-  if (more.length === 0 || !isTable(jsonIn(first)) || !more[0]?.startsWith('{')) {
+  if (more.length === 0 || !isTable(tryParseJson(first)) || !more[0]?.startsWith('{')) {
     const parsed = parseJsonc(file, text);
     return casesIn(parsed.value, file, { file, locate: (path) => parsed.locate(path) });
   }
   return lines.flatMap((line, index) => {
     if (!line) return [];
     const position = { line: index + 1, column: 1 };
-    const value = jsonIn(line);
+    const value = tryParseJson(line);
     if (!isTable(value)) throw new BrokenFile(file, position, 'This line is not a whole JSON object.');
     return casesIn(value, `${file}:${position.line}`, { file, locate: () => position });
   });
@@ -40,7 +40,7 @@ interface Source {
   locate(path: KeyPath): Position;
 }
 
-function casesIn(value: unknown, name: string, source: Source, path: KeyPath = []): Case[] {
+function casesIn(value: unknown, name: string, source: Source, path: KeyPath = []): EvidenceCase[] {
   const broken = (at: KeyPath, cause: string) =>
     new BrokenFile(source.file, source.locate(at), at.length > 0 ? `${at.join('.')}: ${cause}` : cause);
   const { cases, evidence: recorded, call_id, health } = isTable(value) ? value : {};

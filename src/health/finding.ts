@@ -1,7 +1,7 @@
-import canonicalize from 'canonicalize';
-import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { Unrunnable } from './template';
+import { digestOf } from '../json/digest';
+import { tryParseJson } from '../json/values';
 
 /** What a verifier that ran has found. It passed if there is no fault. */
 export interface Finding {
@@ -10,26 +10,12 @@ export interface Finding {
   digest?: string;
 }
 
-export function digestOf(value: unknown): string {
-  return createHash('sha256')
-    .update(typeof value === 'string' ? value : (canonicalize(value) ?? ''))
-    .digest('hex');
-}
-
 export interface SeenText {
   text: string;
   /** The output budget ran out before the text did. */
   cut: boolean;
   /** A tool's structured content. */
   structured?: unknown;
-}
-
-export function jsonIn(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 /** JSON escapes quotes, line ends and often accents, so its strings are searched as they read. */
@@ -43,7 +29,7 @@ export function findInText(
   { contains, equals }: { contains?: string; equals?: unknown },
 ): Finding {
   const digest = digestOf(text);
-  const readings = [text, jsonIn(text), structured];
+  const readings = [text, tryParseJson(text), structured];
   const isExpected = (reading: unknown) =>
     typeof equals === 'string' && typeof reading === 'string'
       ? reading.trim() === equals.trim()

@@ -1,5 +1,5 @@
 /** What `${args.…}` and `${result.…}` stand for. */
-export interface Facts {
+export interface TemplateValues {
   args: unknown;
   result?: unknown;
 }
@@ -10,7 +10,7 @@ export class Unrunnable extends Error {}
 const PLACEHOLDER = /\$\{((?:args|result)(?:\.[^.}]+)*)\}/g;
 const WHOLE_PLACEHOLDER = new RegExp(`^${PLACEHOLDER.source}$`);
 
-function lookUp(path: string, facts: Facts): unknown {
+function lookUp(path: string, facts: TemplateValues): unknown {
   let value: unknown = facts;
   for (const key of path.split('.')) {
     const holder = value as Record<string, unknown> | null;
@@ -24,7 +24,7 @@ function lookUp(path: string, facts: Facts): unknown {
 type Place = (text: string) => string;
 
 /** Replaces each placeholder once, so that a value which looks like one stays as it is. */
-export function fill(template: string, facts: Facts, place: Place = (text) => text): string {
+export function fill(template: string, facts: TemplateValues, place: Place = (text) => text): string {
   return template.replace(PLACEHOLDER, (_, path: string) => {
     const value = lookUp(path, facts);
     if (value === null) throw new Unrunnable(`\${${path}} is null`);
@@ -33,7 +33,7 @@ export function fill(template: string, facts: Facts, place: Place = (text) => te
 }
 
 /** Fills every string in a JSON value. One that is a single placeholder keeps its value's type. */
-export function fillValue(template: unknown, facts: Facts): unknown {
+export function fillValue(template: unknown, facts: TemplateValues): unknown {
   if (typeof template === 'string') {
     const path = WHOLE_PLACEHOLDER.exec(template)?.[1];
     return path ? lookUp(path, facts) : fill(template, facts);
@@ -49,7 +49,7 @@ export function argumentsIn(template: unknown): (string | undefined)[] {
   return paths.filter(([root]) => root === 'args').map(([, name]) => name);
 }
 
-export function fillUrl(template: string, facts: Facts): URL {
+export function fillUrl(template: string, facts: TemplateValues): URL {
   const urlWith = (place: Place) => {
     const address = fill(template, facts, place);
     if (!/^https?:/i.test(address) || !URL.canParse(address))

@@ -6,8 +6,9 @@ import { firstBytes } from '../text/byte-cuts';
 import type { Processes } from '../processes/processes';
 import type { Check, Receipt } from './evidence';
 import { verifyFile } from './file-verifier';
-import { digestOf, findInText, type Finding } from './finding';
-import { fill, fillUrl, fillValue, Unrunnable, type Facts } from './template';
+import { findInText, type Finding } from './finding';
+import { fill, fillUrl, fillValue, Unrunnable, type TemplateValues } from './template';
+import { digestOf } from '../json/digest';
 
 export type Judge = (prompt: string, signal: AbortSignal) => Promise<string>;
 
@@ -37,9 +38,11 @@ export interface Invocation {
 }
 
 /** Filling a command takes the shell parser, which lies in a higher layer. */
-type Equipment = VerifierContext & { fillCommand(template: string | string[], facts: Facts): Invocation };
+type Equipment = VerifierContext & {
+  fillCommand(template: string | string[], facts: TemplateValues): Invocation;
+};
 
-export interface Inquiry extends Facts {
+export interface VerifierInput extends TemplateValues {
   /**
    * When the call's reply was lost: the time it was sent. A failure then lets the call run again, so
    * a verifier that merely broke must not be taken for one that found nothing.
@@ -51,14 +54,14 @@ type Of<Key extends string> = Extract<Verifier, Record<Key, unknown>>;
 
 const JUDGED_CHARACTERS = 16_000;
 
-export function identify(verifier: Verifier): NonNullable<Check['verifier']> {
+export function verifierIdentity(verifier: Verifier): NonNullable<Check['verifier']> {
   const kind = (['file', 'url', 'command', 'tool'] as const).find((key) => key in verifier) ?? 'judge';
   return { kind, hash: digestOf(verifier) };
 }
 
 export function runVerifier(
   verifier: Verifier,
-  inquiry: Inquiry,
+  inquiry: VerifierInput,
   verifierContext: Equipment,
 ): Promise<Receipt> {
   const seconds = verifier.timeoutSeconds ?? verifierContext.limits.verifierSeconds;
@@ -100,7 +103,7 @@ export async function receiptOf(
 
 function examine(
   verifier: Verifier,
-  inquiry: Inquiry,
+  inquiry: VerifierInput,
   verifierContext: Equipment,
   signal: AbortSignal,
 ): Promise<Finding> {
@@ -118,7 +121,7 @@ function examine(
 }
 
 /** An empty expectation is met by anything, and so would verify nothing. */
-function fillExpected(template: string | undefined, facts: Facts): string | undefined {
+function fillExpected(template: string | undefined, facts: TemplateValues): string | undefined {
   const text = template === undefined ? undefined : fill(template, facts);
   if (text === '') throw new Unrunnable('what it should look for is empty');
   return text;
@@ -126,7 +129,7 @@ function fillExpected(template: string | undefined, facts: Facts): string | unde
 
 async function verifyUrl(
   verifier: Of<'url'>,
-  inquiry: Inquiry,
+  inquiry: VerifierInput,
   { limits }: VerifierContext,
   signal: AbortSignal,
 ) {
@@ -151,7 +154,7 @@ async function verifyUrl(
 
 async function verifyCommand(
   verifier: Of<'command'>,
-  inquiry: Inquiry,
+  inquiry: VerifierInput,
   verifierContext: Equipment,
   signal: AbortSignal,
 ) {
@@ -179,7 +182,7 @@ async function verifyCommand(
 
 async function verifyTool(
   verifier: Of<'tool'>,
-  inquiry: Inquiry,
+  inquiry: VerifierInput,
   verifierContext: VerifierContext,
   signal: AbortSignal,
 ) {
@@ -199,7 +202,7 @@ async function verifyTool(
 
 async function askJudge(
   verifier: Of<'judge'>,
-  inquiry: Inquiry,
+  inquiry: VerifierInput,
   verifierContext: VerifierContext,
   signal: AbortSignal,
 ) {

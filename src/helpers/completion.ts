@@ -3,7 +3,7 @@ import { stderrExcerpt, type StderrReport } from '../processes/stderr-report';
 import type { Outcome } from '../records/events';
 import { errorResult } from '../contracts/results';
 import type { Completion, StopReason, ToolResult } from '../contracts/tool';
-import { causeOf, describeFault, type Fault } from './client/fault';
+import { causeOf, describeFault, type HelperFault } from './client/fault';
 
 const STOPS: Record<StopReason, string> = {
   cancelled: 'The call was cancelled.',
@@ -12,7 +12,7 @@ const STOPS: Record<StopReason, string> = {
   host_ended: 'Callkeeper was closing, so the call was cancelled.',
 };
 
-export interface Circumstances {
+export interface CompletionContext {
   readonly helper: string;
   readonly stderr: StderrReport | undefined;
   readonly excerptBytes: number;
@@ -25,7 +25,7 @@ export function replyOf(result: ToolResult): ReplyEvidence {
 }
 
 /** A good result stays as it is, whatever stderr did. */
-export function completionOfResult(result: ToolResult, circumstances: Circumstances): Completion {
+export function completionOfResult(result: ToolResult, circumstances: CompletionContext): Completion {
   const text = result.isError ? excerptOf(circumstances) : undefined;
   return {
     outcome: result.isError ? 'remote_failure' : 'success',
@@ -35,7 +35,7 @@ export function completionOfResult(result: ToolResult, circumstances: Circumstan
   };
 }
 
-export function completionOfFault(fault: Fault, circumstances: Circumstances): Completion {
+export function completionOfFault(fault: HelperFault, circumstances: CompletionContext): Completion {
   const { helper, stopped, stderr } = circumstances;
   const { facts } = fault;
   const reply = stopped && fault.reply.kind === 'lost' ? { ...fault.reply, cause: stopped } : fault.reply;
@@ -46,7 +46,7 @@ export function completionOfFault(fault: Fault, circumstances: Circumstances): C
     : reply.kind === 'lost'
       ? `The helper ${helper} gave no result. ${cause ?? describeFault(fault)}`
       : `The helper ${helper} gave no usable result. ${causeOf(fault)}`;
-  const excerpt = facts.lastWords ? undefined : excerptOf(circumstances);
+  const excerpt = facts.stderrTail ? undefined : excerptOf(circumstances);
   return {
     outcome: outcomeOf(reply, stopped),
     reply,
@@ -63,7 +63,7 @@ function outcomeOf(reply: ReplyEvidence, stopped: StopReason | undefined): Outco
   return reply.kind === 'lost' ? 'unknown' : 'remote_failure';
 }
 
-function excerptOf({ stderr, excerptBytes }: Circumstances): string | undefined {
+function excerptOf({ stderr, excerptBytes }: CompletionContext): string | undefined {
   if (!stderr?.stderr_bytes_seen) return undefined;
   const shared = stderr.stderr_shared ? ', shared with other calls that ran meanwhile' : '';
   const heading = `The helper's stderr${shared}:\n`;

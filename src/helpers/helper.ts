@@ -1,6 +1,5 @@
 import type { HelperConfig } from '../config/schema/helper';
 import type { Evidence } from '../health/evidence';
-import { digestOf } from '../health/finding';
 import type { Session } from '../contracts/session';
 import type { Tool, ToolDefinition } from '../contracts/tool';
 import { emptyCatalog, type CatalogCache, type ListKind } from './catalog/catalog';
@@ -14,7 +13,8 @@ import { Credentials } from './remote/credentials';
 import { statusOf, type HelperState, type HelperStatus } from './lifecycle/status';
 import { Subscriptions } from './client/subscriptions';
 import { Supervisor } from './lifecycle/supervisor';
-import { within } from './waiting';
+import { within } from '../async/waiting';
+import { digestOf } from '../json/digest';
 
 const DEBUG_MS = 600_000;
 const DEBUG_FACTOR = 16;
@@ -73,10 +73,10 @@ export class Helper {
     this.settings = settings;
     const changed = this.fingerprint() !== this.context.keeper.catalog.fingerprint;
     if (!changed && !switched) {
-      for (const supervisor of this.supervisors.keys()) supervisor.watchIdleness();
+      for (const supervisor of this.supervisors.keys()) supervisor.resetIdleTimer();
       return false;
     }
-    const wasWanted = [...this.supervisors.keys()].some(({ life }) => life.kind !== 'stopped');
+    const wasWanted = [...this.supervisors.keys()].some(({ state }) => state.kind !== 'stopped');
     const previous = [...this.supervisors.keys()];
     this.supervisors.clear();
     this.leaving = Promise.all([this.leaving, ...previous.map((supervisor) => supervisor.close())]);
@@ -135,8 +135,8 @@ export class Helper {
   }
 
   rootsChanged(session: Session): void {
-    for (const { life } of this.supervisors.keys()) {
-      if (life.kind === 'running') life.run.connection.rootsChanged(session);
+    for (const { state } of this.supervisors.keys()) {
+      if (state.kind === 'running') state.run.connection.rootsChanged(session);
     }
   }
 
@@ -161,8 +161,8 @@ export class Helper {
     if (!credentials.refusal) await this.start();
     await credentials.signIn({ ...settings, url: settings.url }, services.prompts, signal);
     await this.start();
-    for (const { life } of this.supervisors.keys())
-      if (life.kind === 'running') life.run.refreshers.tools.request();
+    for (const { state } of this.supervisors.keys())
+      if (state.kind === 'running') state.run.refreshers.tools.request();
   }
 
   debug(): void {
@@ -193,7 +193,9 @@ export class Helper {
   }
 
   private starts(): Promise<unknown>[] {
-    return [...this.supervisors.keys()].flatMap(({ life }) => (life.kind === 'starting' ? [life.ready] : []));
+    return [...this.supervisors.keys()].flatMap(({ state }) =>
+      state.kind === 'starting' ? [state.ready] : [],
+    );
   }
 
   private discover(): Promise<unknown> {
@@ -203,8 +205,8 @@ export class Helper {
 
   /** Before dispatch, only what is in good order is given: a start or a refresh may mend the rest. */
   private evidence(): Evidence {
-    for (const { life } of this.supervisors.keys()) {
-      const layers = life.kind === 'running' ? life.run.evidence() : undefined;
+    for (const { state } of this.supervisors.keys()) {
+      const layers = state.kind === 'running' ? state.run.evidence() : undefined;
       if (layers?.catalog && isFresh(layers.catalog)) return layers;
     }
     return {};

@@ -8,12 +8,12 @@ import { NO_OUTPUT } from './lifecycle/channel';
 import type { Services } from './context';
 import type { Caller } from './client/requests';
 import { pendingToolOf, type PendingTool } from './catalog/pending-tool';
-import { asFault, describeFault, Fault, refused } from './client/fault';
+import { asFault, describeFault, HelperFault, rpcFault } from './client/fault';
 import { Helper } from './helper';
 import type { Json } from '../json/values';
 import { offeredName } from './catalog/names';
 import type { HelperStatus } from './lifecycle/status';
-import { within } from './waiting';
+import { within } from '../async/waiting';
 
 export type { HelperStatus };
 
@@ -23,7 +23,7 @@ export interface Listed<List extends 'prompts' | 'resources' | 'templates'> {
   readonly definition: HelperCatalog[List][number];
 }
 
-export interface Trial {
+export interface ProbeResult {
   readonly status: HelperStatus;
   readonly tools: readonly string[];
 }
@@ -77,7 +77,7 @@ export class Helpers extends EventEmitter<HelpersEvents> {
   }
 
   /** For a name that no catalog holds. Undefined if no catalog that is still to come can hold it either. */
-  expect(name: string, onlyHelper?: string): PendingTool | undefined {
+  pendingTool(name: string, onlyHelper?: string): PendingTool | undefined {
     return pendingToolOf(this.unread(), name, onlyHelper);
   }
 
@@ -113,9 +113,7 @@ export class Helpers extends EventEmitter<HelpersEvents> {
     const signal = AbortSignal.any([abortSignalOf(caller.signal), deadline.signal]);
     const result = this.named(helper)
       .supervisorFor(caller.session)
-      .use(signal, ({ connection }) =>
-        connection.exchange({ caller: { ...caller, signal } }, method, params),
-      );
+      .use(signal, ({ connection }) => connection.forward({ caller: { ...caller, signal } }, method, params));
     const answer = await within(seconds * 1000, result).catch((error: unknown) => this.passOn(helper, error));
     if (answer) return redactor.known(answer);
     deadline.abort();
@@ -169,7 +167,7 @@ export class Helpers extends EventEmitter<HelpersEvents> {
   }
 
   /** Starts a helper that is not in the config, reads its catalog, and stops it again. */
-  async probe(name: string, settings: HelperConfig): Promise<Trial> {
+  async probe(name: string, settings: HelperConfig): Promise<ProbeResult> {
     const ignore = () => undefined;
     const services = { ...this.services, output: () => NO_OUTPUT };
     const helper = new Helper({ name, settings, services, onChange: ignore, onNotification: ignore });
@@ -242,8 +240,8 @@ export class Helpers extends EventEmitter<HelpersEvents> {
   private passOn(helper: string, error: unknown): never {
     const { redactor } = this.services;
     const fault = asFault(error);
-    if (fault.facts.rpc) throw refused(redactor.known(fault.facts.rpc));
-    throw new Fault(
+    if (fault.facts.rpc) throw rpcFault(redactor.known(fault.facts.rpc));
+    throw new HelperFault(
       redactor.text(`The helper ${helper} gave no result. ${describeFault(fault)}`),
       fault.reply,
     );

@@ -1,7 +1,7 @@
 import { isCallToolResult } from '@modelcontextprotocol/client';
 import { AjvJsonSchemaValidator } from '@modelcontextprotocol/client/validators/ajv';
 import type { ToolDefinition, ToolResult } from '../contracts/tool';
-import { broken, clip } from './client/fault';
+import { protocolError, clip } from './client/fault';
 import { isJson, type Json } from '../json/values';
 
 /** Says what is wrong with a value, if anything. */
@@ -29,10 +29,10 @@ function isPlainText(result: Json): result is ToolResult {
 export function checkedResult(given: Json, { outputSchema }: ToolDefinition): ToolResult {
   const result = given.content === undefined ? { ...given, content: [] } : given;
   if (!isPlainText(result) && !isCallToolResult(result))
-    throw broken('invalid_result', 'Its reply is not a valid tool result.');
+    throw protocolError('invalid_result', 'Its reply is not a valid tool result.');
   if (!outputSchema || result.isError) return result;
   if (result.structuredContent === undefined) {
-    throw broken(
+    throw protocolError(
       'output_schema',
       'Its result has no structured content, though the tool has an output schema.',
     );
@@ -40,6 +40,7 @@ export function checkedResult(given: Json, { outputSchema }: ToolDefinition): To
   const check = checks.get(outputSchema) ?? compileSchema(outputSchema);
   checks.set(outputSchema, check);
   const problem = check(result.structuredContent);
-  if (problem) throw broken('output_schema', `Its result breaks the tool's output schema: ${clip(problem)}.`);
+  if (problem)
+    throw protocolError('output_schema', `Its result breaks the tool's output schema: ${clip(problem)}.`);
   return result;
 }

@@ -13,13 +13,14 @@ import { isFresh } from './catalog/catalog-keeper';
 import { completionOfFault, completionOfResult, replyOf } from './completion';
 import type { HelperContext } from './context';
 import type { HelperRequest } from './client/requests';
-import { asFault, Fault, notSent, RPC } from './client/fault';
-import { namesIn } from './client/handshake';
+import { asFault, HelperFault, notSent } from './client/fault';
+import { boundedNames } from './client/handshake';
 import { asJson, type Json } from '../json/values';
 import { headersFor } from './client/param-headers';
-import { sessionWith, type Run } from './lifecycle/run';
+import { sessionAfterFault, type Run } from './lifecycle/run';
 import type { Supervisor } from './lifecycle/supervisor';
-import { unlessAborted, within } from './waiting';
+import { unlessAborted, within } from '../async/waiting';
+import { RPC } from '../mcp/error-codes';
 
 const REFRESH_WAIT_MS = 5000;
 
@@ -48,7 +49,7 @@ export async function callTool(call: ToolCall): Promise<Completion> {
   let stderr: StderrReport | undefined;
 
   async function attempt(run: Run): Promise<ToolResult> {
-    const reading = run.refreshers.tools.hurry();
+    const reading = run.refreshers.tools.flush();
     if (reading) await unlessAborted(dispatch.signal, within(REFRESH_WAIT_MS, reading));
     layers = run.evidence();
     const endCapture = run.output.captureCall();
@@ -59,7 +60,7 @@ export async function callTool(call: ToolCall): Promise<Completion> {
     }
   }
 
-  let answer: ToolResult | Fault;
+  let answer: ToolResult | HelperFault;
   try {
     answer = await supervisorFor(call.session).use(dispatch.signal, attempt);
   } catch (error) {
@@ -72,16 +73,16 @@ export async function callTool(call: ToolCall): Promise<Completion> {
     excerptBytes: context.services.config().output.agentExcerptBytes,
     stopped: dispatch.signal.aborted ? (dispatch.signal.reason as StopReason) : undefined,
   };
-  const fault = answer instanceof Fault ? answer : undefined;
+  const fault = answer instanceof HelperFault ? answer : undefined;
   const completion =
-    answer instanceof Fault
+    answer instanceof HelperFault
       ? completionOfFault(answer, circumstances)
       : completionOfResult(answer, circumstances);
 
   if (layers.catalog && !isFresh(layers.catalog)) {
     context.keeper.whenFresh((catalog) => dispatch.late({ catalog }, "The helper's tools were read again."));
   }
-  const session = sessionWith(layers.session, fault);
+  const session = sessionAfterFault(layers.session, fault);
   const missing = completion.outcome === 'success' ? undefined : (missingIn(fault) ?? exchange.missing);
   const evidence = {
     session: session && missing ? { ...session, missing_capabilities: missing } : session,
@@ -137,7 +138,7 @@ async function send(
   };
   const headers = connection.mirrorsArguments ? headersFor(definition.inputSchema, args) : undefined;
   try {
-    return await connection.exchange(exchange, 'tools/call', params, headers);
+    return await connection.forward(exchange, 'tools/call', params, headers);
   } catch (error) {
     // The helper's schema asks for other headers than the one that we hold.
     if (asFault(error).code === RPC.headerMismatch) run.refreshers.tools.request();
@@ -145,8 +146,8 @@ async function send(
   }
 }
 
-function missingIn(fault: Fault | undefined): string[] | undefined {
+function missingIn(fault: HelperFault | undefined): string[] | undefined {
   if (fault?.code !== RPC.missingCapability) return undefined;
-  const names = namesIn(Object.keys(asJson(asJson(fault.data).requiredCapabilities)));
+  const names = boundedNames(Object.keys(asJson(asJson(fault.data).requiredCapabilities)));
   return names.length > 0 ? names : ['unnamed'];
 }

@@ -1,4 +1,4 @@
-type Json = Record<string, unknown>;
+import type { Json } from './values';
 
 /** Masks `text`, and returns no more than its first `length` characters. */
 type MaskStart = (text: string, length: number) => string;

@@ -1,5 +1,12 @@
+import { orNothing } from '../errors/caught';
+
 /** A JSON object from a helper, of which nothing is known yet. */
 export type Json = Record<string, unknown>;
+
+/** Undefined if the text is not JSON. */
+export function tryParseJson(text: string): unknown {
+  return orNothing((): unknown => JSON.parse(text));
+}
 
 export function isJson(value: unknown): value is Json {
   return typeof value === 'object' && value !== null && !Array.isArray(value);

@@ -1,8 +1,8 @@
 import crossSpawn from 'cross-spawn';
 import type { ChildProcess, StdioOptions } from 'node:child_process';
 import { once } from 'node:events';
-import { statSync } from 'node:fs';
 import { identify, type Identity } from './process-table';
+import { isFolder } from '../fs/missing';
 
 /** A process could not be started. The message names the cause and the fix. */
 export class LaunchError extends Error {}
@@ -12,14 +12,6 @@ export interface Launch {
   args: readonly string[];
   cwd: string;
   env: Record<string, string>;
-}
-
-export function isFolder(path: string): boolean {
-  try {
-    return statSync(path).isDirectory();
-  } catch {
-    return false;
-  }
 }
 
 function notFound({ command, env }: Launch): string {

@@ -224,7 +224,7 @@ async function namedBy(folder: string, segment: string): Promise<Position[]> {
 }
 
 /** One sentence. */
-export function describeFault({ segment, entry, detail }: Fault): string {
+export function describeJournalFault({ segment, entry, detail }: Fault): string {
   return entry === undefined
     ? `Segment ${segment} ${detail}.`
     : `Entry ${entry} of segment ${segment} ${detail}.`;

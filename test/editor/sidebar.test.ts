@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync, renameSync, writeFileSync } from
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { workspacePaths } from '../../src/state/workspace-paths';
-import { PAGE_COMMANDS } from '../../src/editor/pages/parts';
+import { PAGE_COMMANDS } from '../../src/editor/pages/components';
 import { History } from '../../src/records/history';
 import { protect } from '../fixtures/helpers/authorization-server';
 import { remoteHelper } from '../fixtures/helpers/remote';

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import assert from 'node:assert/strict';
 import { resolveRange } from '../../src/tools/files/edit/ranges';
 import { refusePastedIds } from '../../src/tools/files/edit/change';
-import { Fault } from '../../src/tools/files/fault';
+import { FileError } from '../../src/tools/files/file-error';
 import { SeenLines } from '../../src/tools/files/seen-lines';
 import { describeRef, hasIdPrefixes, parseLineRef } from '../../src/tools/files/text/line-id';
 import { Lines } from '../../src/tools/files/text/lines';
@@ -14,7 +14,7 @@ function unlessRefused(attempt) {
   try {
     return attempt();
   } catch (error) {
-    if (!(error instanceof Fault)) throw error;
+    if (!(error instanceof FileError)) throw error;
   }
 }
 
@@ -39,7 +39,7 @@ export const lineIds = {
     // Whatever was put into the file after the view, ids aim at the very text that was viewed, or at nothing.
     const before = new Lines(Buffer.from(`${cook(viewed)}\n`));
     const sight = new SeenLines();
-    for (let line = 1; line <= before.count; line++) sight.saw(line, before.hash(line));
+    for (let line = 1; line <= before.count; line++) sight.record(line, before.hash(line));
     const [one, other, at] = paths.map((place) => 1 + (place % before.count));
     const [first, last] = [Math.min(one, other), Math.max(one, other)];
     const parts = [

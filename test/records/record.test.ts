@@ -75,6 +75,8 @@ test.each([
   [{ a: 1, b: 2 }, '{"a":1,"b":2}'],
   [{}, ''],
   [{ text: 'x'.repeat(201) }, `${'x'.repeat(200)}…`],
-])('the telling argument of %j', (args, telling) => {
-  expect(summarize(recordOf(callEvents('c', { received: { arguments: args } }))).telling).toBe(telling);
+])('the telling argument of %j', (args, mainArgument) => {
+  expect(summarize(recordOf(callEvents('c', { received: { arguments: args } }))).mainArgument).toBe(
+    mainArgument,
+  );
 });

@@ -13,7 +13,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
 import { History } from '../../src/records/history';
 import { formatEntry, LONGEST_ENTRY } from '../../src/records/journal/entry';
-import { describeFault, journalOf, journalsIn, verifyJournal } from '../../src/records/verification';
+import { describeJournalFault, journalOf, journalsIn, verifyJournal } from '../../src/records/verification';
 import { collect, openJournal, writeCall } from '../fixtures/journal';
 import { scratch } from '../fixtures/workspace';
 
@@ -88,7 +88,7 @@ test.each([
     expect(await fault()).toMatchObject({ kind, entry, segment: names[index] });
   }
   appendFileSync(files[2], 'a later fault');
-  expect(describeFault(await fault())).toContain(`Entry ${entry} of segment ${names[1]}`);
+  expect(describeJournalFault(await fault())).toContain(`Entry ${entry} of segment ${names[1]}`);
 });
 
 test.each([0, 1, 2])('names missing segment %i', async (index) => {

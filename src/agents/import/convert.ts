@@ -7,7 +7,7 @@ import { helperSchema } from '../../config/schema/helper';
 import { describeIssue } from '../../config/settings';
 import { NotPortable, translateVariables } from './dialect-variables';
 import { serverSchema, toHelper, type Note } from './dialects';
-import type { Entry, Source } from './source';
+import type { SourceEntry, Source } from './source';
 
 export type WrittenHelper = z.input<typeof helperSchema>;
 
@@ -15,7 +15,12 @@ export type WrittenHelper = z.input<typeof helperSchema>;
 export type NameSecret = (wish: string, value?: string) => string;
 
 /** Throws `BrokenFile`, or `NotPortable`. No literal token is left in the helper. */
-export function convert(source: Source, entry: Entry, nameSecret: NameSecret, note: Note): WrittenHelper {
+export function convert(
+  source: Source,
+  entry: SourceEntry,
+  nameSecret: NameSecret,
+  note: Note,
+): WrittenHelper {
   const broken = (path: KeyPath, cause: string) => {
     const position = source.parsed.locate([...entry.path, ...path]);
     return new BrokenFile(source.file, position, `${[entry.name, ...path].join('.')}: ${cause}.`);
@@ -67,7 +72,7 @@ function hideTokens(helper: WrittenHelper, replace: Replace): WrittenHelper {
 }
 
 /** The names that an import gives a server: its own, or if another helper has that, one with its agent's. */
-export function namesFor({ agent }: Source, { name }: Entry): string[] {
+export function namesFor({ agent }: Source, { name }: SourceEntry): string[] {
   return [name, `${name}-${agent ?? 'imported'}`];
 }
 

@@ -27,7 +27,7 @@ export interface ImportedHelper {
   secrets: Record<string, string>;
 }
 
-export interface FileChange {
+export interface FileDiff {
   file: string;
   before: string;
   after: string;
@@ -37,7 +37,7 @@ export interface FileChange {
 export interface ImportPlan {
   file: string;
   helpers: ImportedHelper[];
-  changes: FileChange[];
+  changes: FileDiff[];
   /** What was not carried over, and what the user must still do. */
   notes: string[];
 }
@@ -147,7 +147,7 @@ function changesOf(helpers: ImportedHelper[], scope: Scope): Change[] {
     .map(({ name, helper }) => ({ path: ['mcpServers', name], value: helper }));
 }
 
-function preview(config: LiveConfig, scope: Scope, helpers: ImportedHelper[]): FileChange[] {
+function preview(config: LiveConfig, scope: Scope, helpers: ImportedHelper[]): FileDiff[] {
   const changes = changesOf(helpers, scope);
   if (changes.length === 0) return [];
   const { file } = config.written(scope);

@@ -9,7 +9,7 @@ import { switchedOffIn } from './claude-settings';
 import { parseToml } from './toml';
 
 /** One server in another program's file. */
-export interface Entry {
+export interface SourceEntry {
   name: string;
   path: KeyPath;
   value: unknown;
@@ -25,7 +25,7 @@ export interface Source {
   parsed: ParsedFile;
   /** Undefined if neither its name nor its keys tell whose file it is. */
   agent: AgentId | undefined;
-  entries: Entry[];
+  entries: SourceEntry[];
   /** Claude Code's projects that have servers, other than this workspace. */
   otherProjects: string[];
 }
@@ -85,7 +85,7 @@ export function sourceOf(
     basename(file) === '.mcp.json' ? switchedOffIn(realPath(file)) : valueAt(value, ['mcp', 'excluded']);
   const allowed = valueAt(value, ['mcp', 'allowed']);
 
-  const entriesAt = (section: KeyPath, scope: Scope, off: unknown): Entry[] => {
+  const entriesAt = (section: KeyPath, scope: Scope, off: unknown): SourceEntry[] => {
     const servers = valueAt(value, section) ?? {};
     if (!isTable(servers)) {
       throw new BrokenFile(file, parsed.locate(section), `${section.join('.')} must hold servers by name.`);
@@ -117,7 +117,7 @@ export function sourceOf(
   return { file, parsed, entries, otherProjects, agent: agent ?? agentOf(file, entries) };
 }
 
-function agentOf(file: string, entries: Entry[]): AgentId | undefined {
+function agentOf(file: string, entries: SourceEntry[]): AgentId | undefined {
   const named = NAMED.find(([name]) => name.test(file.replaceAll('\\', '/')));
   if (named) return named[1];
   if (entries.some(({ path }) => /(^|\.)servers$/.test(String(path.at(-2))))) return 'vscode';

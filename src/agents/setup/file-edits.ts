@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Change } from '../../config/config-edit';
-import type { FileChange } from '../import/plan';
+import type { FileDiff } from '../import/plan';
 import { parseAgentFile } from '../import/source';
 import { editToml } from '../import/toml';
 import { valueAt, type KeyPath } from '../../config/jsonc';
@@ -9,15 +9,15 @@ import { maskedDiff } from '../../config/text-diff';
 import { MAX_AGENT_FILE_BYTES, readText } from '../../config/text-file';
 
 /** One change to an agent's file: a value set or removed, or a name put into or taken out of a list. */
-export type Edit = Change | { path: KeyPath; item: string; present: boolean };
+export type AgentFileEdit = Change | { path: KeyPath; item: string; present: boolean };
 
-export type PlacedEdit = Edit & { file: string };
+export type PlacedEdit = AgentFileEdit & { file: string };
 
-export interface EditedFile extends FileChange {
+export interface EditedFile extends FileDiff {
   existed: boolean;
-  edits: Edit[];
+  edits: AgentFileEdit[];
   /** What takes the edits back, even after other changes to the file. */
-  inverse: Edit[];
+  inverse: AgentFileEdit[];
 }
 
 export function readAgentFile(file: string): string | undefined {
@@ -29,9 +29,13 @@ export function valueIn(file: string, path: KeyPath): unknown {
 }
 
 /** The file as it would be after the edits. Nothing is written. Its diff has no tokens. */
-export function editFile(file: string, original: string | undefined, edits: readonly Edit[]): EditedFile {
+export function editFile(
+  file: string,
+  original: string | undefined,
+  edits: readonly AgentFileEdit[],
+): EditedFile {
   const before = original ?? '';
-  const inverse: Edit[] = [];
+  const inverse: AgentFileEdit[] = [];
   let after = before;
   for (const edit of edits) {
     const was = valueAt(parseAgentFile(file, after).value, edit.path);

@@ -4,17 +4,17 @@ import { AGENTS, existingFiles, type AgentId } from '../import/agents';
 import { restrictionsOn } from '../import/claude-settings';
 import { convert, namesFor, runsSameServer, type WrittenHelper } from '../import/convert';
 import { NotPortable } from '../import/dialect-variables';
-import { readSource, realPath, type Entry, type Source } from '../import/source';
+import { readSource, realPath, type SourceEntry, type Source } from '../import/source';
 import { valueAt } from '../../config/jsonc';
 import { launcherPath } from '../launcher';
 import type { LiveConfig } from '../../config/live-config';
 import type { WorkspacePaths } from '../../state/workspace-paths';
 import type { BuiltinGroup } from '../../config/schema/config';
 import { writeText } from '../../config/text-file';
-import { askingOf } from './asking';
+import { approvalSettingsOf } from './approval-settings';
 import { editFile, readAgentFile, type EditedFile, type PlacedEdit } from './file-edits';
 import { profileIdOf, rememberSteps } from './undo';
-import { connectEdits, entryEdits, serverEntry, switchOffEdit, type Connection } from './wiring';
+import { connectEdits, entryEdits, serverEntry, switchOffEdit, type ConnectTarget } from './server-entry';
 
 export { undoSetup } from './undo';
 
@@ -57,7 +57,7 @@ export function planSetup(agent: AgentId, context: Context, choices: SetupChoice
   const pinned = PINNED.includes(agent) ? folder : undefined;
   const workspace = agent === 'cursor' ? '${workspaceFolder}' : pinned;
   const connection = connectionOf(profile, paths, choices, workspace);
-  const asking = askingOf(agent, profile.asksItself);
+  const asking = approvalSettingsOf(agent, profile.asksItself);
   const edits = connectEdits(agent, connection, asking.entry);
   for (const { file } of edits) refuseInWorkspace(file, paths);
   edits.push(...(asking.edits ?? []));
@@ -86,9 +86,9 @@ export function planSetup(agent: AgentId, context: Context, choices: SetupChoice
 }
 
 /** New choices for an agent that is set up. Its files must follow who asks, or else nobody might. */
-export function planAsking(agent: AgentId, paths: WorkspacePaths, choices: SetupChoices): SetupPlan {
+export function planChoices(agent: AgentId, paths: WorkspacePaths, choices: SetupChoices): SetupPlan {
   const profile = chosen(currentProfile(agent, paths), choices);
-  const { entry, edits = [], note } = askingOf(agent, profile.asksItself);
+  const { entry, edits = [], note } = approvalSettingsOf(agent, profile.asksItself);
   return { profile, notes: note ? [note] : [], changes: changesOf([...entryEdits(agent, entry), ...edits]) };
 }
 
@@ -121,7 +121,7 @@ function connectionOf(
   paths: WorkspacePaths,
   { httpUrl }: SetupChoices,
   workspace?: string,
-): Connection {
+): ConnectTarget {
   return httpUrl ? { token, url: httpUrl } : { token, workspace, launcher: launcherPath(paths.home) };
 }
 
@@ -134,7 +134,11 @@ function refuseInWorkspace(file: string, { folders }: WorkspacePaths): void {
 }
 
 /** A user-wide server counts as hosted only if it is so in every workspace. */
-function standingOf(source: Source, entry: Entry, { config }: Context): 'hosted' | 'not hosted' | 'off' {
+function standingOf(
+  source: Source,
+  entry: SourceEntry,
+  { config }: Context,
+): 'hosted' | 'not hosted' | 'off' {
   let server: WrittenHelper;
   try {
     server = convert(
@@ -156,7 +160,7 @@ function standingOf(source: Source, entry: Entry, { config }: Context): 'hosted'
   return hosted ? 'hosted' : 'not hosted';
 }
 
-function lapsingRules({ name }: Entry, { folders }: WorkspacePaths): string[] {
+function lapsingRules({ name }: SourceEntry, { folders }: WorkspacePaths): string[] {
   return restrictionsOn(name, folders).map(
     (rule) => `Claude Code's rule ${rule} will no longer match. Add one like it to "approvals.rules".`,
   );

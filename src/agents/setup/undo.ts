@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { AgentProfiles } from '../profiles';
-import type { FileChange } from '../import/plan';
+import type { FileDiff } from '../import/plan';
 import { agentNamed } from '../import/agents';
 import type { WorkspacePaths } from '../../state/workspace-paths';
 import { JsonFileStore } from '../../state/json-file-store';
@@ -47,7 +47,7 @@ export function rememberSteps(paths: Home, profileId: string, changes: readonly 
  * Takes back every setup of an agent, and revokes its token. A file that nobody has changed since gets
  * its old bytes back; in any other, only setup's own edits are reversed.
  */
-export function undoSetup(agent: string, paths: Home, { dryRun = false } = {}): FileChange[] {
+export function undoSetup(agent: string, paths: Home, { dryRun = false } = {}): FileDiff[] {
   const id = profileIdOf(agent);
   const store = stepsStore(paths);
   const profiles = new AgentProfiles(paths);

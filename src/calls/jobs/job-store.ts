@@ -8,6 +8,7 @@ import { jobSchema } from '../../contracts/job';
 import type { RpcError, ToolResult } from '../../contracts/tool';
 import { planSchema } from '../verification';
 import { WORKSPACE_STORES } from '../../state/stores';
+import { orNothing } from '../../errors/caught';
 
 export const handoverSchema = z.object({
   args: z.record(z.string(), z.unknown()),
@@ -94,12 +95,4 @@ export function expiredJobs(
       );
     })
     .map(({ id }) => id);
-}
-
-export function orNothing<Value>(attempt: () => Value): Value | undefined {
-  try {
-    return attempt();
-  } catch {
-    return undefined;
-  }
 }

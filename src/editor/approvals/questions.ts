@@ -2,10 +2,10 @@ import * as vscode from 'vscode';
 import type { Approvals, Question } from '../../approvals/approvals';
 import { cardText } from '../../approvals/card';
 import type { AgentProfiles } from '../../agents/profiles';
-import { Bursts } from '../bursts';
+import { NoticeBatcher } from '../notice-batcher';
 import { cancelledBy } from '../choose';
 import { listen } from '../listen';
-import { inform, reportingFailure, running, type Notice } from '../notices';
+import { inform, reportingFailure, commandAction, type Notice } from '../notices';
 import { Previews } from '../previews';
 import { settleWhoAsks } from '../setup/chat';
 import { pickAnswer, type Picked } from './question-pick';
@@ -25,7 +25,7 @@ function wholeText({ card, request }: Question): string {
 export class Questions implements vscode.Disposable {
   private readonly previews = new Previews('callkeeper-question');
   private readonly positions = new QueuePlaces();
-  private readonly notices = new Bursts<Question>(() => this.notice());
+  private readonly notices = new NoticeBatcher<Question>(() => this.notice());
   private readonly parts: vscode.Disposable;
   private reviews = 0;
 
@@ -138,7 +138,7 @@ export class Questions implements vscode.Disposable {
     return {
       level: 'warning',
       text: summaryOf(first) + more,
-      buttons: { Review: running('callkeeper.review', first.id) },
+      buttons: { Review: commandAction('callkeeper.review', first.id) },
     };
   }
 }

@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import type { LiveConfig, PendingConfig } from '../../config/live-config';
 import { choose } from '../choose';
 import { listen } from '../listen';
-import { inform, notify, running } from '../notices';
+import { inform, notify, commandAction } from '../notices';
 import { Previews, ROOM_FOR_A_PICK } from '../previews';
 import { NEEDS_A_PERSON, statusItem } from '../status-item';
 
@@ -63,7 +63,7 @@ export class ConfigAcceptance implements vscode.Disposable {
     notify({
       level: 'warning',
       text: `${nameOf(first)} has helpers, rules or verifiers that take effect once you accept them.`,
-      buttons: { 'Review Config': running('callkeeper.reviewConfig') },
+      buttons: { 'Review Config': commandAction('callkeeper.reviewConfig') },
     });
   }
 }

@@ -2,12 +2,12 @@ import type { ElicitResult } from '@modelcontextprotocol/client';
 import * as vscode from 'vscode';
 import { cancelledBy, choose, chooseMany } from '../choose';
 import { plainLine, plainMessage } from '../plain-text';
-import { fieldsOf, type Field, type FieldValue } from './form-fields';
+import { fieldsOf, type FormField, type FieldValue } from './form-fields';
 
 /** Undefined if the user backed out. An answer with no value skips an optional field. */
 type Answer = { value?: FieldValue } | undefined;
 
-async function askText(field: Field, title: string, token: vscode.CancellationToken): Promise<Answer> {
+async function askText(field: FormField, title: string, token: vscode.CancellationToken): Promise<Answer> {
   const read = (text: string) => (field.kind === 'number' ? Number(text.trim() || NaN) : text);
   const skips = (text: string) => text === '' && !field.required;
   const text = await vscode.window.showInputBox(
@@ -24,7 +24,7 @@ async function askText(field: Field, title: string, token: vscode.CancellationTo
   return skips(text) ? {} : { value: read(text) };
 }
 
-async function askField(field: Field, title: string, token: vscode.CancellationToken): Promise<Answer> {
+async function askField(field: FormField, title: string, token: vscode.CancellationToken): Promise<Answer> {
   let placeholder = field.description ?? field.title;
   if (field.kind === 'one') {
     const options = field.options.map(({ label, value }) => ({
@@ -52,7 +52,7 @@ async function askField(field: Field, title: string, token: vscode.CancellationT
   }
 }
 
-async function fillIn(helper: string, fields: Field[], signal: AbortSignal): Promise<ElicitResult> {
+async function fillIn(helper: string, fields: FormField[], signal: AbortSignal): Promise<ElicitResult> {
   const token = cancelledBy(signal);
   const content: Record<string, FieldValue> = {};
   for (const [index, field] of fields.entries()) {

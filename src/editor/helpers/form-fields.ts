@@ -25,7 +25,7 @@ const formSchema = z.object({
 
 export type FieldValue = string | number | boolean | string[];
 
-export interface Field {
+export interface FormField {
   name: string;
   title: string;
   description?: string;
@@ -37,7 +37,7 @@ export interface Field {
   faultOf(value: unknown): string | undefined;
 }
 
-function optionsOf({ enum: values, enumNames, oneOf, anyOf }: z.infer<typeof listed>): Field['options'] {
+function optionsOf({ enum: values, enumNames, oneOf, anyOf }: z.infer<typeof listed>): FormField['options'] {
   return (
     (oneOf ?? anyOf)?.map((option) => ({ label: option.title ?? option.const, value: option.const })) ??
     values?.map((value, index) => ({ label: enumNames?.[index] ?? value, value })) ??
@@ -53,7 +53,7 @@ const YES_OR_NO = [
 const BOUNDS = ['type', 'format', 'minLength', 'maxLength', 'minimum', 'maximum', 'minItems', 'maxItems'];
 
 /** Throws if the schema is not such a form. */
-export function fieldsOf(requestedSchema: unknown): Field[] {
+export function fieldsOf(requestedSchema: unknown): FormField[] {
   const { properties, required } = formSchema.parse(requestedSchema ?? {});
   return Object.entries(properties).map(([name, property]) => {
     const { type } = property;

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import type { Helpers, HelperStatus } from '../../helpers/helpers';
 import { choose, idOf, type Subject } from '../choose';
-import { inform, notify, running, withProgress } from '../notices';
+import { inform, notify, commandAction, withProgress } from '../notices';
 
 /** A command about one helper. From the Command Palette, it first asks which. */
 export function onHelper(helpers: Helpers, title: string, act: (name: string) => unknown) {
@@ -32,11 +32,11 @@ export function reportStart({ name, state }: HelperStatus): void {
   notify({
     level: 'error',
     text: `${name} did not start. ${state.cause} ${state.fix ?? ''}`,
-    buttons: { 'Show Output': running('callkeeper.showHelperOutput', name) },
+    buttons: { 'Show Output': commandAction('callkeeper.showHelperOutput', name) },
   });
 }
 
-export async function signIn(helpers: Helpers, name: string): Promise<void> {
+export async function signInWithProgress(helpers: Helpers, name: string): Promise<void> {
   const cancelled = new AbortController();
   try {
     await withProgress(

@@ -1,17 +1,17 @@
 import * as vscode from 'vscode';
 import type { Helpers } from '../../helpers/helpers';
-import { Bursts } from '../bursts';
+import { NoticeBatcher } from '../notice-batcher';
 import { listen } from '../listen';
-import { running } from '../notices';
+import { commandAction } from '../notices';
 
 /** Offers a sign-in once for each helper that comes to need one, naming the resource and scope. */
 export function announceSignIns(helpers: Helpers): vscode.Disposable {
   const announced = new Set<string>();
-  const bursts = new Bursts<{ name: string; advice: string }>(
+  const bursts = new NoticeBatcher<{ name: string; advice: string }>(
     ({ name, advice }, count) => ({
       level: 'warning',
       text: count === 1 ? `${name}: ${advice}` : `${count} helpers need you to sign in.`,
-      buttons: { 'Sign In': running('callkeeper.signIn', count === 1 ? name : undefined) },
+      buttons: { 'Sign In': commandAction('callkeeper.signIn', count === 1 ? name : undefined) },
     }),
     'signIn',
   );

@@ -1,14 +1,14 @@
 import * as vscode from 'vscode';
 import type { Jobs } from '../../calls/jobs/jobs';
 import { describeJobState, type Job } from '../../contracts/job';
-import { Bursts } from '../bursts';
+import { NoticeBatcher } from '../notice-batcher';
 import { listen } from '../listen';
-import { running, type Buttons, type Notice } from '../notices';
+import { commandAction, type Buttons, type Notice } from '../notices';
 
 function buttonsFor(job: Job, count: number): Buttons {
   return count === 1
-    ? { 'Show Output': running('callkeeper.showJobOutput', job.id) }
-    : { 'Show Jobs': running('callkeeper.showJobs') };
+    ? { 'Show Output': commandAction('callkeeper.showJobOutput', job.id) }
+    : { 'Show Jobs': commandAction('callkeeper.showJobs') };
 }
 
 function promotion(job: Job, count: number): Notice {
@@ -22,8 +22,8 @@ function promotion(job: Job, count: number): Notice {
 /** Says when a call becomes a job and when that job ends. */
 export function announceJobs(jobs: Jobs): vscode.Disposable {
   let failures = 0;
-  const started = new Bursts(promotion, 'jobStarted');
-  const ended = new Bursts<Job>((job, count) => {
+  const started = new NoticeBatcher(promotion, 'jobStarted');
+  const ended = new NoticeBatcher<Job>((job, count) => {
     const failed = failures;
     failures = 0;
     const text =

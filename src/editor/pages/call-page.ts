@@ -4,32 +4,32 @@ import type { CallRecord } from '../../records/record';
 import { argumentsSection, resultSection, stderrSection } from './contents';
 import { type Content, html, type Html } from './html';
 import { layersOf } from './layers';
-import { lookOf } from './look';
-import { badge, button, type Drawing, facts, mark, note, type PageCommand, section } from './parts';
-import { tellingOf } from './telling';
+import { styleOf } from './status-style';
+import { badge, button, type PageContent, facts, mark, note, type PageCommand, section } from './components';
+import { mainArgumentOf } from './main-argument';
 import { phasesOf, runTimeOf, timeline } from './timeline';
-import { dateAndTime, duration, timeOfDay } from './times';
+import { dateAndTime, formatDuration, timeOfDay } from './times';
 import { canReconcile, decisionText, verdictOf } from './verdict';
-import { capitalized, dotted, inWords, within } from './wording';
+import { capitalized, dotted, inWords, relativePath } from './wording';
 
 function header(record: CallRecord, folders: readonly string[]): Html {
   const { name, agent, session_id, times, exit_status, exit_signal } = record;
   const ran = runTimeOf(times);
   const about = dotted(
     dateAndTime(times.received),
-    ran !== undefined && `ran ${duration(ran)}`,
+    ran !== undefined && `ran ${formatDuration(ran)}`,
     exit_status !== null && `exit status ${exit_status}`,
     exit_signal && `ended by ${exit_signal}`,
   );
-  return html`<h1>${name} <code>${tellingOf(summarize(record), folders)}</code></h1>
+  return html`<h1>${name} <code>${mainArgumentOf(summarize(record), folders)}</code></h1>
     ${note([button('link', 'openSession', session_id, agent), ' · ', about])}`;
 }
 
 function verdict(record: CallRecord): Html {
-  const look = lookOf(record);
+  const style = styleOf(record);
   const { sentence, next } = verdictOf(record);
-  return html`<div class="verdict ${look.tone}" role="status">
-    <p>${badge(look)} ${sentence}</p>
+  return html`<div class="verdict ${style.tone}" role="status">
+    <p>${badge(style)} ${sentence}</p>
     ${record.error && html`<p class="cause">${record.error}</p>`}
     <p><strong>Next:</strong> ${next}${record.acknowledged && ' You have acknowledged this.'}</p>
   </div>`;
@@ -103,7 +103,7 @@ function approval({ decision, times }: CallRecord): Content {
 function changedFiles({ files }: CallRecord, folders: readonly string[]): Content {
   const entries = files.map(({ path, change }): [string, Content] => [
     capitalized(change),
-    html`<code>${within(folders, path)}</code>`,
+    html`<code>${relativePath(folders, path)}</code>`,
   ]);
   return entries.length > 0 && section('Files', facts(entries));
 }
@@ -119,7 +119,7 @@ function footer({ call_id, state, outcome, health, debug }: CallRecord): Html {
   return html`<footer>${note(line)}</footer>`;
 }
 
-export function drawCall(record: CallRecord, folders: readonly string[], now: number): Drawing {
+export function renderCall(record: CallRecord, folders: readonly string[], now: number): PageContent {
   const phases = phasesOf(record.times, now);
   return {
     title: record.name,

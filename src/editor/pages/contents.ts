@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { CallRecord } from '../../records/record';
 import { type Content, html } from './html';
-import { block, facts, note, section } from './parts';
+import { block, facts, note, section } from './components';
 import { counted, dotted, inWords } from './wording';
 
 // A record holds whatever a helper sent, so each shape is checked, and anything else is shown as JSON.

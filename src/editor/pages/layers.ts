@@ -1,7 +1,7 @@
 import { classifyHelper, effectOf } from '../../health/classify';
 import type { Check, Evidence, ReplyEvidence } from '../../health/evidence';
-import { HEALTH_LOOKS, type Tone } from './look';
-import { dateAndTime, duration, timeOfDay } from './times';
+import { HEALTH_STYLES, type Tone } from './status-style';
+import { dateAndTime, formatDuration, timeOfDay } from './times';
 import { counted, dotted, inWords } from './wording';
 
 /** One layer of evidence in words. None is green: only the call as a whole can be. */
@@ -35,7 +35,7 @@ const listed = (what: string, items: string[] | undefined) =>
 
 function helperTone(evidence: Evidence): Reading['tone'] {
   const fault = classifyHelper(evidence);
-  return fault ? (HEALTH_LOOKS[fault.health].tone === 'bad' ? 'bad' : 'warning') : 'neutral';
+  return fault ? (HEALTH_STYLES[fault.health].tone === 'bad' ? 'bad' : 'warning') : 'neutral';
 }
 
 function sessionLayer({ session }: Evidence): Reading {
@@ -107,7 +107,7 @@ function requestLayer({ request }: Evidence): Reading {
       !!progress?.valid && counted(progress.valid, 'progress report'),
       !!progress?.inconsistent && counted(progress.inconsistent, 'inconsistent progress report'),
       timed('cancelled', request.cancelled_at),
-      idle !== undefined && `idle clock ${duration(idle * 1000)}`,
+      idle !== undefined && `idle clock ${formatDuration(idle * 1000)}`,
       timed('deadline', request.absolute_deadline, dateAndTime),
     ),
   };

@@ -3,14 +3,14 @@ import * as vscode from 'vscode';
 import * as z from 'zod/mini';
 import type { History } from '../../records/history';
 import { listen } from '../listen';
-import { messageOf } from '../notices';
 import { plainLine } from '../plain-text';
 import { html } from './html';
-import { Pace } from './pace';
-import { type Drawing, PAGE_COMMANDS } from './parts';
+import { Throttle } from '../throttle';
+import { type PageContent, PAGE_COMMANDS } from './components';
+import { messageOf } from '../../errors/caught';
 
 /** Reads what a page is about, and returns how to draw that at a given time. */
-export type Reader = (id: string) => Promise<(now: number) => Drawing>;
+export type Reader = (id: string) => Promise<(now: number) => PageContent>;
 
 const TICK_MS = 1000;
 
@@ -41,7 +41,7 @@ function frame(webview: vscode.Webview, media: vscode.Uri): string {
 
 /** One editor tab that shows one call or session after another, and keeps up while it is in view. */
 export class PageTab implements vscode.Disposable {
-  private readonly pace = new Pace(() => this.update());
+  private readonly pace = new Throttle(() => this.update());
   private panel: vscode.WebviewPanel | undefined;
   private id = '';
   /** Undefined once the history may have changed. */
@@ -65,7 +65,7 @@ export class PageTab implements vscode.Disposable {
     if (this.panel) this.panel.reveal(undefined, preserveFocus);
     else this.panel = this.open(preserveFocus);
     this.drawer = undefined;
-    this.pace.hurry();
+    this.pace.runNow();
   }
 
   dispose(): void {
@@ -102,7 +102,7 @@ export class PageTab implements vscode.Disposable {
     // A page is loaded anew each time that its tab comes into view.
     if (message === 'ready') {
       this.sent = [];
-      this.pace.hurry();
+      this.pace.runNow();
     } else if (message) void vscode.commands.executeCommand(`callkeeper.${message.command}`, message.id);
   }
 
@@ -111,7 +111,7 @@ export class PageTab implements vscode.Disposable {
     if (!panel?.visible) return undefined;
     const { title, sections, running } = await (this.drawer ??= this.read(id))
       .then((draw) => draw(Date.now()))
-      .catch((error: unknown): Drawing => ({
+      .catch((error: unknown): PageContent => ({
         title: 'Callkeeper',
         sections: [
           html`<h1>This could not be read</h1>

@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
 import type { History } from '../../records/history';
-import { drawCall } from './call-page';
+import { renderCall } from './call-page';
 import { PageTab, type Reader } from './page-tab';
-import { missingPage } from './parts';
-import { CALLS_MEASURED, drawSession } from './session-page';
+import { missingPage } from './components';
+import { CALLS_MEASURED, renderSession } from './session-page';
 
 export interface Pages extends vscode.Disposable {
   readonly call: PageTab;
@@ -18,14 +18,14 @@ export function openPages(extension: vscode.Uri, history: History, folders: read
 
   const readCall: Reader = async (id) => {
     const record = await history.get(id);
-    return record ? (now) => drawCall(record, folders, now) : missing('call');
+    return record ? (now) => renderCall(record, folders, now) : missing('call');
   };
 
   const readSession: Reader = async (id) => {
     const [session] = await history.sessions({ session: id }, 1);
     if (!session) return missing('session');
     const calls = await history.list({ session: id, since: session.first_at }, CALLS_MEASURED);
-    return (now) => drawSession(session, calls, folders, now);
+    return (now) => renderSession(session, calls, folders, now);
   };
 
   const media = vscode.Uri.joinPath(extension, 'media');

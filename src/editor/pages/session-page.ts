@@ -1,12 +1,12 @@
 import type { CallSummary, SessionSummary } from '../../records/history';
 import { type Content, html, type Html } from './html';
-import { lookOf } from './look';
-import { button, type Drawing, mark, note, section } from './parts';
+import { styleOf } from './status-style';
+import { button, type PageContent, mark, note, section } from './components';
 import { sessionTally } from './tally';
-import { dateAndTime, duration } from './times';
+import { dateAndTime, formatDuration } from './times';
 import { toolFigures } from './tool-figures';
 import { waterfall } from './waterfall';
-import { counted, dotted, within } from './wording';
+import { counted, dotted, relativePath } from './wording';
 
 /** How many of a session's latest calls its figures are taken from. */
 export const CALLS_MEASURED = 2000;
@@ -19,7 +19,7 @@ function latestOf(shown: number, all: number, noun: string): Content {
 
 function toolTable(calls: readonly CallSummary[]): Html {
   const time = (ms: number | undefined) =>
-    html`<td class="number">${ms === undefined ? '–' : duration(ms)}</td>`;
+    html`<td class="number">${ms === undefined ? '–' : formatDuration(ms)}</td>`;
   const rows = toolFigures(calls).map(
     ({ name, calls, states, median, p95 }) =>
       html`<tr>
@@ -48,7 +48,7 @@ function toolTable(calls: readonly CallSummary[]): Html {
 function changedFiles({ files }: SessionSummary, calls: readonly CallSummary[], folders: readonly string[]) {
   const items = files.toSorted().map((path) => {
     const last = calls.find((call) => call.files?.includes(path));
-    const label = html`<code>${within(folders, path)}</code>`;
+    const label = html`<code>${relativePath(folders, path)}</code>`;
     return html`<li>${last ? button('link', 'openRecord', last.call_id, label) : label}</li>`;
   });
   return (
@@ -69,8 +69,8 @@ function commandsRun({ commands }: SessionSummary, calls: readonly CallSummary[]
     .slice(0, ROWS)
     .reverse()
     .map((call) => {
-      const ending = call.exit_status === undefined ? lookOf(call).words : `exit status ${call.exit_status}`;
-      const link = button('link', 'openRecord', call.call_id, html`<code>${call.telling}</code>`);
+      const ending = call.exit_status === undefined ? styleOf(call).words : `exit status ${call.exit_status}`;
+      const link = button('link', 'openRecord', call.call_id, html`<code>${call.mainArgument}</code>`);
       return html`<li>${link} <span class="note">${ending}</span></li>`;
     });
   return (
@@ -86,12 +86,12 @@ function commandsRun({ commands }: SessionSummary, calls: readonly CallSummary[]
 }
 
 /** `calls` are newest first. */
-export function drawSession(
+export function renderSession(
   session: SessionSummary,
   calls: readonly CallSummary[],
   folders: readonly string[],
   now: number,
-): Drawing {
+): PageContent {
   const drawn = calls.slice(0, ROWS).reverse();
   return {
     title: `${session.agent} (session)`,

@@ -1,6 +1,6 @@
 import type { CallTimes } from '../../records/record';
 import { html, type Html } from './html';
-import { duration } from './times';
+import { formatDuration } from './times';
 import { capitalized } from './wording';
 
 const KINDS = ['waiting', 'foreground', 'job', 'verifying'] as const;
@@ -73,7 +73,7 @@ export function timeline(phases: Phase[]): Html {
       html`<tr>
         <th scope="row">${capitalized(phase.kind)}</th>
         <td class="wide">${track([phase], axis)}</td>
-        <td class="number">${duration(phase.to - phase.from)}</td>
+        <td class="number">${formatDuration(phase.to - phase.from)}</td>
       </tr>`,
   );
   return html`<table class="timeline">

@@ -1,5 +1,5 @@
 /** As short as tells the size: 12 ms, 1.4 s, 3 min 5 s, 2 h 10 min. */
-export function duration(milliseconds: number): string {
+export function formatDuration(milliseconds: number): string {
   const ms = Math.max(0, Math.round(milliseconds));
   if (ms < 1000) return `${ms} ms`;
   if (ms < 9950) return `${(ms / 1000).toFixed(1)} s`;
@@ -14,7 +14,7 @@ export const MINUTE_MS = 60_000;
 
 /** For a row that must seldom change: VS Code drops a click that crosses a redraw. */
 export function wholeMinutes(ms: number): string {
-  return ms < MINUTE_MS ? '<1 min' : duration(ms - (ms % MINUTE_MS));
+  return ms < MINUTE_MS ? '<1 min' : formatDuration(ms - (ms % MINUTE_MS));
 }
 
 /** Making a format loads locale data, which is too slow for activation and for each row. */
@@ -36,6 +36,6 @@ export function startOfDay(at: number, daysBefore = 0): number {
 }
 
 /** The time, with the day if that is not today. It does not age, so a row need not be redrawn. */
-export function moment(at: number, now: number): string {
+export function shortTime(at: number, now: number): string {
   return startOfDay(at) === startOfDay(now) ? minute(at) : `${day(at)}, ${minute(at)}`;
 }

@@ -1,12 +1,12 @@
 import type { CallSummary } from '../../records/history';
-import { type Look, lookOf } from './look';
+import { type StatusStyle, styleOf } from './status-style';
 import { runTimeOf } from './timeline';
 
 export interface ToolFigures {
   name: string;
   calls: number;
   /** The commonest first. */
-  states: [Look, number][];
+  states: [StatusStyle, number][];
   /** Of the time from dispatch to the end. Undefined if no call has run to its end. */
   median: number | undefined;
   p95: number | undefined;
@@ -19,13 +19,13 @@ function median(sorted: number[]): number | undefined {
 
 /** The most called tool first. p95 is by nearest rank, so it is a duration that a call really had. */
 export function toolFigures(calls: readonly CallSummary[]): ToolFigures[] {
-  const tools = new Map<string, { calls: number; states: Map<Look, number>; times: number[] }>();
+  const tools = new Map<string, { calls: number; states: Map<StatusStyle, number>; times: number[] }>();
   for (const call of calls) {
-    const tool = tools.get(call.name) ?? { calls: 0, states: new Map<Look, number>(), times: [] };
+    const tool = tools.get(call.name) ?? { calls: 0, states: new Map<StatusStyle, number>(), times: [] };
     tools.set(call.name, tool);
-    const [look, ran] = [lookOf(call), runTimeOf(call.times)];
+    const [style, ran] = [styleOf(call), runTimeOf(call.times)];
     tool.calls++;
-    tool.states.set(look, (tool.states.get(look) ?? 0) + 1);
+    tool.states.set(style, (tool.states.get(style) ?? 0) + 1);
     if (ran !== undefined) tool.times.push(ran);
   }
   return [...tools]

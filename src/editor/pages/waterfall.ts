@@ -1,11 +1,11 @@
 import type { CallSummary } from '../../records/history';
 import type { CallTimes } from '../../records/record';
 import { html, type Html } from './html';
-import { lookOf } from './look';
-import { badge, button } from './parts';
-import { tellingOf } from './telling';
+import { styleOf } from './status-style';
+import { badge, button } from './components';
+import { mainArgumentOf } from './main-argument';
 import { type Axis, legend, phasesOf, runTimeOf, track } from './timeline';
-import { duration, timeOfDay } from './times';
+import { formatDuration, timeOfDay } from './times';
 
 /** A pause is named once it is this long. */
 const NOTABLE_PAUSE_MS = 60_000;
@@ -50,19 +50,19 @@ export function waterfall(calls: readonly CallSummary[], folders: readonly strin
     const { pause = 0, axis = () => 0 } = placings[index] ?? {};
     const { call_id, name, times } = call;
     const ran = runTimeOf(times);
-    const label = html`${name} <span class="note">${tellingOf(call, folders, calls)}</span>`;
+    const label = html`${name} <span class="note">${mainArgumentOf(call, folders, calls)}</span>`;
     return html`${
         pause >= NOTABLE_PAUSE_MS &&
         html`<tr>
-          <td colspan="5" class="pause">${duration(pause)} later</td>
+          <td colspan="5" class="pause">${formatDuration(pause)} later</td>
         </tr>`
       }
       <tr>
         <td class="time">${timeOfDay(times.received)}</td>
         <th scope="row">${button('link', 'openRecord', call_id, label)}</th>
-        <td>${badge(lookOf(call))}</td>
-        <td class="${lookOf(call).tone}">${track(phasesOf(times, now), axis)}</td>
-        <td class="number">${ran !== undefined && duration(ran)}</td>
+        <td>${badge(styleOf(call))}</td>
+        <td class="${styleOf(call).tone}">${track(phasesOf(times, now), axis)}</td>
+        <td class="number">${ran !== undefined && formatDuration(ran)}</td>
       </tr>`;
   });
   return html`${legend()}

@@ -24,7 +24,7 @@ export function inWords(name: string): string {
 }
 
 /** A path inside one of `folders`, from there. Any other text stays as it is. */
-export function within(folders: readonly string[], path: string): string {
+export function relativePath(folders: readonly string[], path: string): string {
   const folder = folders.find((each) => path.startsWith(each) && /[\\/]/.test(path.charAt(each.length)));
   return folder === undefined ? path : path.slice(folder.length + 1);
 }

@@ -3,19 +3,19 @@ import { classify } from '../../health/classify';
 import type { CallEvent } from '../../records/events';
 import type { History } from '../../records/history';
 import type { Journal } from '../../records/journal';
-import { Bursts } from '../bursts';
+import { NoticeBatcher } from '../notice-batcher';
 import { listen } from '../listen';
-import { reportingFailure, running } from '../notices';
+import { reportingFailure, commandAction } from '../notices';
 import { plainLine } from '../plain-text';
 
 /** Tells the user of calls that reported success although their verifier failed. */
 export function announceFalseSuccess(journal: Journal, history: History): vscode.Disposable {
-  const bursts = new Bursts<{ callId: string; text: string }>(
+  const bursts = new NoticeBatcher<{ callId: string; text: string }>(
     ({ callId, text }, count) => ({
       level: 'warning',
       text:
         count === 1 ? text : `${count} calls reported success but failed their verifiers. The last: ${text}`,
-      buttons: { 'Open Record': running('callkeeper.openRecord', callId) },
+      buttons: { 'Open Record': commandAction('callkeeper.openRecord', callId) },
     }),
     'falseSuccess',
   );

@@ -4,10 +4,10 @@ import { HEALTH_STATES } from '../../health/classify';
 import type { Host } from '../../host';
 import { exportRecords, type ExportOptions } from '../../records/export';
 import type { CallFilter, History } from '../../records/history';
-import { describeFault, journalOf, verifyJournal } from '../../records/verification';
+import { describeJournalFault, journalOf, verifyJournal } from '../../records/verification';
 import { choose, type Option } from '../choose';
 import { chooseNewFile } from '../file-dialogs';
-import { inform, notify, running, withProgress } from '../notices';
+import { inform, notify, commandAction, withProgress } from '../notices';
 import { counted } from '../pages/wording';
 
 const DAY_MS = 86_400_000;
@@ -18,7 +18,8 @@ export async function showVerification({ paths, journal }: Host): Promise<void> 
   const { fault, entries, head, notes } = await withProgress('Verifying the journal', () =>
     verifyJournal(journalOf(paths)),
   );
-  if (fault) return notify({ level: 'error', text: `The journal is not whole. ${describeFault(fault)}` });
+  if (fault)
+    return notify({ level: 'error', text: `The journal is not whole. ${describeJournalFault(fault)}` });
   if (entries === 0) return inform('Nothing has been recorded in this workspace yet.');
   inform([`The journal is whole: ${entries} entries.`, ...notes, `Its head is ${head}`].join(' '), {
     'Copy Head': () => vscode.env.clipboard.writeText(head),
@@ -74,10 +75,10 @@ export async function exportHistory({ redactor }: Host, history: History): Promi
   );
   const text = `Exported ${counted(count, 'call')} to ${file}.`;
   if ((await history.status()) === 'open')
-    return inform(text, { Open: running('vscode.open', vscode.Uri.file(file)) });
+    return inform(text, { Open: commandAction('vscode.open', vscode.Uri.file(file)) });
   notify({
     level: 'warning',
     text: `${text} Locked history was left out.`,
-    buttons: { 'Unlock History': running('callkeeper.unlockHistory') },
+    buttons: { 'Unlock History': commandAction('callkeeper.unlockHistory') },
   });
 }

@@ -32,7 +32,7 @@ export async function moveReadingKey(history: History): Promise<void> {
   inform(`The reading key is now in secret storage. Keep ${backup}: callkeeper log needs it, with --key.`);
 }
 
-export async function unlockHistory(history: History): Promise<void> {
+export async function unlockFromBackup(history: History): Promise<void> {
   const title = 'Unlock History';
   const backup = await chooseFile("Open the Reading Key's Backup");
   const passphrase = backup && (await askPassphrase(title, "The backup's passphrase"));

@@ -6,7 +6,7 @@ import type { WorkspacePaths } from '../../state/workspace-paths';
 import { VERSION } from '../../state/version';
 import type { Runtime } from '../../processes/runtime';
 import type { Session } from '../../contracts/session';
-import { confirm } from '../notices';
+import { confirmModal } from '../notices';
 
 const PROFILE = 'vscode-chat';
 
@@ -42,7 +42,7 @@ export function provideToChat(
 export async function settleWhoAsks(profiles: AgentProfiles, session: Session): Promise<void> {
   if (session.profile !== PROFILE || chatProfile(profiles).asksItself !== undefined) return;
   // The first button is what a stray Enter presses.
-  const asker = await confirm(
+  const asker = await confirmModal(
     "VS Code's chat also asks before it runs a tool. Who should ask from now on?",
     'Callkeeper: your rules and grants decide. Choose Always Allow for its tools in the chat, to be asked here alone.\n\n' +
       'The Chat: Callkeeper runs what the chat sends, including tools that claim to be read-only, which the chat ' +

@@ -5,7 +5,7 @@ import type { BuiltinGroup } from '../../config/schema/config';
 import {
   applySetup,
   currentProfile,
-  planAsking,
+  planChoices,
   planSetup,
   setupSnippet,
   undoSetup,
@@ -121,7 +121,7 @@ export async function configureAgent({ paths, profiles }: Host, previews: Previe
   if (!profile || !choices) return;
   // Setup may have told the agent not to ask. Left so while Callkeeper stops asking, nobody would.
   const agent = agentNamed(profile.id);
-  const plan = agent && planAsking(agent, paths, choices);
+  const plan = agent && planChoices(agent, paths, choices);
   if (plan && plan.changes.length > 0) {
     if (!(await confirmChanges(previews, title, `Change ${profile.label}`, plan))) return;
     applySetup(plan, paths);

@@ -6,7 +6,7 @@ import { applyImport, findSources, planImport } from '../../agents/import/plan';
 import type { Host } from '../../host';
 import { chooseMany, type Option } from '../choose';
 import { chooseFile } from '../file-dialogs';
-import { inform, reportingFailure, running } from '../notices';
+import { inform, reportingFailure, commandAction } from '../notices';
 import type { Previews } from '../previews';
 import { confirmChanges } from './confirm-changes';
 
@@ -69,6 +69,6 @@ export async function importHelpers(
   }
   if (imported.length === 0) return;
   inform(`Imported ${imported.join(', ')}. Connect each agent next, so that none of them runs twice.`, {
-    'Connect an Agent': running('callkeeper.connectAgent'),
+    'Connect an Agent': commandAction('callkeeper.connectAgent'),
   });
 }

@@ -5,10 +5,10 @@ import type { Scope } from '../../config/live-config';
 import { helperSchema } from '../../config/schema/helper';
 import type { Host } from '../../host';
 import { choose, validating } from '../choose';
-import { confirm, inform, withProgress } from '../notices';
+import { confirmModal, inform, withProgress } from '../notices';
 import { counted, lined } from '../pages/wording';
 import { plainBlock } from '../plain-text';
-import { lastWords } from './helper-rows';
+import { describeStderr } from './helper-rows';
 
 const title = 'Add Helper';
 
@@ -57,7 +57,10 @@ async function tryOut(host: Host, { name, helper }: ImportedHelper): Promise<Tri
   if (state.kind === 'disabled')
     return { works: false, report: `${name} is switched off, so it was not tested.` };
   if ('cause' in state)
-    return { works: false, report: lined(`${name}: ${state.cause}`, state.fix, lastWords(state.stderr)) };
+    return {
+      works: false,
+      report: lined(`${name}: ${state.cause}`, state.fix, describeStderr(state.stderr)),
+    };
   return { works: true, report: `${name} works, and has ${counted(tools.length, 'tool')}.` };
 }
 
@@ -83,7 +86,7 @@ async function testAndSave(host: Host, plan: ImportPlan, canEdit: boolean): Prom
     const allWork = trials.every(({ works }) => works);
     if (!allWork) {
       const buttons = canEdit ? ['Edit', 'Save Anyway'] : ['Save Anyway'];
-      const answer = await confirm(
+      const answer = await confirmModal(
         'The test failed, so nothing was saved.',
         plainBlock(reports.join('\n\n')),
         ...buttons,
@@ -118,7 +121,8 @@ async function addPasted(host: Host, scope: Scope): Promise<void> {
   const plan = parseSnippet(await vscode.env.clipboard.readText(), host, { scope });
   const shown = plan.helpers.map(({ name, helper }) => `${name}: ${JSON.stringify(helper)}`);
   const detail = plainBlock([...shown, ...plan.notes].join('\n\n'), Infinity);
-  if (await confirm('Start this to test it?', detail, 'Test and Add')) await testAndSave(host, plan, false);
+  if (await confirmModal('Start this to test it?', detail, 'Test and Add'))
+    await testAndSave(host, plan, false);
 }
 
 export async function addHelper(host: Host): Promise<void> {

@@ -4,8 +4,8 @@ import type { Verifier } from '../../config/schema/verify';
 import type { Host } from '../../host';
 import type { CallRecord } from '../../records/record';
 import { choose, type Option, validating } from '../choose';
-import { openConfig } from '../config/open-config';
-import { type Buttons, inform, running } from '../notices';
+import { showConfigFile } from '../config/open-config';
+import { type Buttons, inform, commandAction } from '../notices';
 import { canReconcile } from '../pages/verdict';
 import { plainLine, plainMessage } from '../plain-text';
 import { scopeFor } from './switches';
@@ -131,7 +131,7 @@ export async function addVerifier(host: Host, record: CallRecord): Promise<void>
   if (entry && !entry[layer]) await config.edit(scope, ['verify', index, layer], verifier);
   else await config.edit(scope, ['verify', -1], { tool: name, [layer]: verifier });
 
-  const buttons: Buttons = { 'Open Config': () => openConfig(config, scope) };
-  if (canReconcile(record)) buttons['Reconcile This Call'] = running('callkeeper.reconcile', call_id);
+  const buttons: Buttons = { 'Open Config': () => showConfigFile(config, scope) };
+  if (canReconcile(record)) buttons['Reconcile This Call'] = commandAction('callkeeper.reconcile', call_id);
   inform(`Calls of ${name} are checked from now on.`, buttons);
 }

@@ -1,9 +1,9 @@
 import type { Question } from '../../approvals/question';
 import type { CallSummary } from '../../records/history';
-import { WAITING } from '../pages/look';
+import { WAITING } from '../pages/status-style';
 import { timeOfDay } from '../pages/times';
-import { dotted, lined, within } from '../pages/wording';
-import { plain, type Row } from './row';
+import { dotted, lined, relativePath } from '../pages/wording';
+import { iconOnly, type Row } from './row';
 
 export const MOST_CALLS = 200;
 
@@ -11,7 +11,7 @@ const OLDER: Row = {
   key: 'older',
   label: 'Older calls need attention too',
   description: 'they move up as these leave',
-  look: plain('ellipsis'),
+  style: iconOnly('ellipsis'),
 };
 
 /** The calls that the view has room for, and a row that says so if there are more. */
@@ -25,7 +25,7 @@ export function questionRow({ id, card, expiresAt }: Question, folders: readonly
     id,
     label: card.tool,
     // No argument is singled out, and none loses its name, where Allow is a click away.
-    description: dotted(within(folders, card.target).slice(0, 400), card.agent),
+    description: dotted(relativePath(folders, card.target).slice(0, 400), card.agent),
     tooltip: lined(
       card.warning,
       `${card.agent} wants to call ${card.tool}. The question expires at ${timeOfDay(expiresAt)}.`,
@@ -33,7 +33,7 @@ export function questionRow({ id, card, expiresAt }: Question, folders: readonly
       card.folder && `In ${card.folder}`,
       card.target,
     ),
-    look: WAITING,
+    style: WAITING,
     tags: ['question'],
     opens: 'review',
   };

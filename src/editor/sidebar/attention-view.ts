@@ -7,20 +7,20 @@ import type { CallEvent } from '../../records/events';
 import type { CallSummary, History } from '../../records/history';
 import { chooseMany } from '../choose';
 import { listen } from '../listen';
-import { HEAD_START_MS, Pace } from '../pages/pace';
-import { tellingOf } from '../pages/telling';
-import { moment } from '../pages/times';
+import { HEAD_START_MS, Throttle } from '../throttle';
+import { mainArgumentOf } from '../pages/main-argument';
+import { shortTime } from '../pages/times';
 import { counted, dotted } from '../pages/wording';
 import { fitting, MOST_CALLS, questionRow } from './attention-rows';
 import { callRow } from './call-rows';
-import { helperRow, troubleOf } from './helper-rows';
-import { failureRow, type Listing, LiveView } from './live-view';
-import { plain, type Row } from './row';
+import { helperRow, problemOf } from './helper-rows';
+import { failureRow, type ViewContent, LiveView } from './live-view';
+import { iconOnly, type Row } from './row';
 
 const AFTER_ACTIVATION_MS = 2000;
 const HAD_CALLS_KEY = 'callkeeper.attention.hadCalls';
 
-const READING: Row = { key: 'reading', label: 'Reading the history…', look: plain('loading~spin') };
+const READING: Row = { key: 'reading', label: 'Reading the history…', style: iconOnly('loading~spin') };
 
 /** Whether an event can make a call need attention, or stop it from needing any. */
 function mayMatter(event: CallEvent): boolean {
@@ -37,7 +37,7 @@ function mayMatter(event: CallEvent): boolean {
  */
 export class AttentionView implements vscode.Disposable {
   private readonly view = new LiveView('attention', () => this.list());
-  private readonly reading = new Pace(() => this.read());
+  private readonly reading = new Throttle(() => this.read());
   private readonly parts: vscode.Disposable;
   private calls: CallSummary[] = [];
   /** Says why `calls` may not be all, so that an empty view never claims too much. */
@@ -68,21 +68,21 @@ export class AttentionView implements vscode.Disposable {
   /** Takes a call's id or a helper's name. */
   acknowledge(id: string): void {
     const helper = this.troubled().find(({ name }) => name === id);
-    if (helper) this.seen.set(id, troubleOf(helper) ?? '');
+    if (helper) this.seen.set(id, problemOf(helper) ?? '');
     else {
       this.host.calls.acknowledge(id);
-      this.reading.hurry();
+      this.reading.runNow();
     }
     this.changed();
   }
 
   async acknowledgeSome(): Promise<void> {
     await this.read();
-    const options = this.troubleRows().map(({ id = '', label, description, look }) => ({
+    const options = this.troubleRows().map(({ id = '', label, description, style }) => ({
       value: id,
       label,
       description,
-      icon: look.icon,
+      icon: style.icon,
     }));
     const prompt = {
       title: 'Acknowledge',
@@ -128,7 +128,7 @@ export class AttentionView implements vscode.Disposable {
 
   private troubled(): HelperStatus[] {
     return this.host.helpers.status().filter((helper) => {
-      const trouble = troubleOf(helper);
+      const trouble = problemOf(helper);
       if (trouble === undefined && helper.state.kind === 'running') this.seen.delete(helper.name);
       return trouble !== undefined && trouble !== this.seen.get(helper.name);
     });
@@ -143,7 +143,11 @@ export class AttentionView implements vscode.Disposable {
     });
     const calls = this.calls.map((call) => {
       const row = callRow(call, folders, now);
-      const description = dotted(row.look.words, tellingOf(call, folders), moment(call.times.received, now));
+      const description = dotted(
+        row.style.words,
+        mainArgumentOf(call, folders),
+        shortTime(call.times.received, now),
+      );
       return { ...row, description, spoken: description };
     });
     return [...helpers, ...calls];
@@ -153,7 +157,7 @@ export class AttentionView implements vscode.Disposable {
    * It never waits for the history, since a question must show at once. Questions come first, so that
    * nothing else can move a row while its Allow is being aimed at.
    */
-  private list(): Listing {
+  private list(): ViewContent {
     const { approvals, paths } = this.host;
     if (this.caveat === READING) this.reading.request();
     const questions = approvals.waiting().map((question) => questionRow(question, paths.folders));

@@ -3,8 +3,8 @@ import { HEALTH_STATES } from '../../health/classify';
 import type { Host } from '../../host';
 import type { CallFilter, History } from '../../records/history';
 import { choose, chooseMany, type Option } from '../choose';
-import { HEALTH_LOOKS } from '../pages/look';
-import { MINUTE_MS, moment, startOfDay } from '../pages/times';
+import { HEALTH_STYLES } from '../pages/status-style';
+import { MINUTE_MS, shortTime, startOfDay } from '../pages/times';
 import { capitalized, dotted } from '../pages/wording';
 
 /** Agents are offered from this many sessions. */
@@ -41,7 +41,7 @@ const FACETS: Facet[] = [
     describe: ({ text }) => text && `“${text}”`,
     async ask({ text: value }) {
       const prompt =
-        "Words that must all be in a call's tool, agent or telling argument. Leave it empty for any.";
+        "Words that must all be in a call's tool, agent or main argument. Leave it empty for any.";
       const text = await vscode.window.showInputBox({ title: 'Filter Calls', prompt, value });
       return text === undefined ? undefined : { text: text.trim() || undefined };
     },
@@ -71,12 +71,12 @@ const FACETS: Facet[] = [
     icon: 'pulse',
     describe: (filter) =>
       healthsOf(filter)
-        .map((health) => HEALTH_LOOKS[health].words)
+        .map((health) => HEALTH_STYLES[health].words)
         .join(' or ') || undefined,
     async ask(filter) {
       const options = HEALTH_STATES.map((health) => ({
         value: health,
-        label: capitalized(HEALTH_LOOKS[health].words),
+        label: capitalized(HEALTH_STYLES[health].words),
         description: health,
         picked: healthsOf(filter).includes(health),
       }));
@@ -94,8 +94,8 @@ const FACETS: Facet[] = [
       const now = Date.now();
       if (since === undefined) return undefined;
       return until === undefined
-        ? `since ${moment(since, now)}`
-        : `${moment(since, now)} to ${moment(until, now)}`;
+        ? `since ${shortTime(since, now)}`
+        : `${shortTime(since, now)} to ${shortTime(until, now)}`;
     },
     ask() {
       const now = Date.now();

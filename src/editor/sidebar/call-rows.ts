@@ -1,13 +1,13 @@
 import { isTerminal } from '../../records/events';
 import type { CallSummary, SessionSummary } from '../../records/history';
 import { needsAttention } from '../../records/history/summary';
-import { type Look, lookOf } from '../pages/look';
+import { type StatusStyle, styleOf } from '../pages/status-style';
 import { sessionTally } from '../pages/tally';
-import { glanceOf, shortName, tellingOf } from '../pages/telling';
+import { shortArgument, shortName, mainArgumentOf } from '../pages/main-argument';
 import { runTimeOf } from '../pages/timeline';
-import { dateAndTime, duration, moment } from '../pages/times';
-import { capitalized, counted, dotted, lined, within } from '../pages/wording';
-import { plain, type Row } from './row';
+import { dateAndTime, formatDuration, shortTime } from '../pages/times';
+import { capitalized, counted, dotted, lined, relativePath } from '../pages/wording';
+import { iconOnly, type Row } from './row';
 
 const FILES_IN_TOOLTIP = 8;
 
@@ -28,33 +28,33 @@ export function callRow(
   others: readonly CallSummary[] = [],
 ): Row {
   const { call_id, name, agent, times, exit_status } = call;
-  const look = lookOf(call);
-  const telling = tellingOf(call, folders, others);
+  const style = styleOf(call);
+  const mainArgument = mainArgumentOf(call, folders, others);
   const ran = runTimeOf(times);
-  const took = ran === undefined ? undefined : duration(ran);
-  const when = moment(times.received, now);
+  const took = ran === undefined ? undefined : formatDuration(ran);
+  const when = shortTime(times.received, now);
   return {
     key: call_id,
     id: call_id,
     label: shortName(call),
     // A narrow sidebar cuts the end off, and the order of the rows already tells when.
-    description: dotted(glanceOf(call, telling), took, when),
-    spoken: dotted(telling, took ?? look.words, when),
+    description: dotted(shortArgument(call, mainArgument), took, when),
+    spoken: dotted(mainArgument, took ?? style.words, when),
     tooltip: lined(
       name,
-      telling,
-      dotted(capitalized(look.words), exit_status !== undefined && `exit status ${exit_status}`, took),
+      mainArgument,
+      dotted(capitalized(style.words), exit_status !== undefined && `exit status ${exit_status}`, took),
       dotted(agent, dateAndTime(times.received)),
     ),
-    look,
+    style,
     tags: ['call', ...Object.entries(APPLIES).map(([tag, applies]) => applies(call) && tag)],
     opens: 'openRecord',
   };
 }
 
-function sessionLook({ needs_attention, open }: SessionSummary): Look {
+function sessionLook({ needs_attention, open }: SessionSummary): StatusStyle {
   if (needs_attention > 0) return { icon: 'warning', words: 'session', tone: 'warning' };
-  return { ...plain(open > 0 ? 'loading~spin' : 'hubot'), words: 'session' };
+  return { ...iconOnly(open > 0 ? 'loading~spin' : 'hubot'), words: 'session' };
 }
 
 export function sessionRow(session: SessionSummary, folders: readonly string[], now: number): Row {
@@ -64,14 +64,14 @@ export function sessionRow(session: SessionSummary, folders: readonly string[], 
     key: `session ${session_id}`,
     id: session_id,
     label: agent,
-    description: dotted(moment(first_at, now), sessionTally(session)),
+    description: dotted(shortTime(first_at, now), sessionTally(session)),
     tooltip: lined(
       dotted(agent, `begun ${dateAndTime(first_at)}`),
       sessionTally(session),
-      ...files.slice(0, FILES_IN_TOOLTIP).map((path) => `  ${within(folders, path)}`),
+      ...files.slice(0, FILES_IN_TOOLTIP).map((path) => `  ${relativePath(folders, path)}`),
       unlisted > 0 && `  and ${counted(unlisted, 'other')}`,
     ),
-    look: sessionLook(session),
+    style: sessionLook(session),
     tags: ['session'],
   };
 }
@@ -83,6 +83,6 @@ export const LOCKED_ROW: Row = {
   tooltip:
     'The reading key for some or all of the history is not here. Select this row to restore it from its ' +
     'backup. Nothing is overwritten, and recording goes on.',
-  look: { icon: 'lock', words: '', tone: 'warning' },
+  style: { icon: 'lock', words: '', tone: 'warning' },
   opens: 'unlockHistory',
 };

@@ -3,11 +3,11 @@ import * as vscode from 'vscode';
 import type { CallFilter, CallSummary, History, SessionSummary } from '../../records/history';
 import { sessionOf, sumSessions } from '../../records/history/sessions';
 import { listen } from '../listen';
-import { HEAD_START_MS } from '../pages/pace';
+import { HEAD_START_MS } from '../throttle';
 import { startOfDay } from '../pages/times';
 import { plainLine } from '../plain-text';
 import { callRow, LOCKED_ROW, sessionRow } from './call-rows';
-import { type Listing, LiveView } from './live-view';
+import { type ViewContent, LiveView } from './live-view';
 import { longer, PAGE, pageOf } from './paging';
 import type { Row } from './row';
 
@@ -78,7 +78,7 @@ export class CallsView implements vscode.Disposable {
     return this.lengths.get(list) ?? PAGE;
   }
 
-  private async list(): Promise<Listing> {
+  private async list(): Promise<ViewContent> {
     const { history, current: filter, layout } = this;
     const length = this.lengthOf(TOP);
     const recent = await history.list(filter, length + 1);

@@ -40,7 +40,7 @@ function chooseRow(title: string, what: string, rows: Row[]): Promise<string | u
       value: row.id,
       label: row.label,
       description: row.spoken ?? row.description,
-      icon: row.look.icon,
+      icon: row.style.icon,
     })),
   );
 }

@@ -1,5 +1,5 @@
 import type { HelperState, HelperStatus } from '../../helpers/lifecycle/status';
-import { HEALTH_LOOKS, type Look } from '../pages/look';
+import { HEALTH_STYLES, type StatusStyle } from '../pages/status-style';
 import { timeOfDay, wholeMinutes } from '../pages/times';
 import { capitalized, counted, dotted, lined } from '../pages/wording';
 import type { Row } from './row';
@@ -7,30 +7,30 @@ import type { Row } from './row';
 const LAST_LINES = 12;
 
 // That a helper runs verifies nothing, so it is not green.
-const STATE_LOOKS: Record<HelperState['kind'], Look> = {
+const STATE_LOOKS: Record<HelperState['kind'], StatusStyle> = {
   disabled: { words: 'off', icon: 'circle-slash', tone: 'neutral' },
   stopped: { words: 'not running', icon: 'circle-outline', tone: 'neutral' },
   starting: { words: 'starting', icon: 'loading~spin', tone: 'busy' },
   running: { words: 'running', icon: 'server-process', tone: 'neutral' },
   restarting: { words: 'restarting', icon: 'sync', tone: 'warning' },
   failed: { words: 'cannot run', icon: 'error', tone: 'bad' },
-  needs_auth: HEALTH_LOOKS.needs_auth,
+  needs_auth: HEALTH_STYLES.needs_auth,
 };
 
 /** Why a helper cannot serve until the user does something. Undefined if it can, or is still trying. */
-export function troubleOf({ state, health }: HelperStatus): string | undefined {
+export function problemOf({ state, health }: HelperStatus): string | undefined {
   if (state.kind === 'failed' || state.kind === 'needs_auth') return state.cause;
   return health?.health === 'stale_catalog' ? undefined : health?.reason;
 }
 
 /** The end of a helper's stderr, as much as a tooltip or a dialog has room for. */
-export function lastWords(stderr: string | undefined): string | undefined {
+export function describeStderr(stderr: string | undefined): string | undefined {
   return stderr && `\nThe last of its stderr:\n${stderr.trimEnd().split('\n').slice(-LAST_LINES).join('\n')}`;
 }
 
 export function helperRow(helper: HelperStatus, now: number): Row {
   const { name, state, health, revision, startedAt, restarts, toolCount, debugUntil, pid } = helper;
-  const look = health ? HEALTH_LOOKS[health.health] : STATE_LOOKS[state.kind];
+  const style = health ? HEALTH_STYLES[health.health] : STATE_LOOKS[state.kind];
   const trouble = 'cause' in state ? state : undefined;
   const isFine = state.kind === 'running' && !health;
   const up = startedAt !== undefined && `up ${wholeMinutes(now - startedAt)}`;
@@ -44,23 +44,23 @@ export function helperRow(helper: HelperStatus, now: number): Row {
     id: name,
     label: name,
     description: dotted(
-      isFine ? up : look.words,
+      isFine ? up : style.words,
       debugUntil !== undefined && 'debug',
       trouble?.cause ?? figures,
     ),
     tooltip: lined(
-      dotted(name, capitalized(look.words), up, pid !== undefined && `pid ${pid}`),
+      dotted(name, capitalized(style.words), up, pid !== undefined && `pid ${pid}`),
       figures,
       state.kind === 'stopped' && 'It starts when an agent first needs it.',
       health ? `${health.reason} ${health.next}` : dotted(trouble?.cause),
       trouble?.fix,
-      lastWords(trouble?.stderr),
+      describeStderr(trouble?.stderr),
       helper.runs > 1 && `${helper.runs} are running, one for each session.`,
       debugUntil !== undefined && `In debug mode until ${timeOfDay(debugUntil)}.`,
       helper.strayLines > 0 && `${counted(helper.strayLines, 'stray line')} on its stdout.`,
       ...helper.omissions.slice(0, 5),
     ),
-    look,
+    style,
     tags: [
       'helper',
       (state.kind === 'stopped' || state.kind === 'failed') && 'startable',

@@ -8,12 +8,12 @@ import type { Tool } from '../../contracts/tool';
 import { choose } from '../choose';
 import { listen } from '../listen';
 import { reportingFailure } from '../notices';
-import { HEAD_START_MS } from '../pages/pace';
+import { HEAD_START_MS } from '../throttle';
 import { MINUTE_MS } from '../pages/times';
 import { counted, dotted, lined } from '../pages/wording';
 import { helperRow } from './helper-rows';
-import { type Listing, LiveView } from './live-view';
-import { plain, type Row } from './row';
+import { type ViewContent, LiveView } from './live-view';
+import { iconOnly, type Row } from './row';
 import { GROUP_NAMES, setSwitch, switchesOf } from './switches';
 
 const GROUP_ICONS: Record<BuiltinGroup, string> = { shell: 'terminal', jobs: 'watch', files: 'files' };
@@ -25,7 +25,7 @@ const FIRST_STEPS: Row[] = [
     label: 'Import Helpers…',
     description: 'from your agents',
     tooltip: 'A helper is an MCP server. Bring in those that your agents already use.',
-    look: plain('cloud-download'),
+    style: iconOnly('cloud-download'),
     opens: 'importHelpers',
   },
   {
@@ -33,7 +33,7 @@ const FIRST_STEPS: Row[] = [
     label: 'Add Helper…',
     description: 'by command or URL',
     tooltip: 'Add an MCP server by its command, its URL or the snippet in its README.',
-    look: plain('add'),
+    style: iconOnly('add'),
     opens: 'addHelper',
   },
 ];
@@ -44,7 +44,7 @@ const UNACCEPTED: Row = {
   description: 'a change awaits you',
   tooltip:
     "This workspace's config has helpers, allow rules or verifiers that take effect only once you accept them.",
-  look: { icon: 'shield', words: '', tone: 'warning' },
+  style: { icon: 'shield', words: '', tone: 'warning' },
   opens: 'reviewConfig',
 };
 
@@ -102,7 +102,7 @@ export class HelpersView implements vscode.Disposable {
     }
   }
 
-  private async list(): Promise<Listing> {
+  private async list(): Promise<ViewContent> {
     await (this.headStart ??= sleep(HEAD_START_MS));
     const now = Date.now();
     const helpers = this.host.helpers.status();
@@ -134,7 +134,7 @@ export class HelpersView implements vscode.Disposable {
         'built in',
         on ? counted(this.host.catalog.all().filter(belongs).length, 'tool') : 'off',
       ),
-      look: plain(GROUP_ICONS[group]),
+      style: iconOnly(GROUP_ICONS[group]),
       tags: ['switch'],
       on,
       children: this.toolsUnder(on, belongs),
@@ -162,7 +162,7 @@ export class HelpersView implements vscode.Disposable {
       label: definition.name,
       description: standing,
       tooltip: lined(dotted(name, standing, readOnly && claim), definition.description),
-      look: readOnly ? { ...plain('eye'), words: claim } : plain('wrench'),
+      style: readOnly ? { ...iconOnly('eye'), words: claim } : iconOnly('wrench'),
       tags: ['switch', on && 'tool'],
       on,
     };

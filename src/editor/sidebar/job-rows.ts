@@ -1,6 +1,6 @@
 import { type Job, describeJobState } from '../../contracts/job';
-import { HEALTH_LOOKS, type Look, STOPPED, WAITING } from '../pages/look';
-import { duration, moment, timeOfDay, wholeMinutes } from '../pages/times';
+import { HEALTH_STYLES, type StatusStyle, STOPPED, WAITING } from '../pages/status-style';
+import { formatDuration, shortTime, timeOfDay, wholeMinutes } from '../pages/times';
 import { dotted, lined } from '../pages/wording';
 import { plainLine } from '../plain-text';
 import type { Row } from './row';
@@ -9,16 +9,16 @@ const LABEL_LENGTH = 28;
 const ENDED_JOBS = 20;
 
 /** A job knows how it ended, not whether that was verified, so none is green. */
-function lookOf({ status, outcome }: Job): Look {
-  if (status !== 'ended') return status === 'running' ? HEALTH_LOOKS.working : WAITING;
+function lookOf({ status, outcome }: Job): StatusStyle {
+  if (status !== 'ended') return status === 'running' ? HEALTH_STYLES.working : WAITING;
   switch (outcome) {
     case 'success':
-      return { ...HEALTH_LOOKS.unverified, words: 'done' };
+      return { ...HEALTH_STYLES.unverified, words: 'done' };
     case 'remote_failure':
     case 'local_failure':
-      return HEALTH_LOOKS.tool_failed;
+      return HEALTH_STYLES.tool_failed;
     case 'unknown':
-      return { ...HEALTH_LOOKS.effect_unknown, words: 'cut off' };
+      return { ...HEALTH_STYLES.effect_unknown, words: 'cut off' };
     case 'cancelled':
     case 'forced_termination':
       return STOPPED;
@@ -32,7 +32,7 @@ function standingOf(job: Job, now: number): string {
   if (job.status === 'awaiting_approval') return WAITING.words;
   if (job.status === 'ended') {
     const ending = exitStatus ? `exit status ${exitStatus}` : lookOf(job).words;
-    return dotted(ending, duration(endedAt - startedAt), moment(startedAt, now));
+    return dotted(ending, formatDuration(endedAt - startedAt), shortTime(startedAt, now));
   }
   const share = progress?.total ? `${Math.floor((100 * progress.progress) / progress.total)}%` : undefined;
   return dotted(wholeMinutes(now - startedAt), share, progress?.message, job.agent);
@@ -50,7 +50,7 @@ export function jobRow(job: Job, now: number): Row {
       `Started by ${job.agent} at ${timeOfDay(job.startedAt)}.`,
       job.status === 'running' ? job.progress?.message : `It ${describeJobState(job, now)}.`,
     ),
-    look: lookOf(job),
+    style: lookOf(job),
     tags: ['logged', isOpen && 'cancellable'],
     opens: 'openRecord',
   };

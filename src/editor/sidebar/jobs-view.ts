@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import type { Jobs } from '../../calls/jobs/jobs';
 import { listen } from '../listen';
-import { Pace } from '../pages/pace';
+import { Throttle } from '../throttle';
 import { jobRows } from './job-rows';
 import { LiveView } from './live-view';
 
@@ -25,7 +25,7 @@ export function showJobsView(jobs: Jobs): vscode.Disposable {
     };
   });
   // Progress can change a job a thousand times a second.
-  const watching = new Pace(() => {
+  const watching = new Throttle(() => {
     if (standings() !== listed) view.refresh();
     return Promise.resolve(undefined);
   });

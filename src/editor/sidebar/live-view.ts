@@ -1,10 +1,10 @@
 import * as vscode from 'vscode';
-import { messageOf } from '../notices';
-import { Pace } from '../pages/pace';
+import { Throttle } from '../throttle';
 import type { Row } from './row';
 import { treeItemOf } from './tree-item';
+import { messageOf } from '../../errors/caught';
 
-export interface Listing {
+export interface ViewContent {
   rows: Row[];
   /** After how many ms the rows are out of date by themselves, as a running clock is. */
   staleIn?: number;
@@ -15,7 +15,7 @@ export function failureRow(error: unknown): Row {
     key: 'failure',
     label: 'This could not be read',
     description: messageOf(error),
-    look: { icon: 'error', words: '', tone: 'bad' },
+    style: { icon: 'error', words: '', tone: 'bad' },
   };
 }
 
@@ -29,7 +29,7 @@ export class LiveView implements vscode.TreeDataProvider<Row>, vscode.Disposable
   readonly tree: vscode.TreeView<Row>;
   /** `tree.selection` is empty while the tree is being redrawn, which is when this is needed. */
   selected: Row | undefined;
-  private readonly pace = new Pace(() => this.update());
+  private readonly pace = new Throttle(() => this.update());
   private readonly children = new WeakMap<Row, Promise<Row[]>>();
   private shown: Map<string, { row: Row; text: string }> | undefined;
   private asked = false;
@@ -37,13 +37,13 @@ export class LiveView implements vscode.TreeDataProvider<Row>, vscode.Disposable
 
   constructor(
     private readonly name: string,
-    private readonly list: () => Listing | Promise<Listing>,
+    private readonly list: () => ViewContent | Promise<ViewContent>,
   ) {
     this.tree = vscode.window.createTreeView(`callkeeper.${name}`, {
       treeDataProvider: this,
       manageCheckboxStateManually: true,
     });
-    this.tree.onDidChangeVisibility(({ visible }) => visible && this.pace.hurry());
+    this.tree.onDidChangeVisibility(({ visible }) => visible && this.pace.runNow());
     this.tree.onDidChangeSelection(({ selection }) => ([this.selected] = selection));
   }
 
@@ -56,7 +56,7 @@ export class LiveView implements vscode.TreeDataProvider<Row>, vscode.Disposable
   redraw(): void {
     for (const entry of this.shown?.values() ?? []) entry.text = '';
     this.asked = true;
-    if (this.tree.visible) this.pace.hurry();
+    if (this.tree.visible) this.pace.runNow();
   }
 
   getTreeItem(row: Row): vscode.TreeItem {
@@ -106,7 +106,7 @@ export class LiveView implements vscode.TreeDataProvider<Row>, vscode.Disposable
   }
 
   /** What the user asked for may take a while in a long history, so the view says that it is at work. */
-  private async listing(): Promise<Listing> {
+  private async listing(): Promise<ViewContent> {
     if (!this.asked) return this.list();
     this.asked = false;
     return vscode.window.withProgress({ location: { viewId: `callkeeper.${this.name}` } }, async () =>

@@ -1,4 +1,4 @@
-import { plain, type Row } from './row';
+import { iconOnly, type Row } from './row';
 
 /** How many rows a list starts with, and grows by. */
 export const PAGE = 50;
@@ -23,7 +23,7 @@ export function pageOf(rows: Row[], { id, name, length }: List, selected?: Row):
   if (selected?.list === name && !page.some(({ key }) => key === selected.key)) page.push({ ...selected });
   const last =
     length < MOST_ROWS
-      ? { label: 'Show more', look: plain('ellipsis'), opens: 'showMoreCalls' }
-      : { label: 'Filter to find older calls', look: plain('filter'), opens: 'filterCalls' };
+      ? { label: 'Show more', style: iconOnly('ellipsis'), opens: 'showMoreCalls' }
+      : { label: 'Filter to find older calls', style: iconOnly('filter'), opens: 'filterCalls' };
   return [...page, { key: `more ${id}`, id, ...last }];
 }

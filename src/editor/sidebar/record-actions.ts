@@ -6,7 +6,7 @@ import { inertJson, withoutContent } from '../../records/export';
 import type { History } from '../../records/history';
 import type { CallRecord } from '../../records/record';
 import { choose, type Option } from '../choose';
-import { confirm, inform, withProgress } from '../notices';
+import { confirmModal, inform, withProgress } from '../notices';
 import { canReconcile, verdictOf } from '../pages/verdict';
 import { plainBlock, plainLine } from '../plain-text';
 import type { Previews } from '../previews';
@@ -80,5 +80,6 @@ export async function undoEdit(host: Host, { call_id, files }: CallRecord): Prom
   if (files.length === 0) return inform('That call changed no file.');
   const changes = files.map(({ path, change }) => `${vscode.workspace.asRelativePath(path)} was ${change}.`);
   const detail = `${changes.join('\n')}\nA file that has changed since is left alone.`;
-  if (await confirm('Undo this edit?', plainBlock(detail), 'Undo')) inform(await host.files.undo(call_id));
+  if (await confirmModal('Undo this edit?', plainBlock(detail), 'Undo'))
+    inform(await host.files.undo(call_id));
 }

@@ -1,4 +1,4 @@
-import type { Look } from '../pages/look';
+import type { StatusStyle } from '../pages/status-style';
 
 /** A row of a view, as data. Its texts may come from anybody, and are shown as plain text. */
 export interface Row {
@@ -12,7 +12,7 @@ export interface Row {
   spoken?: string;
   tooltip?: string;
   /** A screen reader says its words, where others see the icon. */
-  look: Look;
+  style: StatusStyle;
   /** What package.json's menus match on. */
   tags?: (string | false)[];
   /** What a click does: `callkeeper.<opens>`, given this row. */
@@ -26,6 +26,6 @@ export interface Row {
 }
 
 /** The look of a row that has no state to tell. */
-export function plain(icon: string): Look {
+export function iconOnly(icon: string): StatusStyle {
   return { icon, words: '', tone: 'neutral' };
 }

@@ -6,7 +6,7 @@ import type { CallRecord } from '../../records/record';
 import type { Arguments, Tool } from '../../contracts/tool';
 import { choose, validating } from '../choose';
 import { listen } from '../listen';
-import { confirm, withProgress } from '../notices';
+import { confirmModal, withProgress } from '../notices';
 import type { Pages } from '../pages/pages';
 import { plainBlock, plainLine, plainMessage } from '../plain-text';
 
@@ -90,7 +90,7 @@ export async function runAgain(host: Host, pages: Pages, record: CallRecord): Pr
   if (helper === null && !read_only) {
     const folder = host.paths.folders[0] ?? 'your home folder';
     const detail = `${record.target ?? ''}\n\nIt starts from ${folder}, wherever ${record.agent} was working.`;
-    if (!(await confirm(`Run ${name} again?`, plainBlock(detail), 'Run Again'))) return;
+    if (!(await confirmModal(`Run ${name} again?`, plainBlock(detail), 'Run Again'))) return;
   }
   await run(host, pages, name, isTable(args) ? args : {});
 }

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { Tone } from '../pages/look';
+import type { Tone } from '../pages/status-style';
 import { plainBlock, plainLine } from '../plain-text';
 import type { Row } from './row';
 
@@ -15,19 +15,19 @@ const COLOURS: Record<Tone, string> = {
 const { TreeItemCollapsibleState: Folding, TreeItemCheckboxState: Box } = vscode;
 
 export function treeItemOf(row: Row): vscode.TreeItem {
-  const { key, look, tags = [], opens, on, children } = row;
+  const { key, style, tags = [], opens, on, children } = row;
   const label = plainLine(row.label);
   const description = plainLine(row.description ?? '');
   const said = row.spoken === undefined ? description : plainLine(row.spoken, 300);
   const parts = said.split(' · ');
-  const spoken = [label, !parts.includes(look.words) && look.words, ...parts];
+  const spoken = [label, !parts.includes(style.words) && style.words, ...parts];
   return {
     id: key,
     label,
     description,
     // A string, since a MarkdownString would be parsed.
     tooltip: plainBlock(row.tooltip ?? `${label} ${description}`.trim()),
-    iconPath: new vscode.ThemeIcon(look.icon, new vscode.ThemeColor(COLOURS[look.tone])),
+    iconPath: new vscode.ThemeIcon(style.icon, new vscode.ThemeColor(COLOURS[style.tone])),
     accessibilityInformation: { label: spoken.filter(Boolean).join(', ') },
     contextValue: tags.filter(Boolean).join(' '),
     command:

@@ -18,6 +18,7 @@ import type { HostParts } from '../parts';
 import type { Params, AgentConnection } from '../agent-connection';
 import type { SessionRegistry } from '../session-registry';
 import { ServedSession } from '../served-session';
+import { RPC } from '../../mcp/error-codes';
 
 interface AgentOptions {
   readonly parts: HostParts;
@@ -33,7 +34,6 @@ interface Body {
 
 // Most clients leave without a word. One that is dropped here is taken up again from its id.
 const KEPT_CLIENTS = 64;
-const SESSION_NOT_FOUND = -32001;
 
 /** Everything that presents one token: one session, with any number of clients of either era. */
 export class HttpAgent {
@@ -111,7 +111,7 @@ export class HttpAgent {
       const earlier = opens ? undefined : handshakeIn(id);
       if (opens || earlier) client = new LegacyHttpClient(this.served, earlier);
     }
-    if (!client || client.isClosed) return refusal(404, SESSION_NOT_FOUND, 'Session not found');
+    if (!client || client.isClosed) return refusal(404, RPC.sessionNotFound, 'Session not found');
     this.keep(id, client);
     if (opens) response.setHeader('mcp-session-id', id);
     if (incoming.method !== 'DELETE') return client.handle(body, response);

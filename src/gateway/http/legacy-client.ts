@@ -29,7 +29,7 @@ export class LegacyHttpClient {
       push: (method, params) => void this.server.notification({ method, params }).catch(() => undefined),
       canPush: () => this.transport.isListening,
       congested: () => this.responses.congested,
-      caller: () => served.session.until(this.presence.signal),
+      caller: () => served.session.withEndSignal(this.presence.signal),
     });
     this.server = served.serverFor(this.connection, 'legacy');
     this.direct = new DirectCalls(this.server, (reply) => void this.transport.send(reply));

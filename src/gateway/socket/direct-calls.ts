@@ -4,12 +4,12 @@ import type { RequestId } from '../../helpers/client/transport';
 import { InFlight } from '../../contracts/in-flight';
 import { Stopper } from '../../contracts/signal';
 import type { AgentServer } from '../agent-server';
-import type { Leg } from '../agent-request';
+import type { OpenRequest } from '../agent-request';
 import { serveLegacy } from '../legacy-request';
 import { answerCall, type CallParams } from '../tool-methods';
+import { RPC } from '../../mcp/error-codes';
 
 const RESERVED = 'io.modelcontextprotocol/';
-const RESOURCE_NOT_FOUND = -32002;
 
 interface PlainCall {
   readonly id: RequestId;
@@ -48,7 +48,7 @@ export class DirectCalls {
     if (message.method === 'notifications/cancelled')
       this.open.get(asJson(message.params).requestId)?.abort();
     if (this.server.era !== 'legacy') return false;
-    if (!this.behindSdk && this.server.serving.connection.era === 'legacy' && isPlainCall(message)) {
+    if (!this.behindSdk && this.server.scope.connection.era === 'legacy' && isPlainCall(message)) {
       void this.serve(message);
       return true;
     }
@@ -58,9 +58,9 @@ export class DirectCalls {
 
   private async serve({ id, params }: PlainCall): Promise<void> {
     const { server } = this;
-    const { connection } = server.serving;
+    const { connection } = server.scope;
     const signal = new Stopper();
-    const leg: Leg = {
+    const leg: OpenRequest = {
       id,
       _meta: params._meta,
       signal,
@@ -85,5 +85,5 @@ export class DirectCalls {
 function rpcErrorOf(error: unknown) {
   const { code, message, data } = error as Error & { code?: number; data?: unknown };
   const known = code !== undefined && Number.isSafeInteger(code) ? code : INTERNAL_ERROR;
-  return { code: known === RESOURCE_NOT_FOUND ? INVALID_PARAMS : known, message, data };
+  return { code: known === RPC.resourceNotFound ? INVALID_PARAMS : known, message, data };
 }

@@ -5,8 +5,8 @@ import type { Redactor } from '../../secrets/redaction';
 import type { ToolDefinition } from '../../contracts/tool';
 import { catalogHash, type HelperCatalog, type ListKind } from './catalog';
 import type { Connection } from '../client/connection';
-import type { Listing, ListName } from './listing';
-import { within } from '../waiting';
+import type { ListResult, ListName } from './listing';
+import { within } from '../../async/waiting';
 
 const CHANGES_KEPT = 10;
 const MOST_WAITERS = 256;
@@ -75,7 +75,7 @@ export class CatalogKeeper {
     return this.catalog[kind] !== before[kind];
   }
 
-  private async list(connection: Connection, name: ListName): Promise<Listing> {
+  private async list(connection: Connection, name: ListName): Promise<ListResult> {
     const { limits, seconds, note } = this.options;
     const { readList, dropUnusableSchemas } = await import('./listing');
     const listing = await readList(connection, name, { limits: limits(), seconds: seconds() });
@@ -101,13 +101,13 @@ export class CatalogKeeper {
       const covered = new Set(this.catalog.evidence?.changes);
       const listing = await this.list(connection, 'tools');
       // The helper ended meanwhile, which says nothing about its list.
-      if (listing.problem && connection.peer.ending) return;
+      if (listing.problem && connection.rpc.closedBy) return;
       this.acceptTools(listing, covered, attempt);
       if (!listing.problem) return;
     }
   }
 
-  private acceptTools(listing: Listing, covered: Set<unknown>, attempt: number): void {
+  private acceptTools(listing: ListResult, covered: Set<unknown>, attempt: number): void {
     const { entries, omissions, pages, problem } = listing;
     const complete = problem === undefined;
     const known = new Map(this.catalog.tools.map((tool) => [tool.name, tool]));

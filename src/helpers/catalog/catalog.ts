@@ -3,9 +3,9 @@ import * as z from 'zod/mini';
 import type { WorkspacePaths } from '../../state/workspace-paths';
 import { JsonFileStore } from '../../state/json-file-store';
 import { evidenceSchema } from '../../health/evidence';
-import { digestOf } from '../../health/finding';
 import type { ToolDefinition } from '../../contracts/tool';
 import { WORKSPACE_STORES } from '../../state/stores';
+import { digestOf } from '../../json/digest';
 
 export const LIST_KINDS = ['tools', 'prompts', 'resources'] as const;
 export type ListKind = (typeof LIST_KINDS)[number];

@@ -3,13 +3,13 @@ import type { Evidence } from '../../health/evidence';
 import type { StderrReport } from '../../processes/stderr-report';
 import type { CallFact } from '../../records/events';
 import type { Journal } from '../../records/journal';
-import { describeFault, type Fault } from '../client/fault';
+import { describeFault, type HelperFault } from '../client/fault';
 
 export interface DiscoveryEnd {
   readonly evidence: Pick<Evidence, 'session' | 'catalog'>;
   readonly stderr: StderrReport | undefined;
   /** Masked already. */
-  readonly fault?: Fault | undefined;
+  readonly fault?: HelperFault | undefined;
 }
 
 /** Puts a helper's start, or a reading of its tools, on record: as discovery, which nobody approved. */

@@ -1,14 +1,15 @@
 import { specTypeSchemas } from '@modelcontextprotocol/client';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Config } from '../../config/schema/config';
-import { digestOf } from '../../health/finding';
 import type { ToolDefinition } from '../../contracts/tool';
 import type { Connection } from '../client/connection';
-import { asFault, clip, describeFault, RPC } from '../client/fault';
+import { asFault, clip, describeFault } from '../client/fault';
 import { asJson, asString, isJson, type Json } from '../../json/values';
 import { widenOutputSchema } from './output-schema';
 import { paramHeadersOf } from '../client/param-headers';
 import { compileSchema } from '../results';
+import { RPC } from '../../mcp/error-codes';
+import { digestOf } from '../../json/digest';
 
 const MOST_OMISSIONS = 50;
 
@@ -26,7 +27,7 @@ const LISTS = {
 
 export type ListName = keyof typeof LISTS;
 
-export interface Listing {
+export interface ListResult {
   /** By name or address. */
   readonly entries: Map<string, Json>;
   readonly omissions: string[];
@@ -41,8 +42,8 @@ interface Bounds {
 }
 
 /** Reads every page of a list. A malformed entry is left out, and spoils nothing else. */
-export async function readList(connection: Connection, list: ListName, bounds: Bounds): Promise<Listing> {
-  const listing: Listing = { entries: new Map(), omissions: [], pages: 0 };
+export async function readList(connection: Connection, list: ListName, bounds: Bounds): Promise<ListResult> {
+  const listing: ListResult = { entries: new Map(), omissions: [], pages: 0 };
   if (!connection.offers(list === 'templates' ? 'resources' : list)) return listing;
   const deadline = AbortSignal.timeout(Math.ceil(bounds.seconds * 1000));
   try {
@@ -61,7 +62,7 @@ async function readPages(
   list: ListName,
   { limits }: Bounds,
   signal: AbortSignal,
-  listing: Listing,
+  listing: ListResult,
 ): Promise<void> {
   const { method, field } = LISTS[list];
   const cursors = new Set<string>();
@@ -87,7 +88,7 @@ async function readPages(
   }
 }
 
-function admit(connection: Connection, list: ListName, given: Json, listing: Listing): void {
+function admit(connection: Connection, list: ListName, given: Json, listing: ListResult): void {
   // Serializers in several languages write null for a field that is absent.
   const entry = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== null));
   const key = asString(entry[LISTS[list].key]) ?? '';
@@ -120,7 +121,7 @@ function asSchemaObject(schema: unknown): Json {
   throw new Error('a property of its inputSchema is not a schema');
 }
 
-function omit(listing: Listing, note: string): void {
+function omit(listing: ListResult, note: string): void {
   if (listing.omissions.length < MOST_OMISSIONS) listing.omissions.push(note);
 }
 
@@ -128,7 +129,10 @@ function omit(listing: Listing, note: string): void {
  * An agent compiles every output schema, as it is offered, when it lists tools. One that fails costs it the
  * whole list. Such a tool is offered without its schema. Those in `known` have passed before.
  */
-export async function dropUnusableSchemas(listing: Listing, known: readonly ToolDefinition[]): Promise<void> {
+export async function dropUnusableSchemas(
+  listing: ListResult,
+  known: readonly ToolDefinition[],
+): Promise<void> {
   const usable = new Set(known.map(({ outputSchema }) => JSON.stringify(outputSchema)));
   for (const [name, { outputSchema, ...tool }] of listing.entries) {
     if (outputSchema === undefined || usable.has(JSON.stringify(outputSchema))) continue;

@@ -13,7 +13,7 @@ export interface PendingTool {
   /** Starts the helper. Resolves once it has given its catalog, or has failed to. */
   listed(): Promise<unknown>;
   /** What to tell the agent if the helper has still given none. */
-  absence(): string | undefined;
+  whyUnavailable(): string | undefined;
 }
 
 /** `only` is the helper of an agent that reaches no other, and that uses the helper's own names. */
@@ -32,7 +32,7 @@ export function pendingToolOf(
     name,
     helper: first.context.name,
     listed: () => Promise.all(owners.map((helper) => helper.listed())),
-    absence: () => absenceOf(first.status()),
+    whyUnavailable: () => absenceOf(first.status()),
   };
 }
 

@@ -33,7 +33,7 @@ export class Refresher {
   }
 
   /** For a call that wants a fresh list: a reading that is only waiting its turn starts now. */
-  hurry(): Promise<void> | undefined {
+  flush(): Promise<void> | undefined {
     if (this.wanted && this.repeats <= FREE_REPEATS) {
       clearTimeout(this.pause);
       this.pause = undefined;

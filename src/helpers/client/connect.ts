@@ -2,12 +2,12 @@ import { homedir } from 'node:os';
 import type { HelperConfig } from '../../config/schema/helper';
 import { Connection } from './connection';
 import { expandedSettings, type HelperContext } from '../context';
-import { asFault, notSent, type Fault } from './fault';
+import { asFault, notSent, type HelperFault } from './fault';
 import type { Json } from '../../json/values';
 import { defaultRoots } from './questions';
 import type { RunOutput } from '../lifecycle/run-output';
 import { openStdio } from './stdio-transport';
-import { unlessAborted, within } from '../waiting';
+import { unlessAborted, within } from '../../async/waiting';
 import type { OpenTransport } from './transport';
 
 const PROBE_MS = 3000;
@@ -29,7 +29,7 @@ interface Attempt {
 }
 
 /** Starts or reaches a helper, and agrees on a revision. On failure, nothing is left running. */
-export async function connect(connecting: Connecting): Promise<Connection> {
+export async function connectHelper(connecting: Connecting): Promise<Connection> {
   const { context, signal } = connecting;
   const settings = await unlessAborted(signal, expandedSettings(context));
   const { command, url = '' } = settings;
@@ -119,14 +119,14 @@ async function attempt(
   const mayIgnoreProbe = context.settings().url === undefined && keeper.catalog.era !== 'modern';
   const patienceMs = mayIgnoreProbe ? Math.min(PROBE_MS, half) : half;
 
-  await connection.peer.open(openWire);
+  await connection.rpc.open(openWire);
   try {
     const agreed = await unlessAborted(
       signal,
-      within(startSeconds * 1000, connection.agree(probeFirst, patienceMs)),
+      within(startSeconds * 1000, connection.negotiate(probeFirst, patienceMs)),
     );
     if (agreed) {
-      keeper.update({ era: agreed.bestEra, instructions: redactor.known(agreed.instructions) });
+      keeper.update({ era: agreed.preferredEra, instructions: redactor.known(agreed.instructions) });
       return connection;
     }
     // The probe may be what hung it.
@@ -134,14 +134,14 @@ async function attempt(
     throw silence(startSeconds, output);
   } catch (error) {
     const fault = asFault(error);
-    await connection.peer.wire?.close();
-    const ending = await connection.peer.closed;
+    await connection.rpc.transport?.close();
+    const ending = await connection.rpc.closed;
     // A pipe that was already broken says less than the exit behind it.
     throw fault.facts.staleConnection && ending.facts.exit ? ending : fault;
   }
 }
 
-function silence(seconds: number, { strayLines }: RunOutput): Fault {
+function silence(seconds: number, { strayLines }: RunOutput): HelperFault {
   const stray = strayLines > 0 ? ` It printed ${strayLines} lines on stdout that are not protocol.` : '';
   return notSent(`It did not answer the MCP handshake within ${seconds} s.${stray}`, {
     fix: 'Check that it is an MCP server for this transport, or raise its "startSeconds".',

@@ -3,20 +3,25 @@ import type { Redactor } from '../../secrets/redaction';
 import type { AgentLink, Session } from '../../contracts/session';
 import { abortSignalOf } from '../../contracts/signal';
 import { HelperRequests, type HelperRequest } from './requests';
-import { follow, type Conversation } from './follow';
-import { envelope, shakeHands, type Agreement } from './handshake';
+import { follow, type FollowContext } from './follow';
+import { requestMeta, negotiate, type Handshake } from './handshake';
 import { asJson, type Json } from '../../json/values';
 import { JsonRpcClient, type RequestOptions } from './json-rpc-client';
 import { LOG_LEVELS, META } from '../../mcp/protocol';
-import { answerable, answerQuestion, type Answerers, type HelperQuestion } from './questions';
+import {
+  answerableCapabilities,
+  answerQuestion,
+  type QuestionTargets,
+  type HelperQuestion,
+} from './questions';
 import type { RunOutput } from '../lifecycle/run-output';
-import { unlessAborted, within } from '../waiting';
+import { unlessAborted, within } from '../../async/waiting';
 import type { RequestId } from './transport';
 
 const SET_LEVEL_MS = 1000;
 
 export interface ConnectionOptions {
-  readonly answerers: Answerers;
+  readonly answerers: QuestionTargets;
   readonly output: RunOutput;
   readonly redactor: Redactor;
   /** A notification that belongs to no request. */
@@ -25,44 +30,44 @@ export interface ConnectionOptions {
 
 /** MCP with one run of a helper, the same to its users in either era. */
 export class Connection {
-  readonly peer: JsonRpcClient;
+  readonly rpc: JsonRpcClient;
   /** Set by `agree`, before anyone else is given the connection. */
-  agreement!: Agreement;
-  private readonly exchanges = new HelperRequests();
+  handshake!: Handshake;
+  private readonly requests = new HelperRequests();
   private readonly links = new WeakMap<Session, AgentLink>();
   private readonly acknowledgements = new Map<unknown, () => void>();
   private logRank = Infinity;
 
   constructor(private readonly options: ConnectionOptions) {
-    this.peer = new JsonRpcClient({
+    this.rpc = new JsonRpcClient({
       onRequest: (...request) => this.answer(...request),
-      onNotification: (...notification) => this.hear(...notification),
+      onNotification: (...notification) => this.handleNotification(...notification),
       trace: (direction, message) => options.output.trace(direction, message),
     });
   }
 
-  async agree(probeFirst: boolean, patienceMs: number): Promise<Agreement> {
-    return (this.agreement = await shakeHands(this.peer, probeFirst, patienceMs));
+  async negotiate(probeFirst: boolean, patienceMs: number): Promise<Handshake> {
+    return (this.handshake = await negotiate(this.rpc, probeFirst, patienceMs));
   }
 
   /** 2026-07-28 over HTTP repeats some arguments in headers. */
   get mirrorsArguments(): boolean {
-    return this.agreement.era === 'modern' && this.peer.wire?.pid === undefined;
+    return this.handshake.era === 'modern' && this.rpc.transport?.pid === undefined;
   }
 
   /** Whether the helper declared this capability, or this part of one. */
   offers(...path: string[]): boolean {
-    return Boolean(path.reduce<unknown>((level, key) => asJson(level)[key], this.agreement.capabilities));
+    return Boolean(path.reduce<unknown>((level, key) => asJson(level)[key], this.handshake.capabilities));
   }
 
   /** A request of our own, which no agent made. */
   request(method: string, params: Json, options?: RequestOptions): Promise<Json> {
-    const modern = this.agreement.era === 'modern';
-    return this.peer.request(method, modern ? { ...params, _meta: envelope() } : params, options);
+    const modern = this.handshake.era === 'modern';
+    return this.rpc.request(method, modern ? { ...params, _meta: requestMeta() } : params, options);
   }
 
   /** An agent's request, followed to its result. */
-  async exchange(
+  async forward(
     exchange: HelperRequest,
     method: string,
     params: Json,
@@ -71,13 +76,13 @@ export class Connection {
     const { session, agent } = exchange.caller;
     this.links.set(session, agent);
     if (agent.logLevel) await this.lowerLogLevel(agent.logLevel);
-    const token = this.exchanges.add(exchange);
+    const token = this.requests.add(exchange);
     try {
       const conversation = this.conversation(exchange, headers);
       const _meta = this.metaFor(exchange, params._meta, token);
       return withoutEnvelope(await follow(conversation, method, { ...params, _meta }));
     } finally {
-      this.exchanges.remove(token);
+      this.requests.remove(token);
     }
   }
 
@@ -95,22 +100,22 @@ export class Connection {
   /** A modern helper asks for roots within each request, so only an older one needs telling. */
   rootsChanged(session: Session): void {
     const agent = this.links.get(session);
-    if (!agent || this.agreement.era === 'modern') return;
+    if (!agent || this.handshake.era === 'modern') return;
     this.options.answerers.rootsFrom = agent;
-    void this.peer.notify('notifications/roots/list_changed');
+    void this.rpc.notify('notifications/roots/list_changed');
   }
 
   /** An older helper has one level for all agents, so it gets the most verbose that any has asked for. */
   private lowerLogLevel(level: string | undefined): Promise<unknown> | undefined {
     const rank = LOG_LEVELS.indexOf(level ?? '');
-    if (rank < 0 || rank >= this.logRank || this.agreement.era === 'modern' || !this.offers('logging'))
+    if (rank < 0 || rank >= this.logRank || this.handshake.era === 'modern' || !this.offers('logging'))
       return;
     this.logRank = rank;
     return within(SET_LEVEL_MS, this.request('logging/setLevel', { level })).catch(() => undefined);
   }
 
-  private conversation(exchange: HelperRequest, headers: Record<string, string> | undefined): Conversation {
-    const { era } = this.agreement;
+  private conversation(exchange: HelperRequest, headers: Record<string, string> | undefined): FollowContext {
+    const { era } = this.handshake;
     const { signal, waiting, onLate } = exchange.caller;
     const onSent = (id: number) => {
       exchange.firstId ??= id;
@@ -124,7 +129,7 @@ export class Connection {
       request: (method, params) =>
         method.startsWith('tasks/')
           ? this.request(method, params, { signal, onSent })
-          : this.peer.request(method, params, { signal, onSent, headers, onLate: late }),
+          : this.rpc.request(method, params, { signal, onSent, headers, onLate: late }),
       tell: (method, params) => void this.request(method, params).catch(() => undefined),
       ask: (method, params, key) => {
         const question = { method, params, signal: abortSignalOf(signal), owner: exchange, key };
@@ -136,7 +141,7 @@ export class Connection {
 
   /** The agent's `_meta`, with what describes the hop from the agent replaced by what describes ours. */
   private metaFor({ caller }: HelperRequest, given: unknown, token: number): Json {
-    const isLegacy = this.agreement.era === 'legacy';
+    const isLegacy = this.handshake.era === 'legacy';
     if (isLegacy && given === undefined && caller.progress) return { progressToken: token };
     const {
       [META.revision]: revision,
@@ -150,7 +155,7 @@ export class Connection {
     if (isLegacy) return meta;
     return {
       ...meta,
-      ...envelope(answerable(caller.agent, this.options.answerers)),
+      ...requestMeta(answerableCapabilities(caller.agent, this.options.answerers)),
       [META.logLevel]: logLevel,
     };
   }
@@ -172,27 +177,30 @@ export class Connection {
     const question = { method, params: task ? { ...params, _meta } : params, signal: withdrawn };
     // The reply that names the task may have come in the same read, and has yet to be followed.
     if (task) await nextTurn(undefined, { signal: withdrawn });
-    const owner = this.exchanges.ownerOf(origin, asJson(task).taskId);
-    if (typeof owner === 'string') return this.exchanges.holdAll(this.ask({ ...question, owner: undefined }));
+    const owner = this.requests.ownerOf(origin, asJson(task).taskId);
+    if (typeof owner === 'string')
+      return this.requests.pauseIdleTimers(this.ask({ ...question, owner: undefined }));
     const answer = this.ask({
       ...question,
       signal: AbortSignal.any([withdrawn, abortSignalOf(owner.caller.signal)]),
       owner,
     });
-    return origin === undefined ? this.exchanges.holdAll(answer) : (owner.caller.waiting?.(answer) ?? answer);
+    return origin === undefined
+      ? this.requests.pauseIdleTimers(answer)
+      : (owner.caller.waiting?.(answer) ?? answer);
   }
 
-  private hear(method: string, raw: Json, origin?: RequestId): void {
+  private handleNotification(method: string, raw: Json, origin?: RequestId): void {
     const { output, redactor, onNotification } = this.options;
     const { [META.subscription]: subscription, ..._meta } = asJson(raw._meta);
     const { _meta: withSubscription, ...rest } = raw;
     const params = redactor.known(Object.keys(_meta).length > 0 ? { ...rest, _meta } : rest);
-    if (method === 'notifications/progress') return this.exchanges.reportProgress(params);
+    if (method === 'notifications/progress') return this.requests.reportProgress(params);
     if (method === 'notifications/subscriptions/acknowledged')
       return this.acknowledgements.get(subscription)?.();
     if (method === 'notifications/message') {
       output.log(params);
-      const owner = this.exchanges.ownerOf(origin, undefined);
+      const owner = this.requests.ownerOf(origin, undefined);
       if (owner === 'unclear') return;
       if (owner !== 'none') return owner.caller.agent.notify(method, params);
     }

@@ -1,18 +1,11 @@
 import type { ReplyEvidence, SessionEvidence } from '../../health/evidence';
 import type { RpcError } from '../../contracts/tool';
-
-export const RPC = {
-  methodNotFound: -32601,
-  invalidParams: -32602,
-  internalError: -32603,
-  headerMismatch: -32020,
-  missingCapability: -32021,
-  unsupportedRevision: -32022,
-} as const;
+import { RPC } from '../../mcp/error-codes';
+import { messageOf } from '../../errors/caught';
 
 const ERROR_CLASSES: Record<number, string> = {
-  [-32700]: 'parse_error',
-  [-32600]: 'invalid_request',
+  [RPC.parseError]: 'parse_error',
+  [RPC.invalidRequest]: 'invalid_request',
   [RPC.methodNotFound]: 'method_not_found',
   [RPC.invalidParams]: 'invalid_params',
   [RPC.internalError]: 'internal_error',
@@ -25,20 +18,20 @@ const QUOTED_CHARACTERS = 500;
 
 export type Loss = Extract<ReplyEvidence, { kind: 'lost' }>['cause'];
 
-export interface Exit {
+export interface ExitStatus {
   readonly status: number | null;
   readonly signal: string | null;
 }
 
-interface Facts {
+interface FaultDetails {
   /** What the user can do about it. */
   readonly fix?: string;
   /** The helper's own error. */
   readonly rpc?: RpcError;
-  readonly exit?: Exit;
+  readonly exit?: ExitStatus;
   readonly httpStatus?: number;
   /** The end of its stderr, masked. */
-  readonly lastWords?: string;
+  readonly stderrTail?: string;
   /** What it shows about authorization or compatibility. */
   readonly session?: Partial<SessionEvidence>;
   /** The connection had gone before the request reached the helper, so a new one may carry it. */
@@ -46,11 +39,11 @@ interface Facts {
 }
 
 /** Why a helper did not start, or a request has no result. The message is a whole sentence. */
-export class Fault extends Error {
+export class HelperFault extends Error {
   constructor(
     message: string,
     readonly reply: ReplyEvidence,
-    readonly facts: Facts = {},
+    readonly facts: FaultDetails = {},
   ) {
     super(message);
   }
@@ -65,30 +58,31 @@ export class Fault extends Error {
   }
 }
 
-export const notSent = (message: string, facts?: Facts) => new Fault(message, { kind: 'not_sent' }, facts);
+export const notSent = (message: string, facts?: FaultDetails) =>
+  new HelperFault(message, { kind: 'not_sent' }, facts);
 
-export const lost = (cause: Loss, message: string, facts?: Facts) =>
-  new Fault(message, { kind: 'lost', cause }, facts);
+export const lost = (cause: Loss, message: string, facts?: FaultDetails) =>
+  new HelperFault(message, { kind: 'lost', cause }, facts);
 
-export const broken = (errorClass: string, message: string, facts?: Facts) =>
-  new Fault(message, { kind: 'protocol_error', error_class: errorClass }, facts);
+export const protocolError = (errorClass: string, message: string, facts?: FaultDetails) =>
+  new HelperFault(message, { kind: 'protocol_error', error_class: errorClass }, facts);
 
-export function refused(rpc: RpcError): Fault {
+export function rpcFault(rpc: RpcError): HelperFault {
   const error_class = ERROR_CLASSES[rpc.code] ?? 'server_error';
-  return new Fault(rpc.message, { kind: 'protocol_error', error_class, code: rpc.code }, { rpc });
+  return new HelperFault(rpc.message, { kind: 'protocol_error', error_class, code: rpc.code }, { rpc });
 }
 
-export function tooLarge(limit: number): Fault {
+export function replyTooLarge(limit: number): HelperFault {
   return lost('too_large', `Its reply was larger than the limit of ${limit} bytes.`, {
     fix: 'Ask for less at a time, or raise limits.messageBytes.',
   });
 }
 
-export function asFault(error: unknown): Fault {
-  return error instanceof Fault ? error : notSent(error instanceof Error ? error.message : String(error));
+export function asFault(error: unknown): HelperFault {
+  return error instanceof HelperFault ? error : notSent(messageOf(error));
 }
 
-export function needsSignIn({ facts }: Fault): boolean {
+export function needsSignIn({ facts }: HelperFault): boolean {
   return facts.session?.authorization === 'missing' || facts.session?.authorization === 'insufficient_scope';
 }
 
@@ -97,12 +91,12 @@ export function clip(text: string): string {
   return text.length > QUOTED_CHARACTERS ? `${text.slice(0, QUOTED_CHARACTERS)}…` : text;
 }
 
-export function causeOf({ message, facts }: Fault): string {
+export function causeOf({ message, facts }: HelperFault): string {
   return facts.rpc ? `It answered with error ${facts.rpc.code}: ${clip(message)}` : message;
 }
 
-export function describeFault(fault: Fault): string {
+export function describeFault(fault: HelperFault): string {
   const [cause, { facts }] = [causeOf(fault), fault];
-  const stderr = facts.lastWords ? `\nIts stderr:\n${facts.lastWords}` : '';
+  const stderr = facts.stderrTail ? `\nIts stderr:\n${facts.stderrTail}` : '';
   return `${cause}${facts.fix ? ` ${facts.fix}` : ''}${stderr}`;
 }

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { abortSignalOf } from '../../contracts/signal';
 import type { HelperRequest } from './requests';
-import { asFault, broken, clip, describeFault, lost, notSent } from './fault';
+import { asFault, protocolError, clip, describeFault, lost, notSent } from './fault';
 import { asJson, asString, isJson, type Json } from '../../json/values';
-import { errorIn } from './json-rpc-client';
+import { parseRpcError } from './json-rpc-client';
 import type { Era } from '../../mcp/protocol';
 
 const MOST_ROUNDS = 100;
@@ -12,7 +12,7 @@ const POLL_MS = { least: 20, usual: 1000, most: 60_000 };
 const MOST_FAILED_POLLS = 5;
 
 /** What following one exchange needs of its connection. */
-export interface Conversation {
+export interface FollowContext {
   readonly era: Era;
   readonly exchange: HelperRequest;
   request(method: string, params: Json): Promise<Json>;
@@ -22,7 +22,7 @@ export interface Conversation {
 }
 
 /** Makes a request and follows it to its result: through rounds of input, and through a task. */
-export async function follow(conversation: Conversation, method: string, params: Json): Promise<Json> {
+export async function follow(conversation: FollowContext, method: string, params: Json): Promise<Json> {
   const { era, exchange } = conversation;
   let result = await conversation.request(method, params);
   if (era === 'legacy')
@@ -31,7 +31,7 @@ export async function follow(conversation: Conversation, method: string, params:
   // 2026-07-28, "Multi Round-Trip Requests": the helper itself asks for the request again.
   for (let round = 1; result.resultType === 'input_required'; round++) {
     if (round > MOST_ROUNDS)
-      throw broken('endless_input', `It still asked for input after ${MOST_ROUNDS} rounds.`);
+      throw protocolError('endless_input', `It still asked for input after ${MOST_ROUNDS} rounds.`);
     const { inputRequests, requestState } = result;
     const questions = Object.entries(asJson(inputRequests));
     if (questions.length === 0) await pause(EMPTY_ROUND_MS, exchange);
@@ -42,7 +42,7 @@ export async function follow(conversation: Conversation, method: string, params:
   }
   if (result.resultType === 'task') return followTask(conversation, result);
   if (result.resultType === undefined || result.resultType === 'complete') return result;
-  throw broken(
+  throw protocolError(
     'invalid_reply',
     `Its result has the unknown type ${clip(JSON.stringify(result.resultType))}.`,
   );
@@ -60,13 +60,13 @@ function pause(ms: number, { caller }: HelperRequest): Promise<void> {
   return sleep(ms, undefined, { signal: abortSignalOf(caller.signal) }).catch(afterStart);
 }
 
-async function answerAll(conversation: Conversation, questions: [string, unknown][]): Promise<Json> {
+async function answerAll(conversation: FollowContext, questions: [string, unknown][]): Promise<Json> {
   const answers = questions.map(async ([key, question]): Promise<[string, Json]> => {
     const { method, params } = asJson(question);
     const answer = conversation.ask(asString(method) ?? '', asJson(params), key).catch((error: unknown) => {
       const reason = clip(asFault(error).message);
       if (conversation.exchange.caller.signal.aborted) return afterStart(notSent(reason));
-      throw broken('unanswered_input', `It asked for input that could not be given: ${reason}`);
+      throw protocolError('unanswered_input', `It asked for input that could not be given: ${reason}`);
     });
     return [key, await answer];
   });
@@ -74,10 +74,10 @@ async function answerAll(conversation: Conversation, questions: [string, unknown
 }
 
 /** Polls a task of either era (2025-11-25 "Tasks", and the tasks extension) until it ends. */
-async function followTask(conversation: Conversation, created: Json): Promise<Json> {
+async function followTask(conversation: FollowContext, created: Json): Promise<Json> {
   const { era, exchange } = conversation;
   const taskId = asString(created.taskId);
-  if (taskId === undefined) throw broken('invalid_reply', 'It answered with a task that has no id.');
+  if (taskId === undefined) throw protocolError('invalid_reply', 'It answered with a task that has no id.');
   exchange.taskId = taskId;
   exchange.caller.onTask?.();
   const answered = new Set<string>();
@@ -88,7 +88,7 @@ async function followTask(conversation: Conversation, created: Json): Promise<Js
       if (era === 'legacy' && task.status !== 'working')
         return await conversation.request('tasks/result', { taskId });
       if (task.status === 'completed') return asJson(task.result);
-      if (task.status === 'failed') throw errorIn(task.error);
+      if (task.status === 'failed') throw parseRpcError(task.error);
 
       const questions = Object.entries(asJson(task.inputRequests)).filter(([key]) => !answered.has(key));
       if (questions.length > 0) {
@@ -107,7 +107,7 @@ async function followTask(conversation: Conversation, created: Json): Promise<Js
 }
 
 /** Asking after a task changes nothing, so a poll that an HTTP hiccup lost is made again. */
-async function poll(conversation: Conversation, taskId: string): Promise<Json> {
+async function poll(conversation: FollowContext, taskId: string): Promise<Json> {
   for (let failures = 1; ; failures++) {
     try {
       return await conversation.request('tasks/get', { taskId });

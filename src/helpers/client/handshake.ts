@@ -1,6 +1,6 @@
 import { VERSION } from '../../state/version';
 import type { SessionEvidence } from '../../health/evidence';
-import { asFault, clip, Fault, notSent, RPC } from './fault';
+import { asFault, clip, HelperFault, notSent } from './fault';
 import { asJson, asString, asStrings, type Json } from '../../json/values';
 import type { JsonRpcClient } from './json-rpc-client';
 import {
@@ -11,7 +11,8 @@ import {
   TASKS_EXTENSION,
   type Era,
 } from '../../mcp/protocol';
-import { within } from '../waiting';
+import { within } from '../../async/waiting';
+import { RPC } from '../../mcp/error-codes';
 
 // Early SDKs shipped with a revision that was never published, and differs in nothing that we use.
 const LEGACY = [...LEGACY_REVISIONS, '2024-10-07'];
@@ -24,7 +25,7 @@ const LEGACY_CAPABILITIES = {
 };
 
 /** Our own requests declare everything, so that a helper lists every tool that some agent could use. */
-export function envelope(answerable: Json = { ...LEGACY_CAPABILITIES, roots: {} }): Json {
+export function requestMeta(answerable: Json = { ...LEGACY_CAPABILITIES, roots: {} }): Json {
   return {
     [META.revision]: MODERN_REVISION,
     [META.client]: CLIENT,
@@ -32,10 +33,10 @@ export function envelope(answerable: Json = { ...LEGACY_CAPABILITIES, roots: {} 
   };
 }
 
-export interface Agreement {
+export interface Handshake {
   readonly era: Era;
   /** The era to open with next time. A slow helper of both eras may have been given the older one. */
-  readonly bestEra: Era;
+  readonly preferredEra: Era;
   readonly capabilities: Json;
   readonly instructions: string | undefined;
   readonly session: SessionEvidence;
@@ -46,55 +47,58 @@ export interface Agreement {
  * still unanswered after `patienceMs` stays open beside `initialize`, so that a modern helper that
  * starts slowly is not lost. With `probeFirst` off, it is sent only if `initialize` is refused.
  */
-export async function shakeHands(
+export async function negotiate(
   peer: JsonRpcClient,
   probeFirst: boolean,
   patienceMs: number,
-): Promise<Agreement> {
-  let probed: Json | Fault | undefined;
+): Promise<Handshake> {
+  let probed: Json | HelperFault | undefined;
   const probe = async () => (probed = await discover(peer));
   const probing = probeFirst ? probe() : undefined;
   if (probing) await within(patienceMs, probing);
   if (speaksModern(probed)) return agreement('modern', MODERN_REVISION, probed);
-  if (probed instanceof Fault && !isRefusal(probed)) throw probed;
+  if (probed instanceof HelperFault && !isRefusal(probed)) throw probed;
 
   const params = { protocolVersion: LATEST_LEGACY, capabilities: LEGACY_CAPABILITIES, clientInfo: CLIENT };
   const welcome = await peer.request('initialize', params).catch(asFault);
-  if (welcome instanceof Fault) {
+  if (welcome instanceof HelperFault) {
     if (!isRefusal(welcome)) throw welcome;
     const discovered = await within(patienceMs, probing ?? probe());
     if (speaksModern(discovered)) return agreement('modern', MODERN_REVISION, discovered);
     const theirs = [...new Set([...revisionsIn(welcome), ...revisionsIn(discovered)])];
     throw theirs.length > 0
-      ? incompatible(theirs, discovered instanceof Fault ? {} : asJson(discovered))
+      ? incompatible(theirs, discovered instanceof HelperFault ? {} : asJson(discovered))
       : welcome;
   }
 
   const revision = asString(welcome.protocolVersion) ?? 'none';
   if (!LEGACY.includes(revision)) throw incompatible([revision], welcome);
-  peer.wire?.agree?.(revision);
+  peer.transport?.setRevision?.(revision);
   await peer.notify('notifications/initialized');
-  return { ...agreement('legacy', revision, welcome), bestEra: speaksModern(probed) ? 'modern' : 'legacy' };
+  return {
+    ...agreement('legacy', revision, welcome),
+    preferredEra: speaksModern(probed) ? 'modern' : 'legacy',
+  };
 }
 
-async function discover(peer: JsonRpcClient): Promise<Json | Fault> {
-  const ask = () => peer.request('server/discover', { _meta: envelope() }).catch(asFault);
+async function discover(peer: JsonRpcClient): Promise<Json | HelperFault> {
+  const ask = () => peer.request('server/discover', { _meta: requestMeta() }).catch(asFault);
   const answer = await ask();
   // A helper that refuses our revision while listing it is being upgraded; the list says to try again.
-  return answer instanceof Fault && revisionsIn(answer).includes(MODERN_REVISION) ? ask() : answer;
+  return answer instanceof HelperFault && revisionsIn(answer).includes(MODERN_REVISION) ? ask() : answer;
 }
 
-function speaksModern(answer: Json | Fault | undefined): answer is Json {
-  return !(answer instanceof Fault) && revisionsIn(answer).includes(MODERN_REVISION);
+function speaksModern(answer: Json | HelperFault | undefined): answer is Json {
+  return !(answer instanceof HelperFault) && revisionsIn(answer).includes(MODERN_REVISION);
 }
 
 /** The helper is there, and turned this request down. Old HTTP servers do that with any status. */
-function isRefusal({ reply, facts }: Fault): boolean {
+function isRefusal({ reply, facts }: HelperFault): boolean {
   return reply.kind === 'protocol_error' || facts.httpStatus !== undefined;
 }
 
-function revisionsIn(answer: Json | Fault | undefined): string[] {
-  if (!(answer instanceof Fault)) return asStrings(answer?.supportedVersions);
+function revisionsIn(answer: Json | HelperFault | undefined): string[] {
+  if (!(answer instanceof HelperFault)) return asStrings(answer?.supportedVersions);
   const refusesRevision = answer.code === RPC.unsupportedRevision || answer.code === RPC.invalidParams;
   return refusesRevision ? asStrings(asJson(answer.data).supported) : [];
 }
@@ -102,20 +106,20 @@ function revisionsIn(answer: Json | Fault | undefined): string[] {
 function sides(era: Era, answer: Json) {
   return {
     requested_revision: era === 'modern' ? MODERN_REVISION : LATEST_LEGACY,
-    capabilities: namesIn(Object.keys(asJson(answer.capabilities))),
+    capabilities: boundedNames(Object.keys(asJson(answer.capabilities))),
     host_capabilities: Object.keys(LEGACY_CAPABILITIES),
   };
 }
 
 /** Evidence goes into every record, so a helper's names are bounded. */
-export function namesIn(names: string[]): string[] {
+export function boundedNames(names: string[]): string[] {
   return names.slice(0, 20).map((name) => name.slice(0, 64));
 }
 
-function agreement(era: Era, revision: string, answer: Json): Agreement {
+function agreement(era: Era, revision: string, answer: Json): Handshake {
   return {
     era,
-    bestEra: era,
+    preferredEra: era,
     capabilities: asJson(answer.capabilities),
     instructions: asString(answer.instructions),
     session: {
@@ -128,10 +132,10 @@ function agreement(era: Era, revision: string, answer: Json): Agreement {
   };
 }
 
-function incompatible(theirs: string[], answer: Json): Fault {
+function incompatible(theirs: string[], answer: Json): HelperFault {
   const message = `It speaks MCP ${clip(theirs.join(', '))}, and Callkeeper speaks 2024-11-05 to ${MODERN_REVISION}.`;
   return notSent(message, {
     fix: 'Update whichever is older.',
-    session: { ...sides('modern', answer), helper_revisions: namesIn(theirs) },
+    session: { ...sides('modern', answer), helper_revisions: boundedNames(theirs) },
   });
 }

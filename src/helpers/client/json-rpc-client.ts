@@ -1,6 +1,6 @@
 import { InFlight } from '../../contracts/in-flight';
 import type { Signal } from '../../contracts/signal';
-import { asFault, broken, lost, notSent, refused, RPC, type Fault } from './fault';
+import { asFault, protocolError, lost, notSent, rpcFault, type HelperFault } from './fault';
 import {
   asJson,
   asRequestId,
@@ -11,6 +11,7 @@ import {
   type Json,
 } from '../../json/values';
 import type { OpenTransport, RequestId, HelperTransport } from './transport';
+import { RPC } from '../../mcp/error-codes';
 
 const MOST_ABANDONED = 256;
 const MOST_QUESTIONS = 256;
@@ -36,21 +37,21 @@ export interface ClientHandlers {
  */
 export class JsonRpcClient {
   /** Resolves with what ended the connection. */
-  readonly closed: Promise<Fault>;
-  ending: Fault | undefined;
-  wire: HelperTransport | undefined;
+  readonly closed: Promise<HelperFault>;
+  closedBy: HelperFault | undefined;
+  transport: HelperTransport | undefined;
   private lastId = 0;
-  private readonly pending = new InFlight<unknown, (reply: Json | Fault) => void>();
+  private readonly pending = new InFlight<unknown, (reply: Json | HelperFault) => void>();
   private readonly abandoned = new Map<unknown, (result: Json) => void>();
   private readonly questions = new Map<unknown, AbortController>();
-  private resolveClosed!: (fault: Fault) => void;
+  private resolveClosed!: (fault: HelperFault) => void;
 
   constructor(private readonly handlers: ClientHandlers) {
     this.closed = new Promise((resolve) => (this.resolveClosed = resolve));
   }
 
   async open(openWire: OpenTransport): Promise<void> {
-    this.wire = await openWire({
+    this.transport = await openWire({
       onMessage: (message, origin) => this.receive(message, origin),
       onFault: (id, fault) => this.pending.get(id)?.(fault),
       onClose: (fault) => this.end(fault),
@@ -61,10 +62,10 @@ export class JsonRpcClient {
   request(method: string, params: Json, options: RequestOptions = {}): Promise<Json> {
     const { signal, headers, onSent, onLate } = options;
     if (signal?.aborted) return Promise.reject(notSent('The request was cancelled.'));
-    if (this.ending) return Promise.reject(notSent(this.ending.message, { staleConnection: true }));
+    if (this.closedBy) return Promise.reject(notSent(this.closedBy.message, { staleConnection: true }));
     const id = ++this.lastId;
     return new Promise((resolve, reject) => {
-      const settle = (reply: Json | Fault) => {
+      const settle = (reply: Json | HelperFault) => {
         this.pending.delete(id);
         signal?.removeEventListener('abort', cancel);
         if (reply instanceof Error) reject(reply);
@@ -90,13 +91,14 @@ export class JsonRpcClient {
   }
 
   private send(message: Json, headers?: Record<string, string>): void | Promise<void> {
-    if (this.ending) return;
+    if (this.closedBy) return;
     this.handlers.trace('sent', message);
-    return this.wire?.send(message, headers);
+    return this.transport?.send(message, headers);
   }
 
   private abandon(id: number, reason: string | undefined, onLate: RequestOptions['onLate']): void {
-    if (!this.wire?.abandon?.(id)) void this.notify('notifications/cancelled', { requestId: id, reason });
+    if (!this.transport?.abandon?.(id))
+      void this.notify('notifications/cancelled', { requestId: id, reason });
     if (onLate) this.abandoned.set(id, onLate);
     if (this.abandoned.size > MOST_ABANDONED) this.abandoned.delete(this.abandoned.keys().next().value);
   }
@@ -145,8 +147,8 @@ export class JsonRpcClient {
     }
   }
 
-  private end(fault: Fault): void {
-    this.ending ??= fault;
+  private end(fault: HelperFault): void {
+    this.closedBy ??= fault;
     this.resolveClosed(fault);
     for (const settle of this.pending.values()) settle(fault);
     for (const question of this.questions.values()) question.abort();
@@ -154,11 +156,11 @@ export class JsonRpcClient {
   }
 }
 
-export function errorIn(error: unknown): Fault {
+export function parseRpcError(error: unknown): HelperFault {
   const { code, message, data } = asJson(error);
   if (!Number.isInteger(code))
-    return broken('invalid_reply', 'Its reply held neither a result nor an error.');
-  return refused({
+    return protocolError('invalid_reply', 'Its reply held neither a result nor an error.');
+  return rpcFault({
     code: Number(code),
     message: asString(message) ?? '',
     ...(data !== undefined && { data }),
@@ -170,6 +172,6 @@ function replyId(id: unknown, origin: RequestId | undefined): number {
   return Number(asRequestId(id) ?? origin);
 }
 
-function replyIn({ result, error }: Json): Json | Fault {
-  return isJson(result) && !error ? result : errorIn(error);
+function replyIn({ result, error }: Json): Json | HelperFault {
+  return isJson(result) && !error ? result : parseRpcError(error);
 }

@@ -1,15 +1,16 @@
 import { basename, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { isFolder } from '../../processes/launch';
 import type { AgentLink, AgentQuestion } from '../../contracts/session';
 import type { HelperRequest } from './requests';
-import { refused, RPC } from './fault';
+import { rpcFault } from './fault';
 import type { Json } from '../../json/values';
 import type { UserPrompts } from '../user-prompts';
+import { RPC } from '../../mcp/error-codes';
+import { isFolder } from '../../fs/missing';
 
 const QUESTIONS: readonly string[] = ['elicitation/create', 'sampling/createMessage', 'roots/list'];
 
-export interface Answerers {
+export interface QuestionTargets {
   readonly helper: string;
   readonly prompts: UserPrompts;
   /** The folders that are its roots when no agent gives any. */
@@ -29,10 +30,10 @@ export interface HelperQuestion {
 }
 
 /** Puts a helper's question to the agent whose call raised it, never to another; failing that, to the user. */
-export async function answerQuestion(question: HelperQuestion, answerers: Answerers): Promise<Json> {
+export async function answerQuestion(question: HelperQuestion, answerers: QuestionTargets): Promise<Json> {
   const { params, signal, owner, key } = question;
   if (!QUESTIONS.includes(question.method)) {
-    throw refused({ code: RPC.methodNotFound, message: 'Method not found' });
+    throw rpcFault({ code: RPC.methodNotFound, message: 'Method not found' });
   }
   const method = question.method as AgentQuestion;
   const agent = owner?.caller.agent ?? (method === 'roots/list' ? answerers.rootsFrom : undefined);
@@ -50,13 +51,13 @@ export async function answerQuestion(question: HelperQuestion, answerers: Answer
       const message = owner
         ? 'The agent that made this call does not offer sampling.'
         : 'Callkeeper cannot tell which agent this sampling request is for.';
-      throw refused({ code: RPC.methodNotFound, message });
+      throw rpcFault({ code: RPC.methodNotFound, message });
     }
   }
 }
 
 /** The client capabilities of one request: what its agent, or else the user, could answer. */
-export function answerable(agent: AgentLink, { prompts }: Answerers): Json {
+export function answerableCapabilities(agent: AgentLink, { prompts }: QuestionTargets): Json {
   const elicits = (mode: string) =>
     prompts.elicit !== undefined || agent.canAnswer('elicitation/create', { mode });
   const modes = ['form', 'url'].filter(elicits);

@@ -83,7 +83,7 @@ export class HelperRequests {
   }
 
   /** Any of the calls in flight may be the one that waits for this answer. */
-  holdAll<Answer>(answer: Promise<Answer>): Promise<Answer> {
+  pauseIdleTimers<Answer>(answer: Promise<Answer>): Promise<Answer> {
     for (const { caller } of this.byToken.values()) caller.waiting?.(answer).catch(() => undefined);
     return answer;
   }

@@ -1,9 +1,10 @@
 import type { Processes } from '../../processes/processes';
-import { lost, notSent, RPC, tooLarge, type Exit } from './fault';
+import { lost, notSent, replyTooLarge, type ExitStatus } from './fault';
 import { LineFramer, writeLine, type Oversize } from '../../mcp/framing';
 import { isJson, type Json } from '../../json/values';
 import type { RunOutput } from '../lifecycle/run-output';
 import { requestIdOf, type HelperTransport, type TransportEvents } from './transport';
+import { RPC } from '../../mcp/error-codes';
 
 const UNREAD_MESSAGES = 4;
 
@@ -40,7 +41,7 @@ export async function openStdio(options: StdioOptions, events: TransportEvents):
     output.note(`${message} It was dropped.`);
     if (id === undefined) return;
     if (hasMethod) send({ jsonrpc: '2.0', id, error: { code: RPC.invalidParams, message } });
-    else events.onFault(id, tooLarge(maxBytes()));
+    else events.onFault(id, replyTooLarge(maxBytes()));
   }
 
   function send(message: Json): void {
@@ -89,7 +90,7 @@ export async function openStdio(options: StdioOptions, events: TransportEvents):
   };
 }
 
-function describeExit({ status, signal }: Exit): string {
+function describeExit({ status, signal }: ExitStatus): string {
   return signal ? `was ended by ${signal}` : `exited with status ${status ?? 'unknown'}`;
 }
 

@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LIST_KINDS, type ListKind } from '../catalog/catalog';
 import type { Connection } from './connection';
-import { asFault, refused, RPC } from './fault';
+import { asFault, rpcFault } from './fault';
 import type { Json } from '../../json/values';
-import { within } from '../waiting';
+import { within } from '../../async/waiting';
+import { RPC } from '../../mcp/error-codes';
 
 const ACKNOWLEDGE_MS = 5000;
 const RELISTEN_MS = { first: 250, most: 30_000 };
@@ -50,7 +51,7 @@ export class Subscriptions {
   private remove(uri: string, { stop }: Watch): void {
     this.watches.delete(uri);
     stop.abort();
-    if (this.connection?.agreement.era !== 'legacy' || !this.connection.offers('resources', 'subscribe'))
+    if (this.connection?.handshake.era !== 'legacy' || !this.connection.offers('resources', 'subscribe'))
       return;
     this.connection.request('resources/unsubscribe', { uri }).catch(() => undefined);
   }
@@ -58,9 +59,9 @@ export class Subscriptions {
 
 async function watch(connection: Connection, uri: string, signal: AbortSignal): Promise<void> {
   if (!connection.offers('resources', 'subscribe')) {
-    throw refused({ code: RPC.methodNotFound, message: 'This helper offers no resource subscriptions.' });
+    throw rpcFault({ code: RPC.methodNotFound, message: 'This helper offers no resource subscriptions.' });
   }
-  if (connection.agreement.era === 'modern')
+  if (connection.handshake.era === 'modern')
     await keepListening(connection, { resourceSubscriptions: [uri] }, signal);
   else await within(ACKNOWLEDGE_MS, connection.request('resources/subscribe', { uri }));
 }
@@ -68,7 +69,7 @@ async function watch(connection: Connection, uri: string, signal: AbortSignal): 
 /** A modern helper tells of list changes only on request. `onGap` says that some may have been missed. */
 export async function watchLists(connection: Connection, onGap: (kind: ListKind) => void): Promise<void> {
   const kinds = LIST_KINDS.filter((kind) => connection.offers(kind, 'listChanged'));
-  if (connection.agreement.era === 'legacy' || kinds.length === 0) return;
+  if (connection.handshake.era === 'legacy' || kinds.length === 0) return;
   const filter = Object.fromEntries(kinds.map((kind) => [`${kind}ListChanged`, true]));
   await keepListening(connection, filter, new AbortController().signal, () =>
     kinds.forEach((kind) => onGap(kind)),
@@ -79,7 +80,7 @@ export async function watchLists(connection: Connection, onGap: (kind: ListKind)
 async function keepListening(connection: Connection, filter: Json, signal: AbortSignal, onGap?: () => void) {
   async function listen(onFirst: () => void): Promise<void> {
     let onAcknowledged = onFirst;
-    for (let delay = RELISTEN_MS.first; !signal.aborted && !connection.peer.ending; delay *= 2) {
+    for (let delay = RELISTEN_MS.first; !signal.aborted && !connection.rpc.closedBy; delay *= 2) {
       const openedAt = Date.now();
       const fault = await connection.listen(filter, signal, onAcknowledged).then(() => undefined, asFault);
       if (fault && fault.reply.kind !== 'lost') break;

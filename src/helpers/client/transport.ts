@@ -1,4 +1,4 @@
-import type { Fault } from './fault';
+import type { HelperFault } from './fault';
 import type { Json } from '../../json/values';
 
 export type RequestId = string | number;
@@ -9,7 +9,7 @@ export interface HelperTransport {
   /** A failure to deliver a request, or to get its reply, is reported through `onFault`. */
   send(message: Json, headers?: Record<string, string>): void | Promise<void>;
   /** Told the revision that an `initialize` handshake agreed on. */
-  agree?(revision: string): void;
+  setRevision?(revision: string): void;
   /** Stops waiting for a request. True if that is itself the cancellation, as on 2026-07-28 HTTP. */
   abandon?(id: RequestId): boolean;
   /** Resolves after `onClose`. */
@@ -19,9 +19,9 @@ export interface HelperTransport {
 export interface TransportEvents {
   /** `origin` is the request on whose own stream it came, where there are such streams. */
   onMessage(message: Json, origin?: RequestId): void;
-  onFault(id: RequestId, fault: Fault): void;
+  onFault(id: RequestId, fault: HelperFault): void;
   /** The last event. `fault` is what becomes of the requests in flight. */
-  onClose(fault: Fault): void;
+  onClose(fault: HelperFault): void;
 }
 
 export type OpenTransport = (events: TransportEvents) => Promise<HelperTransport>;

@@ -51,7 +51,7 @@ export class RunOutput {
   }
 
   /** The end of its stderr, to say why it crashed between calls. */
-  lastWords(): string {
+  stderrTail(): string {
     return this.options.redactor.fragment(this.recent.toString()).trim();
   }
 

@@ -1,16 +1,16 @@
 import type { SessionEvidence } from '../../health/evidence';
 import { stderrExcerpt, type StderrReport } from '../../processes/stderr-report';
 import { LIST_KINDS, type ListKind } from '../catalog/catalog';
-import { connect } from '../client/connect';
+import { connectHelper } from '../client/connect';
 import type { Connection } from '../client/connection';
 import type { HelperContext } from '../context';
 import { recordDiscovery } from '../catalog/discovery-record';
-import { asFault, causeOf, notSent, type Fault } from '../client/fault';
+import { asFault, causeOf, notSent, type HelperFault } from '../client/fault';
 import type { Json } from '../../json/values';
 import { Refresher } from '../catalog/refresher';
 import { RunOutput } from './run-output';
 import { watchLists } from '../client/subscriptions';
-import { unlessAborted } from '../waiting';
+import { unlessAborted } from '../../async/waiting';
 
 type OnNotification = (method: string, params: Json) => void;
 
@@ -60,7 +60,7 @@ export class Run {
     };
 
     try {
-      const connection = await connect({ context, output, signal, onNotification: hear });
+      const connection = await connectHelper({ context, output, signal, onNotification: hear });
       run = new Run(context, connection, output);
       await unlessAborted(
         signal,
@@ -78,13 +78,13 @@ export class Run {
         stderr,
         context,
       );
-      record({ evidence: { session: sessionWith(undefined, fault) }, stderr, fault });
+      record({ evidence: { session: sessionAfterFault(undefined, fault) }, stderr, fault });
       throw fault;
     }
   }
 
   evidence() {
-    const { session } = this.connection.agreement;
+    const { session } = this.connection.handshake;
     const granted = this.context.credentials.granted;
     return {
       session: granted ? { ...session, authorization: 'granted' as const } : session,
@@ -93,12 +93,12 @@ export class Run {
   }
 
   async close(): Promise<void> {
-    await this.connection.peer.wire?.close();
+    await this.connection.rpc.transport?.close();
   }
 
   private async rediscover(): Promise<void> {
     const { name, keeper, services } = this.context;
-    if (this.connection.peer.ending) return;
+    if (this.connection.rpc.closedBy) return;
     const record = recordDiscovery(services.journal, name, 'tools/list');
     const endCapture = this.output.captureDiscovery(services.config().output.retainedPerCallBytes);
     await keeper.read(this.connection, 'tools');
@@ -108,16 +108,20 @@ export class Run {
 }
 
 /** The session as it was, with what a fault has shown about it. */
-export function sessionWith(
+export function sessionAfterFault(
   session: SessionEvidence | undefined,
-  fault: Fault | undefined,
+  fault: HelperFault | undefined,
 ): SessionEvidence | undefined {
   return fault?.facts.session
     ? { authorization: 'none_needed', ...session, ...fault.facts.session }
     : session;
 }
 
-function launchFault(fault: Fault, stderr: StderrReport | undefined, { services }: HelperContext): Fault {
+function launchFault(
+  fault: HelperFault,
+  stderr: StderrReport | undefined,
+  { services }: HelperContext,
+): HelperFault {
   const { redactor, config } = services;
   const { rpc, staleConnection, ...facts } = fault.facts;
   const early = fault.reply.kind === 'lost' && fault.reply.cause === 'crash';
@@ -129,6 +133,6 @@ function launchFault(fault: Fault, stderr: StderrReport | undefined, { services 
     ...(early && {
       fix: 'Check its "command", "args" and "env"; running it in a terminal should show the same.',
     }),
-    ...(stderr?.stderr && { lastWords: stderrExcerpt(stderr, config().output.agentExcerptBytes).trimEnd() }),
+    ...(stderr?.stderr && { stderrTail: stderrExcerpt(stderr, config().output.agentExcerptBytes).trimEnd() }),
   });
 }

@@ -1,11 +1,11 @@
-import { classifyHelper, type Verdict } from '../../health/classify';
+import { classifyHelper, type HealthVerdict } from '../../health/classify';
 import type { HelperContext } from '../context';
-import { needsSignIn, type Fault } from '../client/fault';
-import { sessionWith } from './run';
-import type { Life, Supervisor } from './supervisor';
+import { needsSignIn, type HelperFault } from '../client/fault';
+import { sessionAfterFault } from './run';
+import type { SupervisorState, Supervisor } from './supervisor';
 
 /** All three hold a helper's own words, masked but not escaped. */
-export interface Trouble {
+export interface HelperProblem {
   readonly cause: string;
   /** Absent when the cause already says what to do. */
   readonly fix?: string | undefined;
@@ -14,15 +14,15 @@ export interface Trouble {
 
 export type HelperState =
   | { readonly kind: 'disabled' | 'stopped' | 'starting' | 'running' }
-  | ({ readonly kind: 'restarting'; readonly at: number } & Trouble)
-  | ({ readonly kind: 'failed' | 'needs_auth' } & Trouble);
+  | ({ readonly kind: 'restarting'; readonly at: number } & HelperProblem)
+  | ({ readonly kind: 'failed' | 'needs_auth' } & HelperProblem);
 
 export interface HelperStatus {
   readonly name: string;
   readonly transport: 'stdio' | 'remote';
   readonly state: HelperState;
   /** From the session and catalog layers. Undefined when nothing is wrong with them. */
-  readonly health: Verdict | undefined;
+  readonly health: HealthVerdict | undefined;
   readonly pid: number | undefined;
   /** Processes or connections: more than one only for a `perSession` helper. */
   readonly runs: number;
@@ -38,7 +38,7 @@ export interface HelperStatus {
   readonly debugUntil: number | undefined;
 }
 
-const MOST_TELLING: Life['kind'][] = ['failed', 'restarting', 'running', 'starting', 'stopped'];
+const MOST_TELLING: SupervisorState['kind'][] = ['failed', 'restarting', 'running', 'starting', 'stopped'];
 
 export function statusOf(
   context: HelperContext,
@@ -47,21 +47,21 @@ export function statusOf(
 ): HelperStatus {
   const { name, keeper, credentials } = context;
   const settings = context.settings();
-  const lives = supervisors.map(({ life }) => life);
+  const lives = supervisors.map(({ state }) => state);
   const [life = { kind: 'stopped' }] = lives.toSorted(
     (a, b) => MOST_TELLING.indexOf(a.kind) - MOST_TELLING.indexOf(b.kind),
   );
   const runs = lives.flatMap((each) => (each.kind === 'running' ? [each.run] : []));
   const [run] = runs;
   const fault = credentials.refusal ?? ('fault' in life ? life.fault : undefined);
-  const session = sessionWith(run?.evidence().session, fault);
+  const session = sessionAfterFault(run?.evidence().session, fault);
   const { evidence: catalog, omissions } = keeper.catalog;
   return {
     name,
     transport: settings.url === undefined ? 'stdio' : 'remote',
     state: settings.disabled ? { kind: 'disabled' } : stateOf(life, fault),
     health: settings.disabled ? undefined : classifyHelper({ session, catalog }),
-    pid: run?.connection.peer.wire?.pid,
+    pid: run?.connection.rpc.transport?.pid,
     runs: runs.length,
     revision: session?.agreed_revision,
     startedAt: run?.startedAt,
@@ -73,12 +73,12 @@ export function statusOf(
   };
 }
 
-function stateOf(life: Life, fault: Fault | undefined): HelperState {
+function stateOf(life: SupervisorState, fault: HelperFault | undefined): HelperState {
   if (fault && needsSignIn(fault)) return { kind: 'needs_auth', ...troubleOf(fault) };
   if (life.kind === 'restarting') return { kind: life.kind, at: life.at, ...troubleOf(life.fault) };
   return life.kind === 'failed' ? { kind: life.kind, ...troubleOf(life.fault) } : { kind: life.kind };
 }
 
-function troubleOf({ message, facts }: Fault): Trouble {
-  return { cause: message, fix: facts.fix, stderr: facts.lastWords || undefined };
+function troubleOf({ message, facts }: HelperFault): HelperProblem {
+  return { cause: message, fix: facts.fix, stderr: facts.stderrTail || undefined };
 }

@@ -1,29 +1,29 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Signal } from '../../contracts/signal';
 import type { HelperContext } from '../context';
-import { asFault, describeFault, needsSignIn, notSent, type Fault } from '../client/fault';
+import { asFault, describeFault, needsSignIn, notSent, type HelperFault } from '../client/fault';
 import type { Json } from '../../json/values';
 import { afterCrash } from './restart';
 import { Run } from './run';
 import type { Subscriptions } from '../client/subscriptions';
-import { unlessAborted } from '../waiting';
+import { unlessAborted } from '../../async/waiting';
 
 /** A run this long, or one that answered a request, ends a series of crashes. */
 const STABLE_MS = 60_000;
 /** A host with no editor has nobody to press Restart, so a crash loop is tried again after this. */
 const COOL_DOWN_MS = 300_000;
 
-interface Coming {
+interface PendingStart {
   readonly ready: Promise<Run>;
   readonly abort: AbortController;
 }
 
-export type Life =
+export type SupervisorState =
   | { readonly kind: 'stopped' }
-  | ({ readonly kind: 'starting' } & Coming)
-  | ({ readonly kind: 'restarting'; readonly fault: Fault; readonly at: number } & Coming)
+  | ({ readonly kind: 'starting' } & PendingStart)
+  | ({ readonly kind: 'restarting'; readonly fault: HelperFault; readonly at: number } & PendingStart)
   | { readonly kind: 'running'; readonly run: Run }
-  | { readonly kind: 'failed'; readonly fault: Fault; readonly retryAt: number };
+  | { readonly kind: 'failed'; readonly fault: HelperFault; readonly retryAt: number };
 
 interface SupervisorEvents {
   onChange(): void;
@@ -33,7 +33,7 @@ interface SupervisorEvents {
 
 /** Keeps one process or connection of a helper: starts it on need, and brings it back after a crash. */
 export class Supervisor {
-  life: Life = { kind: 'stopped' };
+  state: SupervisorState = { kind: 'stopped' };
   restarts = 0;
   private crashes = 0;
   private users = 0;
@@ -54,19 +54,20 @@ export class Supervisor {
     clearTimeout(this.idleTimer);
     try {
       for (let last = false; ; last = true) {
-        const run = this.life.kind === 'running' ? this.life.run : await unlessAborted(signal, this.need());
+        const run =
+          this.state.kind === 'running' ? this.state.run : await unlessAborted(signal, this.ensureRunning());
         try {
           const value = await work(run);
           this.crashes = 0;
           return value;
         } catch (error) {
           if (last || !asFault(error).facts.staleConnection) throw error;
-          await unlessAborted(signal, run.connection.peer.closed);
+          await unlessAborted(signal, run.connection.rpc.closed);
         }
       }
     } finally {
       this.users--;
-      this.watchIdleness();
+      this.resetIdleTimer();
     }
   }
 
@@ -74,26 +75,26 @@ export class Supervisor {
     const release = await this.use(signal, ({ connection }) => this.subscriptions.add(connection, uri));
     return () => {
       release();
-      this.watchIdleness();
+      this.resetIdleTimer();
     };
   }
 
   /** At the user's word, whatever went before. */
   start(): Promise<Run> {
-    if (this.life.kind === 'failed' || this.life.kind === 'restarting') void this.stop();
-    return this.need();
+    if (this.state.kind === 'failed' || this.state.kind === 'restarting') void this.stop();
+    return this.ensureRunning();
   }
 
   async stop(): Promise<void> {
-    const { life } = this;
+    const { state } = this;
     clearTimeout(this.idleTimer);
     this.crashes = 0;
-    this.become({ kind: 'stopped' });
-    if (life.kind === 'running') {
-      this.stopping = life.run.close().then(() => this.note('Stopped.'));
-    } else if (life.kind === 'starting' || life.kind === 'restarting') {
-      life.abort.abort();
-      this.stopping = life.ready.catch(() => undefined);
+    this.setState({ kind: 'stopped' });
+    if (state.kind === 'running') {
+      this.stopping = state.run.close().then(() => this.note('Stopped.'));
+    } else if (state.kind === 'starting' || state.kind === 'restarting') {
+      state.abort.abort();
+      this.stopping = state.ready.catch(() => undefined);
     }
     await this.stopping;
   }
@@ -108,44 +109,44 @@ export class Supervisor {
   /** Its session has ended. The calls that run on as jobs are allowed to finish. */
   retire(): void {
     this.retired = 'once_idle';
-    this.watchIdleness();
+    this.resetIdleTimer();
   }
 
   /** Also called when the config has changed. */
-  watchIdleness(): void {
+  resetIdleTimer(): void {
     if (this.users > 0) return;
     if (this.retired === 'once_idle') return void this.close();
     const seconds = this.context.settings().stopWhenIdleSeconds;
     clearTimeout(this.idleTimer);
-    if (seconds === undefined || this.subscriptions.size > 0 || this.life.kind !== 'running') return;
+    if (seconds === undefined || this.subscriptions.size > 0 || this.state.kind !== 'running') return;
     this.idleTimer = setTimeout(() => {
       this.note(`It has been idle for ${seconds} s.`);
       void this.stop();
     }, seconds * 1000).unref();
   }
 
-  private need(): Promise<Run> {
-    const { life } = this;
+  private ensureRunning(): Promise<Run> {
+    const { state } = this;
     if (this.retired === 'yes')
       return Promise.reject(notSent('It was switched off or reconfigured meanwhile.'));
-    switch (life.kind) {
+    switch (state.kind) {
       case 'running':
-        return Promise.resolve(life.run);
+        return Promise.resolve(state.run);
       case 'starting':
-        return life.ready;
+        return state.ready;
       case 'restarting':
-        if (!this.isRemote()) return life.ready;
+        if (!this.isRemote()) return state.ready;
         // Trying an address costs little, and the caller should not wait out a long back-off.
-        life.abort.abort();
-        return this.begin({ fault: life.fault, delayMs: 0 });
+        state.abort.abort();
+        return this.begin({ fault: state.fault, delayMs: 0 });
       case 'failed':
-        return Date.now() < life.retryAt ? Promise.reject(life.fault) : this.begin();
+        return Date.now() < state.retryAt ? Promise.reject(state.fault) : this.begin();
       case 'stopped':
         return this.begin();
     }
   }
 
-  private begin(restart?: { fault: Fault; delayMs: number }): Promise<Run> {
+  private begin(restart?: { fault: HelperFault; delayMs: number }): Promise<Run> {
     const abort = new AbortController();
     const { signal } = abort;
     const launch = async () => {
@@ -153,12 +154,12 @@ export class Supervisor {
       if (restart?.delayMs) await sleep(restart.delayMs, undefined, { signal }).catch(() => undefined);
       if (signal.aborted) throw notSent('It was stopped.');
       if (restart) this.restarts++;
-      if (restart?.delayMs) this.become({ kind: 'starting', ready, abort });
+      if (restart?.delayMs) this.setState({ kind: 'starting', ready, abort });
       return this.launch(signal, restart !== undefined);
     };
     const ready = launch();
     ready.catch(() => undefined);
-    this.become(
+    this.setState(
       restart?.delayMs
         ? { kind: 'restarting', ready, abort, fault: restart.fault, at: Date.now() + restart.delayMs }
         : { kind: 'starting', ready, abort },
@@ -175,7 +176,7 @@ export class Supervisor {
       if (signal.aborted) throw fault;
       this.note(describeFault(fault));
       if (isRestart && !needsSignIn(fault)) this.recover(fault);
-      else this.become({ kind: 'failed', fault, retryAt: 0 });
+      else this.setState({ kind: 'failed', fault, retryAt: 0 });
       throw fault;
     });
     if (signal.aborted) {
@@ -185,29 +186,29 @@ export class Supervisor {
     const { session, catalog } = run.evidence();
     this.note(`Running, on MCP ${session.agreed_revision}, with ${catalog?.tools ?? 0} tools.`);
     this.subscriptions.attach(run.connection);
-    this.become({ kind: 'running', run });
-    this.watchIdleness();
-    void run.connection.peer.closed.then((fault) => this.lose(run, fault));
+    this.setState({ kind: 'running', run });
+    this.resetIdleTimer();
+    void run.connection.rpc.closed.then((fault) => this.handleClose(run, fault));
     return run;
   }
 
-  private lose(run: Run, { message, facts }: Fault): void {
-    if (this.life.kind !== 'running' || this.life.run !== run) return;
+  private handleClose(run: Run, { message, facts }: HelperFault): void {
+    if (this.state.kind !== 'running' || this.state.run !== run) return;
     clearTimeout(this.idleTimer);
     const cause = this.context.services.redactor.text(message);
     this.note(cause);
     if (Date.now() - run.startedAt > STABLE_MS) this.crashes = 0;
-    this.recover(notSent(cause, { exit: facts.exit, lastWords: run.output.lastWords() }));
+    this.recover(notSent(cause, { exit: facts.exit, stderrTail: run.output.stderrTail() }));
   }
 
-  private recover(fault: Fault): void {
+  private recover(fault: HelperFault): void {
     const remote = this.isRemote();
     const next = afterCrash(++this.crashes, this.context.settings().restartSeconds, remote);
     if (next.kind === 'restart') {
       this.note(`Trying again in ${next.delayMs / 1000} s.`);
       void this.begin({ fault, delayMs: next.delayMs });
     } else if (remote) {
-      this.become({ kind: 'failed', fault, retryAt: 0 });
+      this.setState({ kind: 'failed', fault, retryAt: 0 });
     } else {
       const cause = `It crashed ${this.crashes} times in a row, so it is no longer restarted. The last time: ${fault.message}`;
       const loop = notSent(cause, {
@@ -215,7 +216,7 @@ export class Supervisor {
         fix: 'Fix the cause, then restart it from the Helpers view.',
       });
       this.note(cause);
-      this.become({ kind: 'failed', fault: loop, retryAt: Date.now() + COOL_DOWN_MS });
+      this.setState({ kind: 'failed', fault: loop, retryAt: Date.now() + COOL_DOWN_MS });
     }
   }
 
@@ -223,8 +224,8 @@ export class Supervisor {
     return this.context.settings().url !== undefined;
   }
 
-  private become(life: Life): void {
-    this.life = life;
+  private setState(life: SupervisorState): void {
+    this.state = life;
     this.events.onChange();
   }
 

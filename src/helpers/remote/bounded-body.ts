@@ -1,4 +1,4 @@
-import { tooLarge, type Fault } from '../client/fault';
+import { replyTooLarge, type HelperFault } from '../client/fault';
 
 /** Takes a body's chunks in order, and returns the size of the largest message that each is part of. */
 type Meter = (chunk: Uint8Array) => number;
@@ -27,14 +27,18 @@ export function eventMeter(): Meter {
 }
 
 /** Breaks off a body, or an event stream, when one message in it passes the limit. */
-export function bounded(response: Response, limit: number, onTooLarge: (fault: Fault) => void): Response {
+export function bounded(
+  response: Response,
+  limit: number,
+  onTooLarge: (fault: HelperFault) => void,
+): Response {
   if (!response.body || (response.status >= 300 && response.status < 400)) return response;
   const isStream = response.headers.get('content-type')?.includes('text/event-stream');
   const measure = isStream ? eventMeter() : bodyMeter();
   const counter = new TransformStream<Uint8Array, Uint8Array>({
     transform(chunk, stream) {
       if (measure(chunk) <= limit) return stream.enqueue(chunk);
-      const fault = tooLarge(limit);
+      const fault = replyTooLarge(limit);
       onTooLarge(fault);
       stream.error(fault);
     },

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { unlessAborted, within } from '../waiting';
+import { unlessAborted, within } from '../../async/waiting';
 
 export interface Callback {
   readonly port: number;

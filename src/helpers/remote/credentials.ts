@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { WorkspacePaths } from '../../state/workspace-paths';
 import type { Secrets } from '../../secrets/secrets';
-import { clip, notSent, type Fault } from '../client/fault';
+import { clip, notSent, type HelperFault } from '../client/fault';
 import type { UserPrompts } from '../user-prompts';
 import type { Challenge, RemoteSettings } from './challenge';
 import { OAuthCredentials } from './oauth-credentials';
@@ -17,7 +17,7 @@ export class Credentials {
   /** The helper has accepted a token of ours. */
   granted = false;
   /** Set from a refusal until the next sign-in, or until the helper accepts what it refused. */
-  refusal: Fault | undefined;
+  refusal: HelperFault | undefined;
   private challenge: Challenge | undefined;
   private held: { readonly owner: string; readonly grant: Promise<OAuthCredentials> } | undefined;
   private renewal: Promise<boolean> | undefined;
@@ -49,7 +49,7 @@ export class Credentials {
     if (this.challenge?.authorization === 'missing') this.setRefusal(undefined, undefined);
   }
 
-  refused(settings: RemoteSettings, challenge: Challenge): Fault {
+  refused(settings: RemoteSettings, challenge: Challenge): HelperFault {
     const { name } = this.options;
     const { authorization } = challenge;
     const { origin, pathname } = new URL(settings.url);
@@ -71,8 +71,8 @@ export class Credentials {
   async signIn(settings: RemoteSettings, prompts: UserPrompts, signal?: AbortSignal): Promise<void> {
     this.abandonSignIn();
     const abandoned = (this.signingIn = new AbortController()).signal;
-    const [{ signIn }, grant] = await Promise.all([import('./oauth'), this.grantFor(settings)]);
-    await signIn(
+    const [{ signInWithBrowser }, grant] = await Promise.all([import('./oauth'), this.grantFor(settings)]);
+    await signInWithBrowser(
       { grant, settings, challenge: this.challenge },
       prompts,
       AbortSignal.any([abandoned, signal ?? abandoned]),
@@ -84,7 +84,7 @@ export class Credentials {
     this.signingIn?.abort();
   }
 
-  private setRefusal(refusal: Fault | undefined, challenge: Challenge | undefined): void {
+  private setRefusal(refusal: HelperFault | undefined, challenge: Challenge | undefined): void {
     [this.refusal, this.challenge] = [refusal, challenge];
     this.options.onChange();
   }

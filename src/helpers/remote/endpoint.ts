@@ -1,5 +1,5 @@
 import { extractWWWAuthenticateParams, type FetchLike } from '@modelcontextprotocol/client';
-import { asFault, clip, lost, notSent, type Fault } from '../client/fault';
+import { asFault, clip, lost, notSent, type HelperFault } from '../client/fault';
 import { asJson } from '../../json/values';
 import { bounded } from './bounded-body';
 import type { Challenge, RemoteSettings } from './challenge';
@@ -12,7 +12,7 @@ const NEVER_CONNECTED =
 export interface Endpoint {
   readonly url: URL;
   /** A fetch with the helper's headers and token. It rejects with a `Fault`. */
-  fetcher(onTooLarge: (fault: Fault) => void): FetchLike;
+  fetcher(onTooLarge: (fault: HelperFault) => void): FetchLike;
 }
 
 export function remoteEndpoint(
@@ -82,7 +82,7 @@ function challengeIn(response: Response): Challenge | undefined {
   return response.status === 401 ? { authorization: 'missing', scope, resourceMetadataUrl } : undefined;
 }
 
-function networkFault(error: unknown, host: string): Fault {
+function networkFault(error: unknown, host: string): HelperFault {
   const { code, message, syscall } = asJson(asJson(error).cause ?? error);
   const detail = clip(String(code ?? message));
   return syscall === 'connect' || NEVER_CONNECTED.test(detail) || message === 'bad port'

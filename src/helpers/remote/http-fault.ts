@@ -1,22 +1,23 @@
 import { SdkHttpError } from '@modelcontextprotocol/client';
-import { jsonIn } from '../../health/finding';
-import { broken, clip, Fault, lost, notSent } from '../client/fault';
-import { asJson, asString, isTooDeep } from '../../json/values';
-import { errorIn } from '../client/json-rpc-client';
+import { protocolError, clip, HelperFault, lost, notSent } from '../client/fault';
+import { tryParseJson, asJson, asString, isTooDeep } from '../../json/values';
+import { parseRpcError } from '../client/json-rpc-client';
 
 /** What an error from the SDK's transport means for the request that met it. */
-export function faultOfSend(error: unknown, inSession: boolean): Fault {
-  if (error instanceof Fault) return error;
+export function faultOfSend(error: unknown, inSession: boolean): HelperFault {
+  if (error instanceof HelperFault) return error;
   if (error instanceof SdkHttpError)
     return faultOfStatus(error.status, asString(error.data.text) ?? '', inSession);
   const { message } = error as Error;
   // Fetch reports a body that broke off as a TypeError.
   return error instanceof TypeError
     ? lost('disconnected', `The connection dropped (${clip(message)}).`)
-    : broken('invalid_reply', `Its answer is not JSON-RPC: ${clip(message)}`, { fix: 'Check its "url".' });
+    : protocolError('invalid_reply', `Its answer is not JSON-RPC: ${clip(message)}`, {
+        fix: 'Check its "url".',
+      });
 }
 
-export function faultOfStatus(httpStatus: number, body: string, inSession: boolean): Fault {
+export function faultOfStatus(httpStatus: number, body: string, inSession: boolean): HelperFault {
   const message = `It answered with HTTP ${httpStatus}${body ? `: ${clip(body.trim())}` : '.'}`;
   // The specification says 404. Servers built from the SDK's examples say 400.
   if (inSession && (httpStatus === 404 || (httpStatus === 400 && /session|not initialized/i.test(body)))) {
@@ -24,8 +25,8 @@ export function faultOfStatus(httpStatus: number, body: string, inSession: boole
   }
   // A proxy answers so when it has given up waiting, and the helper behind it may have acted.
   if (httpStatus >= 500 || httpStatus === 408) return lost('disconnected', message, { httpStatus });
-  const reply = asJson(jsonIn(body));
-  const rpc = errorIn(isTooDeep(reply) ? undefined : reply.error);
-  if (rpc.facts.rpc) return new Fault(rpc.message, rpc.reply, { ...rpc.facts, httpStatus });
-  return broken(`http_${httpStatus}`, message, { httpStatus, fix: 'Check its "url" and "headers".' });
+  const reply = asJson(tryParseJson(body));
+  const rpc = parseRpcError(isTooDeep(reply) ? undefined : reply.error);
+  if (rpc.facts.rpc) return new HelperFault(rpc.message, rpc.reply, { ...rpc.facts, httpStatus });
+  return protocolError(`http_${httpStatus}`, message, { httpStatus, fix: 'Check its "url" and "headers".' });
 }

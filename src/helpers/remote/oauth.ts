@@ -60,7 +60,11 @@ export async function renewTokens(flow: Flow, rejected: string | undefined): Pro
 }
 
 /** The authorization code flow, with the user's browser and a redirect to loopback. */
-export async function signIn(flow: Flow, prompts: UserPrompts, signal: AbortSignal): Promise<void> {
+export async function signInWithBrowser(
+  flow: Flow,
+  prompts: UserPrompts,
+  signal: AbortSignal,
+): Promise<void> {
   const { grant, settings } = flow;
   await grant.load();
   if (unattendedGrant(settings)) return void (await renewTokens(flow, grant.stored.tokens?.access_token));

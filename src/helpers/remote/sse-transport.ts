@@ -4,20 +4,20 @@ import {
   type FetchLike,
   type JSONRPCMessage,
 } from '@modelcontextprotocol/client';
-import { asFault, clip, lost, notSent, type Fault } from '../client/fault';
+import { asFault, clip, lost, notSent, type HelperFault } from '../client/fault';
 import { requestIdOf, type HelperTransport, type TransportEvents } from '../client/transport';
 import type { Endpoint } from './endpoint';
 import { faultOfStatus } from './http-fault';
 
 /** The HTTP+SSE transport of 2024-11-05. Its one stream is its session, so losing that ends it. */
 export function openSse(endpoint: Endpoint, events: TransportEvents): Promise<HelperTransport> {
-  let streamFault: Fault | undefined;
+  let streamFault: HelperFault | undefined;
   let closed = false;
   let announce: (ready: boolean) => void;
   /** Whether the stream has named the address for messages. */
   const opened = new Promise<boolean>((resolve) => (announce = resolve));
 
-  function end(fault: Fault): void {
+  function end(fault: HelperFault): void {
     if (closed) return;
     closed = true;
     announce(false);
@@ -53,7 +53,7 @@ export function openSse(endpoint: Endpoint, events: TransportEvents): Promise<He
   );
 
   return Promise.resolve({
-    agree: (revision) => transport.setProtocolVersion(revision),
+    setRevision: (revision) => transport.setProtocolVersion(revision),
     async send(message) {
       if (!(await opened)) return;
       await transport.send(message as JSONRPCMessage).catch((error: unknown) => {

@@ -1,8 +1,8 @@
 import { StreamableHTTPClientTransport, type JSONRPCMessage } from '@modelcontextprotocol/client';
 import { LIST_KINDS } from '../catalog/catalog';
-import { broken, lost, needsSignIn, type Fault } from '../client/fault';
+import { protocolError, lost, needsSignIn, type HelperFault } from '../client/fault';
 import type { Json } from '../../json/values';
-import { within } from '../waiting';
+import { within } from '../../async/waiting';
 import { requestIdOf, type RequestId, type HelperTransport, type TransportEvents } from '../client/transport';
 import type { Endpoint } from './endpoint';
 import { faultOfSend } from './http-fault';
@@ -28,7 +28,7 @@ class StreamableWire implements HelperTransport {
   private sessionId: string | undefined;
   private revision: string | undefined;
   /** Set once the connection is known to be gone. The requests still open are heard out. */
-  private gone: Fault | undefined;
+  private gone: HelperFault | undefined;
   private closed = false;
 
   constructor(
@@ -36,7 +36,7 @@ class StreamableWire implements HelperTransport {
     private readonly events: TransportEvents,
   ) {}
 
-  agree(revision: string): void {
+  setRevision(revision: string): void {
     this.revision = revision;
   }
 
@@ -63,7 +63,7 @@ class StreamableWire implements HelperTransport {
   }
 
   private transport(
-    onTooLarge: (fault: Fault) => void,
+    onTooLarge: (fault: HelperFault) => void,
     onResponse: (response: Response, method: string | undefined) => void,
   ): StreamableHTTPClientTransport {
     const { sessionId, revision: protocolVersion, endpoint } = this;
@@ -106,19 +106,19 @@ class StreamableWire implements HelperTransport {
     message: Json,
     headers: Record<string, string> | undefined,
   ): Promise<void> {
-    const fail = (fault: Fault) => {
+    const fail = (fault: HelperFault) => {
       this.events.onFault(id, fault);
       this.finish(id);
     };
     const transport = this.transport(fail, ({ status }) => {
       // The SDK would wait for ever after a 202, which is no answer to a request.
-      if (status === 202) fail(broken('invalid_reply', 'It accepted the request and sent no reply.'));
+      if (status === 202) fail(protocolError('invalid_reply', 'It accepted the request and sent no reply.'));
     });
     this.requests.set(id, { transport, unawaited: message.method === 'subscriptions/listen' });
     let unanswered = lost('disconnected', 'The connection dropped before its reply.');
     transport.onerror = ({ name }) => {
       if (name === 'SyntaxError' || name === 'ZodError')
-        unanswered = broken('invalid_reply', 'Its reply is not JSON-RPC.');
+        unanswered = protocolError('invalid_reply', 'Its reply is not JSON-RPC.');
     };
     transport.onmessage = (received) => {
       if (message.method === 'initialize') this.sessionId = transport.sessionId;
@@ -146,13 +146,13 @@ class StreamableWire implements HelperTransport {
     if (this.gone) this.drop(this.gone);
   }
 
-  private drop(fault: Fault): void {
+  private drop(fault: HelperFault): void {
     this.gone ??= fault;
     if ([...this.requests.values()].every(({ unawaited }) => unawaited))
       this.end(lost('disconnected', fault.message));
   }
 
-  private end(fault: Fault): void {
+  private end(fault: HelperFault): void {
     if (this.closed) return;
     this.closed = true;
     for (const { transport } of this.requests.values()) void transport.close();

@@ -2,8 +2,8 @@ import { statSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { namesIn } from './segments';
 import type { LogLimits } from './writer';
+import { namesIn } from '../../fs/missing';
 
 const HOUR_MS = 3_600_000;
 /** The part of the total that may be written between two prunings. */

@@ -2,7 +2,8 @@ import { closeSync, openSync, read } from 'node:fs';
 import { promisify } from 'node:util';
 import { boundaryAfter, boundaryBefore } from '../../text/byte-cuts';
 import { cleanText } from '../../text/clean-text';
-import { isMissing, segmentsOf, type Segment, type Track } from './segments';
+import { segmentsOf, type Segment, type Track } from './segments';
+import { isMissing } from '../../fs/missing';
 
 /** The secrets that must not be read from a log, and what to show for one. */
 export interface Masking {

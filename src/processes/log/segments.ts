@@ -1,7 +1,8 @@
-import { readdirSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { WorkspacePaths } from '../../state/workspace-paths';
 import { WORKSPACE_STORES } from '../../state/stores';
+import { namesIn } from '../../fs/missing';
 
 // A log is a folder. Each of its tracks is a series of files of raw bytes named `<track>.<offset>`, so
 // dropping the middle is an unlink, and offsets stay true. The format's version is in the path.
@@ -29,20 +30,6 @@ export function logFolder(logs: string, id: string): string {
 
 export function segmentFile(folder: string, track: Track, start: number): string {
   return join(folder, `${track}.${start}`);
-}
-
-export function isMissing(error: unknown): boolean {
-  return (error as NodeJS.ErrnoException).code === 'ENOENT';
-}
-
-/** The names in a folder that may not exist, or no longer. */
-export function namesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder);
-  } catch (error) {
-    if (isMissing(error)) return [];
-    throw error;
-  }
 }
 
 export function segmentsOf(folder: string, track: Track): Segment[] {

@@ -3,10 +3,10 @@ import { join } from 'node:path';
 import * as z from 'zod/mini';
 import type { WorkspacePaths } from '../../state/workspace-paths';
 import { JsonFileStore } from '../../state/json-file-store';
-import { isMissing, namesIn } from '../log/segments';
 import { bootId, identify, isSameProcess, processTable } from '../process-table';
 import type { Sample } from '../retention';
 import { WORKSPACE_STORES } from '../../state/stores';
+import { namesIn, isMissing } from '../../fs/missing';
 
 const identitySchema = z.object({ pid: z.number(), started: z.number() });
 

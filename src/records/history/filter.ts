@@ -3,7 +3,7 @@ import { type CallSummary, needsAttention } from './summary';
 
 /** Every condition that is given must hold. */
 export interface CallFilter {
-  /** Words that must all occur, in any case, in the tool's name, the agent, the telling argument, the state or the id. */
+  /** Words that must all occur, in any case, in the tool's name, the agent, the main argument, the state or the id. */
   text?: string;
   agent?: string;
   /** Null for the built-in tools. */
@@ -21,9 +21,9 @@ export interface CallFilter {
 }
 
 /** What many calls have in common. */
-export type Sameness = Omit<CallSummary, 'call_id' | 'telling' | 'duration_ms' | 'times'>;
+export type Sameness = Omit<CallSummary, 'call_id' | 'mainArgument' | 'duration_ms' | 'times'>;
 
-type Test = (callId: string, telling: string, received: number) => boolean;
+type Test = (callId: string, mainArgument: string, received: number) => boolean;
 
 /** Part of an id would match by chance. */
 const SHORTEST_ID = 8;
@@ -46,12 +46,12 @@ export function sieveOf(filter: CallFilter): (calls: Sameness) => Test | undefin
     // Only from the start of a word, or "verified" would find `unverified`, and "patch" `dispatched`.
     const states = `_${calls.state}_${calls.health ?? ''}`;
     const unmet = words.filter((word) => !shared.includes(word) && !states.includes(`_${word}`));
-    return (callId, telling, received) =>
+    return (callId, mainArgument, received) =>
       received >= since &&
       received < until &&
       unmet.every(
         (word) =>
-          telling.toLowerCase().includes(word) ||
+          mainArgument.toLowerCase().includes(word) ||
           (word.length >= SHORTEST_ID && callId.toLowerCase().startsWith(word)),
       );
   };
@@ -59,5 +59,5 @@ export function sieveOf(filter: CallFilter): (calls: Sameness) => Test | undefin
 
 export function matcher(filter: CallFilter): (call: CallSummary) => boolean {
   const sieve = sieveOf(filter);
-  return (call) => sieve(call)?.(call.call_id, call.telling, call.times.received) ?? false;
+  return (call) => sieve(call)?.(call.call_id, call.mainArgument, call.times.received) ?? false;
 }

@@ -13,7 +13,7 @@ interface Kind {
 type Row = [
   kind: number,
   id: string,
-  telling: string,
+  mainArgument: string,
   received: number,
   duration: number | null,
   ...later: number[],
@@ -51,12 +51,12 @@ export class Rows {
     return this.stored.rows.some((row) => row[1] === callId);
   }
 
-  set(place: number, { call_id, telling, duration_ms, times, ...shared }: CallSummary): void {
+  set(place: number, { call_id, mainArgument, duration_ms, times, ...shared }: CallSummary): void {
     const { received } = times;
     const moments = (Object.keys(times) as Kind['moments']).filter((moment) => moment !== 'received');
     const later = moments.map((moment) => (times[moment] ?? received) - received);
     const kind = this.numberOf({ shared, moments });
-    this.stored.rows[place] = [kind, call_id, telling, received, duration_ms, ...later];
+    this.stored.rows[place] = [kind, call_id, mainArgument, received, duration_ms, ...later];
     this.positions?.set(call_id, place);
   }
 
@@ -93,11 +93,11 @@ export class Rows {
     return this.stored.rows.filter((row) => tests[row[0]]?.(row[1], row[2], row[3]));
   }
 
-  private unpack([kind, call_id, telling, received, duration_ms, ...later]: Row): CallSummary {
+  private unpack([kind, call_id, mainArgument, received, duration_ms, ...later]: Row): CallSummary {
     const { shared, moments } = this.stored.kinds[kind] as Kind;
     const times: CallTimes = { received };
     moments.forEach((moment, index) => (times[moment] = received + (later[index] ?? 0)));
-    return { call_id, telling, duration_ms, times, ...shared };
+    return { call_id, mainArgument, duration_ms, times, ...shared };
   }
 
   private numberOf(kind: Kind): number {

@@ -10,7 +10,7 @@ export interface CallSummary {
   helper: string | null;
   name: string;
   /** The argument that tells this call from others of its tool: a command, a path, a query. One short line. */
-  telling: string;
+  mainArgument: string;
   state: CallState;
   outcome: Outcome | null;
   health: Health | null;
@@ -41,14 +41,14 @@ const TELLING_LENGTH = 200;
 
 export function summarize(record: CallRecord): CallSummary {
   const { call_id, session_id, agent, helper, name, state, outcome, health, times, duration_ms } = record;
-  const telling = tellingArgument(record.arguments);
+  const mainArgument = findMainArgument(record.arguments);
   const summary: CallSummary = {
     call_id,
     session_id,
     agent,
     helper,
     name,
-    telling,
+    mainArgument,
     state,
     outcome,
     health,
@@ -63,7 +63,7 @@ export function summarize(record: CallRecord): CallSummary {
 
 const isText = (value: unknown): value is string => typeof value === 'string' && value !== '';
 
-function tellingArgument(args: unknown): string {
+function findMainArgument(args: unknown): string {
   const fields = typeof args === 'object' && args !== null ? (args as Record<string, unknown>) : { args };
   const values = Object.values(fields).filter((value) => value !== null && value !== undefined);
   const named = TELLING_NAMES.find((name) => isText(fields[name]));

@@ -1,9 +1,9 @@
 import { readdirSync, statSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { join } from 'node:path';
-import { isMissing } from '../../processes/log/segments';
 import { LONGEST_ENTRY } from './entry';
 import { WORKSPACE_STORES } from '../../state/stores';
+import { isMissing } from '../../fs/missing';
 
 const NAME = /^(\d{8})-([0-9a-f]{12})$/;
 const SUFFIX = '.log';

@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { isMissing } from '../../processes/log/segments';
 import { identify, isRunning, type Identity } from '../../processes/process-table';
 import { filesIn } from './segment-files';
 import { WORKSPACE_STORES } from '../../state/stores';
+import { isMissing } from '../../fs/missing';
 
 /** Who answers for a writer's open calls: the writer itself, or a host that is recovering them. */
 export interface Claim extends Identity {

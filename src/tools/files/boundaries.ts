@@ -4,19 +4,19 @@ import type { WorkspacePaths } from '../../state/workspace-paths';
 import type { Config } from '../../config/schema/config';
 import { pathMatcher } from '../../patterns/path-glob';
 import type { TouchedPath } from '../../contracts/tool';
-import type { Entry } from './disk/disk';
+import type { PathInfo } from './disk/disk';
 import { resolveLinks } from './disk/local-disk';
 
 const WORKSPACE_CONFIG = /[\\/]\.vscode[\\/]callkeeper\.json$/i;
 
-export interface Standing {
+export interface Placement {
   readonly place: TouchedPath['place'];
   /** In the state folder, where secrets, keys and tokens are. No result may show what it holds. */
   readonly sealed: boolean;
 }
 
 /** What a search of a folder must leave out, since only the folder itself was approved. */
-export interface Screen {
+export interface SearchFilter {
   hides(file: string): boolean;
   /** The same whatever was found, so that it tells nothing about the files left out. */
   readonly notes: readonly string[];
@@ -33,10 +33,10 @@ export class Boundaries {
   constructor(private readonly options: Options) {}
 
   async judge(
-    entry: Pick<Entry, 'path' | 'named'>,
+    entry: Pick<PathInfo, 'path' | 'named'>,
     access: TouchedPath['access'],
     isRemote: boolean,
-  ): Promise<Standing> {
+  ): Promise<Placement> {
     const { paths, configFiles } = this.options;
     const names = [entry.path, entry.named];
     const home = await resolveLinks(paths.home);
@@ -67,7 +67,7 @@ export class Boundaries {
   }
 
   /** `address` is the folder as rules see it, and `path` is where it is on its own machine. */
-  async screen({ address, path }: { address: string; path: string }): Promise<Screen> {
+  async searchFilter({ address, path }: { address: string; path: string }): Promise<SearchFilter> {
     const { paths, config } = this.options;
     const home = await resolveLinks(paths.home);
     const homePrefix = isWithin(path, home) ? `${relative(path, home).replaceAll(sep, '/')}/` : undefined;

@@ -4,16 +4,16 @@ import type { Config } from '../../config/schema/config';
 import type { Session } from '../../contracts/session';
 import type { TouchedPath } from '../../contracts/tool';
 import type { Workdir, Workdirs } from '../workdirs';
-import { isWithin, type Boundaries, type Standing } from './boundaries';
-import type { Disk, Entry } from './disk/disk';
-import type { Machines } from './disk/machines';
-import { Fault } from './fault';
+import { isWithin, type Boundaries, type Placement } from './boundaries';
+import type { Disk, PathInfo } from './disk/disk';
+import type { Disks } from './disk/disks';
+import { FileError } from './file-error';
 import { normalise, parseAddress, type SshHost } from './ssh/address';
 
 type Access = TouchedPath['access'];
 
 /** A path that has been looked up. */
-export interface Target extends Entry, Standing {
+export interface Target extends PathInfo, Placement {
   readonly host: SshHost | undefined;
   /** Its real path, or its `ssh://` address. */
   readonly address: string;
@@ -23,7 +23,7 @@ export interface Target extends Entry, Standing {
 }
 
 /** A path as it is put up for approval. */
-export interface Claim {
+export interface ResolvedPath {
   readonly touched: TouchedPath;
   /** Undefined when its host may not be contacted before approval. */
   readonly target: Target | undefined;
@@ -31,13 +31,13 @@ export interface Claim {
   confirm(signal?: AbortSignal): Promise<Target>;
 }
 
-interface Spot {
+interface Location {
   readonly host?: SshHost;
   readonly path: string;
 }
 
 interface Options {
-  readonly machines: Machines;
+  readonly machines: Disks;
   readonly boundaries: Boundaries;
   readonly workdirs: Workdirs;
   readonly config: () => Config;
@@ -47,7 +47,7 @@ interface Options {
 export class Locator {
   constructor(private readonly options: Options) {}
 
-  async claim(given: string, session: Session, access: Access): Promise<Claim> {
+  async claim(given: string, session: Session, access: Access): Promise<ResolvedPath> {
     const { machines, boundaries, workdirs } = this.options;
     const workdir = workdirs.of(session);
     const spot = spotOf(given, workdir);
@@ -60,7 +60,7 @@ export class Locator {
       const now = await lookUp(signal);
       const same = target ? now.address === address : this.standsFor(address, now);
       if (same && now.place === place) return now;
-      throw new Fault(
+      throw new FileError(
         `${address} leads to ${now.address}, which is not the path that was approved. ` +
           'Send the same call again, to have that path judged.',
       );
@@ -74,7 +74,12 @@ export class Locator {
     return this.lookUp(spotOf(address, nowhere), 'write', undefined, undefined);
   }
 
-  private async lookUp(spot: Spot, access: Access, workdir?: Workdir, signal?: AbortSignal): Promise<Target> {
+  private async lookUp(
+    spot: Location,
+    access: Access,
+    workdir?: Workdir,
+    signal?: AbortSignal,
+  ): Promise<Target> {
     const { host } = spot;
     const disk = this.options.machines.diskOf(host, signal);
     const entry = await disk.inspect(spot.path);
@@ -95,7 +100,7 @@ export class Locator {
   }
 }
 
-function spotOf(given: string, { local, remote }: Workdir): Spot {
+function spotOf(given: string, { local, remote }: Workdir): Location {
   const address = parseAddress(given);
   if (address) return address;
   const isHome = /^~([\\/]|$)/.test(given);
@@ -104,20 +109,20 @@ function spotOf(given: string, { local, remote }: Workdir): Spot {
   return { path: isHome ? resolve(homedir(), `.${given.slice(1)}`) : resolve(local, given) };
 }
 
-function addressOf({ host, path }: Spot): string {
+function addressOf({ host, path }: Location): string {
   return (host?.origin ?? '') + path;
 }
 
 export function refuseSealed(target: Target | undefined): void {
   if (!target?.sealed) return;
-  throw new Fault(
+  throw new FileError(
     `${target.address} is in Callkeeper's state folder, which holds secrets and keys. ` +
       'No file tool reads it or changes it, even with approval. Use read_output for the log of a job.',
   );
 }
 
 /** Says what a path is, where a file or folder of another kind was needed. */
-export function wrongKind({ kind, address }: Target): Fault {
+export function wrongKind({ kind, address }: Target): FileError {
   const about = {
     missing: /[*?|{]/.test(address)
       ? 'does not exist: path is one file or folder, not a glob or a list. View a folder with pattern, such as "docs/**|*.md".'
@@ -126,7 +131,7 @@ export function wrongKind({ kind, address }: Target): Fault {
     file: 'is a file. Name a folder.',
     special: 'is a device, pipe or socket, which the file tools do not open.',
   };
-  return new Fault(`${address} ${about[kind]}`);
+  return new FileError(`${address} ${about[kind]}`);
 }
 
 /** Says that a file is not text that can be shown, with the likeliest cure. */

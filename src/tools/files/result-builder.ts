@@ -1,6 +1,6 @@
 import { firstBytes } from '../../text/byte-cuts';
 import type { SeenLines } from './seen-lines';
-import { hashLine, idOf } from './text/line-id';
+import { hashLine, lineId } from './text/line-id';
 import type { Lines, Span } from './text/lines';
 
 const NOTE_BYTES = 800;
@@ -48,8 +48,8 @@ export class ResultBuilder {
     { mark = '', maxBytes = Infinity, from = 0 } = {},
   ): boolean {
     const hash = hashLine(text);
-    const added = this.add(`${mark}${idOf(line, hash)}|${partOf(text, from, maxBytes)}`);
-    if (added) sight.saw(line, hash);
+    const added = this.add(`${mark}${lineId(line, hash)}|${partOf(text, from, maxBytes)}`);
+    if (added) sight.record(line, hash);
     return added;
   }
 
@@ -76,6 +76,6 @@ function partOf(text: Buffer, from: number, maxBytes: number): string {
   return `${firstBytes(text.toString('utf8', from, end), maxBytes)} [line cut off: bytes ${from + 1}-${end} of ${text.length}]`;
 }
 
-export function counted(count: number, noun: string): string {
+export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }

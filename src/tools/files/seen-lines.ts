@@ -4,7 +4,7 @@ import type { Lines } from './text/lines';
 
 const numbers = z.array(z.number());
 export const savedLinesSchema = z.object({ lines: numbers, hashes: numbers, doubtful: numbers });
-type SavedSight = z.infer<typeof savedLinesSchema>;
+type SavedLines = z.infer<typeof savedLinesSchema>;
 
 /** What one session has been shown of one file: each line's hash, by its number. */
 export class SeenLines {
@@ -12,12 +12,12 @@ export class SeenLines {
   /** Numbers whose old id now fits another line, because the session's own edit moved its twin there. */
   private readonly doubtful: Set<number>;
 
-  constructor(saved?: SavedSight) {
+  constructor(saved?: SavedLines) {
     this.hashes = new Map(saved?.lines.map((line, index) => [line, saved.hashes[index] ?? 0]));
     this.doubtful = new Set(saved?.doubtful);
   }
 
-  save(): SavedSight {
+  save(): SavedLines {
     return {
       lines: [...this.hashes.keys()],
       hashes: [...this.hashes.values()],
@@ -29,7 +29,7 @@ export class SeenLines {
     return this.hashes.size;
   }
 
-  saw(line: number, hash: number): void {
+  record(line: number, hash: number): void {
     this.hashes.set(line, hash);
     this.doubtful.delete(line);
   }
@@ -38,12 +38,12 @@ export class SeenLines {
     return this.hashes.get(line);
   }
 
-  isDoubtful(line: number): boolean {
+  isAmbiguous(line: number): boolean {
     return this.doubtful.has(line);
   }
 
   /** Renumbers what was seen after the session's own edit, whose result told it of the shift. */
-  follow(hunks: readonly Hunk[], after: Lines): void {
+  renumber(hunks: readonly Hunk[], after: Lines): void {
     const moved = new Map<number, number>();
     for (const [line, hash] of this.hashes) {
       const now = followLine(line, hunks);

@@ -4,7 +4,7 @@ import type { Processes } from '../../processes/processes';
 import type { Dispatch, EditPreview, Tool } from '../../contracts/tool';
 import type { Workdirs } from '../workdirs';
 import { Boundaries } from './boundaries';
-import { Machines } from './disk/machines';
+import { Disks } from './disk/disks';
 import { batchEditTool } from './edit/batch-edit-tool';
 import { Edits } from './edit/edits';
 import { extractLinesTool } from './edit/extract-lines-tool';
@@ -34,7 +34,7 @@ export interface FileToolsOptions {
 export class FileTools {
   readonly tools: Tool[];
   private readonly seenLines: SeenLinesStore;
-  private readonly machines: Machines;
+  private readonly machines: Disks;
   private readonly edits: Edits;
   private readonly lostWrites: LostWrites;
   private readonly workdirs: Workdirs;
@@ -43,7 +43,7 @@ export class FileTools {
     const { paths, config, workdirs, isUnsaved } = options;
     this.workdirs = workdirs;
     this.seenLines = new SeenLinesStore(paths);
-    this.machines = new Machines(options);
+    this.machines = new Disks(options);
     const boundaries = new Boundaries(options);
     const locator = new Locator({ machines: this.machines, boundaries, workdirs, config });
     const bench: FileToolServices = {

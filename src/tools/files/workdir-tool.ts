@@ -5,9 +5,9 @@ import type { Session } from '../../contracts/session';
 import { abortSignalOf } from '../../contracts/signal';
 import type { Action, Tool } from '../../contracts/tool';
 import type { Workdir, Workdirs } from '../workdirs';
-import { exactly, pathArgument } from './arguments';
+import { strictObject, pathArgument } from './arguments';
 import { refuseSealed, wrongKind, type Locator } from './locator';
-import { explain, failure, refuse } from './outcome';
+import { explainError, failedOrStopped, refuse } from './outcome';
 
 export function workdirTool(locator: Locator, workdirs: Workdirs): Tool {
   const report = (session: Session) => succeeded(describe(workdirs.of(session)));
@@ -31,7 +31,7 @@ export function workdirTool(locator: Locator, workdirs: Workdirs): Tool {
           if (!session.ended.aborted) workdirs.set(session.id, workdir);
           return report(session);
         } catch (error) {
-          return failure(explain(error), signal);
+          return failedOrStopped(explainError(error), signal);
         }
       },
     };
@@ -44,7 +44,7 @@ export function workdirTool(locator: Locator, workdirs: Workdirs): Tool {
       'Shows or changes the folder in which relative paths start and shell runs, for this session alone. ' +
       'With an ssh:// folder the file tools work on that host, while shell still runs on this machine.',
     annotations: { title: 'Working folder', readOnlyHint: true },
-    input: exactly({
+    input: strictObject({
       path: pathArgument('The folder to move to. Leave it out to see the current one.').optional(),
       reset: z.boolean().optional().describe('Goes back to the folder that the session started in.'),
     }),

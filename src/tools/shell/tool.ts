@@ -1,6 +1,5 @@
 import { resolve } from 'node:path';
 import * as z from 'zod';
-import { isFolder } from '../../processes/launch';
 import type { Processes } from '../../processes/processes';
 import { builtinTool } from '../builtin';
 import { abortSignalOf } from '../../contracts/signal';
@@ -8,6 +7,7 @@ import { Refusal, type Dispatch, type Tool } from '../../contracts/tool';
 import type { Workdirs } from '../workdirs';
 import { completionOf, notStarted, type Reporting } from './completion';
 import { refuseWastedCall } from './guard';
+import { isFolder } from '../../fs/missing';
 
 const DESCRIPTION = `Runs a bash command in the working folder, and returns its exit status and the end of its output.
 A slow command goes on as a job, and you get its URI: call job_wait for the result, and do not run it again.

@@ -6,7 +6,7 @@ import { applyImport, findSources, planImport } from '../../../src/agents/import
 import { parseAgentFile } from '../../../src/agents/import/source';
 import { editJsonc } from '../../../src/config/jsonc-edit';
 import { launcherPath } from '../../../src/agents/launcher';
-import { applySetup, planAsking, planSetup, undoSetup } from '../../../src/agents/setup/plan';
+import { applySetup, planChoices, planSetup, undoSetup } from '../../../src/agents/setup/plan';
 import { home, put, read, sample } from '../../config/home';
 
 const valueOf = (file) => parseAgentFile(file, read(file)).value;
@@ -165,7 +165,7 @@ test('handing the questions back to an agent takes its allowance away, and leave
   const { at, setUp, paths, everything } = await imported({});
   const [before, httpUrl] = [everything(), 'http://127.0.0.1:1/mcp'];
   setUp('gemini', { asksItself: false, httpUrl });
-  applySetup(planAsking('gemini', paths, { asksItself: true }), paths);
+  applySetup(planChoices('gemini', paths, { asksItself: true }), paths);
   const { callkeeper } = valueOf(at('~/.gemini/settings.json')).mcpServers;
   expect(callkeeper).toEqual({ httpUrl, headers: expect.anything() });
   undoSetup('gemini', paths);

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
 import { html } from '../../../src/editor/pages/html';
-import { drawSession } from '../../../src/editor/pages/session-page';
+import { renderSession } from '../../../src/editor/pages/session-page';
 import { fitting } from '../../../src/editor/sidebar/attention-rows';
 import { sessionRow } from '../../../src/editor/sidebar/call-rows';
-import { lastWords } from '../../../src/editor/sidebar/helper-rows';
+import { describeStderr } from '../../../src/editor/sidebar/helper-rows';
 import { jobRows } from '../../../src/editor/sidebar/job-rows';
 import { longer, pageOf } from '../../../src/editor/sidebar/paging';
 import { sessionOf } from '../../../src/records/history/sessions';
@@ -58,7 +58,7 @@ test.each([
   [2000, 2000, ['200 of 2,000 calls', '200 of 2,000 commands']],
   [2001, 2000, ['2,000 of 2,001 calls', '200 of 2,001 calls', '200 of 2,001 commands']],
 ])('the page of a session with %i calls, %i of them read, says what it leaves out', (all, read, notes) => {
-  const { sections } = drawSession(
+  const { sections } = renderSession(
     sessionOf(call, all),
     many(read, () => call),
     [],
@@ -70,7 +70,7 @@ test.each([
 });
 
 test("a session's page does not claim that its files are all that changed", () => {
-  const { sections } = drawSession(sessionOf({ ...call, files: ['/a'] }), [call], [], 0);
+  const { sections } = renderSession(sessionOf({ ...call, files: ['/a'] }), [call], [], 0);
   expect(html`${sections}`.source).toContain('may have changed others');
 });
 
@@ -84,5 +84,5 @@ test.each([
 
 test.each([12, 13])("a helper's tooltip has the last 12 of %i lines of stderr", (length) => {
   const lines = many(length, (n) => `line ${n}`);
-  expect(lastWords(`${lines.join('\n')}\n`).match(/line \d+/g)).toEqual(lines.slice(-12));
+  expect(describeStderr(`${lines.join('\n')}\n`).match(/line \d+/g)).toEqual(lines.slice(-12));
 });

@@ -1,16 +1,16 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { drawCall } from '../../../src/editor/pages/call-page';
+import { renderCall } from '../../../src/editor/pages/call-page';
 import { html } from '../../../src/editor/pages/html';
 import { layersOf } from '../../../src/editor/pages/layers';
-import { HEALTH_LOOKS } from '../../../src/editor/pages/look';
-import { drawSession } from '../../../src/editor/pages/session-page';
+import { HEALTH_STYLES } from '../../../src/editor/pages/status-style';
+import { renderSession } from '../../../src/editor/pages/session-page';
 import { sessionTally } from '../../../src/editor/pages/tally';
 import { phasesOf } from '../../../src/editor/pages/timeline';
-import { duration, startOfDay } from '../../../src/editor/pages/times';
+import { formatDuration, startOfDay } from '../../../src/editor/pages/times';
 import { toolFigures } from '../../../src/editor/pages/tool-figures';
 import { placeCalls } from '../../../src/editor/pages/waterfall';
-import { within } from '../../../src/editor/pages/wording';
+import { relativePath } from '../../../src/editor/pages/wording';
 import { sessionOf, sumSessions } from '../../../src/records/history/sessions';
 import { summarize } from '../../../src/records/history/summary';
 import { recordOf } from '../../../src/records/record';
@@ -18,7 +18,7 @@ import { callEvents, LOST } from '../../fixtures/journal';
 
 const record = (options?) => recordOf(callEvents('call', { at: 0, ...options }));
 const sourceOf = ({ sections }) => html`${sections}`.source;
-const pageOf = (call) => sourceOf(drawCall(call, [], 0));
+const pageOf = (call) => sourceOf(renderCall(call, [], 0));
 const commandsOn = (call) => [...pageOf(call).matchAll(/data-command="(\w+)"/g)].map(([, name]) => name);
 
 describe('markup', () => {
@@ -53,7 +53,7 @@ describe('markup', () => {
       notes: [{ at: 0, text: words }],
     };
     const calls = [summarize(call), summarize({ ...call, name: words })];
-    return pageOf({ ...call, name: words }) + sourceOf(drawSession(sessionOf(calls[0]), calls, [], 0));
+    return pageOf({ ...call, name: words }) + sourceOf(renderSession(sessionOf(calls[0]), calls, [], 0));
   }
 
   test('no text changes the elements or attributes of a page, or reaches it as a control', () => {
@@ -81,11 +81,11 @@ describe('markup', () => {
 
 describe("a call's page", () => {
   test('only healthy is green, and each state has its own words and icon', () => {
-    const looks = Object.entries(HEALTH_LOOKS);
+    const looks = Object.entries(HEALTH_STYLES);
     expect(looks.filter(([, { tone }]) => tone === 'good').map(([health]) => health)).toEqual(['healthy']);
-    expect(HEALTH_LOOKS.unverified.tone).toBe('neutral');
+    expect(HEALTH_STYLES.unverified.tone).toBe('neutral');
     for (const part of ['words', 'icon'])
-      expect(new Set(looks.map(([, look]) => look[part])).size).toBe(looks.length);
+      expect(new Set(looks.map(([, style]) => style[part])).size).toBe(looks.length);
   });
 
   test('it offers what applies', () => {
@@ -194,7 +194,7 @@ test.each([
   [59_600, '1 min'],
   [185_000, '3 min 5 s'],
   [7_800_000, '2 h 10 min'],
-])('%i ms reads as %s', (ms, text) => expect(duration(ms)).toBe(text));
+])('%i ms reads as %s', (ms, text) => expect(formatDuration(ms)).toBe(text));
 
 test.each([
   [199, '199 calls · 199 files changed'],
@@ -209,7 +209,7 @@ test('days are counted on the calendar', () => {
 });
 
 test('a path is shortened only inside a folder', () => {
-  expect(['/app/a.ts', '/apple/a.ts', '/app'].map((path) => within(['/app'], path))).toEqual([
+  expect(['/app/a.ts', '/apple/a.ts', '/app'].map((path) => relativePath(['/app'], path))).toEqual([
     'a.ts',
     '/apple/a.ts',
     '/app',

@@ -1,6 +1,6 @@
 import { renameSync } from 'node:fs';
 import { afterAll, afterEach, expect, it } from 'vitest';
-import { MATCH_BYTES, MATCHES_IN_A_FILE, NAME_BYTES } from '../../../src/tools/files/disk/ripgrep';
+import { MATCH_BYTES, MATCHES_IN_A_FILE, LISTING_BYTES } from '../../../src/tools/files/disk/ripgrep';
 import { editSuite } from './edit.suite';
 import { fileTools, unhashed } from './harness';
 import { findSuite, viewSuite } from './view.suite';
@@ -40,7 +40,7 @@ it('walks up to the limit on the bytes of names, and past it still lists the top
   // A name is printed between "./" and a NUL, so each of these takes 1024 bytes.
   const deep = `${'d'.repeat(200)}/`.repeat(4);
   const name = (file, length = 217) => deep + String(file).padStart(length, '0');
-  for (let file = 1; file < NAME_BYTES / 1024; file++) put(name(file), '');
+  for (let file = 1; file < LISTING_BYTES / 1024; file++) put(name(file), '');
   put(name(0, 217 - './top\0'.length), '');
   put('top', '');
   expect(await view('.', { pattern: 'top|**/x/**' })).toBe('top\t0 lines');

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { afterAll, expect, it } from 'vitest';
-import { Fault } from '../../../src/tools/files/fault';
+import { FileError } from '../../../src/tools/files/file-error';
 import { parseAddress } from '../../../src/tools/files/ssh/address';
 import { followLine, hunksBetween } from '../../../src/tools/files/text/hunks';
-import { describeRef, idOf, parseLineRef } from '../../../src/tools/files/text/line-id';
+import { describeRef, lineId, parseLineRef } from '../../../src/tools/files/text/line-id';
 import { Lines, numbersOf } from '../../../src/tools/files/text/lines';
 import { replaceText } from '../../../src/tools/files/text/replace-text';
 import { fileTools, idsIn, insert, replace } from './harness';
@@ -156,7 +156,7 @@ it('reads back every id that it prints, and makes up none', () => {
       fc.integer(),
       scraps('12', ':', 'a3f0', '|', '-', '0'),
       (line, hash, junk) => {
-        expect(describeRef(parseLineRef(`${idOf(line, hash)}|${junk}`))).toBe(idOf(line, hash));
+        expect(describeRef(parseLineRef(`${lineId(line, hash)}|${junk}`))).toBe(lineId(line, hash));
         const ref = parseLineRef(junk);
         if (ref) expect(junk.trim().toLowerCase().split('|')[0]).toBe(describeRef(ref));
       },
@@ -174,7 +174,7 @@ it('lets no host or user through that could be an option or shell syntax', () =>
           const { host, path } = parseAddress(`ssh://${rest}`);
           expect(`${host.user ?? 'user'} ${host.name} ${path[0]}`).toMatch(/^\w[\w.@-]* [\w:.][\w.:-]* \/$/);
         } catch (error) {
-          expect(error).toBeInstanceOf(Fault);
+          expect(error).toBeInstanceOf(FileError);
         }
       },
     ),

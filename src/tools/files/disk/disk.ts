@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 
-export interface Entry {
+export interface PathInfo {
   /** Absolute, with every symlink resolved, also where the end of it does not exist. */
   readonly path: string;
   /** The path as it was named, with `~` expanded. */
@@ -30,7 +30,7 @@ export interface Swap {
   readonly ticket: string;
 }
 
-export interface Swapped {
+export interface SwapResult {
   /** Read back before the next writer's turn. Undefined if the file could not be read. */
   readonly digest: Digest | undefined;
 }
@@ -48,7 +48,7 @@ export interface Query {
   readonly regex: boolean;
 }
 
-export interface Found {
+export interface FoundFiles {
   /** Relative to the folder, with forward slashes. */
   readonly files: string[];
   /** The walk was stopped, because it had found too many. */
@@ -58,26 +58,26 @@ export interface Found {
 }
 
 export interface Finder {
-  files(walk: Walk): Promise<Found>;
-  filesWith(walk: Walk, query: Query): Promise<Found>;
+  files(walk: Walk): Promise<FoundFiles>;
+  filesWith(walk: Walk, query: Query): Promise<FoundFiles>;
   /** Matching lines of these files in their order, as `./name NUL number (: or -) text`. */
-  lines(folder: string, files: readonly string[], query: Query, context: number): Promise<Matches>;
+  lines(folder: string, files: readonly string[], query: Query, context: number): Promise<GrepOutput>;
 }
 
-export interface Matches {
+export interface GrepOutput {
   readonly output: Buffer;
   readonly stopped: boolean;
 }
 
 /** This machine's files, or an SSH host's. Every path given to it is absolute. */
 export interface Disk {
-  inspect(path: string): Promise<Entry>;
+  inspect(path: string): Promise<PathInfo>;
   /** At most `maxBytes` from the start of a line, in memory that does not grow with the file. */
   read(path: string, firstLine: number, maxBytes: number): Promise<Buffer>;
   countLines(path: string): Promise<number>;
   measure(folder: string, files: readonly string[]): Promise<Measure[]>;
   /** Atomic. Returns null, having changed nothing, if the file is not as expected. */
-  swap(swap: Swap): Promise<Swapped | null>;
+  swap(swap: Swap): Promise<SwapResult | null>;
   /** Stops a write from taking effect if it has not yet, and then reads the file's digest. */
   readBack(swap: Pick<Swap, 'path' | 'ticket'>): Promise<Digest>;
   finder(): Promise<Finder>;
@@ -89,7 +89,7 @@ export class ConnectionLost extends Error {}
 /** Writers of one file take turns through a lock beside it. One held this long was left by a crash. */
 export const STALE_LOCK_SECONDS = 10;
 
-export function digestOf(content: Buffer | null): Digest {
+export function contentDigest(content: Buffer | null): Digest {
   return content && createHash('sha256').update(content).digest('hex');
 }
 

@@ -8,13 +8,14 @@ import {
   scratchNames,
   type Digest,
   type Disk,
-  type Entry,
+  type PathInfo,
   type Finder,
   type Measure,
   type Swap,
-  type Swapped,
+  type SwapResult,
 } from './disk';
-import { orMissing, swapFile } from './local-swap';
+import { swapFile } from './local-swap';
+import { orMissing } from '../../../fs/missing';
 
 const LF = 0x0a;
 const CHUNK_BYTES = 256 * 1024;
@@ -28,7 +29,7 @@ export class LocalDisk implements Disk {
     private readonly signal: AbortSignal,
   ) {}
 
-  async inspect(named: string): Promise<Entry> {
+  async inspect(named: string): Promise<PathInfo> {
     const [path, own] = await Promise.all([resolveLinks(named), orMissing(lstat(named))]);
     const stats = await orMissing(stat(path));
     const kind = !stats ? 'missing' : stats.isFile() ? 'file' : stats.isDirectory() ? 'folder' : 'special';
@@ -72,7 +73,7 @@ export class LocalDisk implements Disk {
     return measures;
   }
 
-  swap(swap: Swap): Promise<Swapped | null> {
+  swap(swap: Swap): Promise<SwapResult | null> {
     return swapFile(swap, () => orMissing(digestOfFile(swap.path)));
   }
 

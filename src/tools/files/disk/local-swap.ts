@@ -2,24 +2,14 @@ import { constants, type Stats } from 'node:fs';
 import { access, mkdir, open, rename, rm, rmdir, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { scratchNames, STALE_LOCK_SECONDS, type Digest, type Swap, type Swapped } from './disk';
-
-/** Null in place of the error that says a path does not exist. */
-export async function orMissing<Value>(attempt: Promise<Value>): Promise<Value | null> {
-  try {
-    return await attempt;
-  } catch (error) {
-    const { code } = error as NodeJS.ErrnoException;
-    if (code === 'ENOENT' || code === 'ENOTDIR') return null;
-    throw error;
-  }
-}
+import { scratchNames, STALE_LOCK_SECONDS, type Digest, type Swap, type SwapResult } from './disk';
+import { orMissing } from '../../../fs/missing';
 
 /**
  * Writes beside the file, compares, and renames. The comparison comes last, after the slow part, so
  * that a program which takes no lock has the least time in which to be overwritten.
  */
-export async function swapFile(swap: Swap, currentDigest: () => Promise<Digest>): Promise<Swapped | null> {
+export async function swapFile(swap: Swap, currentDigest: () => Promise<Digest>): Promise<SwapResult | null> {
   const { path, expected, content, mode, ticket } = swap;
   const names = scratchNames(basename(path), ticket);
   const temporary = join(dirname(path), names.temporary);

@@ -1,20 +1,20 @@
-import { Fault } from '../fault';
-import type { Finder, Found, Matches, Query, Walk } from './disk';
+import { FileError } from '../file-error';
+import type { Finder, FoundFiles, GrepOutput, Query, Walk } from './disk';
 
 /** A walk that finds more than this, some 300,000 names, is stopped. */
-export const NAME_BYTES = 16 * 1024 * 1024;
+export const LISTING_BYTES = 16 * 1024 * 1024;
 export const MATCH_BYTES = 16 * 1024 * 1024;
 /** More matches in one file than a result of any usual size can show. A finder fetches one more. */
 export const MATCHES_IN_A_FILE = 10_000;
 
-export interface Ran {
+export interface CommandOutput {
   readonly status: number | null;
   readonly stdout: Buffer;
   readonly stdoutTruncated: boolean;
   readonly stderr: string;
 }
 
-type Run = (folder: string, args: string[], maxBytes: number) => Promise<Ran>;
+type Run = (folder: string, args: string[], maxBytes: number) => Promise<CommandOutput>;
 
 const ALWAYS = ['--no-config', '--null', '--path-separator=/'];
 
@@ -22,16 +22,16 @@ const ALWAYS = ['--no-config', '--null', '--path-separator=/'];
 export class Ripgrep implements Finder {
   constructor(private readonly run: Run) {}
 
-  async files(walk: Walk): Promise<Found> {
-    return foundBy(await this.run(walk.folder, ['--files', ...walkFlags(walk), './'], NAME_BYTES));
+  async files(walk: Walk): Promise<FoundFiles> {
+    return parseFoundFiles(await this.run(walk.folder, ['--files', ...walkFlags(walk), './'], LISTING_BYTES));
   }
 
-  async filesWith(walk: Walk, query: Query): Promise<Found> {
+  async filesWith(walk: Walk, query: Query): Promise<FoundFiles> {
     const args = ['--files-with-matches', ...walkFlags(walk), ...queryFlags(query), './'];
-    return foundBy(checked(await this.run(walk.folder, args, NAME_BYTES)));
+    return parseFoundFiles(checked(await this.run(walk.folder, args, LISTING_BYTES)));
   }
 
-  async lines(folder: string, files: readonly string[], query: Query, context: number): Promise<Matches> {
+  async lines(folder: string, files: readonly string[], query: Query, context: number): Promise<GrepOutput> {
     const format = ['--with-filename', '--no-heading', '--line-number', '--text', `--context=${context}`];
     const args = [
       ...ALWAYS,
@@ -62,20 +62,20 @@ function queryFlags({ text, regex }: Query): string[] {
 }
 
 /** Status 2 is also how a file that could not be read is reported, which spoils nothing else. */
-function checked(ran: Ran): Ran {
+function checked(ran: CommandOutput): CommandOutput {
   if (
     ran.status === 2 &&
     /^(rg: )?(regex parse error|the literal|compiled regex|pattern contains)/i.test(ran.stderr)
   ) {
     // ripgrep goes on to suggest flags, which view does not take.
     const [why = ''] = ran.stderr.split('Consider enabling');
-    throw new Fault(`The search did not run. Correct content, or leave out regex.\n${why.trim()}`);
+    throw new FileError(`The search did not run. Correct content, or leave out regex.\n${why.trim()}`);
   }
   return ran;
 }
 
 /** Reads the NUL-terminated names that a walk printed. */
-export function foundBy({ status, stdout, stdoutTruncated, stderr }: Ran): Found {
+export function parseFoundFiles({ status, stdout, stdoutTruncated, stderr }: CommandOutput): FoundFiles {
   const files = stdout
     .toString()
     .split('\0')

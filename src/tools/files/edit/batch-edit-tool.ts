@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { builtinTool } from '../../builtin';
 import type { Tool } from '../../../contracts/tool';
-import { anchorArgument, exactly, lineArgument, pathArgument } from '../arguments';
+import { anchorArgument, strictObject, lineArgument, pathArgument } from '../arguments';
 import { splitContent } from '../text/lines';
 import { spliceLines, type LineSplice } from '../text/splice-lines';
 import { resolveInsertion, resolveRange } from './ranges';
@@ -10,7 +10,7 @@ import type { Edits } from './edits';
 
 const MOST_OPERATIONS = 50;
 
-const operationSchema = exactly({
+const operationSchema = strictObject({
   operation: z.enum(['insert', 'replace']),
   start: anchorArgument(
     'replace: the id of the first line. insert: the id to insert after, 0 for the top, or -1 for the end.',
@@ -38,7 +38,7 @@ export function batchEditTool(edits: Edits): Tool {
       'Every id refers to the file as it is before the call, and ranges cannot overlap. ' +
       'A range that has changed since you viewed it is refused. The result is a diff with fresh ids.',
     annotations: { title: 'Edit lines', readOnlyHint: false, destructiveHint: true },
-    input: exactly({
+    input: strictObject({
       path: pathArgument('The file: relative to the workdir, absolute, or ssh://[user@]host[:port]/path.'),
       operations: z.array(z.preprocess(withoutNullEnd, operationSchema)).min(1).max(MOST_OPERATIONS),
     }),

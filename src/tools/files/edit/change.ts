@@ -1,20 +1,20 @@
 import { isUtf8 } from 'node:buffer';
 import { MASK } from '../../../secrets/redaction';
-import { Fault } from '../fault';
+import { FileError } from '../file-error';
 import { describeBinary, wrongKind, type Target } from '../locator';
 import { hunksBetween, type Hunk } from '../text/hunks';
 import { isBinary, Lines } from '../text/lines';
-import type { Field } from './ranges';
+import type { ViewedFile } from './ranges';
 
 /** A file as an edit finds it. One that does not exist has no lines. */
-export interface OpenFile extends Field {
+export interface OpenFile extends ViewedFile {
   readonly target: Target;
   /** The most that it may be made to hold. */
   readonly maxBytes: number;
 }
 
 /** What an edit wants a file to become. */
-export interface Wish {
+export interface NewContent {
   /** Null deletes the file. */
   readonly content: Buffer | null;
   /** For an undo: the call that it takes back, and the mode that the file had. */
@@ -22,7 +22,7 @@ export interface Wish {
 }
 
 /** A wish that was found to be sound. */
-export interface Change extends Wish {
+export interface PlannedChange extends NewContent {
   readonly target: Target;
   /** Null if the file did not exist. */
   readonly original: Buffer | null;
@@ -33,28 +33,28 @@ export interface Change extends Wish {
 
 export function requireText({ target, lines }: OpenFile): void {
   if (target.kind !== 'file') throw wrongKind(target);
-  if (isBinary(lines.bytes)) throw new Fault(describeBinary(target, lines.bytes));
+  if (isBinary(lines.bytes)) throw new FileError(describeBinary(target, lines.bytes));
 }
 
 /** A line that starts with a true id of this very file was pasted from a view, prefix and all. */
 export function refusePastedIds({ lines }: OpenFile, argument: string, text: string): void {
   for (const [, id, line] of text.matchAll(/^[ +]?(([1-9]\d*):[\da-f]{4})\|/gm)) {
     if (Number(line) <= lines.count && lines.id(Number(line)) === id) {
-      throw new Fault(
+      throw new FileError(
         `${argument} has a line that starts with the id ${id}. Leave the N:hash| prefixes out of it.`,
       );
     }
   }
 }
 
-export function changeOf(file: OpenFile, wish: Wish): Change {
+export function changeOf(file: OpenFile, wish: NewContent): PlannedChange {
   const { target, lines: before } = file;
   const { content } = wish;
   const original = target.kind === 'file' ? before.bytes : null;
   if (content && !wish.restores) {
     checkSize(file, content.length);
     if (original?.equals(content))
-      throw new Fault(
+      throw new FileError(
         `${target.shown} already reads as this edit would leave it, so there is nothing to do.`,
       );
     checkNothingIsLost(before.bytes, content);
@@ -64,11 +64,11 @@ export function changeOf(file: OpenFile, wish: Wish): Change {
 }
 
 export function checkSize({ target, maxBytes }: OpenFile, bytes: number): void {
-  if (bytes > maxBytes) throw tooLarge(`${target.shown} would be`, bytes, maxBytes);
+  if (bytes > maxBytes) throw fileTooLarge(`${target.shown} would be`, bytes, maxBytes);
 }
 
-export function tooLarge(subject: string, size: number, maxBytes: number): Fault {
-  return new Fault(
+export function fileTooLarge(subject: string, size: number, maxBytes: number): FileError {
+  return new FileError(
     `${subject} ${size} bytes, and the file tools change at most ${maxBytes} (limits.editableFileBytes). Use shell.`,
   );
 }
@@ -77,13 +77,13 @@ export function tooLarge(subject: string, size: number, maxBytes: number): Fault
 function checkNothingIsLost(before: Buffer, after: Buffer): void {
   const adds = (text: string) => occurrences(after, text) > occurrences(before, text);
   if (adds(MASK)) {
-    throw new Fault(
+    throw new FileError(
       'The new text holds the mask that Callkeeper shows in place of a secret, not the secret. ' +
         'Edit around that value, with str_replace.',
     );
   }
   if (adds('\uFFFD') && !isUtf8(before)) {
-    throw new Fault(
+    throw new FileError(
       'The new text holds \uFFFD, which is only how bytes of this file that are not UTF-8 were shown. ' +
         'Edit around them, with str_replace.',
     );
@@ -97,18 +97,18 @@ function occurrences(bytes: Buffer, text: string): number {
 }
 
 /** Whether two changes take out and put in the same lines, wherever in the file those now are. */
-export function isSameChange(a: Change, b: Change): boolean {
+export function isSameChange(a: PlannedChange, b: PlannedChange): boolean {
   if (a.before.bytes.equals(b.before.bytes)) return a.after.bytes.equals(b.after.bytes);
   const texts = (lines: Lines, span: Hunk['added']) =>
     lines
       .slice(span)
       .toString('latin1')
       .replace(/\r?\n$/, '');
-  const gist = ({ before, after, hunks }: Change) =>
+  const gist = ({ before, after, hunks }: PlannedChange) =>
     JSON.stringify(hunks.map(({ removed, added }) => [texts(before, removed), texts(after, added)]));
   return gist(a) === gist(b);
 }
 
-export function kindOf({ original, content }: Change): 'created' | 'edited' | 'deleted' {
+export function kindOf({ original, content }: PlannedChange): 'created' | 'edited' | 'deleted' {
   return content === null ? 'deleted' : original === null ? 'created' : 'edited';
 }

@@ -3,41 +3,41 @@ import { failed, succeeded } from '../../../contracts/results';
 import type { Session } from '../../../contracts/session';
 import { abortSignalOf } from '../../../contracts/signal';
 import type { Action, Completion, Dispatch, EditPreview } from '../../../contracts/tool';
-import { ConnectionLost, type Swapped } from '../disk/disk';
-import { Fault } from '../fault';
-import { refuseSealed, type Claim, type Target } from '../locator';
-import { explain, failure, refuse } from '../outcome';
+import { ConnectionLost, type SwapResult } from '../disk/disk';
+import { FileError } from '../file-error';
+import { refuseSealed, type ResolvedPath, type Target } from '../locator';
+import { explainError, failedOrStopped, refuse } from '../outcome';
 import type { FileToolServices } from '../services';
-import { isSameChange, kindOf, type Change, type OpenFile, type Wish } from './change';
+import { isSameChange, kindOf, type PlannedChange, type OpenFile, type NewContent } from './change';
 import type { LostWrites } from './lost-writes';
 import { judgeReadBack, READ_BACK } from './read-back';
 import { reportChange, reportFault } from './report';
-import { bytesOf, wishToUndo, type UndoCopies } from './undo-copies';
-import { Writer, type Written } from './writer';
+import { bytesOf, undoContent, type UndoCopies } from './undo-copies';
+import { FileWriter, type Written } from './writer';
 
-export interface Edit {
+export interface EditRequest {
   /** How the approval names it, before the path. */
   readonly verb: string;
   readonly path: string;
   /** Another file that it reads. */
   readonly sourcePath?: string;
   /** Decides what the file should become, or throws a `Fault`. Without a `sourcePath`, `source` is the file. */
-  wish(file: OpenFile, source: OpenFile): Wish;
+  wish(file: OpenFile, source: OpenFile): NewContent;
 }
 
 /** The way of every edit: plan it, show it, plan it again after the wait, write it, read it back. */
 export class Edits {
-  private readonly writer: Writer;
+  private readonly writer: FileWriter;
 
   constructor(
     private readonly bench: FileToolServices,
     private readonly lostWrites: LostWrites,
     private readonly copies: UndoCopies,
   ) {
-    this.writer = new Writer(bench, copies);
+    this.writer = new FileWriter(bench, copies);
   }
 
-  prepare(edit: Edit, session: Session): Promise<Action> {
+  prepare(edit: EditRequest, session: Session): Promise<Action> {
     return this.action(edit, session).catch(refuse);
   }
 
@@ -49,20 +49,22 @@ export class Edits {
   /** Takes back one call's edit at the user's own request. Throws, saying why, if it cannot. */
   async undo(callId: string): Promise<string> {
     const copy = this.copies.ofCall(callId);
-    if (!copy) throw new Fault('That call has no undo copy: it changed no file, or its copy has expired.');
-    return this.writer.inTurn(copy.address, async () => {
+    if (!copy)
+      throw new FileError('That call has no undo copy: it changed no file, or its copy has expired.');
+    return this.writer.exclusively(copy.address, async () => {
       const { swap, answer } = await this.writer.write({ callId: randomUUID() }, async () => {
         const file = await this.writer.open(await this.bench.locator.find(copy.address));
-        if (file.address !== copy.address) throw new Fault(`${copy.address} now leads to ${file.address}.`);
-        return this.writer.plan(file, wishToUndo(file, copy));
+        if (file.address !== copy.address)
+          throw new FileError(`${copy.address} now leads to ${file.address}.`);
+        return this.writer.plan(file, undoContent(file, copy));
       });
       const digest = answer instanceof ConnectionLost ? undefined : answer.digest;
       if (judgeReadBack(swap, digest).finding === 'written') return `Undid the edit of ${copy.address}.`;
-      throw new Fault(`The undo was sent, but could not be confirmed. Check ${copy.address}.`);
+      throw new FileError(`The undo was sent, but could not be confirmed. Check ${copy.address}.`);
     });
   }
 
-  private async action(edit: Edit, session: Session): Promise<Action> {
+  private async action(edit: EditRequest, session: Session): Promise<Action> {
     const { locator } = this.bench;
     const claim = await locator.claim(edit.path, session, 'write');
     const source =
@@ -73,7 +75,7 @@ export class Edits {
     const paths = [...new Set([source, claim])].map(({ touched }) => touched);
     const target = `${edit.verb} ${paths.map(({ path }) => path).join(' into ')}`;
     const label = `${edit.verb} ${edit.path}`;
-    let approved: Change | undefined;
+    let approved: PlannedChange | undefined;
     try {
       if (claim.target && source.target)
         approved = await this.plan(edit, session, claim.target, source.target);
@@ -102,27 +104,44 @@ export class Edits {
       evidence: { outcome: { verifier: READ_BACK } },
       run: (dispatch) =>
         this.writer
-          .inTurn(claim.touched.path, () => this.run(edit, session, { claim, source, approved }, dispatch))
+          .exclusively(claim.touched.path, () =>
+            this.run(edit, session, { claim, source, approved }, dispatch),
+          )
           .catch((error: unknown) => this.fail(error, session, abortSignalOf(dispatch.signal))),
     };
   }
 
-  private async plan(edit: Edit, session: Session, target: Target, sourceTarget: Target): Promise<Change> {
+  private async plan(
+    edit: EditRequest,
+    session: Session,
+    target: Target,
+    sourceTarget: Target,
+  ): Promise<PlannedChange> {
     const file = await this.writer.open(target, session.id);
     const source =
       sourceTarget.address === target.address ? file : await this.writer.open(sourceTarget, session.id);
     return this.writer.plan(file, edit.wish(file, source));
   }
 
-  private async replan(edit: Edit, session: Session, claim: Claim, source: Claim, signal?: AbortSignal) {
+  private async replan(
+    edit: EditRequest,
+    session: Session,
+    claim: ResolvedPath,
+    source: ResolvedPath,
+    signal?: AbortSignal,
+  ) {
     const target = await claim.confirm(signal);
     return this.plan(edit, session, target, source === claim ? target : await source.confirm(signal));
   }
 
   private async run(
-    edit: Edit,
+    edit: EditRequest,
     session: Session,
-    { claim, source, approved }: { claim: Claim; source: Claim; approved: Change | undefined },
+    {
+      claim,
+      source,
+      approved,
+    }: { claim: ResolvedPath; source: ResolvedPath; approved: PlannedChange | undefined },
     dispatch: Dispatch,
   ): Promise<Completion> {
     const { callId } = dispatch;
@@ -131,7 +150,7 @@ export class Edits {
       const change = await this.replan(edit, session, claim, source, signal);
       signal.throwIfAborted();
       if (!approved || isSameChange(approved, change)) return change;
-      throw new Fault(
+      throw new FileError(
         `${change.target.shown} changed while the edit waited, and the edit would no longer do what was approved. ` +
           'View the file, and send the edit again.',
       );
@@ -142,7 +161,7 @@ export class Edits {
       : this.complete(written, answer, session);
   }
 
-  private complete({ change, swap }: Written, { digest }: Swapped, session: Session): Completion {
+  private complete({ change, swap }: Written, { digest }: SwapResult, session: Session): Completion {
     const { address, shown } = change.target;
     const { finding, check } = judgeReadBack(swap, digest);
     const warning =
@@ -174,11 +193,11 @@ export class Edits {
 
   private fail(error: unknown, session: Session, signal: AbortSignal): Completion {
     const maxBytes = this.bench.config().output.resultTextBytes;
-    const excerpt = error instanceof Fault && !signal.aborted ? error.excerpt : undefined;
+    const excerpt = error instanceof FileError && !signal.aborted ? error.excerpt : undefined;
     const text = this.bench.seenLines.update(session.id, excerpt?.address ?? '', (sight) =>
-      reportFault(explain(error), excerpt, sight, maxBytes),
+      reportFault(explainError(error), excerpt, sight, maxBytes),
     );
-    return { ...failure(text, signal), bounded: true };
+    return { ...failedOrStopped(text, signal), bounded: true };
   }
 }
 

@@ -1,8 +1,8 @@
 import { builtinTool } from '../../builtin';
 import type { Tool } from '../../../contracts/tool';
-import { anchorArgument, exactly, lineArgument, pathArgument } from '../arguments';
-import { Fault } from '../fault';
-import { counted } from '../result-builder';
+import { anchorArgument, strictObject, lineArgument, pathArgument } from '../arguments';
+import { FileError } from '../file-error';
+import { plural } from '../result-builder';
 import { describeRef, type LineRef } from '../text/line-id';
 import { numbersOf, type Span } from '../text/lines';
 import { spliceLines } from '../text/splice-lines';
@@ -18,7 +18,7 @@ export function extractLinesTool(edits: Edits): Tool {
       'Copies lines of one file into another, or into the same one, without retyping them. The source stays as it is. ' +
       'A missing destination is created. Either file may be on an SSH host. The result is a diff with fresh ids.',
     annotations: { title: 'Copy lines', readOnlyHint: false, destructiveHint: false },
-    input: exactly({
+    input: strictObject({
       from_path: pathArgument('The file to copy from.'),
       from_start: lineArgument('The first line to copy, as an id or a number. Negative counts from the end.'),
       from_end: lineArgument('The last line to copy, if it is not the first.').optional(),
@@ -50,8 +50,8 @@ function spanToCopy(source: OpenFile, start: LineRef, end: LineRef): Span {
   const absolute = ({ line }: LineRef) => (line < 0 ? count + 1 + line : line);
   const [first, last] = [absolute(start), absolute(end)];
   if (first >= 1 && first <= last && last <= count) return { first, last };
-  throw new Fault(
-    `${source.target.shown} has ${counted(count, 'line')}, so ${describeRef(start)} to ${describeRef(end)} is no range of it. ` +
+  throw new FileError(
+    `${source.target.shown} has ${plural(count, 'line')}, so ${describeRef(start)} to ${describeRef(end)} is no range of it. ` +
       'Correct from_start or from_end.',
   );
 }

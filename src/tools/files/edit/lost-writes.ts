@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Dispatch } from '../../../contracts/tool';
-import { digestOf } from '../disk/disk';
-import type { Machines } from '../disk/machines';
+import { contentDigest } from '../disk/disk';
+import type { Disks } from '../disk/disks';
 import { parseAddress } from '../ssh/address';
 import { judgeReadBack } from './read-back';
 import { bytesOf, type UndoCopies } from './undo-copies';
@@ -12,7 +12,7 @@ const PAUSE_SECONDS = [1, 1, 2, 4, 8, 15, 30, 60, 120, 300, 600, 900, 1800];
 /** Writes that got no answer. The undo copy is stored before the write, so a later host can settle one too. */
 export class LostWrites {
   constructor(
-    private readonly machines: Machines,
+    private readonly machines: Disks,
     private readonly copies: UndoCopies,
   ) {}
 
@@ -29,7 +29,7 @@ export class LostWrites {
     const swap = {
       path,
       ticket: callId,
-      expected: digestOf(bytesOf(copy.before)),
+      expected: contentDigest(bytesOf(copy.before)),
       content: bytesOf(copy.after),
     };
     const disk = this.machines.diskOf(host);

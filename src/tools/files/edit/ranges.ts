@@ -1,7 +1,7 @@
-import { Fault } from '../fault';
+import { FileError } from '../file-error';
 import type { SeenLines } from '../seen-lines';
 import { describeRef, tagOf, type LineRef } from '../text/line-id';
-import { numbersOf, sizeOf, type Lines, type Span } from '../text/lines';
+import { numbersOf, lineCount, type Lines, type Span } from '../text/lines';
 
 /** How many lines on each side tell one `}` from another. */
 const CONTEXT_LINES = 3;
@@ -10,17 +10,22 @@ const CONTEXT_LINES = 3;
 type Purpose = 'edit' | 'copy';
 
 /** A file as it is now, and what the session was shown of it. */
-export interface Field {
+export interface ViewedFile {
   readonly address: string;
   readonly lines: Lines;
   readonly sight: SeenLines;
 }
 
 /** The span between two ids, if it is still the one that the session saw. Throws a `Fault` if not. */
-export function resolveRange(field: Field, start: LineRef, end: LineRef, purpose: Purpose = 'edit'): Span {
+export function resolveRange(
+  field: ViewedFile,
+  start: LineRef,
+  end: LineRef,
+  purpose: Purpose = 'edit',
+): Span {
   const span = { first: start.line, last: end.line };
   if (span.last < span.first) {
-    throw new Fault(
+    throw new FileError(
       `The range ${describeRef(start)} to ${describeRef(end)} ends before it starts. Swap them.`,
     );
   }
@@ -32,13 +37,13 @@ export function resolveRange(field: Field, start: LineRef, end: LineRef, purpose
 }
 
 /** The empty span just after an anchor: an id, 0 for the top of the file, or -1 for its end. */
-export function resolveInsertion(field: Field, anchor: LineRef): Span {
+export function resolveInsertion(field: ViewedFile, anchor: LineRef): Span {
   if (anchor.tag !== undefined) resolveRange(field, anchor, anchor);
   const last = anchor.line === -1 ? field.lines.count : anchor.line;
   return { first: last + 1, last };
 }
 
-export function checkId({ address, lines, sight }: Field, ref: LineRef): void {
+export function checkId({ address, lines, sight }: ViewedFile, ref: LineRef): void {
   const { line, tag } = ref;
   if (line <= lines.count && tagOf(lines.hash(line)) === tag) return;
   const seen = sight.hashAt(line);
@@ -56,7 +61,7 @@ export function checkId({ address, lines, sight }: Field, ref: LineRef): void {
     positions.length > 0
       ? `Its text has moved to ${positions.map((place) => lines.id(place)).join(' or ')}.`
       : 'Its text is no longer in the file.';
-  throw new Fault(
+  throw new FileError(
     `The id ${describeRef(ref)} is stale: ${now}. ${moved} Aim again with the fresh ids below.`,
     {
       address,
@@ -68,9 +73,9 @@ export function checkId({ address, lines, sight }: Field, ref: LineRef): void {
   );
 }
 
-function checkInside({ address, lines, sight }: Field, span: Span, purpose: Purpose): void {
+function checkInside({ address, lines, sight }: ViewedFile, span: Span, purpose: Purpose): void {
   const refuse = (why: string, shown: Span) =>
-    new Fault(`${why} Check the lines below, then send the edit again.`, {
+    new FileError(`${why} Check the lines below, then send the edit again.`, {
       address,
       lines,
       spans: [lines.around(shown, CONTEXT_LINES)],
@@ -93,7 +98,7 @@ function checkInside({ address, lines, sight }: Field, span: Span, purpose: Purp
       shown,
     );
   }
-  const doubtful = [span.first, span.last].find((line) => sight.isDoubtful(line));
+  const doubtful = [span.first, span.last].find((line) => sight.isAmbiguous(line));
   if (doubtful !== undefined) {
     const why = `Your earlier edit moved lines, and ${lines.id(doubtful)} is now another line with the same text.`;
     throw refuse(why, { first: doubtful, last: doubtful });
@@ -101,7 +106,7 @@ function checkInside({ address, lines, sight }: Field, span: Span, purpose: Purp
 }
 
 /** An id cannot tell a line from its twin. If its neighbours are now around a twin, that is the one meant. */
-function checkSurroundings({ address, lines, sight }: Field, span: Span): void {
+function checkSurroundings({ address, lines, sight }: ViewedFile, span: Span): void {
   const neighbours = numbersOf({ first: span.first - CONTEXT_LINES, last: span.last + CONTEXT_LINES }).filter(
     (line) => (line < span.first || line > span.last) && sight.hashAt(line) !== undefined,
   );
@@ -114,7 +119,7 @@ function checkSurroundings({ address, lines, sight }: Field, span: Span): void {
   let best = { shift: 0, agreement: agreement(0) };
   if (best.agreement === neighbours.length) return;
   const own = numbersOf(span).map((line) => lines.hash(line));
-  for (let first = 1; first + sizeOf(span) - 1 <= lines.count; first++) {
+  for (let first = 1; first + lineCount(span) - 1 <= lines.count; first++) {
     const shift = first - span.first;
     const isBetter = lines.hash(first) === own[0] && agreement(shift) > best.agreement;
     if (isBetter && own.every((hash, index) => lines.hash(first + index) === hash)) {
@@ -123,7 +128,7 @@ function checkSurroundings({ address, lines, sight }: Field, span: Span): void {
   }
   if (best.shift === 0) return;
   const moved = { first: span.first + best.shift, last: span.last + best.shift };
-  throw new Fault(
+  throw new FileError(
     `The id ${lines.id(span.first)} is stale: the line that you viewed there has moved to ${lines.id(moved.first)}, ` +
       'and another with the same text has its place. Aim again with the fresh ids below.',
     { address, lines, spans: [span, moved].map((shown) => lines.around(shown, CONTEXT_LINES)) },

@@ -1,9 +1,9 @@
-import type { Fault } from '../fault';
-import { BRIEF_LINE_BYTES, counted, ResultBuilder } from '../result-builder';
+import type { FileError } from '../file-error';
+import { BRIEF_LINE_BYTES, plural, ResultBuilder } from '../result-builder';
 import type { SeenLines } from '../seen-lines';
 import { shiftBelow, totalLines, type Hunk } from '../text/hunks';
-import { numbersOf, sizeOf } from '../text/lines';
-import { kindOf, type Change } from './change';
+import { numbersOf, lineCount } from '../text/lines';
+import { kindOf, type PlannedChange } from './change';
 
 const CONTEXT_LINES = 2;
 const MOST_REMOVED_SHOWN = 20;
@@ -11,10 +11,10 @@ const MOST_REMOVED_SHOWN = 20;
 const SHOWN_AT_EACH_END = 30;
 
 /** The result of an edit: a diff in which every id is fresh. It also brings the session's sight up to date. */
-export function reportChange(change: Change, sight: SeenLines, maxBytes: number): string {
+export function reportChange(change: PlannedChange, sight: SeenLines, maxBytes: number): string {
   const { target, after, hunks, restores } = change;
   const builder = new ResultBuilder(maxBytes);
-  sight.follow(hunks, after);
+  sight.renumber(hunks, after);
   if (change.content === null) {
     builder.say(
       `Deleted ${target.shown}. ${restores ? 'That undoes its creation.' : 'undo_edit brings it back.'}`,
@@ -27,7 +27,7 @@ export function reportChange(change: Change, sight: SeenLines, maxBytes: number)
     totalLines(hunks.map((hunk) => hunk.added)),
     totalLines(hunks.map((hunk) => hunk.removed)),
   ];
-  builder.say(`${verb} ${target.shown}: ${counted(added, 'line')} added, ${removed} removed.`);
+  builder.say(`${verb} ${target.shown}: ${plural(added, 'line')} added, ${removed} removed.`);
   let shownUpTo = 0;
   for (const [index, hunk] of hunks.entries()) {
     const { first, last } = after.around(hunk.added, CONTEXT_LINES);
@@ -54,7 +54,7 @@ export function reportChange(change: Change, sight: SeenLines, maxBytes: number)
 function addHunk(
   builder: ResultBuilder,
   sight: SeenLines,
-  { before, after }: Change,
+  { before, after }: PlannedChange,
   hunk: Hunk,
   from: number,
   to: number,
@@ -63,16 +63,16 @@ function addHunk(
   const fresh = (mark: string) => (line: number) =>
     builder.addLine(sight, line, after.text(line), { mark, maxBytes: BRIEF_LINE_BYTES });
   const old = (line: number) => builder.add(`-${before.text(line).toString('utf8', 0, BRIEF_LINE_BYTES)}`);
-  const moreRemoved = sizeOf(removed) - MOST_REMOVED_SHOWN;
+  const moreRemoved = lineCount(removed) - MOST_REMOVED_SHOWN;
   const written = numbersOf(added);
   const middle = written.slice(SHOWN_AT_EACH_END, -SHOWN_AT_EACH_END);
-  for (const line of middle) sight.saw(line, after.hash(line));
+  for (const line of middle) sight.record(line, after.hash(line));
   return (
     numbersOf({ first: from, last: added.first - 1 }).every(fresh(' ')) &&
     numbersOf(removed).slice(0, MOST_REMOVED_SHOWN).every(old) &&
-    (moreRemoved <= 0 || builder.add(`[${counted(moreRemoved, 'more line')} removed]`)) &&
+    (moreRemoved <= 0 || builder.add(`[${plural(moreRemoved, 'more line')} removed]`)) &&
     written.slice(0, SHOWN_AT_EACH_END).every(fresh('+')) &&
-    (middle.length === 0 || builder.add(`[${counted(middle.length, 'more line')} added]`)) &&
+    (middle.length === 0 || builder.add(`[${plural(middle.length, 'more line')} added]`)) &&
     written.slice(SHOWN_AT_EACH_END + middle.length).every(fresh('+')) &&
     numbersOf({ first: added.last + 1, last: to }).every(fresh(' '))
   );
@@ -81,7 +81,7 @@ function addHunk(
 /** The error of an edit that changed nothing, with the lines that it has to show. */
 export function reportFault(
   text: string,
-  excerpt: Fault['excerpt'],
+  excerpt: FileError['excerpt'],
   sight: SeenLines,
   maxBytes: number,
 ): string {

@@ -1,15 +1,15 @@
 import * as z from 'zod';
 import { builtinTool } from '../../builtin';
 import { Refusal, type Tool } from '../../../contracts/tool';
-import { exactly, pathArgument } from '../arguments';
-import { Fault } from '../fault';
+import { strictObject, pathArgument } from '../arguments';
+import { FileError } from '../file-error';
 import { wrongKind } from '../locator';
 import { replaceText } from '../text/replace-text';
-import { checkSize, refusePastedIds, requireText, type OpenFile, type Wish } from './change';
-import type { Edit, Edits } from './edits';
-import { wishToUndo, type UndoCopies } from './undo-copies';
+import { checkSize, refusePastedIds, requireText, type OpenFile, type NewContent } from './change';
+import type { EditRequest, Edits } from './edits';
+import { undoContent, type UndoCopies } from './undo-copies';
 
-const input = exactly({
+const input = strictObject({
   command: z.enum(['create', 'str_replace', 'delete', 'undo_edit']),
   path: pathArgument('The file: relative to the workdir, absolute, or ssh://[user@]host[:port]/path.'),
   content: z.string().optional().describe('For create: the whole text of the new file.'),
@@ -25,7 +25,7 @@ const input = exactly({
 });
 
 export function textEditorTool(edits: Edits, copies: UndoCopies): Tool {
-  function wishOf(args: z.output<typeof input>, sessionId: string): Edit['wish'] {
+  function wishOf(args: z.output<typeof input>, sessionId: string): EditRequest['wish'] {
     const { command, content, old_text: oldText, new_text: newText, replace_all: all = false } = args;
     switch (command) {
       case 'create':
@@ -56,8 +56,8 @@ export function textEditorTool(edits: Edits, copies: UndoCopies): Tool {
       case 'undo_edit':
         return (file) => {
           const copy = copies.latest(file.address, sessionId);
-          if (!copy) throw new Fault(`There is no edit of ${file.target.shown} left to undo.`);
-          return wishToUndo(file, copy);
+          if (!copy) throw new FileError(`There is no edit of ${file.target.shown} left to undo.`);
+          return undoContent(file, copy);
         };
     }
   }
@@ -76,16 +76,16 @@ export function textEditorTool(edits: Edits, copies: UndoCopies): Tool {
   });
 }
 
-function create({ target }: OpenFile, content: string): Wish {
+function create({ target }: OpenFile, content: string): NewContent {
   if (target.kind === 'missing') return { content: Buffer.from(content) };
-  throw new Fault(
+  throw new FileError(
     `${target.shown} already exists. Change it with str_replace or batch_edit, or delete it first.`,
   );
 }
 
-function remove({ target }: OpenFile): Wish {
+function remove({ target }: OpenFile): NewContent {
   if (target.isLink) {
-    throw new Fault(
+    throw new FileError(
       `${target.named} is a symlink to ${target.address}. Name that file to delete it, or remove the link with shell.`,
     );
   }

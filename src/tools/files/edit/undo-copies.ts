@@ -5,8 +5,8 @@ import * as z from 'zod';
 import type { WorkspacePaths } from '../../../state/workspace-paths';
 import type { Config } from '../../../config/schema/config';
 import { JsonFileStore } from '../../../state/json-file-store';
-import { Fault } from '../fault';
-import type { Change, OpenFile, Wish } from './change';
+import { FileError } from '../file-error';
+import type { PlannedChange, OpenFile, NewContent } from './change';
 import { WORKSPACE_STORES } from '../../../state/stores';
 
 const DAY_MS = 86_400_000;
@@ -40,7 +40,11 @@ export class UndoCopies {
     this.store = new JsonFileStore(join(paths.state, WORKSPACE_STORES.undoCopies), copySchema);
   }
 
-  save(callId: string, sessionId: string | undefined, { target, original, content, restores }: Change): void {
+  save(
+    callId: string,
+    sessionId: string | undefined,
+    { target, original, content, restores }: PlannedChange,
+  ): void {
     const [before, after] = [original?.toString('base64') ?? null, content?.toString('base64') ?? null];
     const mode = original ? target.mode : undefined;
     this.lastTime = Math.max(this.lastTime + 1, Date.now());
@@ -112,10 +116,10 @@ export function bytesOf(side: string | null): Buffer | null {
 }
 
 /** Takes an edit back, if the file is still exactly as that edit left it. */
-export function wishToUndo({ target, lines }: OpenFile, copy: UndoCopy): Wish {
+export function undoContent({ target, lines }: OpenFile, copy: UndoCopy): NewContent {
   const left = bytesOf(copy.after);
   if (left === null ? target.kind !== 'missing' : target.kind !== 'file' || !left.equals(lines.bytes)) {
-    throw new Fault(
+    throw new FileError(
       `${target.shown} has changed since that edit, and undoing it would overwrite the later change. Edit it instead.`,
     );
   }

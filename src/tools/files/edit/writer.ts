@@ -1,18 +1,18 @@
-import { ConnectionLost, digestOf, type Swap, type Swapped } from '../disk/disk';
-import { Fault } from '../fault';
+import { ConnectionLost, contentDigest, type Swap, type SwapResult } from '../disk/disk';
+import { FileError } from '../file-error';
 import { refuseSealed, wrongKind, type Target } from '../locator';
 import { Lines } from '../text/lines';
 import type { FileToolServices } from '../services';
-import { changeOf, tooLarge, type Change, type OpenFile, type Wish } from './change';
+import { changeOf, fileTooLarge, type PlannedChange, type OpenFile, type NewContent } from './change';
 import type { UndoCopies } from './undo-copies';
 
 const MOST_TRIES = 8;
 
 export interface Written {
-  readonly change: Change;
+  readonly change: PlannedChange;
   readonly swap: Swap;
   /** What was read back, or why no answer came. */
-  readonly answer: Swapped | ConnectionLost;
+  readonly answer: SwapResult | ConnectionLost;
 }
 
 /** Who is writing. The user, undoing from a record, has no session. */
@@ -22,7 +22,7 @@ export interface Author {
 }
 
 /** Reads files for editing, and writes changes so that none overwrites another. */
-export class Writer {
+export class FileWriter {
   private readonly turns = new Map<string, Promise<unknown>>();
 
   constructor(
@@ -39,15 +39,15 @@ export class Writer {
       refuseSealed(target);
       if (size <= maxBytes) bytes = await disk.read(path, 1, maxBytes + 1);
       if (Math.max(size, bytes.length) > maxBytes)
-        throw tooLarge(`${shown} is`, Math.max(size, bytes.length), maxBytes);
+        throw fileTooLarge(`${shown} is`, Math.max(size, bytes.length), maxBytes);
     }
     const sight = this.bench.seenLines.of(sessionId, address);
     return { target, address, maxBytes, lines: new Lines(bytes), sight };
   }
 
-  plan(file: OpenFile, wish: Wish): Change {
+  plan(file: OpenFile, wish: NewContent): PlannedChange {
     if (this.bench.isUnsaved(file.target)) {
-      throw new Fault(
+      throw new FileError(
         `${file.target.shown} has unsaved changes in the editor. Ask the user to save or revert it.`,
       );
     }
@@ -55,7 +55,7 @@ export class Writer {
   }
 
   /** Runs one edit of a file at a time, so that the edits of this host need not plan twice. */
-  async inTurn<Result>(address: string, work: () => Promise<Result>): Promise<Result> {
+  async exclusively<Result>(address: string, work: () => Promise<Result>): Promise<Result> {
     const result = (this.turns.get(address) ?? Promise.resolve()).then(work);
     const turn = result.catch(() => undefined);
     this.turns.set(address, turn);
@@ -67,13 +67,13 @@ export class Writer {
   }
 
   /** Plans against the file as it is, and plans again if another program gets in before the write. */
-  async write({ callId, sessionId }: Author, plan: () => Promise<Change>): Promise<Written> {
+  async write({ callId, sessionId }: Author, plan: () => Promise<PlannedChange>): Promise<Written> {
     for (let tries = 0; tries < MOST_TRIES; tries++) {
       const change = await plan();
       const { target, original, content, restores } = change;
       const swap = {
         path: target.path,
-        expected: digestOf(original),
+        expected: contentDigest(original),
         content,
         mode: restores?.mode,
         ticket: callId,
@@ -89,6 +89,6 @@ export class Writer {
       }
       this.copies.discard(callId);
     }
-    throw new Fault('Another program keeps changing the file. Try again when it has finished.');
+    throw new FileError('Another program keeps changing the file. Try again when it has finished.');
   }
 }

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { Fault } from '../fault';
+import { FileError } from '../file-error';
 
 /** Each part is checked, so none can pass for an option, or for shell syntax in a ProxyCommand. */
 export interface SshHost {
@@ -17,14 +17,14 @@ export function parseAddress(text: string): { host: SshHost; path: string } | un
   const [, scheme, authority = '', path] = /^([a-z][a-z\d+.-]+):\/\/([^/]*)(.*)$/is.exec(text) ?? [];
   if (scheme === undefined) return undefined;
   if (!/^(ssh|sftp)$/i.test(scheme)) {
-    throw new Fault(
+    throw new FileError(
       `${scheme}:// is not a kind of path that this tool takes. Give a plain path or an ssh:// address.`,
     );
   }
   const [, user, plainName, ipv6, digits] = AUTHORITY.exec(authority) ?? [];
   const [name, port] = [plainName ?? ipv6, digits === undefined ? undefined : Number(digits)];
   if (name === undefined || port === 0 || (port ?? 0) > 65_535) {
-    throw new Fault(
+    throw new FileError(
       `${JSON.stringify(authority)} is not a valid SSH host. Write ssh://[user@]host[:port]/path, ` +
         'with only letters, digits, dots, hyphens and underscores in the names.',
     );
@@ -34,6 +34,6 @@ export function parseAddress(text: string): { host: SshHost; path: string } | un
 
 export function normalise(path: string): string {
   if (/^\/~\/\.\.(\/|$)/.test(path))
-    throw new Fault('A path cannot climb out of ~ with "..". Give it in full.');
+    throw new FileError('A path cannot climb out of ~ with "..". Give it in full.');
   return posix.resolve('/', path);
 }

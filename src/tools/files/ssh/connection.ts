@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import type { Config } from '../../../config/schema/config';
 import type { Processes } from '../../../processes/processes';
 import { ConnectionLost } from '../disk/disk';
-import type { Ran } from '../disk/ripgrep';
-import { Fault } from '../fault';
+import type { CommandOutput } from '../disk/ripgrep';
+import { FileError } from '../file-error';
 import type { SshHost } from './address';
 import { explainLoginFailure } from './login-failure';
 import { LOADER, loaderInput, START_MARK } from './scripts';
@@ -32,7 +32,7 @@ const NO_PROMPTS = { SSH_ASKPASS_REQUIRE: 'never' };
 /** OpenSSH for Windows cannot share a connection, so there each command logs in for itself. */
 const CAN_SHARE = process.platform !== 'win32';
 
-export interface Command {
+export interface SshCommand {
   readonly script: string;
   readonly args: readonly string[];
   readonly data?: Buffer;
@@ -47,7 +47,7 @@ interface Master {
 }
 
 /** One login to a host, by the system's OpenSSH client, shared by every command sent there. */
-export class Connection {
+export class SshConnection {
   private master: Promise<Master> | undefined;
   private readonly closed = new AbortController();
   private reached = false;
@@ -67,7 +67,7 @@ export class Connection {
   }
 
   /** Throws a `Fault` if the command was never sent, and `ConnectionLost` if it may have been. */
-  async run(command: Command): Promise<Ran> {
+  async run(command: SshCommand): Promise<CommandOutput> {
     if (this.running < COMMANDS_AT_ONCE) this.running++;
     else await new Promise<void>((takeOver) => this.waiting.push(takeOver));
     try {
@@ -92,7 +92,13 @@ export class Connection {
     await master?.stop();
   }
 
-  private async send({ script, args, data, maxBytes = 64 * 1024, signal }: Command): Promise<Ran> {
+  private async send({
+    script,
+    args,
+    data,
+    maxBytes = 64 * 1024,
+    signal,
+  }: SshCommand): Promise<CommandOutput> {
     const { socket, idle } = await this.open();
     idle.refresh();
     signal.throwIfAborted();
@@ -113,7 +119,7 @@ export class Connection {
     }
     const mark = ran.stdout.indexOf(START_MARK);
     if (mark < 0) {
-      throw new Fault(
+      throw new FileError(
         `${this.host.origin} did not run sh, which the file tools need there. ${ran.stderr.trim()}`,
       );
     }
@@ -180,7 +186,7 @@ export class Connection {
     this.closed.signal.removeEventListener('abort', onClose);
     if (failure === undefined) return { socket, idle, stop };
     await stop();
-    throw new Fault(explainLoginFailure(this.host, stderr, failure));
+    throw new FileError(explainLoginFailure(this.host, stderr, failure));
   }
 
   private launch(socket: string, isMaster: 'yes' | 'no', remoteCommand: string) {

@@ -1,36 +1,36 @@
 import { posix } from 'node:path';
 import {
-  digestOf,
+  contentDigest,
   scratchNames,
   type Digest,
   type Disk,
-  type Entry,
+  type PathInfo,
   type Finder,
   type Measure,
   type Swap,
-  type Swapped,
+  type SwapResult,
 } from '../disk/disk';
 import { Ripgrep } from '../disk/ripgrep';
-import { Fault } from '../fault';
-import type { Command, Connection } from './connection';
+import { FileError } from '../file-error';
+import type { SshCommand, SshConnection } from './connection';
 import { RemoteGrep } from './remote-grep';
 import * as scripts from './scripts';
 
 const NO_FILE = 'none';
 
-type Extras = Pick<Command, 'data' | 'maxBytes'>;
+type Extras = Pick<SshCommand, 'data' | 'maxBytes'>;
 
 export class RemoteDisk implements Disk {
   constructor(
-    private readonly connection: Connection,
+    private readonly connection: SshConnection,
     private readonly signal: AbortSignal,
   ) {}
 
-  async inspect(given: string): Promise<Entry> {
+  async inspect(given: string): Promise<PathInfo> {
     const fields = (await this.output(scripts.INSPECT, [given])).toString().split('\0');
     const [path = '', named = '', kind, link, size, mode = '0'] = fields;
     if (posix.resolve('/', path) !== path) {
-      throw new Fault(
+      throw new FileError(
         `${given} is a link that leads through a folder that does not exist. Name the file itself.`,
       );
     }
@@ -64,12 +64,12 @@ export class RemoteDisk implements Disk {
     });
   }
 
-  async swap({ path, expected, content, mode, ticket }: Swap): Promise<Swapped | null> {
+  async swap({ path, expected, content, mode, ticket }: Swap): Promise<SwapResult | null> {
     const { temporary, lock } = scratchPaths(path, ticket);
     const args = [
       path,
       expected ?? NO_FILE,
-      digestOf(content) ?? NO_FILE,
+      contentDigest(content) ?? NO_FILE,
       mode?.toString(8) ?? '',
       temporary,
       lock,
@@ -81,7 +81,9 @@ export class RemoteDisk implements Disk {
   }
 
   async readBack({ path, ticket }: Pick<Swap, 'path' | 'ticket'>): Promise<Digest> {
-    return digestIn(await this.output(scripts.READ_BACK, [path, scratchPaths(path, ticket).temporary]));
+    return digestIn(
+      await this.output(scripts.CANCEL_AND_DIGEST, [path, scratchPaths(path, ticket).temporary]),
+    );
   }
 
   async finder(): Promise<Finder> {
@@ -125,8 +127,8 @@ function countsByName(output: string): Map<string, number> {
   return new Map([...output.matchAll(/^(.*):(\d+)$/gm)].map(([, name = '', count]) => [name, Number(count)]));
 }
 
-function remoteFault(path: string, stderr: string): Fault {
-  return new Fault(
+function remoteFault(path: string, stderr: string): FileError {
+  return new FileError(
     `The SSH host could not use ${path}: ${stderr.trim().split('\n').at(-1) || 'it gave no reason'}`,
   );
 }

@@ -1,9 +1,19 @@
-import type { Finder, Found, Matches, Query, Walk } from '../disk/disk';
-import { foundBy, MATCH_BYTES, MATCHES_IN_A_FILE, NAME_BYTES, type Ran } from '../disk/ripgrep';
-import { Fault } from '../fault';
+import type { Finder, FoundFiles, GrepOutput, Query, Walk } from '../disk/disk';
+import {
+  parseFoundFiles,
+  MATCH_BYTES,
+  MATCHES_IN_A_FILE,
+  LISTING_BYTES,
+  type CommandOutput,
+} from '../disk/ripgrep';
+import { FileError } from '../file-error';
 import * as scripts from './scripts';
 
-type Run = (script: string, args: string[], extras?: { data?: Buffer; maxBytes: number }) => Promise<Ran>;
+type Run = (
+  script: string,
+  args: string[],
+  extras?: { data?: Buffer; maxBytes: number },
+) => Promise<CommandOutput>;
 
 /** Finds files and lines with git and grep, on a host that has no ripgrep. */
 export class RemoteGrep implements Finder {
@@ -12,16 +22,16 @@ export class RemoteGrep implements Finder {
     private readonly hasPerlSyntax: boolean,
   ) {}
 
-  async files({ folder }: Walk): Promise<Found> {
-    return found(await this.run(scripts.LIST_FILES, [folder], { maxBytes: NAME_BYTES }));
+  async files({ folder }: Walk): Promise<FoundFiles> {
+    return found(await this.run(scripts.LIST_FILES, [folder], { maxBytes: LISTING_BYTES }));
   }
 
-  async filesWith({ folder }: Walk, query: Query): Promise<Found> {
+  async filesWith({ folder }: Walk, query: Query): Promise<FoundFiles> {
     const args = [folder, ...this.flags(query)];
-    return found(checked(await this.run(scripts.GREP_FILES, args, { maxBytes: NAME_BYTES })));
+    return found(checked(await this.run(scripts.GREP_FILES, args, { maxBytes: LISTING_BYTES })));
   }
 
-  async lines(folder: string, files: readonly string[], query: Query, context: number): Promise<Matches> {
+  async lines(folder: string, files: readonly string[], query: Query, context: number): Promise<GrepOutput> {
     const args = [folder, `-C${context}`, `-m${MATCHES_IN_A_FILE + 1}`, ...this.flags(query)];
     const data = Buffer.from(files.map((file) => `./${file}\0`).join(''));
     const ran = checked(await this.run(scripts.GREP_LINES, args, { data, maxBytes: MATCH_BYTES }));
@@ -35,14 +45,14 @@ export class RemoteGrep implements Finder {
   }
 }
 
-function found(ran: Ran): Found {
+function found(ran: CommandOutput): FoundFiles {
   return {
-    ...foundBy(ran),
+    ...parseFoundFiles(ran),
     ...(ran.stderr.includes(scripts.NO_GIT_NOTE) && { caveat: scripts.NO_GIT_NOTE }),
   };
 }
 
-function checked(ran: Ran): Ran {
+function checked(ran: CommandOutput): CommandOutput {
   if (ran.status !== scripts.BAD_PATTERN_STATUS) return ran;
-  throw new Fault(`The search did not run. Correct content, or leave out regex.\n${ran.stderr.trim()}`);
+  throw new FileError(`The search did not run. Correct content, or leave out regex.\n${ran.stderr.trim()}`);
 }

@@ -98,7 +98,7 @@ if [ "$wanted" = none ]; then rm "$temporary" && rm -f "$path"; else mv -f "$tem
 exit 0`;
 
 /** Without its temporary file, a write that is still under way can no longer take effect. */
-export const READ_BACK = `${DIGEST}
+export const CANCEL_AND_DIGEST = `${DIGEST}
 rm -f "$2"
 digest "$1"
 printf %s "$found"`;

@@ -1,5 +1,5 @@
 import { diffArrays } from 'diff';
-import { numbersOf, sizeOf, type Lines, type Span } from './lines';
+import { numbersOf, lineCount, type Lines, type Span } from './lines';
 
 /** Diffing costs the square of the changes. Past this many, they are reported as one block. */
 const MOST_CHANGED_LINES = 1000;
@@ -55,5 +55,5 @@ export function shiftBelow({ removed, added }: Hunk): number {
 }
 
 export function totalLines(spans: readonly Span[]): number {
-  return spans.reduce((sum, span) => sum + sizeOf(span), 0);
+  return spans.reduce((sum, span) => sum + lineCount(span), 0);
 }

@@ -15,7 +15,7 @@ export function tagOf(hash: number): string {
   return (hash & 0xffff).toString(16).padStart(4, '0');
 }
 
-export function idOf(line: number, hash: number): string {
+export function lineId(line: number, hash: number): string {
   return `${line}:${tagOf(hash)}`;
 }
 

@@ -1,4 +1,4 @@
-import { hashLine, idOf } from './line-id';
+import { hashLine, lineId } from './line-id';
 
 const LF = 0x0a;
 const CR = 0x0d;
@@ -7,7 +7,7 @@ const BOM = Buffer.from('\uFEFF');
 /** As in git, a file is binary if it has a NUL this near its start. */
 const SNIFF_BYTES = 8000;
 
-export type Ending = '\n' | '\r\n' | '';
+export type LineEnding = '\n' | '\r\n' | '';
 
 /** Lines `first` to `last`, counted from 1. It is empty when `last` is `first - 1`. */
 export interface Span {
@@ -63,14 +63,14 @@ export class Lines {
     return this.bytes.subarray(this.start(line), this.start(line + 1) - this.ending(line).length);
   }
 
-  ending(line: number): Ending {
+  ending(line: number): LineEnding {
     const end = this.start(line + 1);
     if (line < 1 || line > this.count || this.bytes[end - 1] !== LF) return '';
     return this.bytes[end - 2] === CR ? '\r\n' : '\n';
   }
 
   /** The ending for new lines that go at or beside this one. */
-  endingNear(line: number): Ending {
+  endingNear(line: number): LineEnding {
     return this.ending(line) || this.ending(line - 1) || this.ending(1) || '\n';
   }
 
@@ -79,7 +79,7 @@ export class Lines {
   }
 
   id(line: number): string {
-    return idOf(line, this.hash(line));
+    return lineId(line, this.hash(line));
   }
 
   /** A span, widened by a margin and held within the file. */
@@ -88,12 +88,12 @@ export class Lines {
   }
 }
 
-export function sizeOf({ first, last }: Span): number {
+export function lineCount({ first, last }: Span): number {
   return last - first + 1;
 }
 
 export function numbersOf(span: Span): number[] {
-  return Array.from({ length: sizeOf(span) }, (_, index) => span.first + index);
+  return Array.from({ length: lineCount(span) }, (_, index) => span.first + index);
 }
 
 export function isBinary(bytes: Buffer): boolean {

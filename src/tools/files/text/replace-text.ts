@@ -1,5 +1,5 @@
 import { distance } from 'fastest-levenshtein';
-import { Fault } from '../fault';
+import { FileError } from '../file-error';
 import { hasIdPrefixes } from './line-id';
 import type { Lines, Span } from './lines';
 
@@ -68,21 +68,21 @@ function findMatches(lines: Lines, oldText: string, { overlapping }: { overlappi
   return matches;
 }
 
-function ambiguous(address: string, lines: Lines, matches: readonly Match[]): Fault {
+function ambiguous(address: string, lines: Lines, matches: readonly Match[]): FileError {
   const times = matches.length > MOST_CANDIDATES ? `more than ${MOST_CANDIDATES}` : matches.length;
   const firsts = matches.slice(0, MOST_CANDIDATES).map(({ start }) => lines.lineAt(start));
-  return new Fault(
+  return new FileError(
     `old_text matches ${times} times, at ${[...new Set(firsts)].map((line) => lines.id(line)).join(', ')}. ` +
       'Add neighbouring text to make it unique, set replace_all, or use batch_edit with these ids.',
     { address, lines, spans: firsts.map((line) => lines.around({ first: line, last: line }, 1)) },
   );
 }
 
-function absent(address: string, lines: Lines, oldText: string): Fault {
+function absent(address: string, lines: Lines, oldText: string): FileError {
   if (lines.count === 0)
-    return new Fault('old_text was not found: the file is empty. Insert with batch_edit.');
+    return new FileError('old_text was not found: the file is empty. Insert with batch_edit.');
   const advice = whyAbsent(lines, oldText);
-  return new Fault(
+  return new FileError(
     `old_text was not found. ${advice} The closest lines are below; batch_edit takes their ids.`,
     {
       address,

@@ -1,5 +1,5 @@
-import { Fault } from '../fault';
-import { sizeOf, type Lines, type Span } from './lines';
+import { FileError } from '../file-error';
+import { lineCount, type Lines, type Span } from './lines';
 
 /** Replaces a span of the original lines. An empty span inserts before its `first`. */
 export interface LineSplice {
@@ -22,7 +22,7 @@ export function spliceLines(lines: Lines, splices: readonly LineSplice[]): Buffe
     last = { empty: text.length === 0, ending };
   };
   const keep = (span: Span) => {
-    if (sizeOf(span) === 0) return;
+    if (lineCount(span) === 0) return;
     parts.push(lines.slice({ first: span.first, last: span.last - 1 }));
     put(lines.text(span.last), lines.endingNear(span.last));
   };
@@ -30,7 +30,7 @@ export function spliceLines(lines: Lines, splices: readonly LineSplice[]): Buffe
   let previous = { number: 0, last: 0 };
   for (const { span, content, number } of ordered) {
     if (span.first <= previous.last) {
-      throw new Fault(
+      throw new FileError(
         `Operations ${previous.number} and ${number} overlap at line ${span.first}. Merge them into one.`,
       );
     }

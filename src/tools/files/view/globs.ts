@@ -1,5 +1,5 @@
 import picomatch from 'picomatch';
-import { Fault } from '../fault';
+import { FileError } from '../file-error';
 
 /** Matching backtracks at each star, so a glob with many could stall the host. */
 const MOST_STARS = 8;
@@ -21,7 +21,7 @@ export function parseGlobs(pattern: string): Globs {
       const excludes = part.startsWith('!');
       const glob = part.slice(excludes ? 1 : 0).replace(/\/$/, '/**');
       if (glob === '' || (glob.match(/\*+/g)?.length ?? 0) > MOST_STARS) {
-        throw new Fault(
+        throw new FileError(
           `pattern: each glob needs some text, and at most ${MOST_STARS} stars. Simplify "${part}".`,
         );
       }

@@ -1,6 +1,6 @@
 import type { Measure } from '../disk/disk';
-import { counted, type ResultBuilder } from '../result-builder';
-import { oneRow, type Scope } from './scope';
+import { plural, type ResultBuilder } from '../result-builder';
+import { oneRow, type FolderScope } from './scope';
 
 const MOST_ROWS = 1000;
 /** Room in a row for the tab, the count and its noun. */
@@ -9,7 +9,7 @@ const COUNT_BYTES = 16;
 /** A file, or a folder that stands for the files in it. */
 type Row = readonly [name: string, filesInside: number | undefined];
 
-export async function listFolder(builder: ResultBuilder, scope: Scope): Promise<void> {
+export async function listFolder(builder: ResultBuilder, scope: FolderScope): Promise<void> {
   const { folder, filters } = scope;
   const finder = await folder.disk.finder();
   // A folder at the depth limit is known only by the files below it, so the walk goes on past the limit.
@@ -57,7 +57,7 @@ export async function listFolder(builder: ResultBuilder, scope: Scope): Promise<
   const measures = await folder.disk.measure(folder.path, plain);
   const shown = page.filter(([name, inside]) =>
     builder.add(
-      `${oneRow(scope.shown(name))}\t${inside === undefined ? describe(measures.shift()) : counted(inside, 'file')}`,
+      `${oneRow(scope.shown(name))}\t${inside === undefined ? describe(measures.shift()) : plural(inside, 'file')}`,
     ),
   );
   if (shown.length < rows.length) {
@@ -81,5 +81,5 @@ function fold(files: readonly string[], depth: number): Row[] {
 }
 
 function describe(measure: Measure = 'unreadable'): string {
-  return typeof measure === 'number' ? counted(measure, 'line') : measure;
+  return typeof measure === 'number' ? plural(measure, 'line') : measure;
 }

@@ -1,11 +1,11 @@
 import { isUtf8 } from 'node:buffer';
-import { Fault } from '../fault';
+import { FileError } from '../file-error';
 import type { Target } from '../locator';
-import { counted, type ResultBuilder } from '../result-builder';
+import { plural, type ResultBuilder } from '../result-builder';
 import type { SeenLines } from '../seen-lines';
 import { describeRef, tagOf, type LineRef } from '../text/line-id';
 import { Lines, type Span } from '../text/lines';
-import type { Pages } from './pages';
+import type { FileReader } from './file-reader';
 
 /** Room in a row for its id and the mark that says it was cut. */
 const ROW_OVERHEAD_BYTES = 100;
@@ -20,7 +20,7 @@ export function spanOf({ start, end }: Range, total = Infinity): Span {
   const absolute = (line: number) => (line < 0 ? total + 1 + line : line);
   const span = { first: Math.max(1, absolute(start?.line ?? 1)), last: absolute(end?.line || Infinity) };
   if (span.last >= span.first) return span;
-  throw new Fault(
+  throw new FileError(
     `The range is empty: it starts at line ${span.first} and ends at line ${span.last}. Correct start or end.`,
   );
 }
@@ -29,7 +29,7 @@ export function countsFromEnd({ start, end }: Range): boolean {
   return (start?.line ?? 0) < 0 || (end?.line ?? 0) < 0;
 }
 
-export interface Reading extends Range {
+export interface ReadOptions extends Range {
   /** A larger file is not read to its end just to count it, and a longer line gets no id. */
   readonly wholeBytes: number;
 }
@@ -38,8 +38,8 @@ export interface Reading extends Range {
 export async function readFile(
   builder: ResultBuilder,
   { shown, size }: Target,
-  pages: Pages,
-  reading: Reading,
+  pages: FileReader,
+  reading: ReadOptions,
 ): Promise<(sight: SeenLines) => void> {
   const { wholeBytes } = reading;
   const counting = countsFromEnd(reading) || size <= wholeBytes ? pages.countLines() : undefined;
@@ -58,8 +58,8 @@ export async function readFile(
     attempt.whole === 0 && attempt.stopped ? await fetch(wholeBytes + 1) : attempt;
 
   if (lines.count === 0 && span.first > 1) {
-    const count = counted(total ?? (await pages.countLines()), 'line');
-    throw new Fault(
+    const count = plural(total ?? (await pages.countLines()), 'line');
+    throw new FileError(
       `${shown} has ${count}, so there is no line ${span.first}. Use a negative start to see its end.`,
     );
   }

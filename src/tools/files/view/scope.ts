@@ -1,5 +1,5 @@
-import type { Screen } from '../boundaries';
-import type { Found, Walk } from '../disk/disk';
+import type { SearchFilter } from '../boundaries';
+import type { FoundFiles, Walk } from '../disk/disk';
 import type { Target } from '../locator';
 import type { ResultBuilder } from '../result-builder';
 import type { Globs } from './globs';
@@ -14,13 +14,13 @@ export interface Filters {
 }
 
 /** The files of a folder that a listing or a search covers. */
-export class Scope {
+export class FolderScope {
   private readonly prefix: string;
 
   constructor(
     readonly folder: Target,
     readonly filters: Filters,
-    private readonly screen: Screen,
+    private readonly screen: SearchFilter,
   ) {
     this.prefix = folder.shown === '.' ? '' : folder.shown.replace(/\/?$/, '/');
   }
@@ -36,7 +36,7 @@ export class Scope {
   }
 
   /** Those of a walk's files that are in scope, in order. */
-  select({ files }: Found, depth = this.filters.depth ?? Infinity): string[] {
+  select({ files }: FoundFiles, depth = this.filters.depth ?? Infinity): string[] {
     const { hidden, pattern } = this.filters;
     return files
       .filter(
@@ -58,7 +58,7 @@ export class Scope {
     return `files${matching} under ${this.folder.address}${deep}. ${skipped} and what .gitignore lists were skipped`;
   }
 
-  addNotes(builder: ResultBuilder, { stopped, caveat }: Found): void {
+  addNotes(builder: ResultBuilder, { stopped, caveat }: FoundFiles): void {
     if (stopped)
       builder.note('Cut off: the folder has too many files to walk whole. View a folder inside it.');
     for (const note of [...(caveat ? [caveat] : []), ...this.screen.notes]) builder.note(note);

@@ -1,11 +1,11 @@
 import { basename, dirname, join, posix } from 'node:path';
-import type { Matches, Query } from '../disk/disk';
+import type { GrepOutput, Query } from '../disk/disk';
 import { MATCHES_IN_A_FILE } from '../disk/ripgrep';
 import type { Target } from '../locator';
-import { BRIEF_LINE_BYTES, counted, type ResultBuilder } from '../result-builder';
+import { BRIEF_LINE_BYTES, plural, type ResultBuilder } from '../result-builder';
 import type { SeenLines } from '../seen-lines';
 import { Lines, type Span } from '../text/lines';
-import { firstBatch, oneRow, type Scope } from './scope';
+import { firstBatch, oneRow, type FolderScope } from './scope';
 
 export interface Search {
   readonly query: Query;
@@ -20,7 +20,11 @@ interface Hit {
   readonly isMatch: boolean;
 }
 
-export async function searchFolder(builder: ResultBuilder, scope: Scope, search: Search): Promise<void> {
+export async function searchFolder(
+  builder: ResultBuilder,
+  scope: FolderScope,
+  search: Search,
+): Promise<void> {
   const { folder } = scope;
   const finder = await folder.disk.finder();
   // Names first: they can be sorted, counted and screened before any line of a file is fetched.
@@ -48,7 +52,7 @@ export async function searchFolder(builder: ResultBuilder, scope: Scope, search:
   }
   if (cut) {
     builder.note(
-      `Cut off: there are matches in ${counted(files.length, 'file')}, and those of ${complete} are shown in full. ` +
+      `Cut off: there are matches in ${plural(files.length, 'file')}, and those of ${complete} are shown in full. ` +
         'Narrow path, pattern or content to see the rest.',
     );
   } else if (complete === 0) {
@@ -107,7 +111,7 @@ function addHits(
 }
 
 /** Reads a finder's output one file at a time, since the sheet is usually full long before its end. */
-function* hitsByFile({ output }: Matches): Generator<{ file: string; hits: Hit[]; isLast?: true }> {
+function* hitsByFile({ output }: GrepOutput): Generator<{ file: string; hits: Hit[]; isLast?: true }> {
   let group: { file: string; hits: Hit[] } | undefined;
   for (let at = output.indexOf('./'); at >= 0;) {
     const nameEnd = output.indexOf(0, at);

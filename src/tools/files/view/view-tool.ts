@@ -4,20 +4,20 @@ import { builtinTool } from '../../builtin';
 import type { Session } from '../../../contracts/session';
 import { abortSignalOf } from '../../../contracts/signal';
 import type { Action, Tool } from '../../../contracts/tool';
-import { exactly, lineArgument, pathArgument } from '../arguments';
+import { strictObject, lineArgument, pathArgument } from '../arguments';
 import { describeBinary, refuseSealed, wrongKind, type Target } from '../locator';
-import { explain, failure, refuse } from '../outcome';
+import { explainError, failedOrStopped, refuse } from '../outcome';
 import { ResultBuilder } from '../result-builder';
 import { isBinary } from '../text/lines';
 import type { FileToolServices } from '../services';
 import { parseGlobs } from './globs';
 import { listFolder } from './list-folder';
-import { openPages } from './pages';
+import { openReader } from './file-reader';
 import { countsFromEnd, readFile, spanOf } from './read-file';
-import { Scope, type Filters } from './scope';
+import { FolderScope, type Filters } from './scope';
 import { searchFile, searchFolder, type Search } from './search';
 
-const input = exactly({
+const input = strictObject({
   path: pathArgument(
     'A file or folder: relative to the workdir, absolute, or ssh://[user@]host[:port]/path.',
   ),
@@ -81,7 +81,7 @@ async function prepare(bench: FileToolServices, args: Input, session: Session): 
         refuseSealed(target);
         return { ...succeeded(await view(bench, target, args, filters, session)), bounded: true };
       } catch (error) {
-        return failure(explain(error), signal);
+        return failedOrStopped(explainError(error), signal);
       }
     },
   };
@@ -101,14 +101,14 @@ async function view(
   const search = content ? { query: { text: content, regex }, context, see } : undefined;
 
   if (target.kind === 'folder') {
-    const scope = new Scope(target, filters, await bench.boundaries.screen(target));
+    const scope = new FolderScope(target, filters, await bench.boundaries.searchFilter(target));
     await (search ? searchFolder(builder, scope, search) : listFolder(builder, scope));
     if (args.start ?? args.end) builder.note('start and end apply to a file, not to a folder.');
     return builder.toString();
   }
   if (target.kind !== 'file') throw wrongKind(target);
 
-  const pages = await openPages(target);
+  const pages = await openReader(target);
   const { head } = pages;
   if (isBinary(head)) {
     builder.say(describeBinary(target, head));

@@ -8,7 +8,7 @@ const QUIET_MS = 3000;
 type Kind = 'jobStarted' | 'jobEnded' | 'falseSuccess' | 'signIn';
 
 /** Notifications of one kind. Things that happen close together become one notification. */
-export class Bursts<Item> implements vscode.Disposable {
+export class NoticeBatcher<Item> implements vscode.Disposable {
   private burst: { last: Item; count: number } | undefined;
   private timer: NodeJS.Timeout | undefined;
 

@@ -10,7 +10,7 @@ const REST_FACTOR = 5;
  * Runs `work` on request: at once if it has rested, never twice at a time, and once for any number of
  * requests meanwhile. `work` must not reject. It may resolve with the ms after which to run again.
  */
-export class Pace {
+export class Throttle {
   private state: 'idle' | 'working' | 'resting' | 'disposed' = 'idle';
   private wanted: 'no' | 'after resting' | 'at once' = 'no';
   private timer: NodeJS.Timeout | undefined;
@@ -23,7 +23,7 @@ export class Pace {
   }
 
   /** Skips the rest, for what the user is waiting to see. */
-  hurry(): void {
+  runNow(): void {
     if (this.state === 'working') this.wanted = 'at once';
     else if (this.state !== 'disposed') void this.run();
   }

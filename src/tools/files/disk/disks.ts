@@ -1,8 +1,8 @@
 import type { Config } from '../../../config/schema/config';
 import type { Processes } from '../../../processes/processes';
-import { Fault } from '../fault';
+import { FileError } from '../file-error';
 import type { SshHost } from '../ssh/address';
-import { Connection } from '../ssh/connection';
+import { SshConnection } from '../ssh/connection';
 import { RemoteDisk } from '../ssh/remote-disk';
 import type { Disk } from './disk';
 import { LocalDisk } from './local-disk';
@@ -15,8 +15,8 @@ interface Options {
 }
 
 /** This machine and the SSH hosts reached from it. */
-export class Machines {
-  private readonly connections = new Map<string, Connection>();
+export class Disks {
+  private readonly connections = new Map<string, SshConnection>();
   private readonly closing = new AbortController();
 
   constructor(private readonly options: Options) {}
@@ -35,7 +35,7 @@ export class Machines {
     if (!host) return new LocalDisk(new Ripgrep((...args) => this.runRipgrep(signal, ...args)), signal);
     this.closed.throwIfAborted();
     const { processes, config } = this.options;
-    const connection = this.connections.get(host.origin) ?? new Connection(host, processes, config);
+    const connection = this.connections.get(host.origin) ?? new SshConnection(host, processes, config);
     this.connections.set(host.origin, connection);
     return new RemoteDisk(connection, signal);
   }
@@ -60,6 +60,6 @@ export class Machines {
     });
     if (ran.status !== null || ran.stdoutTruncated) return ran;
     const cause = deadline.aborted ? `took more than ${fileSeconds} s (limits.fileSeconds)` : 'was stopped';
-    throw new Fault(`The search ${cause}. Try a smaller folder.`);
+    throw new FileError(`The search ${cause}. Try a smaller folder.`);
   }
 }

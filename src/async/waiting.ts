@@ -1,5 +1,4 @@
 import type { Signal } from '../contracts/signal';
-import { notSent } from './client/fault';
 
 /** The promise's value, or undefined if it takes longer than `ms`. */
 export function within<Value>(ms: number, promise: Promise<Value>): Promise<Value | undefined> {
@@ -9,10 +8,10 @@ export function within<Value>(ms: number, promise: Promise<Value>): Promise<Valu
   });
 }
 
-/** Lets one caller stop waiting for work that others share, and that goes on. */
+/** Rejects as soon as `signal` aborts. The work behind `promise` goes on, since others may share it. */
 export function unlessAborted<Value>(signal: Signal, promise: Promise<Value>): Promise<Value> {
   return new Promise((resolve, reject) => {
-    const abort = () => reject(notSent('The wait for it was cut short.'));
+    const abort = () => reject(new Error('The wait for it was cut short.'));
     if (signal.aborted) abort();
     signal.addEventListener('abort', abort);
     void promise.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));

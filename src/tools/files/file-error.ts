@@ -8,7 +8,7 @@ export interface Excerpt {
 }
 
 /** A file operation that failed and changed nothing. The message says why, and what to do next. */
-export class Fault extends Error {
+export class FileError extends Error {
   constructor(
     message: string,
     readonly excerpt?: Excerpt,

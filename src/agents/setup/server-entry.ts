@@ -2,11 +2,11 @@ import { existsSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { AGENTS, type AgentId } from '../import/agents';
 import { localSettingsFile } from '../import/claude-settings';
-import type { Entry } from '../import/source';
+import type { SourceEntry } from '../import/source';
 import { tableAt, type Table } from '../../config/jsonc';
 import { valueIn, type PlacedEdit } from './file-edits';
 
-export type Connection = { token: string } & (
+export type ConnectTarget = { token: string } & (
   | {
       launcher: string;
       /** Given to `connect`, for an agent that does not start in its workspace. */ workspace?: string;
@@ -18,7 +18,7 @@ const NAME = 'callkeeper';
 const CONNECTION_KEYS = ['type', 'command', 'args', 'env', 'url', 'httpUrl', 'headers', 'http_headers'];
 
 /** The entry that most agents take. */
-export function serverEntry(connection: Connection): Table {
+export function serverEntry(connection: ConnectTarget): Table {
   if ('url' in connection) {
     return { type: 'http', url: connection.url, headers: { Authorization: `Bearer ${connection.token}` } };
   }
@@ -30,7 +30,7 @@ export function serverEntry(connection: Connection): Table {
 }
 
 /** Points an agent at Callkeeper, in its user-wide files. `more` are further keys of the entry. */
-export function connectEdits(agent: AgentId, connection: Connection, more: Table = {}): PlacedEdit[] {
+export function connectEdits(agent: AgentId, connection: ConnectTarget, more: Table = {}): PlacedEdit[] {
   const files = AGENTS[agent].userFiles();
   const [first = ''] = files;
   const entry = serverEntry(connection);
@@ -83,7 +83,7 @@ function overlay(was: Table, wanted: Table): Table {
 }
 
 /** Uses the agent's own switch. Where it has none, the entry goes, and an undo brings it back. */
-export function switchOffEdit(agent: AgentId, file: string, { name, path }: Entry): PlacedEdit {
+export function switchOffEdit(agent: AgentId, file: string, { name, path }: SourceEntry): PlacedEdit {
   if (agent === 'cline') return { file, path: [...path, 'disabled'], value: true };
   if (agent === 'codex') return { file, path: [...path, 'enabled'], value: false };
   if (agent === 'gemini') return { file, path: ['mcp', 'excluded'], item: name, present: true };

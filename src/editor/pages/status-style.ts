@@ -5,13 +5,13 @@ import type { CallSummary } from '../../records/history';
 export type Tone = 'good' | 'neutral' | 'busy' | 'warning' | 'bad';
 
 /** How a state shows. Colour never carries it alone: it has its own words and icon. */
-export interface Look {
+export interface StatusStyle {
   words: string;
   icon: string;
   tone: Tone;
 }
 
-export const HEALTH_LOOKS: Record<Health, Look> = {
+export const HEALTH_STYLES: Record<Health, StatusStyle> = {
   needs_auth: { words: 'needs sign-in', icon: 'key', tone: 'warning' },
   incompatible_session: { words: 'incompatible', icon: 'plug', tone: 'bad' },
   stale_catalog: { words: 'stale catalog', icon: 'sync-ignored', tone: 'warning' },
@@ -24,16 +24,16 @@ export const HEALTH_LOOKS: Record<Health, Look> = {
   healthy: { words: 'verified', icon: 'pass-filled', tone: 'good' },
 };
 
-export const WAITING: Look = { words: 'awaits approval', icon: 'shield', tone: 'warning' };
-export const STOPPED: Look = { words: 'stopped', icon: 'stop-circle', tone: 'neutral' };
-const STARTING: Look = { words: 'starting', icon: 'loading~spin', tone: 'busy' };
-const REFUSED: Look = { words: 'refused', icon: 'circle-slash', tone: 'neutral' };
-const NOT_APPROVED: Look = { words: 'not approved', icon: 'circle-slash', tone: 'neutral' };
+export const WAITING: StatusStyle = { words: 'awaits approval', icon: 'shield', tone: 'warning' };
+export const STOPPED: StatusStyle = { words: 'stopped', icon: 'stop-circle', tone: 'neutral' };
+const STARTING: StatusStyle = { words: 'starting', icon: 'loading~spin', tone: 'busy' };
+const REFUSED: StatusStyle = { words: 'refused', icon: 'circle-slash', tone: 'neutral' };
+const NOT_APPROVED: StatusStyle = { words: 'not approved', icon: 'circle-slash', tone: 'neutral' };
 
-export function lookOf({ health, state }: Pick<CallSummary, 'health' | 'state'>): Look {
+export function styleOf({ health, state }: Pick<CallSummary, 'health' | 'state'>): StatusStyle {
   // Somebody meant it to end, so it is no failure to look into.
   if (health === 'tool_failed' && state === 'cancelled_after_dispatch') return STOPPED;
-  if (health) return HEALTH_LOOKS[health];
+  if (health) return HEALTH_STYLES[health];
   if (state === 'awaiting_approval') return WAITING;
   if (state === 'failed_before_dispatch') return REFUSED;
   return state === 'cancelled' ? NOT_APPROVED : STARTING;

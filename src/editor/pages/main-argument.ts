@@ -1,8 +1,8 @@
 import type { CallSummary } from '../../records/history';
 import { plainLine } from '../plain-text';
-import { within } from './wording';
+import { relativePath } from './wording';
 
-type Call = Pick<CallSummary, 'call_id' | 'name' | 'helper' | 'telling'>;
+type Call = Pick<CallSummary, 'call_id' | 'name' | 'helper' | 'mainArgument'>;
 
 const JOB = /^(?:callkeeper:\/\/jobs\/)?([0-9a-f]{16})$/;
 /** A string, which may be cut short, with the colon and bracket that make it a key; or punctuation. */
@@ -12,7 +12,7 @@ const LOCAL_FILE = /^(?!\.\.|[~\\/])[^\s:*]+[\\/]([^\s\\/]+\.\w+)$/;
 const GLANCE_LENGTH = 24;
 
 const pathIn = (folders: readonly string[], text: string) =>
-  folders.length === 1 && folders[0] === text ? '.' : within(folders, text);
+  folders.length === 1 && folders[0] === text ? '.' : relativePath(folders, text);
 
 /** The tool's own name, without its helper's. */
 export function shortName({ name, helper }: Pick<Call, 'name' | 'helper'>): string {
@@ -29,19 +29,21 @@ function withoutSyntax(json: string, folders: readonly string[]): string {
 }
 
 /** A call's telling argument as a person would say it. A job goes by what it runs, if that is among `others`. */
-export function tellingOf(call: Call, folders: readonly string[], others: readonly Call[] = []): string {
-  const { helper, name, telling } = call;
+export function mainArgumentOf(call: Call, folders: readonly string[], others: readonly Call[] = []): string {
+  const { helper, name, mainArgument } = call;
   if (helper !== null)
-    return telling.startsWith('{"') ? withoutSyntax(telling, folders) : pathIn(folders, telling);
-  const id = /^(job_|read_output$)/.test(name) ? JOB.exec(telling)?.[1] : undefined;
-  if (id === undefined) return pathIn(folders, telling);
+    return mainArgument.startsWith('{"')
+      ? withoutSyntax(mainArgument, folders)
+      : pathIn(folders, mainArgument);
+  const id = /^(job_|read_output$)/.test(name) ? JOB.exec(mainArgument)?.[1] : undefined;
+  if (id === undefined) return pathIn(folders, mainArgument);
   const job = others.find(({ call_id }) => call_id === id);
   if (!job) return `job ${id.slice(0, 8)}`;
-  return job.name === 'shell' ? job.telling : shortName(job);
+  return job.name === 'shell' ? job.mainArgument : shortName(job);
 }
 
 /** As much of a telling argument as leaves a row room for its duration and time. */
-export function glanceOf({ name }: Pick<Call, 'name'>, telling: string): string {
-  const file = name === 'shell' ? undefined : LOCAL_FILE.exec(telling)?.[1];
-  return plainLine(file ?? telling, GLANCE_LENGTH);
+export function shortArgument({ name }: Pick<Call, 'name'>, mainArgument: string): string {
+  const file = name === 'shell' ? undefined : LOCAL_FILE.exec(mainArgument)?.[1];
+  return plainLine(file ?? mainArgument, GLANCE_LENGTH);
 }

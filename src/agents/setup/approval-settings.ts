@@ -6,7 +6,7 @@ import type { Table } from '../../config/jsonc';
 import { valueIn, type PlacedEdit } from './file-edits';
 
 /** What makes exactly one of the agent and Callkeeper ask. */
-export interface Asking {
+export interface ApprovalSettings {
   /** Keys of Callkeeper's entry in the agent's file. An undefined one is removed. */
   entry?: Table;
   edits?: PlacedEdit[];
@@ -17,7 +17,7 @@ export interface Asking {
 const CURSOR_RULE = 'callkeeper:*';
 
 /** Until the user has chosen, the agent's own approvals stay as they are. */
-export function askingOf(agent: AgentId, asksItself: boolean | undefined): Asking {
+export function approvalSettingsOf(agent: AgentId, asksItself: boolean | undefined): ApprovalSettings {
   const { label } = AGENTS[agent];
   if (asksItself === undefined) {
     return { note: `Callkeeper will ask, and ${label} may too. To be asked only once, choose who asks.` };
@@ -27,7 +27,7 @@ export function askingOf(agent: AgentId, asksItself: boolean | undefined): Askin
   return { ...asking, note: `Only ${label} will ask. Keep its own approvals on for Callkeeper's tools.` };
 }
 
-function switchOf(agent: AgentId, quiet: boolean): Asking {
+function switchOf(agent: AgentId, quiet: boolean): ApprovalSettings {
   const byHand = (step: string) => `Callkeeper will ask. To be asked only once, ${step}.`;
   switch (agent) {
     case 'claude-code': {

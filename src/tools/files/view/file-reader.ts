@@ -4,7 +4,7 @@ import { Lines } from '../text/lines';
 const HEAD_BYTES = 128 * 1024;
 
 /** A file, opened for viewing. */
-export interface Pages {
+export interface FileReader {
   /** Its first bytes, enough to tell text from binary. */
   readonly head: Buffer;
   read(firstLine: number, maxBytes: number): Promise<Buffer>;
@@ -12,7 +12,7 @@ export interface Pages {
 }
 
 /** Most files fit in the first read, which then answers everything: over SSH, each read is a round trip. */
-export async function openPages({ disk, path }: Target): Promise<Pages> {
+export async function openReader({ disk, path }: Target): Promise<FileReader> {
   const head = await disk.read(path, 1, HEAD_BYTES);
   if (head.length === HEAD_BYTES) {
     return {

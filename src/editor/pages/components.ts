@@ -1,5 +1,5 @@
 import { type Content, html, type Html } from './html';
-import type { Look, Tone } from './look';
+import type { StatusStyle, Tone } from './status-style';
 import { capitalized } from './wording';
 
 /** All that a page may ask for. Each is `callkeeper.<name>`, and takes one id. */
@@ -25,7 +25,7 @@ export const PAGE_COMMANDS = [
 export type PageCommand = (typeof PAGE_COMMANDS)[number];
 
 /** A page at one moment. */
-export interface Drawing {
+export interface PageContent {
   title: string;
   /** Each is replaced only when it changes, so that reading goes on undisturbed. */
   sections: Content[];
@@ -39,7 +39,7 @@ export function mark(tone: Tone): Html {
   return html`<span class="mark ${tone}" aria-hidden="true">${MARKS[tone]}</span>`;
 }
 
-export function badge({ tone, words }: Look): Html {
+export function badge({ tone, words }: StatusStyle): Html {
   return html`<span class="badge">${mark(tone)}${capitalized(words)}</span>`;
 }
 
@@ -80,7 +80,7 @@ export function facts(entries: [name: string, value: Content][]): Html {
   </dl>`;
 }
 
-export function missingPage(what: 'call' | 'session', locked: boolean): Drawing {
+export function missingPage(what: 'call' | 'session', locked: boolean): PageContent {
   const why = locked
     ? html`<p>Some of the history is locked, and this ${what} may be in it.</p>
         ${button('primary', 'unlockHistory', '', 'Unlock History')}`

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { tellingOf } from '../../../src/editor/pages/telling';
+import { mainArgumentOf } from '../../../src/editor/pages/main-argument';
 import { questionRow } from '../../../src/editor/sidebar/attention-rows';
 import { callRow } from '../../../src/editor/sidebar/call-rows';
 import { jobRow } from '../../../src/editor/sidebar/job-rows';
@@ -24,19 +24,20 @@ test.each([
   [{ paths: ['/shop/a.ts', '/shopping/b.ts'] }, 'a.ts, /shopping/b.ts'],
   [{ path: '/shop', pattern: '**/*.ts' }, '**/*.ts'],
   [{ path: '/shop/src', query: 'retries' }, 'retries'],
-])("a helper's arguments %j read without their syntax", (args, telling) => {
-  expect(tellingOf(summary('notes__add', args), ['/shop'])).toBe(telling);
+])("a helper's arguments %j read without their syntax", (args, mainArgument) => {
+  expect(mainArgumentOf(summary('notes__add', args), ['/shop'])).toBe(mainArgument);
 });
 
 test('a command stays as it was written', () => {
-  for (const command of ['{"a":1}', JOB]) expect(tellingOf(summary('shell', { command }), [])).toBe(command);
+  for (const command of ['{"a":1}', JOB])
+    expect(mainArgumentOf(summary('shell', { command }), [])).toBe(command);
 });
 
 test.each([JOB, `callkeeper://jobs/${JOB}`])('the job %s goes by what it runs', (job) => {
   const wait = summary('job_wait', { job });
-  expect(tellingOf(wait, [], [summary('shell', { command: 'npm test' }, JOB)])).toBe('npm test');
-  expect(tellingOf(wait, [], [summary('notes__export', { to: 'x' }, JOB)])).toBe('export');
-  expect(tellingOf(wait, [])).toBe('job 2e0758f9');
+  expect(mainArgumentOf(wait, [], [summary('shell', { command: 'npm test' }, JOB)])).toBe('npm test');
+  expect(mainArgumentOf(wait, [], [summary('notes__export', { to: 'x' }, JOB)])).toBe('export');
+  expect(mainArgumentOf(wait, [])).toBe('job 2e0758f9');
 });
 
 test.each([

@@ -1,12 +1,12 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { Pace } from '../../../src/editor/pages/pace';
+import { Throttle } from '../../src/editor/throttle';
 
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());
 
 function paced(takesMs, againIn?) {
   const starts = [];
-  const pace = new Pace(async () => {
+  const pace = new Throttle(async () => {
     starts.push(performance.now());
     await new Promise((resolve) => setTimeout(resolve, takesMs));
     return againIn;
@@ -30,9 +30,9 @@ test('a thousand requests a second take a sixth of the time, and the last is not
 test('hurry skips the rest, but never overlaps', async () => {
   const { pace, starts } = paced(100);
   pace.request();
-  pace.hurry();
+  pace.runNow();
   await vi.advanceTimersByTimeAsync(250);
-  pace.hurry();
+  pace.runNow();
   expect(starts.map((at) => at - starts[0])).toEqual([0, 100, 250]);
 });
 
