@@ -146,6 +146,7 @@ export class Host {
       calls,
       catalog: this.catalog,
       profiles: this.profiles,
+      refreshConfig: () => config.refresh(),
       status: () => this.status(),
       onSessionEnd: (session) => {
         approvals.endSession(session.id);
@@ -178,6 +179,7 @@ export class Host {
 
   /** A call by the user. It goes through approval like any other. */
   runTool(name: string, args: Arguments): Promise<Reply> {
+    this.config.refresh();
     const tool = this.catalog.find(name);
     const expected = tool ? undefined : this.helpers.pendingTool(name);
     return this.calls.call({ session: this.byHand, name, tool, expected, args, agent: NO_AGENT });
@@ -190,6 +192,7 @@ export class Host {
 
   /** What `callkeeper status --json` prints. */
   status() {
+    this.config.refresh();
     const { retainedBytes, peakBytes } = this.processes.stderr;
     return {
       pid: process.pid,

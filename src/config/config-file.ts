@@ -21,6 +21,7 @@ export class ConfigFile {
   /** Whether the file is missing or empty, as it may be for a moment during a save or a checkout. */
   blank = true;
   private lastGood: Settings | undefined;
+  private lastNotBlank: Settings | undefined;
   private readonly store: JsonFileStore<Memory>;
   private readonly key: string;
 
@@ -40,6 +41,11 @@ export class ConfigFile {
     return this.lastGood ?? this.memory.settled;
   }
 
+  /** What it said before it was deleted or emptied, in this run or an earlier one. */
+  get lastContent(): Settings {
+    return this.lastNotBlank ?? this.memory.settled;
+  }
+
   get error(): ConfigProblem | undefined {
     return this.problems.find(({ severity }) => severity === 'error');
   }
@@ -52,18 +58,21 @@ export class ConfigFile {
   refresh(): void {
     const { settings, problems } = this.read();
     this.lastGood = settings ?? this.lastGood;
+    if (!this.blank) this.lastNotBlank = this.lastGood;
     this.problems = problems;
+    // If the stored copy is lost, the consent in it goes, and the restrictions stay.
+    const fallback = { accepted: {}, settled: this.memory.settled };
     try {
-      this.memory = this.store.get(this.key) ?? NO_MEMORY;
+      this.memory = this.store.get(this.key) ?? fallback;
     } catch (error) {
-      this.memory = NO_MEMORY;
+      this.memory = fallback;
       this.warn((error as Error).message);
     }
   }
 
   remember(memory: Memory): void {
-    if (isSameJson(memory, this.memory)) return;
-    this.store.set(this.key, memory, { fsync: false });
+    const stored = this.store.getIfReadable(this.key) ?? NO_MEMORY;
+    if (!isSameJson(memory, stored)) this.store.set(this.key, memory, { fsync: false });
     this.memory = memory;
   }
 

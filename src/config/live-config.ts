@@ -7,15 +7,19 @@ import { ConfigFile } from './config-file';
 import { isSameJson, valueAt, type KeyPath } from './jsonc';
 import { combine, withNothingAllowed } from './layering';
 import { pendingConfig, type PendingConfig } from './pending';
+import { FileWatch } from '../state/file-watch';
 import { workspaceConfigFile, type WorkspacePaths } from '../state/workspace-paths';
 import { describeProblem, type ConfigProblem } from './problem';
 import type { Config, Settings } from './schema/config';
 import { readText, writeText } from './text-file';
-import { FileWatch } from './watch';
 
 export type { PendingConfig } from './pending';
 export { describeProblem, type ConfigProblem } from './problem';
 export type Scope = 'user' | 'workspace';
+
+const LOST =
+  'This file is gone or empty. Its deny rules and other restrictions still apply, and its other settings do not. ' +
+  'Restore it, or write {} in it to drop them.';
 
 interface Options {
   paths: WorkspacePaths;
@@ -40,6 +44,7 @@ export class LiveConfig extends EventEmitter<{ change: [] }> {
   private readonly layers: Layer[];
   private readonly trusted: boolean;
   private readonly watch: FileWatch;
+  private isFresh = false;
 
   /** Rejects only for a `trustedFile` that is missing or broken. */
   static open(options: Options): Promise<LiveConfig> {
@@ -61,6 +66,14 @@ export class LiveConfig extends EventEmitter<{ change: [] }> {
     const memories = this.layers.map(({ file }) => file.memoryFile);
     this.watch = new FileWatch([...this.files, ...memories], () => this.reload());
     this.reload();
+  }
+
+  /** Catches up with the files on disk. Requests that were read together share one look at them. */
+  refresh(): void {
+    if (this.isFresh) return;
+    this.isFresh = true;
+    process.nextTick(() => (this.isFresh = false));
+    this.watch.check();
   }
 
   /** Throws if the file no longer says what `pending` showed. */
@@ -100,6 +113,7 @@ export class LiveConfig extends EventEmitter<{ change: [] }> {
     this.reload();
     const file = this.fileFor(scope, changes[0]?.path ?? []);
     if (file.error) throw new Error(`Fix the config first. ${describeProblem(file.error)}`);
+    if (this.lostFiles().includes(file)) throw new Error(`Fix the config first. ${file.path}: ${LOST}`);
     const { text, settings } = editConfigText(file.path, readText(file.path) ?? '', changes);
     writeText(file.path, text, { ownerOnly: scope === 'user' });
     if (scope === 'workspace' && !this.trusted) {
@@ -124,9 +138,15 @@ export class LiveConfig extends EventEmitter<{ change: [] }> {
     const user = this.user.settings;
     const untrusted = this.trusted ? [] : workspace;
     const waiting = untrusted.filter((file) => needsAcceptance(user, file.settings, file.memory));
-    for (const file of [this.user, ...untrusted]) if (!waiting.includes(file)) settle(file);
+    const lost = this.lostFiles();
+    for (const file of lost) file.warn(LOST);
+    for (const file of [this.user, ...untrusted]) if (![...waiting, ...lost].includes(file)) settle(file);
 
-    const restrictions = [...untrusted.map((f) => f.settings), ...waiting.map((f) => f.memory.settled)];
+    const restrictions = [
+      ...untrusted.map((file) => file.settings),
+      ...waiting.map((file) => file.memory.settled),
+      ...lost.map((file) => file.lastContent),
+    ];
     const layered = restrict(
       combine([user, ...workspace.map((f) => this.inForce(f)).reverse()]),
       restrictions,
@@ -141,6 +161,12 @@ export class LiveConfig extends EventEmitter<{ change: [] }> {
     this.pending = pending;
     this.problems = problems;
     this.emit('change');
+  }
+
+  /** The files that need no acceptance, and had restrictions when they were deleted or emptied. */
+  private lostFiles(): ConfigFile[] {
+    const files = [this.user, ...(this.trusted ? this.layers.map(({ file }) => file) : [])];
+    return files.filter((file) => file.blank && restrictsAnything(file.lastContent));
   }
 
   private addWarnings(file: ConfigFile): void {
@@ -171,6 +197,11 @@ export class LiveConfig extends EventEmitter<{ change: [] }> {
     if (!layer) throw new Error("There is no workspace folder here. Use the user's config instead.");
     return layer.file;
   }
+}
+
+function restrictsAnything(settings: Settings): boolean {
+  const defaults = combine([]);
+  return !isSameJson(restrict(defaults, [settings]), defaults);
 }
 
 function requireUsable(file: ConfigFile): void {

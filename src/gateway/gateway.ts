@@ -1,8 +1,8 @@
 import { EventEmitter } from 'node:events';
-import { mkdirSync, watch, type FSWatcher } from 'node:fs';
 import type { Duplex } from 'node:stream';
 import * as z from 'zod/mini';
 import type { Session } from '../contracts/session';
+import { FileWatch } from '../state/file-watch';
 import type { Hello } from './socket/hello';
 import { HttpListener, type HttpState } from './http/listener';
 import { LineStream } from './socket/line-stream';
@@ -36,7 +36,7 @@ export class Gateway extends EventEmitter<{ change: [] }> {
   private readonly httpListener: HttpListener;
   private readonly connections = new Set<LineStream>();
   private stopListening: (() => void) | undefined;
-  private profileWatcher: FSWatcher | undefined;
+  private profileWatcher: FileWatch | undefined;
   private closed = false;
 
   constructor(private readonly options: GatewayOptions) {
@@ -71,7 +71,8 @@ export class Gateway extends EventEmitter<{ change: [] }> {
   async listen(): Promise<void> {
     this.stopListening = await listenOnSocket(this.options.paths, (socket) => this.attach(socket));
     if (this.closed) return this.stopListening();
-    this.watchProfiles();
+    // `callkeeper setup` makes tokens and flips switches from another process.
+    this.profileWatcher = new FileWatch([this.options.profiles.folder], () => this.reconfigure());
     await this.httpListener.update();
     this.emit('change');
   }
@@ -118,16 +119,5 @@ export class Gateway extends EventEmitter<{ change: [] }> {
     const { serveStream } = await import('./socket/endpoint');
     if (this.closed) return lines.close();
     await serveStream(lines, hello, this.options, this.registry);
-  }
-
-  /** `callkeeper setup` makes tokens and flips switches from another process. */
-  private watchProfiles(): void {
-    const { folder } = this.options.profiles;
-    try {
-      mkdirSync(folder, { recursive: true, mode: 0o700 });
-      this.profileWatcher = watch(folder, () => this.reconfigure()).on('error', () => undefined);
-    } catch {
-      // Each request still reads its profile. Only the news of a change has to wait for a reload.
-    }
   }
 }

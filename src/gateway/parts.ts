@@ -9,6 +9,8 @@ import type { Catalog } from './catalog';
 export interface HostParts {
   readonly paths: WorkspacePaths;
   readonly config: () => Config;
+  /** Makes `config` say what its files say now. */
+  readonly refreshConfig: () => void;
   readonly catalog: Catalog;
   readonly calls: Calls;
   readonly helpers: Helpers;

@@ -22,6 +22,7 @@ const object = z.record(z.string(), z.unknown());
 
 const listTools = method('tools/list', z.object({}), async (_, { parts, connection: { session } }) => {
   const { helper } = session;
+  parts.refreshConfig();
   const known = Object.keys(parts.config().mcpServers);
   if (helper !== undefined && !known.includes(helper)) {
     const advice = `The helpers are: ${known.join(', ') || 'none'}. callkeeper doctor explains a missing one.`;
@@ -46,6 +47,7 @@ export async function answerCall(
   const { parts, connection } = server.scope;
   const { session, agent, signal, onProgress, revision } = exchange;
   const { receivedAt, meta } = receiptOf(exchange.meta);
+  parts.refreshConfig();
   const find = () => parts.catalog.view(connection.session).tools.get(name);
   let tool = find();
   const expected = tool ? undefined : parts.helpers.pendingTool(name, connection.session.helper);

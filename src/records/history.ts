@@ -1,7 +1,8 @@
 import { EventEmitter } from 'node:events';
-import { type FSWatcher, mkdirSync, watch } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { statOrUndefined } from '../state/file-identity';
+import { FileWatch } from '../state/file-watch';
 import type { WorkspacePaths } from '../state/workspace-paths';
 import type { SecretVault } from '../secrets/secrets';
 import type { CallEvent } from './events';
@@ -11,14 +12,13 @@ import { type CallFilter, matcher } from './history/filter';
 import { type SessionSummary, sumSessions } from './history/sessions';
 import { type CallSummary, summarize } from './history/summary';
 import type { Journal } from './journal';
-import { Heads } from './journal/heads';
 import { JournalReader } from './journal/reader';
 import { journalFolder } from './journal/segment-files';
 import { moveKeyToEditor, unlockHistory } from './keys/backup';
 import type { KeyPair } from './keys/key-pair';
 import { ReadingKeys } from './keys/reading-keys';
 import type { CallRecord } from './record';
-import { WORKSPACE_STORES } from '../state/stores';
+import { HOME_STORES, WORKSPACE_STORES } from '../state/stores';
 
 export type { CallFilter, CallSummary, SessionSummary };
 
@@ -44,8 +44,8 @@ export interface HistoryOptions {
 /** The reading side of the journal. It does nothing until it is asked, and passes over what is locked. */
 export class History extends EventEmitter<{ change: []; newListener: [name: string] }> {
   readonly keys: ReadingKeys;
-  private opened: { index: CallIndex; keys: string } | undefined;
-  private watcher: FSWatcher | undefined;
+  private opened: { index: CallIndex; keys: string; storage: string } | undefined;
+  private watcher: FileWatch | undefined;
   private unannounced = 0;
   private burstUntil = 0;
   private announcing: NodeJS.Timeout | undefined;
@@ -144,6 +144,11 @@ export class History extends EventEmitter<{ change: []; newListener: [name: stri
   private async index(): Promise<CallIndex> {
     const { paths, journal, extraKeys = [] } = this.options;
     journal?.tryFlush();
+    const storage = this.storageStamp();
+    if (this.opened && this.opened.storage !== storage) {
+      this.opened = undefined;
+      this.watcher?.check();
+    }
     // The first record makes the key, and another process may restore one.
     if (!this.opened?.keys || this.opened.index.journal.locked.size > 0) {
       const pairs = [...(await this.keys.available()), ...extraKeys];
@@ -153,24 +158,28 @@ export class History extends EventEmitter<{ change: []; newListener: [name: stri
         this.opened = {
           index: new CallIndex(reader, join(paths.state, WORKSPACE_STORES.index), this.giveWay),
           keys,
+          storage,
         };
       }
     }
     return this.opened.index;
   }
 
+  /** Changes when the journal's folder or its keys are deleted or replaced. */
+  private storageStamp(): string {
+    const { home, state } = this.options.paths;
+    const folders = [journalFolder(state), join(home, HOME_STORES.publicKeys)].map(statOrUndefined);
+    // A folder that is made again may get the same inode, but not the same time of birth.
+    return folders.map((stats) => `${stats?.ino} ${stats?.birthtimeMs}`).join();
+  }
+
   private watch(): void {
     this.options.journal?.on('event', this.announce);
-    // Heads move at each checkpoint. Watching the segments would wake us for every write.
-    const { folder } = new Heads(this.options.paths.state);
-    try {
-      mkdirSync(folder, { recursive: true, mode: 0o700 });
-      this.watcher = watch(folder, { persistent: false }, this.announce).on('error', () =>
-        this.watcher?.close(),
-      );
-    } catch {
-      // With no watch to be had, other hosts' calls show at the next refresh.
-    }
+    const { state } = this.options.paths;
+    // Heads move at each checkpoint, while segments would wake us for every write. The folders above
+    // them show when the state is moved or replaced.
+    const folders = [join(state, WORKSPACE_STORES.heads), state, dirname(state)];
+    this.watcher = new FileWatch(folders, this.announce);
   }
 
   private readonly giveWay = async (): Promise<void> => {

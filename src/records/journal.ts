@@ -15,6 +15,13 @@ const CHECKPOINT_MS = 500;
 /** In characters. Past it, events are written at once or, if that fails, calls that never ran are not kept. */
 const MOST_PENDING = 1024 * 1024;
 
+const END_LOST = {
+  kind: 'finished',
+  outcome: 'unknown',
+  error: 'The journal was replaced by an older copy, which does not say how this call ended.',
+  evidence: { request: { reply: { kind: 'lost', cause: 'host_ended' } } },
+} as const;
+
 const ignore = () => undefined;
 /** From within a promise's callback, this waits for all the other promises. */
 const nextTick = () => new Promise((resolve) => process.nextTick(resolve));
@@ -38,13 +45,18 @@ export interface JournalOptions {
   config: () => Config;
 }
 
-/** The writing side of the journal. It cannot read back what it wrote. `resumed` follows a failure's end. */
+/**
+ * The writing side of the journal. It cannot read back what it wrote. It emits `resumed` when it writes
+ * again after a failure, or after its files were deleted or replaced.
+ */
 export class Journal extends EventEmitter<{ event: [CallEvent]; resumed: [] }> {
   private readonly pending = new Pending();
   private readonly writer: Writer;
   private condition: 'writing' | 'failing' | 'closed' = 'writing';
   private checkpointing: NodeJS.Timeout | undefined;
   private lastSync: Promise<unknown> = Promise.resolve();
+  /** Undefined unless this is a host's journal, since only a host recovers. */
+  private lastRecovery: Promise<unknown> | undefined;
   private hashKey: KeyObject | undefined;
   private nextWrite: Promise<void> | undefined;
   private nextSync: Promise<void> | undefined;
@@ -52,7 +64,8 @@ export class Journal extends EventEmitter<{ event: [CallEvent]; resumed: [] }> {
   /** Touches no file: a host that records nothing leaves nothing behind. */
   constructor(private readonly options: JournalOptions) {
     super();
-    this.writer = new Writer(options.paths, () => options.config().limits.journalBytes);
+    const limit = () => options.config().limits.journalBytes;
+    this.writer = new Writer(options.paths, limit, () => queueMicrotask(() => this.afterRepair()));
     // Past a limit on file size a write must fail, as on a full disk. Node ignores the signal that comes
     // with it only until write-file-atomic has hooked it, and after that it would end the process.
     if (process.platform !== 'win32' && !process.listeners('SIGXFSZ').includes(ignore))
@@ -80,7 +93,7 @@ export class Journal extends EventEmitter<{ event: [CallEvent]; resumed: [] }> {
   /** Hands every event to the system, where it survives the death of this process. */
   flush(): void {
     if (this.condition === 'closed') throw this.failure(new Error('the host is shutting down.'));
-    if (this.condition === 'writing' && this.pending.length === 0 && !this.writer.hasTakeovers) return;
+    if (this.condition === 'writing' && this.pending.length === 0 && !this.writer.isBehind) return;
     try {
       this.writer.write(this.pending);
     } catch (cause) {
@@ -120,7 +133,10 @@ export class Journal extends EventEmitter<{ event: [CallEvent]; resumed: [] }> {
   /** A keyed hash: the same in every host of this state folder, and useless for guessing `text`. */
   operationKey(text: string): string {
     try {
-      return createHmac('sha256', (this.hashKey ??= createSecretKey(this.writer.keys.operations, 'utf8')))
+      return createHmac(
+        'sha256',
+        (this.hashKey ??= createSecretKey(this.writer.keys.get().operations, 'utf8')),
+      )
         .update(text)
         .digest('base64url');
     } catch (cause) {
@@ -130,12 +146,17 @@ export class Journal extends EventEmitter<{ event: [CallEvent]; resumed: [] }> {
 
   /**
    * Gives `close` the calls that dead writers left open. It should append an end, or `adopted`, for each.
-   * On a full disk those events wait like any other, and every new call meets the failure.
+   * On a full disk those events wait like any other, and every new call meets the failure. Only the
+   * process that holds the workspace's socket may call this.
    */
-  async recover(close: (open: OpenCall[]) => Promise<void>): Promise<void> {
-    const open = await this.writer.inherit().catch((cause: unknown) => Promise.reject(this.failure(cause)));
-    await close(open);
-    await this.sync().catch(ignore);
+  recover(close: (open: OpenCall[]) => Promise<void> | void): Promise<void> {
+    this.writer.keys.preload();
+    const recovery = Promise.resolve(this.lastRecovery).then(async () => {
+      await close(await this.writer.inherit().catch((cause: unknown) => Promise.reject(this.failure(cause))));
+      await this.sync().catch(ignore);
+    });
+    this.lastRecovery = recovery.catch(ignore);
+    return recovery;
   }
 
   /** Calls that are still open are left to the next host's `recover`. */
@@ -156,6 +177,15 @@ export class Journal extends EventEmitter<{ event: [CallEvent]; resumed: [] }> {
     } catch {
       return false;
     }
+  }
+
+  /** An older copy of the journal shows calls as open that have ended since. */
+  private afterRepair(): void {
+    if (!this.lastRecovery || this.condition === 'closed') return;
+    this.recover((open) => {
+      for (const { call_id } of open) this.append({ ...END_LOST, call_id, at: Date.now() });
+    }).catch(ignore);
+    this.emit('resumed');
   }
 
   private checkpoint(): void {

@@ -124,6 +124,7 @@ async function verifyOnce(folder: string, settled: string[], saved: Position[]):
     const chain = await followChain(folder, segment, (entry) => {
       if (hashes.has(entry.seq)) hashes.set(entry.seq, entry.hash);
       notePruning(entry);
+      if (entry.kind === 'replaced') notes.push(replacedNote(segment, entry));
     });
     if (!existsSync(segmentFile(folder, segment))) continue;
     witnesses.delete(segment);
@@ -206,6 +207,11 @@ function disagreement(witness: Witness, chain: Chain, hashes: Map<number, string
     return { kind: 'added', segment, entry: seq + 1, detail: 'was added after the segment was closed' };
   }
   return undefined;
+}
+
+function replacedNote(segment: string, { at }: Entry): string {
+  const when = new Date(at).toISOString();
+  return `This folder was deleted or replaced under a running host, which went on in segment ${segment} at ${when}. Earlier records may be missing.`;
 }
 
 /** A damaged header also makes earlier segments look wrong, so a fault within a segment comes first. */

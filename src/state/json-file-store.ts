@@ -8,7 +8,7 @@ const SUFFIX = '.json';
 const VERSION = 1;
 
 /**
- * A small store: an owner-only folder with one versioned JSON file for each key. Several hosts can
+ * A small store: an owner-only folder with one versioned JSON file for each key. Several processes can
  * share one without a lock, because every change is a single rename or unlink.
  */
 export class JsonFileStore<Value> {
@@ -29,6 +29,15 @@ export class JsonFileStore<Value> {
       if ((cause as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
       const advice = 'Update Callkeeper if a later release wrote it; otherwise restore or delete it.';
       throw new Error(`Cannot read ${file}: ${(cause as Error).message}. ${advice}`, { cause });
+    }
+  }
+
+  /** `get`, for where a damaged file must not stop the caller. */
+  getIfReadable(key: string): Value | undefined {
+    try {
+      return this.get(key);
+    } catch {
+      return undefined;
     }
   }
 

@@ -1,8 +1,10 @@
+import { existsSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
 import type { WorkspacePaths } from '../state/workspace-paths';
 import { JsonFileStore } from '../state/json-file-store';
 import type { Session } from '../contracts/session';
+import { Refusal } from '../contracts/tool';
 import { WORKSPACE_STORES } from '../state/stores';
 
 const workdirSchema = z.object({ local: z.string(), remote: z.optional(z.string()) });
@@ -19,11 +21,19 @@ export class Workdirs {
   /** Null for a session that is known to have set none, which spares every call a look at the disk. */
   private readonly known = new Map<string, Workdir | null>();
 
-  constructor(paths: WorkspacePaths) {
+  constructor(private readonly paths: WorkspacePaths) {
     this.store = new JsonFileStore(join(paths.state, WORKSPACE_STORES.workdirs), workdirSchema);
   }
 
+  /** Refuses once a workspace folder has become a symlink, since rules about its paths would no longer match. */
   of(session: Pick<Session, 'id' | 'folder'>): Workdir {
+    const moved = this.paths.folders.find((folder) => existsSync(folder) && realpathSync(folder) !== folder);
+    if (moved) {
+      throw new Refusal(
+        `Not run: the workspace folder ${moved} now leads to ${realpathSync(moved)}, which is another workspace. ` +
+          'Ask the user to restart this agent, and to reload the editor if it is open there.',
+      );
+    }
     let workdir = this.known.get(session.id);
     if (workdir === undefined) {
       workdir = this.store.get(session.id) ?? null;

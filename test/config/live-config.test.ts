@@ -106,6 +106,51 @@ describe('watching', () => {
   });
 });
 
+describe('refresh', () => {
+  const refreshed = async (config) => (await new Promise(setImmediate), config.refresh(), config.current);
+
+  test('sees at once a change, and a workspace whose parent was replaced', async () => {
+    const space = home();
+    const parent = join(space.root, 'parent');
+    const file = put(workspaceConfigFile(join(parent, 'work')), waiting(1));
+    const config = await space.open({ paths: workspacePaths([join(parent, 'work')], space.home) });
+    put(file, waiting(2));
+    expect((await refreshed(config)).jobs.waitSeconds).toBe(2);
+    renameSync(parent, `${parent}.old`);
+    put(file, waiting(3));
+    expect((await refreshed(config)).jobs.waitSeconds).toBe(3);
+    put(file, waiting(4));
+    await expect.poll(() => config.current.jobs.waitSeconds).toBe(4);
+  });
+
+  test.each([
+    ['deleted', (paths) => rmSync(paths.userConfig)],
+    ['emptied', (paths) => put(paths.userConfig, '')],
+    ['deleted with the state folder', (paths) => rmSync(paths.home, { recursive: true })],
+  ])("the user's file keeps its restrictions, and only those, when it is %s", async (_, lose) => {
+    const { open, paths } = home({ approvals: { rules: [deny, allow] }, builtins: { files: false } });
+    const config = await open();
+    lose(paths);
+    expect(await refreshed(config)).toMatchObject({
+      approvals: { rules: [deny] },
+      builtins: { files: false },
+    });
+    expect(config.problems).toMatchObject([{ file: paths.userConfig, severity: 'warning' }]);
+    await expect(config.edit('user', ['jobs', 'waitSeconds'], 1)).rejects.toThrow('write {} in it');
+    put(paths.userConfig, {});
+    expect([(await refreshed(config)).approvals.rules, config.problems]).toEqual([[], []]);
+  });
+
+  test('a deny rule that waits to be dropped outlasts the state folder', async () => {
+    const { open, paths, file } = home();
+    put(file, { approvals: { rules: [deny] } });
+    const config = await open();
+    rmSync(file);
+    rmSync(paths.home, { recursive: true });
+    expect((await refreshed(config)).approvals.rules).toEqual([deny]);
+  });
+});
+
 describe('a broken file', () => {
   test('leaves the last good config in force, also after a restart', async () => {
     const { open, paths } = home({ approvals: { rules: [deny, allow] } });

@@ -4,7 +4,8 @@ import { readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from '
 import { join } from 'node:path';
 import { workspacePaths } from '../../src/state/workspace-paths';
 import { History } from '../../src/records/history';
-import { readOrphanedCalls } from '../../src/records/journal/orphaned-calls';
+import { Heads } from '../../src/records/journal/heads';
+import { readInheritance } from '../../src/records/journal/recovery';
 import { writerOf } from '../../src/records/journal/segment-files';
 import { journalOf, verifyJournal } from '../../src/records/verification';
 import { collect, openJournal, writeCall } from '../fixtures/journal';
@@ -72,7 +73,7 @@ export const journal = {
     rmSync(join(paths.state, 'index'), { recursive: true, force: true });
 
     assert.equal((await verifyJournal(folder)).fault === undefined, !size && damaged.equals(whole));
-    await readOrphanedCalls(folder, writer);
+    await readInheritance(folder, new Heads(paths.state), [writer]);
     const history = new History({ paths });
     const read = (await collect(history.events())).map((event) => JSON.stringify(event));
     assert.ok(

@@ -155,12 +155,3 @@ test('pruning starts one byte past the room, and never takes the newest segment'
   expect(planPruning(segments, 29)).toEqual({ remove: ['a'], note: { before: 'b', kept: [] } });
   expect(planPruning(segments, 0).remove).toEqual(['a', 'b']);
 });
-
-test('recording goes on when the state of a running host is deleted', async () => {
-  const journal = openJournal(paths);
-  writeCall(journal, 'before');
-  rmSync(paths.state, { recursive: true });
-  let n = 0;
-  await expect.poll(() => (writeCall(journal, `after-${n++}`), storedEvents(paths))).not.toEqual([]);
-  await journal.close();
-});

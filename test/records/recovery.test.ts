@@ -83,8 +83,7 @@ test("a live writer's calls are left alone, and a dead one's are closed once", a
   expect(await recover()).toEqual([]);
 
   await host.kill();
-  const found = await Promise.all([recover(), recover(), recover()]);
-  expect(found.flat()).toEqual([
+  expect(await recover()).toEqual([
     { call_id: 'sent', dispatched: true, since: expect.any(Number), operation: 'operation-sent' },
     { call_id: 'waiting', dispatched: false, since: 7 },
   ]);
@@ -108,9 +107,13 @@ test('recovery reads only the last segment, however old the open call is', async
 });
 
 test.each([
-  ['after removing its claim', false],
-  ['before removing its claim', true],
-])('calls pass on, once, when the recovering host dies %s', async (_, claimRemains) => {
+  ["after removing the dead writer's marker", () => undefined],
+  ['before removing it', (dead) => dead],
+  [
+    'after renaming it to its own, as 0.1.0 did',
+    (dead, own) => own.split('.').with(1, dead.split('.')[1]).join('.'),
+  ],
+])('calls pass on, once, when the recovering host dies %s', async (_, markerLeft) => {
   const writers = join(paths.state, 'writers');
   const first = await writer();
   await first.tell('write', { ids: ['a', 'b'], open: true });
@@ -122,11 +125,12 @@ test.each([
   await second.tell('append', { events: callEvents('a').slice(4) });
   await second.tell('sync');
   await second.kill();
-  const claim = readdirSync(writers)[0].split('.').with(1, dead.split('.')[1]).join('.');
-  if (claimRemains) writeFileSync(join(writers, claim), '');
+  const marker = markerLeft(dead, readdirSync(writers)[0]);
+  if (marker) writeFileSync(join(writers, marker), '');
 
   expect(await recover()).toMatchObject([{ call_id: 'b', operation: 'operation-b' }]);
   expect((await lifecycleOf(paths, 'a')).filter((kind) => kind === 'finished')).toHaveLength(1);
+  expect(readdirSync(writers)).toEqual([]);
 });
 
 test.runIf(process.platform === 'linux')(

@@ -29,6 +29,8 @@ export class UnresolvedEffects {
   private readonly store: JsonFileStore<z.infer<typeof effectSchema>[]>;
   /** What could not be stored, as on a full disk. It blocks all the same. */
   private readonly unsaved = new Map<string, UnresolvedEffect[]>();
+  /** What was last read or stored. It is stored again if its file is lost with the state folder. */
+  private readonly known = new Map<string, UnresolvedEffect[]>();
 
   constructor(
     paths: WorkspacePaths,
@@ -38,9 +40,10 @@ export class UnresolvedEffects {
       join(paths.state, WORKSPACE_STORES.unresolvedEffects),
       z.array(effectSchema),
     );
-    journal.on('resumed', () =>
-      new Map(this.unsaved).forEach((unresolved, key) => this.save(key, unresolved)),
-    );
+    journal.on('resumed', () => {
+      for (const key of [...this.known.keys()]) this.readable(key);
+      new Map(this.unsaved).forEach((unresolved, key) => this.save(key, unresolved));
+    });
   }
 
   about({ key, wholeKey }: Operation): UnresolvedEffect[] {
@@ -48,7 +51,8 @@ export class UnresolvedEffects {
   }
 
   all(): UnresolvedEffect[] {
-    return [...new Set([...this.store.keys(), ...this.unsaved.keys()])].flatMap((key) => this.get(key));
+    const keys = new Set([...this.store.keys(), ...this.unsaved.keys(), ...this.known.keys()]);
+    return [...keys].flatMap((key) => this.get(key));
   }
 
   keep(doubt: UnresolvedEffect): void {
@@ -81,12 +85,17 @@ export class UnresolvedEffects {
     this.journal.flush();
     for (const doubt of this.all().filter((one) => one.callId === callId)) {
       if (happened) this.keep({ ...doubt, effect: 'answered' });
-      else this.lift(doubt);
+      // A running host takes a missing file for a lost one, so an empty list is left in its place.
+      else this.save(doubt.key, this.besides(doubt), { keepFile: true });
     }
   }
 
   private get(key: string): UnresolvedEffect[] {
-    return this.unsaved.get(key) ?? this.store.get(key)?.map((stored) => ({ ...stored, key })) ?? [];
+    const found = this.unsaved.get(key) ?? this.store.get(key)?.map((stored) => ({ ...stored, key }));
+    const known = this.known.get(key);
+    if (found) this.known.set(key, found);
+    else if (known) this.save(key, known);
+    return found ?? known ?? [];
   }
 
   /** A damaged file refuses a new call, but must not keep a dispatched one from ending. */
@@ -102,10 +111,12 @@ export class UnresolvedEffects {
     return this.readable(key).filter((other) => other.callId !== callId);
   }
 
-  private save(key: string, unresolved: UnresolvedEffect[]): void {
+  private save(key: string, unresolved: UnresolvedEffect[], { keepFile = false } = {}): void {
     const stored = unresolved.map(({ callId, sentAt, effect }) => ({ callId, sentAt, effect }));
+    if (stored.length > 0) this.known.set(key, unresolved);
+    else this.known.delete(key);
     try {
-      if (stored.length > 0) this.store.set(key, stored);
+      if (stored.length > 0 || keepFile) this.store.set(key, stored);
       else this.store.delete(key);
       this.unsaved.delete(key);
     } catch {

@@ -1,4 +1,5 @@
 import { homedir } from 'node:os';
+import { identityOf } from '../../state/file-identity';
 import type { HelperConfig } from '../../config/schema/helper';
 import { Connection } from './connection';
 import { expandedSettings, type HelperContext } from '../context';
@@ -26,6 +27,7 @@ interface Attempt {
   readonly openWire: OpenTransport;
   readonly probeFirst: boolean;
   readonly folders: readonly string[];
+  readonly isFolderReplaced?: () => boolean;
 }
 
 /** Starts or reaches a helper, and agrees on a revision. On failure, nothing is left running. */
@@ -47,10 +49,12 @@ async function connectStdio(
   const { processes, paths, config } = context.services;
   const { args, env, sweep, cwd = context.folder ?? homedir() } = settings;
   const stdio = { processes, output, maxBytes: () => config().limits.messageBytes };
+  const startedIn = identityOf(cwd);
   const plan: Attempt = {
     openWire: (events) => openStdio({ ...stdio, launch: { command, args, env, cwd, sweep } }, events),
     probeFirst: context.keeper.catalog.era !== 'legacy',
     folders: defaultRoots(args, cwd, paths.folders),
+    isFolderReplaced: () => identityOf(cwd) !== startedIn,
   };
   try {
     return await attempt(connecting, plan);
@@ -102,7 +106,7 @@ async function connectRemote(
 
 async function attempt(
   connecting: Connecting,
-  { openWire, probeFirst, folders }: Attempt,
+  { openWire, probeFirst, folders, isFolderReplaced }: Attempt,
 ): Promise<Connection> {
   const { context, output, signal, onNotification } = connecting;
   const { name, keeper, services } = context;
@@ -113,6 +117,7 @@ async function attempt(
     output,
     redactor,
     onNotification,
+    isFolderReplaced,
   });
   const half = (startSeconds * 1000) / 2;
   // Over HTTP an old server refuses the probe outright, so silence there only means that it is slow.

@@ -26,6 +26,7 @@ export interface ConnectionOptions {
   readonly redactor: Redactor;
   /** A notification that belongs to no request. */
   readonly onNotification: (method: string, params: Json) => void;
+  readonly isFolderReplaced?: () => boolean;
 }
 
 /** MCP with one run of a helper, the same to its users in either era. */
@@ -48,6 +49,11 @@ export class Connection {
 
   async negotiate(probeFirst: boolean, patienceMs: number): Promise<Handshake> {
     return (this.handshake = await negotiate(this.rpc, probeFirst, patienceMs));
+  }
+
+  /** Whether the folder that a local helper runs in was deleted or moved aside since it started. */
+  get isFolderReplaced(): boolean {
+    return this.options.isFolderReplaced?.() ?? false;
   }
 
   /** 2026-07-28 over HTTP repeats some arguments in headers. */

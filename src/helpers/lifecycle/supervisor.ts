@@ -50,6 +50,7 @@ export class Supervisor {
 
   /** Does `work` on the running helper. Only a request that never reached it is taken to the next run. */
   async use<Value>(signal: Signal, work: (run: Run) => Promise<Value>): Promise<Value> {
+    this.stopIfFolderReplaced();
     this.users++;
     clearTimeout(this.idleTimer);
     try {
@@ -123,6 +124,18 @@ export class Supervisor {
       this.note(`It has been idle for ${seconds} s.`);
       void this.stop();
     }, seconds * 1000).unref();
+  }
+
+  /** A process stays in the folder that it started in, so it would act on files that nobody sees. */
+  private stopIfFolderReplaced(): void {
+    if (this.state.kind !== 'running' || !this.state.run.connection.isFolderReplaced) return;
+    const cause = 'Its working folder was deleted or replaced.';
+    if (this.users > 0)
+      throw notSent(cause, {
+        fix: 'Send the call again once its running calls have ended. It restarts then.',
+      });
+    this.note(cause);
+    void this.stop();
   }
 
   private ensureRunning(): Promise<Run> {

@@ -151,7 +151,7 @@ export class CallIndex {
       this.outlines.set(segment, {
         size,
         reader,
-        alongside: writtenAlongside(reader, segments),
+        alongside: writtenAlongside(reader.header, segments),
       });
     }
     return this.outlines.get(segment);

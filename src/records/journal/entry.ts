@@ -11,7 +11,7 @@ export const MOST_ENTRIES = 100_000;
 const HASH_LENGTH = 64;
 const TAB = 0x09;
 
-export type SignedKind = 'checkpoint' | 'inherited' | 'pruned' | 'end';
+export type SignedKind = 'checkpoint' | 'inherited' | 'pruned' | 'replaced' | 'end';
 export type EntryKind = 'header' | 'calls' | SignedKind;
 
 export interface Entry {
@@ -68,8 +68,8 @@ export const headerSchema = z.object({
 });
 export type Header = z.infer<typeof headerSchema>;
 
-/** This writer took over the calls that a dead one left open. */
-export const inheritedSchema = z.object({ writer: z.string(), open: z.array(openCallSchema) });
+/** This writer took over the calls that dead ones left open. */
+export const inheritedSchema = z.object({ open: z.array(openCallSchema) });
 
 /** The segments that sort before `before` are gone, apart from those in `kept`. */
 export const prunedSchema = z.object({ before: z.string(), kept: z.array(z.string()) });

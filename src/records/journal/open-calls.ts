@@ -5,6 +5,10 @@ import type { CallNote, OpenCall } from './entry';
 export class OpenCalls {
   private readonly calls = new Map<string, OpenCall>();
 
+  get size(): number {
+    return this.calls.size;
+  }
+
   list(): OpenCall[] {
     return [...this.calls.values()];
   }

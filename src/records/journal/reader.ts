@@ -1,5 +1,6 @@
 import type { CallEvent } from '../events';
 import type { KeyPair } from '../keys/key-pair';
+import type { Header } from './entry';
 import { listSegments } from './segment-files';
 import { SegmentReader } from './segment-reader';
 
@@ -38,8 +39,7 @@ export class JournalReader {
 }
 
 /** The earlier segments that other hosts were still writing when this one began. */
-export function writtenAlongside({ header }: SegmentReader, segments: string[]): string[] {
-  const { segment, previous } = header;
+export function writtenAlongside({ segment, previous }: Header, segments: string[]): string[] {
   const unclosed = new Set(previous.filter(({ closed }) => !closed).map((head) => head.segment));
   // Two hosts that begin at the same moment take the same number, and may not have seen each other.
   const twins = `${segment.slice(0, segment.indexOf('-'))}-`;

@@ -105,7 +105,14 @@ export class SegmentReader {
   }
 }
 
-const OTHER_KINDS: ReadonlySet<string> = new Set(['header', 'checkpoint', 'inherited', 'pruned', 'end']);
+const OTHER_KINDS: ReadonlySet<string> = new Set([
+  'header',
+  'checkpoint',
+  'inherited',
+  'pruned',
+  'replaced',
+  'end',
+]);
 
 function seedOf({ seeds }: Header, keys: KeyPair[]): Buffer | 'locked' | 'damaged' {
   for (const pair of keys) {

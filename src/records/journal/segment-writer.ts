@@ -11,6 +11,7 @@ import {
   writeSync,
 } from 'node:fs';
 import { promisify } from 'node:util';
+import { statOrUndefined } from '../../state/file-identity';
 import { encryptor, Ratchet, sealSeed } from './cipher';
 import {
   type EntryKind,
@@ -47,6 +48,11 @@ export class SegmentWriter {
   private next: { seq: number; encrypt: (plain: string) => Buffer } | undefined;
   private syncs = 0;
   private phase: 'open' | 'ended' | 'closed' = 'open';
+  private readonly file: string;
+  private readonly inode: number;
+  /** In bytes, with the entries that have yet to reach the file. */
+  private length = 0;
+  /** The bytes that have reached the file. */
   size = 0;
 
   private constructor(
@@ -54,7 +60,10 @@ export class SegmentWriter {
     private readonly fd: number,
     private readonly ratchet: Ratchet,
     private readonly plan: SegmentPlan,
-  ) {}
+  ) {
+    this.file = segmentFile(plan.folder, name);
+    this.inode = fstatSync(fd).ino;
+  }
 
   /** At every step, a crash leaves the new segment and those before it each with a head or named in a header. */
   static begin(plan: SegmentPlan): SegmentWriter {
@@ -102,8 +111,14 @@ export class SegmentWriter {
     return { segment: this.name, seq: this.seq, hash: this.hash, closed: this.phase !== 'open' };
   }
 
-  get isDeleted(): boolean {
-    return fstatSync(this.fd).nlink === 0;
+  get recipients(): string[] {
+    return this.plan.recipients;
+  }
+
+  /** Whether its path still leads to the open file, and nobody else has written to that. */
+  isInPlace(): boolean {
+    const stats = statOrUndefined(this.file);
+    return stats?.ino === this.inode && stats.size === this.size;
   }
 
   /** Sets up the next entry's cipher, which is most of what a small entry costs. */
@@ -113,11 +128,13 @@ export class SegmentWriter {
     return this.next;
   }
 
-  addCalls(batches: Batch[]): void {
+  /** Returns the offset at which the entry ends. */
+  addCalls(batches: Batch[]): number {
     const notes = batches.map(({ note }) => note);
     const plain = batches.map(({ events }) => `[${events.join(',')}]`).join('\n');
     const body = this.prepare().encrypt(plain);
     this.add(notes[0]?.at ?? Date.now(), 'calls', JSON.stringify(notes), body.toString('base64'));
+    return this.length;
   }
 
   addSigned(kind: SignedKind, note: object = {}): void {
@@ -157,13 +174,13 @@ export class SegmentWriter {
 
   /** Signs the chain so far and, once that is on disk, moves the head up to it. */
   async checkpoint(): Promise<void> {
-    if (this.phase !== 'open') return;
+    if (!this.isOpenInPlace()) return;
     this.write();
     this.addSigned('checkpoint');
     this.write();
     const { position } = this;
     await this.sync();
-    if (this.phase === 'open') this.plan.heads.record(position, this.plan.signer.key, { fsync: false });
+    if (this.isOpenInPlace()) this.plan.heads.record(position, this.plan.signer.key, { fsync: false });
   }
 
   /** Can be tried again after a failure. */
@@ -181,6 +198,10 @@ export class SegmentWriter {
     if (this.syncs === 0) closeSync(this.fd);
   }
 
+  private isOpenInPlace(): boolean {
+    return this.phase === 'open' && this.isInPlace();
+  }
+
   private recordHead(position: Position, named: Position[]): void {
     try {
       this.plan.heads.record(position, this.plan.signer.key);
@@ -194,6 +215,7 @@ export class SegmentWriter {
     const { hash, line } = formatEntry(this.hash, ++this.seq, at, kind, clear, body);
     this.hash = hash;
     this.lines += line;
+    this.length += Buffer.byteLength(line);
   }
 }
 

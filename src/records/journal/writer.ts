@@ -1,63 +1,75 @@
-import { rmSync } from 'node:fs';
+import { randomBytes } from 'node:crypto';
+import { existsSync, rmSync } from 'node:fs';
+import { identityOf } from '../../state/file-identity';
 import type { WorkspacePaths } from '../../state/workspace-paths';
 import { privateKeyOf } from '../keys/key-pair';
 import { ReadingKeys } from '../keys/reading-keys';
-import { type WritingKeys, writingKeys } from '../keys/writing-keys';
+import { WritingKeys } from '../keys/writing-keys';
 import type { OpenCall } from './entry';
-import { Heads, type Signer } from './heads';
+import { Heads } from './heads';
 import { OpenCalls } from './open-calls';
-import type { Pending } from './pending';
+import type { Batch, Pending } from './pending';
 import { planPruning } from './pruning';
-import { lastEntries, type LastEntry, readOrphanedCalls } from './orphaned-calls';
+import { headsOfFolder, type Inheritance, readInheritance } from './recovery';
+import { type Copy, ReplayBuffer } from './replay-buffer';
 import { journalFolder, listSegments, segmentFile, sizeOf, writerOf } from './segment-files';
 import { SegmentWriter } from './segment-writer';
-import { type Claim, Writers } from './writers';
+import { WriterMarkers } from './writer-markers';
 
 /** This bounds what recovery reads, and what the sidebar must decrypt before its first rows. */
 const SEGMENT_BYTES = 2 * 1024 * 1024;
 
-/** What is still to be written about a dead writer. Its claim is held until then. */
-interface Takeover {
-  open: OpenCall[];
-  unpinned: LastEntry[];
-}
+const newWriterId = () => randomBytes(6).toString('hex');
 
-/** One run of a host in the journal: its series of segments, and the calls that it answers for. */
+/** One process's series of segments, and the open calls that it must end or leave to the next host. */
 export class Writer {
-  readonly open = new OpenCalls();
+  readonly keys: WritingKeys;
   private readonly folder: string;
   private readonly heads: Heads;
-  private readonly writers: Writers;
-  private readonly takeovers = new Map<string, Takeover>();
-  private stored: WritingKeys | undefined;
+  private readonly markers: WriterMarkers;
+  private readonly open = new OpenCalls();
+  private readonly replay = new ReplayBuffer();
+  /** Not yet on record. Until they are, the dead writers' markers stay. */
+  private readonly inheritances: Inheritance[] = [];
+  /** A writer that loses its segment goes on under a new id, and recovers the old one like a dead writer. */
+  private id = newWriterId();
+  private readonly formerIds: string[] = [];
+  /** The calls that were in flight at such a moment, which that recovery must leave alone. */
+  private readonly carriedOver = new Set<string>();
   private segment: SegmentWriter | undefined;
-  private mustRotate = false;
+  /** The key files on which the open segment depends. */
+  private keyFiles: string[] = [];
+  private folderIdentity: string | undefined;
+  /** What was lost, until a new segment has made up for it. */
+  private loss: 'segment' | 'folder' | undefined;
 
   constructor(
     private readonly paths: WorkspacePaths,
     private readonly limit: () => number,
+    private readonly onRepaired: () => void,
   ) {
+    this.keys = new WritingKeys(paths.home);
     this.folder = journalFolder(paths.state);
+    this.folderIdentity = identityOf(this.folder);
     this.heads = new Heads(paths.state);
-    this.writers = new Writers(paths.state);
+    this.markers = new WriterMarkers(paths.state);
   }
 
-  get keys(): WritingKeys {
-    return (this.stored ??= writingKeys(this.paths.home));
-  }
-
-  get hasTakeovers(): boolean {
-    return this.takeovers.size > 0;
+  /** Whether `write` has work to do even with no new event. */
+  get isBehind(): boolean {
+    return this.inheritances.length > 0 || (this.open.size > 0 && this.segment?.isInPlace() === false);
   }
 
   /** If it throws, nothing is lost: each event is still in `pending`, or waits in its segment. */
   write(pending: Pending): void {
+    if (this.segment?.isInPlace() === false) this.loseSegment(this.segment);
     this.segment?.write();
-    if (this.hasTakeovers) this.writeTakeovers(pending.since ?? Date.now());
-    if (pending.since === undefined) return;
-    const segment = this.writable(pending.since);
+    const at = pending.since ?? Date.now();
+    this.recordInheritances(at);
+    if (pending.length === 0 && !this.loss) return;
+    const segment = this.writableSegment(at);
     for (const batches of pending.take()) {
-      segment.addCalls(batches);
+      this.add(segment, batches);
       for (const { note } of batches) this.open.apply(note);
     }
     segment.write();
@@ -73,94 +85,119 @@ export class Writer {
   }
 
   async checkpoint(): Promise<void> {
-    // Writing to a deleted file succeeds, and records nothing.
-    if (this.segment?.isDeleted) this.mustRotate = true;
-    else await this.segment?.checkpoint();
+    await this.segment?.checkpoint();
   }
 
-  /** Takes over the open calls of dead writers. It needs no free space: the next `write` records it. */
+  /** Takes over the open calls of writers that are gone. It needs no free space: the next `write` records it. */
   async inherit(): Promise<OpenCall[]> {
-    const inherited: OpenCall[] = [];
-    for (const claim of this.writers.abandoned()) {
-      if (await this.wasInherited(claim)) this.writers.remove(claim);
-      else if (this.writers.takeOver(claim)) inherited.push(...(await this.inheritFrom(claim.writer)));
-    }
-    return inherited;
+    const known = this.inheritances.flatMap(({ writers }) => writers);
+    const gone = this.markers.abandoned().flatMap(({ writer }) => (known.includes(writer) ? [] : [writer]));
+    if (gone.length === 0) return [];
+    const inheritance = await readInheritance(this.folder, this.heads, gone);
+    const open = inheritance.open.filter(({ call_id }) => !this.carriedOver.has(call_id));
+    this.inheritances.push({ ...inheritance, open });
+    return [...open];
   }
 
   /** `complete` is false if some events could not be written. */
   close(complete: boolean): void {
-    const { self } = this.writers;
+    // Our segment may hold the ends of calls that a former id left open, so recovery must read both.
+    const awaitsRecovery = this.markers.all().some(({ writer }) => this.formerIds.includes(writer));
     let settled = false;
     try {
-      this.segment?.seal();
-      settled = complete && this.open.list().length === 0;
+      if (this.segment?.isInPlace() === false) this.segment.release();
+      else {
+        this.segment?.seal();
+        settled = complete && this.open.size === 0 && !awaitsRecovery;
+      }
     } catch {
       // The next host finds the segment as after a crash.
       this.segment?.release();
     }
     this.segment = undefined;
-    if (settled) this.writers.remove(this.writers.ours(self));
-    for (const { writer, holder } of this.writers.claims()) if (holder === self) this.writers.letGo(writer);
-  }
-
-  /** Its holder died between noting that it took the calls over and removing the claim. */
-  private async wasInherited({ writer, holder }: Claim): Promise<boolean> {
-    return holder !== writer && (await readOrphanedCalls(this.folder, holder)).inherited.includes(writer);
-  }
-
-  private async inheritFrom(writer: string): Promise<OpenCall[]> {
-    const { open } = await readOrphanedCalls(this.folder, writer);
-    const unpinned = await lastEntries(this.folder, this.heads, writer);
-    this.takeovers.set(writer, { open: [...open], unpinned });
-    return open;
+    if (settled) this.markers.remove(this.id);
+    else this.markers.abandon(this.id);
   }
 
   /** Makes inherited calls our own on disk, so that they pass on again if we die. It can be tried again. */
-  private writeTakeovers(at: number): void {
-    for (const [writer, takeover] of this.takeovers) {
-      for (const { position, signer } of takeover.unpinned) {
-        if (signer === this.keys.signing.public) this.heads.record(position, this.signer().key);
+  private recordInheritances(at: number): void {
+    for (const { writers, open, ends } of [...this.inheritances]) {
+      for (const { position, signer } of ends) {
+        if (signer === this.keys.get().signing.public) this.heads.record(position, this.signer().key);
       }
-      takeover.unpinned = [];
-      if (takeover.open.length > 0) {
-        this.writable(at).addSigned('inherited', { writer, open: takeover.open });
-        this.open.add(takeover.open);
-        takeover.open = [];
+      ends.length = 0;
+      if (open.length > 0) {
+        this.writableSegment(at).addSigned('inherited', { writers, open });
+        this.open.add(open.splice(0));
       }
       this.segment?.writeDurably();
-      this.writers.remove(this.writers.ours(writer));
-      this.takeovers.delete(writer);
+      for (const writer of writers) this.markers.remove(writer);
+      this.inheritances.shift();
     }
   }
 
-  private writable(at: number): SegmentWriter {
+  /** The segment's file was deleted, moved or replaced. Writing to it would succeed, and record nothing. */
+  private loseSegment(segment: SegmentWriter): void {
+    this.loss ??= 'segment';
+    // Before the file is closed, which frees the folder's identity for reuse.
+    this.checkFolder();
+    segment.release();
+    this.segment = undefined;
+    for (const { call_id } of this.open.list()) this.carriedOver.add(call_id);
+    this.formerIds.push(this.id);
+    this.id = newWriterId();
+    for (const id of this.formerIds) this.markers.abandon(id);
+  }
+
+  private checkFolder(): void {
+    if (this.folderIdentity && identityOf(this.folder) !== this.folderIdentity) this.loss = 'folder';
+  }
+
+  private writableSegment(at: number): SegmentWriter {
     const segmentBytes = Math.min(SEGMENT_BYTES, this.limit() / 8);
     if (this.segment) {
       const { size, position } = this.segment;
-      if (size < segmentBytes && !this.mustRotate && !position.closed) return this.segment;
+      if (size < segmentBytes && !position.closed && this.keyFiles.every(existsSync)) return this.segment;
       this.segment.seal();
       this.segment = undefined;
     }
-    this.writers.enter();
-    this.segment = SegmentWriter.begin({
-      folder: this.folder,
-      heads: this.heads,
-      writer: this.writers.self,
-      signer: this.signer(),
-      recipients: new ReadingKeys(this.paths.home).recipients(),
-      open: this.open.list(),
-      at,
-    });
-    this.mustRotate = false;
-    this.prune(this.segment, this.limit() - segmentBytes);
-    return this.segment;
+    const mayHaveLostCalls = this.loss !== undefined || !this.keyFiles.every(existsSync);
+    const segment = (this.segment = this.beginSegment(at));
+    const isReadable = ({ segment: name, end, recipients }: Copy) =>
+      sizeOf(this.folder, name) >= end && recipients.some((key) => segment.recipients.includes(key));
+    if (this.loss === 'folder') segment.addSigned('replaced');
+    if (mayHaveLostCalls) for (const batch of this.replay.lost(isReadable)) this.add(segment, [batch]);
+    if (this.loss) this.onRepaired();
+    this.loss = undefined;
+    this.prune(segment, this.limit() - segmentBytes);
+    return segment;
+  }
+
+  private beginSegment(at: number): SegmentWriter {
+    const { folder, heads } = this;
+    const readingKeys = new ReadingKeys(this.paths.home);
+    const recipients = readingKeys.recipients();
+    const keyFiles = [this.keys.restore(), ...recipients.map((key) => readingKeys.publicFile(key))];
+    const signer = this.signer();
+    this.checkFolder();
+    if (this.loss === 'folder') heads.replaceAll(headsOfFolder(folder), signer.key);
+    this.markers.create(this.id);
+    const open = this.open.list();
+    const segment = SegmentWriter.begin({ folder, heads, writer: this.id, signer, recipients, open, at });
+    this.folderIdentity = identityOf(folder);
+    this.keyFiles = keyFiles;
+    return segment;
+  }
+
+  private add(segment: SegmentWriter, batches: Batch[]): void {
+    const copy = { segment: segment.name, end: segment.addCalls(batches), recipients: segment.recipients };
+    for (const batch of batches) this.replay.add(batch, copy);
   }
 
   private prune(segment: SegmentWriter, room: number): void {
     const names = listSegments(this.folder);
     const lastOf = new Map(names.map((name) => [writerOf(name), name]));
-    const needed = new Set(this.writers.claims().map(({ writer }) => lastOf.get(writer)));
+    const needed = new Set(this.markers.all().map(({ writer }) => lastOf.get(writer)));
     const uses = names.map((name) => ({ name, bytes: sizeOf(this.folder, name), needed: needed.has(name) }));
     const plan = planPruning(uses, room);
     if (!plan) return;
@@ -169,8 +206,8 @@ export class Writer {
     for (const name of plan.remove) rmSync(segmentFile(this.folder, name), { force: true });
   }
 
-  private signer(): Signer {
-    const { signing } = this.keys;
+  private signer() {
+    const { signing } = this.keys.get();
     return { key: privateKeyOf('Ed25519', signing), public: signing.public };
   }
 }

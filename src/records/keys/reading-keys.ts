@@ -34,7 +34,11 @@ export class ReadingKeys {
     return pairs.map((pair) => pair.public);
   }
 
-  /** The whole keys that can be had here. */
+  publicFile(publicHalf: string): string {
+    return this.publicHalves.file(keyId(publicHalf));
+  }
+
+  /** The key pairs whose private half this process can reach. */
   async available(): Promise<KeyPair[]> {
     return distinct([...valuesOf(this.files), ...(await this.inVault())]);
   }

@@ -1,5 +1,5 @@
 import { randomBytes, randomUUID } from 'node:crypto';
-import { linkSync } from 'node:fs';
+import { existsSync, linkSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
 import { JsonFileStore } from '../../state/json-file-store';
@@ -8,29 +8,53 @@ import { HOME_STORES } from '../../state/stores';
 
 const schema = z.object({ signing: keyPairSchema, operations: z.base64url() });
 
-/** What a writer holds. None of it can read the journal. */
-export type WritingKeys = z.infer<typeof schema>;
+type Keys = z.infer<typeof schema>;
 
 const NAME = 'writing';
 
-/** Makes them on first use. Hosts that start together all end up with the same ones. */
-export function writingKeys(home: string): WritingKeys {
-  const store = new JsonFileStore(join(home, HOME_STORES.writingKeys), schema);
-  const stored = store.get(NAME);
-  if (stored) return stored;
+/** The keys that sign the journal and hash operations. Neither can read the journal. */
+export class WritingKeys {
+  private readonly store: JsonFileStore<Keys>;
+  private keys: Keys | undefined;
 
-  const draft = randomUUID();
-  const fresh = { signing: newKeyPair('Ed25519'), operations: randomBytes(32).toString('base64url') };
-  store.set(draft, fresh);
-  try {
-    // Unlike a rename, a link never replaces what another host stored first.
-    linkSync(store.file(draft), store.file(NAME));
-    return fresh;
-  } catch (error) {
-    const theirs = store.get(NAME);
-    if (!theirs) throw error;
-    return theirs;
-  } finally {
-    store.delete(draft);
+  constructor(home: string) {
+    this.store = new JsonFileStore(join(home, HOME_STORES.writingKeys), schema);
+  }
+
+  /** Makes them on first use. After that they stay the same in this process, whatever happens to their file. */
+  get(): Keys {
+    return (this.keys ??=
+      this.store.get(NAME) ??
+      this.storeOnce({ signing: newKeyPair('Ed25519'), operations: randomBytes(32).toString('base64url') }));
+  }
+
+  /** Reads them now if they exist, so that they outlast a deletion of the state folder. */
+  preload(): void {
+    this.keys ??= this.store.getIfReadable(NAME);
+  }
+
+  /** Stores them again if their file is gone. Returns its path. */
+  restore(): string {
+    const [keys, file] = [this.get(), this.store.file(NAME)];
+    if (!existsSync(file)) this.storeOnce(keys);
+    return file;
+  }
+
+  /** Returns the keys that are stored, which are another process's if it was first. */
+  private storeOnce(keys: Keys): Keys {
+    const { store } = this;
+    const draft = randomUUID();
+    store.set(draft, keys);
+    try {
+      // Unlike a rename, a link never replaces a file.
+      linkSync(store.file(draft), store.file(NAME));
+      return keys;
+    } catch (error) {
+      const theirs = store.get(NAME);
+      if (!theirs) throw error;
+      return theirs;
+    } finally {
+      store.delete(draft);
+    }
   }
 }

@@ -1,0 +1,66 @@
+import { existsSync, mkdirSync, renameSync, rmSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { workspaceConfigFile } from '../../src/state/workspace-paths';
+import { put } from '../config/home';
+import { gate } from '../fixtures/gate';
+import { scripted } from '../fixtures/helpers/scripted';
+import { ALLOW_ALL, serve, textOf } from '../fixtures/served-host';
+import { scratch } from '../fixtures/workspace';
+
+const denying = (command) => ({ approvals: { rules: [{ tool: 'shell', command, decision: 'deny' }] } });
+
+test('the next call after a re-clone meets the new rules, and helpers move to the new folder', async () => {
+  const host = await serve({ ...ALLOW_ALL, mcpServers: { h: scripted() } });
+  onTestFinished(() => host.stop());
+  const agent = await host.agent();
+  await agent.call('h__about');
+
+  renameSync(host.folder, `${host.folder}.old`);
+  put(workspaceConfigFile(host.folder), denying('touch *'));
+  expect(textOf(await agent.call('shell', { command: 'touch acted' }))).toMatch(/denied|deny/i);
+  await agent.call('h__append', { file: 'relative' });
+  expect(['acted', 'relative'].map((name) => existsSync(join(host.folder, name)))).toEqual([false, true]);
+
+  rmSync(host.folder, { recursive: true });
+  mkdirSync(join(host.root, 'other'));
+  symlinkSync(join(host.root, 'other'), host.folder);
+  expect(textOf(await agent.call('shell', { command: 'true' }))).toMatch(/^Not run.*another workspace/);
+});
+
+test('with the state folder deleted, rules and blocks hold, and every call has a record', async () => {
+  const outside = scratch();
+  onTestFinished(() => outside.remove());
+  const named = put(join(outside.root, 'named.json'), ALLOW_ALL);
+  const host = await serve(
+    { ...denying('touch *'), mcpServers: { h: scripted() } },
+    { args: ['--config', named] },
+  );
+  onTestFinished(() => host.stop());
+  const [agent, lost, build] = [await host.agent(), gate(host), gate(host)];
+  const { pid } = JSON.parse(textOf(await agent.call('h__about')));
+  const [losing, building] = [
+    agent.call('h__append', lost.append),
+    agent.call('shell', { command: build.command }),
+  ];
+  await expect.poll(() => [lost.runs(), build.runs()]).toEqual([1, 1]);
+  process.kill(pid, 'SIGKILL');
+  await losing;
+
+  rmSync(host.home, { recursive: true, maxRetries: 5 });
+  expect(textOf(await agent.call('shell', { command: 'touch acted' }))).toMatch(/denied|deny/i);
+  expect(textOf(await agent.call('shell', { command: 'echo next' }))).toContain('next');
+  host.writeConfig({ mcpServers: { h: scripted() } });
+  expect(textOf(await agent.call('h__append', lost.append))).toMatch(/^Not run.*may have happened/);
+  build.open();
+  await building;
+
+  expect((await host.records()).map(({ name, state, outcome }) => [name, state, outcome])).toEqual([
+    ['shell', 'finished', 'success'],
+    ['shell', 'cancelled', null],
+    ['shell', 'finished', 'success'],
+    ['h__append', 'cancelled', null],
+  ]);
+  expect((await host.cli(['verify'])).status).toBe(0);
+  expect([lost.runs(), existsSync(join(host.folder, 'acted'))]).toEqual([1, false]);
+});
