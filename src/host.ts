@@ -25,7 +25,7 @@ import { FileTools } from './tools/files/tools';
 import { jobTools } from './tools/job-tools';
 import { NO_AGENT, type Session } from './contracts/session';
 import { shellTool } from './tools/shell/tool';
-import type { Arguments, Tool } from './contracts/tool';
+import type { Arguments } from './contracts/tool';
 import { Workdirs } from './tools/workdirs';
 
 /** What a host needs from outside. The editor and the command line each supply it. */
@@ -50,6 +50,7 @@ export class Host {
   readonly processes: Processes;
   readonly logs: JobLogs;
   readonly helpers: Helpers;
+  readonly files: FileTools;
   readonly approvals: Approvals;
   readonly calls: Calls;
   readonly catalog: Catalog;
@@ -58,8 +59,6 @@ export class Host {
   private readonly telemetry: Telemetry;
   /** The user's own session, for the calls that they make by hand. */
   private readonly byHand: Session;
-  private readonly makeFiles: () => FileTools;
-  private madeFiles: FileTools | undefined;
   private closed: Promise<void> | undefined;
 
   /** Resolves once the host has recovered from any crash. It listens only after `gateway.listen()`. */
@@ -100,7 +99,7 @@ export class Host {
     const parts = { ...base, processes, logs, workdirs };
 
     const helpers = new Helpers({ ...parts, folderOf: (helper) => config.folderOf(helper) });
-    this.makeFiles = () => new FileTools({ ...parts, isUnsaved, configFiles: () => config.files });
+    this.files = new FileTools({ ...parts, isUnsaved, configFiles: () => config.files });
     const approvals = new Approvals({
       ...parts,
       isOffered: ({ tool, session }) =>
@@ -117,12 +116,11 @@ export class Host {
         config.current.jobs.waitSeconds,
         foregroundSeconds(config.current, this.catalog.find(name)?.helper),
       );
-    const makeBuiltins = () => [
+    const builtins = [
       shellTool(parts),
       ...jobTools({ ...parts, jobs: calls.jobs, waitSeconds }),
       ...this.files.tools,
     ];
-    let builtins: Tool[] | undefined;
 
     this.paths = paths;
     this.redactor = redactor;
@@ -131,13 +129,7 @@ export class Host {
     this.helpers = helpers;
     this.approvals = approvals;
     this.calls = calls;
-    this.catalog = new Catalog({
-      ...parts,
-      helpers,
-      get builtins() {
-        return (builtins ??= makeBuiltins());
-      },
-    });
+    this.catalog = new Catalog({ ...parts, helpers, builtins });
     this.profiles = new AgentProfiles(paths);
     this.telemetry = new Telemetry(journal, secrets);
     this.gateway = new Gateway({
@@ -170,11 +162,6 @@ export class Host {
       void this.gateway.reconfigure();
       void this.telemetry.follow(config.current);
     });
-  }
-
-  /** Like the other built-in tools, they are made when first needed, which a start does not wait for. */
-  get files(): FileTools {
-    return (this.madeFiles ??= this.makeFiles());
   }
 
   /** A call by the user. It goes through approval like any other. */
@@ -228,7 +215,7 @@ export class Host {
     await this.calls.close(mode);
     await new Promise(setImmediate);
     this.approvals.close();
-    await Promise.allSettled([this.gateway.close(), this.helpers.close(), this.madeFiles?.close()]);
+    await Promise.allSettled([this.gateway.close(), this.helpers.close(), this.files.close()]);
     await Promise.allSettled([this.processes.close(mode), this.telemetry.close()]);
     await this.journal.close();
   }

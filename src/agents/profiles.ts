@@ -1,7 +1,7 @@
 import { randomBytes, timingSafeEqual } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import * as z from 'zod/mini';
+import * as z from 'zod';
 import type { WorkspacePaths } from '../state/workspace-paths';
 import type { BuiltinGroup } from '../config/schema/config';
 import { JsonFileStore } from '../state/json-file-store';
@@ -26,7 +26,7 @@ export interface ProfileChoices {
 const storedSchema = z.object({
   label: z.string(),
   token: z.string(),
-  asksItself: z.optional(z.boolean()),
+  asksItself: z.boolean().optional(),
   builtins: z.object({ shell: z.boolean(), jobs: z.boolean(), files: z.boolean() }),
 });
 

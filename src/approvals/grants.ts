@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import * as z from 'zod/mini';
+import * as z from 'zod';
 import type { WorkspacePaths } from '../state/workspace-paths';
 import { JsonFileStore } from '../state/json-file-store';
 import { describePrefix } from './command-prefix';
@@ -14,20 +14,18 @@ export const SESSION_GRANT_MS = 7 * 86_400_000;
 /** File times are coarse: a folder that changed this recently may change again with the same time. */
 const SETTLE_MS = 2000;
 
-const grantSchema = z.lazy(() =>
-  z.object({
-    tool: z.string(),
-    /** Absent for the whole workspace. */
-    session: z.optional(z.object({ id: z.string(), agent: z.string() })),
-    /** A shell grant has either a prefix or one whole command line. */
-    prefix: z.optional(z.object({ words: z.array(z.string()).check(z.minLength(1)), open: z.boolean() })),
-    line: z.optional(z.object({ command: z.string(), folder: z.string() })),
-    pin: z.optional(z.string()),
-    /** Its tool changed. It allows nothing, and is kept to show what changed. */
-    lapsed: z.optional(z.boolean()),
-    grantedAt: z.number(),
-  }),
-);
+const grantSchema = z.object({
+  tool: z.string(),
+  /** Absent for the whole workspace. */
+  session: z.object({ id: z.string(), agent: z.string() }).optional(),
+  /** A shell grant has either a prefix or one whole command line. */
+  prefix: z.object({ words: z.array(z.string()).min(1), open: z.boolean() }).optional(),
+  line: z.object({ command: z.string(), folder: z.string() }).optional(),
+  pin: z.string().optional(),
+  /** Its tool changed. It allows nothing, and is kept to show what changed. */
+  lapsed: z.boolean().optional(),
+  grantedAt: z.number(),
+});
 
 type StoredGrant = z.infer<typeof grantSchema>;
 export type Coverage = Pick<StoredGrant, 'tool' | 'prefix' | 'line'>;

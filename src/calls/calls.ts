@@ -54,7 +54,9 @@ export class Calls {
   readonly jobs: Jobs;
   private readonly unresolved: UnresolvedEffects;
   private readonly claims: Claims;
-  private madeSteps: { operations: Operations; admission: Admission; execution: Execution } | undefined;
+  private readonly operations: Operations;
+  private readonly admission: Admission;
+  private readonly execution: Execution;
   private readonly inFlight = new InFlight<string, ActiveCall>();
   private readonly watched = new WeakSet<AbortSignal>();
   private readonly closing = new AbortController();
@@ -64,19 +66,14 @@ export class Calls {
     this.jobs = new Jobs(parts);
     this.unresolved = new UnresolvedEffects(parts.paths, parts.journal);
     this.claims = new Claims(parts.paths);
-  }
-
-  /** Made for the first call, so that a start loads none of their code. */
-  private get steps() {
-    if (this.madeSteps) return this.madeSteps;
-    const { parts, jobs, unresolved, claims } = this;
+    const { jobs, unresolved, claims } = this;
     const operations = new Operations({ ...parts, claims, jobs });
     const verifierContext = (callId: string, { session }: CallRequest) =>
       this.verifierContext(callId, session);
-    const admission = new Admission({ ...parts, jobs, unresolved, verifierContext, operations });
+    this.operations = operations;
+    this.admission = new Admission({ ...parts, jobs, unresolved, verifierContext, operations });
     const promote = (call: Call) => this.promote(call);
-    const execution = new Execution({ ...parts, jobs, unresolved, verifierContext, promote });
-    return (this.madeSteps = { operations, admission, execution });
+    this.execution = new Execution({ ...parts, jobs, unresolved, verifierContext, promote });
   }
 
   /** Resolves with the result, or with the job that the call has become. It never rejects. */
@@ -105,9 +102,9 @@ export class Calls {
     const { jobs, unresolved, claims } = this;
     return (this.recovering ??= recover({ ...this.parts, jobs, unresolved, claims }, (call, flight) => {
       this.enlist({ call, request: flight.request });
-      void this.steps.execution.follow(call, flight);
+      void this.execution.follow(call, flight);
       jobs.track(call);
-      if (flight.operationKey) this.steps.operations.adopt(flight.operationKey, call);
+      if (flight.operationKey) this.operations.adopt(flight.operationKey, call);
     }).finally(() => (this.recovering = undefined)));
   }
 
@@ -207,9 +204,9 @@ export class Calls {
       // A private host may have gone since this one started, and left the very job that is meant.
       const concernsJobs = request.tool?.group === 'shell' || request.tool?.group === 'jobs';
       if (concernsJobs && (this.recovering ?? this.claims.abandoned().length > 0)) await this.recover();
-      const admitted = await this.steps.admission.admit(call, request);
+      const admitted = await this.admission.admit(call, request);
       if (!admitted) return;
-      flight = await this.steps.execution.prepare(call, request, admitted);
+      flight = await this.execution.prepare(call, request, admitted);
     } catch (fault) {
       const { message } = fault as Error;
       const unexpected = `Callkeeper refused this call, and nothing ran: ${message}\nTell the user; try again once that is fixed.`;
@@ -222,7 +219,7 @@ export class Calls {
         { result: errorResult(redactor.known(text)) },
       );
     }
-    await this.steps.execution.follow(call, flight);
+    await this.execution.follow(call, flight);
   }
 
   private refuseExcess(request: CallRequest): void {
@@ -247,7 +244,7 @@ export class Calls {
     const flight = this.inFlight.get(call.id);
     if (!flight || call.promoted || call.stage === 'ended' || !canBecomeJob(flight.request)) return;
     const job = this.jobs.promote(call);
-    this.steps.operations.publish(call);
+    this.operations.publish(call);
     flight.release?.(job);
   }
 

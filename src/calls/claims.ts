@@ -1,6 +1,6 @@
 import { linkSync } from 'node:fs';
 import { join } from 'node:path';
-import * as z from 'zod/mini';
+import * as z from 'zod';
 import type { WorkspacePaths } from '../state/workspace-paths';
 import { JsonFileStore } from '../state/json-file-store';
 import { identify, isRunning } from '../processes/process-table';
@@ -13,7 +13,7 @@ const claimSchema = z.object({
   job: jobSchema,
   host: z.object({ pid: z.number(), started: z.number() }),
   /** A command in the foreground is in no other store of ours when its host crashes. */
-  handover: z.optional(handoverSchema),
+  handover: handoverSchema.optional(),
 });
 
 type Claim = z.infer<typeof claimSchema>;

@@ -1,4 +1,4 @@
-import * as z from 'zod/mini';
+import * as z from 'zod';
 import type { Config } from '../config/schema/config';
 import { verifySchema, type Verifier } from '../config/schema/verify';
 import type { Evidence, ReplyEvidence } from '../health/evidence';
@@ -18,9 +18,9 @@ import { fillCommand } from './verifier-command';
 import { digestOf } from '../json/digest';
 import { tryParseJson } from '../json/values';
 
-export const planSchema = z.extend(z.omit(verifySchema, { tool: true }), {
+export const planSchema = verifySchema.omit({ tool: true }).extend({
   /** The file that a shell call expects, and its stamp before the call. */
-  expect: z.optional(z.object({ path: z.string(), staleStamp: z.string() })),
+  expect: z.object({ path: z.string(), staleStamp: z.string() }).optional(),
 });
 
 /** How a call will be checked. It is fixed before dispatch, so that no result can choose its own test. */

@@ -1,3 +1,4 @@
+#!/usr/bin/env node
 import { connect } from './connect/connect';
 import { connectOptions } from './connect/options';
 

@@ -1,5 +1,5 @@
 import { closest, distance } from 'fastest-levenshtein';
-import * as z from 'zod/mini';
+import * as z from 'zod';
 import { isTable, type KeyPath } from './jsonc';
 
 export interface KeyFault {
@@ -18,25 +18,20 @@ export function keepKnownKeys(
   const descend = (inner: z.core.$ZodType, item: unknown, key: string | number) =>
     keepKnownKeys(inner, item, report, [...path, key]);
 
-  if (
-    schema instanceof z.ZodMiniOptional ||
-    schema instanceof z.ZodMiniDefault ||
-    schema instanceof z.ZodMiniPrefault
-  ) {
+  if (schema instanceof z.ZodOptional || schema instanceof z.ZodDefault || schema instanceof z.ZodPrefault) {
     return keepKnownKeys(schema.def.innerType, value, report, path);
   }
-  if (schema instanceof z.ZodMiniLazy) return keepKnownKeys(schema.def.getter(), value, report, path);
-  if (schema instanceof z.ZodMiniArray && Array.isArray(value)) {
+  if (schema instanceof z.ZodArray && Array.isArray(value)) {
     return value.map((item, index) => descend(schema.def.element, item, index));
   }
   if (!isTable(value)) return value;
   const entries = Object.entries(value);
-  if (schema instanceof z.ZodMiniRecord) {
+  if (schema instanceof z.ZodRecord) {
     return Object.fromEntries(entries.map(([key, item]) => [key, descend(schema.def.valueType, item, key)]));
   }
-  if (schema instanceof z.ZodMiniUnion) {
+  if (schema instanceof z.ZodUnion) {
     // Each kind of object in a union is named by its first key.
-    const kinds = schema.def.options.filter((option) => option instanceof z.ZodMiniObject);
+    const kinds = schema.def.options.filter((option) => option instanceof z.ZodObject);
     const names = kinds.map((kind) => Object.keys(kind.shape)[0] ?? '');
     const kind = kinds[names.findIndex((name) => name in value)];
     if (kind) return keepKnownKeys(kind, value, report, path);
@@ -44,10 +39,10 @@ export function keepKnownKeys(
       report({ path, severity: 'error', message: `This needs one of the keys ${names.join(', ')}.` });
     }
   }
-  if (!(schema instanceof z.ZodMiniObject)) return value;
+  if (!(schema instanceof z.ZodObject)) return value;
 
-  const shape = schema.shape as Record<string, z.ZodMiniType>;
-  const severity = schema.def.catchall instanceof z.ZodMiniNever ? 'error' : 'warning';
+  const shape = schema.shape as Record<string, z.ZodType>;
+  const severity = schema.def.catchall instanceof z.ZodNever ? 'error' : 'warning';
   return Object.fromEntries(
     entries.flatMap(([key, item]) => {
       const inner = Object.hasOwn(shape, key) ? shape[key] : undefined;

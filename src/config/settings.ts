@@ -1,4 +1,4 @@
-import type * as z from 'zod/mini';
+import type * as z from 'zod';
 import { deadPatterns } from './dead-patterns';
 import { isTable, parseJsonc, tableAt, valueAt, type KeyPath, type Table } from './jsonc';
 import { keepKnownKeys, type KeyFault } from './known-keys';

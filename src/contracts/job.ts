@@ -1,4 +1,4 @@
-import * as z from 'zod/mini';
+import * as z from 'zod';
 import type { Outcome } from '../records/events';
 
 const outcomes: [Outcome, ...Outcome[]] = [
@@ -10,28 +10,26 @@ const outcomes: [Outcome, ...Outcome[]] = [
   'unknown',
 ];
 
-export const jobSchema = z.lazy(() =>
-  z.object({
-    /** Its call's id. */
-    id: z.string(),
-    uri: z.string(),
-    /** The command or tool: short, on one line, with secrets masked. It is the agent's text. */
-    label: z.string(),
-    /** The tool, as agents name it. */
-    name: z.string(),
-    agent: z.string(),
-    sessionId: z.string(),
-    startedAt: z.number(),
-    status: z.enum(['awaiting_approval', 'running', 'ended']),
-    endedAt: z.optional(z.number()),
-    /** Absent from an ended job that was never dispatched. */
-    outcome: z.optional(z.enum(outcomes)),
-    exitStatus: z.optional(z.number()),
-    progress: z.optional(
-      z.object({ progress: z.number(), total: z.optional(z.number()), message: z.optional(z.string()) }),
-    ),
-  }),
-);
+export const jobSchema = z.object({
+  /** Its call's id. */
+  id: z.string(),
+  uri: z.string(),
+  /** The command or tool: short, on one line, with secrets masked. It is the agent's text. */
+  label: z.string(),
+  /** The tool, as agents name it. */
+  name: z.string(),
+  agent: z.string(),
+  sessionId: z.string(),
+  startedAt: z.number(),
+  status: z.enum(['awaiting_approval', 'running', 'ended']),
+  endedAt: z.number().optional(),
+  /** Absent from an ended job that was never dispatched. */
+  outcome: z.enum(outcomes).optional(),
+  exitStatus: z.number().optional(),
+  progress: z
+    .object({ progress: z.number(), total: z.number().optional(), message: z.string().optional() })
+    .optional(),
+});
 
 /** A call that outlived its foreground window, as it stands now. */
 export type Job = z.infer<typeof jobSchema>;

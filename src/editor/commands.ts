@@ -13,7 +13,11 @@ import { anyJob, cancelJob, showJobs } from './jobs/job-commands';
 import type { JobOutput } from './jobs/job-output';
 import { reportingFailure } from './notices';
 import type { Previews } from './previews';
+import { exportHistory, showVerification } from './records/journal-commands';
+import { moveReadingKey, unlockFromBackup } from './records/key-commands';
+import { configureAgent, connectAgent, disconnectAgent } from './setup/connect-agent';
 import { openWalkthrough, tryApproval, tryJob } from './setup/first-steps';
+import { importHelpers } from './setup/import-helpers';
 
 interface Parts {
   context: vscode.ExtensionContext;
@@ -25,12 +29,6 @@ interface Parts {
   jobOutput: JobOutput;
   previews: Previews;
 }
-
-// Seldom used, and too heavy to load at activation.
-const importing = () => import('./setup/import-helpers');
-const connecting = () => import('./setup/connect-agent');
-const journal = () => import('./records/journal-commands');
-const keys = () => import('./records/key-commands');
 
 /** Each is `callkeeper.<name>`. The sidebar has its own, and `restartHost` must outlive a host. */
 function commandsOf(parts: Parts): Record<string, (subject: Subject) => unknown> {
@@ -66,15 +64,15 @@ function commandsOf(parts: Parts): Record<string, (subject: Subject) => unknown>
     setSecret: (subject) => setSecret(secrets, idOf(subject)),
     deleteSecret: () => deleteSecret(secrets),
 
-    importHelpers: async () => (await importing()).importHelpers(host, previews, context),
-    connectAgent: async () => (await connecting()).connectAgent(host, previews),
-    disconnectAgent: async () => (await connecting()).disconnectAgent(host, previews),
-    configureAgent: async () => (await connecting()).configureAgent(host, previews),
+    importHelpers: () => importHelpers(host, previews, context),
+    connectAgent: () => connectAgent(host, previews),
+    disconnectAgent: () => disconnectAgent(host, previews),
+    configureAgent: () => configureAgent(host, previews),
 
-    verifyJournal: async () => (await journal()).showVerification(host),
-    exportRecords: async () => (await journal()).exportHistory(host, history),
-    moveReadingKey: async () => (await keys()).moveReadingKey(history),
-    unlockHistory: async () => (await keys()).unlockFromBackup(history),
+    verifyJournal: () => showVerification(host),
+    exportRecords: () => exportHistory(host, history),
+    moveReadingKey: () => moveReadingKey(history),
+    unlockHistory: () => unlockFromBackup(history),
 
     openWalkthrough: () => openWalkthrough(context),
     tryApproval: () => tryApproval(host),

@@ -47,8 +47,7 @@ export async function openWorkbench(context: vscode.ExtensionContext): Promise<W
     paths,
     runtime,
     asker: { reachable: () => true, show: (question) => asked.fire(question) },
-    // Called through, so that their code is loaded only when a helper first asks.
-    prompts: { elicit: (...question) => elicit(...question), openUrl: (url) => openUrl(url) },
+    prompts: { elicit, openUrl },
     output: (helper) => outputs.of(helper),
     secrets: secretPorts(context.secrets),
     ripgrep,

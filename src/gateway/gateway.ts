@@ -1,6 +1,6 @@
 import { EventEmitter } from 'node:events';
 import type { Duplex } from 'node:stream';
-import * as z from 'zod/mini';
+import * as z from 'zod';
 import type { Session } from '../contracts/session';
 import { FileWatch } from '../state/file-watch';
 import type { Hello } from './socket/hello';
@@ -17,18 +17,16 @@ interface GatewayOptions extends HostParts {
   readonly onSessionEnd: (session: Session) => void;
 }
 
-const helloSchema: z.ZodMiniType<Hello> = z.lazy(() =>
-  z.union([
-    z.object({ kind: z.literal('status') }),
-    z.object({
-      kind: z.literal('agent'),
-      secret: z.string().check(z.minLength(1)),
-      folder: z.string(),
-      helper: z.optional(z.string()),
-      token: z.optional(z.string()),
-    }),
-  ]),
-);
+const helloSchema: z.ZodType<Hello> = z.union([
+  z.object({ kind: z.literal('status') }),
+  z.object({
+    kind: z.literal('agent'),
+    secret: z.string().min(1),
+    folder: z.string(),
+    helper: z.string().optional(),
+    token: z.string().optional(),
+  }),
+]);
 
 /** The agents' side of a host. It loads the SDK only when the first agent comes. */
 export class Gateway extends EventEmitter<{ change: [] }> {

@@ -1,4 +1,4 @@
-import * as z from 'zod/mini';
+import * as z from 'zod';
 import { isTable, parseJsonc, valueAt, type KeyPath } from '../config/jsonc';
 import { BrokenFile, type Position } from '../config/problem';
 import { MiB } from '../config/schema/units';
@@ -14,7 +14,7 @@ export interface EvidenceCase {
 }
 
 const FILE_BYTES = 64 * MiB;
-const caseSchema = z.extend(evidenceSchema, { now: z.optional(z.number()) });
+const caseSchema = evidenceSchema.extend({ now: z.number().optional() });
 
 /** A file holds one call's layers, a record, `cases` of either by name, or one of these on each line. */
 export function readCases(file: string): EvidenceCase[] {

@@ -1,20 +1,20 @@
-import * as z from 'zod/mini';
+import * as z from 'zod';
 
 // Evidence holds hashes and identifiers, never arguments, content or tokens. Times are epoch ms.
 
 const sessionSchema = z.object({
   authorization: z.enum(['none_needed', 'granted', 'missing', 'insufficient_scope']),
-  resource: z.optional(z.string()),
-  scope: z.optional(z.string()),
-  requested_revision: z.optional(z.string()),
+  resource: z.string().optional(),
+  scope: z.string().optional(),
+  requested_revision: z.string().optional(),
   /** Absent until a handshake or discovery succeeds. */
-  agreed_revision: z.optional(z.string()),
+  agreed_revision: z.string().optional(),
   /** Set when the two sides share no revision: what the helper says that it speaks. */
-  helper_revisions: z.optional(z.array(z.string())),
-  capabilities: z.optional(z.array(z.string())),
-  host_capabilities: z.optional(z.array(z.string())),
-  missing_capabilities: z.optional(z.array(z.string())),
-  established_at: z.optional(z.number()),
+  helper_revisions: z.array(z.string()).optional(),
+  capabilities: z.array(z.string()).optional(),
+  host_capabilities: z.array(z.string()).optional(),
+  missing_capabilities: z.array(z.string()).optional(),
+  established_at: z.number().optional(),
 });
 
 const catalogSchema = z.object({
@@ -27,7 +27,7 @@ const catalogSchema = z.object({
   /** The latest list changes, and whether a refresh followed each. */
   changes: z.array(z.object({ at: z.number(), refreshed: z.boolean() })),
   /** Refreshes that failed in a row. The second is an incident. */
-  failed_refreshes: z.optional(z.number()),
+  failed_refreshes: z.number().optional(),
 });
 
 const replySchema = z.discriminatedUnion('kind', [
@@ -35,7 +35,7 @@ const replySchema = z.discriminatedUnion('kind', [
   /** `isError`, or a non-zero exit. */
   z.object({ kind: z.literal('tool_error') }),
   /** A JSON-RPC error, or a reply that breaks the protocol or the tool's schema. */
-  z.object({ kind: z.literal('protocol_error'), error_class: z.string(), code: z.optional(z.number()) }),
+  z.object({ kind: z.literal('protocol_error'), error_class: z.string(), code: z.number().optional() }),
   /** We stopped a process and saw it exit, so nothing about it is unknown. */
   z.object({ kind: z.literal('stopped') }),
   /** The request never left the host. */
@@ -56,28 +56,28 @@ const replySchema = z.discriminatedUnion('kind', [
 ]);
 
 const requestSchema = z.object({
-  method: z.optional(z.string()),
-  id: z.optional(z.union([z.string(), z.number()])),
-  read_only: z.optional(z.boolean()),
-  sent_at: z.optional(z.number()),
-  idle_seconds: z.optional(z.number()),
-  absolute_deadline: z.optional(z.number()),
-  progress: z.optional(
-    z.object({ valid: z.number(), inconsistent: z.number(), last_at: z.optional(z.number()) }),
-  ),
-  cancelled_at: z.optional(z.number()),
-  attempts: z.optional(z.number()),
-  reply: z.optional(replySchema),
-  replied_at: z.optional(z.number()),
+  method: z.string().optional(),
+  id: z.union([z.string(), z.number()]).optional(),
+  read_only: z.boolean().optional(),
+  sent_at: z.number().optional(),
+  idle_seconds: z.number().optional(),
+  absolute_deadline: z.number().optional(),
+  progress: z
+    .object({ valid: z.number(), inconsistent: z.number(), last_at: z.number().optional() })
+    .optional(),
+  cancelled_at: z.number().optional(),
+  attempts: z.number().optional(),
+  reply: replySchema.optional(),
+  replied_at: z.number().optional(),
 });
 
 const receiptSchema = z.object({
   status: z.enum(['passed', 'failed', 'could_not_run']),
   at: z.number(),
   /** A fixed phrase of ours, such as "the file is missing". */
-  reason: z.optional(z.string()),
+  reason: z.string().optional(),
   /** SHA-256 of what the verifier saw. */
-  digest: z.optional(z.string()),
+  digest: z.string().optional(),
 });
 
 const checkSchema = z.object({
@@ -85,21 +85,21 @@ const checkSchema = z.object({
    * Chosen before the call. `hash` identifies its configuration. An effect verifier of kind `outcome`
    * says that none was set, so that this cannot be confused with evidence that went missing.
    */
-  verifier: z.optional(
-    z.object({
+  verifier: z
+    .object({
       kind: z.enum(['file', 'url', 'command', 'tool', 'judge', 'read_back', 'user', 'outcome']),
-      hash: z.optional(z.string()),
-    }),
-  ),
-  receipt: z.optional(receiptSchema),
+      hash: z.string().optional(),
+    })
+    .optional(),
+  receipt: receiptSchema.optional(),
 });
 
 export const evidenceSchema = z.object({
-  session: z.optional(sessionSchema),
-  catalog: z.optional(catalogSchema),
-  request: z.optional(requestSchema),
-  effect: z.optional(z.extend(checkSchema, { operation_key: z.optional(z.string()) })),
-  outcome: z.optional(checkSchema),
+  session: sessionSchema.optional(),
+  catalog: catalogSchema.optional(),
+  request: requestSchema.optional(),
+  effect: checkSchema.extend({ operation_key: z.string().optional() }).optional(),
+  outcome: checkSchema.optional(),
 });
 
 export type Evidence = z.infer<typeof evidenceSchema>;

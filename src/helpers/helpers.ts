@@ -37,22 +37,22 @@ interface HelpersEvents {
 
 /** All the helpers of a host. None is started until something needs it. */
 export class Helpers extends EventEmitter<HelpersEvents> {
-  private made: Map<string, Helper> | undefined;
+  private helpers: Map<string, Helper>;
   private readonly leaving = new Set<Promise<void>>();
   private toolList: readonly Tool[] | undefined;
   private wasListed = false;
 
   constructor(private readonly services: Services) {
     super();
+    this.helpers = new Map(this.configured().map(([name, settings]) => [name, this.make(name, settings)]));
   }
 
   /** Follows the config. A helper whose launch is unchanged is left running. */
   reconfigure(): void {
-    const previous = this.made;
-    if (!previous) return;
+    const previous = this.helpers;
     const entries = this.configured();
     const changed: Helper[] = [];
-    this.made = new Map(
+    this.helpers = new Map(
       entries.map(([name, settings]) => [name, previous.get(name) ?? this.make(name, settings)]),
     );
     for (const [name, settings] of entries) {
@@ -180,13 +180,8 @@ export class Helpers extends EventEmitter<HelpersEvents> {
   }
 
   async close(): Promise<void> {
-    for (const helper of (this.made ??= new Map<string, Helper>()).values()) this.dismiss(helper);
+    for (const helper of this.helpers.values()) this.dismiss(helper);
     await Promise.all(this.leaving);
-  }
-
-  /** Their catalogs are read from disk when something first asks, which a start does not. */
-  private get helpers(): Map<string, Helper> {
-    return (this.made ??= new Map(this.configured().map(([name, each]) => [name, this.make(name, each)])));
   }
 
   private configured(): [string, HelperConfig][] {

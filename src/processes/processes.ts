@@ -51,8 +51,7 @@ export interface RunResult {
 export class Processes {
   readonly stderr: StderrBudget;
   private readonly config: () => Config;
-  private readonly makeWardens: () => Wardens;
-  private madeWardens: Wardens | undefined;
+  private readonly wardens: Wardens;
   private readonly markVariable = newMarkVariable();
   private readonly children = new Set<OwnedProcess>();
   private login: Promise<Environment> | undefined;
@@ -63,19 +62,13 @@ export class Processes {
   constructor({ paths, runtime, config }: { paths: WorkspacePaths; runtime: Runtime; config: () => Config }) {
     this.config = config;
     this.stderr = new StderrBudget(() => config().output);
-    this.makeWardens = () =>
-      new Wardens({
-        paths,
-        runtime,
-        config,
-        markVariable: this.markVariable,
-        stderr: this.stderr,
-      });
-  }
-
-  /** Made on first use, so that a start loads none of their code. */
-  private get wardens(): Wardens {
-    return (this.madeWardens ??= this.makeWardens());
+    this.wardens = new Wardens({
+      paths,
+      runtime,
+      config,
+      markVariable: this.markVariable,
+      stderr: this.stderr,
+    });
   }
 
   environment(): Promise<Environment> {

@@ -1,8 +1,7 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
-import * as z from 'zod/mini';
-import './schema-messages';
+import * as z from 'zod';
 
 const SUFFIX = '.json';
 const VERSION = 1;
@@ -14,7 +13,7 @@ const VERSION = 1;
 export class JsonFileStore<Value> {
   constructor(
     readonly folder: string,
-    private readonly schema: z.core.$ZodType<Value>,
+    private readonly schema: z.ZodType<Value>,
   ) {}
 
   /** Throws, naming the file, if it is damaged or was written by a later release. */
@@ -24,7 +23,7 @@ export class JsonFileStore<Value> {
     try {
       const stored = JSON.parse(readFileSync(file, 'utf8')) as { version?: unknown; value?: unknown };
       if (stored.version !== VERSION) throw new Error(`its format version is ${String(stored.version)}`);
-      return z.parse(this.schema, stored.value);
+      return this.schema.parse(stored.value);
     } catch (cause) {
       if ((cause as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
       const advice = 'Update Callkeeper if a later release wrote it; otherwise restore or delete it.';

@@ -15,15 +15,11 @@ interface Builtin<Input extends z.ZodObject> {
 /** Makes a tool whose advertised schema and argument check come from the same zod schema. */
 export function builtinTool<Input extends z.ZodObject>(builtin: Builtin<Input>): Tool {
   const { name, group, description, annotations, input, prepare } = builtin;
-  let definition: ToolDefinition | undefined;
   return {
     name,
     group,
     helper: null,
-    // Made when an agent first asks, since it would take a tenth of the extension's activation.
-    get definition() {
-      return (definition ??= { name, description, annotations, inputSchema: jsonSchemaOf(input) });
-    },
+    definition: { name, description, annotations, inputSchema: jsonSchemaOf(input) },
     prepare(args, session) {
       // Some models send null for every argument that they leave out.
       const given = Object.fromEntries(Object.entries(args).filter(([, value]) => value !== null));

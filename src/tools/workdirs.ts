@@ -1,13 +1,13 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
-import * as z from 'zod/mini';
+import * as z from 'zod';
 import type { WorkspacePaths } from '../state/workspace-paths';
 import { JsonFileStore } from '../state/json-file-store';
 import type { Session } from '../contracts/session';
 import { Refusal } from '../contracts/tool';
 import { WORKSPACE_STORES } from '../state/stores';
 
-const workdirSchema = z.object({ local: z.string(), remote: z.optional(z.string()) });
+const workdirSchema = z.object({ local: z.string(), remote: z.string().optional() });
 
 /**
  * Where a session's relative paths start. While `remote` holds an `ssh://` address the file tools

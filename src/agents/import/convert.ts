@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import * as z from 'zod/mini';
+import * as z from 'zod';
 import { isTable, tableAt, type KeyPath, type Table } from '../../config/jsonc';
 import { replaceTokens, type Replace } from '../../config/literal-tokens';
 import { BrokenFile } from '../../config/problem';
@@ -25,8 +25,8 @@ export function convert(
     const position = source.parsed.locate([...entry.path, ...path]);
     return new BrokenFile(source.file, position, `${[entry.name, ...path].join('.')}: ${cause}.`);
   };
-  const check = <Value>(schema: z.core.$ZodType<Value>, value: unknown): Value => {
-    const result = z.safeParse(schema, value);
+  const check = <Value>(schema: z.ZodType<Value>, value: unknown): Value => {
+    const result = schema.safeParse(value);
     if (result.success) return result.data;
     const [issue] = result.error.issues;
     throw broken(issue?.path as KeyPath, issue ? describeIssue(issue) : 'invalid');

@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import * as z from 'zod/mini';
+import * as z from 'zod';
 import type { WorkspacePaths } from '../../state/workspace-paths';
 import type { Config } from '../../config/schema/config';
 import { JsonFileStore } from '../../state/json-file-store';
@@ -12,15 +12,15 @@ import { orNothing } from '../../errors/caught';
 
 export const handoverSchema = z.object({
   args: z.record(z.string(), z.unknown()),
-  plan: z.lazy(() => planSchema),
+  plan: planSchema,
 });
 const storedJobSchema = z.object({
   job: jobSchema,
   /** It has ended, and its agent has been neither given the result nor told. */
   unread: z.boolean(),
-  handover: z.optional(handoverSchema),
+  handover: handoverSchema.optional(),
 });
-const resultSchema = z.object({ result: z.custom<ToolResult>(), rpcError: z.optional(z.custom<RpcError>()) });
+const resultSchema = z.object({ result: z.custom<ToolResult>(), rpcError: z.custom<RpcError>().optional() });
 
 /** What the next host needs in order to verify a shell command that this one started. */
 export type Handover = z.infer<typeof handoverSchema>;

@@ -1,5 +1,5 @@
-import * as z from 'zod/mini';
-import { defaulted, filledText, optional, required, seconds } from './units';
+import * as z from 'zod';
+import { defaulted, filledText, optional, seconds } from './units';
 
 const decision = z.enum(['allow', 'ask', 'deny']);
 
@@ -8,15 +8,13 @@ const ruleSchema = z.strictObject({
   tool: optional(filledText, 'A tool name as agents see it. * matches any text.'),
   command: optional(filledText, 'A shell command. * matches any text.'),
   path: optional(
-    filledText.check(
-      z.refine(
-        (path) => !/^ssh:\/\/[^/]*\/~/.test(path),
-        'cannot have ~ after ssh://; give the full path on that host',
-      ),
+    filledText.refine(
+      (path) => !/^ssh:\/\/[^/]*\/~/.test(path),
+      'cannot have ~ after ssh://; give the full path on that host',
     ),
     'A glob, absolute or relative to the workspace.',
   ),
-  decision: required(decision, 'What happens to a call that matches.'),
+  decision: decision.describe('What happens to a call that matches.'),
 });
 
 export const approvalsSchema = z.object({

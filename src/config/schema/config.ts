@@ -1,11 +1,10 @@
-import * as z from 'zod/mini';
+import * as z from 'zod';
 import { approvalsSchema } from './approvals';
 import { helperSchema } from './helper';
 import {
   between,
   count,
   defaulted,
-  described,
   flag,
   GiB,
   KiB,
@@ -41,11 +40,7 @@ const output = z.object({
   retainedTotalBytes: count(256 * KiB, 'stderr kept for all calls in flight.'),
   agentExcerptBytes: count(4 * KiB, 'stderr shown to an agent when a call fails.'),
   retain: defaulted(z.enum(['tail', 'head', 'both']), 'tail', 'Which end of stderr is kept.'),
-  graceSeconds: defaulted(
-    z.number().check(z.minimum(0), z.maximum(600)),
-    5,
-    'The wait between terminate and kill.',
-  ),
+  graceSeconds: defaulted(z.number().min(0).max(600), 5, 'The wait between terminate and kill.'),
   resultTextBytes: count(64 * KiB, 'Text of one result. The rest is there for read_output.'),
   tailBytes: count(30_000, 'Output in a shell result or a job resource.'),
   channelBytes: count(MiB, "What a helper's output channel shows."),
@@ -96,16 +91,16 @@ const telemetry = z.object({
 
 export const configSchema = z.object({
   mcpServers: defaulted(z.record(text, helperSchema), {}, 'Helpers, by name.'),
-  builtins: described(z.prefault(builtins, {}), 'Groups of built-in tools.'),
+  builtins: builtins.prefault({}).describe('Groups of built-in tools.'),
   disabledTools: defaulted(texts, [], 'Tools to switch off, named as agents see them.'),
-  approvals: described(z.prefault(approvalsSchema, {}), 'Which calls run, ask or are refused.'),
-  verify: defaulted(z.array(z.lazy(() => verifySchema)), [], 'How to check that a call did what it said.'),
-  jobs: described(z.prefault(jobs, {}), 'When calls become jobs, and what is kept of them.'),
-  output: described(z.prefault(output, {}), 'Bounds on output.'),
-  limits: described(z.prefault(limits, {}), 'Other limits.'),
-  guards: described(z.prefault(guards, {}), 'Refusals of wasted calls.'),
-  http: described(z.prefault(http, {}), 'The HTTP endpoint for agents.'),
-  telemetry: described(z.prefault(telemetry, {}), 'OpenTelemetry export.'),
+  approvals: approvalsSchema.prefault({}).describe('Which calls run, ask or are refused.'),
+  verify: defaulted(z.array(verifySchema), [], 'How to check that a call did what it said.'),
+  jobs: jobs.prefault({}).describe('When calls become jobs, and what is kept of them.'),
+  output: output.prefault({}).describe('Bounds on output.'),
+  limits: limits.prefault({}).describe('Other limits.'),
+  guards: guards.prefault({}).describe('Refusals of wasted calls.'),
+  http: http.prefault({}).describe('The HTTP endpoint for agents.'),
+  telemetry: telemetry.prefault({}).describe('OpenTelemetry export.'),
 });
 
 export type Config = z.infer<typeof configSchema>;

@@ -1,4 +1,4 @@
-import * as z from 'zod/mini';
+import * as z from 'zod';
 import {
   between,
   defaulted,
@@ -55,10 +55,8 @@ export const helperSchema = z
     idleSeconds: optional(duration, 'Overrides limits.callIdleSeconds.'),
     absoluteSeconds: optional(duration, 'Overrides limits.callAbsoluteSeconds.'),
   })
-  .check(
-    z.refine((helper) => (helper.command === undefined) !== (helper.url === undefined), {
-      message: 'A helper needs either "command" or "url"',
-    }),
-  );
+  .refine((helper) => (helper.command === undefined) !== (helper.url === undefined), {
+    message: 'A helper needs either "command" or "url"',
+  });
 
 export type HelperConfig = z.infer<typeof helperSchema>;

@@ -1,12 +1,11 @@
-import * as z from 'zod/mini';
+import * as z from 'zod';
 import { configSchema } from './config';
-import { described } from './units';
 
 /** What gives a config completion and hovers in the editor. */
 export function configJsonSchema(): object {
-  const written = z.extend(configSchema, {
-    servers: described(configSchema.shape.mcpServers.clone(), 'The same as "mcpServers".'),
-    $schema: z.optional(z.string()),
+  const written = configSchema.extend({
+    servers: configSchema.shape.mcpServers.describe('The same as "mcpServers".'),
+    $schema: z.string().optional(),
   });
   return {
     ...z.toJSONSchema(written, { io: 'input', target: 'draft-7' }),

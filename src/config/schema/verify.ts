@@ -1,5 +1,5 @@
-import * as z from 'zod/mini';
-import { between, duration, filledText, optional, required, text, texts } from './units';
+import * as z from 'zod';
+import { between, duration, filledText, optional, text, texts } from './units';
 
 const common = {
   contains: optional(text, 'Text that must be present.'),
@@ -9,37 +9,36 @@ const common = {
 // Strict, because a misspelt expectation that was ignored would pass a call unchecked.
 const verifierSchema = z.union([
   z.strictObject({
-    file: required(filledText, 'A file that must exist.'),
+    file: filledText.describe('A file that must exist.'),
     sha256: optional(text, 'The hash that it must have.'),
     ...common,
   }),
   z.strictObject({
-    url: required(filledText, 'An address to GET.'),
+    url: filledText.describe('An address to GET.'),
     status: optional(z.int(), 'The status that it must return. Any 2xx by default.'),
     ...common,
   }),
   z.strictObject({
-    command: required(
-      z.union([filledText, texts.check(z.minLength(1))]),
-      'A shell command, or a program and its arguments, that must exit with 0.',
-    ),
+    command: z
+      .union([filledText, texts.min(1)])
+      .describe('A shell command, or a program and its arguments, that must exit with 0.'),
     equals: optional(text, 'What it must print.'),
     ...common,
   }),
   z.strictObject({
-    tool: required(filledText, 'A read-only tool to call.'),
+    tool: filledText.describe('A read-only tool to call.'),
     arguments: optional(z.record(text, z.unknown()), 'The arguments for that tool.'),
     equals: optional(z.unknown(), 'The text or structured content that it must return.'),
     ...common,
   }),
   z.strictObject({
-    judge: required(filledText, 'A yes-or-no question about the result, for a model. Weaker evidence.'),
+    judge: filledText.describe('A yes-or-no question about the result, for a model. Weaker evidence.'),
     timeoutSeconds: common.timeoutSeconds,
   }),
 ]);
 
 export const verifySchema = z.strictObject({
-  tool: required(filledText, 'A tool name as agents see it. * matches any text.'),
+  tool: filledText.describe('A tool name as agents see it. * matches any text.'),
   key: optional(texts, 'The arguments that make two calls the same operation.'),
   effect: optional(verifierSchema, "Shows, at the destination, that the call's change happened."),
   outcome: optional(verifierSchema, 'Shows that the call achieved what it was for.'),

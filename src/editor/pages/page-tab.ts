@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import * as vscode from 'vscode';
-import * as z from 'zod/mini';
+import * as z from 'zod';
 import type { History } from '../../records/history';
 import { listen } from '../listen';
 import { plainLine } from '../plain-text';

@@ -6,11 +6,16 @@ import { choose, idOf } from '../choose';
 import { reportingFailure } from '../notices';
 import type { Pages } from '../pages/pages';
 import type { Previews } from '../previews';
+import { addHelper } from './add-helper';
+import { addVerifier } from './add-verifier';
 import type { AttentionView } from './attention-view';
+import { askFilter, describeFilter } from './call-filter';
 import { APPLIES, callRow, sessionRow } from './call-rows';
 import type { CallsView } from './calls-view';
 import type { HelpersView } from './helpers-view';
+import { copyBugReport, copyRecord, reconcile, showDiff, undoEdit } from './record-actions';
 import type { Row } from './row';
+import { runAgain, runTool } from './run-tool';
 
 interface Parts {
   host: Host;
@@ -27,10 +32,6 @@ type Subject = Row | string | undefined;
 
 /** A quick-pick chooses among this many of the latest. */
 const CHOICES = 500;
-
-// Seldom used, and too heavy to load at activation.
-const actions = () => import('./record-actions');
-const running = () => import('./run-tool');
 
 function chooseRow(title: string, what: string, rows: Row[]): Promise<string | undefined> {
   return choose(
@@ -89,7 +90,6 @@ function commandsOf(parts: Parts): Record<string, (...given: Subject[]) => unkno
     openSession: onPage('session', chooseSession),
 
     async filterCalls() {
-      const { askFilter, describeFilter } = await import('./call-filter');
       const filter = await askFilter(calls.filter, parts);
       calls.setFilter(filter, describeFilter(filter));
     },
@@ -102,37 +102,18 @@ function commandsOf(parts: Parts): Record<string, (...given: Subject[]) => unkno
       const id = idOf(subject);
       return id === undefined ? attention.acknowledgeSome() : attention.acknowledge(id);
     },
-    reconcile: onRecord(
-      async (record) => (await actions()).reconcile(host, history, record),
-      'Reconcile',
-      APPLIES.doubt,
-      {
-        health: ['effect_unknown', 'stale_catalog'],
-      },
-    ),
-    addVerifier: onRecord(
-      async (record) => (await import('./add-verifier')).addVerifier(host, record),
-      'Add Verifier',
-    ),
-    runAgain: onRecord(
-      async (record) => (await running()).runAgain(host, pages, record),
-      'Run Again',
-      APPLIES.ended,
-    ),
-    showDiff: onRecord(
-      async (record) => (await actions()).showDiff(host, previews, record),
-      'Show Diff',
-      APPLIES.edit,
-    ),
-    undoEdit: onRecord(async (record) => (await actions()).undoEdit(host, record), 'Undo Edit', APPLIES.edit),
-    copyRecord: onRecord(async (record) => (await actions()).copyRecord(host, record), 'Copy as JSON'),
-    copyBugReport: onRecord(
-      async (record) => (await actions()).copyBugReport(host, record),
-      'Copy Bug Report',
-    ),
+    reconcile: onRecord((record) => reconcile(host, history, record), 'Reconcile', APPLIES.doubt, {
+      health: ['effect_unknown', 'stale_catalog'],
+    }),
+    addVerifier: onRecord((record) => addVerifier(host, record), 'Add Verifier'),
+    runAgain: onRecord((record) => runAgain(host, pages, record), 'Run Again', APPLIES.ended),
+    showDiff: onRecord((record) => showDiff(host, previews, record), 'Show Diff', APPLIES.edit),
+    undoEdit: onRecord((record) => undoEdit(host, record), 'Undo Edit', APPLIES.edit),
+    copyRecord: onRecord((record) => copyRecord(host, record), 'Copy as JSON'),
+    copyBugReport: onRecord((record) => copyBugReport(host, record), 'Copy Bug Report'),
 
-    addHelper: async () => (await import('./add-helper')).addHelper(host),
-    runTool: async (subject) => (await running()).runTool(host, pages, idOf(subject)),
+    addHelper: () => addHelper(host),
+    runTool: (subject) => runTool(host, pages, idOf(subject)),
     flipSwitch: (subject) => helpers.flip(typeof subject === 'object' ? subject : undefined),
   };
 }

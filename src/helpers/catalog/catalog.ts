@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import * as z from 'zod/mini';
+import * as z from 'zod';
 import type { WorkspacePaths } from '../../state/workspace-paths';
 import { JsonFileStore } from '../../state/json-file-store';
 import { evidenceSchema } from '../../health/evidence';
@@ -15,15 +15,12 @@ const named = z.looseObject({ name: z.string() });
 const catalogSchema = z.object({
   /** Of the launch settings that it was read under. */
   fingerprint: z.string(),
-  era: z.optional(z.enum(['legacy', 'modern'])),
-  instructions: z.optional(z.string()),
-  tools: z.pipe(
-    z.array(named),
-    z.transform((tools) => tools as ToolDefinition[]),
-  ),
+  era: z.enum(['legacy', 'modern']).optional(),
+  instructions: z.string().optional(),
+  tools: z.array(named).transform((tools) => tools as ToolDefinition[]),
   prompts: z.array(named),
-  resources: z.array(z.extend(named, { uri: z.string() })),
-  templates: z.array(z.extend(named, { uriTemplate: z.string() })),
+  resources: z.array(named.extend({ uri: z.string() })),
+  templates: z.array(named.extend({ uriTemplate: z.string() })),
   /** Why each entry that the helper listed, and that is not here, was left out. */
   omissions: z.array(z.string()),
   /** Absent until the helper's tools have been asked for. */

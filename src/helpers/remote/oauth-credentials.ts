@@ -1,6 +1,7 @@
 import type { OAuthClientInformationMixed, OAuthTokens } from '@modelcontextprotocol/client';
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { lock } from 'proper-lockfile';
 import type { WorkspacePaths } from '../../state/workspace-paths';
 import type { Secrets } from '../../secrets/secrets';
 import { HOME_STORES } from '../../state/stores';
@@ -48,7 +49,6 @@ export class OAuthCredentials {
 
   /** A server that rotates refresh tokens revokes them all if two hosts present the same one. */
   async exclusively<Value>(work: () => Promise<Value>): Promise<Value> {
-    const { lock } = await import('proper-lockfile');
     const folder = join(this.services.paths.home, HOME_STORES.locks);
     await mkdir(folder, { recursive: true, mode: 0o700 });
     const release = await lock(join(folder, this.key), {

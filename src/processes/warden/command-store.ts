@@ -1,6 +1,6 @@
 import { mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import * as z from 'zod/mini';
+import * as z from 'zod';
 import type { WorkspacePaths } from '../../state/workspace-paths';
 import { JsonFileStore } from '../../state/json-file-store';
 import { bootId, identify, isSameProcess, processTable } from '../process-table';
@@ -10,28 +10,26 @@ import { namesIn, isMissing } from '../../fs/missing';
 
 const identitySchema = z.object({ pid: z.number(), started: z.number() });
 
-const endingSchema = z.lazy(() =>
-  z.object({
-    at: z.number(),
-    status: z.nullable(z.number()),
-    signal: z.nullable(z.string()),
-    forced: z.boolean(),
-    streamEnd: z.enum(['eof', 'open', 'held_open', 'error']),
-    /** Absent if it ended by itself. `orphaned`: no host came back for it in time. */
-    stopped: z.optional(z.enum(['by_host', 'orphaned', 'warden_ended'])),
-    logFailure: z.optional(z.string()),
-    /** A `Sample`, with its bytes in base64. */
-    stderr: z.object({
-      retain: z.enum(['tail', 'head', 'both']),
-      seen: z.number(),
-      head: z.base64(),
-      tail: z.base64(),
-      afterHead: z.base64(),
-      beforeTail: z.base64(),
-      discardedSha256: z.nullable(z.string()),
-    }),
+const endingSchema = z.object({
+  at: z.number(),
+  status: z.number().nullable(),
+  signal: z.string().nullable(),
+  forced: z.boolean(),
+  streamEnd: z.enum(['eof', 'open', 'held_open', 'error']),
+  /** Absent if it ended by itself. `orphaned`: no host came back for it in time. */
+  stopped: z.enum(['by_host', 'orphaned', 'warden_ended']).optional(),
+  logFailure: z.string().optional(),
+  /** A `Sample`, with its bytes in base64. */
+  stderr: z.object({
+    retain: z.enum(['tail', 'head', 'both']),
+    seen: z.number(),
+    head: z.base64(),
+    tail: z.base64(),
+    afterHead: z.base64(),
+    beforeTail: z.base64(),
+    discardedSha256: z.string().nullable(),
   }),
-);
+});
 
 const jobSchema = z.object({
   command: z.string(),
@@ -41,8 +39,8 @@ const jobSchema = z.object({
   warden: z.string(),
   mark: z.string(),
   boot: z.string(),
-  root: z.optional(identitySchema),
-  ending: z.optional(endingSchema),
+  root: identitySchema.optional(),
+  ending: endingSchema.optional(),
 });
 
 export type JobEnding = z.infer<typeof endingSchema>;

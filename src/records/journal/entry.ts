@@ -1,5 +1,5 @@
 import { createHash, hash, type KeyObject, sign, verify } from 'node:crypto';
-import * as z from 'zod/mini';
+import * as z from 'zod';
 
 // An entry is one line of six tab-separated fields: hash, seq, time, kind, clear JSON, base64 body.
 // docs/journal-format.md is the full account.
@@ -29,7 +29,7 @@ const callNoteSchema = z.object({
   /** When the first of them happened. */
   at: z.number(),
   events: z.array(z.string()),
-  operation: z.optional(z.string()),
+  operation: z.string().optional(),
 });
 export type CallNote = z.infer<typeof callNoteSchema>;
 
@@ -41,7 +41,7 @@ const openCallSchema = z.object({
   dispatched: z.boolean(),
   /** When it was dispatched or, until then, received. */
   since: z.number(),
-  operation: z.optional(z.string()),
+  operation: z.string().optional(),
 });
 export type OpenCall = z.infer<typeof openCallSchema>;
 
@@ -58,10 +58,8 @@ export type Position = z.infer<typeof positionSchema>;
 export const headerSchema = z.object({
   version: z.literal(1),
   segment: z.string(),
-  signer: z.base64url().check(z.length(43)),
-  seeds: z.array(
-    z.object({ key: z.string(), ephemeral: z.base64url().check(z.length(43)), seed: z.string() }),
-  ),
+  signer: z.base64url().length(43),
+  seeds: z.array(z.object({ key: z.string(), ephemeral: z.base64url().length(43), seed: z.string() })),
   previous: z.array(positionSchema),
   /** The writer's open calls, so that recovery reads its last segment only. */
   open: z.array(openCallSchema),
@@ -103,7 +101,7 @@ export function hashOfLine(previous: string, line: Buffer): string {
   return createHash('sha256').update(previous).update(line.subarray(HASH_LENGTH)).digest('hex');
 }
 
-export function parseClear<Value>(schema: z.ZodMiniType<Value>, { clear }: Entry): Value | undefined {
+export function parseClear<Value>(schema: z.ZodType<Value>, { clear }: Entry): Value | undefined {
   try {
     return schema.safeParse(JSON.parse(clear)).data;
   } catch {

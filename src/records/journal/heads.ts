@@ -1,11 +1,11 @@
 import type { KeyObject } from 'node:crypto';
 import { join } from 'node:path';
-import * as z from 'zod/mini';
+import * as z from 'zod';
 import { JsonFileStore } from '../../state/json-file-store';
 import { isSigned, type Position, positionSchema, signFacts } from './entry';
 import { WORKSPACE_STORES } from '../../state/stores';
 
-const headSchema = z.extend(positionSchema, { signature: z.string() });
+const headSchema = positionSchema.extend({ signature: z.string() });
 export type Head = z.infer<typeof headSchema>;
 
 export interface Signer {

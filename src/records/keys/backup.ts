@@ -1,6 +1,6 @@
 import { randomBytes, scrypt } from 'node:crypto';
 import { readFile, writeFile } from 'node:fs/promises';
-import * as z from 'zod/mini';
+import * as z from 'zod';
 import { decrypt, encrypt } from '../journal/cipher';
 import { type KeyPair, keyPairSchema } from './key-pair';
 import type { ReadingKeys } from './reading-keys';

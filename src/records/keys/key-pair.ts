@@ -5,14 +5,14 @@ import {
   generateKeyPairSync,
   type KeyObject,
 } from 'node:crypto';
-import * as z from 'zod/mini';
+import * as z from 'zod';
 
 type Curve = 'X25519' | 'Ed25519';
 
 /** Both halves are 32 bytes in base64url, as in a JWK (RFC 8037). */
 export const keyPairSchema = z.object({
-  public: z.base64url().check(z.length(43)),
-  private: z.base64url().check(z.length(43)),
+  public: z.base64url().length(43),
+  private: z.base64url().length(43),
 });
 export type KeyPair = z.infer<typeof keyPairSchema>;
 

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import * as z from 'zod/mini';
+import * as z from 'zod';
 import type { SecretVault } from '../../secrets/secrets';
 import { JsonFileStore } from '../../state/json-file-store';
 import { keyId, type KeyPair, keyPairSchema, newKeyPair } from './key-pair';

@@ -1,7 +1,7 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import { existsSync, linkSync } from 'node:fs';
 import { join } from 'node:path';
-import * as z from 'zod/mini';
+import * as z from 'zod';
 import { JsonFileStore } from '../../state/json-file-store';
 import { keyPairSchema, newKeyPair } from './key-pair';
 import { HOME_STORES } from '../../state/stores';
