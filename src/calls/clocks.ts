@@ -1,6 +1,5 @@
 import type { RequestEvidence } from '../health/evidence';
 import type { Progress, StopReason } from '../contracts/tool';
-import { Alarm } from './alarm';
 
 export interface Deadlines {
   /** Absent for a call that reports no progress, such as a shell command. */
@@ -10,19 +9,22 @@ export interface Deadlines {
 
 /** The two clocks of a dispatched call. Only valid progress resets the idle one; nothing resets the other. */
 export class Clocks {
-  private readonly absolute: Alarm;
-  private readonly idle: Alarm | undefined;
+  private readonly absolute: NodeJS.Timeout;
+  private readonly idle: NodeJS.Timeout | undefined;
   private questionsOpen = 0;
   private highest = -Infinity;
   private running = true;
   private readonly tally: NonNullable<RequestEvidence['progress']> = { valid: 0, inconsistent: 0 };
 
   constructor({ idleSeconds, absoluteAt }: Deadlines, expire: (reason: StopReason) => void) {
-    this.absolute = new Alarm(absoluteAt - Date.now(), () => expire('absolute_timeout'));
+    this.absolute = setTimeout(
+      () => expire('absolute_timeout'),
+      Math.max(0, absoluteAt - Date.now()),
+    ).unref();
     if (idleSeconds === undefined) return;
-    this.idle = new Alarm(idleSeconds * 1000, () => {
+    this.idle = setTimeout(() => {
       if (this.questionsOpen === 0) expire('idle_timeout');
-    });
+    }, idleSeconds * 1000).unref();
   }
 
   /** Whether this progress is valid: a rising value, before the reply. */
@@ -34,7 +36,7 @@ export class Clocks {
     this.highest = progress;
     this.tally.valid++;
     this.tally.last_at = Date.now();
-    this.idle?.restart();
+    this.idle?.refresh();
     return true;
   }
 
@@ -45,14 +47,14 @@ export class Clocks {
       return await answer;
     } finally {
       this.questionsOpen--;
-      if (this.running) this.idle?.restart();
+      if (this.running) this.idle?.refresh();
     }
   }
 
   stop(): RequestEvidence['progress'] {
     this.running = false;
-    this.absolute.clear();
-    this.idle?.clear();
+    clearTimeout(this.absolute);
+    clearTimeout(this.idle);
     return this.tally.valid + this.tally.inconsistent > 0 ? { ...this.tally } : undefined;
   }
 }

@@ -1,7 +1,6 @@
 import type { Config } from '../config/schema/config';
 import { jobHandle, type Job } from '../contracts/job';
 import type { ToolResult } from '../contracts/tool';
-import { Alarm } from './alarm';
 import type { Call, CallRequest } from './call';
 import { RisingProgress } from './heartbeat';
 
@@ -29,14 +28,14 @@ export function watchForeground(
   promote: () => void,
 ): () => void {
   const { tool, onProgress, signal, session } = request;
-  const alarms: Alarm[] = [];
+  const timers: NodeJS.Timeout[] = [];
   const rising = new RisingProgress();
   let seen = { stage: call.stage, progress: call.progress };
 
   const watch = () => {
     const { stage, progress } = call;
     if (stage === 'dispatched' && seen.stage !== stage && tool?.group === 'shell') {
-      alarms.push(new Alarm(config.jobs.shellPromoteSeconds * 1000, promote));
+      timers.push(setTimeout(promote, config.jobs.shellPromoteSeconds * 1000).unref());
     }
     if (progress && progress !== seen.progress) onProgress?.(rising.pass(progress));
     seen = { stage, progress };
@@ -59,13 +58,13 @@ export function watchForeground(
   if (signal?.aborted) cancel();
   const hold = foregroundSeconds(config, (tool ?? request.expected)?.helper) * 1000;
   const left = Math.max(Math.min(hold, SHORTEST_HOLD_MS), call.origin.receivedAt + hold - Date.now());
-  if (!request.verifies) alarms.push(new Alarm(left, canBecomeJob(request) ? promote : expire));
+  if (!request.verifies) timers.push(setTimeout(canBecomeJob(request) ? promote : expire, left).unref());
   const heartbeat = onProgress && setInterval(beat, config.jobs.heartbeatSeconds * 1000);
   return () => {
     call.watchers.delete(watch);
     signal?.removeEventListener('abort', cancel);
     clearInterval(heartbeat);
-    for (const alarm of alarms) alarm.clear();
+    for (const timer of timers) clearTimeout(timer);
   };
 }
 

@@ -1,6 +1,5 @@
 import type { JSONRPCMessage } from '@modelcontextprotocol/server';
 import type { ServerResponse } from 'node:http';
-import { Alarm } from '../../calls/alarm';
 
 /** A reply that takes longer gets its headers ahead, since some clients wait only briefly for those. */
 const QUICK_MS = 250;
@@ -19,7 +18,6 @@ export interface Outlet {
  * a client far less to read. Anything else is an event stream. The specification allows either.
  */
 export class ReplyStream implements Outlet {
-  private readonly quick: Alarm | undefined;
   private keepAlive: NodeJS.Timeout | undefined;
 
   constructor(
@@ -27,9 +25,9 @@ export class ReplyStream implements Outlet {
     private requests: number,
   ) {
     if (response.destroyed) return;
-    this.quick = new Alarm(QUICK_MS, () => this.begin());
+    const slow = setTimeout(() => this.begin(), QUICK_MS).unref();
     response.on('close', () => {
-      this.quick?.clear();
+      clearTimeout(slow);
       clearInterval(this.keepAlive);
     });
   }
