@@ -9,7 +9,6 @@ import type { Processes } from '../processes/processes';
 import type { Journal } from '../records/journal';
 import type { Redactor } from '../secrets/redaction';
 import { errorResult, textOf } from '../contracts/results';
-import { InFlight } from '../contracts/in-flight';
 import type { Job } from '../contracts/job';
 import { NO_AGENT, type Session } from '../contracts/session';
 import { Refusal, type Dispatch, type Tool } from '../contracts/tool';
@@ -57,7 +56,7 @@ export class Calls {
   private readonly operations: Operations;
   private readonly admission: Admission;
   private readonly execution: Execution;
-  private readonly inFlight = new InFlight<string, ActiveCall>();
+  private readonly inFlight = new Map<string, ActiveCall>();
   private readonly watched = new WeakSet<AbortSignal>();
   private readonly closing = new AbortController();
   private recovering: Promise<void> | undefined;
@@ -141,7 +140,7 @@ export class Calls {
     this.closing.abort();
     this.parts.processes.beginClosing();
     if (this.recovering) await this.recovering.catch(() => undefined);
-    const ending = this.inFlight.values().flatMap(({ call }) => {
+    const ending = [...this.inFlight.values()].flatMap(({ call }) => {
       if (mode === 'leave-jobs' && call.durable && call.stage === 'dispatched' && !call.signal.aborted) {
         this.promote(call);
         call.enter('left');
@@ -229,9 +228,9 @@ export class Calls {
     const limit = this.parts.config().limits.callsInFlight;
     if (this.inFlight.size <= limit) return;
     // The job tools have an allowance of their own, or a full host could not be waited on or emptied.
-    const alike = this.inFlight
-      .values()
-      .filter((other) => canBecomeJob(other.request) === canBecomeJob(request));
+    const alike = [...this.inFlight.values()].filter(
+      (other) => canBecomeJob(other.request) === canBecomeJob(request),
+    );
     if (alike.length <= limit) return;
     const next = 'Wait for some to end (job_list, job_wait), or stop some (job_cancel), then send it again.';
     throw new Refusal(

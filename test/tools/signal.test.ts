@@ -1,6 +1,5 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { InFlight } from '../../src/contracts/in-flight';
 import { abortSignalOf, Stopper } from '../../src/contracts/signal';
 
 test('a stopper does what a real signal does, whatever its listeners do meanwhile', () => {
@@ -38,22 +37,4 @@ test('its real signal is made once, and aborts with it, before or after', () => 
   early.abort('cancelled');
   late.abort('host_ended');
   expect([abortSignalOf(early).reason, real.reason]).toEqual(['cancelled', 'host_ended']);
-});
-
-test('what is in flight is held as a map holds it, across its renewals', () => {
-  const steps = fc.array(fc.tuple(fc.boolean(), fc.nat(9)), { minLength: 600, maxLength: 900 });
-  fc.assert(
-    fc.property(steps, (steps) => {
-      const [ours, plain] = [new InFlight(), new Map()];
-      steps.forEach(([adds, key], value) =>
-        [ours, plain].map((map) => (adds ? map.set(key, value) : map.delete(key))),
-      );
-      expect([ours.size, ours.values(), ours.get(3)]).toEqual([
-        plain.size,
-        [...plain.values()],
-        plain.get(3),
-      ]);
-    }),
-    { numRuns: 20 },
-  );
 });

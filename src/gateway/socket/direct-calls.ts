@@ -1,7 +1,6 @@
 import { INTERNAL_ERROR, INVALID_PARAMS, type JSONRPCMessage } from '@modelcontextprotocol/server';
 import { asJson, isJson, type Json } from '../../json/values';
 import type { RequestId } from '../../helpers/client/transport';
-import { InFlight } from '../../contracts/in-flight';
 import { Stopper } from '../../contracts/signal';
 import type { AgentServer } from '../agent-server';
 import type { OpenRequest } from '../agent-request';
@@ -34,7 +33,7 @@ export function isPlainCall(message: Json): message is Json & PlainCall {
  * times. They reach the same handler. Any other message, and any doubtful call, is left to the SDK.
  */
 export class DirectCalls {
-  private readonly open = new InFlight<unknown, Stopper>();
+  private readonly open = new Map<unknown, Stopper>();
   /** Set while the SDK may not have got to a message yet. A retry must not overtake its own cancellation. */
   private behindSdk: NodeJS.Immediate | undefined;
 

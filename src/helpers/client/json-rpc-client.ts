@@ -1,4 +1,3 @@
-import { InFlight } from '../../contracts/in-flight';
 import type { Signal } from '../../contracts/signal';
 import { asFault, protocolError, lost, notSent, rpcFault, type HelperFault } from './fault';
 import {
@@ -41,7 +40,7 @@ export class JsonRpcClient {
   closedBy: HelperFault | undefined;
   transport: HelperTransport | undefined;
   private lastId = 0;
-  private readonly pending = new InFlight<unknown, (reply: Json | HelperFault) => void>();
+  private readonly pending = new Map<unknown, (reply: Json | HelperFault) => void>();
   private readonly abandoned = new Map<unknown, (result: Json) => void>();
   private readonly questions = new Map<unknown, AbortController>();
   private resolveClosed!: (fault: HelperFault) => void;

@@ -1,4 +1,3 @@
-import { InFlight } from '../../contracts/in-flight';
 import type { AgentLink, Session } from '../../contracts/session';
 import type { Signal } from '../../contracts/signal';
 import type { Progress } from '../../contracts/tool';
@@ -34,7 +33,7 @@ const LINGER_MS = 15_000;
 
 /** The exchanges in flight on one connection, and which of them a helper's message belongs to. */
 export class HelperRequests {
-  private readonly byToken = new InFlight<unknown, HelperRequest>();
+  private readonly byToken = new Map<unknown, HelperRequest>();
   private lastToken = 0;
   /** The last two sessions that cancelled: enough to know whether any other than a given one did. */
   private cancellers: { session: string; at: number }[] = [];
@@ -62,7 +61,8 @@ export class HelperRequests {
     });
     // Under a token that was never issued, it can only be held against a call that is alone.
     const issued = typeof progressToken === 'number' && progressToken > 0 && progressToken <= this.lastToken;
-    if (!issued && this.byToken.size === 1) this.byToken.values()[0]?.caller.progress?.({ progress: NaN });
+    if (!issued && this.byToken.size === 1)
+      [...this.byToken.values()][0]?.caller.progress?.({ progress: NaN });
   }
 
   /**
@@ -70,7 +70,7 @@ export class HelperRequests {
    * task may; otherwise it is known only while a single session could have raised it.
    */
   ownerOf(origin: RequestId | undefined, taskId: unknown): HelperRequest | 'none' | 'unclear' {
-    const all = this.byToken.values();
+    const all = [...this.byToken.values()];
     if (taskId !== undefined) return all.find((exchange) => exchange.taskId === taskId) ?? 'unclear';
     if (origin !== undefined) return all.find((exchange) => exchange.latestId === origin) ?? 'unclear';
     const latest = all.at(-1);
