@@ -1,5 +1,3 @@
-import type { Signal } from '../contracts/signal';
-
 /** The promise's value, or undefined if it takes longer than `ms`. */
 export function within<Value>(ms: number, promise: Promise<Value>): Promise<Value | undefined> {
   return new Promise((resolve, reject) => {
@@ -9,7 +7,7 @@ export function within<Value>(ms: number, promise: Promise<Value>): Promise<Valu
 }
 
 /** Rejects as soon as `signal` aborts. The work behind `promise` goes on, since others may share it. */
-export function unlessAborted<Value>(signal: Signal, promise: Promise<Value>): Promise<Value> {
+export function unlessAborted<Value>(signal: AbortSignal, promise: Promise<Value>): Promise<Value> {
   return new Promise((resolve, reject) => {
     const abort = () => reject(new Error('The wait for it was cut short.'));
     if (signal.aborted) abort();

@@ -10,7 +10,6 @@ import type { Journal } from '../records/journal';
 import type { Redactor } from '../secrets/redaction';
 import { errorResult } from '../contracts/results';
 import { jobUri } from '../contracts/job';
-import { abortSignalOf } from '../contracts/signal';
 import { Refusal, type Action, type Tool } from '../contracts/tool';
 import type { Call, CallRequest } from './call';
 import {
@@ -201,7 +200,7 @@ export class Admission {
     if (!decision && !call.signal.aborted) {
       // Nobody is asked about a call that cannot be recorded.
       journal.flush();
-      const question = approvals.ask(asked, abortSignalOf(call.signal));
+      const question = approvals.ask(asked, call.signal);
       call.record({ kind: 'awaiting_approval', expires_at: question.expiresAt });
       call.enter('awaiting_approval');
       decision = await question.decision;

@@ -3,7 +3,6 @@ import type { PendingTool } from '../helpers/catalog/pending-tool';
 import type { CallEvent, CallFact, Outcome } from '../records/events';
 import type { Journal } from '../records/journal';
 import type { AgentLink, Session } from '../contracts/session';
-import { Stopper, type Signal } from '../contracts/signal';
 import type { Arguments, Progress, RpcError, StopReason, Tool, ToolResult } from '../contracts/tool';
 import type { Job } from '../contracts/job';
 
@@ -18,7 +17,7 @@ export interface CallRequest {
   readonly meta?: Record<string, unknown>;
   readonly agent: AgentLink;
   /** The agent's cancellation. */
-  readonly signal?: Signal;
+  readonly signal?: AbortSignal;
   /** Given only if the agent sent a progress token. */
   readonly onProgress?: (progress: Progress) => void;
   /** When the agent sent it, if it has since waited for a host or a catalog. The hold counts from then. */
@@ -68,7 +67,7 @@ export class Call {
   readonly watchers = new Set<() => void>();
   readonly ended: Promise<Reply>;
   private deliver!: (reply: Reply) => void;
-  private readonly stopper = new Stopper();
+  private readonly stopper = new AbortController();
 
   constructor(
     private readonly journal: Journal,
@@ -80,8 +79,8 @@ export class Call {
     this.ended = new Promise((resolve) => (this.deliver = resolve));
   }
 
-  get signal(): Signal {
-    return this.stopper;
+  get signal(): AbortSignal {
+    return this.stopper.signal;
   }
 
   stop(reason: StopReason): void {

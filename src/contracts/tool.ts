@@ -5,7 +5,6 @@ import type { Evidence, ReplyEvidence } from '../health/evidence';
 import type { StderrReport } from '../processes/stderr-report';
 import type { FileChange, Outcome } from '../records/events';
 import type { AgentLink, Session } from './session';
-import type { Signal } from './signal';
 
 export type { ToolDefinition };
 export type ToolResult = CallToolResult;
@@ -88,7 +87,7 @@ export interface Dispatch {
   /** When its agent began to wait. */
   readonly receivedAt: number;
   /** Aborts with a `StopReason`. */
-  readonly signal: Signal;
+  readonly signal: AbortSignal;
   readonly agent: AgentLink;
   /** The request's `_meta`, to pass on, without the agent's progress token. */
   readonly meta: Record<string, unknown> | undefined;

@@ -1,6 +1,5 @@
 import type { Result, ServerContext } from '@modelcontextprotocol/server';
 import type { AgentLink, Session } from '../contracts/session';
-import type { Signal, Stopper } from '../contracts/signal';
 import type { Progress } from '../contracts/tool';
 import type { Params, AgentConnection } from './agent-connection';
 
@@ -9,7 +8,7 @@ export interface AgentRequest {
   readonly session: Session;
   readonly agent: AgentLink;
   /** The agent's cancellation. Losing the connection is not one. */
-  readonly signal: Signal;
+  readonly signal: AbortSignal;
   /** Only if the agent gave a token. */
   readonly onProgress: ((progress: Progress) => void) | undefined;
   /** The request's `_meta` without the progress token, which is ours to answer. */
@@ -22,7 +21,7 @@ export type RequestHandler = (exchange: AgentRequest) => Promise<Result>;
 
 /** One JSON-RPC request of an agent, while it is open. */
 export interface OpenRequest extends Pick<ServerContext['mcpReq'], 'id' | '_meta' | 'notify'> {
-  readonly signal: Signal;
+  readonly signal: AbortSignal;
 }
 
 export function metaOf({ _meta }: OpenRequest): Params | undefined {
@@ -35,7 +34,7 @@ export function metaOf({ _meta }: OpenRequest): Params | undefined {
 export function forwardCancel(
   connection: AgentConnection,
   { signal }: OpenRequest,
-  cancel: Stopper,
+  cancel: AbortController,
 ): () => void {
   const forward = () => {
     if (!connection.closed) cancel.abort();

@@ -2,7 +2,6 @@ import type { Result, Server } from '@modelcontextprotocol/server';
 import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
 import type { AgentLink, AgentQuestion, Session } from '../contracts/session';
-import { Stopper } from '../contracts/signal';
 import {
   forwardCancel,
   metaOf,
@@ -27,14 +26,14 @@ export async function serveLegacy(
 ): Promise<Result> {
   const session = connection.transport.caller?.() ?? connection.session;
   const agent = new LegacyLink(server, connection, session, leg);
-  const cancel = new Stopper();
+  const cancel = new AbortController();
   const stopForwarding = forwardCancel(connection, leg, cancel);
   const wantsProgress = leg._meta?.progressToken !== undefined;
   try {
     return await work({
       session,
       agent,
-      signal: cancel,
+      signal: cancel.signal,
       onProgress: wantsProgress ? (progress) => sendProgress(connection, agent.open, progress) : undefined,
       meta: metaOf(leg),
       revision: server.getNegotiatedProtocolVersion() ?? '2025-03-26',

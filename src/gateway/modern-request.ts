@@ -6,7 +6,6 @@ import {
 } from '@modelcontextprotocol/server';
 import { MODERN_REVISION, TASKS_EXTENSION } from '../mcp/protocol';
 import type { AgentLink, AgentQuestion } from '../contracts/session';
-import { Stopper } from '../contracts/signal';
 import {
   forwardCancel,
   metaOf,
@@ -37,7 +36,7 @@ export class ModernRequest implements AgentLink {
   readonly questions: InputRequests;
   readonly logLevel: string | undefined;
   private readonly capabilities: AgentCapabilities;
-  private readonly cancel = new Stopper();
+  private readonly cancel = new AbortController();
   private readonly outcome: Promise<Result>;
   private leg: OpenRequest | undefined;
 
@@ -55,7 +54,7 @@ export class ModernRequest implements AgentLink {
     this.outcome = work({
       session: connection.session,
       agent: this,
-      signal: this.cancel,
+      signal: this.cancel.signal,
       onProgress: wantsProgress ? (progress) => sendProgress(connection, this.leg, progress) : undefined,
       meta: metaOf(first.mcpReq),
       revision: MODERN_REVISION,

@@ -1,7 +1,6 @@
 import { EventEmitter } from 'node:events';
 import type { HelperConfig } from '../config/schema/helper';
 import type { Session } from '../contracts/session';
-import { abortSignalOf } from '../contracts/signal';
 import type { Tool } from '../contracts/tool';
 import { CatalogCache, LIST_KINDS, type HelperCatalog, type ListKind } from './catalog/catalog';
 import { NO_OUTPUT } from './lifecycle/channel';
@@ -110,7 +109,7 @@ export class Helpers extends EventEmitter<HelpersEvents> {
     const { config, redactor } = this.services;
     const seconds = config().mcpServers[helper]?.absoluteSeconds ?? config().limits.callAbsoluteSeconds;
     const deadline = new AbortController();
-    const signal = AbortSignal.any([abortSignalOf(caller.signal), deadline.signal]);
+    const signal = AbortSignal.any([caller.signal, deadline.signal]);
     const result = this.named(helper)
       .supervisorFor(caller.session)
       .use(signal, ({ connection }) => connection.forward({ caller: { ...caller, signal } }, method, params));

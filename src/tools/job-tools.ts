@@ -4,7 +4,6 @@ import type { JobLogs } from '../processes/job-logs';
 import { failed, succeeded } from '../contracts/results';
 import { builtinTool } from './builtin';
 import { jobIdOf, describeJobState, type Job } from '../contracts/job';
-import { abortSignalOf } from '../contracts/signal';
 import {
   Refusal,
   type Action,
@@ -71,7 +70,7 @@ async function within<Value>(
   const over = new AbortController();
   const timer = setTimeout(() => over.abort(), Math.max(0, receivedAt + seconds * 1000 - Date.now()));
   try {
-    return await wait(AbortSignal.any([over.signal, abortSignalOf(stopped)]));
+    return await wait(AbortSignal.any([over.signal, stopped]));
   } finally {
     clearTimeout(timer);
     over.abort();
@@ -132,9 +131,7 @@ function jobWait({ jobs, logs, waitSeconds }: JobToolParts): Tool {
         }
         const now = jobs.get(job.id) ?? job;
         const ended =
-          typeof end === 'object'
-            ? end
-            : now.status === 'ended' && (await jobs.result(job.id, abortSignalOf(stopped)));
+          typeof end === 'object' ? end : now.status === 'ended' && (await jobs.result(job.id, stopped));
         if (ended === false) return stillRunning(now, typeof end === 'string' ? end : undefined);
         if (!ended)
           return failed(`${standing(now)} Its result is no longer kept; read_output may have its output.`);

@@ -1,7 +1,6 @@
 import { INTERNAL_ERROR, INVALID_PARAMS, type JSONRPCMessage } from '@modelcontextprotocol/server';
 import { asJson, isJson, type Json } from '../../json/values';
 import type { RequestId } from '../../helpers/client/transport';
-import { Stopper } from '../../contracts/signal';
 import type { AgentServer } from '../agent-server';
 import type { OpenRequest } from '../agent-request';
 import { serveLegacy } from '../legacy-request';
@@ -33,7 +32,7 @@ export function isPlainCall(message: Json): message is Json & PlainCall {
  * times. They reach the same handler. Any other message, and any doubtful call, is left to the SDK.
  */
 export class DirectCalls {
-  private readonly open = new Map<unknown, Stopper>();
+  private readonly open = new Map<unknown, AbortController>();
   /** Set while the SDK may not have got to a message yet. A retry must not overtake its own cancellation. */
   private behindSdk: NodeJS.Immediate | undefined;
 
@@ -58,14 +57,15 @@ export class DirectCalls {
   private async serve({ id, params }: PlainCall): Promise<void> {
     const { server } = this;
     const { connection } = server.scope;
-    const signal = new Stopper();
+    const cancel = new AbortController();
+    const { signal } = cancel;
     const leg: OpenRequest = {
       id,
       _meta: params._meta,
       signal,
       notify: (notification) => server.notification(notification, { relatedRequestId: id }),
     };
-    this.open.set(id, signal);
+    this.open.set(id, cancel);
     try {
       connection.session.beginRequest(server.getClientVersion()?.name);
       const result = await serveLegacy(server, connection, leg, (exchange) =>
@@ -75,7 +75,7 @@ export class DirectCalls {
     } catch (error) {
       if (!signal.aborted) this.send({ jsonrpc: '2.0', id, error: rpcErrorOf(error) });
     } finally {
-      if (this.open.get(id) === signal) this.open.delete(id);
+      if (this.open.get(id) === cancel) this.open.delete(id);
     }
   }
 }

@@ -1,7 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Redactor } from '../../secrets/redaction';
 import type { AgentLink, Session } from '../../contracts/session';
-import { abortSignalOf } from '../../contracts/signal';
 import { HelperRequests, type HelperRequest } from './requests';
 import { follow, type FollowContext } from './follow';
 import { requestMeta, negotiate, type Handshake } from './handshake';
@@ -138,7 +137,7 @@ export class Connection {
           : this.rpc.request(method, params, { signal, onSent, headers, onLate: late }),
       tell: (method, params) => void this.request(method, params).catch(() => undefined),
       ask: (method, params, key) => {
-        const question = { method, params, signal: abortSignalOf(signal), owner: exchange, key };
+        const question = { method, params, signal, owner: exchange, key };
         const answer = unlessAborted(signal, this.ask(question));
         return waiting ? waiting(answer) : answer;
       },
@@ -188,7 +187,7 @@ export class Connection {
       return this.requests.pauseIdleTimers(this.ask({ ...question, owner: undefined }));
     const answer = this.ask({
       ...question,
-      signal: AbortSignal.any([withdrawn, abortSignalOf(owner.caller.signal)]),
+      signal: AbortSignal.any([withdrawn, owner.caller.signal]),
       owner,
     });
     return origin === undefined

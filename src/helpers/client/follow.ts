@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { abortSignalOf } from '../../contracts/signal';
 import type { HelperRequest } from './requests';
 import { asFault, protocolError, clip, describeFault, lost, notSent } from './fault';
 import { asJson, asString, isJson, type Json } from '../../json/values';
@@ -57,7 +56,7 @@ function afterStart(error: unknown): never {
 }
 
 function pause(ms: number, { caller }: HelperRequest): Promise<void> {
-  return sleep(ms, undefined, { signal: abortSignalOf(caller.signal) }).catch(afterStart);
+  return sleep(ms, undefined, { signal: caller.signal }).catch(afterStart);
 }
 
 async function answerAll(conversation: FollowContext, questions: [string, unknown][]): Promise<Json> {

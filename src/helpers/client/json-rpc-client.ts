@@ -1,4 +1,3 @@
-import type { Signal } from '../../contracts/signal';
 import { asFault, protocolError, lost, notSent, rpcFault, type HelperFault } from './fault';
 import {
   asJson,
@@ -17,7 +16,7 @@ const MOST_QUESTIONS = 256;
 
 export interface RequestOptions {
   /** Cancels the request at the helper. */
-  readonly signal?: Signal | undefined;
+  readonly signal?: AbortSignal | undefined;
   readonly headers?: Record<string, string> | undefined;
   readonly onSent?: (id: number) => void;
   /** Receives a result that comes after the cancellation. */

@@ -1,5 +1,4 @@
 import type { AgentLink, Session } from '../../contracts/session';
-import type { Signal } from '../../contracts/signal';
 import type { Progress } from '../../contracts/tool';
 import type { Json } from '../../json/values';
 import type { RequestId } from './transport';
@@ -8,7 +7,7 @@ import type { RequestId } from './transport';
 export interface Caller {
   readonly session: Session;
   readonly agent: AgentLink;
-  readonly signal: Signal;
+  readonly signal: AbortSignal;
   readonly progress?: ((progress: Progress) => void) | undefined;
   /** Holds the caller's idle clock while someone is being asked. */
   readonly waiting?: <Answer>(answer: Promise<Answer>) => Promise<Answer>;

@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Signal } from '../../contracts/signal';
 import type { HelperContext } from '../context';
 import { asFault, describeFault, needsSignIn, notSent, type HelperFault } from '../client/fault';
 import type { Json } from '../../json/values';
@@ -49,7 +48,7 @@ export class Supervisor {
   ) {}
 
   /** Does `work` on the running helper. Only a request that never reached it is taken to the next run. */
-  async use<Value>(signal: Signal, work: (run: Run) => Promise<Value>): Promise<Value> {
+  async use<Value>(signal: AbortSignal, work: (run: Run) => Promise<Value>): Promise<Value> {
     this.stopIfFolderReplaced();
     this.users++;
     clearTimeout(this.idleTimer);

@@ -2,7 +2,6 @@ import * as z from 'zod';
 import { succeeded } from '../../contracts/results';
 import { builtinTool } from '../builtin';
 import type { Session } from '../../contracts/session';
-import { abortSignalOf } from '../../contracts/signal';
 import type { Action, Tool } from '../../contracts/tool';
 import type { Workdir, Workdirs } from '../workdirs';
 import { strictObject, pathArgument } from './arguments';
@@ -21,7 +20,7 @@ export function workdirTool(locator: Locator, workdirs: Workdirs): Tool {
       readOnly: true,
       paths: [claim.touched],
       async run(dispatch) {
-        const signal = abortSignalOf(dispatch.signal);
+        const signal = dispatch.signal;
         try {
           const folder = await claim.confirm(signal);
           refuseSealed(folder);

@@ -1,5 +1,4 @@
 import type { Processes } from '../../processes/processes';
-import { abortSignalOf } from '../../contracts/signal';
 import type { Completion, Dispatch } from '../../contracts/tool';
 import { completionOf, type Reporting } from './completion';
 
@@ -24,7 +23,7 @@ export async function adoptShellJobs(
       command,
       folder,
       startedAt,
-      run: ({ signal }) => completionOf(job, abortSignalOf(signal), parts),
+      run: ({ signal }) => completionOf(job, signal, parts),
     };
   });
 }

@@ -2,7 +2,6 @@ import { resolve } from 'node:path';
 import * as z from 'zod';
 import type { Processes } from '../../processes/processes';
 import { builtinTool } from '../builtin';
-import { abortSignalOf } from '../../contracts/signal';
 import { Refusal, type Dispatch, type Tool } from '../../contracts/tool';
 import type { Workdirs } from '../workdirs';
 import { completionOf, notStarted, type Reporting } from './completion';
@@ -48,7 +47,7 @@ export function shellTool(parts: Reporting & { processes: Processes; workdirs: W
       const remarks = where ? [`It ran ${where}. To run a command there, use ssh.`] : [];
 
       const run = (dispatch: Dispatch) => {
-        const signal = abortSignalOf(dispatch.signal);
+        const signal = dispatch.signal;
         return processes
           .hold({ callId: dispatch.callId, command, folder }, signal)
           .then((job) => completionOf(job, signal, parts, remarks), notStarted);

@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { failed, succeeded } from '../../../contracts/results';
 import type { Session } from '../../../contracts/session';
-import { abortSignalOf } from '../../../contracts/signal';
 import type { Action, Completion, Dispatch, EditPreview } from '../../../contracts/tool';
 import { ConnectionLost, type SwapResult } from '../disk/disk';
 import { FileError } from '../file-error';
@@ -86,7 +85,7 @@ export class Edits {
         label,
         readOnly: true,
         paths: paths.map((touched) => ({ ...touched, access: 'read' })),
-        run: ({ signal }) => Promise.resolve(this.fail(error, session, abortSignalOf(signal))),
+        run: ({ signal }) => Promise.resolve(this.fail(error, session, signal)),
       };
     }
     // Asking for the diff is the user's consent to contact the host. The edit is then held to that diff.
@@ -107,7 +106,7 @@ export class Edits {
           .exclusively(claim.touched.path, () =>
             this.run(edit, session, { claim, source, approved }, dispatch),
           )
-          .catch((error: unknown) => this.fail(error, session, abortSignalOf(dispatch.signal))),
+          .catch((error: unknown) => this.fail(error, session, dispatch.signal)),
     };
   }
 
@@ -145,7 +144,7 @@ export class Edits {
     dispatch: Dispatch,
   ): Promise<Completion> {
     const { callId } = dispatch;
-    const signal = abortSignalOf(dispatch.signal);
+    const signal = dispatch.signal;
     const written = await this.writer.write({ callId, sessionId: session.id }, async () => {
       const change = await this.replan(edit, session, claim, source, signal);
       signal.throwIfAborted();

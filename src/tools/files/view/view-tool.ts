@@ -2,7 +2,6 @@ import * as z from 'zod';
 import { succeeded } from '../../../contracts/results';
 import { builtinTool } from '../../builtin';
 import type { Session } from '../../../contracts/session';
-import { abortSignalOf } from '../../../contracts/signal';
 import type { Action, Tool } from '../../../contracts/tool';
 import { strictObject, lineArgument, pathArgument } from '../arguments';
 import { describeBinary, refuseSealed, wrongKind, type Target } from '../locator';
@@ -75,7 +74,7 @@ async function prepare(bench: FileToolServices, args: Input, session: Session): 
     readOnly: true,
     paths: [claim.touched],
     async run(dispatch) {
-      const signal = abortSignalOf(dispatch.signal);
+      const signal = dispatch.signal;
       try {
         const target = await claim.confirm(signal);
         refuseSealed(target);
