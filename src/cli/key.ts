@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { stateHome } from '../state/workspace-paths';
-import { backUpKey, unlockHistory } from '../records/keys/backup';
+import { backUpKey, openBackup } from '../records/keys/backup';
 import { ReadingKeys } from '../records/keys/reading-keys';
 import { askPassphrase } from './key-passphrase';
 
@@ -35,7 +35,7 @@ export function addKeyCommands(program: Command): void {
     .description('restore the reading key from a backup, as an owner-only file')
     .argument('<backup>')
     .action(async (backup: string) => {
-      await unlockHistory(new ReadingKeys(stateHome()), backup, await askPassphrase(), 'file');
+      await new ReadingKeys(stateHome()).store(await openBackup(backup, await askPassphrase()), 'file');
       say('The key is restored, and the history that it reads is unlocked.');
     });
 }

@@ -3,7 +3,7 @@ import { combine, memberOf, union } from './layering';
 import type { Config, Settings } from './schema/config';
 
 /** What is remembered of one config file. */
-export interface Memory {
+export interface AcceptanceState {
   /** What the user agreed to. */
   accepted: Settings;
   /** The file as it last stood with nothing waiting. Its restrictions hold until the next such time. */
@@ -103,7 +103,11 @@ function only(value: boolean, flags: Table = {}): Table {
 }
 
 /** Whether accepting the file would change anything. */
-export function needsAcceptance(user: Settings, written: Settings, { accepted, settled }: Memory): boolean {
+export function needsAcceptance(
+  user: Settings,
+  written: Settings,
+  { accepted, settled }: AcceptanceState,
+): boolean {
   if (Object.keys({ ...written, ...settled }).length === 0) return false;
   const now = restrict(combine([user, acceptedPart(written, accepted)]), [written, settled]);
   return !isSameJson(unordered(now), unordered(combine([user, written])));

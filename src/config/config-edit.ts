@@ -1,4 +1,4 @@
-import type { Memory } from './acceptance';
+import type { AcceptanceState } from './acceptance';
 import { parseJsonc, type KeyPath } from './jsonc';
 import { editJsonc } from './jsonc-edit';
 import type { Settings } from './schema/config';
@@ -27,12 +27,13 @@ export function editConfigText(file: string, text: string, changes: readonly Cha
 }
 
 /** Accepts the user's own change, and nothing else that the file may hold. */
-export function acceptChange({ accepted, settled }: Memory, change: Change): Memory {
+export function acceptChange({ accepted, settled }: AcceptanceState, change: Change): AcceptanceState {
   return { accepted: withChange(accepted, change), settled: withChange(settled, change) };
 }
 
 function withChange(settings: Settings, { path, value }: Change): Settings {
-  // An index counts in the file, which has items that these settings lack. So the item is added.
+  // A list index refers to the file, whose list may have more items than this one. So a new item is
+  // appended, and any other change inside a list is not accepted.
   const index = path.findIndex((key) => typeof key === 'number');
   if (index !== -1 && (index < path.length - 1 || value === undefined)) return settings;
   const place = index === -1 ? path : [...path.slice(0, -1), -1];

@@ -1,49 +1,49 @@
-import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import * as z from 'zod';
-import type { Memory } from './acceptance';
+import type { AcceptanceState } from './acceptance';
 import { isSameJson } from './jsonc';
 import { BrokenFile, FILE_START, type ConfigProblem } from './problem';
 import { configSchema, type Settings } from './schema/config';
-import { parseSettings, type Reading } from './settings';
+import { parseSettings, type ParsedSettings } from './settings';
 import { JsonFileStore } from '../state/json-file-store';
 import { readText } from './text-file';
+import { sha256 } from '../text/sha256';
 import { HOME_STORES } from '../state/stores';
 
 const settingsSchema = z.custom<Settings>((value) => configSchema.safeParse(value).success);
-const memorySchema = z.object({ accepted: settingsSchema, settled: settingsSchema });
-const NO_MEMORY: Memory = { accepted: {}, settled: {} };
+const acceptanceSchema = z.object({ accepted: settingsSchema, settled: settingsSchema });
+const NOTHING_ACCEPTED: AcceptanceState = { accepted: {}, settled: {} };
 
-/** One config file: what it last said without an error, and what is remembered of it across runs. */
+/** One config file: its last valid settings, and what the user accepted of it, which is stored across runs. */
 export class ConfigFile {
   problems: ConfigProblem[] = [];
-  memory = NO_MEMORY;
+  acceptance = NOTHING_ACCEPTED;
   /** Whether the file is missing or empty, as it may be for a moment during a save or a checkout. */
   blank = true;
   private lastGood: Settings | undefined;
   private lastNotBlank: Settings | undefined;
-  private readonly store: JsonFileStore<Memory>;
+  private readonly store: JsonFileStore<AcceptanceState>;
   private readonly key: string;
 
   constructor(
     readonly path: string,
     home: string,
   ) {
-    this.store = new JsonFileStore(join(home, HOME_STORES.acceptedConfigs), memorySchema);
-    this.key = createHash('sha256').update(path).digest('hex').slice(0, 32);
+    this.store = new JsonFileStore(join(home, HOME_STORES.acceptedConfigs), acceptanceSchema);
+    this.key = sha256(path).slice(0, 32);
   }
 
-  get memoryFile(): string {
+  get acceptanceFile(): string {
     return this.store.file(this.key);
   }
 
   get settings(): Settings {
-    return this.lastGood ?? this.memory.settled;
+    return this.lastGood ?? this.acceptance.settled;
   }
 
   /** What it said before it was deleted or emptied, in this run or an earlier one. */
   get lastContent(): Settings {
-    return this.lastNotBlank ?? this.memory.settled;
+    return this.lastNotBlank ?? this.acceptance.settled;
   }
 
   get error(): ConfigProblem | undefined {
@@ -51,7 +51,7 @@ export class ConfigFile {
   }
 
   /** It has been broken since the start, and no earlier run kept a good version. */
-  get unknown(): boolean {
+  get wasNeverValid(): boolean {
     return this.lastGood === undefined && Object.keys(this.settings).length === 0;
   }
 
@@ -61,26 +61,26 @@ export class ConfigFile {
     if (!this.blank) this.lastNotBlank = this.lastGood;
     this.problems = problems;
     // If the stored copy is lost, the consent in it goes, and the restrictions stay.
-    const fallback = { accepted: {}, settled: this.memory.settled };
+    const fallback = { accepted: {}, settled: this.acceptance.settled };
     try {
-      this.memory = this.store.get(this.key) ?? fallback;
+      this.acceptance = this.store.get(this.key) ?? fallback;
     } catch (error) {
-      this.memory = fallback;
+      this.acceptance = fallback;
       this.warn((error as Error).message);
     }
   }
 
-  remember(memory: Memory): void {
-    const stored = this.store.getIfReadable(this.key) ?? NO_MEMORY;
-    if (!isSameJson(memory, stored)) this.store.set(this.key, memory, { fsync: false });
-    this.memory = memory;
+  saveAcceptance(acceptance: AcceptanceState): void {
+    const stored = this.store.getIfReadable(this.key) ?? NOTHING_ACCEPTED;
+    if (!isSameJson(acceptance, stored)) this.store.set(this.key, acceptance, { fsync: false });
+    this.acceptance = acceptance;
   }
 
   warn(message: string): void {
     this.problems.push({ file: this.path, ...FILE_START, severity: 'warning', message });
   }
 
-  private read(): Reading {
+  private read(): ParsedSettings {
     try {
       const text = readText(this.path) ?? '';
       this.blank = text.trim() === '';

@@ -14,7 +14,7 @@ export type Table = Record<string, unknown>;
 /** A parsed file that can say where each of its values stands. */
 export interface ParsedFile {
   value: Table;
-  /** Where the path is, or else the nearest thing that holds it. */
+  /** The position of the value at `path` or, if there is none, of its nearest parent. */
   locate(path: KeyPath): Position;
 }
 
@@ -55,7 +55,7 @@ export function tableAt(root: unknown, path: KeyPath): Table {
   return isTable(value) ? value : {};
 }
 
-/** JSON in which comments, layout, escapes and the order of keys have left no trace. */
+/** JSON with sorted keys, so that equal values give equal text. */
 export function canonicalJson(value: unknown, indent = 0): string {
   const sorted = (_: string, item: unknown) =>
     isTable(item) ? Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1))) : item;
@@ -67,7 +67,7 @@ export function isSameJson(one: unknown, other: unknown): boolean {
 }
 
 export function syntaxTree(text: string, errors: ParseError[] = []): Node | undefined {
-  // A space in place of the BOM keeps every offset true.
+  // A space in place of the BOM keeps the offsets unchanged.
   return parseTree(text.replace(/^\uFEFF/, ' '), errors, {
     allowTrailingComma: true,
     allowEmptyContent: true,
@@ -80,10 +80,10 @@ export function parseJsonc(file: string, text: string): ParsedFile {
   const errors: ParseError[] = [];
   let tree: Node | undefined;
   let value: unknown;
-  let doubt: Doubt | undefined;
+  let mistake: LikelyMistake | undefined;
   try {
     tree = syntaxTree(text, errors);
-    doubt = tree && firstDoubt(tree);
+    mistake = tree && firstLikelyMistake(tree);
     // The parser's objects have no prototype, which deep comparisons would notice.
     value = tree ? structuredClone(getNodeValue(tree)) : {};
   } catch {
@@ -91,7 +91,7 @@ export function parseJsonc(file: string, text: string): ParsedFile {
   }
   const [error] = errors;
   if (error) throw broken(error.offset, causeOf(error, text));
-  if (doubt) throw broken(doubt.offset, doubt.cause);
+  if (mistake) throw broken(mistake.offset, mistake.cause);
   if (!isTable(value)) throw broken(tree?.offset ?? 0, 'The file must hold one JSON object, in { }.');
   return { value, locate: (path) => positionOf(text, offsetOf(tree, path)) };
 }
@@ -106,13 +106,13 @@ function causeOf({ error, offset }: ParseError, text: string): string {
   return CAUSES[printParseErrorCode(error)] ?? 'This is not JSON.';
 }
 
-interface Doubt {
+interface LikelyMistake {
   offset: number;
   cause: string;
 }
 
 /** Finds what parses, but almost surely not as its writer meant. */
-function firstDoubt(node: Node): Doubt | undefined {
+function firstLikelyMistake(node: Node): LikelyMistake | undefined {
   if (node.type === 'string' && /^[A-Z]:[\t\n\r\b\f]/.test(node.value as string)) {
     return { offset: node.offset, cause: `A backslash here reads as a control character. ${BACKSLASH}` };
   }
@@ -125,8 +125,8 @@ function firstDoubt(node: Node): Doubt | undefined {
       }
       keys.add(key);
     }
-    const doubt = firstDoubt(child);
-    if (doubt) return doubt;
+    const mistake = firstLikelyMistake(child);
+    if (mistake) return mistake;
   }
   return undefined;
 }

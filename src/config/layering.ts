@@ -2,7 +2,7 @@ import { canonicalJson, isTable, type Table } from './jsonc';
 import { configSchema, type Config, type Settings } from './schema/config';
 
 /**
- * The config that layers make, lowest first. Lists add up, so no layer can drop another's rule. A
+ * Merges settings, of which later ones win. Lists add up, so no layer can drop another's rule. A
  * helper and `telemetry` are replaced whole, so one layer's token never goes to another's address.
  */
 export function combine(layers: readonly Settings[]): Config {
@@ -12,14 +12,14 @@ export function combine(layers: readonly Settings[]): Config {
       const below = merged[section];
       merged[section] =
         isTable(value) && isTable(below) && section !== 'telemetry'
-          ? { ...below, ...Object.fromEntries(Object.entries(value).map(over(below))) }
+          ? { ...below, ...Object.fromEntries(Object.entries(value).map(overrideEntry(below))) }
           : override(below, value);
     }
   }
   return configSchema.parse(merged);
 }
 
-const over =
+const overrideEntry =
   (below: Table) =>
   ([key, value]: [string, unknown]) =>
     [key, override(below[key], value)] as const;
@@ -39,7 +39,7 @@ export function union<Item>(first: readonly Item[], second: readonly Item[] = []
   return [...first, ...second.filter((item) => !inFirst(item))];
 }
 
-/** For while a file that may hold deny rules has never been readable: no config allows a call. */
+/** Removes all that allows a call unasked. It applies while a file that may hold deny rules cannot be read. */
 export function withNothingAllowed(config: Config): Config {
   const { approvals, mcpServers } = config;
   return {

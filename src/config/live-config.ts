@@ -63,8 +63,8 @@ export class LiveConfig extends EventEmitter<{ change: [] }> {
     this.files = [this.user.path, ...this.layers.map(({ file }) => file.path)];
     if (trustedFile !== undefined) requireUsable(new ConfigFile(resolve(trustedFile), paths.home));
     // Acceptance may be given in another window, or in a terminal.
-    const memories = this.layers.map(({ file }) => file.memoryFile);
-    this.watch = new FileWatch([...this.files, ...memories], () => this.reload());
+    const acceptanceFiles = this.layers.map(({ file }) => file.acceptanceFile);
+    this.watch = new FileWatch([...this.files, ...acceptanceFiles], () => this.reload());
     this.reload();
   }
 
@@ -85,7 +85,7 @@ export class LiveConfig extends EventEmitter<{ change: [] }> {
     if (waiting.digest !== digest) {
       throw new Error(`${path} changed after it was shown, so nothing was accepted. Review it again.`);
     }
-    file.remember({ accepted: file.settings, settled: file.settings });
+    file.saveAcceptance({ accepted: file.settings, settled: file.settings });
     this.reload();
   }
 
@@ -117,12 +117,13 @@ export class LiveConfig extends EventEmitter<{ change: [] }> {
     const { text, settings } = editConfigText(file.path, readText(file.path) ?? '', changes);
     writeText(file.path, text, { ownerOnly: scope === 'user' });
     if (scope === 'workspace' && !this.trusted) {
-      // A setting that only repeats the user's own does not wait, but was never accepted either.
-      const hasOthers = [this.user.settings, {}].some((base) =>
-        needsAcceptance(base, file.settings, file.memory),
+      // The edit must not accept anything else in the file. The second check, against no user config,
+      // finds settings that need no consent only because they repeat the user's own.
+      const hasUnaccepted = [this.user.settings, {}].some((base) =>
+        needsAcceptance(base, file.settings, file.acceptance),
       );
       const whole = { accepted: settings, settled: settings };
-      file.remember(hasOthers ? changes.reduce(acceptChange, file.memory) : whole);
+      file.saveAcceptance(hasUnaccepted ? changes.reduce(acceptChange, file.acceptance) : whole);
     }
     this.reload();
   }
@@ -137,22 +138,23 @@ export class LiveConfig extends EventEmitter<{ change: [] }> {
     for (const file of all) file.refresh();
     const user = this.user.settings;
     const untrusted = this.trusted ? [] : workspace;
-    const waiting = untrusted.filter((file) => needsAcceptance(user, file.settings, file.memory));
+    const waiting = untrusted.filter((file) => needsAcceptance(user, file.settings, file.acceptance));
     const lost = this.lostFiles();
     for (const file of lost) file.warn(LOST);
-    for (const file of [this.user, ...untrusted]) if (![...waiting, ...lost].includes(file)) settle(file);
+    for (const file of [this.user, ...untrusted])
+      if (![...waiting, ...lost].includes(file)) storeLastGood(file);
 
     const restrictions = [
       ...untrusted.map((file) => file.settings),
-      ...waiting.map((file) => file.memory.settled),
+      ...waiting.map((file) => file.acceptance.settled),
       ...lost.map((file) => file.lastContent),
     ];
     const layered = restrict(
       combine([user, ...workspace.map((f) => this.inForce(f)).reverse()]),
       restrictions,
     );
-    const current = all.some((file) => file.unknown) ? withNothingAllowed(layered) : layered;
-    const pending = waiting.map((file) => pendingConfig(file.path, file.settings, file.memory, user));
+    const current = all.some((file) => file.wasNeverValid) ? withNothingAllowed(layered) : layered;
+    const pending = waiting.map((file) => pendingConfig(file.path, file.settings, file.acceptance, user));
     for (const file of all) this.addWarnings(file);
     const problems = all.flatMap((file) => file.problems);
 
@@ -180,14 +182,14 @@ export class LiveConfig extends EventEmitter<{ change: [] }> {
     }
   }
 
-  private inForce({ settings, memory }: ConfigFile): Settings {
-    return this.trusted ? settings : acceptedPart(settings, memory.accepted);
+  private inForce({ settings, acceptance }: ConfigFile): Settings {
+    return this.trusted ? settings : acceptedPart(settings, acceptance.accepted);
   }
 
   private layerOf(helper: string): Layer | undefined {
     const path = ['mcpServers', helper];
     return this.layers.find(
-      ({ file }) => valueAt(file.settings, path) && (this.trusted || valueAt(file.memory.accepted, path)),
+      ({ file }) => valueAt(file.settings, path) && (this.trusted || valueAt(file.acceptance.accepted, path)),
     );
   }
 
@@ -210,12 +212,12 @@ function requireUsable(file: ConfigFile): void {
   if (file.error) throw new Error(describeProblem(file.error));
 }
 
-/** Keeps a good file for a later start that finds it broken, and forgets consent to what it dropped. */
-function settle(file: ConfigFile): void {
+/** Stores a valid file's settings for a later start that finds it broken, and ends consent to what it dropped. */
+function storeLastGood(file: ConfigFile): void {
   if (file.error) return;
-  const { accepted } = file.memory;
+  const { accepted } = file.acceptance;
   try {
-    file.remember({
+    file.saveAcceptance({
       accepted: file.blank ? accepted : acceptedPart(file.settings, accepted),
       settled: file.settings,
     });

@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
-import type { Memory } from './acceptance';
+import { sha256 } from '../text/sha256';
+import type { AcceptanceState } from './acceptance';
 import { canonicalJson, tableAt, valueAt } from './jsonc';
 import type { Settings } from './schema/config';
 import { diffOf } from './text-diff';
@@ -21,16 +21,17 @@ export interface PendingConfig {
 export function pendingConfig(
   file: string,
   written: Settings,
-  memory: Memory,
+  acceptance: AcceptanceState,
   user: Settings,
 ): PendingConfig {
   const shown = print(written);
   const warnings = warningsOf(written, user);
-  // A setting that only repeated the user's own has settled without consent, and may matter now.
-  const before = print(print(memory.settled) === shown ? memory.accepted : memory.settled);
+  // A setting that repeated the user's own needed no consent, so it is in `settled` and not in `accepted`.
+  // If the user's config has changed since, only a diff against `accepted` shows it.
+  const before = print(print(acceptance.settled) === shown ? acceptance.accepted : acceptance.settled);
   const after = warnings.map((warning) => `// ${warning}\n`).join('') + shown;
   const diff = diffOf(file, before, after);
-  return { file, before, after, diff, warnings, digest: createHash('sha256').update(shown).digest('hex') };
+  return { file, before, after, diff, warnings, digest: sha256(shown) };
 }
 
 function warningsOf(written: Settings, user: Settings): string[] {

@@ -5,13 +5,13 @@ import { keepKnownKeys, type KeyFault } from './known-keys';
 import { BrokenFile, type ConfigProblem } from './problem';
 import { configSchema, type Settings } from './schema/config';
 
-export interface Reading {
+export interface ParsedSettings {
   /** Absent if any problem is an error. */
   settings?: Settings;
   problems: ConfigProblem[];
 }
 
-export function parseSettings(file: string, text: string): Reading {
+export function parseSettings(file: string, text: string): ParsedSettings {
   let parsed;
   try {
     parsed = parseJsonc(file, text);
@@ -23,14 +23,14 @@ export function parseSettings(file: string, text: string): Reading {
   const faults: KeyFault[] = [];
   if (servers !== undefined) written.mcpServers = joinServers(servers, written.mcpServers, faults);
   const settings = keepKnownKeys(configSchema, written, (fault) => faults.push(fault)) as Settings;
-  for (const helper of Object.values(tableAt(settings, ['mcpServers']))) adoptSpellings(helper);
+  for (const helper of Object.values(tableAt(settings, ['mcpServers']))) normalizeHelper(helper);
   if (!faults.some(isError)) {
     faults.push(
       ...(configSchema.safeParse(settings).error?.issues ?? []).flatMap((issue) => faultsOf(issue)),
     );
   }
   if (!faults.some(isError)) faults.push(...deadPatterns(settings));
-  // Placing a problem costs a pass over the text, and nobody reads more than this many.
+  // Finding a problem's line costs a pass over the text, and nobody reads more than this many.
   const shown = [...faults.filter(isError), ...faults.filter((fault) => !isError(fault))].slice(0, 100);
   const problems = shown.map(({ path, ...fault }) => ({
     file,
@@ -40,7 +40,7 @@ export function parseSettings(file: string, text: string): Reading {
   return faults.some(isError) ? { problems } : { settings, problems };
 }
 
-/** A path under `mcpServers` leads to `servers` in a file that has the helper, or all helpers, there. */
+/** A file may spell `mcpServers` as `servers`. This gives the path with the spelling that the file uses. */
 export function pathAsWritten(written: Table, path: KeyPath): KeyPath {
   const [section, name = '', ...rest] = path;
   if (section !== 'mcpServers' || !('servers' in written)) return path;
@@ -69,8 +69,8 @@ function joinServers(servers: unknown, mcpServers: unknown = {}, faults: KeyFaul
   return { ...mcpServers, ...servers };
 }
 
-/** Lets a snippet from a server's README paste in. */
-function adoptSpellings(helper: unknown): void {
+/** Accepts what READMEs often write: other names for a transport, and numbers or booleans in `env`. */
+function normalizeHelper(helper: unknown): void {
   if (!isTable(helper)) return;
   if ('type' in helper) helper.type = transportName(helper.type);
   const env = tableAt(helper, ['env']);
@@ -82,7 +82,7 @@ function adoptSpellings(helper: unknown): void {
 function faultsOf(issue: z.core.$ZodIssue, within: KeyPath = []): KeyFault[] {
   const path = [...within, ...(issue.path as KeyPath)];
   if (issue.code === 'invalid_union') {
-    // The kind that was meant is the one that knows all the keys.
+    // Report the errors of the union member that knows all the keys, since that is the one that was meant.
     const meant = issue.errors.find((issues) => issues.every(({ code }) => code !== 'unrecognized_keys'));
     if (meant) return meant.flatMap((inner) => faultsOf(inner, path));
   }

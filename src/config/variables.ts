@@ -18,7 +18,7 @@ export const REFERENCE = /\$\$\{|\$\{([^{}]*)\}/g;
 const SECRET = /^(?:secret|input):(.*)$/s;
 const ENVIRONMENT = /^(?:env:)?([A-Za-z_]\w*)(?::-(.*))?$/s;
 
-const PLACES = new Map<string, (folder: string | undefined) => string | undefined>([
+const PATH_VARIABLES = new Map<string, (folder: string | undefined) => string | undefined>([
   ['workspaceFolder', (folder) => folder],
   ['workspaceFolderBasename', (folder) => folder && basename(folder)],
   ['userHome', () => homedir()],
@@ -26,8 +26,8 @@ const PLACES = new Map<string, (folder: string | undefined) => string | undefine
   ['/', () => sep],
 ]);
 
-export function isPlace(reference: string): boolean {
-  return PLACES.has(reference);
+export function isPathVariable(reference: string): boolean {
+  return PATH_VARIABLES.has(reference);
 }
 
 /** Fills in variables in one pass: what a variable holds is never expanded again. */
@@ -45,9 +45,9 @@ async function valueOf(reference: string, owner: string, { folder, env, secrets 
     if (isSecretName(secret)) return secrets.require(secret, owner);
     throw new Error(`${owner} uses \${${reference}}, but a secret's name has only letters, digits and _ . -`);
   }
-  const place = PLACES.get(reference);
-  if (place) {
-    const value = place(folder);
+  const pathVariable = PATH_VARIABLES.get(reference);
+  if (pathVariable) {
+    const value = pathVariable(folder);
     if (value === undefined) throw new Error(`${owner} uses \${${reference}}. Open a folder to use it.`);
     return value;
   }
@@ -81,19 +81,20 @@ export async function expandHelper(
     const expanded = await Promise.all(entries.map(async ([key, value]) => [key, await expand(value)]));
     return Object.fromEntries(expanded) as Values;
   };
-  const path = async (text: string) => resolve(context.folder ?? homedir(), atHome(await expand(text)));
+  const path = async (text: string) => resolve(context.folder ?? homedir(), expandTilde(await expand(text)));
 
   const { envFile, ...result } = helper;
   const fromFile = envFile === undefined ? {} : readEnvFile(name, await path(envFile), context);
   result.env = { ...fromFile, ...(await expandValues(helper.env)) };
-  // Programs such as sh and mcp-remote fill in their own environment, which keeps it off the command line.
-  const leaveOwn = (text: string) =>
+  // A `${NAME}` that is in the helper's own `env` is left for sh or mcp-remote to expand, which keeps its
+  // value off the command line.
+  const escapeOwnEnv = (text: string) =>
     text.replace(REFERENCE, (whole, key?: string) =>
       key && Object.hasOwn(result.env, key) ? `$${whole}` : whole,
     );
-  result.args = await Promise.all(helper.args.map((argument) => expand(leaveOwn(argument))));
+  result.args = await Promise.all(helper.args.map((argument) => expand(escapeOwnEnv(argument))));
   result.headers = await expandValues(helper.headers);
-  if (helper.command !== undefined) result.command = atHome(await expand(helper.command));
+  if (helper.command !== undefined) result.command = expandTilde(await expand(helper.command));
   if (helper.url !== undefined) result.url = await expand(helper.url);
   if (helper.cwd !== undefined) result.cwd = await path(helper.cwd);
   if (helper.oauth)
@@ -101,7 +102,7 @@ export async function expandHelper(
   return result;
 }
 
-function atHome(path: string): string {
+function expandTilde(path: string): string {
   return /^~([\\/]|$)/.test(path) ? join(homedir(), path.slice(1)) : path;
 }
 
@@ -120,7 +121,7 @@ export function privateVariablesIn(text: string): string[] {
   const found = [...text.matchAll(REFERENCE)].flatMap(([, reference = '']) => {
     const secret = SECRET.exec(reference)?.[1];
     if (secret !== undefined) return [`secret ${JSON.stringify(secret)}`];
-    const name = PLACES.has(reference) ? undefined : ENVIRONMENT.exec(reference)?.[1];
+    const name = PATH_VARIABLES.has(reference) ? undefined : ENVIRONMENT.exec(reference)?.[1];
     return name === undefined ? [] : [`environment variable ${name}`];
   });
   return [...new Set(found)];

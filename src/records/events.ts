@@ -64,7 +64,7 @@ export type CallFact =
       kind: 'validated';
       target: string;
       read_only: boolean;
-      /** What `received` could not say, as the call came before its helper's catalog. */
+      /** Set if the call arrived before its helper had listed its tools, so that `received` lacks these. */
       found?: { helper: string | null; tool: string };
     }
   | { kind: 'awaiting_approval'; expires_at: number }
@@ -78,7 +78,7 @@ export type CallFact =
   | ({ kind: 'finished' | 'cancelled_after_dispatch' } & Ending)
   | { kind: 'failed_before_dispatch'; error: string; guard?: string; evidence?: Evidence }
   | { kind: 'cancelled'; decision: Decision }
-  /** May follow the terminal event: a late reply, a reconciliation. It moves health, never state. */
+  /** May follow the terminal event: a late reply, a reconciliation. It can change the health, but not the state. */
   | { kind: 'evidence'; evidence: Evidence; note?: string }
   /** The user has seen it, so it no longer needs attention. */
   | { kind: 'acknowledged' };

@@ -12,8 +12,8 @@ export interface ExportOptions {
   redactor?: Redactor;
 }
 
-/** Named one by one, so that a field added later stays out of such an export until it is listed. */
-const FACTS = [
+/** The fields of an export without content. A field that is added to records stays out until it is listed here. */
+const METADATA = [
   'call_id',
   'session_id',
   'agent',
@@ -46,7 +46,7 @@ export async function exportRecords(
   options: ExportOptions,
 ): Promise<number> {
   const { format, content, redactor } = options;
-  const columns = ['received_at', ...FACTS, 'decision', 'decided_by', ...(content ? CONTENT : [])];
+  const columns = ['received_at', ...METADATA, 'decision', 'decided_by', ...(content ? CONTENT : [])];
   let count = 0;
   async function* lines() {
     // Without a BOM, Excel reads UTF-8 as its local code page.
@@ -65,7 +65,7 @@ export async function exportRecords(
 export function withoutContent(record: CallRecord): Record<string, unknown> {
   const { decision, times, evidence, traceparent } = record;
   return {
-    ...Object.fromEntries(FACTS.map((fact) => [fact, record[fact]])),
+    ...Object.fromEntries(METADATA.map((field) => [field, record[field]])),
     decision: decision && { verdict: decision.verdict, by: decision.by, scope: decision.scope },
     times,
     evidence,

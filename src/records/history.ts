@@ -14,7 +14,7 @@ import { type CallSummary, summarize } from './history/summary';
 import type { Journal } from './journal';
 import { JournalReader } from './journal/reader';
 import { journalFolder } from './journal/segment-files';
-import { moveKeyToEditor, unlockHistory } from './keys/backup';
+import { backUpKey, openBackup } from './keys/backup';
 import type { KeyPair } from './keys/key-pair';
 import { ReadingKeys } from './keys/reading-keys';
 import type { CallRecord } from './record';
@@ -22,10 +22,11 @@ import { HOME_STORES, WORKSPACE_STORES } from '../state/stores';
 
 export type { CallFilter, CallSummary, SessionSummary };
 
+/** Events within this time make one `change`. */
 const CHANGE_MS = 200;
-/** Nobody can follow rows that come this fast, and drawing them would keep the window busy. */
+/** After this many events within `CHANGE_MS`, the `change` waits longer, or redrawing would keep the window busy. */
 const BURST = { events: 100, furtherMs: 800 };
-/** While a burst lasts, the index rests this long after every few ms, so that calls do not pile up behind it. */
+/** While a burst lasts, indexing pauses this long after each chunk, so that it does not delay calls. */
 const BURST_REST_MS = 8;
 
 export const LOCKED_ADVICE =
@@ -41,14 +42,14 @@ export interface HistoryOptions {
   extraKeys?: KeyPair[];
 }
 
-/** The reading side of the journal. It does nothing until it is asked, and passes over what is locked. */
+/** The reading side of the journal. It does nothing until it is asked, and skips segments whose key is missing. */
 export class History extends EventEmitter<{ change: []; newListener: [name: string] }> {
   readonly keys: ReadingKeys;
   private opened: { index: CallIndex; keys: string; storage: string } | undefined;
   private watcher: FileWatch | undefined;
-  private unannounced = 0;
+  private eventsSinceChange = 0;
   private burstUntil = 0;
-  private announcing: NodeJS.Timeout | undefined;
+  private changeTimer: NodeJS.Timeout | undefined;
 
   constructor(private readonly options: HistoryOptions) {
     super();
@@ -59,7 +60,7 @@ export class History extends EventEmitter<{ change: []; newListener: [name: stri
   /** `locked` if any of the history is, even when the rest can be read. */
   async status(): Promise<'open' | 'locked'> {
     const isLocked = async () => (await this.index()).isLocked();
-    // Keys are looked for again only once something has proved to be locked.
+    // Finding a locked segment makes `index` reload the keys, so the second answer may differ.
     return (await isLocked()) && (await isLocked()) ? 'locked' : 'open';
   }
 
@@ -72,13 +73,14 @@ export class History extends EventEmitter<{ change: []; newListener: [name: stri
   async list(filter: CallFilter, limit: number): Promise<CallSummary[]> {
     const newest = (calls: CallSummary[]) =>
       calls.sort((a, b) => b.times.received - a.times.received).slice(0, limit);
-    // Remembering a long answer would keep it in memory.
+    // A long result is not cached, to bound memory.
     const query = limit <= 2000 ? JSON.stringify([filter, limit]) : undefined;
     const parts = (await this.index()).scan(query, (rows) => rows.latest(filter, limit));
     let found: CallSummary[] = [];
-    for await (const { value, restBefore } of parts) {
+    for await (const { value, restReceivedBy } of parts) {
       if (value.length > 0) found = newest(found.concat(value));
-      if (restBefore < (filter.since ?? 0) || restBefore <= (found[limit - 1]?.times.received ?? -1)) break;
+      if (restReceivedBy < (filter.since ?? 0) || restReceivedBy <= (found[limit - 1]?.times.received ?? -1))
+        break;
     }
     return found;
   }
@@ -96,9 +98,9 @@ export class History extends EventEmitter<{ change: []; newListener: [name: stri
   async sessions(filter: CallFilter, limit: number): Promise<SessionSummary[]> {
     const scan = (await this.index()).scan(JSON.stringify(filter), (rows) => rows.sessions(filter));
     const parts: SessionSummary[][] = [];
-    for await (const { value, restBefore } of scan) {
+    for await (const { value, restReceivedBy } of scan) {
       parts.push(value);
-      if (restBefore < (filter.since ?? 0)) break;
+      if (restReceivedBy < (filter.since ?? 0)) break;
     }
     return sumSessions(parts.flat())
       .sort((a, b) => b.last_at - a.last_at)
@@ -124,21 +126,21 @@ export class History extends EventEmitter<{ change: []; newListener: [name: stri
     for (const segment of journal.segments()) yield* await journal.events(segment);
   }
 
-  /** Backs the reading key up, then moves it from its file into SecretStorage. */
-  moveKeyToEditor(backupFile: string, passphrase: string): Promise<void> {
-    return moveKeyToEditor(this.keys, backupFile, passphrase);
+  /** The key's file is deleted only after both the backup and SecretStorage have been read back. */
+  async moveKeyToEditor(backupFile: string, passphrase: string): Promise<void> {
+    await this.keys.store(await backUpKey(this.keys, backupFile, passphrase), 'editor');
   }
 
   /** Restores the reading key from a backup. */
   async unlock(backupFile: string, passphrase: string, place: 'file' | 'editor'): Promise<void> {
-    await unlockHistory(this.keys, backupFile, passphrase, place);
-    this.announce();
+    await this.keys.store(await openBackup(backupFile, passphrase), place);
+    this.scheduleChange();
   }
 
   close(): void {
     this.watcher?.close();
-    this.options.journal?.off('event', this.announce);
-    clearTimeout(this.announcing);
+    this.options.journal?.off('event', this.scheduleChange);
+    clearTimeout(this.changeTimer);
   }
 
   private async index(): Promise<CallIndex> {
@@ -149,14 +151,14 @@ export class History extends EventEmitter<{ change: []; newListener: [name: stri
       this.opened = undefined;
       this.watcher?.check();
     }
-    // The first record makes the key, and another process may restore one.
+    // Keys can appear later: the first record makes one, and another process may restore one.
     if (!this.opened?.keys || this.opened.index.journal.locked.size > 0) {
       const pairs = [...(await this.keys.available()), ...extraKeys];
       const keys = pairs.map((pair) => pair.public).join();
       if (this.opened?.keys !== keys) {
         const reader = new JournalReader(journalFolder(paths.state), pairs);
         this.opened = {
-          index: new CallIndex(reader, join(paths.state, WORKSPACE_STORES.index), this.giveWay),
+          index: new CallIndex(reader, join(paths.state, WORKSPACE_STORES.index), this.pauseInBurst),
           keys,
           storage,
         };
@@ -174,29 +176,29 @@ export class History extends EventEmitter<{ change: []; newListener: [name: stri
   }
 
   private watch(): void {
-    this.options.journal?.on('event', this.announce);
+    this.options.journal?.on('event', this.scheduleChange);
     const { state } = this.options.paths;
     // Heads move at each checkpoint, while segments would wake us for every write. The folders above
     // them show when the state is moved or replaced.
     const folders = [join(state, WORKSPACE_STORES.heads), state, dirname(state)];
-    this.watcher = new FileWatch(folders, this.announce);
+    this.watcher = new FileWatch(folders, this.scheduleChange);
   }
 
-  private readonly giveWay = async (): Promise<void> => {
+  private readonly pauseInBurst = async (): Promise<void> => {
     if (performance.now() < this.burstUntil) await sleep(BURST_REST_MS);
   };
 
-  private readonly announce = (): void => {
-    if (++this.unannounced === BURST.events)
+  private readonly scheduleChange = (): void => {
+    if (++this.eventsSinceChange === BURST.events)
       this.burstUntil = performance.now() + CHANGE_MS + BURST.furtherMs;
-    if (this.unannounced > 1) return;
-    const tell = () => {
-      this.unannounced = 0;
+    if (this.eventsSinceChange > 1) return;
+    const emitChange = () => {
+      this.eventsSinceChange = 0;
       this.emit('change');
     };
-    this.announcing = setTimeout(() => {
-      if (this.unannounced < BURST.events) tell();
-      else this.announcing = setTimeout(tell, BURST.furtherMs).unref();
+    this.changeTimer = setTimeout(() => {
+      if (this.eventsSinceChange < BURST.events) emitChange();
+      else this.changeTimer = setTimeout(emitChange, BURST.furtherMs).unref();
     }, CHANGE_MS).unref();
   };
 }

@@ -5,15 +5,15 @@ import type { Config } from '../config/schema/config';
 import type { Evidence } from '../health/evidence';
 import type { CallEvent } from './events';
 import type { OpenCall } from './journal/entry';
-import { Pending } from './journal/pending';
+import { EventQueue } from './journal/event-queue';
 import { Writer } from './journal/writer';
 
 export type { OpenCall };
 
 /** How long after a write the chain is signed and its head moved. */
 const CHECKPOINT_MS = 500;
-/** In characters. Past it, events are written at once or, if that fails, calls that never ran are not kept. */
-const MOST_PENDING = 1024 * 1024;
+/** In characters. A longer queue is written at once. While that fails, refused calls are dropped from it. */
+const MAX_QUEUED = 1024 * 1024;
 
 const END_LOST = {
   kind: 'finished',
@@ -23,7 +23,7 @@ const END_LOST = {
 } as const;
 
 const ignore = () => undefined;
-/** From within a promise's callback, this waits for all the other promises. */
+/** Called from a promise's callback, this resolves after every promise callback that is ready has run. */
 const nextTick = () => new Promise((resolve) => process.nextTick(resolve));
 
 /** The journal cannot be written. The message says why, and what to do. */
@@ -50,9 +50,9 @@ export interface JournalOptions {
  * again after a failure, or after its files were deleted or replaced.
  */
 export class Journal extends EventEmitter<{ event: [CallEvent]; resumed: [] }> {
-  private readonly pending = new Pending();
+  private readonly queue = new EventQueue();
   private readonly writer: Writer;
-  private condition: 'writing' | 'failing' | 'closed' = 'writing';
+  private state: 'writing' | 'failing' | 'closed' = 'writing';
   private checkpointing: NodeJS.Timeout | undefined;
   private lastSync: Promise<unknown> = Promise.resolve();
   /** Undefined unless this is a host's journal, since only a host recovers. */
@@ -66,21 +66,21 @@ export class Journal extends EventEmitter<{ event: [CallEvent]; resumed: [] }> {
     super();
     const limit = () => options.config().limits.journalBytes;
     this.writer = new Writer(options.paths, limit, () => queueMicrotask(() => this.afterRepair()));
-    // Past a limit on file size a write must fail, as on a full disk. Node ignores the signal that comes
-    // with it only until write-file-atomic has hooked it, and after that it would end the process.
+    // A write past `ulimit -f` raises SIGXFSZ. Node ignores that signal, but write-file-atomic's exit hook
+    // makes it fatal. With a listener of ours the write just fails, as on a full disk.
     if (process.platform !== 'win32' && !process.listeners('SIGXFSZ').includes(ignore))
       process.on('SIGXFSZ', ignore);
   }
 
   /** Never throws. The event is written before the event loop next waits, or by an earlier `flush`. */
   append(event: CallEvent): void {
-    if (this.condition === 'closed') return;
-    if (this.pending.length > MOST_PENDING && this.condition === 'writing') this.tryFlush();
-    this.pending.add(event);
+    if (this.state === 'closed') return;
+    if (this.queue.length > MAX_QUEUED && this.state === 'writing') this.tryFlush();
+    this.queue.add(event);
     // While nothing can be written every new call is refused, and those refusals must not fill the memory.
     const isRefusal = event.kind === 'failed_before_dispatch' || event.kind === 'cancelled';
-    if (isRefusal && this.condition === 'failing' && this.pending.length > MOST_PENDING)
-      this.pending.drop(event.call_id);
+    if (isRefusal && this.state === 'failing' && this.queue.length > MAX_QUEUED)
+      this.queue.drop(event.call_id);
     if (!this.nextWrite) this.written().catch(ignore);
     this.emit('event', event);
   }
@@ -90,25 +90,25 @@ export class Journal extends EventEmitter<{ event: [CallEvent]; resumed: [] }> {
     this.append({ kind: 'evidence', call_id: callId, at: Date.now(), evidence, note });
   }
 
-  /** Hands every event to the system, where it survives the death of this process. */
+  /** Writes every queued event, without a sync. That survives a crash of this process, but not a power cut. */
   flush(): void {
-    if (this.condition === 'closed') throw this.failure(new Error('the host is shutting down.'));
-    if (this.condition === 'writing' && this.pending.length === 0 && !this.writer.isBehind) return;
+    if (this.state === 'closed') throw this.failure(new Error('the host is shutting down.'));
+    if (this.state === 'writing' && this.queue.length === 0 && !this.writer.isBehind) return;
     try {
-      this.writer.write(this.pending);
+      this.writer.write(this.queue);
     } catch (cause) {
-      this.condition = 'failing';
+      this.state = 'failing';
       throw this.failure(cause);
     }
     this.checkpointing ??= setTimeout(() => this.checkpoint(), CHECKPOINT_MS).unref();
-    // By then the request or the reply that waited for this write has gone out.
+    // Deferred, so that the request or reply that waited for this write goes out first.
     setImmediate(() => this.writer.prepare());
-    if (this.condition === 'writing') return;
-    this.condition = 'writing';
+    if (this.state === 'writing') return;
+    this.state = 'writing';
     this.emit('resumed');
   }
 
-  /** `flush`, shared by all who ask before this turn's promises have run out. */
+  /** Resolves after the next `flush`, which all callers in this turn of the event loop share. */
   written(): Promise<void> {
     return (this.nextWrite ??= Promise.resolve()
       .then(nextTick)
@@ -118,7 +118,7 @@ export class Journal extends EventEmitter<{ event: [CallEvent]; resumed: [] }> {
       }));
   }
 
-  /** Puts every event on the disk. Callers that arrive during one sync share the next. */
+  /** Writes every event and syncs it to the disk. Callers that arrive during one sync share the next. */
   sync(): Promise<void> {
     if (this.nextSync) return this.nextSync;
     const next = this.lastSync.then(async () => {
@@ -146,7 +146,7 @@ export class Journal extends EventEmitter<{ event: [CallEvent]; resumed: [] }> {
 
   /**
    * Gives `close` the calls that dead writers left open. It should append an end, or `adopted`, for each.
-   * On a full disk those events wait like any other, and every new call meets the failure. Only the
+   * On a full disk those events wait like any other, and every new call is refused. Only the
    * process that holds the workspace's socket may call this.
    */
   recover(close: (open: OpenCall[]) => Promise<void> | void): Promise<void> {
@@ -162,14 +162,14 @@ export class Journal extends EventEmitter<{ event: [CallEvent]; resumed: [] }> {
   /** Calls that are still open are left to the next host's `recover`. */
   async close(): Promise<void> {
     await this.lastSync;
-    if (this.condition === 'closed') return;
+    if (this.state === 'closed') return;
     const complete = this.tryFlush();
-    this.condition = 'closed';
+    this.state = 'closed';
     clearTimeout(this.checkpointing);
     this.writer.close(complete);
   }
 
-  /** For when no call is waiting on the write. The next call that needs one meets the failure. */
+  /** `flush` that returns false instead of throwing. The events stay queued, and the next call gets the error. */
   tryFlush(): boolean {
     try {
       this.flush();
@@ -181,7 +181,7 @@ export class Journal extends EventEmitter<{ event: [CallEvent]; resumed: [] }> {
 
   /** An older copy of the journal shows calls as open that have ended since. */
   private afterRepair(): void {
-    if (!this.lastRecovery || this.condition === 'closed') return;
+    if (!this.lastRecovery || this.state === 'closed') return;
     this.recover((open) => {
       for (const { call_id } of open) this.append({ ...END_LOST, call_id, at: Date.now() });
     }).catch(ignore);
@@ -190,7 +190,7 @@ export class Journal extends EventEmitter<{ event: [CallEvent]; resumed: [] }> {
 
   private checkpoint(): void {
     this.writer.checkpoint().catch(() => {
-      if (this.condition === 'writing') this.condition = 'failing';
+      if (this.state === 'writing') this.state = 'failing';
     });
     this.checkpointing = undefined;
   }

@@ -75,7 +75,7 @@ export interface CallRecord extends Omit<StderrReport, 'stream_end' | 'stderr_ke
   duration_ms: number | null;
 }
 
-/** The one reducer. Nothing moves the state of a call that has ended; evidence still moves its health. */
+/** The reducer behind every view. Once a call has ended its state is final, but evidence can still change its health. */
 export function applyEvent(known: CallRecord | undefined, event: CallEvent): CallRecord {
   return advance(known ? { ...known, times: { ...known.times } } : blank(event), event);
 }
@@ -85,7 +85,7 @@ function advance(draft: CallRecord, event: CallEvent): CallRecord {
   if (event.kind === 'acknowledged') return Object.assign(draft, { acknowledged: true });
   if (event.kind === 'evidence') {
     if (event.note) draft.notes = [...draft.notes, { at: event.at, text: event.note }];
-    return judged(draft, event.evidence);
+    return withEvidence(draft, event.evidence);
   }
   if (event.kind === 'received' || isTerminal(draft.state)) return draft;
 
@@ -106,7 +106,7 @@ function advance(draft: CallRecord, event: CallEvent): CallRecord {
       return Object.assign(draft, { state: event.kind, decision: event.decision });
     case 'dispatched':
       Object.assign(draft, { state: event.kind, operation: event.operation ?? null });
-      return judged(draft, { ...event.evidence, request: { ...event.evidence?.request } });
+      return withEvidence(draft, { ...event.evidence, request: { ...event.evidence?.request } });
     case 'promoted':
     case 'adopted':
       return Object.assign(draft, { job: true });
@@ -114,33 +114,28 @@ function advance(draft: CallRecord, event: CallEvent): CallRecord {
       return draft;
     case 'finished':
     case 'cancelled_after_dispatch':
-      return judged(
+      return withEvidence(
         Object.assign(draft, { state: event.kind }, endingOf(event), event.stderr),
         event.evidence,
       );
     case 'failed_before_dispatch':
-      // The attempt may be on record although the call never left, as when the disk filled up.
+      // `dispatched` may have been queued although the call was never sent, as when the disk filled up.
       delete draft.times.dispatched;
       Object.assign(draft, { state: event.kind, error: event.error, guard: event.guard ?? null });
-      return event.evidence ? judged(draft, event.evidence) : Object.assign(draft, NO_HEALTH);
+      return event.evidence ? withEvidence(draft, event.evidence) : Object.assign(draft, NO_HEALTH);
   }
 }
 
-/** `applyEvent` for a series, with one copy of `known` in place of one for each event. */
-export function applyEvents(
-  known: CallRecord | undefined,
-  events: Iterable<CallEvent>,
-): CallRecord | undefined {
+/** The record that a call's events add up to. It changes one draft, where `applyEvent` would copy for each event. */
+export function recordOf(events: Iterable<CallEvent>): CallRecord | undefined {
   let record: CallRecord | undefined;
-  for (const event of events) record = record ? advance(record, event) : applyEvent(known, event);
+  for (const event of events) record = advance(record ?? blank(event), event);
   return record;
 }
 
-export const recordOf = (events: Iterable<CallEvent>) => applyEvents(undefined, events);
-
 const NO_HEALTH = { health: null, health_reason: null, health_next: null };
 
-function judged(draft: CallRecord, added: Evidence | undefined): CallRecord {
+function withEvidence(draft: CallRecord, added: Evidence | undefined): CallRecord {
   draft.evidence = addEvidence(draft.evidence, added);
   if (draft.times.dispatched === undefined && draft.state !== 'failed_before_dispatch') return draft;
   const { health, reason, next } = classify(draft.evidence);

@@ -74,17 +74,17 @@ export async function verifyJournal(folder: string, savedHead?: string): Promise
   }
 }
 
-/** Something says that a segment reaches this far. */
-type Witness = Position & { source: string; head?: Head };
+/** A position that a segment must reach, according to a stored head, a later header or the user's saved head. */
+type Expectation = Position & { source: string; head?: Head };
 
-async function verifyOnce(folder: string, settled: string[], saved: Position[]): Promise<Verification> {
+async function verifyOnce(folder: string, listedBefore: string[], saved: Position[]): Promise<Verification> {
   const faults: Fault[] = [];
   const notes: string[] = [];
-  const witnesses = new Map<string, Witness[]>();
-  const note = (witness: Witness) =>
-    witnesses.set(witness.segment, [...(witnesses.get(witness.segment) ?? []), witness]);
+  const expectations = new Map<string, Expectation[]>();
+  const expect = (expected: Expectation) =>
+    expectations.set(expected.segment, [...(expectations.get(expected.segment) ?? []), expected]);
 
-  // In its state folder a journal has heads beside it, or had. A copy on its own has none.
+  // A journal in its state folder must have heads beside it. A copy of the folder alone has none.
   const state = dirname(folder);
   const heads = new Heads(state);
   const inPlace =
@@ -97,18 +97,18 @@ async function verifyOnce(folder: string, settled: string[], saved: Position[]):
   for (const segment of inPlace ? heads.keys() : []) {
     try {
       const head = heads.get(segment);
-      if (head) note({ ...head, source: 'its stored head', head });
+      if (head) expect({ ...head, source: 'its stored head', head });
     } catch {
       faults.push({ kind: 'bad_head', segment, detail: `has a head in ${heads.folder} that cannot be read` });
     }
   }
-  for (const position of saved) note({ ...position, source: 'the saved head' });
+  for (const position of saved) expect({ ...position, source: 'the saved head' });
 
-  // Headers speak of earlier segments, so they are all read before any chain is judged.
+  // A header gives positions in earlier segments, so all headers are read before any segment is checked.
   const segments = listSegments(folder);
   for (const segment of segments) {
-    for (const position of await namedBy(folder, segment))
-      note({ ...position, source: `segment ${segment}` });
+    for (const position of await positionsInHeader(folder, segment))
+      expect({ ...position, source: `segment ${segment}` });
   }
 
   const tips: string[] = [];
@@ -119,7 +119,7 @@ async function verifyOnce(folder: string, settled: string[], saved: Position[]):
   };
   let entries = 0;
   for (const segment of segments) {
-    const own = witnesses.get(segment) ?? [];
+    const own = expectations.get(segment) ?? [];
     const hashes = new Map(own.map(({ seq }) => [seq, '']));
     const chain = await followChain(folder, segment, (entry) => {
       if (hashes.has(entry.seq)) hashes.set(entry.seq, entry.hash);
@@ -127,12 +127,12 @@ async function verifyOnce(folder: string, settled: string[], saved: Position[]):
       if (entry.kind === 'replaced') notes.push(replacedNote(segment, entry));
     });
     if (!existsSync(segmentFile(folder, segment))) continue;
-    witnesses.delete(segment);
+    expectations.delete(segment);
     entries += chain.seq + 1;
 
-    const fault = chain.fault ?? own.map((witness) => disagreement(witness, chain, hashes)).find(Boolean);
+    const fault = chain.fault ?? own.map((expected) => mismatch(expected, chain, hashes)).find(Boolean);
     if (fault) faults.push(fault);
-    else if (inPlace && settled.includes(segment) && !own.some(({ head, closed }) => head ?? closed)) {
+    else if (inPlace && listedBefore.includes(segment) && !own.some(({ head, closed }) => head ?? closed)) {
       faults.push({
         kind: 'bad_head',
         segment,
@@ -144,28 +144,28 @@ async function verifyOnce(folder: string, settled: string[], saved: Position[]):
         `Segment ${segment} ends in a torn write of ${chain.tornBytes} bytes, as a crash or a write under way leaves. Nothing signed is missing.`,
       );
     }
-    const takenOver = own.some(({ head, closed, seq }) => !head && closed && seq === chain.seq);
-    if (chain.seq >= 0 && !takenOver) tips.push(`${segment}:${chain.seq}:${chain.hash}`);
+    const closedByHeader = own.some(({ head, closed, seq }) => !head && closed && seq === chain.seq);
+    if (chain.seq >= 0 && !closedByHeader) tips.push(`${segment}:${chain.seq}:${chain.hash}`);
   }
 
-  // What a live writer removed while we read is accounted for in a segment that it has begun since.
+  // A running host may have pruned segments while we read. Its `pruned` entry is then in a newer segment.
   const seen = new Set(segments);
   const isPruned = (segment: string) => prunings.some((pruning) => wasPruned(segment, pruning));
-  while (![...witnesses.keys()].every(isPruned)) {
+  while (![...expectations.keys()].every(isPruned)) {
     const newest = listSegments(folder).findLast((segment) => !seen.has(segment));
     if (newest === undefined) break;
     seen.add(newest);
     await followChain(folder, newest, notePruning);
   }
 
-  for (const [segment, own] of witnesses) {
-    const witness = own.find(({ seq }) => seq >= 0);
-    if (!witness) continue;
+  for (const [segment, own] of expectations) {
+    const expected = own.find(({ seq }) => seq >= 0);
+    if (!expected) continue;
     if (!isPruned(segment)) {
       faults.push({
         kind: 'missing_segment',
         segment,
-        detail: `is missing, though ${witness.source} names it`,
+        detail: `is missing, though ${expected.source} names it`,
       });
     } else if (saved.some((position) => position.segment === segment)) {
       faults.push({
@@ -181,8 +181,8 @@ async function verifyOnce(folder: string, settled: string[], saved: Position[]):
   return { folder, segments: segments.length, entries, head: tips.join(), fault: firstOf(faults), notes };
 }
 
-function disagreement(witness: Witness, chain: Chain, hashes: Map<number, string>): Fault | undefined {
-  const { segment, seq, source, head } = witness;
+function mismatch(expected: Expectation, chain: Chain, hashes: Map<number, string>): Fault | undefined {
+  const { segment, seq, source, head } = expected;
   if (head && chain.signer && !isSignedHead(head, chain.signer)) {
     return { kind: 'bad_head', segment, detail: 'has a head whose signature is wrong' };
   }
@@ -194,7 +194,7 @@ function disagreement(witness: Witness, chain: Chain, hashes: Map<number, string
       detail: `is cut short or gone: ${source} reaches entry ${seq}`,
     };
   }
-  if (seq >= 0 && hashes.get(seq) !== witness.hash) {
+  if (seq >= 0 && hashes.get(seq) !== expected.hash) {
     return {
       kind: 'changed',
       segment,
@@ -202,8 +202,8 @@ function disagreement(witness: Witness, chain: Chain, hashes: Map<number, string
       detail: `differs from ${source}, so it or an earlier entry was changed`,
     };
   }
-  // Only a writer that was wrongly taken for dead goes on after that, and it signs what it adds.
-  if (witness.closed && chain.seq > seq && chain.signedSeq <= seq) {
+  // Signed entries after a closed head are no fault: they come from a writer that was wrongly taken for dead.
+  if (expected.closed && chain.seq > seq && chain.signedSeq <= seq) {
     return { kind: 'added', segment, entry: seq + 1, detail: 'was added after the segment was closed' };
   }
   return undefined;
@@ -220,7 +220,7 @@ function firstOf(faults: Fault[]): Fault | undefined {
   return faults.toSorted((a, b) => rank(a) - rank(b) || a.segment.localeCompare(b.segment))[0];
 }
 
-async function namedBy(folder: string, segment: string): Promise<Position[]> {
+async function positionsInHeader(folder: string, segment: string): Promise<Position[]> {
   for await (const [line] of readLines(segmentFile(folder, segment))) {
     const entry = line && parseEntry(line.bytes);
     const isIntact = entry && line.whole && hashOfLine('', line.bytes) === entry.hash;

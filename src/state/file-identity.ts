@@ -1,12 +1,9 @@
 import { type Stats, statSync } from 'node:fs';
+import { orNothing } from '../errors/caught';
 
 /** Undefined if nothing can be reached at `path`, whatever the reason. */
 export function statOrUndefined(path: string): Stats | undefined {
-  try {
-    return statSync(path, { throwIfNoEntry: false });
-  } catch {
-    return undefined;
-  }
+  return orNothing(() => statSync(path, { throwIfNoEntry: false }));
 }
 
 /**

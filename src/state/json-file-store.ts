@@ -2,6 +2,7 @@ import { mkdirSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs'
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import * as z from 'zod';
+import { orNothing } from '../errors/caught';
 
 const SUFFIX = '.json';
 const VERSION = 1;
@@ -33,11 +34,7 @@ export class JsonFileStore<Value> {
 
   /** `get`, for where a damaged file must not stop the caller. */
   getIfReadable(key: string): Value | undefined {
-    try {
-      return this.get(key);
-    } catch {
-      return undefined;
-    }
+    return orNothing(() => this.get(key));
   }
 
   keys(): string[] {

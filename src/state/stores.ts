@@ -31,7 +31,7 @@ export const WORKSPACE_STORES = {
   journal: 'journal',
   /** How far each journal segment is known to reach. */
   heads: 'heads',
-  /** The runs of a host whose calls may still be open in the journal. */
+  /** A marker for each writer whose calls may still be open in the journal. */
   writers: 'writers',
   /** The sidebar's index of the journal. It can be rebuilt. */
   index: 'index',

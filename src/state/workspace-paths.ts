@@ -1,11 +1,11 @@
 import envPaths from 'env-paths';
-import { createHash } from 'node:crypto';
 import { existsSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
+import { sha256 } from '../text/sha256';
 import { HOME_STORES } from './stores';
 
-/** Where one workspace's things are. Nothing here is created until it is written to. */
+/** The paths of one workspace and its state. Nothing here is created until it is written to. */
 export interface WorkspacePaths {
   /** The state folder, shared by all workspaces. */
   readonly home: string;
@@ -35,7 +35,7 @@ export function canBeWorkspace(realFolder: string): boolean {
 export function workspacePaths(workspaceFolders: readonly string[], home = stateHome()): WorkspacePaths {
   const folders = workspaceFolders.map((folder) => realpathSync(folder)).filter(canBeWorkspace);
   const [main] = folders;
-  const id = main === undefined ? 'no-folder' : createHash('sha256').update(main).digest('hex').slice(0, 16);
+  const id = main === undefined ? 'no-folder' : sha256(main).slice(0, 16);
   return {
     home,
     folders,

@@ -6,7 +6,7 @@ import { expiredJobs, JobStore } from '../../src/calls/jobs/job-store';
 import { openJournal } from '../fixtures/journal';
 import { scratch } from '../fixtures/workspace';
 
-const paths = { state: 'test/fixtures/formats' };
+const paths = { home: 'test/fixtures/formats', state: 'test/fixtures/formats' };
 const ID = '0a1b2c3d4e5f6071';
 
 test('version 1 of the doubts opens', async () => {

@@ -18,10 +18,10 @@ function withSamples(...formats) {
 test('opens a stored acceptance, and takes a damaged one for none', async () => {
   const { open, file, paths } = home();
   put(file, { mcpServers: { reports: { command: 'reports-mcp' } } });
-  const { memoryFile } = new ConfigFile(file, paths.home);
-  put(memoryFile, read(`${FORMATS}/accepted/v1.json`));
+  const { acceptanceFile } = new ConfigFile(file, paths.home);
+  put(acceptanceFile, read(`${FORMATS}/accepted/v1.json`));
   expect(await open()).toMatchObject({ pending: [], current: { mcpServers: { reports: {} } } });
-  put(memoryFile, '{');
+  put(acceptanceFile, '{');
   expect(await open()).toMatchObject({ pending: [{ file }], problems: [{ severity: 'warning' }] });
 });
 

@@ -104,6 +104,13 @@ test.each([
   expect((await verifyJournal(journalOf(paths))).fault.kind).toBe(kind);
 });
 
+test('a deleted marker comes back, so that the next host finds the open calls', async () => {
+  const { paths, journal } = await hostJournal();
+  writeCall(journal, 'long', { open: true });
+  remove(join(paths.state, 'writers'));
+  await expect.poll(() => readdirSync(join(paths.state, 'writers'))).toHaveLength(1);
+});
+
 test('a call ends once if its host closes straight after a repair', async () => {
   const host = await hostJournal();
   const { paths, journal, end } = host;

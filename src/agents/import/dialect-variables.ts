@@ -1,5 +1,5 @@
 import { valueAt } from '../../config/jsonc';
-import { isPlace } from '../../config/variables';
+import { isPathVariable } from '../../config/variables';
 import type { AgentId } from './agents';
 
 /** A server that would not work here as it does in its agent, and so stays there. */
@@ -37,9 +37,9 @@ function translate(name: string, translation: Translation): string | undefined {
     case 'cline':
       return keptIf(ENV_STYLE.test(name));
     case 'cursor':
-      return keptIf(ENV_STYLE.test(name) || isPlace(name));
+      return keptIf(ENV_STYLE.test(name) || isPathVariable(name));
     case 'vscode':
-      return fromEditor(name, translation) ?? keptIf(ENV_STYLE.test(name) || isPlace(name));
+      return fromEditor(name, translation) ?? keptIf(ENV_STYLE.test(name) || isPathVariable(name));
     case undefined:
       return fromEditor(name, translation) ?? `\${${name}}`;
   }

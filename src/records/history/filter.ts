@@ -20,16 +20,16 @@ export interface CallFilter {
   discovery?: boolean;
 }
 
-/** What many calls have in common. */
-export type Sameness = Omit<CallSummary, 'call_id' | 'mainArgument' | 'duration_ms' | 'times'>;
+/** The fields of a summary that are the same for many calls. The index stores each combination once. */
+export type SharedFields = Omit<CallSummary, 'call_id' | 'mainArgument' | 'duration_ms' | 'times'>;
 
-type Test = (callId: string, mainArgument: string, received: number) => boolean;
+type CallTest = (callId: string, mainArgument: string, received: number) => boolean;
 
-/** Part of an id would match by chance. */
+/** A shorter word is not compared with ids, since it would match some by chance. */
 const SHORTEST_ID = 8;
 
-/** A filter in two steps: what calls share either rules them all out, or leaves a test for each. */
-export function sieveOf(filter: CallFilter): (calls: Sameness) => Test | undefined {
+/** Filters in two steps. The shared fields give undefined if no such call can match, or else a test for each call. */
+export function compileFilter(filter: CallFilter): (calls: SharedFields) => CallTest | undefined {
   const { agent, helper, session, since = -Infinity, until = Infinity } = filter;
   const healths: (Health | null)[] | undefined = filter.health && [filter.health].flat();
   const words = filter.text?.toLowerCase().split(/\s+/).filter(Boolean) ?? [];
@@ -58,6 +58,6 @@ export function sieveOf(filter: CallFilter): (calls: Sameness) => Test | undefin
 }
 
 export function matcher(filter: CallFilter): (call: CallSummary) => boolean {
-  const sieve = sieveOf(filter);
-  return (call) => sieve(call)?.(call.call_id, call.mainArgument, call.times.received) ?? false;
+  const compiled = compileFilter(filter);
+  return (call) => compiled(call)?.(call.call_id, call.mainArgument, call.times.received) ?? false;
 }

@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
+import { orNothing } from '../../errors/caught';
 import { VERSION } from '../../state/version';
 import { type CallEvent, isTerminal } from '../events';
 import { decrypt, deriveKey, encrypt } from '../journal/cipher';
@@ -11,7 +12,8 @@ import { recordOf } from '../record';
 import { Rows, type StoredRows } from './rows';
 import { summarize } from './summary';
 
-const PURPOSE = 'index 3';
+/** Goes into the key, so raising the number discards pages with an older layout. */
+const PURPOSE = 'index 4';
 const SALT_BYTES = 16;
 
 /** Rows hold the classifier's verdicts, so each release builds its own pages. */
@@ -20,39 +22,33 @@ export const pageName = (segment: string) => `${segment}.${VERSION}`;
 interface Stored {
   offset: number;
   rows: StoredRows;
-  strays: [string, number][];
-  applied: [string, number][];
+  lateOffsets: [string, number][];
+  lateChecksums: [string, number][];
 }
 
-/** A filter reads every page, and waiting for the thread pool would take longer than these small reads. */
+/** Synchronous, since a filter reads every page, and these reads are quicker than a trip through the thread pool. */
 function readStored(file: string, seed: Buffer): Stored | undefined {
-  try {
-    const bytes = readFileSync(file);
-    const plain = decrypt(
-      deriveKey(seed, bytes.subarray(0, SALT_BYTES), PURPOSE),
-      bytes.subarray(SALT_BYTES),
-    );
-    return plain && (JSON.parse(plain.toString()) as Stored);
-  } catch {
-    return undefined;
-  }
+  const bytes = orNothing(() => readFileSync(file));
+  if (!bytes) return undefined;
+  const plain = decrypt(deriveKey(seed, bytes.subarray(0, SALT_BYTES), PURPOSE), bytes.subarray(SALT_BYTES));
+  return plain && (JSON.parse(plain.toString()) as Stored);
 }
 
 /**
  * The index of one segment: a row for each call that was received in it. An entry for a call that is
- * not open in this page, such as an end after a rotation or an acknowledgement, is a stray.
+ * not open in this page is late: see `LateEntries`.
  */
 export class Page {
   readonly rows: Rows;
-  /** For each call with strays in this segment, the offset at which its last one ends. */
-  readonly strays: Map<string, number>;
-  /** For each row that takes account of strays, their mark. */
-  readonly applied: Map<string, number>;
+  /** For each call with late entries in this segment, the offset at which its last one ends. */
+  readonly lateOffsets: Map<string, number>;
+  /** For each row that includes late entries, their checksum. */
+  readonly lateChecksums: Map<string, number>;
   private readonly file: string;
   private savedTo: number;
   private readonly open = new Map<string, { events: CallEvent[]; place: number }>();
-  /** The strays of calls from other segments, where this reading has met all of them. */
-  private readonly foreign = new Map<string, CallEvent[]>();
+  /** The late events of calls from other segments. A call is here only if this page has all of its events here. */
+  private readonly lateEvents = new Map<string, CallEvent[]>();
 
   /** A stored page that is missing, damaged or ahead of its segment is built afresh. */
   constructor(
@@ -65,44 +61,44 @@ export class Page {
     const stored = found && found.offset <= segmentBytes ? found : undefined;
     this.savedTo = reader.offset = stored?.offset ?? 0;
     this.rows = new Rows(stored?.rows);
-    this.strays = new Map(stored?.strays);
-    this.applied = new Map(stored?.applied);
+    this.lateOffsets = new Map(stored?.lateOffsets);
+    this.lateChecksums = new Map(stored?.lateChecksums);
   }
 
   get unsavedBytes(): number {
     return this.reader.offset - this.savedTo;
   }
 
-  /** All that the segment has of these calls, if that is at hand. It spares reading the segment again. */
+  /** This segment's events of these calls, if all are still in memory. */
   eventsOf(callIds: Set<string>): CallEvent[] | undefined {
-    const held = [...callIds].map((callId) => this.open.get(callId)?.events ?? this.foreign.get(callId));
+    const held = [...callIds].map((callId) => this.open.get(callId)?.events ?? this.lateEvents.get(callId));
     return held.every((events) => events !== undefined) ? held.flat() : undefined;
   }
 
   async catchUp(pause: () => Promise<void>): Promise<void> {
     // Most calls end a few entries after they began, so a row is not worked out until it must be.
-    const unsettled = new Map<number, CallEvent[]>();
+    const outdated = new Map<number, CallEvent[]>();
     let length = this.rows.length;
     try {
       await this.reader.read((entry) => {
-        const { call, events: kinds } = entry.note;
+        const { call, events: kinds } = entry.metadata;
         const known = this.open.get(call);
-        if (!known && kinds[0] !== 'received') return this.addStray(entry);
+        if (!known && kinds[0] !== 'received') return this.addLate(entry);
         const added = entry.open();
         if (!added) return;
         const { events, place } = known ?? { events: [], place: length++ };
         events.push(...added);
         if (added.some(({ kind }) => isTerminal(kind))) {
           this.open.delete(call);
-          unsettled.delete(place);
-          this.settle(place, events);
+          outdated.delete(place);
+          this.updateRow(place, events);
         } else {
           this.open.set(call, { events, place });
-          unsettled.set(place, events);
+          outdated.set(place, events);
         }
       }, pause);
     } finally {
-      for (const [place, events] of unsettled) this.settle(place, events);
+      for (const [place, events] of outdated) this.updateRow(place, events);
     }
   }
 
@@ -111,8 +107,8 @@ export class Page {
     const stored: Stored = {
       offset: (this.savedTo = this.reader.offset),
       rows: this.rows.stored,
-      strays: [...this.strays],
-      applied: [...this.applied],
+      lateOffsets: [...this.lateOffsets],
+      lateChecksums: [...this.lateChecksums],
     };
     const salt = randomBytes(SALT_BYTES);
     const sealed = encrypt(deriveKey(this.reader.seed, salt, PURPOSE), JSON.stringify(stored));
@@ -121,17 +117,17 @@ export class Page {
       .catch(() => undefined);
   }
 
-  private settle(place: number, events: CallEvent[]): void {
+  private updateRow(place: number, events: CallEvent[]): void {
     const record = recordOf(events);
     if (!record) return;
     this.rows.set(place, summarize(record));
-    this.applied.delete(record.call_id);
+    this.lateChecksums.delete(record.call_id);
   }
 
-  private addStray(entry: CallEntry): void {
-    const { call } = entry.note;
-    if (!this.strays.has(call) && !this.rows.has(call)) this.foreign.set(call, []);
-    this.foreign.get(call)?.push(...(entry.open() ?? []));
-    this.strays.set(call, this.reader.offset);
+  private addLate(entry: CallEntry): void {
+    const { call } = entry.metadata;
+    if (!this.lateOffsets.has(call) && !this.rows.has(call)) this.lateEvents.set(call, []);
+    this.lateEvents.get(call)?.push(...(entry.open() ?? []));
+    this.lateOffsets.set(call, this.reader.offset);
   }
 }

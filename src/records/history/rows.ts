@@ -1,44 +1,44 @@
 import type { CallTimes } from '../record';
-import { type CallFilter, type Sameness, sieveOf } from './filter';
+import { type CallFilter, type SharedFields, compileFilter } from './filter';
 import { sessionOf, type SessionSummary, sumSessions } from './sessions';
 import type { CallSummary } from './summary';
 
-/** All that a row may have in common with others, and which moments it has. */
-interface Kind {
-  shared: Sameness;
-  moments: (keyof CallTimes)[];
+/** What many rows have in common: their shared fields, and which times they have besides `received`. */
+interface Template {
+  shared: SharedFields;
+  timeNames: (keyof CallTimes)[];
 }
 
-/** `later` has the ms from receipt to each of its kind's moments. */
+/** `offsets` has the ms from receipt to each of the template's `timeNames`. */
 type Row = [
-  kind: number,
+  template: number,
   id: string,
   mainArgument: string,
   received: number,
   duration: number | null,
-  ...later: number[],
+  ...offsets: number[],
 ];
 
 export interface StoredRows {
-  kinds: Kind[];
+  templates: Template[];
   rows: Row[];
 }
 
 /**
- * The summaries of one page, in the order of receipt. A query goes through every page, so it works on
- * them as they are stored, in a quarter of their JSON, and unpacks only those that it returns.
+ * The summaries of one page, in the order of receipt. They are packed into about a quarter of their
+ * JSON. A query reads every page, so it filters packed rows and unpacks only those that it returns.
  */
 export class Rows {
-  private kindsByText: Map<string, number> | undefined;
+  private templatesByText: Map<string, number> | undefined;
   private positions: Map<string, number> | undefined;
 
-  constructor(readonly stored: StoredRows = { kinds: [], rows: [] }) {}
+  constructor(readonly stored: StoredRows = { templates: [], rows: [] }) {}
 
   get length(): number {
     return this.stored.rows.length;
   }
 
-  /** For many look-ups, where `has` is for one. */
+  /** Builds a map on first use. For a single look-up, `has` is cheaper. */
   placeOf(callId: string): number | undefined {
     if (!this.positions) {
       const positions = (this.positions = new Map<string, number>());
@@ -53,10 +53,10 @@ export class Rows {
 
   set(place: number, { call_id, mainArgument, duration_ms, times, ...shared }: CallSummary): void {
     const { received } = times;
-    const moments = (Object.keys(times) as Kind['moments']).filter((moment) => moment !== 'received');
-    const later = moments.map((moment) => (times[moment] ?? received) - received);
-    const kind = this.numberOf({ shared, moments });
-    this.stored.rows[place] = [kind, call_id, mainArgument, received, duration_ms, ...later];
+    const timeNames = (Object.keys(times) as Template['timeNames']).filter((name) => name !== 'received');
+    const offsets = timeNames.map((name) => (times[name] ?? received) - received);
+    const template = this.indexOfTemplate({ shared, timeNames });
+    this.stored.rows[place] = [template, call_id, mainArgument, received, duration_ms, ...offsets];
     this.positions?.set(call_id, place);
   }
 
@@ -70,7 +70,7 @@ export class Rows {
   }
 
   sessions(filter: CallFilter): SessionSummary[] {
-    // Rows of one kind add the same to their session, so one of each stands for the rest.
+    // Rows of one template count alike, so one is unpacked and multiplied.
     const tallies = new Map<number, { row: Row; calls: number; first_at: number; last_at: number }>();
     for (const row of this.matching(filter)) {
       const received = row[3];
@@ -88,24 +88,24 @@ export class Rows {
   }
 
   private matching(filter: CallFilter): Row[] {
-    const sieve = sieveOf(filter);
-    const tests = this.stored.kinds.map(({ shared }) => sieve(shared));
+    const compiled = compileFilter(filter);
+    const tests = this.stored.templates.map(({ shared }) => compiled(shared));
     return this.stored.rows.filter((row) => tests[row[0]]?.(row[1], row[2], row[3]));
   }
 
-  private unpack([kind, call_id, mainArgument, received, duration_ms, ...later]: Row): CallSummary {
-    const { shared, moments } = this.stored.kinds[kind] as Kind;
+  private unpack([template, call_id, mainArgument, received, duration_ms, ...offsets]: Row): CallSummary {
+    const { shared, timeNames } = this.stored.templates[template] as Template;
     const times: CallTimes = { received };
-    moments.forEach((moment, index) => (times[moment] = received + (later[index] ?? 0)));
+    timeNames.forEach((name, index) => (times[name] = received + (offsets[index] ?? 0)));
     return { call_id, mainArgument, duration_ms, times, ...shared };
   }
 
-  private numberOf(kind: Kind): number {
-    const { kinds } = this.stored;
-    this.kindsByText ??= new Map(kinds.map((each, number) => [JSON.stringify(each), number]));
-    const text = JSON.stringify(kind);
-    const number = this.kindsByText.get(text) ?? kinds.push(kind) - 1;
-    this.kindsByText.set(text, number);
+  private indexOfTemplate(template: Template): number {
+    const { templates } = this.stored;
+    this.templatesByText ??= new Map(templates.map((each, number) => [JSON.stringify(each), number]));
+    const text = JSON.stringify(template);
+    const number = this.templatesByText.get(text) ?? templates.push(template) - 1;
+    this.templatesByText.set(text, number);
     return number;
   }
 }

@@ -20,7 +20,7 @@ export interface SessionSummary {
 
 export const MOST_FILES = 200;
 
-/** What a call adds to its session, or so many `calls` like it. */
+/** What `calls` calls like this one add to their session's summary. */
 export function sessionOf(call: CallSummary, calls = 1): SessionSummary {
   const ranCommand = call.helper === null && call.name === 'shell' && call.times.dispatched !== undefined;
   return {

@@ -24,7 +24,7 @@ export interface CallSummary {
   acknowledged?: true;
 }
 
-/** What a search looks for tells more than where it looks. */
+/** In order of preference. For a search, the query says more than the path. */
 const TELLING_NAMES = [
   'query',
   'pattern',

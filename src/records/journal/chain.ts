@@ -29,7 +29,7 @@ export interface Fault {
   detail: string;
 }
 
-/** How far a segment's own chain holds. */
+/** The result of checking one segment's hashes and signatures. */
 export interface Chain {
   header?: Header;
   signer?: KeyObject;
@@ -58,12 +58,12 @@ export async function followChain(
         if (entry?.seq !== chain.fault.entry) continue;
         return { ...chain, fault: { ...chain.fault, kind: 'reordered', detail: 'is out of order' } };
       }
-      const flaw =
-        flawOf(chain, line, entry) ?? (line.whole && entry ? admit(chain, entry, segment) : undefined);
-      if (flaw) {
-        chain.fault = { ...flaw, segment, entry: chain.seq + 1 };
+      const fault =
+        linkFault(chain, line, entry) ?? (line.whole && entry ? advance(chain, entry, segment) : undefined);
+      if (fault) {
+        chain.fault = { ...fault, segment, entry: chain.seq + 1 };
         // An entry that seems removed may yet turn up further on.
-        if (flaw.kind !== 'removed') return chain;
+        if (fault.kind !== 'removed') return chain;
       } else if (line.whole && entry) visit(entry);
       else chain.tornBytes = line.bytes.length;
     }
@@ -71,18 +71,19 @@ export async function followChain(
   return chain;
 }
 
-type Flaw = Pick<Fault, 'kind' | 'detail'>;
-const CHANGED: Flaw = { kind: 'changed', detail: 'was changed' };
+type EntryFault = Pick<Fault, 'kind' | 'detail'>;
+const CHANGED: EntryFault = { kind: 'changed', detail: 'was changed' };
 
-function flawOf(chain: Chain, { bytes, whole }: Line, entry: Entry | undefined): Flaw | undefined {
+function linkFault(chain: Chain, { bytes, whole }: Line, entry: Entry | undefined): EntryFault | undefined {
   if (chain.ended) return { kind: 'added', detail: 'was added after the segment ended' };
   const follows = (line: Buffer) => hashOfLine(chain.hash, line) === entry?.hash;
-  // A crash leaves the start of a line. It never leaves a whole entry with another byte for its newline.
+  // A torn write is the start of a line. A complete entry whose newline became another byte was changed.
   if (!whole) return bytes.length > LONGEST_ENTRY || follows(bytes.subarray(0, -1)) ? CHANGED : undefined;
   if (!entry) return CHANGED;
   const seq = chain.seq + 1;
   if (entry.seq === seq) return follows(bytes) ? undefined : CHANGED;
 
+  // If the hash fits the expected number, only the number was changed.
   const renumbered = Buffer.from(bytes.toString('latin1').replace(/\t[^\t]*/, `\t${seq}`), 'latin1');
   if (!Number.isInteger(entry.seq) || follows(renumbered)) return CHANGED;
   return entry.seq > seq
@@ -90,8 +91,8 @@ function flawOf(chain: Chain, { bytes, whole }: Line, entry: Entry | undefined):
     : { kind: 'reordered', detail: 'is out of order' };
 }
 
-/** Moves `chain` past an entry whose hash is right, unless what it says is wrong. */
-function admit(chain: Chain, entry: Entry, segment: string): Flaw | undefined {
+/** Checks the header or signature of an entry whose hash is right, and then advances `chain` past it. */
+function advance(chain: Chain, entry: Entry, segment: string): EntryFault | undefined {
   if (!chain.signer) {
     const header = entry.kind === 'header' ? parseClear(headerSchema, entry) : undefined;
     if (!header) return { kind: 'unknown_format', detail: 'is not a header that this release can read' };
@@ -99,8 +100,8 @@ function admit(chain: Chain, entry: Entry, segment: string): Flaw | undefined {
       return { kind: 'changed', detail: 'belongs to a segment of another name' };
     Object.assign(chain, { header, signer: publicKeyOf('Ed25519', header.signer) });
   } else if (entry.kind !== 'calls') {
-    const facts = [entry.kind, chain.hash, entry.at, entry.clear];
-    if (!isSigned(chain.signer, facts, entry.body.toString('latin1'))) {
+    const fields = [entry.kind, chain.hash, entry.at, entry.clear];
+    if (!isSigned(chain.signer, fields, entry.body.toString('latin1'))) {
       const from = chain.signedSeq + 1;
       return {
         kind: 'changed',

@@ -10,7 +10,7 @@ export function encrypt(key: Buffer, plain: string | Buffer): Buffer {
   return encryptor(key)(plain);
 }
 
-/** `encrypt`, with the setting up done ahead. It works once. */
+/** Sets up the cipher now, and returns a function that encrypts one message with it. */
 export function encryptor(key: Buffer): (plain: string | Buffer) => Buffer {
   const cipher = createCipheriv('aes-256-gcm', key, NONCE);
   return (plain) => Buffer.concat([cipher.update(plain), cipher.final(), cipher.getAuthTag()]);
@@ -32,7 +32,7 @@ export function deriveKey(secret: Buffer, salt: string | Buffer, purpose: string
   return Buffer.from(hkdfSync('sha256', secret, salt, `callkeeper ${purpose}`, 32));
 }
 
-/** A segment's seed, as only the holder of one reading key can open it. */
+/** A segment's seed, encrypted for one reading key. */
 export interface SealedSeed {
   key: string;
   ephemeral: string;
@@ -57,21 +57,17 @@ function agree(ours: KeyPair, theirs: string): Buffer {
   });
 }
 
-/** Gives each entry's key once, in order. What it holds afterwards cannot lead back to that key. */
+/** Derives each entry's key from the one before, by a hash. Its state never reveals a key that it has given out. */
 export class Ratchet {
   private state: Buffer;
+  /** The last entry whose key was used or skipped. */
   private position = 0;
 
   constructor(seed: Buffer) {
     this.state = Buffer.from(seed);
   }
 
-  /** The last entry whose key was used or skipped. */
-  get seq(): number {
-    return this.position;
-  }
-
-  /** Lends `use` the key of an entry after `seq`, and wipes it. */
+  /** Calls `use` with the key of entry `seq`, and then wipes that key. `seq` must rise from call to call. */
   withKey<Result>(seq: number, use: (key: Buffer) => Result): Result {
     if (seq <= this.position) throw new Error(`The key of entry ${seq} is spent.`);
     for (; this.position < seq; this.position++) {

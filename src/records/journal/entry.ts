@@ -1,12 +1,13 @@
 import { createHash, hash, type KeyObject, sign, verify } from 'node:crypto';
 import * as z from 'zod';
+import { tryParseJson } from '../../json/values';
 
 // An entry is one line of six tab-separated fields: hash, seq, time, kind, clear JSON, base64 body.
 // docs/journal-format.md is the full account.
 
 export const LONGEST_ENTRY = 32 * 1024 * 1024;
-/** Far past what a segment holds. It bounds the work that a damaged number can ask of a ratchet. */
-export const MOST_ENTRIES = 100_000;
+/** Far more than a segment holds. Deriving an entry's key takes `seq` hashes, so a damaged `seq` needs a limit. */
+export const MAX_ENTRIES = 100_000;
 
 const HASH_LENGTH = 64;
 const TAB = 0x09;
@@ -23,18 +24,18 @@ export interface Entry {
   body: Buffer;
 }
 
-/** What is in the clear of some events of one call. */
-const callNoteSchema = z.object({
+/** The unencrypted facts about one batch of a call's events. Recovery needs no more than these. */
+const callMetadataSchema = z.object({
   call: z.string(),
   /** When the first of them happened. */
   at: z.number(),
   events: z.array(z.string()),
   operation: z.string().optional(),
 });
-export type CallNote = z.infer<typeof callNoteSchema>;
+export type CallMetadata = z.infer<typeof callMetadataSchema>;
 
 /** The clear part of a `calls` entry. Its body has a line of events for each. */
-export const callNotesSchema = z.array(callNoteSchema);
+export const callsEntrySchema = z.array(callMetadataSchema);
 
 const openCallSchema = z.object({
   call_id: z.string(),
@@ -45,7 +46,7 @@ const openCallSchema = z.object({
 });
 export type OpenCall = z.infer<typeof openCallSchema>;
 
-/** Where a segment had got to. A `seq` of -1 is a segment about to be made. */
+/** A segment's last entry at some moment. A `seq` of -1 is a segment about to be made. */
 export const positionSchema = z.object({
   segment: z.string(),
   seq: z.int(),
@@ -102,24 +103,20 @@ export function hashOfLine(previous: string, line: Buffer): string {
 }
 
 export function parseClear<Value>(schema: z.ZodType<Value>, { clear }: Entry): Value | undefined {
-  try {
-    return schema.safeParse(JSON.parse(clear)).data;
-  } catch {
-    return undefined;
-  }
+  return schema.safeParse(tryParseJson(clear)).data;
 }
 
 export const bodyOf = ({ body }: Entry) => Buffer.from(body.toString('latin1'), 'base64');
 
-const signedText = (facts: readonly unknown[]) =>
-  Buffer.from(JSON.stringify(['callkeeper journal', ...facts]));
+const signedText = (fields: readonly unknown[]) =>
+  Buffer.from(JSON.stringify(['callkeeper journal', ...fields]));
 
-export function signFacts(key: KeyObject, facts: readonly unknown[]): string {
-  return sign(null, signedText(facts), key).toString('base64');
+export function signFields(key: KeyObject, fields: readonly unknown[]): string {
+  return sign(null, signedText(fields), key).toString('base64');
 }
 
-export function isSigned(key: KeyObject, facts: readonly unknown[], signature: string): boolean {
+export function isSigned(key: KeyObject, fields: readonly unknown[], signature: string): boolean {
   const bytes = Buffer.from(signature, 'base64');
-  // Decoding forgives stray characters, and a changed byte must never pass.
-  return bytes.toString('base64') === signature && verify(null, signedText(facts), key, bytes);
+  // Node's base64 decoder skips invalid characters, so a changed signature could decode to the same bytes.
+  return bytes.toString('base64') === signature && verify(null, signedText(fields), key, bytes);
 }

@@ -2,7 +2,7 @@ import type { KeyObject } from 'node:crypto';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { JsonFileStore } from '../../state/json-file-store';
-import { isSigned, type Position, positionSchema, signFacts } from './entry';
+import { isSigned, type Position, positionSchema, signFields } from './entry';
 import { WORKSPACE_STORES } from '../../state/stores';
 
 const headSchema = positionSchema.extend({ signature: z.string() });
@@ -13,15 +13,15 @@ export interface Signer {
   public: string;
 }
 
-const factsOf = ({ segment, seq, hash, closed }: Position) => ['head', segment, seq, hash, closed];
+const fieldsOf = ({ segment, seq, hash, closed }: Position) => ['head', segment, seq, hash, closed];
 
 export function isSignedHead(head: Head, signer: KeyObject): boolean {
-  return isSigned(signer, factsOf(head), head.signature);
+  return isSigned(signer, fieldsOf(head), head.signature);
 }
 
 /**
- * How far each segment is known to reach, kept outside the journal folder so that a cut shows. A head
- * stays only until a later segment's header has taken it over, so there are never many.
+ * The signed position of each segment's last entry, kept outside the journal folder so that `verify` can
+ * tell if a segment was cut short. A closed head is deleted once a later header has a copy of it.
  */
 export class Heads extends JsonFileStore<Head> {
   constructor(state: string) {
@@ -30,7 +30,7 @@ export class Heads extends JsonFileStore<Head> {
 
   /** `position` must be on disk already, or a power cut would look like tampering. */
   record(position: Position, signer: KeyObject, { fsync = true } = {}): void {
-    this.set(position.segment, { ...position, signature: signFacts(signer, factsOf(position)) }, { fsync });
+    this.set(position.segment, { ...position, signature: signFields(signer, fieldsOf(position)) }, { fsync });
   }
 
   replaceAll(positions: Position[], signer: KeyObject): void {

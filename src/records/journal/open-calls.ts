@@ -1,7 +1,7 @@
 import { isTerminal } from '../events';
-import type { CallNote, OpenCall } from './entry';
+import type { CallMetadata, OpenCall } from './entry';
 
-/** The calls that a writer has begun and not ended, worked out from what is stored in the clear. */
+/** The calls that a writer has begun and not ended, worked out from their unencrypted metadata. */
 export class OpenCalls {
   private readonly calls = new Map<string, OpenCall>();
 
@@ -17,7 +17,7 @@ export class OpenCalls {
     for (const call of calls) this.calls.set(call.call_id, call);
   }
 
-  apply({ call, at, events, operation }: CallNote): void {
+  apply({ call, at, events, operation }: CallMetadata): void {
     if (events.some(isTerminal)) return void this.calls.delete(call);
     const known = this.calls.get(call);
     const dispatched = events.includes('dispatched') || events.includes('adopted');

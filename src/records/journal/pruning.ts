@@ -7,7 +7,7 @@ export interface SegmentUse {
   needed: boolean;
 }
 
-/** Which of the oldest segments must go to come within `room`, and the note that accounts for them. */
+/** Which of the oldest segments must go to come within `room`, and the entry that tells `verify` so. */
 export function planPruning(
   segments: SegmentUse[],
   room: number,

@@ -4,7 +4,7 @@ import type { Header } from './entry';
 import { listSegments } from './segment-files';
 import { SegmentReader } from './segment-reader';
 
-/** The reading side of one journal folder. It notes what it could not read. */
+/** The reading side of one journal folder. It remembers which segments were locked or damaged. */
 export class JournalReader {
   readonly locked = new Set<string>();
   readonly damaged = new Set<string>();
@@ -31,21 +31,22 @@ export class JournalReader {
     const reader = await this.open(segment);
     const events: CallEvent[] = [];
     await reader?.read((entry) => {
-      if (calls?.has(entry.note.call) !== false) events.push(...(entry.open() ?? []));
+      if (calls?.has(entry.metadata.call) !== false) events.push(...(entry.open() ?? []));
     });
     if (reader?.damaged) this.damaged.add(segment);
     return events;
   }
 }
 
-/** The earlier segments that other hosts were still writing when this one began. */
-export function writtenAlongside({ segment, previous }: Header, segments: string[]): string[] {
+/** The earlier segments that other processes were still writing when this one began. */
+export function overlappingSegments({ segment, previous }: Header, segments: string[]): string[] {
   const unclosed = new Set(previous.filter(({ closed }) => !closed).map((head) => head.segment));
-  // Two hosts that begin at the same moment take the same number, and may not have seen each other.
-  const twins = `${segment.slice(0, segment.indexOf('-'))}-`;
-  return segments.filter((other) => other < segment && (unclosed.has(other) || other.startsWith(twins)));
+  // Two writers that begin at the same moment take the same number, and may not have seen each other.
+  const sameNumber = `${segment.slice(0, segment.indexOf('-'))}-`;
+  return segments.filter((other) => other < segment && (unclosed.has(other) || other.startsWith(sameNumber)));
 }
 
+/** Groups events by call. It leaves out a call whose `received` is not among them. */
 export function byCall(events: CallEvent[]): Map<string, CallEvent[]> {
   const calls = new Map<string, CallEvent[]>();
   for (const event of events) {

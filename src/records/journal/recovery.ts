@@ -2,7 +2,7 @@ import { readFileSync, rmSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { followChain } from './chain';
 import {
-  callNotesSchema,
+  callsEntrySchema,
   headerSchema,
   inheritedSchema,
   type OpenCall,
@@ -12,7 +12,7 @@ import {
 } from './entry';
 import type { Heads } from './heads';
 import { OpenCalls } from './open-calls';
-import { writtenAlongside } from './reader';
+import { overlappingSegments } from './reader';
 import { listSegments, segmentFile, writerOf } from './segment-files';
 
 /** What writers that have closed or died left behind. */
@@ -39,7 +39,7 @@ export async function readInheritance(folder: string, heads: Heads, gone: string
         if (entry.kind === 'header') calls.add(parseClear(headerSchema, entry)?.open ?? []);
         if (entry.kind === 'inherited') calls.add(parseClear(inheritedSchema, entry)?.open ?? []);
         if (entry.kind === 'calls')
-          for (const note of parseClear(callNotesSchema, entry) ?? []) calls.apply(note);
+          for (const metadata of parseClear(callsEntrySchema, entry) ?? []) calls.apply(metadata);
       });
       if (header) break;
     }
@@ -82,5 +82,5 @@ export function headsOfFolder(folder: string): Position[] {
   const segments = listSegments(folder);
   const [newest] = segments.slice(-1).map(read);
   if (!newest?.header) return [];
-  return [...writtenAlongside(newest.header, segments).map(read), newest].flatMap(({ ends }) => ends);
+  return [...overlappingSegments(newest.header, segments).map(read), newest].flatMap(({ ends }) => ends);
 }

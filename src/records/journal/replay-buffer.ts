@@ -1,5 +1,5 @@
 import { isTerminal } from '../events';
-import type { Batch } from './pending';
+import type { Batch } from './event-queue';
 
 /** Where a batch was written. */
 export interface Copy {
@@ -15,7 +15,7 @@ export class ReplayBuffer {
   private readonly calls = new Map<string, Map<Batch, Copy[]>>();
 
   add(batch: Batch, copy: Copy): void {
-    const { call, events } = batch.note;
+    const { call, events } = batch.metadata;
     if (events.some(isTerminal)) return void this.calls.delete(call);
     if (events[0] === 'received' && !this.calls.has(call)) this.calls.set(call, new Map());
     const batches = this.calls.get(call);

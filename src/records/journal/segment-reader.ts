@@ -3,12 +3,12 @@ import { keyId, type KeyPair } from '../keys/key-pair';
 import { decrypt, openSeed, Ratchet } from './cipher';
 import {
   bodyOf,
-  type CallNote,
-  callNotesSchema,
+  type CallMetadata,
+  callsEntrySchema,
   type Entry,
   type Header,
   headerSchema,
-  MOST_ENTRIES,
+  MAX_ENTRIES,
   parseClear,
   parseEntry,
 } from './entry';
@@ -16,18 +16,18 @@ import { readLines, segmentFile } from './segment-files';
 
 /** One call's part of an entry. */
 export interface CallEntry {
-  note: CallNote;
-  /** Decrypts it. Undefined if it is damaged. It can be opened only while it is visited. */
+  metadata: CallMetadata;
+  /** Decrypts it. Undefined if it is damaged. Call it only inside `visit`, since keys come in order. */
   open(): CallEvent[] | undefined;
 }
 
-/** Reads one segment's calls. It passes over damage, and counts it: judging it is for `verify`. */
+/** Reads one segment's calls. It skips damaged entries and counts them. `verify` says what is wrong. */
 export class SegmentReader {
   /** Where the next `read` starts. */
   offset = 0;
   damaged = 0;
   private ratchet: Ratchet;
-  /** The last entry that was opened. The ratchet forgets that when it starts again. */
+  /** The last entry that was decrypted. The ratchet cannot say, since it is reset after damage. */
   private opened = 0;
 
   private constructor(
@@ -57,12 +57,12 @@ export class SegmentReader {
     return 'empty';
   }
 
-  /** Another reader of this segment, at its start, for which no key has to be agreed. */
-  again(): SegmentReader {
+  /** A new reader at the start of this segment. It reuses the seed, which is slow to decrypt. */
+  rewound(): SegmentReader {
     return new SegmentReader(this.file, this.header, this.begunAt, this.seed);
   }
 
-  /** Visits the whole entries that were added since the last read. It waits for `pause` after every few. */
+  /** Visits the whole entries that were added since the last read. It awaits `pause` after each chunk. */
   async read(visit: (entry: CallEntry) => void, pause?: () => Promise<void>): Promise<void> {
     for await (const lines of readLines(this.file, this.offset)) {
       for (const { bytes, end, whole } of lines) {
@@ -70,36 +70,36 @@ export class SegmentReader {
         this.offset = end;
         const entry = parseEntry(bytes);
         if (entry && OTHER_KINDS.has(entry.kind)) continue;
-        const notes = entry && parseClear(callNotesSchema, entry);
-        if (notes) this.visitCalls(entry, notes, visit);
+        const calls = entry && parseClear(callsEntrySchema, entry);
+        if (calls) this.visitCalls(entry, calls, visit);
         else this.damaged++;
       }
       await pause?.();
     }
   }
 
-  private visitCalls(entry: Entry, notes: CallNote[], visit: (entry: CallEntry) => void): void {
+  private visitCalls(entry: Entry, calls: CallMetadata[], visit: (entry: CallEntry) => void): void {
     let lines: string[] | undefined;
-    notes.forEach((note, index) => {
+    calls.forEach((metadata, index) => {
       const open = () => {
         const line = (lines ??= this.decrypt(entry))[index];
         return line === undefined ? undefined : (JSON.parse(line) as CallEvent[]);
       };
-      visit({ note, open });
+      visit({ metadata, open });
     });
   }
 
   /** A line for each call, or none if it is damaged. */
   private decrypt(entry: Entry): string[] {
     const { seq } = entry;
-    const inOrder = Number.isInteger(seq) && seq > this.opened && seq <= MOST_ENTRIES;
+    const inOrder = Number.isInteger(seq) && seq > this.opened && seq <= MAX_ENTRIES;
     const plain = inOrder && this.ratchet.withKey(seq, (key) => decrypt(key, bodyOf(entry)));
     if (plain) {
       this.opened = seq;
       return plain.toString().split('\n');
     }
     this.damaged++;
-    // A changed number may have run the ratchet past the good entries that follow.
+    // A damaged `seq` may have advanced the ratchet past the good entries that follow.
     if (inOrder) this.ratchet = new Ratchet(this.seed);
     return [];
   }

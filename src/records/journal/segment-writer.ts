@@ -20,10 +20,10 @@ import {
   type OpenCall,
   type Position,
   type SignedKind,
-  signFacts,
+  signFields,
 } from './entry';
 import type { Heads, Signer } from './heads';
-import type { Batch } from './pending';
+import type { Batch } from './event-queue';
 import { listSegments, nextSegment, segmentFile } from './segment-files';
 
 export interface SegmentPlan {
@@ -43,7 +43,7 @@ export class SegmentWriter {
   private seq = -1;
   private hash = '';
   private lines = '';
-  /** What a short write left over. The next one goes on from the very byte, so the chain stays whole. */
+  /** What a short write left over. The next write starts with it, so that no entry is torn. */
   private unwritten = Buffer.alloc(0);
   private next: { seq: number; encrypt: (plain: string) => Buffer } | undefined;
   private syncs = 0;
@@ -65,7 +65,7 @@ export class SegmentWriter {
     this.inode = fstatSync(fd).ino;
   }
 
-  /** At every step, a crash leaves the new segment and those before it each with a head or named in a header. */
+  /** `verify` needs each segment to have a head, or a later header that names it. This order keeps that true in a crash. */
   static begin(plan: SegmentPlan): SegmentWriter {
     const { folder, heads, signer } = plan;
     mkdirSync(folder, { recursive: true, mode: 0o700 });
@@ -130,16 +130,16 @@ export class SegmentWriter {
 
   /** Returns the offset at which the entry ends. */
   addCalls(batches: Batch[]): number {
-    const notes = batches.map(({ note }) => note);
+    const calls = batches.map(({ metadata }) => metadata);
     const plain = batches.map(({ events }) => `[${events.join(',')}]`).join('\n');
     const body = this.prepare().encrypt(plain);
-    this.add(notes[0]?.at ?? Date.now(), 'calls', JSON.stringify(notes), body.toString('base64'));
+    this.add(calls[0]?.at ?? Date.now(), 'calls', JSON.stringify(calls), body.toString('base64'));
     return this.length;
   }
 
   addSigned(kind: SignedKind, note: object = {}): void {
     const [at, clear] = [Date.now(), JSON.stringify(note)];
-    this.add(at, kind, clear, signFacts(this.plan.signer.key, [kind, this.hash, at, clear]));
+    this.add(at, kind, clear, signFields(this.plan.signer.key, [kind, this.hash, at, clear]));
   }
 
   write(): void {
@@ -183,7 +183,7 @@ export class SegmentWriter {
     if (this.isOpenInPlace()) this.plan.heads.record(position, this.plan.signer.key, { fsync: false });
   }
 
-  /** Can be tried again after a failure. */
+  /** Ends the segment with a signed entry and a closed head. It can be tried again after a failure. */
   seal(): void {
     if (this.phase === 'open') this.addSigned('end');
     this.phase = 'ended';
@@ -192,7 +192,7 @@ export class SegmentWriter {
     this.release();
   }
 
-  /** Lets go of the file as it is. */
+  /** Closes the file without ending the segment. */
   release(): void {
     this.phase = 'closed';
     if (this.syncs === 0) closeSync(this.fd);
@@ -202,10 +202,10 @@ export class SegmentWriter {
     return this.phase === 'open' && this.isInPlace();
   }
 
-  private recordHead(position: Position, named: Position[]): void {
+  private recordHead(position: Position, inHeader: Position[]): void {
     try {
       this.plan.heads.record(position, this.plan.signer.key);
-      for (const { segment, closed } of named) if (closed) this.plan.heads.delete(segment);
+      for (const { segment, closed } of inHeader) if (closed) this.plan.heads.delete(segment);
     } catch {
       // The earlier heads stay, which is safe, and the next checkpoint records this one.
     }

@@ -1,4 +1,4 @@
-import { mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { identify, isRunning, type Identity } from '../../processes/process-table';
 import { WORKSPACE_STORES } from '../../state/stores';
@@ -35,9 +35,11 @@ export class WriterMarkers {
     return this.all().filter((marker) => marker.pid === 0 || !isRunning(marker));
   }
 
-  create(writer: string): void {
+  ensure(writer: string): void {
+    const file = this.fileOf(writer, (this.process ??= identify(process.pid)));
+    if (existsSync(file)) return;
     mkdirSync(this.folder, { recursive: true, mode: 0o700 });
-    writeFileSync(this.fileOf(writer, (this.process ??= identify(process.pid))), '', { mode: 0o600 });
+    writeFileSync(file, '', { mode: 0o600 });
   }
 
   /** Leaves a writer's open calls to the next recovery, even though this process lives on. */

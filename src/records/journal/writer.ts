@@ -8,7 +8,7 @@ import { WritingKeys } from '../keys/writing-keys';
 import type { OpenCall } from './entry';
 import { Heads } from './heads';
 import { OpenCalls } from './open-calls';
-import type { Batch, Pending } from './pending';
+import type { Batch, EventQueue } from './event-queue';
 import { planPruning } from './pruning';
 import { headsOfFolder, type Inheritance, readInheritance } from './recovery';
 import { type Copy, ReplayBuffer } from './replay-buffer';
@@ -60,17 +60,17 @@ export class Writer {
     return this.inheritances.length > 0 || (this.open.size > 0 && this.segment?.isInPlace() === false);
   }
 
-  /** If it throws, nothing is lost: each event is still in `pending`, or waits in its segment. */
-  write(pending: Pending): void {
+  /** If it throws, nothing is lost: each event is still in `queue`, or waits in its segment. */
+  write(queue: EventQueue): void {
     if (this.segment?.isInPlace() === false) this.loseSegment(this.segment);
     this.segment?.write();
-    const at = pending.since ?? Date.now();
+    const at = queue.since ?? Date.now();
     this.recordInheritances(at);
-    if (pending.length === 0 && !this.loss) return;
+    if (queue.length === 0 && !this.loss) return;
     const segment = this.writableSegment(at);
-    for (const batches of pending.take()) {
+    for (const batches of queue.take()) {
       this.add(segment, batches);
-      for (const { note } of batches) this.open.apply(note);
+      for (const { metadata } of batches) this.open.apply(metadata);
     }
     segment.write();
   }
@@ -85,6 +85,8 @@ export class Writer {
   }
 
   async checkpoint(): Promise<void> {
+    // Without its marker, the next host would not look for this writer's open calls.
+    if (this.segment?.isInPlace()) this.markers.ensure(this.id);
     await this.segment?.checkpoint();
   }
 
@@ -181,7 +183,7 @@ export class Writer {
     const signer = this.signer();
     this.checkFolder();
     if (this.loss === 'folder') heads.replaceAll(headsOfFolder(folder), signer.key);
-    this.markers.create(this.id);
+    this.markers.ensure(this.id);
     const open = this.open.list();
     const segment = SegmentWriter.begin({ folder, heads, writer: this.id, signer, recipients, open, at });
     this.folderIdentity = identityOf(folder);

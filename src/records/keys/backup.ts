@@ -20,13 +20,13 @@ export async function backUpKey(keys: ReadingKeys, file: string, passphrase: str
   if (passphrase.length < SHORTEST_PASSPHRASE) {
     throw new Error(`The passphrase needs at least ${SHORTEST_PASSPHRASE} characters.`);
   }
-  // A key is made on first use, and this may be it.
+  // Makes the key if nothing has been recorded yet.
   keys.recipients();
   const pairs = await keys.available();
   if (pairs.length === 0) throw new Error('The reading key is not here, so it cannot be backed up.');
 
   const salt = randomBytes(16);
-  const sealed = encrypt(await stretch(passphrase, salt), JSON.stringify(pairs));
+  const sealed = encrypt(await keyFromPassphrase(passphrase, salt), JSON.stringify(pairs));
   const backup = {
     format: FORMAT,
     version: 1,
@@ -50,31 +50,13 @@ export async function openBackup(file: string, passphrase: string): Promise<KeyP
   } catch (cause) {
     throw new Error(`${file} is not a backup of a reading key that this release can open.`, { cause });
   }
-  const key = await stretch(passphrase, Buffer.from(backup.salt, 'base64'));
+  const key = await keyFromPassphrase(passphrase, Buffer.from(backup.salt, 'base64'));
   const plain = decrypt(key, Buffer.from(backup.keys, 'base64'));
   if (!plain) throw new Error(`The passphrase is wrong, or ${file} is damaged.`);
   return z.array(keyPairSchema).parse(JSON.parse(plain.toString()));
 }
 
-/** The key's file goes only after both the backup and SecretStorage have been read back. */
-export async function moveKeyToEditor(
-  keys: ReadingKeys,
-  backupFile: string,
-  passphrase: string,
-): Promise<void> {
-  await keys.store(await backUpKey(keys, backupFile, passphrase), 'editor');
-}
-
-export async function unlockHistory(
-  keys: ReadingKeys,
-  backupFile: string,
-  passphrase: string,
-  place: 'file' | 'editor',
-): Promise<void> {
-  await keys.store(await openBackup(backupFile, passphrase), place);
-}
-
-function stretch(passphrase: string, salt: Buffer): Promise<Buffer> {
+function keyFromPassphrase(passphrase: string, salt: Buffer): Promise<Buffer> {
   // One of OWASP's equivalent settings for scrypt: 32 MiB, three times over.
   const cost = { N: 2 ** 15, r: 8, p: 3, maxmem: 2 ** 26 };
   return new Promise((resolve, reject) => {

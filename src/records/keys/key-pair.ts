@@ -1,11 +1,6 @@
-import {
-  createHash,
-  createPrivateKey,
-  createPublicKey,
-  generateKeyPairSync,
-  type KeyObject,
-} from 'node:crypto';
+import { createPrivateKey, createPublicKey, generateKeyPairSync, type KeyObject } from 'node:crypto';
 import * as z from 'zod';
+import { sha256 } from '../../text/sha256';
 
 type Curve = 'X25519' | 'Ed25519';
 
@@ -17,7 +12,8 @@ export const keyPairSchema = z.object({
 export type KeyPair = z.infer<typeof keyPairSchema>;
 
 export function newKeyPair(curve: Curve): KeyPair {
-  // Asking for DER spares Node 20 a deadlock between exporting a fresh key and collecting its job.
+  // Node 20 can deadlock if a new KeyObject is exported while its generation job is garbage-collected.
+  // Asking for DER makes no KeyObject.
   const publicKeyEncoding = { type: 'spki', format: 'der' } as const;
   const privateKeyEncoding = { type: 'pkcs8', format: 'der' } as const;
   const { publicKey, privateKey } =
@@ -41,5 +37,5 @@ export function privateKeyOf(curve: Curve, pair: KeyPair): KeyObject {
 
 /** A short name for a key, from its public half. */
 export function keyId(publicHalf: string): string {
-  return createHash('sha256').update(publicHalf).digest('hex').slice(0, 16);
+  return sha256(publicHalf).slice(0, 16);
 }

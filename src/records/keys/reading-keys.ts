@@ -5,12 +5,12 @@ import { JsonFileStore } from '../../state/json-file-store';
 import { keyId, type KeyPair, keyPairSchema, newKeyPair } from './key-pair';
 import { HOME_STORES } from '../../state/stores';
 
-/** The colon keeps it out of any config's reach. */
+/** A secret's name cannot have a colon, so no `${secret:...}` in a config can read this. */
 const VAULT_NAME = 'journal:reading-keys';
 
 /**
  * The keys that read a state folder's journals. There is usually one, and there are more only after
- * a backup from elsewhere was restored or two hosts made one at the same moment.
+ * a backup from elsewhere was restored or two processes made one at the same moment.
  */
 export class ReadingKeys {
   private readonly publicHalves: JsonFileStore<string>;
@@ -28,8 +28,8 @@ export class ReadingKeys {
   recipients(): string[] {
     const known = valuesOf(this.publicHalves);
     if (known.length > 0) return known;
-    const orphans = valuesOf(this.files);
-    const pairs = orphans.length > 0 ? orphans : [newKeyPair('X25519')];
+    const stored = valuesOf(this.files);
+    const pairs = stored.length > 0 ? stored : [newKeyPair('X25519')];
     for (const pair of pairs) this.storeInFile(pair);
     return pairs.map((pair) => pair.public);
   }
@@ -66,7 +66,7 @@ export class ReadingKeys {
   }
 
   private storeInFile(pair: KeyPair): void {
-    // In this order, nothing is ever sealed to a key whose private half was not stored.
+    // In this order, nothing is ever encrypted for a key whose private half was not stored.
     this.files.set(keyId(pair.public), pair);
     this.publicHalves.set(keyId(pair.public), pair.public);
   }

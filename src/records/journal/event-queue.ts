@@ -1,21 +1,21 @@
 import type { CallEvent } from '../events';
-import { type CallNote, LONGEST_ENTRY } from './entry';
+import { type CallMetadata, LONGEST_ENTRY } from './entry';
 
 /** The events of one call that are written together. */
 export interface Batch {
-  note: CallNote;
+  metadata: CallMetadata;
   events: string[];
   length: number;
 }
 
-/** In characters, so that even three bytes for each, in base64, make an entry that a reader takes. */
+/** In characters. Each may take three bytes of UTF-8, which is four of base64, and the entry must still fit. */
 const LONGEST_BATCH = LONGEST_ENTRY / 5;
 
-/** In characters. A reader decrypts a whole entry for any one call in it, and lets nothing else run meanwhile. */
+/** In characters. Shared entries stay small, since reading one call blocks while its whole entry is decrypted. */
 const SHARED_ENTRY = 32 * 1024;
 
 /** Events that wait for the next write, already as JSON, so that nothing can change them. */
-export class Pending {
+export class EventQueue {
   private batches: Batch[] = [];
   private latest = new Map<string, Batch>();
   /** In characters. */
@@ -23,34 +23,34 @@ export class Pending {
 
   /** When the first of them happened. */
   get since(): number | undefined {
-    return this.batches[0]?.note.at;
+    return this.batches[0]?.metadata.at;
   }
 
   add(event: CallEvent): void {
     const json = serialize(event);
     let batch = this.latest.get(event.call_id);
     if (!batch || batch.length + json.length > LONGEST_BATCH) {
-      batch = { note: { call: event.call_id, at: event.at, events: [] }, events: [], length: 0 };
+      batch = { metadata: { call: event.call_id, at: event.at, events: [] }, events: [], length: 0 };
       this.latest.set(event.call_id, batch);
       this.batches.push(batch);
     }
-    batch.note.events.push(event.kind);
-    if ('operation' in event) batch.note.operation = event.operation;
+    batch.metadata.events.push(event.kind);
+    if ('operation' in event) batch.metadata.operation = event.operation;
     batch.events.push(json);
     batch.length += json.length;
     this.length += json.length;
   }
 
-  /** Forgets a call, if all of it is here. */
+  /** Removes a call, unless some of its events were already written. */
   drop(callId: string): void {
     const batch = this.latest.get(callId);
-    if (batch?.note.events[0] !== 'received') return;
+    if (batch?.metadata.events[0] !== 'received') return;
     this.batches.splice(this.batches.lastIndexOf(batch), 1);
     this.latest.delete(callId);
     this.length -= batch.length;
   }
 
-  /** The batches of each entry. Encrypting costs by the entry, so calls that are written together share one. */
+  /** Empties the queue, and groups its batches into entries. Each entry costs a cipher, so small batches share one. */
   take(): Batch[][] {
     const entries: Batch[][] = [];
     let length = Infinity;
@@ -71,7 +71,7 @@ export class Pending {
 
 const NOT_KEPT = '[not kept: too large for the journal]';
 
-/** An event that cannot be stored whole loses its content, never its place in the lifecycle. */
+/** An event that is too large or too deep is still stored, without its arguments and result. */
 function serialize(event: CallEvent): string {
   try {
     const json = JSON.stringify(event);
