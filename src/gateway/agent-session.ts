@@ -28,6 +28,8 @@ export class AgentSession implements Session {
   readonly ended = this.ending.signal;
   private claimedName: string | undefined;
   private storedProfile: AgentProfile | undefined;
+  /** Kept if the profile is lost, so that no group that was switched off comes back. */
+  private builtins: AgentProfile['builtins'] | undefined;
   private fresh = false;
 
   constructor(private readonly options: SessionOptions) {
@@ -50,7 +52,7 @@ export class AgentSession implements Session {
   }
 
   offers(group: BuiltinGroup): boolean {
-    return (this.helper === undefined || group === 'jobs') && (this.storedProfile?.builtins[group] ?? true);
+    return (this.helper === undefined || group === 'jobs') && (this.builtins?.[group] ?? true);
   }
 
   sees(helper: string): boolean {
@@ -79,6 +81,7 @@ export class AgentSession implements Session {
     } catch {
       this.storedProfile = undefined; // A damaged profile vouches for nobody.
     }
+    this.builtins = this.storedProfile?.builtins ?? this.builtins;
   }
 
   setClientName(name: unknown): void {

@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { AgentProfiles } from '../../src/agents/profiles';
 import { workspaceConfigFile } from '../../src/state/workspace-paths';
 import { put } from '../config/home';
 import { gate } from '../fixtures/gate';
@@ -63,4 +64,23 @@ test('with the state folder deleted, rules and blocks hold, and every call has a
   ]);
   expect((await host.cli(['verify'])).status).toBe(0);
   expect([lost.runs(), existsSync(join(host.folder, 'acted'))]).toEqual([1, false]);
+});
+
+test("an agent's switches outlast its profile, and are followed again in a new state folder", async () => {
+  const host = await serve(ALLOW_ALL);
+  onTestFinished(() => host.stop());
+  const profiles = new AgentProfiles(host.paths);
+  const profile = profiles.ensure('mine', { builtins: { shell: false } });
+  const agent = await host.agent({ env: { CALLKEEPER_TOKEN: profile.token } });
+  const offersShell = async () => (await agent.listTools()).tools.some(({ name }) => name === 'shell');
+  let changes = 0;
+  agent.fallbackNotificationHandler = async () => void changes++;
+  expect(await offersShell()).toBe(false);
+
+  renameSync(host.home, `${host.home}.old`);
+  expect(await offersShell()).toBe(false);
+  changes = 0;
+  profiles.save({ ...profile, builtins: { ...profile.builtins, shell: true } });
+  await expect.poll(() => changes).toBeGreaterThan(0);
+  expect(await offersShell()).toBe(true);
 });

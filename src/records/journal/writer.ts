@@ -37,7 +37,7 @@ export class Writer {
   /** The calls that were in flight at such a moment, which that recovery must leave alone. */
   private readonly carriedOver = new Set<string>();
   private segment: SegmentWriter | undefined;
-  /** The key files on which the open segment depends. */
+  /** The files of the public keys for which the open segment is encrypted. */
   private keyFiles: string[] = [];
   private folderIdentity: string | undefined;
   /** What was lost, until a new segment has made up for it. */
@@ -85,9 +85,11 @@ export class Writer {
   }
 
   async checkpoint(): Promise<void> {
-    // Without its marker, the next host would not look for this writer's open calls.
-    if (this.segment?.isInPlace()) this.markers.ensure(this.id);
-    await this.segment?.checkpoint();
+    if (!this.segment?.isInPlace()) return;
+    // Only the next host needs these files, so they are not checked for every write.
+    this.markers.ensure(this.id);
+    this.keys.ensureStored();
+    await this.segment.checkpoint();
   }
 
   /** Takes over the open calls of writers that are gone. It needs no free space: the next `write` records it. */
@@ -179,7 +181,7 @@ export class Writer {
     const { folder, heads } = this;
     const readingKeys = new ReadingKeys(this.paths.home);
     const recipients = readingKeys.recipients();
-    const keyFiles = [this.keys.restore(), ...recipients.map((key) => readingKeys.publicFile(key))];
+    this.keys.ensureStored();
     const signer = this.signer();
     this.checkFolder();
     if (this.loss === 'folder') heads.replaceAll(headsOfFolder(folder), signer.key);
@@ -187,7 +189,7 @@ export class Writer {
     const open = this.open.list();
     const segment = SegmentWriter.begin({ folder, heads, writer: this.id, signer, recipients, open, at });
     this.folderIdentity = identityOf(folder);
-    this.keyFiles = keyFiles;
+    this.keyFiles = recipients.map((key) => readingKeys.publicFile(key));
     return segment;
   }
 

@@ -33,11 +33,10 @@ export class WritingKeys {
     this.keys ??= this.store.getIfReadable(NAME);
   }
 
-  /** Stores them again if their file is gone. Returns its path. */
-  restore(): string {
-    const [keys, file] = [this.get(), this.store.file(NAME)];
-    if (!existsSync(file)) this.storeOnce(keys);
-    return file;
+  /** Stores them again if their file is gone. */
+  ensureStored(): void {
+    const keys = this.get();
+    if (!existsSync(this.store.file(NAME))) this.storeOnce(keys);
   }
 
   /** Returns the keys that are stored, which are another process's if it was first. */
