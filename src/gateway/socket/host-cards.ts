@@ -1,8 +1,6 @@
-import { createHash } from 'node:crypto';
-import { lstatSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
-import { connect, type Socket } from 'node:net';
+import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { HOME_STORES } from '../../state/stores';
+import { addressOf, checkFolder, dial, socketFolder } from '../../state/sockets';
 
 /** The format of a card, and of the hello and welcome on the socket that it points to. */
 export const WIRE_VERSION = 1;
@@ -19,48 +17,10 @@ export interface RunningHost extends HostCard {
   readonly address: string;
 }
 
-export const NAME_BYTES = 6;
-// sun_path holds 104 bytes on macOS and 108 on Linux, and a longer path is cut without an error.
-const LONGEST_ADDRESS = 103;
-
-/**
- * The owner-only folder of sockets and cards. It depends on nothing but the state folder, because
- * agents launch `connect` without TMPDIR or XDG_RUNTIME_DIR.
- */
-export function socketFolder(home: string): string {
-  const usual = join(home, HOME_STORES.sockets);
-  if (Buffer.byteLength(addressOf(usual, '00'.repeat(NAME_BYTES))) <= LONGEST_ADDRESS) return usual;
-  const digest = createHash('sha256').update(home).digest('hex').slice(0, 16);
-  return `/tmp/callkeeper-${process.getuid?.()}-${digest}`;
-}
-
-export function createSocketFolder(home: string): string {
-  const folder = socketFolder(home);
-  mkdirSync(folder, { recursive: true, mode: 0o700 });
-  checkFolder(folder);
-  return folder;
-}
-
-/** False if it does not exist. Throws if another user could listen or connect in it. */
-function checkFolder(folder: string): boolean {
-  const stats = lstatSync(folder, { throwIfNoEntry: false });
-  if (!stats || !process.getuid) return stats !== undefined;
-  if (stats.isDirectory() && stats.uid === process.getuid() && (stats.mode & 0o077) === 0) return true;
-  throw new Error(`${folder} must be a folder that only you can open. Delete it, and it will be made again.`);
-}
-
-export function addressOf(folder: string, name: string): string {
-  return process.platform === 'win32' ? `\\\\.\\pipe\\callkeeper-${name}` : join(folder, `${name}.sock`);
-}
+export { addressOf, createSocketFolder, dial, NAME_BYTES, socketFolder } from '../../state/sockets';
 
 export function cardFile(folder: string, workspaceId: string, name: string): string {
   return join(folder, `${workspaceId}.${name}.json`);
-}
-
-export function dial(address: string): Promise<Socket> {
-  return new Promise((resolve, reject) => {
-    const socket = connect(address, () => resolve(socket)).on('error', reject);
-  });
 }
 
 /** The host that listens for a workspace, other than `except`. What dead hosts left is removed. */
