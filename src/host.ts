@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { homedir } from 'node:os';
 import { Approvals } from './approvals/approvals';
 import type { Asker } from './approvals/question';
+import { labelOf } from './calls/admission';
 import { Calls, type Reply } from './calls/calls';
 import { foregroundSeconds } from './calls/foreground';
 import type { RecordedCall } from './calls/reconciliation/recheck';
@@ -93,7 +94,7 @@ export class Host {
     const { paths, isUnsaved = () => false } = options;
     const redactor = new Redactor(() => secrets.known());
     const base = { ...options, config: () => config.current, secrets, journal, redactor };
-    const processes = new Processes(base);
+    const processes = new Processes({ ...base, labelOf: (command) => labelOf(command, redactor) });
     const logs = new JobLogs({ ...base, masking: { known: () => secrets.known(), mask: MASK } });
     const workdirs = new Workdirs(paths);
     const parts = { ...base, processes, logs, workdirs };
@@ -191,6 +192,7 @@ export class Host {
         .sessions()
         .map(({ id, agent, profile, folder }) => ({ id, agent, profile, folder })),
       jobs: this.calls.jobs.list().filter(({ status }) => status !== 'ended'),
+      kept: this.processes.kept.list(),
       approvals: this.approvals.waiting().map(({ id, request, expiresAt }) => ({
         id,
         agent: request.session.agent,

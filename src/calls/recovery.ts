@@ -34,7 +34,7 @@ export async function recover(
 ): Promise<void> {
   await parts.journal.recover(async (open) => {
     const unclaimed = new Map(open.map((call) => [call.call_id, call]));
-    for (const job of open.length > 0 ? await adoptShellJobs(parts, (id) => unclaimed.has(id)) : []) {
+    for (const job of await adoptShellJobs(parts, (id) => unclaimed.has(id))) {
       const { call, flight } = adopt(job, unclaimed.get(job.callId)?.operation, parts);
       unclaimed.delete(job.callId);
       resume(call, flight);

@@ -73,13 +73,6 @@ export class OwnedProcess {
     return (this.stopping ??= this.shutDown());
   }
 
-  /** After the exit: notes what it left running, and says whether there is anything. */
-  async hasLeftovers(): Promise<boolean> {
-    const present = await survey(this.tree).catch(() => ({ since: this.tree.since, known: [] }));
-    this.tree = present;
-    return present.known.length > 0;
-  }
-
   private async observe(ends: Promise<StreamEnd>[]): Promise<Exit> {
     const { child, leftovers } = this.owned;
     await this.exited;

@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import { isOpenedForUser } from './opened-for-user';
 import { isSameProcess, startedSince, type Identity, type ProcessRow } from './process-table';
 
@@ -13,14 +14,30 @@ export interface ProcessTree {
   since: number;
   /** Leaves its descendants alone. */
   rootOnly?: boolean;
+  /** If given, any other pane of tmux or the like is the user's. It is left alone, and so is its server. */
+  ownPanes?: Identity[];
+}
+
+export function namesMultiplexer(text: string): boolean {
+  return /\b(?:tmux|screen|zellij)\b/i.test(text);
+}
+
+export function isPane(row: ProcessRow, table: readonly ProcessRow[]): boolean {
+  return table.some((server) => isChild(row, server) && namesMultiplexer(basename(server.program)));
+}
+
+/** Once the root is gone its pid is free for reuse, so only the members that were seen vouch for others. */
+export function narrowedTo(tree: ProcessTree, members: ProcessRow[]): ProcessTree & { known: Identity[] } {
+  const known = members.map(({ pid, started }) => ({ pid, started }));
+  return { ...tree, known, root: known.some(({ pid }) => pid === tree.root?.pid) ? tree.root : undefined };
 }
 
 /**
- * The family's living members. Each is proven by its identity, by the mark, or by descending from or
+ * The tree's living members. Each is proven by its identity, by the mark, or by descending from or
  * sharing a session with one that is proven. A bare pid proves nothing.
  */
 export async function membersOf(tree: ProcessTree, table: readonly ProcessRow[]): Promise<ProcessRow[]> {
-  const { root, known = [], mark, since } = tree;
+  const { root, known = [], mark, since, ownPanes } = tree;
   const isRoot = (row: ProcessRow) => root !== undefined && isSameProcess(row, root);
   if (tree.rootOnly) return table.filter(isRoot);
 
@@ -42,18 +59,22 @@ export async function membersOf(tree: ProcessTree, table: readonly ProcessRow[])
   const forUser = candidates.filter(
     (row) => !isRoot(row) && isOpenedForUser(row.program, details.get(row) ?? ''),
   );
-  const ours = withRelatives(
-    proven,
-    candidates,
-    (row, other) => isChild(other, row) || isInSession(other, row),
-  );
+  const isBelow = (row: ProcessRow, other: ProcessRow) => isChild(other, row) || isInSession(other, row);
+  const ours = withRelatives(proven, candidates, isBelow);
   // The editor itself may be among the candidates, and everything of ours descends from it.
   const spared = withRelatives(
     forUser.filter((row) => ours.has(row)),
     candidates,
     (row, other) => isChild(other, row),
   );
-  return [...ours].filter((row) => !spared.has(row));
+  // A pane inherits the mark from its server, whoever opened it.
+  const usersPanes = [...ours].filter(
+    (row) => ownPanes?.every((own) => !isSameProcess(row, own)) && isPane(row, candidates),
+  );
+  const inUsersPanes = withRelatives(usersPanes, candidates, isBelow);
+  return [...ours].filter(
+    (row) => !spared.has(row) && !inUsersPanes.has(row) && !usersPanes.some((pane) => isChild(pane, row)),
+  );
 
   /** The mark alone does not vouch for a session: a terminal may have been given a copy of the variable. */
   function isInSession(row: ProcessRow, member: ProcessRow): boolean {

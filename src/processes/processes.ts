@@ -2,6 +2,7 @@ import type { WorkspacePaths } from '../state/workspace-paths';
 import type { Config } from '../config/schema/config';
 import { findBash } from './bash';
 import { graceMs } from './grace';
+import { KeptProcesses } from './kept';
 import { launch, LaunchError } from './launch';
 import { loginEnvironment, type Environment } from './login-environment';
 import { markOne, newMarkVariable } from './marks';
@@ -47,9 +48,18 @@ export interface RunResult {
   stderr: string;
 }
 
+interface Options {
+  paths: WorkspacePaths;
+  runtime: Runtime;
+  config: () => Config;
+  /** Masks and shortens a command for the list of kept processes. Only a host has any. */
+  labelOf?: (command: string) => string;
+}
+
 /** Every process that one host starts. */
 export class Processes {
   readonly stderr: StderrBudget;
+  readonly kept: KeptProcesses;
   private readonly config: () => Config;
   private readonly wardens: Wardens;
   private readonly markVariable = newMarkVariable();
@@ -59,16 +69,12 @@ export class Processes {
   private closingSince: number | undefined;
   private closing: Promise<void> | undefined;
 
-  constructor({ paths, runtime, config }: { paths: WorkspacePaths; runtime: Runtime; config: () => Config }) {
+  constructor({ paths, runtime, config, labelOf = () => '' }: Options) {
     this.config = config;
     this.stderr = new StderrBudget(() => config().output);
-    this.wardens = new Wardens({
-      paths,
-      runtime,
-      config,
-      markVariable: this.markVariable,
-      stderr: this.stderr,
-    });
+    this.kept = new KeptProcesses(labelOf);
+    const { markVariable, stderr, kept } = this;
+    this.wardens = new Wardens({ paths, runtime, config, markVariable, stderr, kept });
   }
 
   environment(): Promise<Environment> {
@@ -114,17 +120,23 @@ export class Processes {
     job: { callId: string; command: string; folder: string },
     signal: AbortSignal,
   ): Promise<HeldJob> {
-    // Python holds its output back when that is a pipe, and a job's log would stay empty.
-    const env = { PYTHONUNBUFFERED: '1', ...(await this.environment()) };
     this.refuseIfClosing();
-    if (signal.aborted) throw new LaunchError('It was stopped before it started.');
     const { env: marked, mark } = markOne(this.markVariable, 'shell', ++this.serial);
-    return this.wardens.start({ ...job, shell: findBash(env), env: { ...env, ...marked }, mark });
+    return this.wardens.start({ ...job, mark }, async () => {
+      // Python holds its output back when that is a pipe, and a job's log would stay empty.
+      const env = { PYTHONUNBUFFERED: '1', ...(await this.environment()), ...marked };
+      this.refuseIfClosing();
+      if (signal.aborted) throw new LaunchError('It was stopped before it started.');
+      return { shell: findBash(env), env };
+    });
   }
 
-  /** Takes over the shell commands of hosts that have gone. No other host gets the same ones. */
-  adopt(wanted?: (callId: string) => boolean): Promise<HeldJob[]> {
-    return this.wardens.adopt(wanted);
+  /**
+   * Takes over from the last host: the commands of the calls that are open, and all kept processes.
+   * Only the workspace's host may call it.
+   */
+  adopt(isOpen: (callId: string) => boolean = () => true): Promise<HeldJob[]> {
+    return Promise.resolve(this.wardens.adopt(isOpen));
   }
 
   /** Forgets a shell call, once its end is on record. */
@@ -139,7 +151,7 @@ export class Processes {
     this.wardens.announceClosing();
   }
 
-  /** Stops every process. With `leave-jobs`, running shell commands wait for the next host instead. */
+  /** Stops every process. With `leave-jobs`, shell commands and kept processes wait for the next host instead. */
   close(mode: 'stop' | 'leave-jobs'): Promise<void> {
     this.beginClosing();
     const stopChildren = () => Promise.all([...this.children].map((child) => child.stop()));

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { membersOf, type ProcessTree } from './process-tree';
+import { membersOf, narrowedTo, type ProcessTree } from './process-tree';
 import { maySignal, processTable, type Identity } from './process-table';
 
 const FIRST_WAIT_MS = 5;
@@ -7,15 +7,9 @@ const LONGEST_WAIT_MS = 200;
 /** A process stuck in the kernel, or another user's, outlasts SIGKILL. */
 const GIVE_UP_MS = 2000;
 
-/**
- * Looks at who is alive, and returns the family as it now stands. Once the root and its session are gone
- * its pid is free for reuse, so from then on only the members that were seen vouch for others.
- */
+/** The tree as it now stands. */
 export async function survey(tree: ProcessTree): Promise<ProcessTree & { known: Identity[] }> {
-  const members = await membersOf(tree, await processTable());
-  const known = members.map(({ pid, started }) => ({ pid, started }));
-  const root = known.some(({ pid }) => pid === tree.root?.pid) ? tree.root : undefined;
-  return { ...tree, root, known };
+  return narrowedTo(tree, await membersOf(tree, await processTable()));
 }
 
 function send(target: Identity, signal: NodeJS.Signals): void {

@@ -23,7 +23,7 @@ async function stage({ jobs, ...config }) {
   return { host, agent, shellRecord, open: (name) => writeFileSync(join(host.folder, name), '') };
 }
 
-test("after SIGKILL of the host a job runs on, while helpers and a finished command's leftovers go", async () => {
+test('after SIGKILL of the host a job and what a command left running live on, while helpers go', async () => {
   const [tag, leftover] = [newTag(), newTag()];
   const unswept = scripted(['--stubborn', '--banner', tag], { sweep: false });
   const { host, agent, open, shellRecord } = await stage({ mcpServers: { h: wrapped(tag), unswept } });
@@ -38,8 +38,9 @@ test("after SIGKILL of the host a job runs on, while helpers and a finished comm
 
   await host.kill('SIGKILL');
   open('one');
-  await expect.poll(() => census(`${tag}|${leftover}`)).toEqual([]);
+  await expect.poll(() => census(tag)).toEqual([]);
   await host.start();
+  expect(idlers(leftover)).toEqual(FOUR_KINDS);
   const next = await host.agent();
   expect(textOf(await next.call('job_list'))).toContain(job);
   open('two');
@@ -51,7 +52,7 @@ test("after SIGKILL of the host a job runs on, while helpers and a finished comm
   });
   await Promise.all([agent.close(), next.close()]);
   await host.kill('SIGTERM');
-  await expectNothingLeft(tag, host);
+  await expectNothingLeft(`${tag}|${leftover}`, host);
 });
 
 test("a command that a crash cuts off in the foreground is still its own agent's job, and is still checked", async () => {

@@ -1,12 +1,11 @@
-import { mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import type { WorkspacePaths } from '../../state/workspace-paths';
 import { JsonFileStore } from '../../state/json-file-store';
-import { bootId, identify, isSameProcess, processTable } from '../process-table';
 import type { Sample } from '../retention';
 import { WORKSPACE_STORES } from '../../state/stores';
-import { namesIn, isMissing } from '../../fs/missing';
+import { namesIn } from '../../fs/missing';
 
 const identitySchema = z.object({ pid: z.number(), started: z.number() });
 
@@ -31,12 +30,19 @@ const endingSchema = z.object({
   }),
 });
 
+const leftSchema = z.object({ ...identitySchema.shape, program: z.string() });
+
 const jobSchema = z.object({
   command: z.string(),
   folder: z.string(),
   startedAt: z.number(),
   /** The socket of the warden that holds it. */
   warden: z.string(),
+  wardenProcess: identitySchema.optional(),
+  /** Set by the host. The warden clears it before it starts the command, and starts none if it cannot. */
+  unstarted: z.boolean().optional(),
+  /** What it left running. */
+  left: z.array(leftSchema).optional(),
   mark: z.string(),
   boot: z.string(),
   root: identitySchema.optional(),
@@ -45,8 +51,7 @@ const jobSchema = z.object({
 
 export type JobEnding = z.infer<typeof endingSchema>;
 export type StoredCommand = z.infer<typeof jobSchema>;
-
-const NOBODY = 'nobody';
+export type LeftProcess = z.infer<typeof leftSchema>;
 
 export function encodeSample(sample: Sample): JobEnding['stderr'] {
   return withBytes(sample, (bytes) => bytes.toString('base64'));
@@ -71,14 +76,9 @@ export function jobsFolder(paths: WorkspacePaths): string {
   return join(paths.state, WORKSPACE_STORES.commands);
 }
 
-/**
- * The shell calls whose end is not yet on record. The warden writes what it knows of each. Beside that lies
- * an empty file, `<call id>@<holder>`, naming the host that will record the end; a host takes a job over by
- * renaming it, which only one can do.
- */
+/** The shell commands whose end is not yet on record, or that left something running. */
 export class CommandStore {
   private readonly store: JsonFileStore<StoredCommand>;
-  private ownName: string | undefined;
 
   constructor(private readonly folder: string) {
     this.store = new JsonFileStore(folder, jobSchema);
@@ -97,58 +97,13 @@ export class CommandStore {
     this.store.set(callId, job, { fsync: false });
   }
 
-  claimNew(callId: string): void {
-    mkdirSync(this.folder, { recursive: true, mode: 0o700 });
-    writeFileSync(this.claim(callId, this.self), '', { mode: 0o600 });
-  }
-
-  /** Claims each wanted job whose holder has let go or died. */
-  async claimAbandoned(wanted: (callId: string) => boolean): Promise<string[]> {
-    const claims = namesIn(this.folder).flatMap((name) => {
-      const [, id, holder] = /^(.+)@(.+)$/.exec(name) ?? [];
-      return id && holder ? [{ callId: decodeURIComponent(id), holder }] : [];
-    });
-    if (claims.length === 0) return [];
-    const table = await processTable().catch(() => []);
-    const lives = (holder: string) => {
-      const [boot, pid, started] = holder.split('-');
-      return (
-        boot === bootId() &&
-        table.some((row) => isSameProcess(row, { pid: Number(pid), started: Number(started) }))
-      );
-    };
-    return claims
-      .filter(
-        ({ callId, holder }) => wanted(callId) && !lives(holder) && this.pass(callId, holder, this.self),
-      )
-      .map(({ callId }) => callId);
-  }
-
-  /** Lets the next host have it, though this process may live on. */
-  letGo(callId: string): void {
-    this.pass(callId, this.self, NOBODY);
-  }
-
   delete(callId: string): void {
     this.store.delete(callId);
-    for (const holder of [this.self, NOBODY]) rmSync(this.claim(callId, holder), { force: true });
   }
 
-  private get self(): string {
-    return (this.ownName ??= `${bootId()}-${process.pid}-${identify(process.pid).started}`);
-  }
-
-  private claim(callId: string, holder: string): string {
-    return join(this.folder, `${encodeURIComponent(callId)}@${holder}`);
-  }
-
-  private pass(callId: string, from: string, to: string): boolean {
-    try {
-      renameSync(this.claim(callId, from), this.claim(callId, to));
-      return true;
-    } catch (error) {
-      if (isMissing(error)) return false;
-      throw error;
-    }
+  /** 0.1.0 put an empty file, `<call id>@<host>`, beside each entry. */
+  deleteClaimFiles(): void {
+    for (const name of namesIn(this.folder))
+      if (name.includes('@')) rmSync(join(this.folder, name), { force: true });
   }
 }

@@ -1,7 +1,10 @@
 import type { Socket } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { dial } from '../../state/sockets';
 import { LaunchError } from '../launch';
-import type { JobEnding } from './command-store';
-import { Link, type FromWarden, type ToWarden } from './link';
+import { bootId, isSameProcess, processTable } from '../process-table';
+import type { JobEnding, LeftProcess, StoredCommand } from './command-store';
+import { Link, type FromWarden, type LeftReport, type ToWarden } from './link';
 
 /** A shell command that a warden holds for this host. */
 export interface HeldJob {
@@ -14,58 +17,96 @@ export interface HeldJob {
   stop(): void;
 }
 
-interface Waiter {
-  resolve: (ending: JobEnding | undefined) => void;
-  reject: (error: Error) => void;
+export type Streams = [input: Socket, output: Socket];
+
+interface Listeners {
+  /** `commands` or `retained` has changed. */
+  load(): void;
+  left(report: LeftReport): void;
+  notHeld(callId: string): void;
 }
 
-/** The host's end of the link to one warden. */
+const REDIAL_MS = 50;
+
+/** A warden listens only once it has seen its host go, so this tries for as long as it lives. */
+export async function dialWarden(stored: StoredCommand, signal: AbortSignal): Promise<Streams | undefined> {
+  const { warden, wardenProcess, boot } = stored;
+  while (boot === bootId() && !signal.aborted) {
+    const socket = await dial(warden).catch(() => undefined);
+    if (socket) return [socket, socket];
+    const table = await processTable().catch(() => []);
+    if (!table.some((row) => wardenProcess && isSameProcess(row, wardenProcess))) break;
+    await sleep(REDIAL_MS);
+  }
+  return undefined;
+}
+
+/** The host's end of the link to one warden. What is sent before the link is up waits for it. */
 export class WardenConnection {
   readonly closed: Promise<void>;
   /** Whether the warden ever answered. */
   ready = false;
   /** The stderr that it last said it holds. */
   retained = 0;
-  private readonly link: Link<FromWarden, ToWarden>;
-  private readonly waiters = new Map<string, Waiter>();
+  private readonly link: Promise<Link<FromWarden, ToWarden> | undefined>;
+  private input: Socket | undefined;
+  private state: 'open' | 'closing' | 'closed' = 'open';
+  private readonly endings = new Map<string, (ending: JobEnding | LaunchError | undefined) => void>();
+  private readonly stops = new Map<string, ((stopped: LeftProcess[]) => void)[]>();
 
   constructor(
-    private readonly input: Socket,
-    output: Socket,
-    /** Called when `commands` or `retained` has changed. */
-    private readonly onLoad: () => void,
+    streams: Promise<Streams | undefined>,
+    private readonly on: Listeners,
   ) {
-    this.link = new Link(input, output, (message) => this.receive(message));
-    // A warden keeps this process alive only while something is awaited from it.
-    input.unref();
-    output.unref();
-    this.closed = this.link.closed.then(() => {
-      for (const callId of this.waiters.keys()) this.settle(callId)?.resolve(undefined);
+    this.link = streams.then((both) => {
+      if (!both) return undefined;
+      both[1].unref();
+      [this.input] = both;
+      this.updateRef();
+      return new Link<FromWarden, ToWarden>(...both, (message) => this.receive(message));
+    });
+    this.closed = this.link.then(async (link) => {
+      await link?.closed;
+      this.state = 'closed';
+      for (const callId of this.endings.keys()) this.settle(callId, undefined);
+      for (const resolve of [...this.stops.values()].flat()) resolve([]);
     });
   }
 
   get commands(): number {
-    return this.waiters.size;
+    return this.endings.size;
   }
 
   send(message: ToWarden): void {
-    this.link.send(message);
+    void this.link.then((link) => link?.send(message));
   }
 
   /** The job's ending, or undefined if the warden goes, or no longer has the job. */
   ending(callId: string): Promise<JobEnding | undefined> {
-    this.input.ref();
     return new Promise((resolve, reject) => {
-      this.waiters.set(callId, { resolve, reject });
-      this.onLoad();
+      if (this.state === 'closed') return resolve(undefined);
+      this.endings.set(callId, (ending) => (ending instanceof Error ? reject(ending) : resolve(ending)));
+      this.updateRef();
+      this.on.load();
+    });
+  }
+
+  /** Stops what a command left running, and resolves with what was stopped. */
+  stop(callId: string): Promise<LeftProcess[]> {
+    return new Promise((resolve) => {
+      if (this.state === 'closed') return resolve([]);
+      this.stops.set(callId, [...(this.stops.get(callId) ?? []), resolve]);
+      this.updateRef();
+      this.send({ type: 'stop', callId });
     });
   }
 
   /** Says goodbye, and waits for the warden's clean-up. The endings still awaited go to the next host. */
   close(): Promise<void> {
-    this.waiters.clear();
-    this.input.ref();
-    this.link.end();
+    this.state = 'closing';
+    this.endings.clear();
+    this.updateRef();
+    void this.link.then((link) => link?.end());
     return this.closed;
   }
 
@@ -74,24 +115,37 @@ export class WardenConnection {
       case 'ready':
         this.ready = true;
         return;
+      case 'left':
+        return this.on.left(message);
       case 'ended':
-        return this.settle(message.callId)?.resolve(message.ending);
+        return this.settle(message.callId, message.ending);
       case 'not_held':
-        return this.settle(message.callId)?.resolve(undefined);
+        this.on.notHeld(message.callId);
+        return this.settle(message.callId, undefined);
       case 'not_started':
-        return this.settle(message.callId)?.reject(new LaunchError(message.message));
+        return this.settle(message.callId, new LaunchError(message.message));
+      case 'stopped':
+        for (const resolve of this.stops.get(message.callId) ?? []) resolve(message.processes);
+        this.stops.delete(message.callId);
+        return this.updateRef();
       case 'cleaned':
-        return void this.input.destroy();
+        return void this.input?.destroy();
       case 'retained':
         this.retained = message.bytes;
-        return this.onLoad();
+        return this.on.load();
     }
   }
 
-  private settle(callId: string): Waiter | undefined {
-    const waiter = this.waiters.get(callId);
-    if (this.waiters.delete(callId) && this.commands === 0) this.input.unref();
-    this.onLoad();
-    return waiter;
+  private settle(callId: string, ending: JobEnding | LaunchError | undefined): void {
+    this.endings.get(callId)?.(ending);
+    this.endings.delete(callId);
+    this.updateRef();
+    this.on.load();
+  }
+
+  /** A warden keeps this process alive only while something is awaited from it. */
+  private updateRef(): void {
+    if (this.state === 'closing' || this.endings.size + this.stops.size > 0) this.input?.ref();
+    else this.input?.unref();
   }
 }

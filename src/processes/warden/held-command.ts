@@ -2,9 +2,9 @@ import { closeSync } from 'node:fs';
 import { launch } from '../launch';
 import type { OpenLogs } from '../log/open-logs';
 import { OwnedProcess } from '../owned-process';
-import { bootId } from '../process-table';
 import type { StderrBudget } from '../stderr-budget';
 import { encodeSample, type JobEnding, type CommandStore, type StoredCommand } from './command-store';
+import { Leftovers } from './leftovers';
 import type { ShellLaunch } from './link';
 import { realPipes } from './pipes';
 
@@ -12,9 +12,8 @@ export interface Surroundings {
   store: CommandStore;
   logs: OpenLogs;
   stderr: StderrBudget;
-  /** The warden's socket, and the private folder that it lies in. */
-  address: string;
-  folder: string;
+  /** The state folder. */
+  home: string;
   graceMs: () => number;
 }
 
@@ -22,34 +21,33 @@ export interface Surroundings {
 export class HeldCommand {
   /** Its ending, which is in the store by then. Rejects if it could not be started. */
   readonly ended: Promise<JobEnding>;
-  finished = false;
+  readonly callId: string;
+  readonly stored: StoredCommand;
+  /** Set once it has ended. */
+  leftovers: Leftovers | undefined;
   private readonly process: Promise<OwnedProcess>;
   private stopped: JobEnding['stopped'];
 
-  constructor({ callId, command, folder, shell, env, mark }: ShellLaunch, around: Surroundings) {
-    const { store, logs, address, graceMs } = around;
-    const job: StoredCommand = {
-      command,
-      folder,
-      mark,
-      startedAt: Date.now(),
-      warden: address,
-      boot: bootId(),
-    };
-    // If either of these fails nothing runs, since it could be neither adopted nor read.
-    store.set(callId, job);
+  constructor(
+    { callId, stored, shell, env }: ShellLaunch,
+    private readonly around: Surroundings,
+  ) {
+    const { store, logs, graceMs } = around;
+    const { command, folder, mark } = stored;
+    this.callId = callId;
+    this.stored = { ...stored, unstarted: undefined };
+    // If either of these fails nothing runs, since it could be neither read nor adopted.
     const log = logs.open(callId);
+    try {
+      store.set(callId, this.stored);
+    } catch (error) {
+      log.close();
+      throw error;
+    }
     const capture = around.stderr.open();
-    const update = (news: Partial<StoredCommand>) => {
-      try {
-        store.set(callId, Object.assign(job, news));
-      } catch {
-        // The disk has filled since. The host is still told of the end, and the mark still finds the job.
-      }
-    };
 
     this.process = (async () => {
-      const pipes = await realPipes(around.folder);
+      const pipes = await realPipes(around.home);
       const outputs = pipes?.map(({ writeFd }) => writeFd) ?? (['pipe', 'pipe'] as const);
       const what = { command: shell, args: ['-c', '--', command], cwd: folder, env };
       const launched = await launch(what, ['ignore', ...outputs]).finally(() => {
@@ -59,7 +57,7 @@ export class HeldCommand {
           reader.read(0);
         }
       });
-      update({ root: launched.identity });
+      this.save({ root: launched.identity });
       const onStderr = (chunk: Buffer) => {
         capture.write(chunk);
         log.write('stderr', chunk);
@@ -75,31 +73,42 @@ export class HeldCommand {
         ],
       });
     })();
+    this.process.catch(() => this.save({ unstarted: true }));
     // What it left running goes on writing to the log.
     void this.process.then(({ drained }) => drained).then(log.close, log.close);
 
     this.ended = this.process.then(async (process) => {
       const exit = await process.ended;
+      const at = Date.now();
       // Once a stop is on record, nothing of the command may still be acting.
       if (this.stopped) await process.stop();
+      const leftovers = new Leftovers(process.tree);
+      await leftovers.find();
       const stderr = encodeSample(capture.take());
-      const ending = { ...exit, at: Date.now(), stopped: this.stopped, logFailure: log.failure(), stderr };
-      update({ ending });
-      this.finished = true;
+      const ending = { ...exit, at, stopped: this.stopped, logFailure: log.failure(), stderr };
+      this.leftovers = leftovers;
+      this.save({ ending, left: leftovers.processes });
       return ending;
     });
   }
 
-  /** Stops it if it runs, and whatever it left running. */
-  async stop(reason: JobEnding['stopped']): Promise<void> {
+  /** Stops it if it runs, and whatever it left running. Returns the leftovers that this has stopped. */
+  async stop(reason: JobEnding['stopped']) {
     const process = await this.process.catch(() => undefined);
-    if (!process) return;
-    if (process.running) this.stopped ??= reason;
-    await process.stop();
+    if (!process) return [];
+    if (process.running) {
+      this.stopped ??= reason;
+      await process.stop();
+    }
     await this.ended;
+    return (await this.leftovers?.stop(this.around.graceMs())) ?? [];
   }
 
-  async hasLeftovers(): Promise<boolean> {
-    return (await this.process).hasLeftovers();
+  save(news: Partial<StoredCommand> = {}): void {
+    try {
+      this.around.store.set(this.callId, Object.assign(this.stored, news));
+    } catch {
+      // The disk is full. Hosts still get the news over the link, and the earlier entry leads them there.
+    }
   }
 }

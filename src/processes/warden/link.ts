@@ -3,13 +3,16 @@ import type { Readable, Writable } from 'node:stream';
 import type { ProcessTree } from '../process-tree';
 import type { LogLimits } from '../log/writer';
 import type { StderrLimits } from '../stderr-budget';
-import type { JobEnding } from './command-store';
+import type { JobEnding, LeftProcess, StoredCommand } from './command-store';
 
 /** What a warden is started with, beside its first settings. */
 export interface Orders {
   markVariable: string;
   /** When its host started, as an `Identity` counts. */
   since: number;
+  /** The state folder, and the socket there on which it waits for the next host. */
+  home: string;
+  address: string;
   jobsFolder: string;
   logsFolder: string;
 }
@@ -21,21 +24,29 @@ export interface Settings extends LogLimits, StderrLimits {
 
 export interface ShellLaunch {
   callId: string;
-  command: string;
-  folder: string;
+  stored: StoredCommand;
   shell: string;
   env: Record<string, string>;
-  mark: string;
 }
 
-// After an update, a new host adopts jobs from the old release's warden. So `settings`, `adopt`, `stop` and
-// their answers may gain fields, but never lose one.
+/** What a command that has exited left running. An empty list says that nothing of it runs. */
+export interface LeftReport {
+  callId: string;
+  command: string;
+  startedAt: number;
+  left: LeftProcess[];
+}
+
+// After an update, a new host adopts jobs from the old release's warden. So `settings`, `adopt`, `keep`,
+// `stop` and their answers may gain fields, but never lose one.
 export type ToWarden =
   | { type: 'settings'; settings: Settings }
   | { type: 'watch'; serial: number; tree: ProcessTree }
   | { type: 'forget'; serial: number }
   | { type: 'start'; launch: ShellLaunch }
   | { type: 'adopt'; callId: string }
+  /** Like `adopt`, for a call whose end is on record: takes over only what the command left running. */
+  | { type: 'keep'; callId: string }
   | { type: 'stop'; callId: string }
   /** The host has begun to close, and the grace of everything that ends with it counts from now. */
   | { type: 'closing' };
@@ -44,7 +55,10 @@ export type FromWarden =
   | { type: 'ready' }
   | { type: 'not_started'; callId: string; message: string }
   | { type: 'ended'; callId: string; ending: JobEnding }
-  /** The answer to `adopt` for a job that it no longer has. If that has ended, the store says how. */
+  /** Sent before `ended`, and again at each change. */
+  | ({ type: 'left' } & LeftReport)
+  | { type: 'stopped'; callId: string; processes: LeftProcess[] }
+  /** The answer to `adopt` or `keep` for a job that it does not have. If that has ended, the store says how. */
   | { type: 'not_held'; callId: string }
   /** Its last word to a host that has gone. On Windows its stdout stays open until it exits. */
   | { type: 'cleaned' }

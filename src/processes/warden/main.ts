@@ -1,28 +1,30 @@
-import { mkdtempSync, rmSync } from 'node:fs';
-import { createServer } from 'node:net';
-import { tmpdir } from 'node:os';
-import { basename, join } from 'node:path';
+import { existsSync } from 'node:fs';
+import { createServer, type Server } from 'node:net';
+import { createSocketFolder } from '../../state/sockets';
 import type { Orders, Settings } from './link';
 import { Warden } from './warden';
 
-/** A socket's path holds about 100 bytes. */
-const LONGEST_TEMP_FOLDER = 70;
-const WINDOWS = process.platform === 'win32';
-
 const { orders, settings } = JSON.parse(process.argv[2] ?? '') as { orders: Orders; settings: Settings };
-const temp = WINDOWS || Buffer.byteLength(tmpdir()) <= LONGEST_TEMP_FOLDER ? tmpdir() : '/tmp';
-// Only its owner can enter this folder, and so reach the socket.
-const folder = mkdtempSync(join(temp, 'callkeeper-'));
-const address = WINDOWS ? `\\\\.\\pipe\\${basename(folder)}` : join(folder, 'warden');
-process.on('exit', () => rmSync(folder, { recursive: true, force: true }));
+let server: Server | undefined;
 
-const warden = new Warden(orders, settings, { address, folder });
+/** Opens the socket for the next host, or opens it again if it has been deleted. */
+function listen(): void {
+  if (server?.listening && (process.platform === 'win32' || existsSync(orders.address))) return;
+  server?.close();
+  try {
+    createSocketFolder(orders.home);
+    // Half open, so that a host which has said goodbye can wait for the clean-up.
+    server = createServer({ allowHalfOpen: true }, (socket) => warden.serve(socket, socket));
+    server.on('error', () => undefined).listen(orders.address);
+  } catch {
+    // The warden asks again for as long as it waits for a host.
+  }
+}
+
+const warden = new Warden(orders, settings, listen);
 warden.serve(process.stdin, process.stdout);
-// Half open, so that a host which has said goodbye can wait for the clean-up.
-createServer({ allowHalfOpen: true }, (socket) => warden.serve(socket, socket))
-  // With no socket its jobs cannot be adopted, but it can still run them and clean up.
-  .on('error', () => undefined)
-  .listen(address);
-
 for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, () => void warden.stopEverything());
-void warden.done.finally(() => process.exit());
+void warden.done.finally(() => {
+  server?.close();
+  process.exit();
+});

@@ -4,6 +4,7 @@ import { constants, openSync, rmSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
+import { createSocketFolder, socketFolder } from '../../state/sockets';
 
 export interface Pipe {
   reader: Socket;
@@ -15,14 +16,16 @@ export interface Pipe {
  * Real pipes for a command's stdout and stderr. Node's own are sockets, which Linux cannot open by name, so
  * `echo failed > /dev/stderr` would itself fail. Undefined where Node's will have to do.
  */
-export async function realPipes(folder: string): Promise<[Pipe, Pipe] | undefined> {
+export async function realPipes(home: string): Promise<[Pipe, Pipe] | undefined> {
   if (process.platform !== 'linux') return undefined;
+  const folder = socketFolder(home);
   const paths = [join(folder, randomUUID()), join(folder, randomUUID())] as const;
   const open = (path: string): Pipe => {
     const fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
     return { writeFd: openSync(path, constants.O_WRONLY), reader: new Socket({ fd, writable: false }) };
   };
   try {
+    createSocketFolder(home);
     await promisify(execFile)('mkfifo', ['-m', '600', ...paths]);
     return [open(paths[0]), open(paths[1])];
   } catch {

@@ -1,10 +1,19 @@
 import { spawn } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
 import type { Socket } from 'node:net';
 import { join, parse } from 'node:path';
 import type { Config } from '../../config/schema/config';
+import { addressOf, NAME_BYTES, socketFolder } from '../../state/sockets';
+import type { WorkspacePaths } from '../../state/workspace-paths';
 import { LaunchError } from '../launch';
+import { logsFolder } from '../log/segments';
+import { identify } from '../process-table';
 import type { Runtime } from '../runtime';
+import { jobsFolder, type StoredCommand } from './command-store';
+import type { Streams } from './connection';
 import type { Orders, Settings } from './link';
+
+export type WardenLocation = Pick<StoredCommand, 'warden' | 'wardenProcess'>;
 
 /** The rest of the stderr total is always there for helpers, which cannot wait for a warden to make room. */
 const COMMANDS_SHARE = 3 / 4;
@@ -27,10 +36,17 @@ export function settingsOf({ jobs, output }: Config, wardens: number): Settings 
 
 /** Starts a warden that no signal to the host or its group reaches, and returns the pipes to it. */
 export function startWarden(
-  runtime: Runtime,
-  orders: Orders,
+  { paths, runtime, markVariable }: { paths: WorkspacePaths; runtime: Runtime; markVariable: string },
   settings: Settings,
-): [input: Socket, output: Socket] {
+): { streams: Streams; location: WardenLocation } {
+  const orders: Orders = {
+    markVariable,
+    since: identify(process.pid).started,
+    home: paths.home,
+    address: addressOf(socketFolder(paths.home), randomBytes(NAME_BYTES).toString('hex')),
+    jobsFolder: jobsFolder(paths),
+    logsFolder: logsFolder(paths),
+  };
   // The host's own options, such as a debugger's, are not the warden's.
   const { NODE_OPTIONS, ...env } = process.env;
   const child = spawn(runtime.node, [join(runtime.dist, 'warden.js'), JSON.stringify({ orders, settings })], {
@@ -44,5 +60,8 @@ export function startWarden(
   if (child.pid === undefined) {
     throw new LaunchError(`Callkeeper could not start its warden with ${runtime.node}. Restart Callkeeper.`);
   }
-  return [child.stdout as Socket, child.stdin as Socket];
+  return {
+    streams: [child.stdout as Socket, child.stdin as Socket],
+    location: { warden: orders.address, wardenProcess: identify(child.pid) },
+  };
 }

@@ -1,25 +1,29 @@
 import type { Readable, Writable } from 'node:stream';
-import type { ProcessTree } from '../process-tree';
+import { isDeepStrictEqual } from 'node:util';
+import { namesMultiplexer, type ProcessTree } from '../process-tree';
 import { graceMs } from '../grace';
 import { OpenLogs } from '../log/open-logs';
 import { markOfAll } from '../marks';
-import type { Identity } from '../process-table';
 import { StderrBudget } from '../stderr-budget';
 import { survey, sweep } from '../sweep';
 import { HeldCommand, type Surroundings } from './held-command';
-import { CommandStore } from './command-store';
+import { CommandStore, type JobEnding, type LeftProcess } from './command-store';
 import { Link, type FromWarden, type Orders, type Settings, type ShellLaunch, type ToWarden } from './link';
 
 type HostLink = Link<ToWarden, FromWarden>;
 
 interface Held {
   command: HeldCommand;
-  holder: { host: HostLink } | { orphanTimer: NodeJS.Timeout };
+  /** Absent while it waits for the next host. */
+  host?: HostLink;
+  orphanTimer?: NodeJS.Timeout;
 }
 
+const CHECK_MS = 1000;
+
 /**
- * Serves the host that started it, and any later host that adopts one of its jobs. It is done when its own
- * host has gone and nothing of any command is left.
+ * Serves the host that started it, and any later host that adopts one of its commands. It is done when its
+ * own host has gone and nothing of any command is left.
  */
 export class Warden {
   readonly done: Promise<void>;
@@ -31,16 +35,20 @@ export class Warden {
   private ownHost: HostLink | undefined;
   private closingSince: number | undefined;
   private reportDue = false;
-  private tidied = Promise.resolve();
+  private checkTimer: NodeJS.Timeout | undefined;
 
+  /**
+   * `listen` is first called once its own host has gone. By then it has read all that this host sent, so the
+   * next host cannot ask about a command whose `start` is still in the pipe.
+   */
   constructor(
     private readonly orders: Orders,
     private settings: Settings,
-    place: { address: string; folder: string },
+    private readonly listen: () => void,
   ) {
     const store = new CommandStore(orders.jobsFolder);
     this.around = {
-      ...place,
+      home: orders.home,
       store,
       logs: new OpenLogs(
         orders.logsFolder,
@@ -50,7 +58,10 @@ export class Warden {
       stderr: new StderrBudget(() => this.settings).on('change', () => this.reportSoon()),
       graceMs: () => graceMs(this.settings.graceSeconds, this.closingSince, performance.now()),
     };
-    this.done = new Promise<void>((resolve) => (this.finish = resolve)).then(() => this.sweepAll('shell'));
+    // Any pane that is open by then may be the user's.
+    this.done = new Promise<void>((resolve) => (this.finish = resolve)).then(() =>
+      this.sweepAll('shell', { ownPanes: [] }),
+    );
   }
 
   /** The first to be served is its own host. */
@@ -62,9 +73,9 @@ export class Warden {
     void link.closed.then(() => this.hostEnded(link));
   }
 
-  /** The warden itself is being told to end, as at logout. Its jobs cannot go on without it. */
+  /** The warden itself is being told to end, as at logout. Its commands cannot go on without it. */
   async stopEverything(): Promise<void> {
-    await Promise.all([...this.held.values()].map(({ command }) => command.stop('warden_ended')));
+    await Promise.all([...this.held.keys()].map((callId) => this.stop(callId, 'warden_ended')));
     this.finish();
   }
 
@@ -80,70 +91,105 @@ export class Warden {
       case 'start':
         return void this.run(message.launch, link);
       case 'adopt':
-        return this.handOver(message.callId, link);
+      case 'keep':
+        return this.handOver(message.callId, link, message.type === 'adopt');
       case 'stop':
-        return void this.held.get(message.callId)?.command.stop('by_host');
+        return void this.stop(message.callId, 'by_host').then((processes) =>
+          link.send({ type: 'stopped', callId: message.callId, processes }),
+        );
       case 'closing':
-        return void this.stopLeftovers(link);
+        return void (this.closingSince ??= performance.now());
     }
   }
 
   private async run(launch: ShellLaunch, host: HostLink): Promise<void> {
     const { callId } = launch;
+    let held: Held | undefined;
     try {
-      const held: Held = { command: new HeldCommand(launch, this.around), holder: { host } };
+      held = { command: new HeldCommand(launch, this.around), host };
       this.held.set(callId, held);
       const ending = await held.command.ended;
+      const { command, root } = held.command.stored;
+      if (root && namesMultiplexer(command))
+        for (const other of this.held.values()) void other.command.leftovers?.claimPanes(root.started);
       // First, since the host gives the command's room to others as soon as it hears of the end.
       this.reportRetained();
-      if ('host' in held.holder) held.holder.host.send({ type: 'ended', callId, ending });
+      this.reportLeft(held);
+      held.host?.send({ type: 'ended', callId, ending });
+      this.checkSoon();
     } catch (error) {
-      host.send({ type: 'not_started', callId, message: (error as Error).message });
+      (held?.host ?? host).send({ type: 'not_started', callId, message: (error as Error).message });
       this.drop(callId);
     }
-    this.tidied = this.tidied.then(() => this.dropFinished());
   }
 
-  /** Also those that left something running earlier, so that what is remembered never outgrows what runs. */
-  private async dropFinished(): Promise<void> {
-    const finished = [...this.held].filter(([, { command }]) => command.finished);
-    await Promise.all(
-      finished.map(async ([id, { command }]) => (await command.hasLeftovers()) || this.drop(id)),
-    );
-  }
-
-  private handOver(callId: string, host: HostLink): void {
+  private async stop(callId: string, reason: JobEnding['stopped']): Promise<LeftProcess[]> {
     const held = this.held.get(callId);
-    if (held) {
-      if ('orphanTimer' in held.holder) clearTimeout(held.holder.orphanTimer);
-      held.holder = { host };
+    if (!held) return [];
+    const stopped = await held.command.stop(reason);
+    await this.check(held);
+    return stopped;
+  }
+
+  /** A running command goes only to a host that will record its end. Otherwise it stays an orphan. */
+  private handOver(callId: string, host: HostLink, callIsOpen: boolean): void {
+    const held = this.held.get(callId);
+    if (!held) return host.send({ type: 'not_held', callId });
+    const { ending } = held.command.stored;
+    if (!ending && !callIsOpen) return;
+    clearTimeout(held.orphanTimer);
+    held.host = host;
+    if (!ending) return;
+    this.reportLeft(held);
+    host.send({ type: 'ended', callId, ending });
+  }
+
+  private reportLeft({ host, command: { callId, stored } }: Held): void {
+    const { command, startedAt, left = [] } = stored;
+    host?.send({ type: 'left', callId, command, startedAt, left });
+  }
+
+  /** Tells its host of a change in what a command left running, and drops the command once nothing is left. */
+  private async check(held: Held): Promise<void> {
+    const { command } = held;
+    if (!command.leftovers) return;
+    await command.leftovers.refresh();
+    const left = command.leftovers.processes;
+    if (!isDeepStrictEqual(left, command.stored.left)) {
+      command.stored.left = left;
+      if (left.length > 0) command.save();
+      this.reportLeft(held);
     }
-    if (!held || held.command.finished) host.send({ type: 'not_held', callId });
+    if (command.leftovers.gone) this.drop(command.callId);
   }
 
-  private heldFor(link: HostLink): [string, Held][] {
-    return [...this.held].filter(([, { holder }]) => 'host' in holder && holder.host === link);
-  }
-
-  private stopOrphan(callId: string, { command }: Held): Promise<void> {
-    return command.stop('orphaned').then(() => this.drop(callId));
-  }
-
-  /** What this host's finished commands left running ends with it. */
-  private stopLeftovers(link: HostLink): Promise<unknown> {
-    this.closingSince ??= performance.now();
-    const finished = this.heldFor(link).filter(([, { command }]) => command.finished);
-    return Promise.allSettled(finished.map(([callId, held]) => this.stopOrphan(callId, held)));
+  /** Nothing is polled while every command is running and has its host. */
+  private checkSoon(): void {
+    const all = [...this.held.values()];
+    if (all.some(({ host }) => !host)) this.listen();
+    if (this.checkTimer || all.every(({ host, command }) => host && !command.leftovers)) return;
+    this.checkTimer = setTimeout(() => {
+      void Promise.all([...this.held.values()].map((held) => this.check(held))).then(() => {
+        this.checkTimer = undefined;
+        this.checkSoon();
+      });
+    }, CHECK_MS);
   }
 
   private async hostEnded(link: HostLink): Promise<void> {
-    for (const [callId, held] of this.heldFor(link)) {
-      if (held.command.finished) continue;
-      const stop = () => void this.stopOrphan(callId, held);
-      held.holder = { orphanTimer: setTimeout(stop, this.settings.orphanSeconds * 1000) };
+    const orphans = [...this.held.values()].filter(({ host }) => host === link);
+    for (const held of orphans) {
+      const { command } = held;
+      const stop = () => void this.stop(command.callId, 'orphaned').then(() => this.drop(command.callId));
+      held.host = undefined;
+      held.orphanTimer = setTimeout(stop, this.settings.orphanSeconds * 1000);
+      // In case the state folder has been deleted since.
+      if (!command.leftovers || command.stored.left?.length) command.save();
     }
-    await Promise.allSettled([this.stopLeftovers(link), link === this.ownHost && this.sweepChildren()]);
-    // The jobs that live on get a whole grace when their turn comes.
+    this.checkSoon();
+    const checks = orphans.map((held) => this.check(held));
+    await Promise.allSettled([...checks, link === this.ownHost && this.sweepChildren()]);
+    // The commands that live on get a whole grace when their turn comes.
     if (this.held.size > 0) this.closingSince = undefined;
     link.send({ type: 'cleaned' });
     link.end();
@@ -152,8 +198,7 @@ export class Warden {
   }
 
   private drop(callId: string): void {
-    const holder = this.held.get(callId)?.holder;
-    if (holder && 'orphanTimer' in holder) clearTimeout(holder.orphanTimer);
+    clearTimeout(this.held.get(callId)?.orphanTimer);
     this.held.delete(callId);
     this.finishIfIdle();
   }
@@ -164,20 +209,19 @@ export class Warden {
 
   /** In one sweep, since many programs take a second SIGTERM as an order to skip their clean-up. */
   private async sweepChildren(): Promise<void> {
-    const families = [...this.watched.values()];
-    const alone = families.filter(({ rootOnly }) => rootOnly);
-    const surveyed = await Promise.all(families.filter(({ rootOnly }) => !rootOnly).map(survey));
-    const known = surveyed.flatMap((tree) => tree.known);
+    const trees = [...this.watched.values()];
+    const alone = trees.filter(({ rootOnly }) => rootOnly);
+    const surveyed = await Promise.all(trees.filter(({ rootOnly }) => !rootOnly).map(survey));
     await Promise.all([
-      this.sweepAll('child', known),
+      this.sweepAll('child', { known: surveyed.flatMap((tree) => tree.known) }),
       ...alone.map((tree) => sweep(tree, this.around.graceMs())),
     ]);
   }
 
   /** The mark finds what no list names: a child started just before a crash, or a late daemon. */
-  private sweepAll(kind: 'child' | 'shell', known: Identity[] = []): Promise<void> {
+  private sweepAll(kind: 'child' | 'shell', more: Partial<ProcessTree>): Promise<void> {
     const { markVariable, since } = this.orders;
-    return sweep({ mark: markOfAll(markVariable, kind), since, known }, this.around.graceMs());
+    return sweep({ mark: markOfAll(markVariable, kind), since, ...more }, this.around.graceMs());
   }
 
   private reportSoon(): void {

@@ -1,20 +1,17 @@
-import { connect, type Socket } from 'node:net';
 import { isDeepStrictEqual } from 'node:util';
 import type { WorkspacePaths } from '../../state/workspace-paths';
 import type { Config } from '../../config/schema/config';
+import type { KeptProcesses } from '../kept';
 import type { ProcessTree } from '../process-tree';
 import { LaunchError } from '../launch';
-import { logsFolder } from '../log/segments';
-import { bootId, identify } from '../process-table';
+import { bootId, isRunning } from '../process-table';
 import type { Runtime } from '../runtime';
 import type { StderrBudget } from '../stderr-budget';
 import { sweep } from '../sweep';
-import { WardenConnection, type HeldJob } from './connection';
+import { dialWarden, WardenConnection, type HeldJob, type Streams } from './connection';
 import { CommandStore, jobsFolder, type JobEnding, type StoredCommand } from './command-store';
 import type { Settings, ShellLaunch } from './link';
-import { settingsOf, startWarden } from './start';
-
-const DAY_MS = 86_400_000;
+import { settingsOf, startWarden, type WardenLocation } from './start';
 
 interface Options {
   paths: WorkspacePaths;
@@ -22,18 +19,22 @@ interface Options {
   config: () => Config;
   markVariable: string;
   stderr: StderrBudget;
+  kept: KeptProcesses;
 }
 
-/** A host's dealings with its own warden, and with those of earlier hosts whose jobs it has adopted. */
+const NEVER_STARTED = 'Callkeeper or its warden ended before starting it. Send it again.';
+
+/** A host's dealings with its own warden, and with those of earlier hosts whose commands it has adopted. */
 export class Wardens {
   private readonly store: CommandStore;
-  private readonly connections = new Set<WardenConnection>();
+  /** By the warden's address. */
+  private readonly connections = new Map<string, WardenConnection>();
   private readonly watched = new Map<number, ProcessTree>();
-  /** Claimed, until their end is on record. */
+  /** The commands whose end is not yet on record. */
   private readonly jobs = new Map<string, HeldJob>();
-  private own: WardenConnection | undefined;
+  private readonly closing = new AbortController();
+  private own: { connection: WardenConnection; location: WardenLocation } | undefined;
   private settings: Settings;
-  private closing = false;
 
   constructor(private readonly options: Options) {
     this.store = new CommandStore(jobsFolder(options.paths));
@@ -41,126 +42,154 @@ export class Wardens {
   }
 
   /** Makes sure that this host's own warden runs, with the present config. */
-  prepare(): WardenConnection {
+  prepare() {
     this.sendSettings();
     return (this.own ??= this.startOwn());
   }
 
-  /** Has the family swept if this host dies. */
+  /** Has the tree stopped if this host dies. */
   watch(serial: number, tree: ProcessTree): void {
     this.watched.set(serial, tree);
-    this.own?.send({ type: 'watch', serial, tree });
+    this.own?.connection.send({ type: 'watch', serial, tree });
   }
 
   forget(serial: number): void {
     this.watched.delete(serial);
-    this.own?.send({ type: 'forget', serial });
+    this.own?.connection.send({ type: 'forget', serial });
   }
 
-  start(launch: ShellLaunch): HeldJob {
-    const { callId, command, folder } = launch;
-    const own = this.prepare();
-    this.store.claimNew(callId);
-    const job = this.follow(own, { callId, command, folder, startedAt: Date.now() });
-    own.send({ type: 'start', launch });
-    return job;
+  /** The command is stored before anything is awaited, so that after a crash the next host knows whom to ask. */
+  async start(
+    { callId, ...job }: { callId: string; command: string; folder: string; mark: string },
+    howToRun: () => Promise<Pick<ShellLaunch, 'shell' | 'env'>>,
+  ): Promise<HeldJob> {
+    const { connection, location } = this.prepare();
+    const stored = { ...job, ...location, startedAt: Date.now(), boot: bootId(), unstarted: true };
+    this.store.set(callId, stored);
+    const launch = { callId, stored, ...(await howToRun()) };
+    const held = this.follow(connection, callId, stored);
+    connection.send({ type: 'start', launch });
+    return held;
   }
 
-  async adopt(wanted: (callId: string) => boolean = () => true): Promise<HeldJob[]> {
-    const byAddress = new Map<string, WardenConnection>();
-    const expiry = Date.now() - this.options.config().jobs.logDays * DAY_MS;
-    const expired = (callId: string) => (this.stored(callId)?.ending?.at ?? Infinity) < expiry;
-    const claimed = await this.store.claimAbandoned((callId) => wanted(callId) || expired(callId));
-    const adopted = claimed.flatMap((callId) => {
+  adopt(isOpen: (callId: string) => boolean): HeldJob[] {
+    this.store.deleteClaimFiles();
+    const adopted: HeldJob[] = [];
+    for (const callId of this.store.ids()) {
       const stored = this.stored(callId);
-      if (!stored || !wanted(callId)) {
-        // Its host died before the warden heard of it, or between recording its end and releasing it.
-        this.store.delete(callId);
-        return [];
-      }
-      const { warden, command, folder, startedAt } = stored;
-      const connection = byAddress.get(warden) ?? this.connectTo(warden);
-      byAddress.set(warden, connection);
-      connection.send({ type: 'adopt', callId });
-      return [this.follow(connection, { callId, command, folder, startedAt })];
-    });
+      if (!stored) this.store.delete(callId);
+      if (!stored || this.jobs.has(callId) || stored.warden === this.own?.location.warden) continue;
+      const connection = this.connections.get(stored.warden) ?? this.connectTo(stored);
+      // Listed at once, though the warden's answer is still to come.
+      this.options.kept.update({ ...stored, callId, left: stored.left?.filter(isRunning) ?? [] }, connection);
+      connection.send({ type: isOpen(callId) ? 'adopt' : 'keep', callId });
+      if (isOpen(callId)) adopted.push(this.follow(connection, callId, stored));
+    }
     this.sendSettings();
     return adopted;
   }
 
   release(callId: string): void {
-    if (this.jobs.delete(callId)) this.store.delete(callId);
+    this.jobs.delete(callId);
+    this.tidy(callId);
   }
 
   announceClosing(): void {
-    for (const connection of this.connections) connection.send({ type: 'closing' });
+    for (const connection of this.connections.values()) connection.send({ type: 'closing' });
   }
 
   async close(mode: 'stop' | 'leave-jobs', childrenStopped: Promise<unknown>): Promise<void> {
-    this.closing = true;
+    const { kept } = this.options;
     if (mode === 'stop') {
       const jobs = [...this.jobs.values()];
       for (const job of jobs) job.stop();
-      await Promise.allSettled(jobs.map(({ ended }) => ended));
+      const stopKept = () => Promise.all(kept.list().map(({ id }) => kept.stop(id)));
+      await Promise.all([stopKept(), Promise.allSettled(jobs.map(({ ended }) => ended)).then(stopKept)]);
     }
-    // Before the wait for helpers: an editor gives a closing extension only a few seconds.
-    for (const callId of this.jobs.keys()) this.store.letGo(callId);
     await childrenStopped;
-    await Promise.all([...this.connections].map((connection) => connection.close()));
+    this.closing.abort();
+    await Promise.all([...this.connections.values()].map((connection) => connection.close()));
   }
 
-  private startOwn(): WardenConnection {
-    const { paths, runtime, markVariable } = this.options;
-    const since = identify(process.pid).started;
-    const orders = { markVariable, since, jobsFolder: jobsFolder(paths), logsFolder: logsFolder(paths) };
-    const own = this.open(...startWarden(runtime, orders, this.settings));
-    for (const [serial, tree] of this.watched) own.send({ type: 'watch', serial, tree });
-    void own.closed
+  private startOwn() {
+    const { streams, location } = startWarden(this.options, this.settings);
+    const connection = this.open(location.warden, Promise.resolve(streams));
+    for (const [serial, tree] of this.watched) connection.send({ type: 'watch', serial, tree });
+    void connection.closed
       .then(() => {
         this.own = undefined;
-        if (own.ready && !this.closing) this.prepare();
+        if (connection.ready && !this.closing.signal.aborted) this.prepare();
       })
       // The next launch tries again, and reports why it cannot.
       .catch(() => undefined);
-    return own;
+    return { connection, location };
   }
 
-  private connectTo(address: string): WardenConnection {
-    const socket = connect(address);
-    const connection = this.open(socket, socket);
+  private connectTo(stored: StoredCommand): WardenConnection {
+    const connection = this.open(stored.warden, dialWarden(stored, this.closing.signal));
     connection.send({ type: 'settings', settings: this.settings });
     return connection;
   }
 
-  private open(input: Socket, output: Socket): WardenConnection {
-    const connection = new WardenConnection(input, output, () => this.reserveStderr());
-    this.connections.add(connection);
-    void connection.closed.then(() => {
-      this.connections.delete(connection);
+  private open(address: string, streams: Promise<Streams | undefined>): WardenConnection {
+    const { kept } = this.options;
+    const connection: WardenConnection = new WardenConnection(streams, {
+      load: () => this.reserveStderr(),
+      left: (report) => {
+        kept.update(report, connection);
+        this.tidy(report.callId);
+      },
+      notHeld: (callId) => this.forgetKept(callId),
+    });
+    this.connections.set(address, connection);
+    void connection.closed.then(async () => {
+      this.connections.delete(address);
       this.reserveStderr();
+      if (this.closing.signal.aborted) return;
+      // The warden has ended, and nobody holds what it kept.
+      const stored = this.store.ids().filter((callId) => this.stored(callId)?.warden === address);
+      for (const callId of new Set([...stored, ...kept.heldBy(connection)])) {
+        if (!this.jobs.has(callId) || kept.get(callId)) await this.stopUnheld(this.stored(callId));
+        this.forgetKept(callId);
+      }
     });
     return connection;
   }
 
-  private follow(connection: WardenConnection, facts: Omit<HeldJob, 'ended' | 'stop'>): HeldJob {
-    const { callId } = facts;
+  private follow(connection: WardenConnection, callId: string, stored: StoredCommand): HeldJob {
+    const { command, folder, startedAt } = stored;
     const ended = connection.ending(callId).then((ending) => ending ?? this.withoutWarden(callId));
-    const job = { ...facts, ended, stop: () => connection.send({ type: 'stop', callId }) };
+    const stop = () => connection.send({ type: 'stop', callId });
+    const job = { callId, command, folder, startedAt, ended, stop };
     this.jobs.set(callId, job);
     return job;
   }
 
-  /** The warden has gone. Either it stored the ending first, or it was killed and nobody holds the job. */
+  /** No warden has the command: it never started, its ending is stored, or its warden was killed. */
   private async withoutWarden(callId: string): Promise<JobEnding | undefined> {
     const stored = this.stored(callId);
-    if (!stored) throw new LaunchError("Callkeeper's warden ended before it started the command. Try again.");
-    const { ending, root, mark, boot } = stored;
-    if (!ending && boot === bootId()) {
-      // The root's pid may have been free for long, so it vouches only for itself.
-      const tree = { known: root ? [root] : [], mark, since: root?.started ?? 0 };
-      await sweep(tree, this.options.config().output.graceSeconds * 1000).catch(() => undefined);
-    }
-    return ending;
+    // After a power cut, the entry may be older than the warden's last write.
+    if (stored?.unstarted && stored.boot === bootId()) throw new LaunchError(NEVER_STARTED);
+    if (!stored?.ending) await this.stopUnheld(stored);
+    return stored?.ending;
+  }
+
+  private async stopUnheld(stored: StoredCommand | undefined): Promise<void> {
+    if (stored?.boot !== bootId() || (stored.ending && !stored.left?.length)) return;
+    const { root, mark, left } = stored;
+    // The root's pid may have been free for long, so it vouches only for itself. Any pane may be the user's.
+    const tree = { known: left ?? (root && [root]), mark, since: root?.started ?? 0, ownPanes: left && [] };
+    await sweep(tree, this.options.config().output.graceSeconds * 1000).catch(() => undefined);
+  }
+
+  private forgetKept(callId: string): void {
+    this.options.kept.delete(callId);
+    this.tidy(callId);
+  }
+
+  /** An entry is needed until the call's end is on record and nothing of the command runs. */
+  private tidy(callId: string): void {
+    if (!this.jobs.has(callId) && !this.options.kept.get(callId)) this.store.delete(callId);
   }
 
   /** A power cut can leave an entry torn, and then the job has gone too. */
@@ -173,11 +202,12 @@ export class Wardens {
   }
 
   private sendSettings(): void {
-    const adopted = [...this.connections].filter((each) => each !== this.own && each.commands > 0);
+    const connections = [...this.connections.values()];
+    const adopted = connections.filter((each) => each !== this.own?.connection && each.commands > 0);
     const settings = settingsOf(this.options.config(), 1 + adopted.length);
     if (isDeepStrictEqual(settings, this.settings)) return;
     this.settings = settings;
-    for (const connection of this.connections) connection.send({ type: 'settings', settings });
+    for (const connection of connections) connection.send({ type: 'settings', settings });
     this.reserveStderr();
   }
 
@@ -185,7 +215,7 @@ export class Wardens {
   private reserveStderr(): void {
     const { retainedPerCallBytes, retainedTotalBytes } = this.settings;
     const total = { reserved: 0, retained: 0 };
-    for (const { commands, retained } of this.connections) {
+    for (const { commands, retained } of this.connections.values()) {
       total.reserved += Math.min(commands * retainedPerCallBytes, retainedTotalBytes);
       total.retained += retained;
     }

@@ -1,4 +1,3 @@
-import type { Processes } from '../../processes/processes';
 import type { Completion, Dispatch } from '../../contracts/tool';
 import { completionOf, type Reporting } from './completion';
 
@@ -13,7 +12,7 @@ export interface AdoptedJob {
 
 /** Takes over the wanted shell calls whose host has gone before recording their end. */
 export async function adoptShellJobs(
-  parts: Reporting & { processes: Processes },
+  parts: Reporting,
   wanted?: (callId: string) => boolean,
 ): Promise<AdoptedJob[]> {
   return (await parts.processes.adopt(wanted)).map((job) => {

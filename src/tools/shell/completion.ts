@@ -1,6 +1,8 @@
 import type { Config } from '../../config/schema/config';
 import type { ReplyEvidence } from '../../health/evidence';
 import type { JobLogs } from '../../processes/job-logs';
+import { describePrograms, type Kept } from '../../processes/kept';
+import type { Processes } from '../../processes/processes';
 import { stderrReport } from '../../processes/stderr-report';
 import type { HeldJob } from '../../processes/warden/connection';
 import { decodeSample, type JobEnding } from '../../processes/warden/command-store';
@@ -10,6 +12,7 @@ import { errorResult, textResult } from '../../contracts/results';
 import type { Completion, StopReason } from '../../contracts/tool';
 
 export interface Reporting {
+  processes: Processes;
   logs: JobLogs;
   config: () => Config;
   redactor: Redactor;
@@ -55,14 +58,19 @@ function verdictOf(ending: JobEnding, reason: StopReason | undefined, config: Co
     : { outcome: 'local_failure', reply: { kind: 'tool_error' }, sentence: `The command failed. ${exit}` };
 }
 
-function notesOn(ending: JobEnding | undefined, output: string, callId: string): string[] {
+function notesOn(
+  ending: JobEnding | undefined,
+  kept: Kept | undefined,
+  output: string,
+  callId: string,
+): string[] {
   const reading = `call read_output with job "${callId}"`;
   return [
     // Cleaning labels any imitation, so a marker here is ours.
     /^\[\w+ truncated: /m.test(output) && `To page through or search the rest of its output, ${reading}.`,
-    ending?.streamEnd === 'held_open' &&
-      !ending.stopped &&
-      `It left something running, which lives until Callkeeper ends. For that process's later output, ${reading}.`,
+    kept &&
+      `It left something running: ${describePrograms(kept.processes)}. To stop that, call job_cancel with job "${callId}". ` +
+        'Output that it does not redirect goes to read_output.',
     ending?.logFailure && `Some of its output could not be stored: ${ending.logFailure}.`,
   ].filter((note) => typeof note === 'string');
 }
@@ -76,7 +84,7 @@ export function notStarted({ message }: Error): Completion {
 export async function completionOf(
   job: HeldJob,
   signal: AbortSignal,
-  { logs, config, redactor }: Reporting,
+  { processes, logs, config, redactor }: Reporting,
   remarks: string[] = [],
 ): Promise<Completion> {
   const stop = () => job.stop();
@@ -93,8 +101,12 @@ export async function completionOf(
     .tail(job.callId, outcome === 'success' ? undefined : config().output.agentExcerptBytes)
     .catch((error: Error) => `Its output could not be read: ${error.message}`);
   // Ours comes first, where no output can stand in for it.
-  const heading = [sentence, ...remarks, ...notesOn(ending, output, job.callId)].join(' ');
-  const text = output === '' ? `${heading} It printed nothing.` : `${heading}\n${redactor.known(output)}`;
+  const notes = notesOn(ending, processes.kept.get(job.callId), output, job.callId);
+  const heading = [sentence, ...remarks, ...notes].join(' ');
+  const silence = logs.has(job.callId)
+    ? 'It printed nothing.'
+    : 'Its output was deleted from the state folder.';
+  const text = output === '' ? `${heading} ${silence}` : `${heading}\n${redactor.known(output)}`;
   const result = outcome === 'success' ? textResult(text) : errorResult(text);
   if (!ending) return { outcome, reply, result, bounded: true };
 

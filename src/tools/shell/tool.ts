@@ -1,6 +1,5 @@
 import { resolve } from 'node:path';
 import * as z from 'zod';
-import type { Processes } from '../../processes/processes';
 import { builtinTool } from '../builtin';
 import { Refusal, type Dispatch, type Tool } from '../../contracts/tool';
 import type { Workdirs } from '../workdirs';
@@ -26,7 +25,7 @@ const input = z.object({
     .describe('A file that the command should produce. The call is verified only if this run writes it.'),
 });
 
-export function shellTool(parts: Reporting & { processes: Processes; workdirs: Workdirs }): Tool {
+export function shellTool(parts: Reporting & { workdirs: Workdirs }): Tool {
   const { processes, config, workdirs } = parts;
   return builtinTool({
     name: 'shell',

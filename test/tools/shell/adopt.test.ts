@@ -2,7 +2,7 @@ import { cpSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { logsFolder } from '../../../src/processes/log/segments';
-import { CommandStore, jobsFolder } from '../../../src/processes/warden/command-store';
+import { jobsFolder } from '../../../src/processes/warden/command-store';
 import { FOUR_KINDS, fourKinds, gate, idlers, newTag } from '../../fixtures/process-census';
 import { hostParts } from '../../processes/host-parts';
 
@@ -55,18 +55,16 @@ test('the warden stops a job that no host returns for, and its completion says s
   expect(completion.text).toMatch(/stopped by Callkeeper's warden.*none returned within 0.2 s/);
 });
 
-test('only one host gets a job, only a wanted one, and never from a host that lives', async () => {
-  const config = { output: { graceSeconds: 60 } };
-  const first = hostParts(config);
+test('a job whose call is not open is not adopted', async () => {
+  const first = hostParts({ output: { graceSeconds: 60 } });
   await first.shell(`echo up; ${gate('never')}`).printed('up');
-  const rivals = Array.from({ length: 3 }, () => nextHost(first, config));
-  expect(await rivals[0].adopt()).toEqual([]);
   await first.processes.close('leave-jobs');
-  expect(await rivals[0].adopt(() => false)).toEqual([]);
+  const second = nextHost(first, { output: { graceSeconds: 60 } });
+  expect(await second.adopt(() => false)).toEqual([]);
+  await second.processes.close('leave-jobs');
 
-  const adopted = (await Promise.all(rivals.map((host) => host.adopt()))).flat();
-  expect(adopted).toHaveLength(1);
-  expect(await adopted[0].stop()).toMatchObject({ outcome: 'cancelled', exit: { signal: 'SIGTERM' } });
+  const [job] = await nextHost(first, { output: { graceSeconds: 60 } }).adopt();
+  expect(await job.stop()).toMatchObject({ outcome: 'cancelled', exit: { signal: 'SIGTERM' } });
 });
 
 test('a host that stops takes its jobs with it', async () => {
@@ -115,5 +113,5 @@ test('opens the first stored format of a job and its log', async () => {
 test('an old entry that no open call wants is cleared away', async () => {
   const host = withSamples();
   expect(await host.adopt(() => false)).toEqual([]);
-  expect(new CommandStore(jobsFolder(host.paths)).ids()).toEqual([]);
+  await expect.poll(() => readdirSync(jobsFolder(host.paths))).toEqual([]);
 });

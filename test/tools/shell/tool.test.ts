@@ -111,19 +111,8 @@ describe('a command', () => {
     await host.shell('touch go').done;
     expect(await call.printed('later')).toBe(true);
     await expect.poll(() => idlers(tag)).toEqual(FOUR_KINDS);
-    await host.processes.close('leave-jobs');
+    await host.processes.close('stop');
     expect(idlers(tag)).toEqual([]);
-  });
-
-  test('has its leftovers stopped as soon as the host begins to close, while a running one goes on', async () => {
-    const [tag, host] = [newTag(), hostParts()];
-    const running = host.shell(gate('go'));
-    await host.shell(fourKinds(tag)).done;
-    await expect.poll(() => idlers(tag)).toEqual(FOUR_KINDS);
-    host.processes.beginClosing();
-    await expect.poll(() => idlers(tag)).toEqual([]);
-    host.open('go');
-    expect((await running.done).outcome).toBe('success');
   });
 });
 
