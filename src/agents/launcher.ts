@@ -2,13 +2,10 @@ import { mkdir, readFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { HOME_STORES } from '../state/stores';
+import type { Runtime } from '../processes/runtime';
 
-export interface LauncherTarget {
+interface LauncherTarget extends Runtime {
   home: string;
-  /** Node, or an Electron that can run as Node. */
-  node: string;
-  /** The folder of cli.js. */
-  dist: string;
 }
 
 export function launcherPath(home: string): string {

@@ -33,7 +33,7 @@ const storedSchema = z.object({
 const ID = /^[a-z0-9][a-z0-9_-]{0,39}$/;
 // A token names its profile, so that checking one reads a single file.
 const TOKEN = /^ck_([a-z0-9_-]{1,40})_[0-9a-f]{48}$/;
-/** Two changes this close may bear the same time, on the coarsest file system. */
+/** Two changes this close may have the same timestamp, on the coarsest file system. */
 const FILE_CLOCK_MS = 2000;
 
 /** A profile that is not stored yet. */

@@ -14,7 +14,6 @@ import {
 import { wildcard } from '../patterns/wildcard';
 import { textOf } from '../contracts/results';
 import type { Action, ToolResult } from '../contracts/tool';
-import { fillCommand } from './verifier-command';
 import { digestOf } from '../json/digest';
 import { tryParseJson } from '../json/values';
 
@@ -79,7 +78,7 @@ export async function verify(
   const { effect, outcome, expect } = plan;
   const check = async (verifier: Verifier) => ({
     verifier: verifierIdentity(verifier),
-    receipt: await runVerifier(verifier, inquiry, { ...verifierContext, fillCommand }),
+    receipt: await runVerifier(verifier, inquiry, verifierContext),
   });
   const receipts: Evidence = {};
   if (effect) receipts.effect = await check(effect);

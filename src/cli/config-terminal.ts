@@ -4,7 +4,7 @@ import { LiveConfig } from '../config/live-config';
 import type { WorkspacePaths } from '../state/workspace-paths';
 import { findWorkspacePaths } from './workspace';
 
-/** Prints text that comes from a file, so that none of it can drive the terminal. */
+/** Prints text that comes from a file, with control characters made visible. */
 export function say(text: string, stream: NodeJS.WriteStream = process.stdout): void {
   stream.write(`${visibleText(text.trimEnd(), { multiline: true })}\n`);
 }
@@ -25,7 +25,7 @@ export async function confirm(question: string): Promise<boolean> {
 export async function openConfig(workspace?: string): Promise<{ paths: WorkspacePaths; config: LiveConfig }> {
   const paths = await findWorkspacePaths(workspace);
   const config = await LiveConfig.open({ paths });
-  // A command acts on what it showed, so it follows no changes meanwhile.
+  // Stop watching the files, so that the command acts on the config that it showed.
   config.close();
   return { paths, config };
 }

@@ -1,18 +1,10 @@
 import type { Command } from 'commander';
 import { maskTokens } from '../config/literal-tokens';
 import { describeProblem } from '../config/live-config';
-import { addAcceptCommand } from './accept';
 import { openConfig, say } from './config-terminal';
-import { addImportCommand } from './import';
-import { addSecretCommands } from './secret';
-import { addSetupCommand } from './setup';
 import { workspaceOption } from './workspace';
 
-export function addConfigCommands(program: Command): void {
-  addImportCommand(program);
-  addSetupCommand(program);
-  addAcceptCommand(program);
-  addSecretCommands(program);
+export function addConfigCommand(program: Command): void {
   program
     .command('config')
     .description('check the config files, and print the config in force')

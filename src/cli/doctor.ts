@@ -1,7 +1,9 @@
 import { visibleText } from '../text/visible-text';
 import { describeProblem, type ConfigProblem } from '../config/problem';
 import type { HelperStatus } from '../helpers/lifecycle/status';
-import { withOwnHelpers, type ConfigSource } from './own-helpers';
+import { withOwnHelpers, type ConfigFlags } from './own-helpers';
+import type { Command } from 'commander';
+import { configOption, workspaceOption } from './workspace';
 
 interface Report {
   problems: ConfigProblem[];
@@ -9,9 +11,20 @@ interface Report {
   helpers: HelperStatus[];
 }
 
+export function addDoctorCommand(program: Command): void {
+  program
+    .command('doctor')
+    .description('check the config, try each helper, and say what is wrong and how to fix it')
+    .argument('[helpers...]', 'only these helpers')
+    .addOption(workspaceOption())
+    .addOption(configOption())
+    .option('--json', 'print one JSON object')
+    .action(doctor);
+}
+
 /** Starts each helper once, apart from any running host. The exit status is 1 if anything needs fixing. */
-export async function doctor(source: ConfigSource, names: string[], json: boolean): Promise<void> {
-  await withOwnHelpers(source, {}, async (helpers, config) => {
+async function doctor(names: string[], { json, ...flags }: ConfigFlags & { json?: boolean }): Promise<void> {
+  await withOwnHelpers(flags, {}, async (helpers, config) => {
     const all = new Map(helpers.status().map((status) => [status.name, status]));
     const tried = (names.length > 0 ? names : [...all.keys()]).map(async (name) => {
       const status = all.get(name);
@@ -24,11 +37,11 @@ export async function doctor(source: ConfigSource, names: string[], json: boolea
     };
     console.log(json ? JSON.stringify(report) : visibleText(describe(report), { multiline: true }));
     const broken = report.problems.some(({ severity }) => severity === 'error');
-    if (broken || report.unaccepted.length > 0 || !report.helpers.every(isWell)) process.exitCode = 1;
+    if (broken || report.unaccepted.length > 0 || !report.helpers.every(isHealthy)) process.exitCode = 1;
   });
 }
 
-function isWell({ state, health }: HelperStatus): boolean {
+function isHealthy({ state, health }: HelperStatus): boolean {
   return state.kind === 'disabled' || (state.kind === 'running' && !health);
 }
 

@@ -26,7 +26,7 @@ export function addLogCommand(program: Command): void {
     );
 }
 
-// Swedish writes a local date and time in ISO order.
+// The Swedish locale formats a local date and time in ISO order.
 const localTime = (at: number) => new Date(at).toLocaleString('sv');
 
 function lineOf(record: CallRecord): string {

@@ -1,5 +1,4 @@
 import { LiveConfig } from '../config/live-config';
-import type { WorkspacePaths } from '../state/workspace-paths';
 import { Secrets } from '../secrets/secrets';
 import { NO_OUTPUT } from '../helpers/lifecycle/channel';
 import { Helpers } from '../helpers/helpers';
@@ -7,28 +6,32 @@ import type { UserPrompts } from '../helpers/user-prompts';
 import { Processes } from '../processes/processes';
 import { Journal } from '../records/journal';
 import { Redactor } from '../secrets/redaction';
+import { findWorkspacePaths } from './workspace';
 
-export interface ConfigSource {
-  paths: WorkspacePaths;
-  trustedFile: string | undefined;
+/** The command-line options that say which config and secret store to use. */
+export interface ConfigFlags {
+  workspace?: string;
+  config?: string;
   storeInFile?: boolean;
 }
 
-/** Runs a command with helpers of its own. It is no host, so it takes over no jobs and serves no agents. */
+/** Runs a command with its own helper processes. It is not a host: it adopts no jobs and serves no agents. */
 export async function withOwnHelpers(
-  source: ConfigSource,
+  { workspace, config: trustedFile, storeInFile }: ConfigFlags,
   prompts: UserPrompts,
-  work: (helpers: Helpers, config: LiveConfig) => Promise<void>,
+  work: (helpers: Helpers, config: LiveConfig, secrets: Secrets) => Promise<void>,
 ): Promise<void> {
-  const { paths } = source;
-  const secrets = new Secrets(source);
-  const [live] = await Promise.all([LiveConfig.open(source), secrets.load()]);
+  const paths = await findWorkspacePaths(workspace);
+  const secrets = new Secrets({ paths, storeInFile });
+  const [live] = await Promise.all([LiveConfig.open({ paths, trustedFile }), secrets.load()]);
   live.close();
-  const base = { paths, secrets, config: () => live.current };
-  const journal = new Journal(base);
-  const processes = new Processes({ ...base, runtime: { node: process.execPath, dist: __dirname } });
+  const config = () => live.current;
+  const journal = new Journal({ paths, config });
+  const processes = new Processes({ paths, config, runtime: { node: process.execPath, dist: __dirname } });
   const helpers = new Helpers({
-    ...base,
+    paths,
+    config,
+    secrets,
     journal,
     processes,
     prompts,
@@ -37,7 +40,7 @@ export async function withOwnHelpers(
     output: () => NO_OUTPUT,
   });
   try {
-    await work(helpers, live);
+    await work(helpers, live, secrets);
   } finally {
     await helpers.close();
     await Promise.all([processes.close('leave-jobs'), journal.close()]);

@@ -1,16 +1,24 @@
 import { Command } from 'commander';
 import { visibleText } from '../text/visible-text';
 import { VERSION } from '../state/version';
-import { addConfigCommands } from './config';
+import { addConfigCommand } from './config';
 import { addConnectCommand } from './connect/command';
 import { addGrantCommands } from './grants';
 import { addHealthCommand } from './health';
-import { addHelperCommands } from './helpers';
 import { addReconcileCommand } from './reconcile';
-import { addRecordCommands } from './records';
 import { addServeCommand } from './serve';
 import { addStatusCommand } from './status';
 import { messageOf } from '../errors/caught';
+import { addAcceptCommand } from './accept';
+import { addDoctorCommand } from './doctor';
+import { addExportCommand } from './export';
+import { addImportCommand } from './import';
+import { addKeyCommands } from './key';
+import { addLogCommand } from './log';
+import { addSecretCommands } from './secret';
+import { addSetupCommand } from './setup';
+import { addSignInCommand } from './sign-in';
+import { addVerifyCommand } from './verify';
 
 export { openPrivateHost } from './terminal-host';
 
@@ -18,12 +26,20 @@ const COMMANDS = [
   addConnectCommand,
   addServeCommand,
   addStatusCommand,
-  addRecordCommands,
+  addLogCommand,
+  addVerifyCommand,
+  addExportCommand,
+  addKeyCommands,
   addHealthCommand,
   addReconcileCommand,
   addGrantCommands,
-  addConfigCommands,
-  addHelperCommands,
+  addImportCommand,
+  addSetupCommand,
+  addAcceptCommand,
+  addSecretCommands,
+  addConfigCommand,
+  addDoctorCommand,
+  addSignInCommand,
 ];
 
 export async function main(argv: string[]): Promise<void> {
@@ -32,7 +48,7 @@ export async function main(argv: string[]): Promise<void> {
     .version(VERSION)
     .showHelpAfterError('Run "callkeeper --help" for the commands.');
   for (const add of COMMANDS) add(program);
-  // A reader such as `head` has seen enough.
+  // EPIPE means that a reader such as `head` has closed the pipe, which is no failure.
   process.stdout.on('error', (error: NodeJS.ErrnoException) =>
     process.exit(error.code === 'EPIPE' ? undefined : 1),
   );

@@ -21,8 +21,8 @@ async function list(blocking: UnresolvedEffect[], recordOf: Lookup): Promise<str
   const lines: string[] = [];
   for (const { callId, effect } of blocking.toSorted((a, b) => a.sentAt - b.sentAt)) {
     const record = await recordOf(callId);
-    const standing = effect === 'happened' ? 'did happen' : 'may have happened';
-    const words = [callId, standing, record?.name, record?.target?.slice(0, TARGET_CHARACTERS)];
+    const status = effect === 'happened' ? 'did happen' : 'may have happened';
+    const words = [callId, status, record?.name, record?.target?.slice(0, TARGET_CHARACTERS)];
     lines.push(visibleText(words.filter(Boolean).join('  ')));
   }
   return lines.join('\n') || 'No operation is blocked.';
@@ -36,7 +36,7 @@ async function reconcile(
 ): Promise<string> {
   const blocking = unresolved.all().filter(({ effect }) => effect === 'unknown' || effect === 'happened');
   if (callId === undefined) return list(blocking, recordOf);
-  const blocks = blocking.some((doubt) => doubt.callId === callId);
+  const blocks = blocking.some((each) => each.callId === callId);
   // Allowing a retry lifts the block, and leaves the first attempt's effect as unknown as it was.
   if (!blocks && (await recordOf(callId))?.health !== 'effect_unknown') {
     throw new Error(`The call ${callId} blocks nothing. "callkeeper reconcile" lists the calls that do.`);

@@ -6,17 +6,11 @@ import { installLauncher } from '../agents/launcher';
 import type { LiveConfig } from '../config/live-config';
 import { stateHome, type WorkspacePaths } from '../state/workspace-paths';
 import type { BuiltinGroup } from '../config/schema/config';
-import {
-  applySetup,
-  currentProfile,
-  planSetup,
-  setupSnippet,
-  undoSetup,
-  type SetupChoices,
-} from '../agents/setup/plan';
+import { applySetup, currentProfile, planSetup, setupSnippet, type SetupChoices } from '../agents/setup/plan';
 import { httpAddressOf, listenOnStablePort, rememberedPort } from '../gateway/http/port';
 import { confirm, hasTerminal, openConfig, say } from './config-terminal';
 import { workspaceOption } from './workspace';
+import { undoSetup } from '../agents/setup/undo';
 
 interface Options {
   workspace?: string;

@@ -62,11 +62,8 @@ export async function chooseMany<Value>(
   token?: vscode.CancellationToken,
 ): Promise<Value[] | undefined> {
   if (options.length === 0 && prompt.empty) return void inform(prompt.empty);
-  const rows = await vscode.window.showQuickPick(
-    options.map(rowOf),
-    { ...optionsOf(prompt), canPickMany: true },
-    token,
-  );
+  const pickOptions = { ...optionsOf(prompt), canPickMany: true } as const;
+  const rows = await vscode.window.showQuickPick(options.map(rowOf), pickOptions, token);
   return rows?.map(({ value }) => value);
 }
 
@@ -77,13 +74,19 @@ export function cancelledBy(signal: AbortSignal): vscode.CancellationToken {
   return source.token;
 }
 
-/** An input box's `validateInput`, which shows what `check` throws. It lets an empty text pass. */
-export function validating(check: (text: string) => unknown): (text: string) => string | undefined {
-  return (text) => {
+/** An input box whose title and prompt are plain text. It shows what `check` throws for a text that is not empty. */
+export async function askText(
+  { title, prompt, ...options }: vscode.InputBoxOptions & { title: string; prompt: string },
+  check?: (text: string) => unknown,
+  token?: vscode.CancellationToken,
+): Promise<string | undefined> {
+  function validateInput(text: string): string | undefined {
     try {
-      return void (text.trim() && check(text));
+      return void (text.trim() && check?.(text));
     } catch (error) {
       return plainMessage(messageOf(error));
     }
-  };
+  }
+  const texts = { title: plainLine(title), prompt: plainMessage(prompt) };
+  return vscode.window.showInputBox({ ...texts, ignoreFocusOut: true, validateInput, ...options }, token);
 }

@@ -14,7 +14,6 @@ export async function chooseFile(title: string): Promise<string | undefined> {
 
 /** It suggests the home folder, so that a key or an export is not committed by accident. */
 export async function chooseNewFile(title: string, name: string): Promise<string | undefined> {
-  return pathOf(
-    await vscode.window.showSaveDialog({ title, defaultUri: vscode.Uri.file(join(homedir(), name)) }),
-  );
+  const defaultUri = vscode.Uri.file(join(homedir(), name));
+  return pathOf(await vscode.window.showSaveDialog({ title, defaultUri }));
 }

@@ -7,7 +7,7 @@ export type Buttons = Record<string, () => unknown>;
 
 export interface Notice {
   level: 'info' | 'warning' | 'error';
-  /** Untrusted parts are welcome: it is shown as plain text. */
+  /** It may hold untrusted text, since it is shown as plain text. */
   text: string;
   buttons?: Buttons;
 }
@@ -38,7 +38,7 @@ export async function reportingFailure(action: () => unknown): Promise<void> {
   }
 }
 
-/** A button that runs a command. */
+/** A button's action that runs a command. */
 export function commandAction(command: string, ...args: unknown[]): () => unknown {
   return () => vscode.commands.executeCommand(command, ...args);
 }

@@ -1,6 +1,6 @@
 import { visibleText } from '../text/visible-text';
 
-// Text from an agent or helper stays text. Each part of the editor has its own syntax to disarm.
+// Text from an agent or helper must stay text. Each part of the editor has its own syntax to escape.
 
 const ICON = /\$\([A-Za-z0-9-]+(?:~[A-Za-z]+)?\)/g;
 

@@ -1,10 +1,10 @@
 import * as vscode from 'vscode';
 import { visibleText } from '../text/visible-text';
 
-/** Opens a text that is read while a short quick-pick covers the top of the editor. */
+/** Blank lines that keep a preview's start from being covered by a quick-pick. */
 export const ROOM_FOR_A_PICK = '\n'.repeat(4);
 
-/** Read-only documents under one URI scheme, each of which belongs to something that will end. */
+/** Read-only documents under one URI scheme. Each has an owner, such as a question, and closes with it. */
 export class Previews implements vscode.Disposable {
   private readonly texts = new Map<string, { owner: string; text: string }>();
   private readonly registration: vscode.Disposable;
@@ -61,7 +61,7 @@ export class Previews implements vscode.Disposable {
       path: `/${visibleText(name)}`,
       query: `${owner} ${part}`,
     });
-    // An editor hides these too. A CR that ends a line is no surprise, so it is left to the editor.
+    // The editor would hide control characters too. CRLF is an ordinary line ending, so it is kept.
     const shown = text.split('\r\n').map((line) => visibleText(line, { multiline: true }));
     this.texts.set(uri.toString(), { owner, text: shown.join('\r\n') });
     return uri;

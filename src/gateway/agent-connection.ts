@@ -4,13 +4,15 @@ import { jobIdOf, type Job } from '../contracts/job';
 import type { Session } from '../contracts/session';
 import type { ToolDefinition } from '../contracts/tool';
 import type { AgentSession } from './agent-session';
-import type { HostParts } from './parts';
 import type { ResourceRoutes, Route } from './resource-routes';
 import { reachesLevel } from './revisions';
+import type { Catalog } from './catalog';
+import type { Helpers } from '../helpers/helpers';
+import type { Jobs } from '../calls/jobs/jobs';
 
 export type Params = Record<string, unknown>;
 
-/** What a transport tells of its connection to an agent. */
+/** What a transport provides for one connection to an agent. */
 export interface AgentTransport {
   /** Sends a notification that belongs to no request. */
   push(method: string, params?: Params): void;
@@ -18,7 +20,7 @@ export interface AgentTransport {
   canPush(): boolean;
   /** The agent is not reading, so progress and logs are dropped rather than stored. */
   congested(): boolean;
-  /** The session to charge a request to, if not the whole of the agent's. */
+  /** The session that a request belongs to, if narrower than the agent's: one of several HTTP clients. */
   caller?(): Session;
   reconfigured?(): void;
 }
@@ -31,7 +33,7 @@ interface Subscription {
 
 const UPDATED = 'notifications/resources/updated';
 
-/** One MCP connection of a session: what it has subscribed to, and the news that it is sent. */
+/** One MCP connection of a session: its subscriptions, and the notifications that it is sent. */
 export class AgentConnection {
   /** Undefined until it has finished the old handshake or opened a listen stream. */
   era: Era | undefined;
@@ -42,21 +44,21 @@ export class AgentConnection {
   private offered: readonly ToolDefinition[];
 
   constructor(
-    private readonly parts: HostParts,
+    private readonly catalog: Pick<Catalog, 'view'>,
+    private readonly helpers: Pick<Helpers, 'subscribe' | 'listings'>,
+    private readonly jobs: Pick<Jobs, 'get'>,
     readonly session: AgentSession,
     readonly routes: ResourceRoutes,
     readonly transport: AgentTransport,
   ) {
-    this.offered = parts.catalog.view(session).definitions;
+    this.offered = catalog.view(session).definitions;
   }
 
   /** Subscribes under a key, which is a URI or a listen request. Rejects if a helper refuses. */
   async subscribe(key: unknown, uris: readonly string[]): Promise<void> {
     const made = uris.map((uri) => {
       const route = jobIdIn(uri) === undefined ? this.routes.find(uri) : undefined;
-      const release = Promise.resolve(
-        route && this.parts.helpers.subscribe(route.helper, route.uri, this.session),
-      );
+      const release = Promise.resolve(route && this.helpers.subscribe(route.helper, route.uri, this.session));
       return { uri, route, release };
     });
     this.unsubscribe(key);
@@ -65,7 +67,7 @@ export class AgentConnection {
     await Promise.all(made.map(({ release }) => release));
   }
 
-  /** A listen stream has been acknowledged. It has no way to hear that a helper refused. */
+  /** Subscribes for an acknowledged `subscriptions/listen`, which has no way to report a helper's refusal. */
   listen(key: unknown, uris: readonly string[]): void {
     this.era = 'modern';
     const subscribe = () => this.subscribe(key, uris).catch(() => undefined);
@@ -73,7 +75,7 @@ export class AgentConnection {
     this.notifyIfEnded(uris);
     if (uris.every((uri) => jobIdIn(uri) ?? this.routes.known(uri))) return;
     // The URI may belong to a helper whose catalog has not been read yet.
-    for (const listing of this.parts.helpers.listings())
+    for (const listing of this.helpers.listings())
       void listing.then(() => (this.subscriptions.has(key) ? subscribe() : undefined));
   }
 
@@ -88,7 +90,7 @@ export class AgentConnection {
   notifyIfEnded(uris: readonly string[]): void {
     for (const uri of uris) {
       const id = jobIdIn(uri);
-      if (id && this.parts.calls.jobs.get(id)?.status === 'ended') this.notifyJobEnded(uri);
+      if (id && this.jobs.get(id)?.status === 'ended') this.notifyJobEnded(uri);
     }
   }
 
@@ -104,7 +106,7 @@ export class AgentConnection {
   listChanged(list: 'tools' | 'prompts' | 'resources'): void {
     if (list === 'tools') {
       const before = this.offered;
-      this.offered = this.parts.catalog.view(this.session).definitions;
+      this.offered = this.catalog.view(this.session).definitions;
       if (isDeepStrictEqual(before, this.offered)) return;
     }
     this.push(`notifications/${list}/list_changed`);
@@ -126,7 +128,7 @@ export class AgentConnection {
     for (const key of this.subscriptions.keys()) this.unsubscribe(key);
   }
 
-  /** The URIs under which the agent awaits an update, which may name a part of what it subscribed to. */
+  /** The URIs to notify when `updated` changes. It may be a resource below the one that was subscribed to. */
   private subscribedNames(helper: string, updated: string): Set<string> {
     const names = this.subscribed().flatMap(({ uri, route }) => {
       if (route?.helper !== helper) return [];
@@ -137,7 +139,7 @@ export class AgentConnection {
     return new Set(names);
   }
 
-  /** A job ends once, and few agents unsubscribe, so their subscriptions would only pile up. */
+  /** Also unsubscribes: a job ends only once, and few agents unsubscribe by themselves. */
   private notifyJobEnded(jobUri: string): void {
     this.push(UPDATED, { uri: jobUri });
     this.unsubscribe(jobUri);

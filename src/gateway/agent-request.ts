@@ -17,9 +17,9 @@ export interface AgentRequest {
   readonly acceptsTask: boolean;
 }
 
-export type RequestHandler = (exchange: AgentRequest) => Promise<Result>;
+export type RequestHandler = (agentRequest: AgentRequest) => Promise<Result>;
 
-/** One JSON-RPC request of an agent, while it is open. */
+/** One JSON-RPC request, until it is answered. On 2026-07-28, an `AgentRequest` may take several. */
 export interface OpenRequest extends Pick<ServerContext['mcpReq'], 'id' | '_meta' | 'notify'> {
   readonly signal: AbortSignal;
 }
@@ -30,7 +30,7 @@ export function metaOf({ _meta }: OpenRequest): Params | undefined {
   return meta;
 }
 
-/** Returns how to stop forwarding. */
+/** Aborts `cancel` if the agent cancels the request, but not if it disconnects. Returns a function to stop. */
 export function forwardCancel(
   connection: AgentConnection,
   { signal }: OpenRequest,
@@ -44,22 +44,22 @@ export function forwardCancel(
   return () => signal.removeEventListener('abort', forward);
 }
 
-/** A notification that is lost with its connection fails nothing else. */
+/** Best effort: it is dropped if the agent is not reading, and a failure to send it is ignored. */
 export function notifyDuring(
   connection: AgentConnection,
-  leg: OpenRequest,
+  open: OpenRequest,
   method: string,
   params: Params,
 ): void {
-  if (!connection.transport.congested()) leg.notify({ method, params }).catch(() => undefined);
+  if (!connection.transport.congested()) open.notify({ method, params }).catch(() => undefined);
 }
 
 export function sendProgress(
   connection: AgentConnection,
-  leg: OpenRequest | undefined,
+  open: OpenRequest | undefined,
   progress: Progress,
 ): void {
-  const progressToken = leg?._meta?.progressToken;
-  if (!leg || progressToken === undefined) return;
-  notifyDuring(connection, leg, 'notifications/progress', { ...progress, progressToken });
+  const progressToken = open?._meta?.progressToken;
+  if (!open || progressToken === undefined) return;
+  notifyDuring(connection, open, 'notifications/progress', { ...progress, progressToken });
 }

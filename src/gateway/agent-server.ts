@@ -37,7 +37,7 @@ export function method<Schema extends z.ZodType>(
   handle: (params: z.output<Schema>, request: MethodContext) => Result | Promise<Result>,
 ): Method {
   return (server) =>
-    server.setRequestHandler(name, { params: params }, (given, context) =>
+    server.setRequestHandler(name, { params }, (given, context) =>
       handle(given as z.output<Schema>, server.begin(context)),
     );
 }
@@ -72,11 +72,11 @@ export class AgentServer extends Server {
     return { server: this, context, ...this.scope };
   }
 
-  /** Runs work that may report progress or ask the agent something. */
-  serve(context: ServerContext, subject: string, work: RequestHandler): Promise<Result> {
+  /** Runs a handler that may report progress or ask the agent something. */
+  serve(context: ServerContext, subject: string, handler: RequestHandler): Promise<Result> {
     const { connection, pendingInputs } = this.scope;
-    if (this.era === 'legacy') return serveLegacy(this, connection, context.mcpReq, work);
-    return pendingInputs.serve(connection, context, `${context.mcpReq.method} ${subject}`, work);
+    if (this.era === 'legacy') return serveLegacy(this, connection, context.mcpReq, handler);
+    return pendingInputs.serve(connection, context, `${context.mcpReq.method} ${subject}`, handler);
   }
 
   /** The SDK would parse each result again, and drop the members that it does not know. */

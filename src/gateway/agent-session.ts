@@ -1,7 +1,8 @@
-import { createHash } from 'node:crypto';
 import type { AgentProfile, AgentProfiles } from '../agents/profiles';
 import type { BuiltinGroup } from '../config/schema/config';
 import type { Session } from '../contracts/session';
+import { sha256 } from '../text/sha256';
+import { orNothing } from '../errors/caught';
 
 const LONGEST_NAME = 200;
 
@@ -15,10 +16,6 @@ interface SessionOptions {
   readonly onRename: () => void;
 }
 
-function sessionIdOf(secret: string): string {
-  return createHash('sha256').update(secret).digest('hex').slice(0, 24);
-}
-
 export class AgentSession implements Session {
   readonly id: string;
   readonly folder: string;
@@ -30,10 +27,10 @@ export class AgentSession implements Session {
   private storedProfile: AgentProfile | undefined;
   /** Kept if the profile is lost, so that no group that was switched off comes back. */
   private builtins: AgentProfile['builtins'] | undefined;
-  private fresh = false;
+  private checkedThisTurn = false;
 
   constructor(private readonly options: SessionOptions) {
-    this.id = sessionIdOf(options.secret);
+    this.id = sha256(options.secret).slice(0, 24);
     this.folder = options.folder;
     this.helper = options.helper;
     this.refresh();
@@ -65,22 +62,19 @@ export class AgentSession implements Session {
     this.setClientName(clientName);
   }
 
-  /** A changed or removed profile holds at once. */
+  /** Reads the profile again, so that a change or a removal takes effect on the next request. */
   checkProfile(): void {
-    if (this.options.token === undefined || this.fresh) return;
-    // The requests of one turn were all sent before this look.
-    this.fresh = true;
-    setImmediate(() => (this.fresh = false));
+    if (this.options.token === undefined || this.checkedThisTurn) return;
+    // Once per turn of the event loop is enough: its requests were all sent before this check.
+    this.checkedThisTurn = true;
+    setImmediate(() => (this.checkedThisTurn = false));
     this.refresh();
   }
 
   refresh(): void {
     const { token, profiles } = this.options;
-    try {
-      this.storedProfile = token === undefined ? undefined : profiles.byToken(token);
-    } catch {
-      this.storedProfile = undefined; // A damaged profile vouches for nobody.
-    }
+    // An agent whose profile cannot be read loses its trust, and keeps its limits on built-in tools.
+    this.storedProfile = token === undefined ? undefined : orNothing(() => profiles.byToken(token));
     this.builtins = this.storedProfile?.builtins ?? this.builtins;
   }
 

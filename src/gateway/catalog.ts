@@ -85,7 +85,8 @@ export function isSwitchedOn(tool: Tool, config: Config): boolean {
 function viewOf(offered: readonly Tool[], ownNames: boolean): ToolView {
   const tools = new Map<string, Tool>();
   for (const tool of offered) {
-    // A job tool keeps its name, which promoted results mention. A helper's namesake keeps its prefix.
+    // Job tools keep their names, since results mention them. A helper's tool of the same name stays
+    // prefixed.
     const own = tool.definition.name;
     tools.set(ownNames && !tools.has(own) ? own : tool.name, tool);
   }

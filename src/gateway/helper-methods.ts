@@ -1,6 +1,4 @@
 import {
-  INVALID_PARAMS,
-  METHOD_NOT_FOUND,
   ProtocolError,
   ResourceNotFoundError,
   type GetPromptResult,
@@ -15,27 +13,23 @@ import type { AgentRequest } from './agent-request';
 import { jobIdIn, type Params } from './agent-connection';
 import type { Route } from './resource-routes';
 import { downgradeBlock, hasLinks } from './revisions';
+import { RPC } from '../mcp/error-codes';
 
 // Prompts, resources, completion and logging. None of them is a call, so none is approved or recorded.
 
 const nothing = z.object({});
 const withUri = z.looseObject({ uri: z.string() });
 
-function forward({ parts, context }: MethodContext, helper: string, params: Params, exchange: AgentRequest) {
-  const { session, agent, signal, onProgress: progress, meta } = exchange;
-  const { method } = context.mcpReq;
-  return parts.helpers.request(
-    helper,
-    method,
-    { ...params, _meta: meta },
-    { session, agent, signal, progress },
-  );
+function forward({ parts, context }: MethodContext, helper: string, params: Params, from: AgentRequest) {
+  const { session, agent, signal, onProgress: progress, meta } = from;
+  const caller = { session, agent, signal, progress };
+  return parts.helpers.request(helper, context.mcpReq.method, { ...params, _meta: meta }, caller);
 }
 
 /** Waits for a helper's first start. Unlike a call, such a request cannot go on as a job. */
-async function withinHold({ parts, context }: MethodContext, start: Promise<unknown>): Promise<void> {
-  const holdMs = parts.config().jobs.callPromoteSeconds * 1000;
-  await unlessAborted(context.mcpReq.signal, within(holdMs, start)).catch(() => undefined);
+async function waitForStart({ parts, context }: MethodContext, start: Promise<unknown>): Promise<void> {
+  const timeoutMs = parts.config().jobs.callPromoteSeconds * 1000;
+  await unlessAborted(context.mcpReq.signal, within(timeoutMs, start)).catch(() => undefined);
 }
 
 function promptsFor({ parts, connection: { session } }: MethodContext) {
@@ -53,11 +47,11 @@ async function findPrompt(name: string, request: MethodContext): Promise<{ helpe
   if (helper !== undefined) return { helper, name };
   const find = () => promptsFor(request).find((offered) => offered.name === name);
   const expected = find() ? undefined : request.parts.helpers.pendingTool(name);
-  if (expected) await withinHold(request, expected.listed());
+  if (expected) await waitForStart(request, expected.listed());
   const prompt = find();
   if (prompt) return { helper: prompt.helper, name: prompt.definition.name };
   const unknown = `There is no prompt named "${name}". List the prompts again.`;
-  throw new ProtocolError(INVALID_PARAMS, expected?.whyUnavailable() ?? unknown);
+  throw new ProtocolError(RPC.invalidParams, expected?.whyUnavailable() ?? unknown);
 }
 
 async function findResource(uri: string, request: MethodContext): Promise<Route> {
@@ -66,7 +60,7 @@ async function findResource(uri: string, request: MethodContext): Promise<Route>
   const listedByOne = (listing: Promise<void>) =>
     listing.then(() => routes.known(uri) ?? Promise.reject(new ResourceNotFoundError(uri)));
   const listed = () => routes.known(uri) ?? Promise.any(helpers.listings().map(listedByOne));
-  await withinHold(request, helpers.ready().then(listed));
+  await waitForStart(request, helpers.ready().then(listed));
   const route = routes.find(uri);
   if (!route) throw new ResourceNotFoundError(uri);
   return route;
@@ -78,13 +72,13 @@ const listPrompts = method('prompts/list', nothing, async (_, request) => {
 });
 
 const getPrompt = method('prompts/get', z.looseObject({ name: z.string() }), (params, request) =>
-  request.server.serve(request.context, params.name, async (exchange) => {
+  request.server.serve(request.context, params.name, async (agentRequest) => {
     const { helper, name } = await findPrompt(params.name, request);
-    const result = await forward(request, helper, { ...params, name }, exchange);
-    if (hasLinks(exchange.revision)) return result;
+    const result = await forward(request, helper, { ...params, name }, agentRequest);
+    if (hasLinks(agentRequest.revision)) return result;
     const messages = (result as GetPromptResult).messages.map((message) => ({
       ...message,
-      content: downgradeBlock(exchange.revision, message.content),
+      content: downgradeBlock(agentRequest.revision, message.content),
     }));
     return { ...result, messages };
   }),
@@ -115,9 +109,9 @@ const readResource = method('resources/read', withUri, async (params, request) =
     if (text === undefined) throw new ResourceNotFoundError(uri);
     return { contents: [{ uri, mimeType: 'text/plain', text }] };
   }
-  return request.server.serve(request.context, uri, async (exchange) => {
+  return request.server.serve(request.context, uri, async (agentRequest) => {
     const route = await findResource(uri, request);
-    const result = await forward(request, route.helper, { ...params, uri: route.uri }, exchange);
+    const result = await forward(request, route.helper, { ...params, uri: route.uri }, agentRequest);
     if (route.uri === uri) return result;
     const { contents } = result as ReadResourceResult;
     return {
@@ -137,17 +131,17 @@ const complete = method('completion/complete', z.looseObject({ ref: reference })
   const { helper, ...own } = await (ref.type === 'ref/prompt'
     ? findPrompt(ref.name, request)
     : findResource(ref.uri, request));
-  const asker = {
+  const caller = {
     session: request.connection.session,
     agent: NO_AGENT,
     signal: request.context.mcpReq.signal,
   };
   const forwarded = { ...params, ref: { ...ref, ...own } };
   return request.parts.helpers
-    .request(helper, 'completion/complete', forwarded, asker)
+    .request(helper, 'completion/complete', forwarded, caller)
     .catch((error: unknown) => {
       // We declare completions for every helper, so one that has none must not look broken.
-      if ((error as { code?: unknown }).code === METHOD_NOT_FOUND) return { completion: { values: [] } };
+      if ((error as { code?: unknown }).code === RPC.methodNotFound) return { completion: { values: [] } };
       throw error;
     });
 });

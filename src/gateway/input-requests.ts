@@ -23,7 +23,9 @@ export class InputRequests {
   private readonly usedKeys = new Set<string>();
   private refusal: string | undefined;
 
-  /** `early` came with the first request. It can match only a helper's own keys, never one of ours. */
+  /**
+   * `early` holds answers sent with the first request. They can match a helper's keys, never our random ones.
+   */
   constructor(private readonly early: Params = {}) {}
 
   get closed(): boolean {

@@ -14,28 +14,30 @@ import type { Params, AgentConnection } from './agent-connection';
 import { hasCapability, reachesLevel } from './revisions';
 
 const anyResult = z.looseObject({});
-// Whoever asks owns the deadline, so the SDK's 60 s gives way to the longest that a timer can hold.
+// The caller's signal sets the deadline, so the SDK's 60 s timeout is raised to a timer's maximum.
 const NO_TIMEOUT = 2 ** 31 - 1;
 
-/** Serves an agent of a revision before 2026-07-28, to which a question is simply a request. */
+/**
+ * Serves a request of an agent before 2026-07-28. A question for such an agent is a server-to-client request.
+ */
 export async function serveLegacy(
   server: Server,
   connection: AgentConnection,
-  leg: OpenRequest,
-  work: RequestHandler,
+  open: OpenRequest,
+  handler: RequestHandler,
 ): Promise<Result> {
   const session = connection.transport.caller?.() ?? connection.session;
-  const agent = new LegacyLink(server, connection, session, leg);
+  const agent = new LegacyLink(server, connection, session, open);
   const cancel = new AbortController();
-  const stopForwarding = forwardCancel(connection, leg, cancel);
-  const wantsProgress = leg._meta?.progressToken !== undefined;
+  const stopForwarding = forwardCancel(connection, open, cancel);
+  const wantsProgress = open._meta?.progressToken !== undefined;
   try {
-    return await work({
+    return await handler({
       session,
       agent,
       signal: cancel.signal,
       onProgress: wantsProgress ? (progress) => sendProgress(connection, agent.open, progress) : undefined,
-      meta: metaOf(leg),
+      meta: metaOf(open),
       revision: server.getNegotiatedProtocolVersion() ?? '2025-03-26',
       acceptsTask: false,
     });

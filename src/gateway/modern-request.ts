@@ -29,8 +29,8 @@ export const declaresTasks = (context: ServerContext) =>
 export type RoundResult = { result: Result } | { inputRequests: Params };
 
 /**
- * Serves an agent of 2026-07-28, which cannot be sent a request. A question ends its request, and it
- * answers by repeating that request. The work is started once, and goes on across these legs.
+ * A request of a 2026-07-28 agent, which cannot be sent requests. A question is returned as `input_required`,
+ * and the agent repeats the request with its answers. The handler starts once, and runs across these rounds.
  */
 export class ModernRequest implements AgentLink {
   readonly questions: InputRequests;
@@ -38,35 +38,35 @@ export class ModernRequest implements AgentLink {
   private readonly capabilities: AgentCapabilities;
   private readonly cancel = new AbortController();
   private readonly outcome: Promise<Result>;
-  private leg: OpenRequest | undefined;
+  private open: OpenRequest | undefined;
 
   constructor(
     private readonly connection: AgentConnection,
     first: ServerContext,
-    work: RequestHandler,
+    handler: RequestHandler,
   ) {
-    this.leg = first.mcpReq;
+    this.open = first.mcpReq;
     this.questions = new InputRequests(first.mcpReq.inputResponses);
     this.capabilities = capabilitiesIn(first);
     this.logLevel = envelopeOf(first)[LOG_LEVEL_META_KEY] as string | undefined;
     const wantsProgress = first.mcpReq._meta?.progressToken !== undefined;
     if (first.mcpReq.signal.aborted && !connection.closed) this.cancel.abort();
-    this.outcome = work({
+    this.outcome = handler({
       session: connection.session,
       agent: this,
       signal: this.cancel.signal,
-      onProgress: wantsProgress ? (progress) => sendProgress(connection, this.leg, progress) : undefined,
+      onProgress: wantsProgress ? (progress) => sendProgress(connection, this.open, progress) : undefined,
       meta: metaOf(first.mcpReq),
       revision: MODERN_REVISION,
       acceptsTask: declaresTasks(first),
     });
   }
 
-  /** Runs one leg, until the work has a result or a question. */
-  async runRound({ mcpReq: leg }: ServerContext): Promise<RoundResult> {
-    this.leg = leg;
-    const stopForwarding = forwardCancel(this.connection, leg, this.cancel);
-    this.questions.answer(leg.inputResponses);
+  /** Runs one round trip, until the handler has a result or a question. */
+  async runRound({ mcpReq: open }: ServerContext): Promise<RoundResult> {
+    this.open = open;
+    const stopForwarding = forwardCancel(this.connection, open, this.cancel);
+    this.questions.answer(open.inputResponses);
     try {
       return await new Promise<RoundResult>((resolve, reject) => {
         this.outcome.then((result) => resolve({ result }), reject);
@@ -79,7 +79,7 @@ export class ModernRequest implements AgentLink {
         if (this.questions.outstanding()) this.questions.onAsked();
       });
     } finally {
-      this.leg = this.questions.onAsked = undefined;
+      this.open = this.questions.onAsked = undefined;
       stopForwarding();
     }
   }
@@ -101,7 +101,7 @@ export class ModernRequest implements AgentLink {
 
   /** 2026-07-28 has logs only for a request that asks for them, and nothing else to pass on. */
   notify(method: string, params: Params): void {
-    if (method !== 'notifications/message' || !this.leg || this.logLevel === undefined) return;
-    if (reachesLevel(params.level, this.logLevel)) notifyDuring(this.connection, this.leg, method, params);
+    if (method !== 'notifications/message' || !this.open || this.logLevel === undefined) return;
+    if (reachesLevel(params.level, this.logLevel)) notifyDuring(this.connection, this.open, method, params);
   }
 }

@@ -2,14 +2,15 @@ import { INVALID_PARAMS, ProtocolError, type Result, type ServerContext } from '
 import { randomUUID } from 'node:crypto';
 import type { RequestHandler } from './agent-request';
 import { ModernRequest } from './modern-request';
-import type { HostParts } from './parts';
 import type { AgentConnection } from './agent-connection';
 import type { InputRequests } from './input-requests';
+import type { Config } from '../config/schema/config';
+import type { Jobs } from '../calls/jobs/jobs';
 
 interface Parked {
   /** The method and the name or URI, which the retry must repeat. */
   readonly subject: string;
-  readonly exchange: ModernRequest;
+  readonly request: ModernRequest;
   readonly expiry: NodeJS.Timeout;
 }
 
@@ -22,7 +23,10 @@ export class PendingInputs {
   private readonly parked = new Map<string, Parked>();
   private readonly tasks = new Map<string, InputRequests>();
 
-  constructor(private readonly parts: HostParts) {}
+  constructor(
+    private readonly config: () => Config,
+    private readonly jobs: Pick<Jobs, 'get'>,
+  ) {}
 
   get occupied(): boolean {
     return this.parked.size > 0;
@@ -32,23 +36,23 @@ export class PendingInputs {
     connection: AgentConnection,
     context: ServerContext,
     subject: string,
-    work: RequestHandler,
+    handler: RequestHandler,
   ): Promise<Result> {
     const state = context.mcpReq.requestState<unknown>();
-    const exchange =
-      state === undefined ? new ModernRequest(connection, context, work) : this.take(state, subject);
+    const request =
+      state === undefined ? new ModernRequest(connection, context, handler) : this.take(state, subject);
     let kept = false;
     try {
-      const turn = await exchange.runRound(context);
-      if ('inputRequests' in turn) {
+      const round = await request.runRound(context);
+      if ('inputRequests' in round) {
         kept = !context.mcpReq.signal.aborted;
-        return { resultType: 'input_required', ...turn, requestState: kept && this.park(subject, exchange) };
+        return { resultType: 'input_required', ...round, requestState: kept && this.park(subject, request) };
       }
-      const { resultType, taskId } = turn.result;
-      if (resultType === 'task' && typeof taskId === 'string') kept = this.keepForTask(taskId, exchange);
-      return turn.result;
+      const { resultType, taskId } = round.result;
+      if (resultType === 'task' && typeof taskId === 'string') kept = this.keepForTask(taskId, request);
+      return round.result;
     } finally {
-      if (!kept) exchange.questions.close('The agent has had its reply, and can answer no more questions.');
+      if (!kept) request.questions.close('The agent has had its reply, and can answer no more questions.');
     }
   }
 
@@ -69,18 +73,18 @@ export class PendingInputs {
   }
 
   private keepForTask(taskId: string, { questions }: ModernRequest): boolean {
-    if ((this.parts.calls.jobs.get(taskId)?.status ?? 'ended') === 'ended') return false;
+    if ((this.jobs.get(taskId)?.status ?? 'ended') === 'ended') return false;
     this.tasks.set(taskId, questions);
     return true;
   }
 
-  private park(subject: string, exchange: ModernRequest): string {
-    const { callIdleSeconds, callsInFlight } = this.parts.config().limits;
+  private park(subject: string, request: ModernRequest): string {
+    const { callIdleSeconds, callsInFlight } = this.config().limits;
     const [oldest] = this.parked.keys();
     if (oldest && this.parked.size >= callsInFlight) this.drop(oldest, 'The agent left too many unanswered.');
     const state = randomUUID();
     const expiry = setTimeout(() => this.drop(state, 'The agent did not answer.'), callIdleSeconds * 1000);
-    this.parked.set(state, { subject, exchange, expiry: expiry.unref() });
+    this.parked.set(state, { subject, request, expiry: expiry.unref() });
     return state;
   }
 
@@ -89,13 +93,13 @@ export class PendingInputs {
     if (parked?.subject !== subject) throw new ProtocolError(INVALID_PARAMS, NOT_PARKED);
     clearTimeout(parked.expiry);
     this.parked.delete(state as string);
-    return parked.exchange;
+    return parked.request;
   }
 
   private drop(state: string, reason: string): void {
     const parked = this.parked.get(state);
     clearTimeout(parked?.expiry);
     this.parked.delete(state);
-    parked?.exchange.abandon(reason);
+    parked?.request.abandon(reason);
   }
 }

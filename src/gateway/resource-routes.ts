@@ -2,6 +2,7 @@ import { UriTemplate } from '@modelcontextprotocol/server';
 import type { Helpers } from '../helpers/helpers';
 import type { ToolResult } from '../contracts/tool';
 import type { AgentSession } from './agent-session';
+import { orNothing } from '../errors/caught';
 
 /** A resource under the URI that its helper knows. */
 export interface Route {
@@ -22,8 +23,8 @@ export class ResourceRoutes {
   private readonly links = new Map<string, string>();
 
   constructor(
-    private readonly helpers: Helpers,
-    private readonly session: AgentSession,
+    private readonly helpers: Pick<Helpers, 'resources' | 'templates'>,
+    private readonly session: Pick<AgentSession, 'helper' | 'sees'>,
   ) {}
 
   resources() {
@@ -56,7 +57,7 @@ export class ResourceRoutes {
     return helper === undefined ? undefined : { helper, uri };
   }
 
-  /** `find`, with no guess. */
+  /** Like `find`, without its fallback to the URI's scheme. */
   known(uri: string): Route | undefined {
     if (this.session.helper !== undefined) return { helper: this.session.helper, uri };
     const [, named, own] = QUALIFIED.exec(uri) ?? [];
@@ -95,9 +96,9 @@ export class ResourceRoutes {
 }
 
 function matches(template: string, uri: string): boolean {
-  try {
-    return UriTemplate.isTemplate(template) && new UriTemplate(template).match(uri) !== null;
-  } catch {
-    return false; // One helper's malformed template spoils nothing else.
-  }
+  // A malformed template matches nothing.
+  return (
+    orNothing(() => UriTemplate.isTemplate(template) && new UriTemplate(template).match(uri) !== null) ??
+    false
+  );
 }

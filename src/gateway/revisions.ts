@@ -8,7 +8,7 @@ const FIRST_WITH_LINKS = '2025-06-18';
 
 export const hasLinks = (revision: string) => revision >= FIRST_WITH_LINKS;
 
-/** An agent rejects a whole result over one block that its revision lacks, so that block is recast. */
+/** An agent rejects a whole result over one block type that its revision lacks, so that block is converted. */
 export function downgradeBlock(revision: string, block: ContentBlock): ContentBlock {
   const { annotations } = block;
   if (block.type === 'resource_link' && !hasLinks(revision)) {

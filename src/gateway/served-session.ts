@@ -13,7 +13,7 @@ const METHODS = {
   modern: [...toolMethods, ...helperMethods, ...taskMethods],
 };
 
-/** A session's presence on this host: its connections, and its requests that wait for answers. */
+/** A session's state on this host: its connections, and its requests that wait for answers. */
 export class ServedSession {
   readonly connections = new Set<AgentConnection>();
   readonly pendingInputs: PendingInputs;
@@ -23,12 +23,20 @@ export class ServedSession {
     private readonly parts: HostParts,
     readonly session: AgentSession,
   ) {
-    this.pendingInputs = new PendingInputs(parts);
+    this.pendingInputs = new PendingInputs(parts.config, parts.calls.jobs);
     this.routes = new ResourceRoutes(parts.helpers, session);
   }
 
-  addConnection(wire: AgentTransport): AgentConnection {
-    const connection = new AgentConnection(this.parts, this.session, this.routes, wire);
+  addConnection(transport: AgentTransport): AgentConnection {
+    const { catalog, helpers, calls } = this.parts;
+    const connection = new AgentConnection(
+      catalog,
+      helpers,
+      calls.jobs,
+      this.session,
+      this.routes,
+      transport,
+    );
     this.connections.add(connection);
     return connection;
   }
@@ -39,11 +47,8 @@ export class ServedSession {
   }
 
   serverFor(connection: AgentConnection, era: Era): AgentServer {
-    return new AgentServer(
-      { parts: this.parts, connection, pendingInputs: this.pendingInputs },
-      era,
-      METHODS[era],
-    );
+    const { parts, pendingInputs } = this;
+    return new AgentServer({ parts, connection, pendingInputs }, era, METHODS[era]);
   }
 
   close(): void {

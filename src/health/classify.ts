@@ -146,7 +146,7 @@ function classifySuccess(evidence: Evidence, claim: string): HealthVerdict {
   const { effect, outcome } = evidence;
   const failure = [outcome, effect].find((check) => check?.receipt?.status === 'failed');
   if (failure) {
-    const reason = `${claim}, but ${failure.receipt?.reason ?? 'its verifier failed'}.${weakness(failure)}`;
+    const reason = `${claim}, but ${failure.receipt?.reason ?? 'its verifier failed'}.${judgeCaveat(failure)}`;
     return verdict(
       'false_success',
       reason,
@@ -164,22 +164,22 @@ function classifySuccess(evidence: Evidence, claim: string): HealthVerdict {
     const next = 'Add an outcome verifier if the outcome matters.';
     return verdict('unverified', `${claim}${seen}. Nothing checked the outcome.`, next);
   }
-  if (effectOf(evidence) !== 'happened' || !isWhole(evidence)) {
+  if (effectOf(evidence) !== 'happened' || !hasAllLayers(evidence)) {
     return verdict(
       'unverified',
       `${claim}, but part of the evidence is missing.`,
       'Check the result yourself.',
     );
   }
-  return verdict('healthy', `${claim}, and its verifier agrees.${weakness(outcome)}`, 'Nothing to do.');
+  return verdict('healthy', `${claim}, and its verifier agrees.${judgeCaveat(outcome)}`, 'Nothing to do.');
 }
 
 function passed(check: Check | undefined): boolean {
   return check?.verifier !== undefined && check.receipt?.status === 'passed';
 }
 
-/** Green needs each layer to vouch for itself; the absence of a complaint is not enough. */
-function isWhole({ session, catalog, request }: Evidence): boolean {
+/** A call is healthy only if every layer has evidence. The absence of a failure is not enough. */
+function hasAllLayers({ session, catalog, request }: Evidence): boolean {
   return (
     session?.agreed_revision !== undefined &&
     session.missing_capabilities !== undefined &&
@@ -188,6 +188,6 @@ function isWhole({ session, catalog, request }: Evidence): boolean {
   );
 }
 
-function weakness(check: Check | undefined): string {
+function judgeCaveat(check: Check | undefined): string {
   return check?.verifier?.kind === 'judge' ? ' A model judged this, which is weaker evidence.' : '';
 }

@@ -82,8 +82,8 @@ const receiptSchema = z.object({
 
 const checkSchema = z.object({
   /**
-   * Chosen before the call. `hash` identifies its configuration. An effect verifier of kind `outcome`
-   * says that none was set, so that this cannot be confused with evidence that went missing.
+   * Chosen before the call. `hash` identifies its configuration. An effect verifier of kind `outcome` records
+   * that none was configured, which differs from evidence that is missing.
    */
   verifier: z
     .object({

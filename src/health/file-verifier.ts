@@ -3,6 +3,8 @@ import { createReadStream, statSync, type BigIntStats } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import type { Finding } from './finding';
 import { Unrunnable } from './template';
+import { orNothing } from '../errors/caught';
+import { orMissing } from '../fs/missing';
 
 export interface FileExpectation {
   path: string;
@@ -21,17 +23,15 @@ const stampOf = (stats: BigIntStats) => `${stats.ino}:${stats.size}:${stats.mtim
 
 /** Changes whenever the file is written or replaced. */
 export function fileStamp(path: string): string {
-  try {
-    return stampOf(statSync(path, { bigint: true }));
-  } catch {
-    return 'absent';
-  }
+  return orNothing(() => stampOf(statSync(path, { bigint: true }))) ?? 'absent';
 }
 
 export async function verifyFile(expected: FileExpectation, signal: AbortSignal): Promise<Finding> {
-  const stats = await stat(expected.path, { bigint: true }).catch(({ code }: NodeJS.ErrnoException) => {
-    if (code !== 'ENOENT' && code !== 'ENOTDIR') throw new Unrunnable(`the file cannot be read (${code})`);
-  });
+  const stats = await orMissing(stat(expected.path, { bigint: true })).catch(
+    ({ code }: NodeJS.ErrnoException) => {
+      throw new Unrunnable(`the file cannot be read (${code})`);
+    },
+  );
   if (!stats) return { fault: 'the file is missing' };
   if (stampOf(stats) === expected.staleStamp) return { fault: 'the file is left from an earlier run' };
   if (Number(stats.ctimeMs) < (expected.since ?? 0) - FILE_CLOCK_LAG_MS) {

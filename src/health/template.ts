@@ -1,3 +1,5 @@
+import { valueAt } from '../config/jsonc';
+
 /** What `${args.…}` and `${result.…}` stand for. */
 export interface TemplateValues {
   args: unknown;
@@ -10,12 +12,8 @@ export class Unrunnable extends Error {}
 const PLACEHOLDER = /\$\{((?:args|result)(?:\.[^.}]+)*)\}/g;
 const WHOLE_PLACEHOLDER = new RegExp(`^${PLACEHOLDER.source}$`);
 
-function lookUp(path: string, facts: TemplateValues): unknown {
-  let value: unknown = facts;
-  for (const key of path.split('.')) {
-    const holder = value as Record<string, unknown> | null;
-    value = typeof holder === 'object' && holder && Object.hasOwn(holder, key) ? holder[key] : undefined;
-  }
+function lookUp(path: string, values: TemplateValues): unknown {
+  const value = valueAt(values, path.split('.'));
   if (value === undefined) throw new Unrunnable(`\${${path}} has no value`);
   return value;
 }
@@ -24,23 +22,23 @@ function lookUp(path: string, facts: TemplateValues): unknown {
 type Place = (text: string) => string;
 
 /** Replaces each placeholder once, so that a value which looks like one stays as it is. */
-export function fill(template: string, facts: TemplateValues, place: Place = (text) => text): string {
+export function fill(template: string, values: TemplateValues, place: Place = (text) => text): string {
   return template.replace(PLACEHOLDER, (_, path: string) => {
-    const value = lookUp(path, facts);
+    const value = lookUp(path, values);
     if (value === null) throw new Unrunnable(`\${${path}} is null`);
     return place(typeof value === 'string' ? value : JSON.stringify(value));
   });
 }
 
 /** Fills every string in a JSON value. One that is a single placeholder keeps its value's type. */
-export function fillValue(template: unknown, facts: TemplateValues): unknown {
+export function fillValue(template: unknown, values: TemplateValues): unknown {
   if (typeof template === 'string') {
     const path = WHOLE_PLACEHOLDER.exec(template)?.[1];
-    return path ? lookUp(path, facts) : fill(template, facts);
+    return path ? lookUp(path, values) : fill(template, values);
   }
-  if (Array.isArray(template)) return template.map((item) => fillValue(item, facts));
+  if (Array.isArray(template)) return template.map((item) => fillValue(item, values));
   if (typeof template !== 'object' || template === null) return template;
-  return Object.fromEntries(Object.entries(template).map(([key, item]) => [key, fillValue(item, facts)]));
+  return Object.fromEntries(Object.entries(template).map(([key, item]) => [key, fillValue(item, values)]));
 }
 
 /** The names of the arguments that a JSON value's placeholders use. Undefined stands for `${args}`. */
@@ -49,9 +47,9 @@ export function argumentsIn(template: unknown): (string | undefined)[] {
   return paths.filter(([root]) => root === 'args').map(([, name]) => name);
 }
 
-export function fillUrl(template: string, facts: TemplateValues): URL {
+export function fillUrl(template: string, values: TemplateValues): URL {
   const urlWith = (place: Place) => {
-    const address = fill(template, facts, place);
+    const address = fill(template, values, place);
     if (!/^https?:/i.test(address) || !URL.canParse(address))
       throw new Unrunnable('its URL is not a valid HTTP address');
     return new URL(address);

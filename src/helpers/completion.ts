@@ -24,33 +24,33 @@ export function replyOf(result: ToolResult): ReplyEvidence {
   return { kind: result.isError ? 'tool_error' : 'result' };
 }
 
-/** A good result stays as it is, whatever stderr did. */
-export function completionOfResult(result: ToolResult, circumstances: CompletionContext): Completion {
-  const text = result.isError ? excerptOf(circumstances) : undefined;
+/** Only an error result gets an excerpt of stderr appended. */
+export function completionOfResult(result: ToolResult, context: CompletionContext): Completion {
+  const text = result.isError ? excerptOf(context) : undefined;
   return {
     outcome: result.isError ? 'remote_failure' : 'success',
     reply: replyOf(result),
     result: text ? { ...result, content: [...result.content, { type: 'text', text }] } : result,
-    stderr: circumstances.stderr,
+    stderr: context.stderr,
   };
 }
 
-export function completionOfFault(fault: HelperFault, circumstances: CompletionContext): Completion {
-  const { helper, stopped, stderr } = circumstances;
+export function completionOfFault(fault: HelperFault, context: CompletionContext): Completion {
+  const { helper, stopped, stderr } = context;
   const { facts } = fault;
   const reply = stopped && fault.reply.kind === 'lost' ? { ...fault.reply, cause: stopped } : fault.reply;
   const cause = stopped ? STOPS[stopped] : undefined;
   const sent = reply.kind !== 'not_sent';
-  const story = !sent
+  const summary = !sent
     ? `The call was not sent to the helper ${helper}, so nothing ran. ${cause ?? describeFault(fault)}`
     : reply.kind === 'lost'
       ? `The helper ${helper} gave no result. ${cause ?? describeFault(fault)}`
       : `The helper ${helper} gave no usable result. ${causeOf(fault)}`;
-  const excerpt = facts.stderrTail ? undefined : excerptOf(circumstances);
+  const excerpt = facts.stderrTail ? undefined : excerptOf(context);
   return {
     outcome: outcomeOf(reply, stopped),
     reply,
-    result: errorResult(excerpt ? `${story}\n${excerpt}` : story),
+    result: errorResult(excerpt ? `${summary}\n${excerpt}` : summary),
     rpcError: facts.rpc,
     exit: sent ? facts.exit : undefined,
     stderr,

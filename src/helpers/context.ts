@@ -2,7 +2,6 @@ import type { WorkspacePaths } from '../state/workspace-paths';
 import type { Config } from '../config/schema/config';
 import type { HelperConfig } from '../config/schema/helper';
 import type { Secrets } from '../secrets/secrets';
-import { expandHelper } from '../config/variables';
 import type { Processes } from '../processes/processes';
 import type { Journal } from '../records/journal';
 import type { Redactor } from '../secrets/redaction';
@@ -12,7 +11,7 @@ import type { UserPrompts } from './user-prompts';
 import type { Credentials } from './remote/credentials';
 
 /** What helpers need of the host. */
-export interface Services {
+export interface HelperDependencies {
   readonly paths: WorkspacePaths;
   readonly config: () => Config;
   /** The workspace folder whose config defined a helper. */
@@ -25,26 +24,21 @@ export interface Services {
   readonly output: (helper: string) => OutputSink;
 }
 
-/** What all runs of one helper share. */
-export interface HelperContext {
+/** What starting a helper needs. It is replaced whenever the helper's launch settings change. */
+export interface HelperContext extends Pick<
+  HelperDependencies,
+  'config' | 'processes' | 'journal' | 'redactor' | 'prompts'
+> {
   readonly name: string;
+  /** The workspace folder whose config defined it. */
   readonly folder: string | undefined;
-  readonly services: Services;
+  readonly workspaceFolders: readonly string[];
   readonly channel: Channel;
   readonly keeper: CatalogKeeper;
   readonly credentials: Credentials;
   /** As written in the config. */
   readonly settings: () => HelperConfig;
+  /** With variables and its own secrets filled in. */
+  readonly expandedSettings: () => Promise<HelperConfig>;
   readonly debugging: () => boolean;
-}
-
-/** A helper's settings with its own secrets filled in, which happens nowhere else. */
-export async function expandedSettings({
-  name,
-  folder,
-  services,
-  settings,
-}: HelperContext): Promise<HelperConfig> {
-  const { processes, secrets } = services;
-  return expandHelper(name, settings(), { folder, secrets, env: await processes.environment() });
 }

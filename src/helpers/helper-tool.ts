@@ -1,24 +1,23 @@
 import type { Evidence } from '../health/evidence';
 import type { Session } from '../contracts/session';
 import { Refusal, type Arguments, type Tool, type ToolDefinition } from '../contracts/tool';
-import type { HelperContext } from './context';
 import { asJson, asStrings } from '../json/values';
 import { offeredName } from './catalog/names';
 import type { Supervisor } from './lifecycle/supervisor';
-import { callTool } from './tool-call';
+import { callTool, type ToolCall } from './tool-call';
 
 /** One of a helper's tools, behind the interface that built-in tools have. */
 export function helperTool(
-  context: HelperContext,
+  helper: ToolCall['helper'],
   definition: ToolDefinition,
   supervisorFor: (session: Session) => Supervisor,
   evidence: () => Evidence,
 ): Tool {
-  const name = offeredName(context.name, definition.name);
+  const name = offeredName(helper.name, definition.name);
   return {
     name,
     group: 'helper',
-    helper: context.name,
+    helper: helper.name,
     definition,
     prepare(args, session) {
       const missing = missingArguments(definition, args);
@@ -32,7 +31,7 @@ export function helperTool(
         label: name,
         readOnly: definition.annotations?.readOnlyHint === true,
         evidence: evidence(),
-        run: (dispatch) => callTool({ context, supervisorFor, definition, args, session, dispatch }),
+        run: (dispatch) => callTool({ helper, supervisorFor, definition, args, session, dispatch }),
       };
     },
   };

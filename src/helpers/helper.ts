@@ -5,7 +5,7 @@ import type { Tool, ToolDefinition } from '../contracts/tool';
 import { emptyCatalog, type CatalogCache, type ListKind } from './catalog/catalog';
 import { CatalogKeeper, isFresh } from './catalog/catalog-keeper';
 import { Channel, type ChannelLimits } from './lifecycle/channel';
-import { expandedSettings, type HelperContext, type Services } from './context';
+import type { HelperContext, HelperDependencies } from './context';
 import { notSent } from './client/fault';
 import { helperTool } from './helper-tool';
 import type { Json } from '../json/values';
@@ -15,16 +15,18 @@ import { Subscriptions } from './client/subscriptions';
 import { Supervisor } from './lifecycle/supervisor';
 import { within } from '../async/waiting';
 import { digestOf } from '../json/digest';
+import { expandHelper } from '../config/variables';
+import { Run } from './lifecycle/run';
 
 const DEBUG_MS = 600_000;
 const DEBUG_FACTOR = 16;
-/** How soon a tool list tries again a helper that has never given one. A sign-in may have been made elsewhere. */
+/** How soon `tools/list` retries a helper that never gave a catalog. The user may have signed in elsewhere. */
 const RETRY_MS: Partial<Record<HelperState['kind'], number>> = { failed: 60_000, needs_auth: 5000 };
 
 interface HelperOptions {
   readonly name: string;
   readonly settings: HelperConfig;
-  readonly services: Services;
+  readonly services: HelperDependencies;
   /** Absent for a helper that is only being tried out. */
   readonly cache?: CatalogCache;
   readonly onChange: (kind?: ListKind) => void;
@@ -36,22 +38,21 @@ export class Helper {
   context: HelperContext;
   private settings: HelperConfig;
   private readonly channel: Channel;
-  /** Each with the session that it serves. The one without serves all, or waits for the first. */
+  /** Each with the id of its session. One with no id is shared or, with `perSession`, not yet assigned. */
   private readonly supervisors = new Map<Supervisor, string | undefined>();
   private readonly subscriptions = new Subscriptions();
   private readonly offered = new WeakMap<ToolDefinition, Tool>();
   private discovery: { done: Promise<unknown>; at: number } | undefined;
   private debugging: { until: number; timer: NodeJS.Timeout } | undefined;
-  private leaving: Promise<unknown> = Promise.resolve();
+  private previousStop: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly options: HelperOptions) {
     const { name, settings, services } = options;
     this.settings = settings;
-    const { redactor } = services;
     this.channel = new Channel({
       openSink: () => services.output(name),
       limits: () => this.limits(),
-      redactor,
+      redactor: services.redactor,
     });
     this.context = this.makeContext();
   }
@@ -60,14 +61,14 @@ export class Helper {
     return !this.settings.disabled;
   }
 
-  /** It has yet to give its lists, of which the tools come first. */
+  /** Its catalog has not been read yet, or the first read is still in progress. */
   get isUnread(): boolean {
     return (
       !this.context.keeper.catalog.evidence || (this.discovery !== undefined && this.starts().length > 0)
     );
   }
 
-  /** Restarts it only if how it is launched has changed. Returns whether its catalog is another now. */
+  /** Restarts it only if its launch settings or `disabled` changed. Returns whether they did. */
   reconfigure(settings: HelperConfig): boolean {
     const switched = settings.disabled !== this.settings.disabled;
     this.settings = settings;
@@ -76,10 +77,10 @@ export class Helper {
       for (const supervisor of this.supervisors.keys()) supervisor.resetIdleTimer();
       return false;
     }
-    const wasWanted = [...this.supervisors.keys()].some(({ state }) => state.kind !== 'stopped');
-    const previous = [...this.supervisors.keys()];
+    const previous = this.all();
+    const wasWanted = previous.some(({ state }) => state.kind !== 'stopped');
     this.supervisors.clear();
-    this.leaving = Promise.all([this.leaving, ...previous.map((supervisor) => supervisor.close())]);
+    this.previousStop = Promise.all([this.previousStop, ...previous.map((supervisor) => supervisor.close())]);
     this.context = this.makeContext();
     this.discovery = undefined;
     if (wasWanted && this.enabled) void this.discover();
@@ -88,15 +89,10 @@ export class Helper {
 
   tools(): Tool[] {
     const { context } = this;
+    const supervisorFor = (session: Session) => this.supervisorFor(session, context);
     return context.keeper.catalog.tools.map((definition) => {
       const tool =
-        this.offered.get(definition) ??
-        helperTool(
-          context,
-          definition,
-          (session) => this.supervisorFor(session, context),
-          () => this.evidence(),
-        );
+        this.offered.get(definition) ?? helperTool(context, definition, supervisorFor, () => this.evidence());
       this.offered.set(definition, tool);
       return tool;
     });
@@ -135,67 +131,67 @@ export class Helper {
   }
 
   rootsChanged(session: Session): void {
-    for (const { state } of this.supervisors.keys()) {
-      if (state.kind === 'running') state.run.connection.rootsChanged(session);
-    }
+    for (const run of this.runs()) run.connection.rootsChanged(session);
   }
 
-  /** Its state says how that went. */
+  /** A failure to start is not thrown: `status` reports it. */
   async start(): Promise<void> {
     if (!this.enabled)
       throw new Error(`${this.options.name} is switched off. Remove its "disabled" to start it.`);
     if (this.supervisors.size === 0) this.supervisorFor(undefined);
-    await Promise.allSettled([...this.supervisors.keys()].map((supervisor) => supervisor.start()));
+    await Promise.allSettled(this.all().map((supervisor) => supervisor.start()));
   }
 
   async stop(): Promise<void> {
-    await Promise.all([...this.supervisors.keys()].map((supervisor) => supervisor.stop()));
+    await Promise.all(this.all().map((supervisor) => supervisor.stop()));
   }
 
   async signIn(signal?: AbortSignal): Promise<void> {
-    const { name, credentials, services } = this.context;
-    const settings = await expandedSettings(this.context);
+    const { name, credentials, prompts, expandedSettings } = this.context;
+    const settings = await expandedSettings();
     if (settings.url === undefined)
       throw new Error(`${name} is a local program. Only a remote helper has a sign-in.`);
     // The helper's refusal says where to sign in, and for which scope.
     if (!credentials.refusal) await this.start();
-    await credentials.signIn({ ...settings, url: settings.url }, services.prompts, signal);
+    await credentials.signIn({ ...settings, url: settings.url }, prompts, signal);
     await this.start();
-    for (const { state } of this.supervisors.keys())
-      if (state.kind === 'running') state.run.refreshers.tools.request();
+    for (const run of this.runs()) run.refreshers.tools.request();
   }
 
   debug(): void {
     clearTimeout(this.debugging?.timer);
     const end = () => {
       this.debugging = undefined;
-      this.channel.line('callkeeper', 'Debugging has ended.');
+      this.channel.note('Debugging has ended.');
       this.options.onChange();
     };
     this.debugging = { until: Date.now() + DEBUG_MS, timer: setTimeout(end, DEBUG_MS).unref() };
-    this.channel.line('callkeeper', 'Debugging for 10 minutes: limits are raised, and messages are traced.');
+    this.channel.note('Debugging for 10 minutes: limits are raised, and messages are traced.');
     this.options.onChange();
   }
 
   status(): HelperStatus {
-    return statusOf(this.context, [...this.supervisors.keys()], this.debugging?.until);
+    return statusOf(this.context, this.all(), this.debugging?.until);
   }
 
   async close(): Promise<void> {
     this.settings = { ...this.settings, disabled: true };
     clearTimeout(this.debugging?.timer);
     this.context.credentials.abandonSignIn();
-    await Promise.all([
-      this.leaving,
-      ...[...this.supervisors.keys()].map((supervisor) => supervisor.close()),
-    ]);
+    await Promise.all([this.previousStop, ...this.all().map((supervisor) => supervisor.close())]);
     this.channel.dispose();
   }
 
+  private all(): Supervisor[] {
+    return [...this.supervisors.keys()];
+  }
+
+  private runs(): Run[] {
+    return this.all().flatMap(({ state }) => (state.kind === 'running' ? [state.run] : []));
+  }
+
   private starts(): Promise<unknown>[] {
-    return [...this.supervisors.keys()].flatMap(({ state }) =>
-      state.kind === 'starting' ? [state.ready] : [],
-    );
+    return this.all().flatMap(({ state }) => (state.kind === 'starting' ? [state.ready] : []));
   }
 
   private discover(): Promise<unknown> {
@@ -203,35 +199,39 @@ export class Helper {
     return this.discovery.done;
   }
 
-  /** Before dispatch, only what is in good order is given: a start or a refresh may mend the rest. */
+  /** Evidence to record before dispatch. A fault is left out, since the call's start or refresh may fix it. */
   private evidence(): Evidence {
-    for (const { state } of this.supervisors.keys()) {
-      const layers = state.kind === 'running' ? state.run.evidence() : undefined;
-      if (layers?.catalog && isFresh(layers.catalog)) return layers;
-    }
-    return {};
+    const layers = this.runs().map((run) => run.evidence());
+    return layers.find(({ catalog }) => catalog && isFresh(catalog)) ?? {};
   }
 
   private makeSupervisor(): Supervisor {
-    const subscriptions = this.settings.perSession ? new Subscriptions() : this.subscriptions;
-    const supervisor: Supervisor = new Supervisor(this.context, subscriptions, this.leaving, {
+    const { context } = this;
+    const forward = (method: string, params: Json) =>
+      this.options.onNotification(method, params, this.supervisors.get(supervisor));
+    const supervisor: Supervisor = new Supervisor({
+      startRun: (signal) => Run.start(context, signal, forward),
+      previousStop: this.previousStop,
+      subscriptions: this.settings.perSession ? new Subscriptions() : this.subscriptions,
+      settings: context.settings,
+      redactor: context.redactor,
+      note: (text) => this.channel.note(text),
       onChange: () => this.options.onChange(),
       onClosed: () => this.supervisors.delete(supervisor),
-      onNotification: (method, params) =>
-        this.options.onNotification(method, params, this.supervisors.get(supervisor)),
     });
     return supervisor;
   }
 
   private makeContext(): HelperContext {
     const { name, services, cache, onChange } = this.options;
-    const fingerprint = this.fingerprint();
+    const { paths, config, processes, secrets, journal, redactor, prompts } = services;
+    const [folder, fingerprint] = [this.folder(), this.fingerprint()];
     const keeper: CatalogKeeper = new CatalogKeeper({
       cached: cache?.load(name, fingerprint) ?? emptyCatalog(fingerprint),
-      limits: () => services.config().limits,
+      limits: () => config().limits,
       seconds: () => this.settings.startSeconds,
-      redactor: services.redactor,
-      note: (text) => this.channel.line('callkeeper', text),
+      redactor,
+      note: (text) => this.channel.note(text),
       onChange: (kind) => {
         if (this.context.keeper !== keeper) return;
         cache?.save(name, keeper.catalog);
@@ -240,12 +240,19 @@ export class Helper {
     });
     return {
       name,
-      services,
+      folder,
+      config,
+      processes,
+      journal,
+      redactor,
+      prompts,
       keeper,
-      folder: this.folder(),
+      workspaceFolders: paths.folders,
       channel: this.channel,
-      credentials: new Credentials({ name, services, onChange: () => onChange() }),
+      credentials: new Credentials(name, paths.home, secrets, () => onChange()),
       settings: () => this.settings,
+      expandedSettings: async () =>
+        expandHelper(name, this.settings, { folder, secrets, env: await processes.environment() }),
       debugging: () => this.debugging !== undefined,
     };
   }

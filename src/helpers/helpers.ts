@@ -4,7 +4,7 @@ import type { Session } from '../contracts/session';
 import type { Tool } from '../contracts/tool';
 import { CatalogCache, LIST_KINDS, type HelperCatalog, type ListKind } from './catalog/catalog';
 import { NO_OUTPUT } from './lifecycle/channel';
-import type { Services } from './context';
+import type { HelperDependencies } from './context';
 import type { Caller } from './client/requests';
 import { pendingToolOf, type PendingTool } from './catalog/pending-tool';
 import { asFault, describeFault, HelperFault, rpcFault } from './client/fault';
@@ -13,8 +13,6 @@ import type { Json } from '../json/values';
 import { offeredName } from './catalog/names';
 import type { HelperStatus } from './lifecycle/status';
 import { within } from '../async/waiting';
-
-export type { HelperStatus };
 
 /** An entry of a helper's catalog, as the helper gave it. */
 export interface Listed<List extends 'prompts' | 'resources' | 'templates'> {
@@ -37,11 +35,11 @@ interface HelpersEvents {
 /** All the helpers of a host. None is started until something needs it. */
 export class Helpers extends EventEmitter<HelpersEvents> {
   private helpers: Map<string, Helper>;
-  private readonly leaving = new Set<Promise<void>>();
+  private readonly closing = new Set<Promise<void>>();
   private toolList: readonly Tool[] | undefined;
   private wasListed = false;
 
-  constructor(private readonly services: Services) {
+  constructor(private readonly services: HelperDependencies) {
     super();
     this.helpers = new Map(this.configured().map(([name, settings]) => [name, this.make(name, settings)]));
   }
@@ -58,9 +56,9 @@ export class Helpers extends EventEmitter<HelpersEvents> {
       const helper = this.named(name);
       if (!previous.delete(name) || helper.reconfigure(settings)) changed.push(helper);
     }
-    for (const helper of previous.values()) this.dismiss(helper);
-    if (changed.length + previous.size > 0) for (const kind of LIST_KINDS) this.announce(kind);
-    // Agents that hold a list are waiting to hear of the newcomer's tools.
+    for (const helper of previous.values()) this.closeHelper(helper);
+    if (changed.length + previous.size > 0) for (const kind of LIST_KINDS) this.emitListChange(kind);
+    // Agents that have already listed tools hear of a new helper's only if it is started now.
     if (this.wasListed) for (const helper of changed) void helper.ready();
     this.emit('change');
   }
@@ -75,7 +73,7 @@ export class Helpers extends EventEmitter<HelpersEvents> {
     return this.unread().map((helper) => helper.listed());
   }
 
-  /** For a name that no catalog holds. Undefined if no catalog that is still to come can hold it either. */
+  /** For an unknown name: the tool that it may be, once the remaining catalogs have been read. */
   pendingTool(name: string, onlyHelper?: string): PendingTool | undefined {
     return pendingToolOf(this.unread(), name, onlyHelper);
   }
@@ -113,16 +111,20 @@ export class Helpers extends EventEmitter<HelpersEvents> {
     const result = this.named(helper)
       .supervisorFor(caller.session)
       .use(signal, ({ connection }) => connection.forward({ caller: { ...caller, signal } }, method, params));
-    const answer = await within(seconds * 1000, result).catch((error: unknown) => this.passOn(helper, error));
+    const answer = await within(seconds * 1000, result).catch((error: unknown) =>
+      this.rethrowForAgent(helper, error),
+    );
     if (answer) return redactor.known(answer);
     deadline.abort();
-    return this.passOn(helper, `It did not answer within ${seconds} s.`);
+    return this.rethrowForAgent(helper, `It did not answer within ${seconds} s.`);
   }
 
   /** Updates arrive as `notification` events, across restarts, until the returned function is called. */
   async subscribe(helper: string, uri: string, session: Session): Promise<() => void> {
     const supervisor = this.named(helper).supervisorFor(session);
-    return supervisor.subscribe(uri, session.ended).catch((error: unknown) => this.passOn(helper, error));
+    return supervisor
+      .subscribe(uri, session.ended)
+      .catch((error: unknown) => this.rethrowForAgent(helper, error));
   }
 
   rootsChanged(session: Session): void {
@@ -179,8 +181,8 @@ export class Helpers extends EventEmitter<HelpersEvents> {
   }
 
   async close(): Promise<void> {
-    for (const helper of this.helpers.values()) this.dismiss(helper);
-    await Promise.all(this.leaving);
+    for (const helper of this.helpers.values()) this.closeHelper(helper);
+    await Promise.all(this.closing);
   }
 
   private configured(): [string, HelperConfig][] {
@@ -194,19 +196,19 @@ export class Helpers extends EventEmitter<HelpersEvents> {
       services: this.services,
       cache: new CatalogCache(this.services.paths),
       onChange: (kind) => {
-        if (kind) this.announce(kind);
+        if (kind) this.emitListChange(kind);
         this.emit('change');
       },
       onNotification: (...heard) => this.emit('notification', name, ...heard),
     });
   }
 
-  private dismiss(helper: Helper): void {
-    const closed = helper.close().finally(() => this.leaving.delete(closed));
-    this.leaving.add(closed);
+  private closeHelper(helper: Helper): void {
+    const closed = helper.close().finally(() => this.closing.delete(closed));
+    this.closing.add(closed);
   }
 
-  private announce(kind: ListKind): void {
+  private emitListChange(kind: ListKind): void {
     if (kind === 'tools') this.toolList = undefined;
     this.emit('list', kind);
   }
@@ -231,7 +233,7 @@ export class Helpers extends EventEmitter<HelpersEvents> {
     );
   }
 
-  private passOn(helper: string, error: unknown): never {
+  private rethrowForAgent(helper: string, error: unknown): never {
     const { redactor } = this.services;
     const fault = asFault(error);
     if (fault.facts.rpc) throw rpcFault(redactor.known(fault.facts.rpc));

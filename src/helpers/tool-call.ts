@@ -25,8 +25,8 @@ import { RPC } from '../mcp/error-codes';
 const REFRESH_WAIT_MS = 5000;
 
 export interface ToolCall {
-  readonly context: HelperContext;
-  /** Throws a `Fault` if the helper is no longer the one that was approved. */
+  readonly helper: Pick<HelperContext, 'name' | 'keeper' | 'config'>;
+  /** Throws a `HelperFault` if the helper is no longer the one that was approved. */
   readonly supervisorFor: (session: Session) => Supervisor;
   /** The tool as it was when the call was approved. */
   readonly definition: ToolDefinition;
@@ -40,11 +40,11 @@ type Check = (result: Json, definition: ToolDefinition) => ToolResult;
 /** The SDK's schemas are slow to load, so that waits for the first call. */
 let checkedResult: Check | undefined;
 
-/** Sends one call to its helper, once, and says truthfully what came of it. */
+/** Sends a call to its helper at most once, and reports its result or why there is none. */
 export async function callTool(call: ToolCall): Promise<Completion> {
-  const { context, supervisorFor, definition, dispatch } = call;
+  const { helper, supervisorFor, definition, dispatch } = call;
   const check = (checkedResult ??= (await import('./results')).checkedResult);
-  const exchange = exchangeOf(call, check);
+  const request = requestOf(call, check);
   let layers: Pick<Evidence, 'session' | 'catalog'> = {};
   let stderr: StderrReport | undefined;
 
@@ -54,45 +54,39 @@ export async function callTool(call: ToolCall): Promise<Completion> {
     layers = run.evidence();
     const endCapture = run.output.captureCall();
     try {
-      return check(await send(call, run, exchange), definition);
+      return check(await send(call, run, request), definition);
     } finally {
       stderr = await endCapture();
     }
   }
 
-  let answer: ToolResult | HelperFault;
-  try {
-    answer = await supervisorFor(call.session).use(dispatch.signal, attempt);
-  } catch (error) {
-    answer = asFault(error);
-  }
+  const dispatchOnce = async () => supervisorFor(call.session).use(dispatch.signal, attempt);
+  const answer = await dispatchOnce().catch(asFault);
 
-  const circumstances = {
-    helper: context.name,
+  const context = {
+    helper: helper.name,
     stderr,
-    excerptBytes: context.services.config().output.agentExcerptBytes,
+    excerptBytes: helper.config().output.agentExcerptBytes,
     stopped: dispatch.signal.aborted ? (dispatch.signal.reason as StopReason) : undefined,
   };
   const fault = answer instanceof HelperFault ? answer : undefined;
   const completion =
-    answer instanceof HelperFault
-      ? completionOfFault(answer, circumstances)
-      : completionOfResult(answer, circumstances);
+    answer instanceof HelperFault ? completionOfFault(answer, context) : completionOfResult(answer, context);
 
   if (layers.catalog && !isFresh(layers.catalog)) {
-    context.keeper.whenFresh((catalog) => dispatch.late({ catalog }, "The helper's tools were read again."));
+    helper.keeper.whenFresh((catalog) => dispatch.late({ catalog }, "The helper's tools were read again."));
   }
   const session = sessionAfterFault(layers.session, fault);
-  const missing = completion.outcome === 'success' ? undefined : (missingIn(fault) ?? exchange.missing);
+  const missing = completion.outcome === 'success' ? undefined : (missingIn(fault) ?? request.missing);
   const evidence = {
     session: session && missing ? { ...session, missing_capabilities: missing } : session,
     catalog: layers.catalog,
-    request: { method: 'tools/call', id: exchange.firstId },
+    request: { method: 'tools/call', id: request.firstId },
   };
   return Object.assign(completion, { evidence });
 }
 
-function exchangeOf({ session, dispatch, definition }: ToolCall, check: Check): HelperRequest {
+function requestOf({ session, dispatch, definition }: ToolCall, check: Check): HelperRequest {
   const onLate = (given: Json) => {
     const note = 'The reply arrived after the call had ended.';
     try {
@@ -116,13 +110,13 @@ function exchangeOf({ session, dispatch, definition }: ToolCall, check: Check): 
 }
 
 async function send(
-  { context, definition, args, dispatch }: ToolCall,
+  { helper, definition, args, dispatch }: ToolCall,
   run: Run,
-  exchange: HelperRequest,
+  request: HelperRequest,
 ): Promise<Json> {
   const { connection } = run;
   // The catalog may have come from the cache, and what was approved must be what runs.
-  if (!context.keeper.catalog.tools.includes(definition)) {
+  if (!helper.keeper.catalog.tools.includes(definition)) {
     throw notSent('The helper changed or withdrew this tool after it was listed.', {
       fix: 'List the tools again, and repeat the call if it still fits.',
     });
@@ -138,7 +132,7 @@ async function send(
   };
   const headers = connection.mirrorsArguments ? headersFor(definition.inputSchema, args) : undefined;
   try {
-    return await connection.forward(exchange, 'tools/call', params, headers);
+    return await connection.forward(request, 'tools/call', params, headers);
   } catch (error) {
     // The helper's schema asks for other headers than the one that we hold.
     if (asFault(error).code === RPC.headerMismatch) run.refreshers.tools.request();

@@ -23,7 +23,7 @@ function put(object: Json, key: string, value: unknown): void {
   else object[key] = value;
 }
 
-/** Copies JSON in about `maxBytes`, masking its text. The work follows the cap, not the input. */
+/** Copies JSON in about `maxBytes`, masking its text. Its cost depends on the cap, not on the input's size. */
 export function capJson(json: unknown, maxBytes: number, mask: MaskStart) {
   const slack = Math.min(SLACK, maxBytes >> 3);
   let left = maxBytes;

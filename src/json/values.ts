@@ -1,6 +1,6 @@
 import { orNothing } from '../errors/caught';
 
-/** A JSON object from a helper, of which nothing is known yet. */
+/** A JSON object whose members have not been checked. */
 export type Json = Record<string, unknown>;
 
 /** Undefined if the text is not JSON. */

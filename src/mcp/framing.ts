@@ -20,7 +20,7 @@ interface FramerOptions {
   readonly onOversize: (message: Oversize) => void;
 }
 
-/** Splits a stream into lines in linear time. Of a line past the limit it keeps only the edges. */
+/** Splits a stream into lines in linear time. Of an oversize line it keeps both ends, to find its id. */
 export class LineFramer {
   private pieces: Buffer[] = [];
   private bytes = 0;
@@ -92,7 +92,7 @@ function envelopeOf(head: Buffer, tail: Buffer): Omit<Oversize, 'bytes'> {
 
 const LONGEST_COPIED = 64 * 1024;
 
-/** One write for all the lines of a tick, and no second string of a large one. */
+/** Batches the lines of one tick into one write. A long line is not copied to append its newline. */
 export function writeLine(stream: Writable, line: string): void {
   if (stream.writableCorked === 0) {
     stream.cork();

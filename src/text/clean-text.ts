@@ -36,8 +36,8 @@ function lastStates(text: string): string {
 }
 
 /**
- * A process's output as a reader wants it: no colour codes or other controls, progress bars at their last
- * state, and anything that imitates one of our truncation markers labelled as an imitation.
+ * Makes a process's output readable: removes colour codes and other controls, keeps only the last state of a
+ * progress bar, and labels any text that imitates one of our truncation markers.
  */
 export function cleanText(text: string): string {
   const plain = text.search(CONTROL) === -1 ? text : lastStates(text);

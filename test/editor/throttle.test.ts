@@ -6,21 +6,21 @@ afterEach(() => void vi.useRealTimers());
 
 function paced(takesMs, againIn?) {
   const starts = [];
-  const pace = new Throttle(async () => {
+  const throttle = new Throttle(async () => {
     starts.push(performance.now());
     await new Promise((resolve) => setTimeout(resolve, takesMs));
     return againIn;
   });
-  return { pace, starts };
+  return { throttle, starts };
 }
 
 test('a thousand requests a second take a sixth of the time, and the last is not lost', async () => {
-  const { pace, starts } = paced(100);
+  const { throttle, starts } = paced(100);
   for (let count = 0; count < 3000; count++) {
-    pace.request();
+    throttle.request();
     await vi.advanceTimersByTimeAsync(1);
   }
-  pace.request();
+  throttle.request();
   const last = performance.now();
   await vi.runAllTimersAsync();
   expect(starts.length).toBeLessThanOrEqual(7);
@@ -28,19 +28,19 @@ test('a thousand requests a second take a sixth of the time, and the last is not
 });
 
 test('hurry skips the rest, but never overlaps', async () => {
-  const { pace, starts } = paced(100);
-  pace.request();
-  pace.runNow();
+  const { throttle, starts } = paced(100);
+  throttle.request();
+  throttle.runNow();
   await vi.advanceTimersByTimeAsync(250);
-  pace.runNow();
+  throttle.runNow();
   expect(starts.map((at) => at - starts[0])).toEqual([0, 100, 250]);
 });
 
 test('it runs again when the work says so, and leaves no timer once disposed', async () => {
-  const { pace, starts } = paced(10, 1000);
-  pace.request();
+  const { throttle, starts } = paced(10, 1000);
+  throttle.request();
   await vi.advanceTimersByTimeAsync(2025);
-  pace.dispose();
+  throttle.dispose();
   await vi.advanceTimersByTimeAsync(10);
   expect(starts).toHaveLength(3);
   expect(vi.getTimerCount()).toBe(0);

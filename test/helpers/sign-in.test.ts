@@ -173,7 +173,7 @@ test('the stored sample opens, and its tokens are masked from then on', async ()
   cleanups.push(own.stop);
   const sample = readFileSync(join(import.meta.dirname, '../fixtures/formats/oauth-grant/v1.json'), 'utf8');
   await own.host.secrets.set('oauth:sample', sample);
-  const { stored } = await new OAuthCredentials('sample', own.host).load();
+  const { stored } = await new OAuthCredentials('sample', own.host.paths.home, own.host.secrets).load();
   expect(stored).toMatchObject({ port: 49152, client: { client_id: 'sample-client' } });
   expect(own.host.redactor.text('sample-access sample-refresh')).toBe(`${MASK} ${MASK}`);
 });

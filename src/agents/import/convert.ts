@@ -11,15 +11,15 @@ import type { SourceEntry, Source } from './source';
 
 export type WrittenHelper = z.input<typeof helperSchema>;
 
-/** Gives the reference to a secret: one with this value, or with none, one that the user will be asked for. */
-export type NameSecret = (wish: string, value?: string) => string;
+/** Returns a `${secret:…}` reference for a value. With no value, the user will be asked for it. */
+export type NameSecret = (preferredName: string, value?: string) => string;
 
 /** Throws `BrokenFile`, or `NotPortable`. No literal token is left in the helper. */
 export function convert(
   source: Source,
   entry: SourceEntry,
   nameSecret: NameSecret,
-  note: Note,
+  note: Note = () => undefined,
 ): WrittenHelper {
   const broken = (path: KeyPath, cause: string) => {
     const position = source.parsed.locate([...entry.path, ...path]);

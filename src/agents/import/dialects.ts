@@ -125,7 +125,7 @@ export function toHelper(
     ...launch,
     disabled: server.disabled === true || server.enabled === false || undefined,
     disabledTools: server.disabledTools ?? server.disabled_tools ?? server.excludeTools,
-    ...clocksOf(server, agent, note),
+    ...timeoutsOf(server, agent, note),
   });
   // An empty list offers nothing, so it is kept.
   return enabledTools ? { ...helper, enabledTools } : helper;
@@ -163,8 +163,8 @@ function oauthOf({ oauth, auth, scopes }: Server, text: (value: string) => strin
   });
 }
 
-/** An agent's timeout says how long it would wait, and here a slow call becomes a job: it only adds time. */
-function clocksOf(server: Server, agent: AgentId | undefined, note: Note): Table {
+/** An agent's timeout only ever raises our limits: here a slow call becomes a job, and need not be ended. */
+function timeoutsOf(server: Server, agent: AgentId | undefined, note: Note): Table {
   const seconds = timeoutOf(server, agent, note) ?? 0;
   const { callIdleSeconds, callAbsoluteSeconds } = configSchema.parse({}).limits;
   if (seconds > 0 && seconds <= callIdleSeconds) {

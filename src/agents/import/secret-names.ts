@@ -10,12 +10,12 @@ export class SecretNames {
     this.taken = new Set(stored.names());
   }
 
-  readonly reference = (wish: string, value?: string): string => {
-    const key = JSON.stringify([wish, value]);
+  readonly reference = (preferredName: string, value?: string): string => {
+    const key = JSON.stringify([preferredName, value]);
     let name = this.given.get(key);
     if (name === undefined) {
       const base =
-        wish
+        preferredName
           .replace(/[^\w.-]+/g, '-')
           .replace(/^[.-]+/, '')
           .slice(0, 90) || 'secret';

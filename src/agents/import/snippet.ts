@@ -5,8 +5,8 @@ import { sourceOf } from './source';
 import { parseToml } from './toml';
 
 const FILE = 'snippet';
-/** The ends of a script's path that any program may have. */
-const COMMONPLACE = /^(dist|build|lib|src|bin|(index|main|cli)\.\w+)$/;
+/** Parts of a script's path that are too common to name a helper by. */
+const GENERIC_PART = /^(dist|build|lib|src|bin|(index|main|cli)\.\w+)$/;
 const WORD = /(?:"[^"]*"|'[^']*'|[^\s"'])+/g;
 
 /**
@@ -59,8 +59,8 @@ function serverOf(line: string): Table {
   return { command: plain[start], args: plain.slice(start + 1), env };
 }
 
-function tellingPart(path: string): string {
-  return path.split(/[\\/]/).findLast((part) => part !== '' && !COMMONPLACE.test(part)) ?? path;
+function distinctivePart(path: string): string {
+  return path.split(/[\\/]/).findLast((part) => part !== '' && !GENERIC_PART.test(part)) ?? path;
 }
 
 function suggestName({ url, httpUrl = url, command, args }: Table): string {
@@ -68,7 +68,7 @@ function suggestName({ url, httpUrl = url, command, args }: Table): string {
     .flat()
     .filter((word) => typeof word === 'string')
     .filter((word) => !word.startsWith('-'))
-    .map(tellingPart);
+    .map(distinctivePart);
   const program = words.find((word) => /mcp|server/i.test(word)) ?? words[0];
   const host =
     typeof httpUrl === 'string'

@@ -39,7 +39,7 @@ const NAMED: [RegExp, AgentId][] = [
   [/\/\.gemini\/[^/]+$/, 'gemini'],
 ];
 
-const TELLING_KEYS: [string[], AgentId][] = [
+const DISTINCTIVE_KEYS: [string[], AgentId][] = [
   [['httpUrl', 'trust', 'includeTools', 'excludeTools'], 'gemini'],
   [['autoApprove', 'transportType'], 'cline'],
 ];
@@ -63,12 +63,8 @@ export function readSource(path: string, folders: readonly string[], agent?: Age
   const file = resolve(path);
   const text = readText(file, MAX_AGENT_FILE_BYTES);
   if (text === undefined) throw new Error(`${file} does not exist.`);
-  return sourceOf(
-    file,
-    agent === 'codex' ? parseToml(file, text) : parseAgentFile(file, text),
-    folders,
-    agent,
-  );
+  const parsed = agent === 'codex' ? parseToml(file, text) : parseAgentFile(file, text);
+  return sourceOf(file, parsed, folders, agent);
 }
 
 export function sourceOf(
@@ -102,13 +98,10 @@ export function sourceOf(
   };
   const entries = [
     ...SECTIONS.flatMap((section) => entriesAt(section, fileScope, excluded)),
-    ...here.flatMap((project) =>
-      entriesAt(
-        ['projects', project, 'mcpServers'],
-        'workspace',
-        valueAt(value, ['projects', project, 'disabledMcpServers']),
-      ),
-    ),
+    ...here.flatMap((project) => {
+      const disabled = valueAt(value, ['projects', project, 'disabledMcpServers']);
+      return entriesAt(['projects', project, 'mcpServers'], 'workspace', disabled);
+    }),
   ];
   const otherProjects = projects.filter(
     (project) =>
@@ -122,7 +115,7 @@ function agentOf(file: string, entries: SourceEntry[]): AgentId | undefined {
   if (named) return named[1];
   if (entries.some(({ path }) => /(^|\.)servers$/.test(String(path.at(-2))))) return 'vscode';
   const keys = entries.flatMap(({ value }) => Object.keys(tableAt(value, [])));
-  return TELLING_KEYS.find(([telling]) => telling.some((key) => keys.includes(key)))?.[1];
+  return DISTINCTIVE_KEYS.find(([distinctive]) => distinctive.some((key) => keys.includes(key)))?.[1];
 }
 
 function isUserWide(file: string): boolean {

@@ -4,6 +4,7 @@ import { isTable, valueAt, type KeyPath, type ParsedFile, type Table } from '../
 import { editJsonc } from '../../config/jsonc-edit';
 import { BrokenFile } from '../../config/problem';
 import { lineEndOf } from '../../config/text-file';
+import { orNothing } from '../../errors/caught';
 
 /** A table's header or a `key = value`, with the lines that it takes. */
 interface Statement {
@@ -113,17 +114,9 @@ function onlyPath(value: unknown): string[] {
   return entry ? [entry[0], ...onlyPath(entry[1])] : [];
 }
 
-function parses(text: string): boolean {
-  try {
-    valueOf(text);
-    return true;
-  } catch {
-    return false;
-  }
-}
-
 const withoutBom = (text: string) => text.replace(/^\uFEFF/, '');
 const valueOf = (text: string) => JSON.parse(JSON.stringify(parse(withoutBom(text)))) as Table;
+const parses = (text: string) => orNothing(() => valueOf(text)) !== undefined;
 const linesOf = (text: string) => withoutBom(text).split(/\r?\n/);
 const keyText = (key: string | number) => (/^[\w-]+$/.test(String(key)) ? key : JSON.stringify(key));
 const startsWith = (path: KeyPath, start: KeyPath) => start.every((key, index) => path[index] === key);

@@ -5,7 +5,7 @@ import { userSettingsFile } from '../import/claude-settings';
 import type { Table } from '../../config/jsonc';
 import { valueIn, type PlacedEdit } from './file-edits';
 
-/** What makes exactly one of the agent and Callkeeper ask. */
+/** The changes to an agent's settings that make either it or Callkeeper ask for approval, and not both. */
 export interface ApprovalSettings {
   /** Keys of Callkeeper's entry in the agent's file. An undefined one is removed. */
   entry?: Table;
@@ -22,36 +22,39 @@ export function approvalSettingsOf(agent: AgentId, asksItself: boolean | undefin
   if (asksItself === undefined) {
     return { note: `Callkeeper will ask, and ${label} may too. To be asked only once, choose who asks.` };
   }
-  const asking = switchOf(agent, !asksItself);
-  if (!asksItself) return asking;
-  return { ...asking, note: `Only ${label} will ask. Keep its own approvals on for Callkeeper's tools.` };
+  const approval = agentSettings(agent, !asksItself);
+  if (!asksItself) return approval;
+  return { ...approval, note: `Only ${label} will ask. Keep its own approvals on for Callkeeper's tools.` };
 }
 
-function switchOf(agent: AgentId, quiet: boolean): ApprovalSettings {
+function agentSettings(agent: AgentId, skipPrompts: boolean): ApprovalSettings {
   const byHand = (step: string) => `Callkeeper will ask. To be asked only once, ${step}.`;
   switch (agent) {
     case 'claude-code': {
       const path = ['permissions', 'allow'];
       const allow = (item: string, present: boolean) => ({ file: userSettingsFile(), path, item, present });
       return {
-        edits: [allow('mcp__callkeeper', quiet), ...(quiet ? [] : [allow('mcp__callkeeper__*', false)])],
+        edits: [
+          allow('mcp__callkeeper', skipPrompts),
+          ...(skipPrompts ? [] : [allow('mcp__callkeeper__*', false)]),
+        ],
       };
     }
     case 'gemini':
-      return { entry: { trust: quiet || undefined } };
+      return { entry: { trust: skipPrompts || undefined } };
     case 'codex':
-      return { entry: { default_tools_approval_mode: quiet ? 'approve' : undefined } };
+      return { entry: { default_tools_approval_mode: skipPrompts ? 'approve' : undefined } };
     case 'cursor': {
       const [file, path] = [join(homedir(), '.cursor', 'permissions.json'), ['mcpAllowlist']];
       // A list here replaces the one in Cursor's settings, which we cannot read, so none is started.
       return Array.isArray(valueIn(file, path))
-        ? { edits: [{ file, path, item: CURSOR_RULE, present: quiet }] }
+        ? { edits: [{ file, path, item: CURSOR_RULE, present: skipPrompts }] }
         : { note: byHand(`add ${CURSOR_RULE} to the MCP allowlist in Cursor Settings`) };
     }
     case 'cline':
       // Its `autoApprove` list has no wildcard, and newer releases go by this toggle alone.
       return {
-        entry: quiet ? {} : { autoApprove: undefined },
+        entry: skipPrompts ? {} : { autoApprove: undefined },
         note: byHand(
           `turn on "Use MCP servers" in Cline's Auto-approve menu, which covers its other servers too`,
         ),

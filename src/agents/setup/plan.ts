@@ -16,8 +16,6 @@ import { editFile, readAgentFile, type EditedFile, type PlacedEdit } from './fil
 import { profileIdOf, rememberSteps } from './undo';
 import { connectEdits, entryEdits, serverEntry, switchOffEdit, type ConnectTarget } from './server-entry';
 
-export { undoSetup } from './undo';
-
 /** What is left out keeps its value from an earlier setup. */
 export interface SetupChoices {
   builtins?: Partial<Record<BuiltinGroup, boolean>>;
@@ -37,7 +35,7 @@ interface Context {
   config: LiveConfig;
 }
 
-/** These start their servers in no project's folder. */
+/** These agents start servers outside any project folder, so setup must name the workspace. */
 const PINNED: AgentId[] = ['claude-desktop', 'cline'];
 
 /** The agent's profile as it is, or as a first setup would make it. */
@@ -56,11 +54,11 @@ export function planSetup(agent: AgentId, context: Context, choices: SetupChoice
   const [folder] = paths.folders;
   const pinned = PINNED.includes(agent) ? folder : undefined;
   const workspace = agent === 'cursor' ? '${workspaceFolder}' : pinned;
-  const connection = connectionOf(profile, paths, choices, workspace);
-  const asking = approvalSettingsOf(agent, profile.asksItself);
-  const edits = connectEdits(agent, connection, asking.entry);
+  const connectTo = connectTargetOf(profile, paths, choices, workspace);
+  const approval = approvalSettingsOf(agent, profile.asksItself);
+  const edits = connectEdits(agent, connectTo, approval.entry);
   for (const { file } of edits) refuseInWorkspace(file, paths);
-  edits.push(...(asking.edits ?? []));
+  edits.push(...(approval.edits ?? []));
 
   const notes: string[] = [];
   for (const file of existingFiles(agent, paths.folders)) {
@@ -69,10 +67,10 @@ export function planSetup(agent: AgentId, context: Context, choices: SetupChoice
       edits.push({ file, path: ['mcp', 'allowed'], item: 'callkeeper', present: true });
     }
     for (const entry of source.entries.filter(({ name }) => name !== 'callkeeper')) {
-      const standing = standingOf(source, entry, context);
-      if (standing === 'hosted') edits.push(switchOffEdit(agent, file, entry));
-      if (standing === 'hosted' && agent === 'claude-code') notes.push(...lapsingRules(entry, paths));
-      if (standing === 'not hosted')
+      const hosting = hostingOf(source, entry, context);
+      if (hosting === 'hosted') edits.push(switchOffEdit(agent, file, entry));
+      if (hosting === 'hosted' && agent === 'claude-code') notes.push(...brokenRuleNotes(entry, paths));
+      if (hosting === 'not hosted')
         notes.push(`${entry.name} stays in ${label}, as Callkeeper does not run it. It is in ${file}`);
     }
   }
@@ -81,11 +79,11 @@ export function planSetup(agent: AgentId, context: Context, choices: SetupChoice
       `${label} will use the workspace ${folder} wherever it runs. Set it up from another to move it.`,
     );
   }
-  if (asking.note) notes.push(asking.note);
+  if (approval.note) notes.push(approval.note);
   return { profile, notes, changes: changesOf(edits) };
 }
 
-/** New choices for an agent that is set up. Its files must follow who asks, or else nobody might. */
+/** Plans new choices for an agent that is set up. Its own prompts must be switched to match, or nobody asks. */
 export function planChoices(agent: AgentId, paths: WorkspacePaths, choices: SetupChoices): SetupPlan {
   const profile = chosen(currentProfile(agent, paths), choices);
   const { entry, edits = [], note } = approvalSettingsOf(agent, profile.asksItself);
@@ -105,7 +103,7 @@ export function setupSnippet(name: string, paths: WorkspacePaths, choices: Setup
   const profiles = new AgentProfiles(paths);
   const id = profileIdOf(name);
   const profile = profiles.save(chosen(profiles.get(id) ?? newProfile(id), choices));
-  const callkeeper = serverEntry(connectionOf(profile, paths, choices));
+  const callkeeper = serverEntry(connectTargetOf(profile, paths, choices));
   return JSON.stringify({ mcpServers: { callkeeper } }, null, 2);
 }
 
@@ -116,7 +114,7 @@ function chosen(
   return withChoices(profile, { builtins, asksItself });
 }
 
-function connectionOf(
+function connectTargetOf(
   { token }: AgentProfile,
   paths: WorkspacePaths,
   { httpUrl }: SetupChoices,
@@ -134,19 +132,10 @@ function refuseInWorkspace(file: string, { folders }: WorkspacePaths): void {
 }
 
 /** A user-wide server counts as hosted only if it is so in every workspace. */
-function standingOf(
-  source: Source,
-  entry: SourceEntry,
-  { config }: Context,
-): 'hosted' | 'not hosted' | 'off' {
+function hostingOf(source: Source, entry: SourceEntry, { config }: Context): 'hosted' | 'not hosted' | 'off' {
   let server: WrittenHelper;
   try {
-    server = convert(
-      source,
-      entry,
-      () => '${secret:}',
-      () => undefined,
-    );
+    server = convert(source, entry, () => '${secret:}');
   } catch (error) {
     if (error instanceof NotPortable) return 'not hosted';
     throw error;
@@ -160,7 +149,7 @@ function standingOf(
   return hosted ? 'hosted' : 'not hosted';
 }
 
-function lapsingRules({ name }: SourceEntry, { folders }: WorkspacePaths): string[] {
+function brokenRuleNotes({ name }: SourceEntry, { folders }: WorkspacePaths): string[] {
   return restrictionsOn(name, folders).map(
     (rule) => `Claude Code's rule ${rule} will no longer match. Add one like it to "approvals.rules".`,
   );

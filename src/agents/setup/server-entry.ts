@@ -6,23 +6,18 @@ import type { SourceEntry } from '../import/source';
 import { tableAt, type Table } from '../../config/jsonc';
 import { valueIn, type PlacedEdit } from './file-edits';
 
-export type ConnectTarget = { token: string } & (
-  | {
-      launcher: string;
-      /** Given to `connect`, for an agent that does not start in its workspace. */ workspace?: string;
-    }
-  | { url: string }
-);
+/** How an agent reaches Callkeeper. `workspace` is for an agent that does not start in its workspace. */
+export type ConnectTarget = { token: string } & ({ launcher: string; workspace?: string } | { url: string });
 
 const NAME = 'callkeeper';
 const CONNECTION_KEYS = ['type', 'command', 'args', 'env', 'url', 'httpUrl', 'headers', 'http_headers'];
 
 /** The entry that most agents take. */
-export function serverEntry(connection: ConnectTarget): Table {
-  if ('url' in connection) {
-    return { type: 'http', url: connection.url, headers: { Authorization: `Bearer ${connection.token}` } };
+export function serverEntry(connectTo: ConnectTarget): Table {
+  if ('url' in connectTo) {
+    return { type: 'http', url: connectTo.url, headers: { Authorization: `Bearer ${connectTo.token}` } };
   }
-  const { launcher, workspace, token } = connection;
+  const { launcher, workspace, token } = connectTo;
   const words = [launcher, 'connect', ...(workspace === undefined ? [] : ['--workspace', workspace])];
   // Windows runs a .cmd only through its shell.
   const [command, ...args] = process.platform === 'win32' ? ['cmd', '/c', ...words] : words;
@@ -30,10 +25,10 @@ export function serverEntry(connection: ConnectTarget): Table {
 }
 
 /** Points an agent at Callkeeper, in its user-wide files. `more` are further keys of the entry. */
-export function connectEdits(agent: AgentId, connection: ConnectTarget, more: Table = {}): PlacedEdit[] {
+export function connectEdits(agent: AgentId, connectTo: ConnectTarget, more: Table = {}): PlacedEdit[] {
   const files = AGENTS[agent].userFiles();
   const [first = ''] = files;
-  const entry = serverEntry(connection);
+  const entry = serverEntry(connectTo);
   const { type, url, headers } = entry;
   const add = (value: Table, file = first) => {
     const path = pathIn(agent);

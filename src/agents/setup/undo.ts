@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { AgentProfiles } from '../profiles';
@@ -10,6 +9,7 @@ import { maskedDiff } from '../../config/text-diff';
 import { writeText } from '../../config/text-file';
 import { editFile, readAgentFile, type EditedFile } from './file-edits';
 import { HOME_STORES } from '../../state/stores';
+import { sha256 } from '../../text/sha256';
 
 const path = z.array(z.union([z.string(), z.number()])).readonly();
 const stepSchema = z.object({
@@ -28,7 +28,6 @@ const stepSchema = z.object({
 type Home = Pick<WorkspacePaths, 'home'>;
 
 const stepsStore = ({ home }: Home) => new JsonFileStore(join(home, HOME_STORES.setups), z.array(stepSchema));
-const digestOf = (text: string) => createHash('sha256').update(text).digest('hex');
 
 export function profileIdOf(agent: string): string {
   const id = agentNamed(agent) ?? agent;
@@ -38,7 +37,7 @@ export function profileIdOf(agent: string): string {
 export function rememberSteps(paths: Home, profileId: string, changes: readonly EditedFile[]): void {
   const store = stepsStore(paths);
   const steps = changes.map(({ file, before, after, existed, inverse }) => {
-    return { file, before: existed ? before : undefined, afterDigest: digestOf(after), inverse };
+    return { file, before: existed ? before : undefined, afterDigest: sha256(after), inverse };
   });
   store.set(profileId, [...(store.get(profileId) ?? []), ...steps]);
 }
@@ -60,7 +59,7 @@ export function undoSetup(agent: string, paths: Home, { dryRun = false } = {}): 
       .filter((step) => step.file === file)
       .reduceRight((text, { before, afterDigest, inverse }) => {
         if (text === undefined) return undefined;
-        return digestOf(text) === afterDigest ? before : editFile(file, text, inverse).after;
+        return sha256(text) === afterDigest ? before : editFile(file, text, inverse).after;
       }, now);
     return { file, now, text };
   });

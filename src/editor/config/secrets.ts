@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { isSecretName, type Secrets, type SecretStore, type SecretVault } from '../../secrets/secrets';
-import { choose } from '../choose';
+import { askText, choose } from '../choose';
 import { inform } from '../notices';
-import { plainLine, plainMessage } from '../plain-text';
+import { plainMessage } from '../plain-text';
 
 /** After this, the helper fails with the way to set the secret, and no longer holds up its calls. */
-const PATIENCE_MS = 120_000;
+const ASK_TIMEOUT_MS = 120_000;
 
 const STORES: Record<SecretStore, string> = {
   editor: "VS Code's secret storage",
@@ -21,20 +21,16 @@ function vaultOf(storage: vscode.SecretStorage): SecretVault {
   };
 }
 
-async function enterSecret(name: string): Promise<string | undefined> {
-  return vscode.window.showInputBox({
-    title: plainLine(`Secret “${name}”`),
-    prompt: 'Only a helper that names it gets it, and it is masked in every record.',
-    password: true,
-    ignoreFocusOut: true,
-  });
+function enterSecret(name: string): Promise<string | undefined> {
+  const prompt = 'Only a helper that names it gets it, and it is masked in every record.';
+  return askText({ title: `Secret “${name}”`, prompt, password: true });
 }
 
 /** A notification comes first: an input box that opened by itself would store stray typing as the secret. */
 async function ask(name: string, helper: string): Promise<string | undefined> {
   const text = plainMessage(`The helper “${helper}” needs the secret “${name}”.`);
   const pressed = vscode.window.showWarningMessage(text, 'Enter Secret');
-  const inTime = await Promise.race([pressed, sleep(PATIENCE_MS, 'late', { ref: false })]);
+  const inTime = await Promise.race([pressed, sleep(ASK_TIMEOUT_MS, 'late', { ref: false })]);
   if (inTime !== 'late') return inTime && enterSecret(name);
   void pressed.then((button) => button && vscode.commands.executeCommand('callkeeper.setSecret', name));
   return undefined;
@@ -60,21 +56,16 @@ function chooseStore(): Promise<SecretStore | undefined> {
   );
 }
 
-/** The host's way to the editor's secret storage and to the user. */
+/** Gives the host the editor's secret storage, and the prompts for a missing secret. */
 export function secretPorts(storage: vscode.SecretStorage) {
   return { editorVault: vaultOf(storage), ask, chooseStore };
 }
 
 export async function setSecret(secrets: Secrets, given?: string): Promise<void> {
-  const name =
-    given ??
-    (await vscode.window.showInputBox({
-      title: 'Set Secret',
-      prompt: 'Its name, as a config writes it in ${secret:name}',
-      ignoreFocusOut: true,
-      validateInput: (text) =>
-        isSecretName(text) ? undefined : 'Use letters, digits, dots, dashes and underscores.',
-    }));
+  const prompt = 'Its name, as a config writes it in ${secret:name}';
+  const validateInput = (text: string) =>
+    isSecretName(text) ? undefined : 'Use letters, digits, dots, dashes and underscores.';
+  const name = given ?? (await askText({ title: 'Set Secret', prompt, validateInput }));
   const value = name && isSecretName(name) && (await enterSecret(name));
   if (!name || !value) return;
   await secrets.set(name, value);

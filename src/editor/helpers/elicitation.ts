@@ -1,23 +1,21 @@
 import type { ElicitResult } from '@modelcontextprotocol/client';
 import * as vscode from 'vscode';
-import { cancelledBy, choose, chooseMany } from '../choose';
-import { plainLine, plainMessage } from '../plain-text';
+import { askText, cancelledBy, choose, chooseMany } from '../choose';
+import { plainMessage } from '../plain-text';
 import { fieldsOf, type FormField, type FieldValue } from './form-fields';
+import { once } from 'node:events';
 
 /** Undefined if the user backed out. An answer with no value skips an optional field. */
 type Answer = { value?: FieldValue } | undefined;
 
-async function askText(field: FormField, title: string, token: vscode.CancellationToken): Promise<Answer> {
+async function askValue(field: FormField, title: string, token: vscode.CancellationToken): Promise<Answer> {
   const read = (text: string) => (field.kind === 'number' ? Number(text.trim() || NaN) : text);
   const skips = (text: string) => text === '' && !field.required;
-  const text = await vscode.window.showInputBox(
-    {
-      title: plainLine(title),
-      prompt: plainMessage(`${field.description ?? field.title}${field.required ? '' : ' (optional)'}`),
-      value: field.initial?.toString(),
-      ignoreFocusOut: true,
-      validateInput: (text) => (skips(text) ? undefined : field.faultOf(read(text))),
-    },
+  const prompt = `${field.description ?? field.title}${field.required ? '' : ' (optional)'}`;
+  const validateInput = (text: string) => (skips(text) ? undefined : field.faultOf(read(text)));
+  const text = await askText(
+    { title, prompt, value: field.initial?.toString(), validateInput },
+    undefined,
     token,
   );
   if (text === undefined) return undefined;
@@ -35,7 +33,7 @@ async function askField(field: FormField, title: string, token: vscode.Cancellat
     const skip = field.required ? [] : [{ label: 'Skip', icon: 'debug-step-over', value: {} }];
     return choose<Answer>({ title, placeholder }, [...options, ...skip], token);
   }
-  if (field.kind !== 'many') return askText(field, title, token);
+  if (field.kind !== 'many') return askValue(field, title, token);
 
   let value = Array.isArray(field.initial) ? field.initial : [];
   for (;;) {
@@ -82,9 +80,7 @@ export async function elicit(
   const asks = url ? `asks you to open ${url}:` : 'asks:';
   const text = plainMessage(`The helper “${helper}” ${asks} ${String(params.message)}`);
 
-  const abandoned = new Promise<undefined>((resolve) =>
-    signal.addEventListener('abort', () => resolve(undefined), { once: true }),
-  );
+  const abandoned = once(signal, 'abort').then(() => undefined);
   const button = await Promise.race([vscode.window.showWarningMessage(text, accept, 'Decline'), abandoned]);
   if (button !== accept) return { action: button ? 'decline' : 'cancel' };
   if (!url) return fillIn(helper, fields, signal);

@@ -5,7 +5,17 @@ import { argumentsSection, resultSection, stderrSection } from './contents';
 import { type Content, html, type Html } from './html';
 import { layersOf } from './layers';
 import { styleOf } from './status-style';
-import { badge, button, type PageContent, facts, mark, note, type PageCommand, section } from './components';
+import {
+  list,
+  badge,
+  button,
+  facts,
+  mark,
+  note,
+  section,
+  type PageContent,
+  type PageCommand,
+} from './components';
 import { mainArgumentOf } from './main-argument';
 import { phasesOf, runTimeOf, timeline } from './timeline';
 import { dateAndTime, formatDuration, timeOfDay } from './times';
@@ -39,25 +49,25 @@ function verdict(record: CallRecord): Html {
 function actions(record: CallRecord): Html {
   const { call_id, helper, health, state, job, files } = record;
   const ended = isTerminal(state);
-  const offer = (applies: boolean, command: PageCommand, label: string, id = call_id) =>
+  const secondary = (applies: boolean, command: PageCommand, label: string, id = call_id) =>
     applies && button('secondary', command, id, label);
-  const urge = (applies: boolean, command: PageCommand, label: string, id = call_id) =>
+  const primary = (applies: boolean, command: PageCommand, label: string, id = call_id) =>
     applies && button('primary', command, id, label);
   const helperAtFault = health === 'protocol_error' || health === 'stale_catalog';
   const buttons = [
-    urge(state === 'awaiting_approval', 'review', 'Review…'),
-    urge(canReconcile(record), 'reconcile', 'Reconcile…'),
-    helper !== null && urge(health === 'needs_auth', 'signIn', 'Sign In', helper),
-    helper !== null && offer(helperAtFault, 'showHelperOutput', 'Show Helper Output', helper),
-    offer(needsAttention(record), 'acknowledge', 'Acknowledge'),
-    offer(job, 'showJobOutput', 'Show Output'),
-    offer(job && !ended, 'cancelJob', 'Cancel Job'),
-    offer(files.length > 0, 'showDiff', 'Show Diff'),
-    offer(files.length > 0, 'undoEdit', 'Undo Edit…'),
-    offer(ended && health !== null && health !== 'healthy', 'addVerifier', 'Add Verifier…'),
-    offer(ended && !record.arguments_altered && !record.discovery, 'runAgain', 'Run Again'),
-    offer(true, 'copyRecord', 'Copy as JSON'),
-    offer(true, 'copyBugReport', 'Copy Bug Report'),
+    primary(state === 'awaiting_approval', 'review', 'Review…'),
+    primary(canReconcile(record), 'reconcile', 'Reconcile…'),
+    helper !== null && primary(health === 'needs_auth', 'signIn', 'Sign In', helper),
+    helper !== null && secondary(helperAtFault, 'showHelperOutput', 'Show Helper Output', helper),
+    secondary(needsAttention(record), 'acknowledge', 'Acknowledge'),
+    secondary(job, 'showJobOutput', 'Show Output'),
+    secondary(job && !ended, 'cancelJob', 'Cancel Job'),
+    secondary(files.length > 0, 'showDiff', 'Show Diff'),
+    secondary(files.length > 0, 'undoEdit', 'Undo Edit…'),
+    secondary(ended && health !== null && health !== 'healthy', 'addVerifier', 'Add Verifier…'),
+    secondary(ended && !record.arguments_altered && !record.discovery, 'runAgain', 'Run Again'),
+    secondary(true, 'copyRecord', 'Copy as JSON'),
+    secondary(true, 'copyBugReport', 'Copy Bug Report'),
   ];
   return html`<div class="actions" role="group" aria-label="Actions">${buttons}</div>`;
 }
@@ -71,17 +81,13 @@ function evidence(record: CallRecord): Content {
         <td class="wide">${tone !== 'neutral' && mark(tone)}${finding}${details !== '' && note(details)}</td>
       </tr>`,
   );
-  const later = record.notes.map(({ at, text }) => html`<li>${dateAndTime(at)}: ${text}</li>`);
+  const later = record.notes.map(({ at, text }) => `${dateAndTime(at)}: ${text}`);
   return section(
     'Evidence',
     html`<table class="ruled">
       ${rows}
     </table>`,
-    later.length > 0 &&
-      html`<h3>Learnt later</h3>
-        <ul>
-          ${later}
-        </ul>`,
+    later.length > 0 && [html`<h3>Learnt later</h3>`, list(later)],
   );
 }
 

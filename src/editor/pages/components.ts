@@ -27,7 +27,7 @@ export type PageCommand = (typeof PAGE_COMMANDS)[number];
 /** A page at one moment. */
 export interface PageContent {
   title: string;
-  /** Each is replaced only when it changes, so that reading goes on undisturbed. */
+  /** Each is replaced only when it changes, which keeps the reader's scroll position and selection. */
   sections: Content[];
   /** Something on it is still running, so it is drawn again as time passes. */
   running?: boolean;
@@ -61,6 +61,12 @@ export function section(heading: string, ...content: Content[]): Html {
 
 export function note(text: Content): Html {
   return html`<p class="note">${text}</p>`;
+}
+
+export function list(items: Content[]): Html {
+  return html`<ul>
+    ${items.map((item) => html`<li>${item}</li>`)}
+  </ul>`;
 }
 
 /** It scrolls by itself when long, so the keyboard must reach it. */

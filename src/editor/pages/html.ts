@@ -1,6 +1,6 @@
 import { visibleText } from '../../text/visible-text';
 
-/** Markup of ours. Only `html` makes it, so text from an agent or helper can never be taken for it. */
+/** Trusted markup. Only `html` makes it, so text from an agent or helper is always escaped. */
 class Markup {
   constructor(readonly source: string) {}
 }
@@ -12,7 +12,7 @@ function sourceOf(content: Content): string {
   if (content instanceof Markup) return content.source;
   if (content === false || content === null || content === undefined) return '';
   if (typeof content === 'object') return content.map(sourceOf).join('');
-  // A CR that ends a line is no surprise, so it is not shown.
+  // CRLF is an ordinary line ending, so its CR is not shown as a hidden character.
   const shown = visibleText(String(content).replaceAll('\r\n', '\n'), { multiline: true });
   return shown.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 }

@@ -12,9 +12,9 @@ export interface Layer {
   details: string;
 }
 
-type Reading = Omit<Layer, 'name'>;
+type LayerText = Omit<Layer, 'name'>;
 
-const UNRECORDED: Reading = { tone: 'neutral', finding: 'Nothing recorded', details: '' };
+const UNRECORDED: LayerText = { tone: 'neutral', finding: 'Nothing recorded', details: '' };
 
 const VERIFIERS: Record<NonNullable<Check['verifier']>['kind'], string> = {
   file: 'a file check',
@@ -33,12 +33,12 @@ const timed = (what: string, at: number | undefined, format = timeOfDay) =>
 const listed = (what: string, items: string[] | undefined) =>
   !!items?.length && `${what} ${items.join(', ')}`;
 
-function helperTone(evidence: Evidence): Reading['tone'] {
+function helperTone(evidence: Evidence): LayerText['tone'] {
   const fault = classifyHelper(evidence);
   return fault ? (HEALTH_STYLES[fault.health].tone === 'bad' ? 'bad' : 'warning') : 'neutral';
 }
 
-function sessionLayer({ session }: Evidence): Reading {
+function sessionLayer({ session }: Evidence): LayerText {
   if (!session) return UNRECORDED;
   if (session.agreed_revision === 'built-in')
     return { ...UNRECORDED, finding: 'Built in, so none is needed' };
@@ -60,7 +60,7 @@ function sessionLayer({ session }: Evidence): Reading {
   };
 }
 
-function catalogLayer({ catalog }: Evidence): Reading {
+function catalogLayer({ catalog }: Evidence): LayerText {
   if (!catalog) return UNRECORDED;
   const { complete, tools, pages, changes } = catalog;
   const unread = changes.filter(({ refreshed }) => !refreshed).length;
@@ -75,7 +75,7 @@ function catalogLayer({ catalog }: Evidence): Reading {
   };
 }
 
-function replyOf(reply: ReplyEvidence | undefined): Omit<Reading, 'details'> {
+function replyOf(reply: ReplyEvidence | undefined): Omit<LayerText, 'details'> {
   switch (reply?.kind) {
     case undefined:
       return { tone: 'busy', finding: 'Sent, with no reply yet' };
@@ -94,7 +94,7 @@ function replyOf(reply: ReplyEvidence | undefined): Omit<Reading, 'details'> {
   }
 }
 
-function requestLayer({ request }: Evidence): Reading {
+function requestLayer({ request }: Evidence): LayerText {
   if (!request) return UNRECORDED;
   const { progress, attempts = 1, idle_seconds: idle } = request;
   return {
@@ -113,7 +113,7 @@ function requestLayer({ request }: Evidence): Reading {
   };
 }
 
-function checkLayer({ verifier, receipt }: Check = {}): Reading {
+function checkLayer({ verifier, receipt }: Check = {}): LayerText {
   if (!verifier) return { ...UNRECORDED, finding: 'No verifier' };
   const by = VERIFIERS[verifier.kind];
   const details = dotted(
@@ -134,17 +134,17 @@ function checkLayer({ verifier, receipt }: Check = {}): Reading {
   }
 }
 
-function effectLayer(evidence: Evidence): Reading {
+function effectLayer(evidence: Evidence): LayerText {
   const { effect, request } = evidence;
   const hasOwn = effect?.verifier && effect.verifier.kind !== 'outcome';
-  const reading = checkLayer(hasOwn ? effect : undefined);
-  reading.details = dotted(reading.details, hashed('operation', effect?.operation_key));
-  if (hasOwn) return reading;
-  if (effectOf(evidence) === 'happened') return { ...reading, finding: 'Confirmed by the outcome' };
-  if (request?.read_only) return { ...reading, finding: 'None expected of a read-only tool' };
+  const text = checkLayer(hasOwn ? effect : undefined);
+  text.details = dotted(text.details, hashed('operation', effect?.operation_key));
+  if (hasOwn) return text;
+  if (effectOf(evidence) === 'happened') return { ...text, finding: 'Confirmed by the outcome' };
+  if (request?.read_only) return { ...text, finding: 'None expected of a read-only tool' };
   return request?.reply?.kind === 'lost'
-    ? { ...reading, tone: 'warning', finding: 'Unknown, with no verifier to ask' }
-    : reading;
+    ? { ...text, tone: 'warning', finding: 'Unknown, with no verifier to ask' }
+    : text;
 }
 
 export function layersOf(evidence: Evidence): Layer[] {

@@ -7,9 +7,9 @@ type Call = Pick<CallSummary, 'call_id' | 'name' | 'helper' | 'mainArgument'>;
 const JOB = /^(?:callkeeper:\/\/jobs\/)?([0-9a-f]{16})$/;
 /** A string, which may be cut short, with the colon and bracket that make it a key; or punctuation. */
 const JSON_PIECE = /"((?:[^"\\]|\\.)*)"?(:[[{]?)?|[[\]{},]/g;
-/** A file in the workspace. One outside it keeps its folder, which is then what tells. */
+/** A file in the workspace, which is shown by its name alone. One outside it keeps its folder. */
 const LOCAL_FILE = /^(?!\.\.|[~\\/])[^\s:*]+[\\/]([^\s\\/]+\.\w+)$/;
-const GLANCE_LENGTH = 24;
+const SHORT_LENGTH = 24;
 
 const pathIn = (folders: readonly string[], text: string) =>
   folders.length === 1 && folders[0] === text ? '.' : relativePath(folders, text);
@@ -28,7 +28,7 @@ function withoutSyntax(json: string, folders: readonly string[]): string {
   });
 }
 
-/** A call's telling argument as a person would say it. A job goes by what it runs, if that is among `others`. */
+/** A call's main argument, made readable. A job's id is replaced by what it runs, if it is among `others`. */
 export function mainArgumentOf(call: Call, folders: readonly string[], others: readonly Call[] = []): string {
   const { helper, name, mainArgument } = call;
   if (helper !== null)
@@ -42,8 +42,8 @@ export function mainArgumentOf(call: Call, folders: readonly string[], others: r
   return job.name === 'shell' ? job.mainArgument : shortName(job);
 }
 
-/** As much of a telling argument as leaves a row room for its duration and time. */
+/** Shortens a main argument, so that a row has room for its duration and time. */
 export function shortArgument({ name }: Pick<Call, 'name'>, mainArgument: string): string {
   const file = name === 'shell' ? undefined : LOCAL_FILE.exec(mainArgument)?.[1];
-  return plainLine(file ?? mainArgument, GLANCE_LENGTH);
+  return plainLine(file ?? mainArgument, SHORT_LENGTH);
 }

@@ -10,7 +10,7 @@ import { type PageContent, PAGE_COMMANDS } from './components';
 import { messageOf } from '../../errors/caught';
 
 /** Reads what a page is about, and returns how to draw that at a given time. */
-export type Reader = (id: string) => Promise<(now: number) => PageContent>;
+export type PageLoader = (id: string) => Promise<(now: number) => PageContent>;
 
 const TICK_MS = 1000;
 
@@ -39,19 +39,19 @@ function frame(webview: vscode.Webview, media: vscode.Uri): string {
     </html>`.source;
 }
 
-/** One editor tab that shows one call or session after another, and keeps up while it is in view. */
+/** One editor tab that shows one call or session at a time, and updates while it is visible. */
 export class PageTab implements vscode.Disposable {
-  private readonly pace = new Throttle(() => this.update());
+  private readonly throttle = new Throttle(() => this.update());
   private panel: vscode.WebviewPanel | undefined;
   private id = '';
   /** Undefined once the history may have changed. */
-  private drawer: ReturnType<Reader> | undefined;
+  private renderer: ReturnType<PageLoader> | undefined;
   private sent: string[] = [];
 
   constructor(
     private readonly media: vscode.Uri,
     private readonly history: History,
-    private readonly read: Reader,
+    private readonly read: PageLoader,
   ) {}
 
   /** What it shows, while it is the active editor. */
@@ -64,12 +64,12 @@ export class PageTab implements vscode.Disposable {
     this.id = id;
     if (this.panel) this.panel.reveal(undefined, preserveFocus);
     else this.panel = this.open(preserveFocus);
-    this.drawer = undefined;
-    this.pace.runNow();
+    this.renderer = undefined;
+    this.throttle.runNow();
   }
 
   dispose(): void {
-    this.pace.dispose();
+    this.throttle.dispose();
     this.panel?.dispose();
   }
 
@@ -85,13 +85,13 @@ export class PageTab implements vscode.Disposable {
     const listeners = vscode.Disposable.from(
       panel.webview.onDidReceiveMessage((message) => this.receive(message)),
       listen(this.history, 'change', () => {
-        this.drawer = undefined;
-        this.pace.request();
+        this.renderer = undefined;
+        this.throttle.request();
       }),
     );
     panel.onDidDispose(() => {
       listeners.dispose();
-      this.panel = this.drawer = undefined;
+      this.panel = this.renderer = undefined;
       this.sent = [];
     });
     return panel;
@@ -102,15 +102,15 @@ export class PageTab implements vscode.Disposable {
     // A page is loaded anew each time that its tab comes into view.
     if (message === 'ready') {
       this.sent = [];
-      this.pace.runNow();
+      this.throttle.runNow();
     } else if (message) void vscode.commands.executeCommand(`callkeeper.${message.command}`, message.id);
   }
 
   private async update(): Promise<number | undefined> {
     const { panel, id } = this;
     if (!panel?.visible) return undefined;
-    const { title, sections, running } = await (this.drawer ??= this.read(id))
-      .then((draw) => draw(Date.now()))
+    const { title, sections, running } = await (this.renderer ??= this.read(id))
+      .then((render) => render(Date.now()))
       .catch((error: unknown): PageContent => ({
         title: 'Callkeeper',
         sections: [

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import type { History } from '../../records/history';
 import { renderCall } from './call-page';
-import { PageTab, type Reader } from './page-tab';
+import { PageTab, type PageLoader } from './page-tab';
 import { missingPage } from './components';
 import { CALLS_MEASURED, renderSession } from './session-page';
 
@@ -16,12 +16,12 @@ export function openPages(extension: vscode.Uri, history: History, folders: read
     return () => missingPage(what, locked);
   }
 
-  const readCall: Reader = async (id) => {
+  const readCall: PageLoader = async (id) => {
     const record = await history.get(id);
     return record ? (now) => renderCall(record, folders, now) : missing('call');
   };
 
-  const readSession: Reader = async (id) => {
+  const readSession: PageLoader = async (id) => {
     const [session] = await history.sessions({ session: id }, 1);
     if (!session) return missing('session');
     const calls = await history.list({ session: id, since: session.first_at }, CALLS_MEASURED);

@@ -1,7 +1,7 @@
 import type { CallSummary, SessionSummary } from '../../records/history';
 import { type Content, html, type Html } from './html';
 import { styleOf } from './status-style';
-import { button, type PageContent, mark, note, section } from './components';
+import { list, button, mark, note, section, type PageContent } from './components';
 import { sessionTally } from './tally';
 import { dateAndTime, formatDuration } from './times';
 import { toolFigures } from './tool-figures';
@@ -49,18 +49,10 @@ function changedFiles({ files }: SessionSummary, calls: readonly CallSummary[], 
   const items = files.toSorted().map((path) => {
     const last = calls.find((call) => call.files?.includes(path));
     const label = html`<code>${relativePath(folders, path)}</code>`;
-    return html`<li>${last ? button('link', 'openRecord', last.call_id, label) : label}</li>`;
+    return last ? button('link', 'openRecord', last.call_id, label) : label;
   });
-  return (
-    items.length > 0 &&
-    section(
-      'Files changed',
-      note("By Callkeeper's file tools. A command or a helper may have changed others."),
-      html`<ul>
-        ${items}
-      </ul>`,
-    )
-  );
+  const caveat = note("By Callkeeper's file tools. A command or a helper may have changed others.");
+  return items.length > 0 && section('Files changed', caveat, list(items));
 }
 
 function commandsRun({ commands }: SessionSummary, calls: readonly CallSummary[]): Content {
@@ -71,17 +63,10 @@ function commandsRun({ commands }: SessionSummary, calls: readonly CallSummary[]
     .map((call) => {
       const ending = call.exit_status === undefined ? styleOf(call).words : `exit status ${call.exit_status}`;
       const link = button('link', 'openRecord', call.call_id, html`<code>${call.mainArgument}</code>`);
-      return html`<li>${link} <span class="note">${ending}</span></li>`;
+      return html`${link} <span class="note">${ending}</span>`;
     });
   return (
-    items.length > 0 &&
-    section(
-      'Commands run',
-      latestOf(items.length, commands, 'command'),
-      html`<ul>
-        ${items}
-      </ul>`,
-    )
+    items.length > 0 && section('Commands run', latestOf(items.length, commands, 'command'), list(items))
   );
 }
 

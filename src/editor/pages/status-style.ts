@@ -4,7 +4,7 @@ import type { CallSummary } from '../../records/history';
 /** `good` is green, and belongs to `healthy` alone. */
 export type Tone = 'good' | 'neutral' | 'busy' | 'warning' | 'bad';
 
-/** How a state shows. Colour never carries it alone: it has its own words and icon. */
+/** How a state is shown. Each has its own words and icon, so that colour is never the only sign. */
 export interface StatusStyle {
   words: string;
   icon: string;
@@ -31,7 +31,7 @@ const REFUSED: StatusStyle = { words: 'refused', icon: 'circle-slash', tone: 'ne
 const NOT_APPROVED: StatusStyle = { words: 'not approved', icon: 'circle-slash', tone: 'neutral' };
 
 export function styleOf({ health, state }: Pick<CallSummary, 'health' | 'state'>): StatusStyle {
-  // Somebody meant it to end, so it is no failure to look into.
+  // A call that was cancelled on purpose is not shown as a failure.
   if (health === 'tool_failed' && state === 'cancelled_after_dispatch') return STOPPED;
   if (health) return HEALTH_STYLES[health];
   if (state === 'awaiting_approval') return WAITING;

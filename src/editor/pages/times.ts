@@ -1,4 +1,4 @@
-/** As short as tells the size: 12 ms, 1.4 s, 3 min 5 s, 2 h 10 min. */
+/** At most two units: 12 ms, 1.4 s, 3 min 5 s, 2 h 10 min. */
 export function formatDuration(milliseconds: number): string {
   const ms = Math.max(0, Math.round(milliseconds));
   if (ms < 1000) return `${ms} ms`;
@@ -12,7 +12,7 @@ export function formatDuration(milliseconds: number): string {
 
 export const MINUTE_MS = 60_000;
 
-/** For a row that must seldom change: VS Code drops a click that crosses a redraw. */
+/** Changes once a minute, since VS Code drops a click on a row that is being redrawn. */
 export function wholeMinutes(ms: number): string {
   return ms < MINUTE_MS ? '<1 min' : formatDuration(ms - (ms % MINUTE_MS));
 }

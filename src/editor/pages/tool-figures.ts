@@ -19,25 +19,14 @@ function median(sorted: number[]): number | undefined {
 
 /** The most called tool first. p95 is by nearest rank, so it is a duration that a call really had. */
 export function toolFigures(calls: readonly CallSummary[]): ToolFigures[] {
-  const tools = new Map<string, { calls: number; states: Map<StatusStyle, number>; times: number[] }>();
-  for (const call of calls) {
-    const tool = tools.get(call.name) ?? { calls: 0, states: new Map<StatusStyle, number>(), times: [] };
-    tools.set(call.name, tool);
-    const [style, ran] = [styleOf(call), runTimeOf(call.times)];
-    tool.calls++;
-    tool.states.set(style, (tool.states.get(style) ?? 0) + 1);
-    if (ran !== undefined) tool.times.push(ran);
-  }
-  return [...tools]
-    .map(([name, { calls, states, times }]) => {
-      times.sort((a, b) => a - b);
-      return {
-        name,
-        calls,
-        states: [...states].sort(([, a], [, b]) => b - a),
-        median: median(times),
-        p95: times[Math.ceil(times.length * 0.95) - 1],
-      };
-    })
-    .sort((a, b) => b.calls - a.calls || a.name.localeCompare(b.name));
+  const figures = [...new Set(calls.map(({ name }) => name))].map((name) => {
+    const own = calls.filter((call) => call.name === name);
+    const counts = new Map<StatusStyle, number>();
+    for (const style of own.map(styleOf)) counts.set(style, (counts.get(style) ?? 0) + 1);
+    const states = [...counts].sort(([, a], [, b]) => b - a);
+    const times = own.flatMap((call) => runTimeOf(call.times) ?? []).sort((a, b) => a - b);
+    const p95 = times[Math.ceil(times.length * 0.95) - 1];
+    return { name, calls: own.length, states, median: median(times), p95 };
+  });
+  return figures.sort((a, b) => b.calls - a.calls || a.name.localeCompare(b.name));
 }

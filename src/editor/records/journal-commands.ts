@@ -42,23 +42,13 @@ async function chooseFilter(history: History): Promise<CallFilter | undefined> {
 }
 
 function chooseForm(): Promise<ExportOptions | undefined> {
-  const forms = (
-    [
-      ['jsonl', 'JSON Lines'],
-      ['csv', 'CSV'],
-    ] as const
-  ).flatMap(([format, name]) => [
-    {
-      value: { format, content: false },
-      label: `${name}, without content`,
-      description: 'Names, states and times',
-    },
-    {
-      value: { format, content: true },
-      label: `${name}, with content`,
-      description: 'Arguments, results and stderr too',
-    },
-  ]);
+  const forms = (['jsonl', 'csv'] as const).flatMap((format) =>
+    [false, true].map((content) => ({
+      value: { format, content },
+      label: `${format === 'csv' ? 'CSV' : 'JSON Lines'}, ${content ? 'with' : 'without'} content`,
+      description: content ? 'Arguments, results and stderr too' : 'Names, states and times',
+    })),
+  );
   return choose({ title: TITLE, placeholder: 'In which form?' }, forms);
 }
 

@@ -1,18 +1,11 @@
-import * as vscode from 'vscode';
 import type { History } from '../../records/history';
 import { SHORTEST_PASSPHRASE } from '../../records/keys/backup';
-import { choose } from '../choose';
+import { askText, choose } from '../choose';
 import { chooseFile, chooseNewFile } from '../file-dialogs';
 import { inform } from '../notices';
 
-async function askPassphrase(title: string, prompt: string, faultOf?: (text: string) => string | undefined) {
-  return vscode.window.showInputBox({
-    title,
-    prompt,
-    password: true,
-    ignoreFocusOut: true,
-    validateInput: faultOf,
-  });
+function askPassphrase(title: string, prompt: string, validateInput?: (text: string) => string | undefined) {
+  return askText({ title, prompt, password: true, validateInput });
 }
 
 export async function moveReadingKey(history: History): Promise<void> {

@@ -8,15 +8,16 @@ import {
   planChoices,
   planSetup,
   setupSnippet,
-  undoSetup,
   type SetupChoices,
 } from '../../agents/setup/plan';
 import type { Host } from '../../host';
-import { choose, chooseMany, validating } from '../choose';
+import { askText, choose, chooseMany } from '../choose';
 import { inform } from '../notices';
 import type { Previews } from '../previews';
 import { chatProfile } from './chat';
 import { confirmChanges } from './confirm-changes';
+import { undoSetup } from '../../agents/setup/undo';
+import type { WorkspacePaths } from '../../state/workspace-paths';
 
 const GROUPS: { value: BuiltinGroup; label: string; description: string }[] = [
   { value: 'shell', label: 'Shell', description: 'Commands that become jobs when they are slow' },
@@ -24,10 +25,10 @@ const GROUPS: { value: BuiltinGroup; label: string; description: string }[] = [
   { value: 'files', label: 'File tools', description: 'Leave off for an agent that has its own' },
 ];
 
-async function askChoices({
-  label,
-  builtins,
-}: Pick<AgentProfile, 'label' | 'builtins'>): Promise<SetupChoices | undefined> {
+async function askChoices(
+  profile: Pick<AgentProfile, 'label' | 'builtins'>,
+): Promise<SetupChoices | undefined> {
+  const { label, builtins } = profile;
   const groups = await chooseMany(
     { title: label, placeholder: 'Which built-in tools does it get?' },
     GROUPS.map((group) => ({ ...group, picked: builtins[group.value] })),
@@ -54,13 +55,9 @@ async function askChoices({
   };
 }
 
-async function connectAnother({ paths }: Host): Promise<void> {
-  const name = await vscode.window.showInputBox({
-    title: 'Connect an Agent',
-    prompt: 'A short name for the agent, in lower case',
-    ignoreFocusOut: true,
-    validateInput: validating(newProfile),
-  });
+async function connectAnother(paths: WorkspacePaths): Promise<void> {
+  const prompt = 'A short name for the agent, in lower case';
+  const name = await askText({ title: 'Connect an Agent', prompt }, newProfile);
   const choices =
     name && (await askChoices({ label: name, builtins: { shell: true, jobs: true, files: false } }));
   if (!name || !choices) return;
@@ -81,7 +78,7 @@ export async function connectAgent(host: Host, previews: Previews): Promise<void
     ...known,
     { value: 'another' as const, label: 'Another agent…' },
   ]);
-  if (agent === 'another') return connectAnother(host);
+  if (agent === 'another') return connectAnother(paths);
   const choices = agent && (await askChoices(currentProfile(agent, paths)));
   if (!agent || !choices) return;
 

@@ -4,7 +4,7 @@ import { parseSnippet } from '../../agents/import/snippet';
 import type { Scope } from '../../config/live-config';
 import { helperSchema } from '../../config/schema/helper';
 import type { Host } from '../../host';
-import { choose, validating } from '../choose';
+import { askText, choose } from '../choose';
 import { confirmModal, inform, withProgress } from '../notices';
 import { counted, lined } from '../pages/wording';
 import { plainBlock } from '../plain-text';
@@ -12,7 +12,7 @@ import { describeStderr } from './helper-rows';
 
 const title = 'Add Helper';
 
-interface Trial {
+interface TestResult {
   works: boolean;
   report: string;
 }
@@ -30,26 +30,17 @@ async function askScope({ paths }: Host): Promise<Scope | undefined> {
   ]);
 }
 
-function askText(options: vscode.InputBoxOptions, check: (text: string) => unknown) {
-  return vscode.window.showInputBox({
-    title,
-    ignoreFocusOut: true,
-    ...options,
-    validateInput: validating(check),
-  });
-}
-
 /** A command or a URL has no name of its own, so the user may change the one that is made up for it. */
 async function planTyped(host: Host, scope: Scope, text: string): Promise<ImportPlan | undefined> {
   const plan = parseSnippet(text, host, { scope });
   if (/^\s*["{]/.test(text) && text.includes(':')) return plan;
   const planNamed = (name: string) => parseSnippet(text, host, { scope, name: name.trim() });
   const prompt = 'Its name. Agents see its tools as name__tool.';
-  const name = await askText({ prompt, value: plan.helpers[0]?.name }, planNamed);
+  const name = await askText({ title, prompt, value: plan.helpers[0]?.name }, planNamed);
   return name?.trim() ? planNamed(name) : undefined;
 }
 
-async function tryOut(host: Host, { name, helper }: ImportedHelper): Promise<Trial> {
+async function tryOut(host: Host, { name, helper }: ImportedHelper): Promise<TestResult> {
   const { status, tools } = await host.helpers.probe(name, helperSchema.parse(helper));
   const { state } = status;
   if (state.kind === 'needs_auth')
@@ -64,7 +55,7 @@ async function tryOut(host: Host, { name, helper }: ImportedHelper): Promise<Tri
   return { works: true, report: `${name} works, and has ${counted(tools.length, 'tool')}.` };
 }
 
-/** The trial keeps no catalog, so a new helper's row would have no tools until an agent came. */
+/** The test run caches no catalog, so a new helper's row would have no tools until an agent came. */
 function readTools({ helpers }: Host, plan: ImportPlan): void {
   for (const { name, state } of helpers.status())
     if (state.kind === 'stopped' && plan.helpers.some((added) => added.name === name))
@@ -75,15 +66,15 @@ function readTools({ helpers }: Host, plan: ImportPlan): void {
 async function testAndSave(host: Host, plan: ImportPlan, canEdit: boolean): Promise<'edit' | undefined> {
   const { secrets } = host;
   const tokens = plan.helpers.flatMap((helper) => Object.entries(helper.secrets));
-  let borrowed = tokens.map(([name]) => name).filter((name) => secrets.storeOf(name) === undefined);
+  let newSecrets = tokens.map(([name]) => name).filter((name) => secrets.storeOf(name) === undefined);
   try {
     for (const [name, value] of tokens) await secrets.set(name, value);
     const names = plan.helpers.map(({ name }) => name).join(', ');
-    const trials = await withProgress(`Testing ${names}`, () =>
+    const results = await withProgress(`Testing ${names}`, () =>
       Promise.all(plan.helpers.map((helper) => tryOut(host, helper))),
     );
-    const reports = trials.map(({ report }) => report);
-    const allWork = trials.every(({ works }) => works);
+    const reports = results.map(({ report }) => report);
+    const allWork = results.every(({ works }) => works);
     if (!allWork) {
       const buttons = canEdit ? ['Edit', 'Save Anyway'] : ['Save Anyway'];
       const answer = await confirmModal(
@@ -94,12 +85,12 @@ async function testAndSave(host: Host, plan: ImportPlan, canEdit: boolean): Prom
       if (answer !== 'Save Anyway') return answer === 'Edit' ? 'edit' : undefined;
     }
     await applyImport(plan, host);
-    borrowed = [];
+    newSecrets = [];
     readTools(host, plan);
     inform([allWork ? `Added. ${reports.join(' ')}` : `Added ${names}.`, ...plan.notes].join(' '));
     return undefined;
   } finally {
-    for (const name of borrowed) await secrets.delete(name);
+    for (const name of newSecrets) await secrets.delete(name);
   }
 }
 
@@ -108,7 +99,7 @@ async function addTyped(host: Host, scope: Scope): Promise<void> {
   const placeHolder = 'npx -y some-mcp-server, or https://example.com/mcp';
   let text: string | undefined;
   for (;;) {
-    text = await askText({ prompt, placeHolder, value: text }, (input) =>
+    text = await askText({ title, prompt, placeHolder, value: text }, (input) =>
       parseSnippet(input, host, { scope }),
     );
     const plan = text?.trim() ? await planTyped(host, scope, text) : undefined;

@@ -1,23 +1,23 @@
-import * as vscode from 'vscode';
 import { isTable, parseJsonc } from '../../config/jsonc';
 import type { Verifier } from '../../config/schema/verify';
 import type { Host } from '../../host';
 import type { CallRecord } from '../../records/record';
-import { choose, type Option, validating } from '../choose';
+import { askText, choose, type Option } from '../choose';
 import { showConfigFile } from '../config/open-config';
 import { type Buttons, inform, commandAction } from '../notices';
 import { canReconcile } from '../pages/verdict';
-import { plainLine, plainMessage } from '../plain-text';
+import { plainLine } from '../plain-text';
 import { scopeFor } from './switches';
+import type { Catalog } from '../../gateway/catalog';
 
 /** The questions for one call's verifier. */
-class Interview {
+class VerifierPrompts {
   readonly title: string;
   /** The call's arguments that a verifier can name. */
   private readonly names: string[];
 
   constructor(
-    private readonly host: Host,
+    private readonly catalog: Catalog,
     record: CallRecord,
   ) {
     this.title = plainLine(`Add Verifier for ${record.name}`);
@@ -45,9 +45,9 @@ class Interview {
   }
 
   async tool(): Promise<Verifier | undefined> {
-    const options = this.host.catalog
+    const options = this.catalog
       .all()
-      .filter(({ name, definition }) => definition.annotations?.readOnlyHint && this.host.catalog.find(name))
+      .filter(({ name, definition }) => definition.annotations?.readOnlyHint && this.catalog.find(name))
       .map(({ name }) => ({ value: name, label: name }));
     const prompt = {
       title: this.title,
@@ -75,14 +75,8 @@ class Interview {
 
   private async ask(question: string, value: string, check?: (text: string) => unknown) {
     const usable = [...this.names.slice(0, 6).map((name) => `\${args.${name}}`), '${result.text}'];
-    const text = await vscode.window.showInputBox({
-      title: this.title,
-      prompt: plainMessage(`${question} You can use ${usable.join(', ')}.`),
-      value,
-      ignoreFocusOut: true,
-      validateInput: check && validating(check),
-    });
-    return text?.trim();
+    const prompt = `${question} You can use ${usable.join(', ')}.`;
+    return (await askText({ title: this.title, prompt, value }, check))?.trim();
   }
 }
 
@@ -112,14 +106,14 @@ export async function addVerifier(host: Host, record: CallRecord): Promise<void>
   // An unknown tool's name is whatever an agent sent, and a * in it would match others.
   if (!host.catalog.all().some((tool) => tool.name === name))
     throw new Error(`There is no tool ${name} now.`);
-  const interview = new Interview(host, record);
-  const { title } = interview;
+  const prompts = new VerifierPrompts(host.catalog, record);
+  const { title } = prompts;
   const layer = await choose(
     { title, placeholder: `What should it show, for every call of ${name}?` },
     LAYERS,
   );
   const kind = layer && (await choose({ title, placeholder: 'How?' }, KINDS));
-  const verifier = kind && (await interview[kind]());
+  const verifier = kind && (await prompts[kind]());
   if (!layer || !verifier) return;
 
   const { config } = host;

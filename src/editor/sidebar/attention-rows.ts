@@ -24,7 +24,7 @@ export function questionRow({ id, card, expiresAt }: Question, folders: readonly
     key: `question ${id}`,
     id,
     label: card.tool,
-    // No argument is singled out, and none loses its name, where Allow is a click away.
+    // Allow is one click away here, so the target is shown whole, with the arguments' names.
     description: dotted(relativePath(folders, card.target).slice(0, 400), card.agent),
     tooltip: lined(
       card.warning,

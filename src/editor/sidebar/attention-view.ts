@@ -7,7 +7,7 @@ import type { CallEvent } from '../../records/events';
 import type { CallSummary, History } from '../../records/history';
 import { chooseMany } from '../choose';
 import { listen } from '../listen';
-import { HEAD_START_MS, Throttle } from '../throttle';
+import { FIRST_PAINT_DELAY_MS, Throttle } from '../throttle';
 import { mainArgumentOf } from '../pages/main-argument';
 import { shortTime } from '../pages/times';
 import { counted, dotted } from '../pages/wording';
@@ -37,29 +37,29 @@ function mayMatter(event: CallEvent): boolean {
  */
 export class AttentionView implements vscode.Disposable {
   private readonly view = new LiveView('attention', () => this.list());
-  private readonly reading = new Throttle(() => this.read());
-  private readonly parts: vscode.Disposable;
+  private readonly reader = new Throttle(() => this.read());
+  private readonly disposables: vscode.Disposable;
   private calls: CallSummary[] = [];
-  /** Says why `calls` may not be all, so that an empty view never claims too much. */
+  /** A row that says why `calls` may be incomplete, so that an empty view is not taken for "all is well". */
   private caveat: Row | undefined = READING;
   private hasWaited = false;
-  /** For each helper, the trouble that the user has seen. Another trouble needs attention again. */
+  /** For each helper, the problem that the user has acknowledged. A different one needs attention again. */
   private readonly seen = new Map<string, string>();
 
   constructor(
-    private readonly host: Host,
+    private readonly host: Pick<Host, 'paths' | 'journal' | 'approvals' | 'helpers' | 'calls'>,
     private readonly history: History,
-    private readonly memory: vscode.Memento,
+    private readonly workspaceState: vscode.Memento,
   ) {
-    const firstLook = setTimeout(() => this.mayHaveCalls() && this.reading.request(), AFTER_ACTIVATION_MS);
-    const readIfVisible = () => this.view.tree.visible && this.reading.request();
-    this.parts = vscode.Disposable.from(
+    const firstRead = setTimeout(() => this.mayHaveCalls() && this.reader.request(), AFTER_ACTIVATION_MS);
+    const readIfVisible = () => this.view.tree.visible && this.reader.request();
+    this.disposables = vscode.Disposable.from(
       this.view,
-      this.reading,
-      new vscode.Disposable(() => clearTimeout(firstLook)),
+      this.reader,
+      new vscode.Disposable(() => clearTimeout(firstRead)),
       this.view.tree.onDidChangeVisibility(readIfVisible),
       listen(history, 'change', readIfVisible),
-      listen(host.journal, 'event', (event: CallEvent) => mayMatter(event) && this.reading.request()),
+      listen(host.journal, 'event', (event: CallEvent) => mayMatter(event) && this.reader.request()),
       listen(host.approvals, 'change', () => this.changed()),
       listen(host.helpers, 'change', () => this.changed()),
     );
@@ -67,18 +67,18 @@ export class AttentionView implements vscode.Disposable {
 
   /** Takes a call's id or a helper's name. */
   acknowledge(id: string): void {
-    const helper = this.troubled().find(({ name }) => name === id);
+    const helper = this.brokenHelpers().find(({ name }) => name === id);
     if (helper) this.seen.set(id, problemOf(helper) ?? '');
     else {
       this.host.calls.acknowledge(id);
-      this.reading.runNow();
+      this.reader.runNow();
     }
     this.changed();
   }
 
   async acknowledgeSome(): Promise<void> {
     await this.read();
-    const options = this.troubleRows().map(({ id = '', label, description, style }) => ({
+    const options = this.problemRows().map(({ id = '', label, description, style }) => ({
       value: id,
       label,
       description,
@@ -93,17 +93,19 @@ export class AttentionView implements vscode.Disposable {
   }
 
   dispose(): void {
-    this.parts.dispose();
+    this.disposables.dispose();
   }
 
   private mayHaveCalls(): boolean {
     const { paths, journal } = this.host;
-    return this.memory.get(HAD_CALLS_KEY, false) || new UnresolvedEffects(paths, journal).all().length > 0;
+    return (
+      this.workspaceState.get(HAD_CALLS_KEY, false) || new UnresolvedEffects(paths, journal).all().length > 0
+    );
   }
 
   private async read(): Promise<undefined> {
     if (!this.hasWaited) {
-      await sleep(HEAD_START_MS);
+      await sleep(FIRST_PAINT_DELAY_MS);
       this.hasWaited = true;
       this.changed();
     }
@@ -115,29 +117,30 @@ export class AttentionView implements vscode.Disposable {
       this.caveat = failureRow(error);
     }
     const hasCalls = this.calls.length > 0;
-    if (hasCalls !== this.memory.get(HAD_CALLS_KEY, false)) void this.memory.update(HAD_CALLS_KEY, hasCalls);
+    if (hasCalls !== this.workspaceState.get(HAD_CALLS_KEY, false))
+      void this.workspaceState.update(HAD_CALLS_KEY, hasCalls);
     this.changed();
   }
 
   private changed(): void {
-    const value = this.host.approvals.waiting().length + this.troubled().length + this.calls.length;
+    const value = this.host.approvals.waiting().length + this.brokenHelpers().length + this.calls.length;
     const tooltip = `${counted(value, 'item')} ${value === 1 ? 'needs' : 'need'} attention`;
     if (value !== (this.view.tree.badge?.value ?? 0)) this.view.tree.badge = { value, tooltip };
     this.view.refresh();
   }
 
-  private troubled(): HelperStatus[] {
+  private brokenHelpers(): HelperStatus[] {
     return this.host.helpers.status().filter((helper) => {
-      const trouble = problemOf(helper);
-      if (trouble === undefined && helper.state.kind === 'running') this.seen.delete(helper.name);
-      return trouble !== undefined && trouble !== this.seen.get(helper.name);
+      const problem = problemOf(helper);
+      if (problem === undefined && helper.state.kind === 'running') this.seen.delete(helper.name);
+      return problem !== undefined && problem !== this.seen.get(helper.name);
     });
   }
 
-  private troubleRows(): Row[] {
+  private problemRows(): Row[] {
     const { folders } = this.host.paths;
     const now = Date.now();
-    const helpers = this.troubled().map((helper) => {
+    const helpers = this.brokenHelpers().map((helper) => {
       const row = helperRow(helper, now);
       return { ...row, tags: [...(row.tags ?? []), 'attention'], opens: 'showHelperOutput' };
     });
@@ -154,14 +157,14 @@ export class AttentionView implements vscode.Disposable {
   }
 
   /**
-   * It never waits for the history, since a question must show at once. Questions come first, so that
-   * nothing else can move a row while its Allow is being aimed at.
+   * It never waits for the history, since a question must show at once. Questions come first, so that other
+   * rows cannot move one just as the user clicks Allow.
    */
   private list(): ViewContent {
     const { approvals, paths } = this.host;
-    if (this.caveat === READING) this.reading.request();
+    if (this.caveat === READING) this.reader.request();
     const questions = approvals.waiting().map((question) => questionRow(question, paths.folders));
-    const troubles = this.hasWaited ? this.troubleRows() : [];
-    return { rows: [...questions, ...troubles, ...(this.caveat ? [this.caveat] : [])] };
+    const problems = this.hasWaited ? this.problemRows() : [];
+    return { rows: [...questions, ...problems, ...(this.caveat ? [this.caveat] : [])] };
   }
 }

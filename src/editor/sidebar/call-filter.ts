@@ -1,17 +1,17 @@
 import * as vscode from 'vscode';
 import { HEALTH_STATES } from '../../health/classify';
-import type { Host } from '../../host';
 import type { CallFilter, History } from '../../records/history';
 import { choose, chooseMany, type Option } from '../choose';
 import { HEALTH_STYLES } from '../pages/status-style';
 import { MINUTE_MS, shortTime, startOfDay } from '../pages/times';
 import { capitalized, dotted } from '../pages/wording';
+import type { Helpers } from '../../helpers/helpers';
 
 /** Agents are offered from this many sessions. */
 const SESSIONS_SEARCHED = 500;
 
 interface Sources {
-  host: Host;
+  helpers: Pick<Helpers, 'status'>;
   history: History;
 }
 
@@ -60,10 +60,10 @@ const FACETS: Facet[] = [
     label: 'Helper',
     icon: 'server-process',
     describe: ({ helper }) => (helper === null ? 'built-in tools' : helper),
-    ask: (_, { host }) =>
+    ask: (_, { helpers }) =>
       chooseOne('helper', { helper: undefined }, [
         { value: { helper: null }, label: 'Built-in tools' },
-        ...host.helpers.status().map(({ name }) => ({ value: { helper: name }, label: name })),
+        ...helpers.status().map(({ name }) => ({ value: { helper: name }, label: name })),
       ]),
   },
   {

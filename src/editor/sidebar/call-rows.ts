@@ -14,7 +14,7 @@ const FILES_IN_TOOLTIP = 8;
 /** Which calls each command is offered for, in menus and in its quick-pick. */
 export const APPLIES = {
   attention: needsAttention,
-  doubt: ({ health, outcome }) =>
+  unresolved: ({ health, outcome }) =>
     health === 'effect_unknown' || (health === 'stale_catalog' && outcome === 'unknown'),
   edit: ({ files }) => files !== undefined,
   ended: ({ state }) => isTerminal(state),
@@ -52,7 +52,7 @@ export function callRow(
   };
 }
 
-function sessionLook({ needs_attention, open }: SessionSummary): StatusStyle {
+function sessionStyle({ needs_attention, open }: SessionSummary): StatusStyle {
   if (needs_attention > 0) return { icon: 'warning', words: 'session', tone: 'warning' };
   return { ...iconOnly(open > 0 ? 'loading~spin' : 'hubot'), words: 'session' };
 }
@@ -71,7 +71,7 @@ export function sessionRow(session: SessionSummary, folders: readonly string[], 
       ...files.slice(0, FILES_IN_TOOLTIP).map((path) => `  ${relativePath(folders, path)}`),
       unlisted > 0 && `  and ${counted(unlisted, 'other')}`,
     ),
-    style: sessionLook(session),
+    style: sessionStyle(session),
     tags: ['session'],
   };
 }

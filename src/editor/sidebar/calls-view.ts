@@ -3,7 +3,7 @@ import * as vscode from 'vscode';
 import type { CallFilter, CallSummary, History, SessionSummary } from '../../records/history';
 import { sessionOf, sumSessions } from '../../records/history/sessions';
 import { listen } from '../listen';
-import { HEAD_START_MS } from '../throttle';
+import { FIRST_PAINT_DELAY_MS } from '../throttle';
 import { startOfDay } from '../pages/times';
 import { plainLine } from '../plain-text';
 import { callRow, LOCKED_ROW, sessionRow } from './call-rows';
@@ -12,7 +12,7 @@ import { longer, PAGE, pageOf } from './paging';
 import type { Row } from './row';
 
 const LAYOUT_KEY = 'callkeeper.calls.layout';
-/** The name of the outermost list, where a session's list goes by its id. */
+/** The id of the top-level list. A session's list has the session's id. */
 const TOP = '';
 
 type Layout = 'sessions' | 'activity';
@@ -20,7 +20,7 @@ type Layout = 'sessions' | 'activity';
 /** The Calls view: the latest calls that match its filter, by session or in one list. */
 export class CallsView implements vscode.Disposable {
   private readonly view = new LiveView('calls', () => this.list());
-  private readonly parts: vscode.Disposable;
+  private readonly disposables: vscode.Disposable;
   private readonly lengths = new Map<string, number>();
   private layout: Layout = 'sessions';
   private current: CallFilter = {};
@@ -30,13 +30,13 @@ export class CallsView implements vscode.Disposable {
   constructor(
     private readonly history: History,
     private readonly folders: readonly string[],
-    private readonly memory: vscode.Memento,
+    private readonly workspaceState: vscode.Memento,
   ) {
-    this.parts = vscode.Disposable.from(
+    this.disposables = vscode.Disposable.from(
       this.view,
       listen(history, 'change', () => this.view.refresh()),
     );
-    this.layout = memory.get(LAYOUT_KEY, this.layout);
+    this.layout = workspaceState.get(LAYOUT_KEY, this.layout);
     this.setFilter({}, '');
   }
 
@@ -55,7 +55,7 @@ export class CallsView implements vscode.Disposable {
   async setLayout(layout: Layout): Promise<void> {
     this.layout = layout;
     this.begin();
-    await this.memory.update(LAYOUT_KEY, layout);
+    await this.workspaceState.update(LAYOUT_KEY, layout);
   }
 
   showMore(list = TOP): void {
@@ -64,7 +64,7 @@ export class CallsView implements vscode.Disposable {
   }
 
   dispose(): void {
-    this.parts.dispose();
+    this.disposables.dispose();
   }
 
   private begin(): void {
@@ -102,7 +102,7 @@ export class CallsView implements vscode.Disposable {
       const summing = { done: false };
       this.summing = summing;
       // If it fails, so does the next listing, which shows why.
-      const sum = sleep(HEAD_START_MS).then(() => this.history.sessions(filter, 1));
+      const sum = sleep(FIRST_PAINT_DELAY_MS).then(() => this.history.sessions(filter, 1));
       void Promise.allSettled([sum]).then(() => {
         summing.done = true;
         this.view.refresh();
@@ -120,7 +120,8 @@ export class CallsView implements vscode.Disposable {
   private sessionRows(sessions: SessionSummary[], recent: CallSummary[], filter: CallFilter): Row[] {
     const now = Date.now();
     const active = sessions[0];
-    // The one that is past the list's length must be the least lately active, however early another began.
+    // Cut by latest activity before sorting by start, so that the session left out is the least recently
+    // active.
     const listed = sessions.slice(0, this.lengthOf(TOP)).sort((a, b) => b.first_at - a.first_at);
     return [...listed, ...sessions.slice(listed.length)].map((session) => {
       const { session_id: id, first_at, calls } = session;

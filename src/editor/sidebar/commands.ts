@@ -90,7 +90,7 @@ function commandsOf(parts: Parts): Record<string, (...given: Subject[]) => unkno
     openSession: onPage('session', chooseSession),
 
     async filterCalls() {
-      const filter = await askFilter(calls.filter, parts);
+      const filter = await askFilter(calls.filter, { helpers: host.helpers, history });
       calls.setFilter(filter, describeFilter(filter));
     },
     clearFilter: () => calls.setFilter({}, ''),
@@ -102,7 +102,7 @@ function commandsOf(parts: Parts): Record<string, (...given: Subject[]) => unkno
       const id = idOf(subject);
       return id === undefined ? attention.acknowledgeSome() : attention.acknowledge(id);
     },
-    reconcile: onRecord((record) => reconcile(host, history, record), 'Reconcile', APPLIES.doubt, {
+    reconcile: onRecord((record) => reconcile(host, history, record), 'Reconcile', APPLIES.unresolved, {
       health: ['effect_unknown', 'stale_catalog'],
     }),
     addVerifier: onRecord((record) => addVerifier(host, record), 'Add Verifier'),

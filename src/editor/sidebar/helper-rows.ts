@@ -6,8 +6,8 @@ import type { Row } from './row';
 
 const LAST_LINES = 12;
 
-// That a helper runs verifies nothing, so it is not green.
-const STATE_LOOKS: Record<HelperState['kind'], StatusStyle> = {
+// Green is only for verified calls, so a running helper is neutral.
+const STATE_STYLES: Record<HelperState['kind'], StatusStyle> = {
   disabled: { words: 'off', icon: 'circle-slash', tone: 'neutral' },
   stopped: { words: 'not running', icon: 'circle-outline', tone: 'neutral' },
   starting: { words: 'starting', icon: 'loading~spin', tone: 'busy' },
@@ -30,8 +30,8 @@ export function describeStderr(stderr: string | undefined): string | undefined {
 
 export function helperRow(helper: HelperStatus, now: number): Row {
   const { name, state, health, revision, startedAt, restarts, toolCount, debugUntil, pid } = helper;
-  const style = health ? HEALTH_STYLES[health.health] : STATE_LOOKS[state.kind];
-  const trouble = 'cause' in state ? state : undefined;
+  const style = health ? HEALTH_STYLES[health.health] : STATE_STYLES[state.kind];
+  const problem = 'cause' in state ? state : undefined;
   const isFine = state.kind === 'running' && !health;
   const up = startedAt !== undefined && `up ${wholeMinutes(now - startedAt)}`;
   const figures = dotted(
@@ -46,15 +46,15 @@ export function helperRow(helper: HelperStatus, now: number): Row {
     description: dotted(
       isFine ? up : style.words,
       debugUntil !== undefined && 'debug',
-      trouble?.cause ?? figures,
+      problem?.cause ?? figures,
     ),
     tooltip: lined(
       dotted(name, capitalized(style.words), up, pid !== undefined && `pid ${pid}`),
       figures,
       state.kind === 'stopped' && 'It starts when an agent first needs it.',
-      health ? `${health.reason} ${health.next}` : dotted(trouble?.cause),
-      trouble?.fix,
-      describeStderr(trouble?.stderr),
+      health ? `${health.reason} ${health.next}` : dotted(problem?.cause),
+      problem?.fix,
+      describeStderr(problem?.stderr),
       helper.runs > 1 && `${helper.runs} are running, one for each session.`,
       debugUntil !== undefined && `In debug mode until ${timeOfDay(debugUntil)}.`,
       helper.strayLines > 0 && `${counted(helper.strayLines, 'stray line')} on its stdout.`,

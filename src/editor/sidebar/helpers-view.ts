@@ -8,7 +8,7 @@ import type { Tool } from '../../contracts/tool';
 import { choose } from '../choose';
 import { listen } from '../listen';
 import { reportingFailure } from '../notices';
-import { HEAD_START_MS } from '../throttle';
+import { FIRST_PAINT_DELAY_MS } from '../throttle';
 import { MINUTE_MS } from '../pages/times';
 import { counted, dotted, lined } from '../pages/wording';
 import { helperRow } from './helper-rows';
@@ -51,17 +51,17 @@ const UNACCEPTED: Row = {
 /** The Helpers view: each helper and group of built-in tools, with its tools under it. */
 export class HelpersView implements vscode.Disposable {
   private readonly view = new LiveView('helpers', () => this.list());
-  private readonly parts: vscode.Disposable;
+  private readonly disposables: vscode.Disposable;
   /** Rises whenever a tool's row may have changed. */
   private toolsStamp = 0;
-  private headStart: Promise<void> | undefined;
+  private firstDelay: Promise<void> | undefined;
 
   constructor(private readonly host: Host) {
     const toolsChanged = () => {
       this.toolsStamp++;
       this.view.refresh();
     };
-    this.parts = vscode.Disposable.from(
+    this.disposables = vscode.Disposable.from(
       this.view,
       listen(host.helpers, 'change', () => this.view.refresh()),
       listen(host.helpers, 'list', toolsChanged),
@@ -89,7 +89,7 @@ export class HelpersView implements vscode.Disposable {
   }
 
   dispose(): void {
-    this.parts.dispose();
+    this.disposables.dispose();
   }
 
   private async set(key: string, on: boolean): Promise<void> {
@@ -103,7 +103,7 @@ export class HelpersView implements vscode.Disposable {
   }
 
   private async list(): Promise<ViewContent> {
-    await (this.headStart ??= sleep(HEAD_START_MS));
+    await (this.firstDelay ??= sleep(FIRST_PAINT_DELAY_MS));
     const now = Date.now();
     const helpers = this.host.helpers.status();
     const groups = Object.keys(GROUP_NAMES) as BuiltinGroup[];
@@ -153,15 +153,15 @@ export class HelpersView implements vscode.Disposable {
   private toolRow(tool: Tool): Row {
     const { name, definition } = tool;
     const on = isSwitchedOn(tool, this.host.config.current);
-    const standing = on ? this.host.approvals.describePolicy(tool) : 'off';
+    const policy = on ? this.host.approvals.describePolicy(tool) : 'off';
     const readOnly = definition.annotations?.readOnlyHint === true;
     const claim = tool.helper === null ? 'read-only' : 'claims to be read-only';
     return {
       key: `tool ${name}`,
       id: name,
       label: definition.name,
-      description: standing,
-      tooltip: lined(dotted(name, standing, readOnly && claim), definition.description),
+      description: policy,
+      tooltip: lined(dotted(name, policy, readOnly && claim), definition.description),
       style: readOnly ? { ...iconOnly('eye'), words: claim } : iconOnly('wrench'),
       tags: ['switch', on && 'tool'],
       on,

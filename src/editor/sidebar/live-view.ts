@@ -29,10 +29,10 @@ export class LiveView implements vscode.TreeDataProvider<Row>, vscode.Disposable
   readonly tree: vscode.TreeView<Row>;
   /** `tree.selection` is empty while the tree is being redrawn, which is when this is needed. */
   selected: Row | undefined;
-  private readonly pace = new Throttle(() => this.update());
+  private readonly throttle = new Throttle(() => this.update());
   private readonly children = new WeakMap<Row, Promise<Row[]>>();
   private shown: Map<string, { row: Row; text: string }> | undefined;
-  private asked = false;
+  private showsProgress = false;
   private readonly waiting: (() => void)[] = [];
 
   constructor(
@@ -43,20 +43,20 @@ export class LiveView implements vscode.TreeDataProvider<Row>, vscode.Disposable
       treeDataProvider: this,
       manageCheckboxStateManually: true,
     });
-    this.tree.onDidChangeVisibility(({ visible }) => visible && this.pace.runNow());
+    this.tree.onDidChangeVisibility(({ visible }) => visible && this.throttle.runNow());
     this.tree.onDidChangeSelection(({ selection }) => ([this.selected] = selection));
   }
 
   /** The source may have changed. */
   refresh(): void {
-    if (this.tree.visible) this.pace.request();
+    if (this.tree.visible) this.throttle.request();
   }
 
   /** Draws every row anew, at once: for a change that the user has just asked for. */
   redraw(): void {
     for (const entry of this.shown?.values() ?? []) entry.text = '';
-    this.asked = true;
-    if (this.tree.visible) this.pace.runNow();
+    this.showsProgress = true;
+    if (this.tree.visible) this.throttle.runNow();
   }
 
   getTreeItem(row: Row): vscode.TreeItem {
@@ -70,19 +70,18 @@ export class LiveView implements vscode.TreeDataProvider<Row>, vscode.Disposable
       return rows;
     }
     // An empty answer now would flash the text that says there is nothing.
-    if (!this.shown) await new Promise<void>((resolve) => this.awaitRows(resolve));
+    if (!this.shown) {
+      const shown = new Promise<void>((resolve) => this.waiting.push(resolve));
+      this.throttle.request();
+      await shown;
+    }
     return [...(this.shown?.values() ?? [])].map(({ row }) => row);
   }
 
   dispose(): void {
-    this.pace.dispose();
+    this.throttle.dispose();
     this.tree.dispose();
     this.changed.dispose();
-  }
-
-  private awaitRows(resolve: () => void): void {
-    this.waiting.push(resolve);
-    this.pace.request();
   }
 
   private async listChildren({ key, children }: Row): Promise<Row[]> {
@@ -96,7 +95,7 @@ export class LiveView implements vscode.TreeDataProvider<Row>, vscode.Disposable
   private async update(): Promise<number | undefined> {
     if (!this.tree.visible && this.waiting.length === 0) return undefined;
     try {
-      const { rows, staleIn } = await this.listing();
+      const { rows, staleIn } = await this.load();
       this.show(rows);
       return staleIn;
     } catch (error) {
@@ -106,9 +105,9 @@ export class LiveView implements vscode.TreeDataProvider<Row>, vscode.Disposable
   }
 
   /** What the user asked for may take a while in a long history, so the view says that it is at work. */
-  private async listing(): Promise<ViewContent> {
-    if (!this.asked) return this.list();
-    this.asked = false;
+  private async load(): Promise<ViewContent> {
+    if (!this.showsProgress) return this.list();
+    this.showsProgress = false;
     return vscode.window.withProgress({ location: { viewId: `callkeeper.${this.name}` } }, async () =>
       this.list(),
     );

@@ -11,7 +11,7 @@ export function longer(length: number): number {
 
 interface List {
   id: string;
-  /** A list is another one under another filter or layout. */
+  /** Its id, filter and layout. A selected row is kept only while these are the same. */
   name: string;
   length: number;
 }

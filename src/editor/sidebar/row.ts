@@ -25,7 +25,7 @@ export interface Row {
   children?: { stamp: unknown; expanded?: boolean; rows(): Row[] | Promise<Row[]> };
 }
 
-/** The look of a row that has no state to tell. */
+/** The style of a row that has no state to show. */
 export function iconOnly(icon: string): StatusStyle {
   return { icon, words: '', tone: 'neutral' };
 }

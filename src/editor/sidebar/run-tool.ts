@@ -1,14 +1,15 @@
 import * as vscode from 'vscode';
-import { isTable, parseJsonc, tableAt } from '../../config/jsonc';
+import { valueAt, isTable, parseJsonc, tableAt } from '../../config/jsonc';
 import type { Host } from '../../host';
 import type { CallEvent } from '../../records/events';
 import type { CallRecord } from '../../records/record';
 import type { Arguments, Tool } from '../../contracts/tool';
-import { choose, validating } from '../choose';
+import { askText, choose } from '../choose';
 import { listen } from '../listen';
 import { confirmModal, withProgress } from '../notices';
 import type { Pages } from '../pages/pages';
-import { plainBlock, plainLine, plainMessage } from '../plain-text';
+import { plainBlock, plainMessage } from '../plain-text';
+import { asString } from '../../json/values';
 
 const BLANKS: Record<string, unknown> = { number: 0, integer: 0, boolean: false, array: [], object: {} };
 
@@ -32,27 +33,21 @@ function argumentsOf(text: string): Arguments {
 async function askArguments({ name, definition: { inputSchema } }: Tool): Promise<Arguments | undefined> {
   const required = Array.isArray(inputSchema.required) ? inputSchema.required.map(String) : [];
   const properties = tableAt(inputSchema, ['properties']);
-  const typeOf = (field: string) => {
-    const property = properties[field];
-    return isTable(property) && typeof property.type === 'string' ? property.type : 'any';
-  };
+  const typeOf = (field: string) => asString(valueAt(properties, [field, 'type'])) ?? 'any';
   const blanks = required.map((field) => [field, BLANKS[typeOf(field)] ?? '']);
   const takes = Object.keys(properties).map(
     (field) => `${field}${required.includes(field) ? '' : '?'}: ${typeOf(field)}`,
   );
   const value = JSON.stringify(Object.fromEntries(blanks));
   const cursor = value.includes('""') ? value.indexOf('""') + 1 : value.length - 1;
-  const text = await vscode.window.showInputBox({
-    title: plainLine(`Run ${name}`),
-    prompt: plainMessage(
-      `Its arguments, as JSON${takes.length > 0 ? `: { ${takes.join(', ')} }` : '.'}`,
-      400,
-    ),
-    value,
-    valueSelection: [cursor, cursor],
-    ignoreFocusOut: true,
-    validateInput: validating(argumentsOf),
-  });
+  const prompt = plainMessage(
+    `Its arguments, as JSON${takes.length > 0 ? `: { ${takes.join(', ')} }` : '.'}`,
+    400,
+  );
+  const text = await askText(
+    { title: `Run ${name}`, prompt, value, valueSelection: [cursor, cursor] },
+    argumentsOf,
+  );
   return text === undefined ? undefined : argumentsOf(text);
 }
 

@@ -10,9 +10,10 @@ import { within } from '../../async/waiting';
 
 const CHANGES_KEPT = 10;
 const MOST_WAITERS = 256;
-/** An incomplete list is read once more. A second failure is an incident, left to the user. */
+/** An incomplete list is read once more. After a second failure, the user must restart the helper. */
 const ATTEMPTS = 2;
 const SLOW_LIST_MS = 2000;
+const RESOURCE_LISTS = ['resources', 'templates'] as const;
 
 interface KeeperOptions {
   readonly cached: HelperCatalog;
@@ -24,7 +25,7 @@ interface KeeperOptions {
   readonly onChange: (kind?: ListKind) => void;
 }
 
-/** Holds a helper's catalog, and the evidence of whether it can be believed. */
+/** Holds a helper's catalog, and the evidence of whether it is complete and up to date. */
 export class CatalogKeeper {
   catalog: HelperCatalog;
   private waiters: ((evidence: CatalogEvidence) => void)[] = [];
@@ -48,14 +49,14 @@ export class CatalogKeeper {
     if (wasFresh) this.options.onChange();
   }
 
-  /** Tells a call that ran on a stale catalog when a refresh has cleared it. */
+  /** Calls `waiter` once the catalog is up to date, so that a call that ran on a stale one can record it. */
   whenFresh(waiter: (evidence: CatalogEvidence) => void): void {
     const { evidence } = this.catalog;
     if (evidence && isFresh(evidence)) waiter(evidence);
     else this.waiters = [...this.waiters, waiter].slice(-MOST_WAITERS);
   }
 
-  /** Tools are what agents wait for. The other lists are not waited for long, and arrive as changes. */
+  /** Waits for the tools, and briefly for the other lists. Those that come later are announced as changes. */
   async readAll(connection: Connection): Promise<void> {
     const others = Promise.all([this.read(connection, 'prompts'), this.read(connection, 'resources')]);
     await this.read(connection, 'tools');
@@ -67,11 +68,7 @@ export class CatalogKeeper {
     const before = this.catalog;
     if (kind === 'tools') await this.readTools(connection);
     else if (kind === 'prompts') await this.readOther(connection, 'prompts', kind);
-    else
-      await Promise.all([
-        this.readOther(connection, 'resources', kind),
-        this.readOther(connection, 'templates', kind),
-      ]);
+    else await Promise.all(RESOURCE_LISTS.map((name) => this.readOther(connection, name, kind)));
     return this.catalog[kind] !== before[kind];
   }
 
@@ -100,7 +97,7 @@ export class CatalogKeeper {
     for (let attempt = 1; attempt <= ATTEMPTS; attempt++) {
       const covered = new Set(this.catalog.evidence?.changes);
       const listing = await this.list(connection, 'tools');
-      // The helper ended meanwhile, which says nothing about its list.
+      // The read failed because the helper ended, so its list is not marked incomplete.
       if (listing.problem && connection.rpc.closedBy) return;
       this.acceptTools(listing, covered, attempt);
       if (!listing.problem) return;

@@ -6,6 +6,7 @@ import { evidenceSchema } from '../../health/evidence';
 import type { ToolDefinition } from '../../contracts/tool';
 import { WORKSPACE_STORES } from '../../state/stores';
 import { digestOf } from '../../json/digest';
+import { orNothing } from '../../errors/caught';
 
 export const LIST_KINDS = ['tools', 'prompts', 'resources'] as const;
 export type ListKind = (typeof LIST_KINDS)[number];
@@ -13,7 +14,7 @@ export type ListKind = (typeof LIST_KINDS)[number];
 const named = z.looseObject({ name: z.string() });
 
 const catalogSchema = z.object({
-  /** Of the launch settings that it was read under. */
+  /** A digest of the launch settings under which it was read. */
   fingerprint: z.string(),
   era: z.enum(['legacy', 'modern']).optional(),
   instructions: z.string().optional(),
@@ -48,19 +49,11 @@ export class CatalogCache {
   }
 
   load(helper: string, fingerprint: string): HelperCatalog {
-    try {
-      const cached = this.store.get(helper);
-      return cached?.fingerprint === fingerprint ? cached : emptyCatalog(fingerprint);
-    } catch {
-      return emptyCatalog(fingerprint);
-    }
+    const cached = orNothing(() => this.store.get(helper));
+    return cached?.fingerprint === fingerprint ? cached : emptyCatalog(fingerprint);
   }
 
   save(helper: string, catalog: HelperCatalog): void {
-    try {
-      this.store.set(helper, catalog, { fsync: false });
-    } catch {
-      // The next host starts the helper to read it.
-    }
+    orNothing(() => this.store.set(helper, catalog, { fsync: false }));
   }
 }

@@ -12,7 +12,7 @@ export interface DiscoveryEnd {
   readonly fault?: HelperFault | undefined;
 }
 
-/** Puts a helper's start, or a reading of its tools, on record: as discovery, which nobody approved. */
+/** Records a helper's start, or a reading of its tools, as a discovery call. Returns the way to end it. */
 export function recordDiscovery(
   journal: Pick<Journal, 'append'>,
   helper: string,

@@ -76,7 +76,7 @@ async function readPages(
       if (listing.entries.size >= limits.catalogTools) {
         throw new Error(`It lists more than ${limits.catalogTools} (limits.catalogTools).`);
       }
-      admit(connection, list, asJson(entry), listing);
+      addEntry(connection, list, asJson(entry), listing);
     }
     cursor = asString(page.nextCursor) || undefined;
     if (cursor === undefined) return;
@@ -88,7 +88,7 @@ async function readPages(
   }
 }
 
-function admit(connection: Connection, list: ListName, given: Json, listing: ListResult): void {
+function addEntry(connection: Connection, list: ListName, given: Json, listing: ListResult): void {
   // Serializers in several languages write null for a field that is absent.
   const entry = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== null));
   const key = asString(entry[LISTS[list].key]) ?? '';

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { sha256 } from '../../text/sha256';
 
 /** Agents add a prefix of their own, and cap the whole at 64. */
 const LONGEST = 48;
@@ -19,10 +19,7 @@ export function offeredName(helper: string, own: string): string {
   const [safeHelper, safeOwn] = [helper.replace(UNSAFE, '_'), own.replace(UNSAFE, '_')];
   if (plain.length <= LONGEST && PLAIN_HELPER.test(helper) && safeOwn === own) return plain;
 
-  const digest = createHash('sha256')
-    .update(JSON.stringify([helper, own]))
-    .digest('hex')
-    .slice(0, DIGEST);
+  const digest = sha256(JSON.stringify([helper, own])).slice(0, DIGEST);
   const room = LONGEST - DIGEST - '___'.length;
   const prefix = safeHelper.slice(
     0,

@@ -1,6 +1,5 @@
 import { JOB_HANDLE_SCHEMA } from '../../contracts/job';
-
-type Schema = Record<string, unknown>;
+import type { Json } from '../../json/values';
 
 const DATA_KEYWORDS = new Set(['const', 'enum', 'default', 'examples']);
 const NAME_MAPS = new Set([
@@ -14,12 +13,12 @@ const NAME_MAPS = new Set([
 const BRANCH = '/anyOf/0';
 
 /**
- * Admits a job handle beside the helper's own result, so that an agent that checks results accepts a
- * promoted call. The helper's schema moves into a branch, and its references are made to follow it.
+ * Widens an output schema to also accept a job handle, so that an agent that validates results accepts a
+ * promoted call. The original moves into an `anyOf` branch, and its `$ref`s are rewritten to match.
  */
-export function widenOutputSchema(schema: Schema): Schema {
+export function widenOutputSchema(schema: Json): Json {
   const base = typeof schema.$id === 'string' ? schema.$id.replace(/#$/, '') : '';
-  const { $schema, $id, $defs, definitions, ...own } = relocate(schema, base, true) as Schema;
+  const { $schema, $id, $defs, definitions, ...own } = relocate(schema, base, true) as Json;
   const root = Object.entries({ $schema, $id, $defs, definitions }).filter(
     ([, value]) => value !== undefined,
   );
@@ -35,11 +34,11 @@ export function widenOutputSchema(schema: Schema): Schema {
 function relocate(node: unknown, base: string, atRoot: boolean): unknown {
   if (Array.isArray(node)) return node.map((item) => relocate(item, base, atRoot));
   if (typeof node !== 'object' || node === null) return node;
-  const { $id } = node as Schema;
+  const { $id } = node as Json;
   const own = atRoot && (typeof $id !== 'string' || $id.startsWith('#') || $id.replace(/#$/, '') === base);
   const inner = (value: unknown) => relocate(value, base, own);
   return mapValues(node, (value, keyword) => {
-    if (keyword === '$ref' && typeof value === 'string') return follow(value, base, own);
+    if (keyword === '$ref' && typeof value === 'string') return relocateRef(value, base, own);
     if (DATA_KEYWORDS.has(keyword)) return value;
     return NAME_MAPS.has(keyword) && typeof value === 'object' && value
       ? mapValues(value, inner)
@@ -47,13 +46,13 @@ function relocate(node: unknown, base: string, atRoot: boolean): unknown {
   });
 }
 
-function follow(reference: string, base: string, atRoot: boolean): string {
+function relocateRef(reference: string, base: string, atRoot: boolean): string {
   const [document = '', pointer = ''] = reference.split('#');
   if (document === '' ? !atRoot : document !== base) return reference;
   const staysPut = /^(?:[^/]|\/(?:\$defs|%24defs|definitions)\/)/.test(pointer);
   return staysPut ? reference : `${document}#${BRANCH}${pointer}`;
 }
 
-function mapValues(object: object, map: (value: unknown, key: string) => unknown): Schema {
+function mapValues(object: object, map: (value: unknown, key: string) => unknown): Json {
   return Object.fromEntries(Object.entries(object).map(([key, value]) => [key, map(value, key)]));
 }

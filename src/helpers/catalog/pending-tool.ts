@@ -3,8 +3,8 @@ import { mayBeNameOf, offeredName } from './names';
 import type { HelperStatus } from '../lifecycle/status';
 
 /**
- * A tool or a prompt that no catalog holds, though its helper has yet to give one. An agent that kept its
- * list from an earlier host can ask for such a thing.
+ * A tool or prompt that may belong to a helper whose catalog has not been read yet. An agent that kept its
+ * list from an earlier host can ask for one.
  */
 export interface PendingTool {
   /** As it would be offered. */
@@ -16,7 +16,7 @@ export interface PendingTool {
   whyUnavailable(): string | undefined;
 }
 
-/** `only` is the helper of an agent that reaches no other, and that uses the helper's own names. */
+/** `only` is set for an agent connected to a single helper, which uses that helper's unprefixed names. */
 export function pendingToolOf(
   unread: readonly Helper[],
   asked: string,

@@ -2,8 +2,8 @@ const PAUSE_MS = { least: 50, most: 60_000 };
 const FREE_REPEATS = 5;
 
 /**
- * Reads a list again after each notice of a change, one reading at a time. Notices that come during
- * a reading merge into one. A helper that sends one whenever it is read is read ever more seldom.
+ * Reads a list again after each change notification, one read at a time. Notifications during a read merge
+ * into one. Reads back off exponentially if each one causes another notification.
  */
 export class Refresher {
   /** Set while a reading is under way. It never rejects. */
@@ -18,11 +18,11 @@ export class Refresher {
     this.wanted = true;
     if (this.reading || this.pause) return;
     this.wanted = false;
-    const done = () => this.rest();
+    const done = () => this.startPause();
     this.reading = this.read().then(done, done);
   }
 
-  private rest(): void {
+  private startPause(): void {
     this.reading = undefined;
     const ms = Math.min(PAUSE_MS.least * 2 ** Math.max(0, this.repeats - FREE_REPEATS), PAUSE_MS.most);
     this.pause = setTimeout(() => {
@@ -32,7 +32,7 @@ export class Refresher {
     }, ms).unref();
   }
 
-  /** For a call that wants a fresh list: a reading that is only waiting its turn starts now. */
+  /** Starts a queued read now, for a call that needs a fresh list. Returns the read in progress, if any. */
   flush(): Promise<void> | undefined {
     if (this.wanted && this.repeats <= FREE_REPEATS) {
       clearTimeout(this.pause);

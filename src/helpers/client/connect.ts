@@ -2,7 +2,7 @@ import { homedir } from 'node:os';
 import { identityOf } from '../../state/file-identity';
 import type { HelperConfig } from '../../config/schema/helper';
 import { Connection } from './connection';
-import { expandedSettings, type HelperContext } from '../context';
+import type { HelperContext } from '../context';
 import { asFault, notSent, type HelperFault } from './fault';
 import type { Json } from '../../json/values';
 import { defaultRoots } from './questions';
@@ -15,7 +15,7 @@ const PROBE_MS = 3000;
 /** How a server that has only the 2024-11-05 transport turns down a POST to its address. */
 const NOT_STREAMABLE = [400, 404, 405];
 
-interface Connecting {
+interface ConnectOptions {
   readonly context: HelperContext;
   readonly output: RunOutput;
   /** Aborts if the helper is stopped before it is up. */
@@ -24,77 +24,70 @@ interface Connecting {
 }
 
 interface Attempt {
-  readonly openWire: OpenTransport;
+  readonly openTransport: OpenTransport;
   readonly probeFirst: boolean;
   readonly folders: readonly string[];
   readonly isFolderReplaced?: () => boolean;
 }
 
 /** Starts or reaches a helper, and agrees on a revision. On failure, nothing is left running. */
-export async function connectHelper(connecting: Connecting): Promise<Connection> {
-  const { context, signal } = connecting;
-  const settings = await unlessAborted(signal, expandedSettings(context));
+export async function connectHelper(options: ConnectOptions): Promise<Connection> {
+  const { context, signal } = options;
+  const settings = await unlessAborted(signal, context.expandedSettings());
   const { command, url = '' } = settings;
   return command === undefined
-    ? connectRemote(connecting, settings, url)
-    : connectStdio(connecting, settings, command);
+    ? connectRemote(options, settings, url)
+    : connectStdio(options, settings, command);
 }
 
 async function connectStdio(
-  connecting: Connecting,
+  options: ConnectOptions,
   settings: HelperConfig,
   command: string,
 ): Promise<Connection> {
-  const { context, output, signal } = connecting;
-  const { processes, paths, config } = context.services;
+  const { context, output, signal } = options;
+  const { processes, workspaceFolders, config } = context;
   const { args, env, sweep, cwd = context.folder ?? homedir() } = settings;
   const stdio = { processes, output, maxBytes: () => config().limits.messageBytes };
   const startedIn = identityOf(cwd);
   const plan: Attempt = {
-    openWire: (events) => openStdio({ ...stdio, launch: { command, args, env, cwd, sweep } }, events),
+    openTransport: (events) => openStdio({ ...stdio, launch: { command, args, env, cwd, sweep } }, events),
     probeFirst: context.keeper.catalog.era !== 'legacy',
-    folders: defaultRoots(args, cwd, paths.folders),
+    folders: defaultRoots(args, cwd, workspaceFolders),
     isFolderReplaced: () => identityOf(cwd) !== startedIn,
   };
   try {
-    return await attempt(connecting, plan);
+    return await attempt(options, plan);
   } catch (error) {
     if (!plan.probeFirst || signal.aborted || !asFault(error).facts.exit) throw error;
     output.note(
       'It ended during the handshake. Some helpers do that on server/discover, so it starts again without.',
     );
-    return attempt(connecting, { ...plan, probeFirst: false });
+    return attempt(options, { ...plan, probeFirst: false });
   }
 }
 
 async function connectRemote(
-  connecting: Connecting,
+  options: ConnectOptions,
   settings: HelperConfig,
   url: string,
 ): Promise<Connection> {
-  const { context, output } = connecting;
-  const { paths, config } = context.services;
-  const [{ remoteEndpoint }, { openStreamable }, { openSse }] = await Promise.all([
+  const { context, output } = options;
+  const { workspaceFolders: folders, config, credentials, keeper } = context;
+  const [{ remoteEndpoint }, { StreamableTransport }, { openSse }] = await Promise.all([
     import('../remote/endpoint'),
     import('../remote/streamable-transport'),
     import('../remote/sse-transport'),
   ]);
-  const endpoint = remoteEndpoint(
-    { ...settings, url },
-    context.credentials,
-    () => config().limits.messageBytes,
-  );
-  const { folders } = paths;
+  const endpoint = remoteEndpoint({ ...settings, url }, credentials, () => config().limits.messageBytes);
+
   const overSse = () =>
-    attempt(connecting, { openWire: (events) => openSse(endpoint, events), probeFirst: false, folders });
+    attempt(options, { openTransport: (events) => openSse(endpoint, events), probeFirst: false, folders });
   if (settings.type === 'sse') return overSse();
   try {
-    const probeFirst = context.keeper.catalog.era !== 'legacy';
-    return await attempt(connecting, {
-      openWire: (events) => openStreamable(endpoint, events),
-      probeFirst,
-      folders,
-    });
+    const openTransport: OpenTransport = (events) =>
+      Promise.resolve(new StreamableTransport(endpoint, events));
+    return await attempt(options, { openTransport, probeFirst: keeper.catalog.era !== 'legacy', folders });
   } catch (error) {
     if (!NOT_STREAMABLE.includes(asFault(error).facts.httpStatus ?? 0)) throw error;
     output.note('It refused Streamable HTTP. Trying the older SSE transport.');
@@ -105,12 +98,11 @@ async function connectRemote(
 }
 
 async function attempt(
-  connecting: Connecting,
-  { openWire, probeFirst, folders, isFolderReplaced }: Attempt,
+  options: ConnectOptions,
+  { openTransport, probeFirst, folders, isFolderReplaced }: Attempt,
 ): Promise<Connection> {
-  const { context, output, signal, onNotification } = connecting;
-  const { name, keeper, services } = context;
-  const { redactor, prompts } = services;
+  const { context, output, signal, onNotification } = options;
+  const { name, keeper, redactor, prompts } = context;
   const { startSeconds } = context.settings();
   const connection = new Connection({
     answerers: { helper: name, prompts, folders },
@@ -122,31 +114,31 @@ async function attempt(
   const half = (startSeconds * 1000) / 2;
   // Over HTTP an old server refuses the probe outright, so silence there only means that it is slow.
   const mayIgnoreProbe = context.settings().url === undefined && keeper.catalog.era !== 'modern';
-  const patienceMs = mayIgnoreProbe ? Math.min(PROBE_MS, half) : half;
+  const probeWaitMs = mayIgnoreProbe ? Math.min(PROBE_MS, half) : half;
 
-  await connection.rpc.open(openWire);
+  await connection.rpc.open(openTransport);
   try {
-    const agreed = await unlessAborted(
+    const handshake = await unlessAborted(
       signal,
-      within(startSeconds * 1000, connection.negotiate(probeFirst, patienceMs)),
+      within(startSeconds * 1000, connection.negotiate(probeFirst, probeWaitMs)),
     );
-    if (agreed) {
-      keeper.update({ era: agreed.preferredEra, instructions: redactor.known(agreed.instructions) });
+    if (handshake) {
+      keeper.update({ era: handshake.preferredEra, instructions: redactor.known(handshake.instructions) });
       return connection;
     }
-    // The probe may be what hung it.
+    // The `server/discover` probe may have hung it, so the next start leaves the probe out.
     keeper.update({ era: 'legacy' });
-    throw silence(startSeconds, output);
+    throw handshakeTimeout(startSeconds, output);
   } catch (error) {
     const fault = asFault(error);
     await connection.rpc.transport?.close();
-    const ending = await connection.rpc.closed;
-    // A pipe that was already broken says less than the exit behind it.
-    throw fault.facts.staleConnection && ending.facts.exit ? ending : fault;
+    const closedBy = await connection.rpc.closed;
+    // If the pipe was broken, report the process's exit, which is the cause.
+    throw fault.facts.staleConnection && closedBy.facts.exit ? closedBy : fault;
   }
 }
 
-function silence(seconds: number, { strayLines }: RunOutput): HelperFault {
+function handshakeTimeout(seconds: number, { strayLines }: RunOutput): HelperFault {
   const stray = strayLines > 0 ? ` It printed ${strayLines} lines on stdout that are not protocol.` : '';
   return notSent(`It did not answer the MCP handshake within ${seconds} s.${stray}`, {
     fix: 'Check that it is an MCP server for this transport, or raise its "startSeconds".',

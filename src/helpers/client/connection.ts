@@ -28,10 +28,10 @@ export interface ConnectionOptions {
   readonly isFolderReplaced?: () => boolean;
 }
 
-/** MCP with one run of a helper, the same to its users in either era. */
+/** An MCP client for one run of a helper. It hides the differences between protocol revisions. */
 export class Connection {
   readonly rpc: JsonRpcClient;
-  /** Set by `agree`, before anyone else is given the connection. */
+  /** Set by `negotiate`, before anyone else is given the connection. */
   handshake!: Handshake;
   private readonly requests = new HelperRequests();
   private readonly links = new WeakMap<Session, AgentLink>();
@@ -46,8 +46,8 @@ export class Connection {
     });
   }
 
-  async negotiate(probeFirst: boolean, patienceMs: number): Promise<Handshake> {
-    return (this.handshake = await negotiate(this.rpc, probeFirst, patienceMs));
+  async negotiate(probeFirst: boolean, probeWaitMs: number): Promise<Handshake> {
+    return (this.handshake = await negotiate(this.rpc, probeFirst, probeWaitMs));
   }
 
   /** Whether the folder that a local helper runs in was deleted or moved aside since it started. */
@@ -71,21 +71,21 @@ export class Connection {
     return this.rpc.request(method, modern ? { ...params, _meta: requestMeta() } : params, options);
   }
 
-  /** An agent's request, followed to its result. */
+  /** Forwards an agent's request, and resolves with its final result. */
   async forward(
-    exchange: HelperRequest,
+    pending: HelperRequest,
     method: string,
     params: Json,
     headers?: Record<string, string>,
   ): Promise<Json> {
-    const { session, agent } = exchange.caller;
+    const { session, agent } = pending.caller;
     this.links.set(session, agent);
     if (agent.logLevel) await this.lowerLogLevel(agent.logLevel);
-    const token = this.requests.add(exchange);
+    const token = this.requests.add(pending);
     try {
-      const conversation = this.conversation(exchange, headers);
-      const _meta = this.metaFor(exchange, params._meta, token);
-      return withoutEnvelope(await follow(conversation, method, { ...params, _meta }));
+      const followContext = this.followContext(pending, headers);
+      const _meta = this.metaFor(pending, params._meta, token);
+      return withoutEnvelope(await follow(followContext, method, { ...params, _meta }));
     } finally {
       this.requests.remove(token);
     }
@@ -119,32 +119,32 @@ export class Connection {
     return within(SET_LEVEL_MS, this.request('logging/setLevel', { level })).catch(() => undefined);
   }
 
-  private conversation(exchange: HelperRequest, headers: Record<string, string> | undefined): FollowContext {
+  private followContext(pending: HelperRequest, headers: Record<string, string> | undefined): FollowContext {
     const { era } = this.handshake;
-    const { signal, waiting, onLate } = exchange.caller;
+    const { signal, waiting, onLate } = pending.caller;
     const onSent = (id: number) => {
-      exchange.firstId ??= id;
-      exchange.latestId = id;
+      pending.firstId ??= id;
+      pending.latestId = id;
     };
     const isFinal = ({ task, resultType = 'complete' }: Json) => !task && resultType === 'complete';
     const late = onLate && ((result: Json) => isFinal(result) && onLate(withoutEnvelope(result)));
     return {
       era,
-      exchange,
+      pending,
       request: (method, params) =>
         method.startsWith('tasks/')
           ? this.request(method, params, { signal, onSent })
           : this.rpc.request(method, params, { signal, onSent, headers, onLate: late }),
-      tell: (method, params) => void this.request(method, params).catch(() => undefined),
+      sendAndForget: (method, params) => void this.request(method, params).catch(() => undefined),
       ask: (method, params, key) => {
-        const question = { method, params, signal, owner: exchange, key };
+        const question = { method, params, signal, owner: pending, key };
         const answer = unlessAborted(signal, this.ask(question));
         return waiting ? waiting(answer) : answer;
       },
     };
   }
 
-  /** The agent's `_meta`, with what describes the hop from the agent replaced by what describes ours. */
+  /** The agent's `_meta`, with its revision, client info, capabilities and progress token replaced by ours. */
   private metaFor({ caller }: HelperRequest, given: unknown, token: number): Json {
     const isLegacy = this.handshake.era === 'legacy';
     if (isLegacy && given === undefined && caller.progress) return { progressToken: token };
@@ -180,7 +180,7 @@ export class Connection {
     // The helper's task is followed here, and its id would mean nothing to the agent.
     const { [META.task]: task, ..._meta } = asJson(params._meta);
     const question = { method, params: task ? { ...params, _meta } : params, signal: withdrawn };
-    // The reply that names the task may have come in the same read, and has yet to be followed.
+    // The reply that created the task may be in the same chunk. Let it be handled first, to know the owner.
     if (task) await nextTurn(undefined, { signal: withdrawn });
     const owner = this.requests.ownerOf(origin, asJson(task).taskId);
     if (typeof owner === 'string')

@@ -48,7 +48,7 @@ export class HelperFault extends Error {
     super(message);
   }
 
-  /** With `message`, these make it a JSON-RPC error for an agent. */
+  /** `code`, `data` and `message` let it be passed on to an agent as a JSON-RPC error. */
   get code(): number {
     return this.facts.rpc?.code ?? RPC.internalError;
   }
@@ -86,7 +86,7 @@ export function needsSignIn({ facts }: HelperFault): boolean {
   return facts.session?.authorization === 'missing' || facts.session?.authorization === 'insufficient_scope';
 }
 
-/** Bounds a helper's own words, for use inside one of our sentences. */
+/** Shortens a helper's text, for quoting in one of our messages. */
 export function clip(text: string): string {
   return text.length > QUOTED_CHARACTERS ? `${text.slice(0, QUOTED_CHARACTERS)}…` : text;
 }

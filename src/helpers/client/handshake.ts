@@ -43,40 +43,40 @@ export interface Handshake {
 }
 
 /**
- * Finds a revision that both sides speak (2026-07-28, "Backward Compatibility"). A probe that is
- * still unanswered after `patienceMs` stays open beside `initialize`, so that a modern helper that
- * starts slowly is not lost. With `probeFirst` off, it is sent only if `initialize` is refused.
+ * Finds a revision that both sides speak (2026-07-28, "Backward Compatibility"). It probes with
+ * `server/discover`, and sends `initialize` if there is no answer after `probeWaitMs`. The probe stays open,
+ * in case a modern helper is only slow. With `probeFirst` off, it probes only if `initialize` is refused.
  */
 export async function negotiate(
   peer: JsonRpcClient,
   probeFirst: boolean,
-  patienceMs: number,
+  probeWaitMs: number,
 ): Promise<Handshake> {
   let probed: Json | HelperFault | undefined;
   const probe = async () => (probed = await discover(peer));
   const probing = probeFirst ? probe() : undefined;
-  if (probing) await within(patienceMs, probing);
-  if (speaksModern(probed)) return agreement('modern', MODERN_REVISION, probed);
+  if (probing) await within(probeWaitMs, probing);
+  if (speaksModern(probed)) return handshakeOf('modern', MODERN_REVISION, probed);
   if (probed instanceof HelperFault && !isRefusal(probed)) throw probed;
 
   const params = { protocolVersion: LATEST_LEGACY, capabilities: LEGACY_CAPABILITIES, clientInfo: CLIENT };
-  const welcome = await peer.request('initialize', params).catch(asFault);
-  if (welcome instanceof HelperFault) {
-    if (!isRefusal(welcome)) throw welcome;
-    const discovered = await within(patienceMs, probing ?? probe());
-    if (speaksModern(discovered)) return agreement('modern', MODERN_REVISION, discovered);
-    const theirs = [...new Set([...revisionsIn(welcome), ...revisionsIn(discovered)])];
+  const initialized = await peer.request('initialize', params).catch(asFault);
+  if (initialized instanceof HelperFault) {
+    if (!isRefusal(initialized)) throw initialized;
+    const discovered = await within(probeWaitMs, probing ?? probe());
+    if (speaksModern(discovered)) return handshakeOf('modern', MODERN_REVISION, discovered);
+    const theirs = [...new Set([...revisionsIn(initialized), ...revisionsIn(discovered)])];
     throw theirs.length > 0
       ? incompatible(theirs, discovered instanceof HelperFault ? {} : asJson(discovered))
-      : welcome;
+      : initialized;
   }
 
-  const revision = asString(welcome.protocolVersion) ?? 'none';
-  if (!LEGACY.includes(revision)) throw incompatible([revision], welcome);
+  const revision = asString(initialized.protocolVersion) ?? 'none';
+  if (!LEGACY.includes(revision)) throw incompatible([revision], initialized);
   peer.transport?.setRevision?.(revision);
   await peer.notify('notifications/initialized');
   return {
-    ...agreement('legacy', revision, welcome),
+    ...handshakeOf('legacy', revision, initialized),
     preferredEra: speaksModern(probed) ? 'modern' : 'legacy',
   };
 }
@@ -103,7 +103,7 @@ function revisionsIn(answer: Json | HelperFault | undefined): string[] {
   return refusesRevision ? asStrings(asJson(answer.data).supported) : [];
 }
 
-function sides(era: Era, answer: Json) {
+function sessionFacts(era: Era, answer: Json) {
   return {
     requested_revision: era === 'modern' ? MODERN_REVISION : LATEST_LEGACY,
     capabilities: boundedNames(Object.keys(asJson(answer.capabilities))),
@@ -116,7 +116,7 @@ export function boundedNames(names: string[]): string[] {
   return names.slice(0, 20).map((name) => name.slice(0, 64));
 }
 
-function agreement(era: Era, revision: string, answer: Json): Handshake {
+function handshakeOf(era: Era, revision: string, answer: Json): Handshake {
   return {
     era,
     preferredEra: era,
@@ -124,7 +124,7 @@ function agreement(era: Era, revision: string, answer: Json): Handshake {
     instructions: asString(answer.instructions),
     session: {
       authorization: 'none_needed',
-      ...sides(era, answer),
+      ...sessionFacts(era, answer),
       agreed_revision: revision,
       missing_capabilities: [],
       established_at: Date.now(),
@@ -136,6 +136,6 @@ function incompatible(theirs: string[], answer: Json): HelperFault {
   const message = `It speaks MCP ${clip(theirs.join(', '))}, and Callkeeper speaks 2024-11-05 to ${MODERN_REVISION}.`;
   return notSent(message, {
     fix: 'Update whichever is older.',
-    session: { ...sides('modern', answer), helper_revisions: boundedNames(theirs) },
+    session: { ...sessionFacts('modern', answer), helper_revisions: boundedNames(theirs) },
   });
 }

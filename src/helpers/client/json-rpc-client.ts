@@ -48,15 +48,15 @@ export class JsonRpcClient {
     this.closed = new Promise((resolve) => (this.resolveClosed = resolve));
   }
 
-  async open(openWire: OpenTransport): Promise<void> {
-    this.transport = await openWire({
+  async open(openTransport: OpenTransport): Promise<void> {
+    this.transport = await openTransport({
       onMessage: (message, origin) => this.receive(message, origin),
       onFault: (id, fault) => this.pending.get(id)?.(fault),
       onClose: (fault) => this.end(fault),
     });
   }
 
-  /** Rejects with a `Fault`. It has no timeout. */
+  /** Rejects with a `HelperFault`. It has no timeout. */
   request(method: string, params: Json, options: RequestOptions = {}): Promise<Json> {
     const { signal, headers, onSent, onLate } = options;
     if (signal?.aborted) return Promise.reject(notSent('The request was cancelled.'));

@@ -23,7 +23,7 @@ export interface HelperQuestion {
   readonly method: string;
   readonly params: Json;
   readonly signal: AbortSignal;
-  /** The exchange that raised it, if that is known. */
+  /** The request that raised it, if that is known. */
   readonly owner: HelperRequest | undefined;
   /** Its key in `inputRequests`. */
   readonly key?: string;

@@ -30,7 +30,7 @@ export interface HelperRequest {
 /** A cancelled request may go on at the helper, and ask a question, for a while. */
 const LINGER_MS = 15_000;
 
-/** The exchanges in flight on one connection, and which of them a helper's message belongs to. */
+/** The requests in flight on one connection, and which of them a helper's message belongs to. */
 export class HelperRequests {
   private readonly byToken = new Map<unknown, HelperRequest>();
   private lastToken = 0;
@@ -38,8 +38,8 @@ export class HelperRequests {
   private cancellers: { session: string; at: number }[] = [];
 
   /** Returns its progress token. */
-  add(exchange: HelperRequest): number {
-    this.byToken.set(++this.lastToken, exchange);
+  add(request: HelperRequest): number {
+    this.byToken.set(++this.lastToken, request);
     return this.lastToken;
   }
 
@@ -58,7 +58,7 @@ export class HelperRequests {
       ...(typeof total === 'number' && { total }),
       ...(typeof message === 'string' && { message }),
     });
-    // Under a token that was never issued, it can only be held against a call that is alone.
+    // Progress with a token that we never issued is recorded as invalid, if only one call can be meant.
     const issued = typeof progressToken === 'number' && progressToken > 0 && progressToken <= this.lastToken;
     if (!issued && this.byToken.size === 1)
       [...this.byToken.values()][0]?.caller.progress?.({ progress: NaN });
@@ -70,8 +70,8 @@ export class HelperRequests {
    */
   ownerOf(origin: RequestId | undefined, taskId: unknown): HelperRequest | 'none' | 'unclear' {
     const all = [...this.byToken.values()];
-    if (taskId !== undefined) return all.find((exchange) => exchange.taskId === taskId) ?? 'unclear';
-    if (origin !== undefined) return all.find((exchange) => exchange.latestId === origin) ?? 'unclear';
+    if (taskId !== undefined) return all.find((request) => request.taskId === taskId) ?? 'unclear';
+    if (origin !== undefined) return all.find((request) => request.latestId === origin) ?? 'unclear';
     const latest = all.at(-1);
     if (!latest) return 'none';
     const { id } = latest.caller.session;
@@ -81,7 +81,7 @@ export class HelperRequests {
     return others ? 'unclear' : latest;
   }
 
-  /** Any of the calls in flight may be the one that waits for this answer. */
+  /** Pauses every call's idle clock until `answer` comes, since it is not known which call waits for it. */
   pauseIdleTimers<Answer>(answer: Promise<Answer>): Promise<Answer> {
     for (const { caller } of this.byToken.values()) caller.waiting?.(answer).catch(() => undefined);
     return answer;

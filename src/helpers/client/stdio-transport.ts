@@ -1,34 +1,27 @@
 import type { Processes } from '../../processes/processes';
 import { lost, notSent, replyTooLarge, type ExitStatus } from './fault';
 import { LineFramer, writeLine, type Oversize } from '../../mcp/framing';
-import { isJson, type Json } from '../../json/values';
+import { tryParseJson, isJson, type Json } from '../../json/values';
 import type { RunOutput } from '../lifecycle/run-output';
 import { requestIdOf, type HelperTransport, type TransportEvents } from './transport';
 import { RPC } from '../../mcp/error-codes';
+import type { Launch } from '../../processes/launch';
 
 const UNREAD_MESSAGES = 4;
 
-export interface StdioLaunch {
-  readonly command: string;
-  readonly args: string[];
-  readonly cwd: string;
-  readonly env: Record<string, string>;
-  readonly sweep: boolean;
-}
-
 interface StdioOptions {
-  readonly launch: StdioLaunch;
+  readonly launch: Launch & { readonly sweep: boolean };
   readonly processes: Processes;
   readonly output: RunOutput;
   readonly maxBytes: () => number;
 }
 
-/** Starts a helper's process. The wire closes when it has ended and its pipes have been read. */
+/** Starts a helper's process. The transport closes when it has ended and its pipes have been read. */
 export async function openStdio(options: StdioOptions, events: TransportEvents): Promise<HelperTransport> {
   const { launch, processes, output, maxBytes } = options;
   const framer = new LineFramer({ maxBytes, onLine, onOversize });
   let stopping = false;
-  let broke = false;
+  let stdinClosed = false;
 
   function onLine(line: string): void {
     const messages = messagesIn(line);
@@ -48,14 +41,14 @@ export async function openStdio(options: StdioOptions, events: TransportEvents):
     const { stdin } = child;
     const id = requestIdOf(message);
     if (stdin?.writable) {
-      // Our requests are bounded by the calls in flight. A helper that asks and never reads is not.
+      // Drop replies to a helper that keeps asking and never reads stdin, or they would fill the memory.
       const unread = message.method === undefined && stdin.writableLength > UNREAD_MESSAGES * maxBytes();
       if (!unread) writeLine(stdin, JSON.stringify(message));
       return;
     }
     if (id === undefined) return;
-    // With its input closed it is of no more use, and its end brings the restart.
-    broke = true;
+    // A helper whose stdin is closed is useless. Stopping it makes the supervisor restart it.
+    stdinClosed = true;
     void child.stop();
     events.onFault(id, notSent('It had just ended.', { staleConnection: true }));
   }
@@ -73,7 +66,7 @@ export async function openStdio(options: StdioOptions, events: TransportEvents):
     output.ended(streamEnd);
     const exit = { status, signal };
     events.onClose(
-      stopping && !broke
+      stopping && !stdinClosed
         ? lost('disconnected', 'It was stopped.', { exit })
         : lost('crash', `It ${describeExit(exit)}.`, { exit }),
     );
@@ -97,12 +90,6 @@ function describeExit({ status, signal }: ExitStatus): string {
 /** None if the line is not protocol, as a banner or a JSON log line is not. 2025-03-26 has batches. */
 function messagesIn(line: string): Json[] {
   if (!line.includes('"jsonrpc"')) return [];
-  try {
-    const parsed: unknown = JSON.parse(line.trimStart());
-    return (Array.isArray(parsed) ? parsed : [parsed]).filter(
-      (message): message is Json => isJson(message) && message.jsonrpc === '2.0',
-    );
-  } catch {
-    return [];
-  }
+  const messages = [tryParseJson(line.trimStart())].flat();
+  return messages.filter((message): message is Json => isJson(message) && message.jsonrpc === '2.0');
 }

@@ -29,7 +29,7 @@ export class Subscriptions {
     for (const [uri, { stop }] of this.watches) watch(connection, uri, stop.signal).catch(() => undefined);
   }
 
-  /** Returns the way to let go of it. */
+  /** Returns a function that unsubscribes. */
   async add(connection: Connection, uri: string): Promise<() => void> {
     const stop = new AbortController();
     const held = this.watches.get(uri) ?? { holders: 0, stop, ready: watch(connection, uri, stop.signal) };

@@ -8,7 +8,7 @@ export interface HelperTransport {
   readonly pid?: number | undefined;
   /** A failure to deliver a request, or to get its reply, is reported through `onFault`. */
   send(message: Json, headers?: Record<string, string>): void | Promise<void>;
-  /** Told the revision that an `initialize` handshake agreed on. */
+  /** Receives the revision that an `initialize` handshake agreed on. */
   setRevision?(revision: string): void;
   /** Stops waiting for a request. True if that is itself the cancellation, as on 2026-07-28 HTTP. */
   abandon?(id: RequestId): boolean;

@@ -32,8 +32,8 @@ type Entry =
   | { readonly kind: 'end'; readonly content: '' };
 
 /**
- * A helper's output, within a size, a rate and a total. Of what arrives faster than it can be shown
- * only the newest is kept, undecoded. The helper's own lines are indented, so none can pass for ours.
+ * A helper's output channel, limited in size, rate and total bytes. If output arrives faster than it can be
+ * shown, only the newest is kept. The helper's lines are indented, so none can be mistaken for ours.
  */
 export class Channel {
   private backlog: Entry[] = [];
@@ -61,7 +61,7 @@ export class Channel {
     this.add({ kind: 'stderr', content: chunk });
   }
 
-  /** The stream has closed, so what was held back as the possible start of a secret is none. */
+  /** Flushes the text that masking held back as the possible start of a secret. */
   endStderr(): void {
     this.add({ kind: 'end', content: '' });
   }
@@ -70,7 +70,12 @@ export class Channel {
     this.add({ kind: 'line', label, content: text });
   }
 
-  /** Brings the sink up to date, once the total has stopped that from happening by itself. */
+  /** A line of Callkeeper's own. */
+  note(text: string): void {
+    this.line('callkeeper', text);
+  }
+
+  /** Shows the latest output on request, after `channelTotalBytes` has stopped automatic updates. */
   showTail(): void {
     if (this.behind) this.openSink().replace(`${this.shown}\n${this.mutedNotice()}`);
   }
@@ -143,7 +148,7 @@ export class Channel {
     return text;
   }
 
-  /** A gap may have cut a secret. Its other end is no edge: the stream goes on from there. */
+  /** Skipped output may end inside a secret, so mask the start. The added newline keeps the end unmasked. */
   private withoutCutStart(text: string): string {
     const masked = this.options.redactor.fragment(`${text}\n`).slice(0, -1);
     return masked.replace(/^\S{1,512}(?=\s)/, '…');

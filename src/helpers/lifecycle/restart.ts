@@ -5,7 +5,7 @@ const LONGEST_DELAY_MS = 60_000;
 export type AfterCrash =
   { readonly kind: 'restart'; readonly delayMs: number } | { readonly kind: 'give_up' };
 
-/** What to do after the latest of `crashes` in a row. A network is given longer than a program. */
+/** Whether to restart after `crashes` in a row, and when. A remote helper gets more attempts. */
 export function afterCrash(crashes: number, firstDelaySeconds: number, remote: boolean): AfterCrash {
   if (crashes >= (remote ? RECONNECTIONS : CRASH_LOOP)) return { kind: 'give_up' };
   const first = firstDelaySeconds * 1000;

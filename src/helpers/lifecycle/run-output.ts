@@ -5,7 +5,7 @@ import type { Channel } from './channel';
 import { asString, type Json } from '../../json/values';
 
 const LINE_BYTES = 2048;
-const LAST_WORDS_BYTES = 1024;
+const TAIL_BYTES = 1024;
 /** Enough to empty a full pipe. A helper that never stops writing cannot hold its reply for longer. */
 const MOST_POLLS = 16;
 
@@ -46,7 +46,7 @@ export class RunOutput {
     this.stderrReads++;
     for (const capture of this.calls) capture.write(chunk);
     for (const capture of this.discoveries) capture.write(chunk);
-    this.recent = Buffer.concat([this.recent, chunk.subarray(-LAST_WORDS_BYTES)]).subarray(-LAST_WORDS_BYTES);
+    this.recent = Buffer.concat([this.recent, chunk.subarray(-TAIL_BYTES)]).subarray(-TAIL_BYTES);
     this.options.channel.stderr(chunk);
   }
 
@@ -64,7 +64,7 @@ export class RunOutput {
   }
 
   note(text: string): void {
-    this.options.channel.line('callkeeper', text);
+    this.options.channel.note(text);
   }
 
   log({ level, data }: Json): void {
@@ -91,7 +91,7 @@ export class RunOutput {
     return this.track(this.discoveries, budget.open({ debug: debugging(), limitBytes }));
   }
 
-  /** Shared by the replies of one turn, so that they are also recorded and sent on together. */
+  /** Resolves after the event loop's next I/O poll. Replies share one promise, so their records are batched. */
   private afterNextPoll(): Promise<void> {
     return (this.polled ??= new Promise((resolve) => {
       setImmediate(() => {

@@ -14,7 +14,7 @@ import { unlessAborted } from '../../async/waiting';
 
 type OnNotification = (method: string, params: Json) => void;
 
-/** One life of a helper: a process or a remote connection that has shaken hands. */
+/** One process or remote connection of a helper, from its handshake to its end. */
 export class Run {
   readonly startedAt = Date.now();
   readonly refreshers: Record<ListKind, Refresher>;
@@ -32,14 +32,13 @@ export class Run {
     };
   }
 
-  /** Starts a helper and reads its catalog, on record as discovery. It fails with a masked `Fault`. */
+  /** Starts a helper and reads its catalog, on record as discovery. It fails with a masked `HelperFault`. */
   static async start(
     context: HelperContext,
     signal: AbortSignal,
     onNotification: OnNotification,
   ): Promise<Run> {
-    const { name, services, channel, keeper, debugging } = context;
-    const { journal, processes, redactor, config } = services;
+    const { name, channel, keeper, debugging, journal, processes, redactor, config } = context;
     const output = new RunOutput({ channel, budget: processes.stderr, redactor, debugging });
     const record = recordDiscovery(journal, name, 'start');
     const endCapture = output.captureDiscovery(config().output.retainedPerCallBytes);
@@ -53,14 +52,14 @@ export class Run {
       if (listed) run.refreshers[kind].request();
       else changedMeanwhile.add(kind);
     };
-    const hear: OnNotification = (method, params) => {
+    const handleNotification: OnNotification = (method, params) => {
       const kind = LIST_KINDS.find((list) => method === `notifications/${list}/list_changed`);
       if (kind) onChange(kind);
       else onNotification(method, params);
     };
 
     try {
-      const connection = await connectHelper({ context, output, signal, onNotification: hear });
+      const connection = await connectHelper({ context, output, signal, onNotification: handleNotification });
       run = new Run(context, connection, output);
       await unlessAborted(
         signal,
@@ -73,11 +72,8 @@ export class Run {
     } catch (error) {
       await run?.close();
       const stderr = await endCapture();
-      const fault = launchFault(
-        signal.aborted ? notSent('It was stopped as it started.') : asFault(error),
-        stderr,
-        context,
-      );
+      const cause = signal.aborted ? notSent('It was stopped as it started.') : asFault(error);
+      const fault = launchFault(cause, stderr, context);
       record({ evidence: { session: sessionAfterFault(undefined, fault) }, stderr, fault });
       throw fault;
     }
@@ -97,17 +93,17 @@ export class Run {
   }
 
   private async rediscover(): Promise<void> {
-    const { name, keeper, services } = this.context;
+    const { name, keeper, journal, config } = this.context;
     if (this.connection.rpc.closedBy) return;
-    const record = recordDiscovery(services.journal, name, 'tools/list');
-    const endCapture = this.output.captureDiscovery(services.config().output.retainedPerCallBytes);
+    const record = recordDiscovery(journal, name, 'tools/list');
+    const endCapture = this.output.captureDiscovery(config().output.retainedPerCallBytes);
     await keeper.read(this.connection, 'tools');
     const stderr = await endCapture();
     record({ evidence: this.evidence(), stderr });
   }
 }
 
-/** The session as it was, with what a fault has shown about it. */
+/** The session's evidence, updated with what a fault shows about authorization or compatibility. */
 export function sessionAfterFault(
   session: SessionEvidence | undefined,
   fault: HelperFault | undefined,
@@ -120,9 +116,8 @@ export function sessionAfterFault(
 function launchFault(
   fault: HelperFault,
   stderr: StderrReport | undefined,
-  { services }: HelperContext,
+  { redactor, config }: HelperContext,
 ): HelperFault {
-  const { redactor, config } = services;
   const { rpc, staleConnection, ...facts } = fault.facts;
   const early = fault.reply.kind === 'lost' && fault.reply.cause === 'crash';
   const cause = early

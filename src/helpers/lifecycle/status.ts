@@ -38,28 +38,28 @@ export interface HelperStatus {
   readonly debugUntil: number | undefined;
 }
 
-const MOST_TELLING: SupervisorState['kind'][] = ['failed', 'restarting', 'running', 'starting', 'stopped'];
+const STATE_PRIORITY: SupervisorState['kind'][] = ['failed', 'restarting', 'running', 'starting', 'stopped'];
 
 export function statusOf(
-  context: HelperContext,
+  context: Pick<HelperContext, 'name' | 'keeper' | 'credentials' | 'settings'>,
   supervisors: Supervisor[],
   debugUntil: number | undefined,
 ): HelperStatus {
   const { name, keeper, credentials } = context;
   const settings = context.settings();
-  const lives = supervisors.map(({ state }) => state);
-  const [life = { kind: 'stopped' }] = lives.toSorted(
-    (a, b) => MOST_TELLING.indexOf(a.kind) - MOST_TELLING.indexOf(b.kind),
+  const states = supervisors.map(({ state }) => state);
+  const [state = { kind: 'stopped' }] = states.toSorted(
+    (a, b) => STATE_PRIORITY.indexOf(a.kind) - STATE_PRIORITY.indexOf(b.kind),
   );
-  const runs = lives.flatMap((each) => (each.kind === 'running' ? [each.run] : []));
+  const runs = states.flatMap((each) => (each.kind === 'running' ? [each.run] : []));
   const [run] = runs;
-  const fault = credentials.refusal ?? ('fault' in life ? life.fault : undefined);
+  const fault = credentials.refusal ?? ('fault' in state ? state.fault : undefined);
   const session = sessionAfterFault(run?.evidence().session, fault);
   const { evidence: catalog, omissions } = keeper.catalog;
   return {
     name,
     transport: settings.url === undefined ? 'stdio' : 'remote',
-    state: settings.disabled ? { kind: 'disabled' } : stateOf(life, fault),
+    state: settings.disabled ? { kind: 'disabled' } : stateOf(state, fault),
     health: settings.disabled ? undefined : classifyHelper({ session, catalog }),
     pid: run?.connection.rpc.transport?.pid,
     runs: runs.length,
@@ -73,12 +73,12 @@ export function statusOf(
   };
 }
 
-function stateOf(life: SupervisorState, fault: HelperFault | undefined): HelperState {
-  if (fault && needsSignIn(fault)) return { kind: 'needs_auth', ...troubleOf(fault) };
-  if (life.kind === 'restarting') return { kind: life.kind, at: life.at, ...troubleOf(life.fault) };
-  return life.kind === 'failed' ? { kind: life.kind, ...troubleOf(life.fault) } : { kind: life.kind };
+function stateOf(state: SupervisorState, fault: HelperFault | undefined): HelperState {
+  if (fault && needsSignIn(fault)) return { kind: 'needs_auth', ...problemOf(fault) };
+  if (state.kind === 'restarting') return { kind: state.kind, at: state.at, ...problemOf(state.fault) };
+  return state.kind === 'failed' ? { kind: state.kind, ...problemOf(state.fault) } : { kind: state.kind };
 }
 
-function troubleOf({ message, facts }: HelperFault): HelperProblem {
+function problemOf({ message, facts }: HelperFault): HelperProblem {
   return { cause: message, fix: facts.fix, stderr: facts.stderrTail || undefined };
 }

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { HelperContext } from '../context';
 import { asFault, describeFault, needsSignIn, notSent, type HelperFault } from '../client/fault';
-import type { Json } from '../../json/values';
 import { afterCrash } from './restart';
-import { Run } from './run';
+import type { Run } from './run';
 import type { Subscriptions } from '../client/subscriptions';
 import { unlessAborted } from '../../async/waiting';
+import type { HelperConfig } from '../../config/schema/helper';
+import type { Redactor } from '../../secrets/redaction';
 
 /** A run this long, or one that answered a request, ends a series of crashes. */
 const STABLE_MS = 60_000;
@@ -24,10 +24,16 @@ export type SupervisorState =
   | { readonly kind: 'running'; readonly run: Run }
   | { readonly kind: 'failed'; readonly fault: HelperFault; readonly retryAt: number };
 
-interface SupervisorEvents {
-  onChange(): void;
-  onClosed(): void;
-  onNotification(method: string, params: Json): void;
+interface SupervisorOptions {
+  readonly startRun: (signal: AbortSignal) => Promise<Run>;
+  /** Settles once the previous process has ended. The next one may need its port or its files. */
+  readonly previousStop: Promise<unknown>;
+  readonly subscriptions: Subscriptions;
+  readonly settings: () => HelperConfig;
+  readonly redactor: Redactor;
+  readonly note: (text: string) => void;
+  readonly onChange: () => void;
+  readonly onClosed: () => void;
 }
 
 /** Keeps one process or connection of a helper: starts it on need, and brings it back after a crash. */
@@ -38,16 +44,13 @@ export class Supervisor {
   private users = 0;
   private retired: 'no' | 'once_idle' | 'yes' = 'no';
   private idleTimer: NodeJS.Timeout | undefined;
+  private stopping: Promise<unknown>;
 
-  constructor(
-    private readonly context: HelperContext,
-    private readonly subscriptions: Subscriptions,
-    /** The end of the process before. The next one may need its port or its files. */
-    private stopping: Promise<unknown>,
-    private readonly events: SupervisorEvents,
-  ) {}
+  constructor(private readonly options: SupervisorOptions) {
+    this.stopping = options.previousStop;
+  }
 
-  /** Does `work` on the running helper. Only a request that never reached it is taken to the next run. */
+  /** Runs `work` on the helper, starting it if needed. It retries once, only if the request was never sent. */
   async use<Value>(signal: AbortSignal, work: (run: Run) => Promise<Value>): Promise<Value> {
     this.stopIfFolderReplaced();
     this.users++;
@@ -72,14 +75,16 @@ export class Supervisor {
   }
 
   async subscribe(uri: string, signal: AbortSignal): Promise<() => void> {
-    const release = await this.use(signal, ({ connection }) => this.subscriptions.add(connection, uri));
+    const release = await this.use(signal, ({ connection }) =>
+      this.options.subscriptions.add(connection, uri),
+    );
     return () => {
       release();
       this.resetIdleTimer();
     };
   }
 
-  /** At the user's word, whatever went before. */
+  /** Starts it now at the user's request, without waiting for a back-off or a cool-down. */
   start(): Promise<Run> {
     if (this.state.kind === 'failed' || this.state.kind === 'restarting') void this.stop();
     return this.ensureRunning();
@@ -91,7 +96,7 @@ export class Supervisor {
     this.crashes = 0;
     this.setState({ kind: 'stopped' });
     if (state.kind === 'running') {
-      this.stopping = state.run.close().then(() => this.note('Stopped.'));
+      this.stopping = state.run.close().then(() => this.options.note('Stopped.'));
     } else if (state.kind === 'starting' || state.kind === 'restarting') {
       state.abort.abort();
       this.stopping = state.ready.catch(() => undefined);
@@ -103,7 +108,7 @@ export class Supervisor {
   async close(): Promise<void> {
     this.retired = 'yes';
     await this.stop();
-    this.events.onClosed();
+    this.options.onClosed();
   }
 
   /** Its session has ended. The calls that run on as jobs are allowed to finish. */
@@ -116,11 +121,11 @@ export class Supervisor {
   resetIdleTimer(): void {
     if (this.users > 0) return;
     if (this.retired === 'once_idle') return void this.close();
-    const seconds = this.context.settings().stopWhenIdleSeconds;
+    const seconds = this.options.settings().stopWhenIdleSeconds;
     clearTimeout(this.idleTimer);
-    if (seconds === undefined || this.subscriptions.size > 0 || this.state.kind !== 'running') return;
+    if (seconds === undefined || this.options.subscriptions.size > 0 || this.state.kind !== 'running') return;
     this.idleTimer = setTimeout(() => {
-      this.note(`It has been idle for ${seconds} s.`);
+      this.options.note(`It has been idle for ${seconds} s.`);
       void this.stop();
     }, seconds * 1000).unref();
   }
@@ -133,7 +138,7 @@ export class Supervisor {
       throw notSent(cause, {
         fix: 'Send the call again once its running calls have ended. It restarts then.',
       });
-    this.note(cause);
+    this.options.note(cause);
     void this.stop();
   }
 
@@ -180,13 +185,11 @@ export class Supervisor {
   }
 
   private async launch(signal: AbortSignal, isRestart: boolean): Promise<Run> {
-    this.note(this.isRemote() ? 'Connecting.' : 'Starting.');
-    const run = await Run.start(this.context, signal, (...heard) =>
-      this.events.onNotification(...heard),
-    ).catch((error: unknown) => {
+    this.options.note(this.isRemote() ? 'Connecting.' : 'Starting.');
+    const run = await this.options.startRun(signal).catch((error: unknown) => {
       const fault = asFault(error);
       if (signal.aborted) throw fault;
-      this.note(describeFault(fault));
+      this.options.note(describeFault(fault));
       if (isRestart && !needsSignIn(fault)) this.recover(fault);
       else this.setState({ kind: 'failed', fault, retryAt: 0 });
       throw fault;
@@ -196,8 +199,8 @@ export class Supervisor {
       throw notSent('It was stopped.');
     }
     const { session, catalog } = run.evidence();
-    this.note(`Running, on MCP ${session.agreed_revision}, with ${catalog?.tools ?? 0} tools.`);
-    this.subscriptions.attach(run.connection);
+    this.options.note(`Running, on MCP ${session.agreed_revision}, with ${catalog?.tools ?? 0} tools.`);
+    this.options.subscriptions.attach(run.connection);
     this.setState({ kind: 'running', run });
     this.resetIdleTimer();
     void run.connection.rpc.closed.then((fault) => this.handleClose(run, fault));
@@ -207,17 +210,17 @@ export class Supervisor {
   private handleClose(run: Run, { message, facts }: HelperFault): void {
     if (this.state.kind !== 'running' || this.state.run !== run) return;
     clearTimeout(this.idleTimer);
-    const cause = this.context.services.redactor.text(message);
-    this.note(cause);
+    const cause = this.options.redactor.text(message);
+    this.options.note(cause);
     if (Date.now() - run.startedAt > STABLE_MS) this.crashes = 0;
     this.recover(notSent(cause, { exit: facts.exit, stderrTail: run.output.stderrTail() }));
   }
 
   private recover(fault: HelperFault): void {
     const remote = this.isRemote();
-    const next = afterCrash(++this.crashes, this.context.settings().restartSeconds, remote);
+    const next = afterCrash(++this.crashes, this.options.settings().restartSeconds, remote);
     if (next.kind === 'restart') {
-      this.note(`Trying again in ${next.delayMs / 1000} s.`);
+      this.options.note(`Trying again in ${next.delayMs / 1000} s.`);
       void this.begin({ fault, delayMs: next.delayMs });
     } else if (remote) {
       this.setState({ kind: 'failed', fault, retryAt: 0 });
@@ -227,21 +230,17 @@ export class Supervisor {
         ...fault.facts,
         fix: 'Fix the cause, then restart it from the Helpers view.',
       });
-      this.note(cause);
+      this.options.note(cause);
       this.setState({ kind: 'failed', fault: loop, retryAt: Date.now() + COOL_DOWN_MS });
     }
   }
 
   private isRemote(): boolean {
-    return this.context.settings().url !== undefined;
+    return this.options.settings().url !== undefined;
   }
 
-  private setState(life: SupervisorState): void {
-    this.state = life;
-    this.events.onChange();
-  }
-
-  private note(text: string): void {
-    this.context.channel.line('callkeeper', text);
+  private setState(state: SupervisorState): void {
+    this.state = state;
+    this.options.onChange();
   }
 }

@@ -1,32 +1,30 @@
-import { createHash } from 'node:crypto';
-import type { WorkspacePaths } from '../../state/workspace-paths';
 import type { Secrets } from '../../secrets/secrets';
 import { clip, notSent, type HelperFault } from '../client/fault';
 import type { UserPrompts } from '../user-prompts';
 import type { Challenge, RemoteSettings } from './challenge';
 import { OAuthCredentials } from './oauth-credentials';
+import { sha256 } from '../../text/sha256';
 
-interface CredentialsOptions {
-  readonly name: string;
-  readonly services: { readonly paths: WorkspacePaths; readonly secrets: Secrets };
-  readonly onChange: () => void;
-}
-
-/** One remote helper's OAuth tokens. It renews them unasked, and opens a browser only at the user's word. */
+/** One remote helper's OAuth tokens. It renews them by itself, and opens a browser only on request. */
 export class Credentials {
   /** The helper has accepted a token of ours. */
   granted = false;
   /** Set from a refusal until the next sign-in, or until the helper accepts what it refused. */
   refusal: HelperFault | undefined;
   private challenge: Challenge | undefined;
-  private held: { readonly owner: string; readonly grant: Promise<OAuthCredentials> } | undefined;
+  private held: { readonly owner: string; readonly store: Promise<OAuthCredentials> } | undefined;
   private renewal: Promise<boolean> | undefined;
   private signingIn: AbortController | undefined;
 
-  constructor(private readonly options: CredentialsOptions) {}
+  constructor(
+    private readonly name: string,
+    private readonly home: string,
+    private readonly secrets: Secrets,
+    private readonly onChange: () => void,
+  ) {}
 
   async token(settings: RemoteSettings): Promise<string | undefined> {
-    return (await this.grantFor(settings)).stored.tokens?.access_token;
+    return (await this.storeFor(settings)).stored.tokens?.access_token;
   }
 
   /** After `rejected` was refused, says whether there is a better token. Requests share one renewal. */
@@ -35,10 +33,10 @@ export class Credentials {
     rejected: string | undefined,
     challenge: Challenge,
   ): Promise<boolean> {
-    const grant = await this.grantFor(settings);
-    if (grant.stored.tokens?.access_token !== rejected) return true;
+    const store = await this.storeFor(settings);
+    if (store.stored.tokens?.access_token !== rejected) return true;
     this.renewal ??= import('./oauth')
-      .then(({ renewTokens }) => renewTokens({ grant, settings, challenge }, rejected))
+      .then(({ renewTokens }) => renewTokens({ store, settings, challenge }, rejected))
       .finally(() => (this.renewal = undefined));
     return this.renewal;
   }
@@ -50,7 +48,6 @@ export class Credentials {
   }
 
   refused(settings: RemoteSettings, challenge: Challenge): HelperFault {
-    const { name } = this.options;
     const { authorization } = challenge;
     const { origin, pathname } = new URL(settings.url);
     const [resource, scope] = [origin + pathname, challenge.scope && clip(challenge.scope)];
@@ -61,7 +58,7 @@ export class Credentials {
     const fault = notSent(`${resource} ${need}${scope ? ` (scope: ${scope})` : ''}.`, {
       fix: ownHeader
         ? 'It refused the token in its "headers". The user must replace that token.'
-        : `The user must choose Sign In on it in the Helpers view, or run: callkeeper sign-in ${name}`,
+        : `The user must choose Sign In on it in the Helpers view, or run: callkeeper sign-in ${this.name}`,
       session: { authorization, resource, scope },
     });
     this.setRefusal(fault, challenge);
@@ -71,9 +68,9 @@ export class Credentials {
   async signIn(settings: RemoteSettings, prompts: UserPrompts, signal?: AbortSignal): Promise<void> {
     this.abandonSignIn();
     const abandoned = (this.signingIn = new AbortController()).signal;
-    const [{ signInWithBrowser }, grant] = await Promise.all([import('./oauth'), this.grantFor(settings)]);
+    const [{ signInWithBrowser }, store] = await Promise.all([import('./oauth'), this.storeFor(settings)]);
     await signInWithBrowser(
-      { grant, settings, challenge: this.challenge },
+      { store, settings, challenge: this.challenge },
       prompts,
       AbortSignal.any([abandoned, signal ?? abandoned]),
     );
@@ -86,18 +83,17 @@ export class Credentials {
 
   private setRefusal(refusal: HelperFault | undefined, challenge: Challenge | undefined): void {
     [this.refusal, this.challenge] = [refusal, challenge];
-    this.options.onChange();
+    this.onChange();
   }
 
   /** Tokens are kept by address too, so that a config that reuses a helper's name does not get them. */
-  private grantFor({ url, oauth }: RemoteSettings): Promise<OAuthCredentials> {
-    const { name, services } = this.options;
+  private storeFor({ url, oauth }: RemoteSettings): Promise<OAuthCredentials> {
     // The address can change under an unchanged config, if it holds a secret.
-    const owner = JSON.stringify([name, url, oauth?.clientId]);
+    const owner = JSON.stringify([this.name, url, oauth?.clientId]);
     if (this.held?.owner !== owner) {
-      const key = createHash('sha256').update(owner).digest('hex').slice(0, 32);
-      this.held = { owner, grant: new OAuthCredentials(key, services).load() };
+      const key = sha256(owner).slice(0, 32);
+      this.held = { owner, store: new OAuthCredentials(key, this.home, this.secrets).load() };
     }
-    return this.held.grant;
+    return this.held.store;
   }
 }

@@ -11,7 +11,7 @@ const NEVER_CONNECTED =
 
 export interface Endpoint {
   readonly url: URL;
-  /** A fetch with the helper's headers and token. It rejects with a `Fault`. */
+  /** A fetch with the helper's headers and token. It rejects with a `HelperFault`. */
   fetcher(onTooLarge: (fault: HelperFault) => void): FetchLike;
 }
 
@@ -32,12 +32,12 @@ export function remoteEndpoint(
     const headers = new Headers(init?.headers);
     for (const [name, value] of own) if (!headers.has(name)) headers.set(name, value);
     if (token) headers.set('authorization', `Bearer ${token}`);
-    return fetch(target, { ...init, headers, dispatcher: patientDispatcher }).catch((error: unknown) => {
+    return fetch(target, { ...init, headers, dispatcher: noTimeoutDispatcher }).catch((error: unknown) => {
       throw networkFault(error, new URL(target).host);
     });
   }
 
-  /** A 401 or a missing scope is the server's word that it did nothing, so that alone is sent again. */
+  /** Retries once with a renewed token. That is safe, since a 401 or a missing scope means that nothing ran. */
   async function authorized(target: string | URL, init: RequestInit | undefined): Promise<Response> {
     for (let renewed = false; ; renewed = true) {
       const token = await credentials.token(settings);
@@ -48,8 +48,9 @@ export function remoteEndpoint(
         return response;
       }
       await response.body?.cancel();
-      const better = !renewed && (await credentials.renew(settings, token, challenge).catch(rethrowAsFault));
-      if (!better) throw credentials.refused(settings, challenge);
+      const hasNewToken =
+        !renewed && (await credentials.renew(settings, token, challenge).catch(rethrowAsFault));
+      if (!hasNewToken) throw credentials.refused(settings, challenge);
     }
   }
 
@@ -96,7 +97,7 @@ type Dispatcher = NonNullable<RequestInit['dispatcher']>;
 
 // Node's fetch gives up after five silent minutes, but a call has its own clocks. Undici shares its
 // dispatcher under this symbol, so going through it keeps any proxy that has been set.
-const patientDispatcher = {
+const noTimeoutDispatcher = {
   dispatch(options, handler) {
     const shared = Reflect.get(globalThis, Symbol.for('undici.globalDispatcher.1')) as Dispatcher;
     return shared.dispatch({ ...options, headersTimeout: 0, bodyTimeout: 0 }, handler);

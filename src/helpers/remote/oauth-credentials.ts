@@ -2,7 +2,6 @@ import type { OAuthClientInformationMixed, OAuthTokens } from '@modelcontextprot
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { lock } from 'proper-lockfile';
-import type { WorkspacePaths } from '../../state/workspace-paths';
 import type { Secrets } from '../../secrets/secrets';
 import { HOME_STORES } from '../../state/stores';
 
@@ -18,38 +17,36 @@ export interface StoredCredentials {
   readonly scope?: string | undefined;
 }
 
-/** What a sign-in left, as one entry of the secret store. All hosts of a user share it. */
+/** The tokens and client registration of a sign-in, as one secret. All of a user's workspaces share it. */
 export class OAuthCredentials {
   stored: StoredCredentials = {};
 
   constructor(
     private readonly key: string,
-    private readonly services: { readonly paths: WorkspacePaths; readonly secrets: Secrets },
+    private readonly home: string,
+    private readonly secrets: Secrets,
   ) {}
 
-  /** An entry that cannot be read is no sign-in, and the next one replaces it. */
+  /** An unreadable entry counts as signed out, and the next sign-in replaces it. */
   async load(): Promise<this> {
     try {
-      const text = await this.services.secrets.get(`oauth:${this.key}`);
+      const text = await this.secrets.get(`oauth:${this.key}`);
       const { version, ...stored } = JSON.parse(text ?? '{}') as StoredCredentials & { version?: number };
-      this.hold(version === VERSION ? stored : {});
+      this.setStored(version === VERSION ? stored : {});
     } catch {
-      this.hold({});
+      this.setStored({});
     }
     return this;
   }
 
   async save(change: StoredCredentials): Promise<void> {
-    this.hold({ ...this.stored, ...change });
-    await this.services.secrets.set(
-      `oauth:${this.key}`,
-      JSON.stringify({ version: VERSION, ...this.stored }),
-    );
+    this.setStored({ ...this.stored, ...change });
+    await this.secrets.set(`oauth:${this.key}`, JSON.stringify({ version: VERSION, ...this.stored }));
   }
 
   /** A server that rotates refresh tokens revokes them all if two hosts present the same one. */
   async exclusively<Value>(work: () => Promise<Value>): Promise<Value> {
-    const folder = join(this.services.paths.home, HOME_STORES.locks);
+    const folder = join(this.home, HOME_STORES.locks);
     await mkdir(folder, { recursive: true, mode: 0o700 });
     const release = await lock(join(folder, this.key), {
       realpath: false,
@@ -65,16 +62,10 @@ export class OAuthCredentials {
     }
   }
 
-  private hold(stored: StoredCredentials): void {
+  private setStored(stored: StoredCredentials): void {
     this.stored = stored;
     const { tokens, client } = stored;
-    for (const secret of [
-      tokens?.access_token,
-      tokens?.refresh_token,
-      tokens?.id_token,
-      client?.client_secret,
-    ]) {
-      if (secret) this.services.secrets.remember(secret);
-    }
+    const values = [tokens?.access_token, tokens?.refresh_token, tokens?.id_token, client?.client_secret];
+    for (const secret of values) if (secret) this.secrets.remember(secret);
   }
 }

@@ -21,7 +21,7 @@ const REQUEST_MS = 30_000;
 const SIGN_IN_MS = 600_000;
 
 interface Flow {
-  readonly grant: OAuthCredentials;
+  readonly store: OAuthCredentials;
   readonly settings: RemoteSettings;
   readonly challenge: Challenge | undefined;
 }
@@ -37,9 +37,9 @@ const fetchFn: FetchLike = (url, init) => fetch(url, { ...init, signal: AbortSig
 
 /** Gets a token that needs no person: another host's newer one, a refreshed one, or the client's own. */
 export async function renewTokens(flow: Flow, rejected: string | undefined): Promise<boolean> {
-  const { grant, settings, challenge } = flow;
-  return grant.exclusively(async () => {
-    const { tokens, port } = grant.stored;
+  const { store, settings, challenge } = flow;
+  return store.exclusively(async () => {
+    const { tokens, port } = store.stored;
     if (tokens && tokens.access_token !== rejected) return true;
     const asClient = unattendedGrant(settings) !== undefined;
     // A refresh cannot widen the scope (RFC 6749, section 6).
@@ -65,14 +65,14 @@ export async function signInWithBrowser(
   prompts: UserPrompts,
   signal: AbortSignal,
 ): Promise<void> {
-  const { grant, settings } = flow;
-  await grant.load();
-  if (unattendedGrant(settings)) return void (await renewTokens(flow, grant.stored.tokens?.access_token));
+  const { store, settings } = flow;
+  await store.load();
+  if (unattendedGrant(settings)) return void (await renewTokens(flow, store.stored.tokens?.access_token));
   if (!prompts.openUrl) throw new Error('There is no browser to sign in with here. Run: callkeeper sign-in');
 
   const state = randomBytes(24).toString('base64url');
   const fixedPort = settings.oauth?.callbackPort;
-  const callback = await listenForCallback(state, fixedPort ?? grant.stored.port ?? 0).catch(
+  const callback = await listenForCallback(state, fixedPort ?? store.stored.port ?? 0).catch(
     (error: unknown) => {
       if (fixedPort === undefined) return listenForCallback(state, 0);
       throw new Error(`The sign-in needs port ${fixedPort} ("callbackPort"), which is in use.`, {
@@ -82,7 +82,7 @@ export async function signInWithBrowser(
   );
   try {
     // A registration names its redirect, so another port needs a new one.
-    if (callback.port !== grant.stored.port) await grant.save({ port: callback.port, client: undefined });
+    if (callback.port !== store.stored.port) await store.save({ port: callback.port, client: undefined });
     const open = async (url: URL) => {
       if (!['https:', 'http:'].includes(url.protocol))
         throw new Error('Its sign-in address is not a web address.');
@@ -95,7 +95,7 @@ export async function signInWithBrowser(
     const authorizationCode = answer.get('code');
     if (!authorizationCode) throw new Error('The sign-in was refused or cancelled in the browser.');
     await authorize(provider, { ...options, authorizationCode, iss: answer.get('iss') ?? undefined });
-    await grant.save({ scope: options.scope });
+    await store.save({ scope: options.scope });
   } finally {
     callback.close();
   }
@@ -122,8 +122,8 @@ async function authorize(provider: OAuthClientProvider, options: Parameters<type
   }
 }
 
-function optionsFor({ grant, settings, challenge }: Flow) {
-  const { scope: asked, tokens } = grant.stored;
+function optionsFor({ store, settings, challenge }: Flow) {
+  const { scope: asked, tokens } = store.stored;
   const widening = challenge?.authorization === 'insufficient_scope';
   const scope = widening
     ? computeScopeUnion(settings.oauth?.scope, asked, tokens?.scope, challenge.scope)
@@ -131,7 +131,7 @@ function optionsFor({ grant, settings, challenge }: Flow) {
   return { serverUrl: settings.url, resourceMetadataUrl: challenge?.resourceMetadataUrl, scope, fetchFn };
 }
 
-function providerFor({ grant, settings }: Flow, available: Browser): OAuthClientProvider {
+function providerFor({ store, settings }: Flow, available: Browser): OAuthClientProvider {
   const unattended = unattendedGrant(settings);
   const browser = unattended ? undefined : available;
   const { clientId, clientSecret, clientMetadataUrl, privateKey, algorithm = 'RS256' } = settings.oauth ?? {};
@@ -150,14 +150,14 @@ function providerFor({ grant, settings }: Flow, available: Browser): OAuthClient
     // The stored copy adds the issuer that a configured client was first used with, which binds it there.
     clientInformation: () =>
       clientId
-        ? { ...grant.stored.client, client_id: clientId, client_secret: clientSecret }
-        : grant.stored.client,
-    saveClientInformation: (client) => grant.save({ client }),
-    tokens: () => grant.stored.tokens,
-    saveTokens: (tokens) => grant.save({ tokens }),
+        ? { ...store.stored.client, client_id: clientId, client_secret: clientSecret }
+        : store.stored.client,
+    saveClientInformation: (client) => store.save({ client }),
+    tokens: () => store.stored.tokens,
+    saveTokens: (tokens) => store.save({ tokens }),
     invalidateCredentials: async (scope) => {
-      if (scope === 'all' || scope === 'tokens') await grant.save({ tokens: undefined });
-      if (scope === 'all' || scope === 'client') await grant.save({ client: undefined });
+      if (scope === 'all' || scope === 'tokens') await store.save({ tokens: undefined });
+      if (scope === 'all' || scope === 'client') await store.save({ client: undefined });
     },
     redirectToAuthorization: (url) => browser?.open(url),
     codeVerifier: () => verifier,

@@ -10,25 +10,24 @@ import { faultOfSend } from './http-fault';
 const GOODBYE_MS = 2000;
 const LATE_REPLY_MS = 600_000;
 
-export function openStreamable(endpoint: Endpoint, events: TransportEvents): Promise<HelperTransport> {
-  return Promise.resolve(new StreamableWire(endpoint, events));
+interface OpenStream {
+  readonly transport: StreamableHTTPClientTransport;
+  /** Nobody waits for its reply: it was cancelled, or is a subscription. */
+  unawaited: boolean;
 }
 
 /**
  * Streamable HTTP. Each request has an SDK transport of its own, which tells us whose stream a
  * helper's question came on, and lets one request fail or be closed without the others.
  */
-class StreamableWire implements HelperTransport {
-  private readonly requests = new Map<
-    RequestId,
-    { transport: StreamableHTTPClientTransport; unawaited: boolean }
-  >();
-  /** Carries all that is not a request, and an older helper's standing stream. */
-  private standing: StreamableHTTPClientTransport | undefined;
+export class StreamableTransport implements HelperTransport {
+  private readonly requests = new Map<RequestId, OpenStream>();
+  /** Sends notifications and replies, and holds an older helper's GET stream. */
+  private shared: StreamableHTTPClientTransport | undefined;
   private sessionId: string | undefined;
   private revision: string | undefined;
-  /** Set once the connection is known to be gone. The requests still open are heard out. */
-  private gone: HelperFault | undefined;
+  /** Set once the connection is known to be gone. It closes when the open requests have ended. */
+  private lostWith: HelperFault | undefined;
   private closed = false;
 
   constructor(
@@ -43,8 +42,8 @@ class StreamableWire implements HelperTransport {
   async send(message: Json, headers?: Record<string, string>): Promise<void> {
     const id = requestIdOf(message);
     if (id !== undefined) return this.request(id, message, headers);
-    this.standing ??= this.openStanding();
-    await this.standing.send(message as JSONRPCMessage).catch(() => undefined);
+    this.shared ??= this.openShared();
+    await this.shared.send(message as JSONRPCMessage).catch(() => undefined);
   }
 
   abandon(id: RequestId): boolean {
@@ -58,7 +57,7 @@ class StreamableWire implements HelperTransport {
 
   async close(): Promise<void> {
     if (!this.closed)
-      await within(GOODBYE_MS, this.standing?.terminateSession() ?? Promise.resolve()).catch(() => undefined);
+      await within(GOODBYE_MS, this.shared?.terminateSession() ?? Promise.resolve()).catch(() => undefined);
     this.end(lost('disconnected', 'It was disconnected.'));
   }
 
@@ -81,7 +80,7 @@ class StreamableWire implements HelperTransport {
     return transport;
   }
 
-  private openStanding(): StreamableHTTPClientTransport {
+  private openShared(): StreamableHTTPClientTransport {
     let streams = 0;
     const transport = this.transport(
       () => undefined,
@@ -94,7 +93,7 @@ class StreamableWire implements HelperTransport {
     );
     transport.onmessage = (message) => this.events.onMessage(message);
     transport.onerror = ({ message }) => {
-      // The SDK reopens a standing stream that drops, and has no other way to say that it gave up.
+      // The SDK reopens a GET stream that drops, and has no other way to say that it gave up.
       if (message.startsWith('Maximum reconnection attempts'))
         this.drop(lost('disconnected', 'The connection dropped.'));
     };
@@ -132,7 +131,7 @@ class StreamableWire implements HelperTransport {
       });
     } catch (error) {
       const fault = faultOfSend(error, this.sessionId !== undefined);
-      if (fault.reply.kind === 'not_sent' && !needsSignIn(fault)) this.gone ??= fault;
+      if (fault.reply.kind === 'not_sent' && !needsSignIn(fault)) this.lostWith ??= fault;
       fail(fault);
       // Nothing more will be heard on a session that the helper has forgotten.
       if (fault.facts.staleConnection)
@@ -143,11 +142,11 @@ class StreamableWire implements HelperTransport {
   private finish(id: RequestId): void {
     void this.requests.get(id)?.transport.close();
     this.requests.delete(id);
-    if (this.gone) this.drop(this.gone);
+    if (this.lostWith) this.drop(this.lostWith);
   }
 
   private drop(fault: HelperFault): void {
-    this.gone ??= fault;
+    this.lostWith ??= fault;
     if ([...this.requests.values()].every(({ unawaited }) => unawaited))
       this.end(lost('disconnected', fault.message));
   }
@@ -157,7 +156,7 @@ class StreamableWire implements HelperTransport {
     this.closed = true;
     for (const { transport } of this.requests.values()) void transport.close();
     this.requests.clear();
-    void this.standing?.close();
+    void this.shared?.close();
     this.events.onClose(fault);
   }
 }

@@ -3,7 +3,7 @@ import { parseLineRef } from './text/line-id';
 
 const NOT_A_LINE = 'must be a line id as view shows it, such as "12:a3f0", or a whole number';
 
-/** An argument that was silently dropped could turn a call into another, such as a range into one line. */
+/** Refuses unknown arguments: dropping a misspelt one could change the call, such as a range into one line. */
 export function strictObject<Shape extends z.ZodRawShape>(shape: Shape) {
   return z.strictObject(shape, {
     error: (issue) =>

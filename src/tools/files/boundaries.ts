@@ -74,7 +74,7 @@ export class Boundaries {
     const rules = config().approvals.rules.flatMap(({ tool = '*', command, path: glob, decision }) => {
       const applies = decision !== 'allow' && command === undefined && picomatch.isMatch('view', tool);
       const covers = applies && glob !== undefined ? pathMatcher(glob, paths.folders) : undefined;
-      // A rule that covers the folder itself has had its say already.
+      // A rule that covers the folder itself was already applied when the call was approved.
       return covers && !covers(address) ? [covers] : [];
     });
     const base = address.replace(/[\\/]$/, '') + (address === path ? sep : '/');

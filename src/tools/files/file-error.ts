@@ -1,6 +1,6 @@
 import type { Lines, Span } from './text/lines';
 
-/** Lines of a file that an error shows, so that the agent can aim again without another view. */
+/** Lines of a file that an error shows, so that the agent can correct its edit without another view. */
 export interface Excerpt {
   readonly address: string;
   readonly lines: Lines;

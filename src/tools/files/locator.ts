@@ -12,7 +12,7 @@ import { normalise, parseAddress, type SshHost } from './ssh/address';
 
 type Access = TouchedPath['access'];
 
-/** A path that has been looked up. */
+/** A path that has been looked up on its disk. */
 export interface Target extends PathInfo, Placement {
   readonly host: SshHost | undefined;
   /** Its real path, or its `ssh://` address. */
@@ -20,9 +20,11 @@ export interface Target extends PathInfo, Placement {
   /** How a result names it: relative to the session's folder where it can be. */
   readonly shown: string;
   readonly disk: Disk;
+  /** Whether the editor has unsaved changes to it. */
+  isUnsaved(): boolean;
 }
 
-/** A path as it is put up for approval. */
+/** A path from an agent, resolved for approval. */
 export interface ResolvedPath {
   readonly touched: TouchedPath;
   /** Undefined when its host may not be contacted before approval. */
@@ -37,10 +39,11 @@ interface Location {
 }
 
 interface Options {
-  readonly machines: Disks;
+  readonly disks: Disks;
   readonly boundaries: Boundaries;
   readonly workdirs: Workdirs;
   readonly config: () => Config;
+  readonly isUnsaved: (path: string) => boolean;
 }
 
 /** Turns the paths that agents give into the files that they really are. */
@@ -48,17 +51,18 @@ export class Locator {
   constructor(private readonly options: Options) {}
 
   async claim(given: string, session: Session, access: Access): Promise<ResolvedPath> {
-    const { machines, boundaries, workdirs } = this.options;
+    const { disks, boundaries, workdirs } = this.options;
     const workdir = workdirs.of(session);
-    const spot = spotOf(given, workdir);
-    const lookUp = (signal?: AbortSignal) => this.lookUp(spot, access, workdir, signal);
-    const target = machines.mayContact(spot.host) ? await lookUp() : undefined;
-    const { place } = target ?? (await boundaries.judge({ path: spot.path, named: spot.path }, access, true));
-    const address = target?.address ?? addressOf(spot);
+    const location = locationOf(given, workdir);
+    const lookUp = (signal?: AbortSignal) => this.lookUp(location, access, workdir, signal);
+    const target = disks.mayContact(location.host) ? await lookUp() : undefined;
+    const { place } =
+      target ?? (await boundaries.judge({ path: location.path, named: location.path }, access, true));
+    const address = target?.address ?? addressOf(location);
 
     const confirm = async (signal?: AbortSignal) => {
       const now = await lookUp(signal);
-      const same = target ? now.address === address : this.standsFor(address, now);
+      const same = target ? now.address === address : this.decisionHolds(address, now);
       if (same && now.place === place) return now;
       throw new FileError(
         `${address} leads to ${now.address}, which is not the path that was approved. ` +
@@ -70,37 +74,39 @@ export class Locator {
 
   /** Looks up an address for the user, who needs no approval. */
   find(address: string): Promise<Target> {
-    const nowhere = { local: homedir() };
-    return this.lookUp(spotOf(address, nowhere), 'write', undefined, undefined);
+    return this.lookUp(locationOf(address, { local: homedir() }), 'write');
   }
 
   private async lookUp(
-    spot: Location,
+    location: Location,
     access: Access,
     workdir?: Workdir,
     signal?: AbortSignal,
   ): Promise<Target> {
-    const { host } = spot;
-    const disk = this.options.machines.diskOf(host, signal);
-    const entry = await disk.inspect(spot.path);
-    const standing = await this.options.boundaries.judge(entry, access, host !== undefined);
+    const { host } = location;
+    const disk = this.options.disks.diskOf(host, signal);
+    const entry = await disk.inspect(location.path);
+    const placement = await this.options.boundaries.judge(entry, access, host !== undefined);
     const address = addressOf({ host, path: entry.path });
     const base = workdir?.remote ?? workdir?.local;
     const isBelow =
       base !== undefined && Boolean(host) === Boolean(workdir?.remote) && isWithin(base, address);
     const shown = isBelow ? relative(base, address).replaceAll(sep, '/') || '.' : address;
-    return { ...entry, ...standing, host, address, shown, disk };
+    const isUnsaved = () => !host && [entry.path, entry.named].some((path) => this.options.isUnsaved(path));
+    return { ...entry, ...placement, host, address, shown, disk, isUnsaved };
   }
 
-  /** Whether the decision on an address that could not be looked up holds for where it leads, by `~` or a link. */
-  private standsFor(judged: string, { address, path, named }: Target): boolean {
+  /**
+   * An SSH path is approved before it can be looked up. Says whether that also covers where it really leads.
+   */
+  private decisionHolds(judged: string, { address, path, named }: Target): boolean {
     const { default: fallback, rules } = this.options.config().approvals;
     const nobodyWasAsked = fallback === 'allow' && rules.every(({ decision }) => decision !== 'ask');
     return (path === named || nobodyWasAsked) && !this.options.boundaries.isStricter(judged, address);
   }
 }
 
-function spotOf(given: string, { local, remote }: Workdir): Location {
+function locationOf(given: string, { local, remote }: Workdir): Location {
   const address = parseAddress(given);
   if (address) return address;
   const isHome = /^~([\\/]|$)/.test(given);

@@ -1,7 +1,8 @@
 import { failed } from '../../contracts/results';
-import { Refusal, type Completion } from '../../contracts/tool';
+import { Refusal, type Action, type Completion } from '../../contracts/tool';
 import { ConnectionLost } from './disk/disk';
 import { FileError } from './file-error';
+import { refuseSealed, type ResolvedPath, type Target } from './locator';
 
 const NO_PERMISSION = 'Ask the user to change its permissions.';
 const FILE_IN_THE_WAY = 'A part of the path is a file, where a folder is needed. Choose another path.';
@@ -25,7 +26,31 @@ export function refuse(error: unknown): never {
   throw new Refusal(explainError(error));
 }
 
-/** In `run`, it is a failed completion. */
+/** The action of a tool that reads one path. `read` gets the path as it is after any wait for approval. */
+export function readAction(
+  path: ResolvedPath,
+  label: string,
+  read: (target: Target) => Completion | Promise<Completion>,
+): Action {
+  refuseSealed(path.target);
+  return {
+    target: path.touched.path,
+    label,
+    readOnly: true,
+    paths: [path.touched],
+    async run({ signal }) {
+      try {
+        const target = await path.confirm(signal);
+        refuseSealed(target);
+        return await read(target);
+      } catch (error) {
+        return failedOrStopped(explainError(error), signal);
+      }
+    },
+  };
+}
+
+/** In `run`, an error is a failed completion, or a cancelled one if `signal` has aborted. */
 export function failedOrStopped(text: string, signal: AbortSignal): Completion {
   if (!signal.aborted) return failed(text);
   return {

@@ -42,24 +42,24 @@ export class ResultBuilder {
 
   /** Adds a line as `N:hash|text` if it fits, and remembers that the session saw it. */
   addLine(
-    sight: SeenLines,
+    seen: SeenLines,
     line: number,
     text: Buffer,
     { mark = '', maxBytes = Infinity, from = 0 } = {},
   ): boolean {
     const hash = hashLine(text);
     const added = this.add(`${mark}${lineId(line, hash)}|${partOf(text, from, maxBytes)}`);
-    if (added) sight.record(line, hash);
+    if (added) seen.record(line, hash);
     return added;
   }
 
   /** Adds spans of a file in order, with a gap between those that do not meet. Returns the first line left out. */
-  addSpans(sight: SeenLines, lines: Lines, spans: readonly Span[]): number | undefined {
+  addSpans(seen: SeenLines, lines: Lines, spans: readonly Span[]): number | undefined {
     let next = 0;
     for (const { first, last } of spans.toSorted((a, b) => a.first - b.first)) {
       if (next > 0 && first > next) this.add('...');
       for (next = Math.max(next, first); next <= last; next++) {
-        if (!this.addLine(sight, next, lines.text(next), { maxBytes: BRIEF_LINE_BYTES })) return next;
+        if (!this.addLine(seen, next, lines.text(next), { maxBytes: BRIEF_LINE_BYTES })) return next;
       }
     }
     return undefined;

@@ -4,26 +4,27 @@ import type { WorkspacePaths } from '../../state/workspace-paths';
 import { JsonFileStore } from '../../state/json-file-store';
 import { savedLinesSchema, SeenLines } from './seen-lines';
 import { WORKSPACE_STORES } from '../../state/stores';
+import { orNothing } from '../../errors/caught';
 
 /** Past this many, the files least recently seen are forgotten, and must be viewed again to be edited. */
 export const MOST_REMEMBERED_LINES = 300_000;
 /** What remembering a file costs, in lines, so that many small files are bounded too. */
 const FILE_WEIGHT = 20;
-const SHELF_KEY = 'last';
+const STORE_KEY = 'last';
 
 const savedSchema = z.array(savedLinesSchema.extend({ sessionId: z.string(), address: z.string() }));
 
 interface Entry {
   readonly sessionId: string;
   readonly address: string;
-  readonly sight: SeenLines;
+  readonly seen: SeenLines;
   /** What it counted for when it was last stored. */
   readonly weight: number;
 }
 
 /**
- * Every session's sights, within one bound, handed from a host that closes to the next. Losing them is
- * safe, since an edit of lines not known to have been seen is refused, so no failure here stops a call.
+ * The `SeenLines` of every session and file, in a bounded LRU that is saved for the next host. Failures to
+ * save or load are ignored: an edit of lines that are not known to have been seen is only refused.
  */
 export class SeenLinesStore {
   private readonly store: JsonFileStore<z.infer<typeof savedSchema>>;
@@ -38,13 +39,13 @@ export class SeenLinesStore {
 
   of(sessionId: string, address: string): SeenLines {
     this.load();
-    return this.entries.get(keyOf(sessionId, address))?.sight ?? new SeenLines();
+    return this.entries.get(keyOf(sessionId, address))?.seen ?? new SeenLines();
   }
 
-  update<Result>(sessionId: string, address: string, change: (sight: SeenLines) => Result): Result {
-    const sight = this.of(sessionId, address);
-    const result = change(sight);
-    this.keep(sessionId, address, sight);
+  update<Result>(sessionId: string, address: string, change: (seen: SeenLines) => Result): Result {
+    const seen = this.of(sessionId, address);
+    const result = change(seen);
+    this.keep(sessionId, address, seen);
     return result;
   }
 
@@ -54,36 +55,28 @@ export class SeenLinesStore {
 
   save(): void {
     if (this.entries.size === 0) return;
-    const saved = [...this.entries.values()].map(({ sight, weight, ...owner }) => ({
+    const saved = [...this.entries.values()].map(({ seen, weight, ...owner }) => ({
       ...owner,
-      ...sight.save(),
+      ...seen.save(),
     }));
-    try {
-      this.store.set(SHELF_KEY, saved, { fsync: false });
-    } catch {
-      // The next host starts with none.
-    }
+    orNothing(() => this.store.set(STORE_KEY, saved, { fsync: false }));
   }
 
   private load(): void {
     if (this.loaded) return;
     this.loaded = true;
-    try {
-      for (const saved of this.store.get(SHELF_KEY) ?? [])
-        this.keep(saved.sessionId, saved.address, new SeenLines(saved));
-    } catch {
-      // This host starts with none.
-    }
+    for (const saved of orNothing(() => this.store.get(STORE_KEY)) ?? [])
+      this.keep(saved.sessionId, saved.address, new SeenLines(saved));
   }
 
-  private keep(sessionId: string, address: string, sight: SeenLines): void {
-    const [key, weight] = [keyOf(sessionId, address), sight.size + FILE_WEIGHT];
+  private keep(sessionId: string, address: string, seen: SeenLines): void {
+    const [key, weight] = [keyOf(sessionId, address), seen.size + FILE_WEIGHT];
     this.drop(key);
     for (const oldest of this.entries.keys()) {
       if (this.weight + weight <= MOST_REMEMBERED_LINES) break;
       this.drop(oldest);
     }
-    this.entries.set(key, { sessionId, address, sight, weight });
+    this.entries.set(key, { sessionId, address, seen, weight });
     this.weight += weight;
   }
 

@@ -9,7 +9,7 @@ type SavedLines = z.infer<typeof savedLinesSchema>;
 /** What one session has been shown of one file: each line's hash, by its number. */
 export class SeenLines {
   private hashes: Map<number, number>;
-  /** Numbers whose old id now fits another line, because the session's own edit moved its twin there. */
+  /** Line numbers to which the session's own edit moved an identical line, so that an old id still matches. */
   private readonly doubtful: Set<number>;
 
   constructor(saved?: SavedLines) {

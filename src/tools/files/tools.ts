@@ -14,7 +14,6 @@ import { UndoCopies } from './edit/undo-copies';
 import { Locator } from './locator';
 import { SeenLinesStore } from './seen-lines-store';
 import { viewTool } from './view/view-tool';
-import type { FileToolServices } from './services';
 import { workdirTool } from './workdir-tool';
 
 export interface FileToolsOptions {
@@ -34,30 +33,25 @@ export interface FileToolsOptions {
 export class FileTools {
   readonly tools: Tool[];
   private readonly seenLines: SeenLinesStore;
-  private readonly machines: Disks;
+  private readonly disks: Disks;
   private readonly edits: Edits;
   private readonly lostWrites: LostWrites;
   private readonly workdirs: Workdirs;
 
-  constructor(options: FileToolsOptions) {
-    const { paths, config, workdirs, isUnsaved } = options;
-    this.workdirs = workdirs;
-    this.seenLines = new SeenLinesStore(paths);
-    this.machines = new Disks(options);
-    const boundaries = new Boundaries(options);
-    const locator = new Locator({ machines: this.machines, boundaries, workdirs, config });
-    const bench: FileToolServices = {
-      config,
-      locator,
-      boundaries,
-      seenLines: this.seenLines,
-      isUnsaved: ({ host, path, named }) => !host && (isUnsaved(path) || isUnsaved(named)),
-    };
+  constructor({ paths, config, configFiles, processes, workdirs, ripgrep, isUnsaved }: FileToolsOptions) {
+    const seenLines = new SeenLinesStore(paths);
+    const disks = new Disks(processes, config, ripgrep);
+    const boundaries = new Boundaries({ paths, config, configFiles });
+    const locator = new Locator({ disks, boundaries, workdirs, config, isUnsaved });
     const copies = new UndoCopies(paths, config);
-    this.lostWrites = new LostWrites(this.machines, copies);
-    this.edits = new Edits(bench, this.lostWrites, copies);
+    const lostWrites = new LostWrites(disks, copies);
+    this.workdirs = workdirs;
+    this.seenLines = seenLines;
+    this.disks = disks;
+    this.lostWrites = lostWrites;
+    this.edits = new Edits(config, locator, seenLines, lostWrites, copies);
     this.tools = [
-      viewTool(bench),
+      viewTool({ config, locator, boundaries, seenLines }),
       textEditorTool(this.edits, copies),
       batchEditTool(this.edits),
       extractLinesTool(this.edits),
@@ -75,9 +69,9 @@ export class FileTools {
     return this.edits.undo(callId);
   }
 
-  /** Reads back the write of a call that an earlier host left in doubt, if that call was an edit. */
-  settle(callId: string, tell: Dispatch['late']): void {
-    this.lostWrites.settle(callId, tell);
+  /** Reads back an edit whose effect an earlier host left unknown. Any other call is ignored. */
+  settle(callId: string, report: Dispatch['late']): void {
+    this.lostWrites.settle(callId, report);
   }
 
   endSession(sessionId: string): void {
@@ -87,6 +81,6 @@ export class FileTools {
 
   close(): Promise<void> {
     this.seenLines.save();
-    return this.machines.close();
+    return this.disks.close();
   }
 }

@@ -5,35 +5,20 @@ import type { Session } from '../../contracts/session';
 import type { Action, Tool } from '../../contracts/tool';
 import type { Workdir, Workdirs } from '../workdirs';
 import { strictObject, pathArgument } from './arguments';
-import { refuseSealed, wrongKind, type Locator } from './locator';
-import { explainError, failedOrStopped, refuse } from './outcome';
+import { wrongKind, type Locator } from './locator';
+import { readAction, refuse } from './outcome';
 
 export function workdirTool(locator: Locator, workdirs: Workdirs): Tool {
   const report = (session: Session) => succeeded(describe(workdirs.of(session)));
 
   async function move(path: string, session: Session): Promise<Action> {
-    const claim = await locator.claim(path, session, 'read');
-    refuseSealed(claim.target);
-    return {
-      target: claim.touched.path,
-      label: `workdir ${path}`,
-      readOnly: true,
-      paths: [claim.touched],
-      async run(dispatch) {
-        const signal = dispatch.signal;
-        try {
-          const folder = await claim.confirm(signal);
-          refuseSealed(folder);
-          if (folder.kind !== 'folder') throw wrongKind(folder);
-          const { local } = workdirs.of(session);
-          const workdir = folder.host ? { local, remote: folder.address } : { local: folder.address };
-          if (!session.ended.aborted) workdirs.set(session.id, workdir);
-          return report(session);
-        } catch (error) {
-          return failedOrStopped(explainError(error), signal);
-        }
-      },
-    };
+    return readAction(await locator.claim(path, session, 'read'), `workdir ${path}`, (folder) => {
+      if (folder.kind !== 'folder') throw wrongKind(folder);
+      const { local } = workdirs.of(session);
+      const workdir = folder.host ? { local, remote: folder.address } : { local: folder.address };
+      if (!session.ended.aborted) workdirs.set(session.id, workdir);
+      return report(session);
+    });
   }
 
   return builtinTool({

@@ -6,8 +6,9 @@ import { applyImport, findSources, planImport } from '../../../src/agents/import
 import { parseAgentFile } from '../../../src/agents/import/source';
 import { editJsonc } from '../../../src/config/jsonc-edit';
 import { launcherPath } from '../../../src/agents/launcher';
-import { applySetup, planChoices, planSetup, undoSetup } from '../../../src/agents/setup/plan';
+import { applySetup, planChoices, planSetup } from '../../../src/agents/setup/plan';
 import { home, put, read, sample } from '../../config/home';
+import { undoSetup } from '../../../src/agents/setup/undo';
 
 const valueOf = (file) => parseAgentFile(file, read(file)).value;
 const filesUnder = (folder) =>

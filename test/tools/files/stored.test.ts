@@ -17,8 +17,8 @@ it('opens the samples of its stored formats', async () => {
   const address = '/project/notes.txt';
   expect(await bench.files.changesOf('call-1')).toEqual([{ path: address, before: 'old\n', after: 'new\n' }]);
   expect(bench.workdirs.of({ id: 'session-1' })).toEqual({ local: '/project', remote: 'ssh://box/srv/app' });
-  const sight = new SeenLinesStore(bench.paths).of('session-1', address);
-  expect([sight.hashAt(1), sight.isAmbiguous(2)]).toEqual([hashLine(Buffer.from('old')), true]);
+  const seen = new SeenLinesStore(bench.paths).of('session-1', address);
+  expect([seen.hashAt(1), seen.isAmbiguous(2)]).toEqual([hashLine(Buffer.from('old')), true]);
 });
 
 it('keeps undo copies owner-only, and within their size', async () => {
@@ -59,8 +59,8 @@ it('forgets a session that has ended', async () => {
 it('forgets the files least recently seen, once it remembers too many lines', () => {
   const seenLines = new SeenLinesStore(bench.paths);
   const see = (address) =>
-    seenLines.update('session', address, (sight) => {
-      for (let line = 1; line <= MOST_REMEMBERED_LINES * 0.4; line++) sight.record(line, 7);
+    seenLines.update('session', address, (seen) => {
+      for (let line = 1; line <= MOST_REMEMBERED_LINES * 0.4; line++) seen.record(line, 7);
     });
   const remembered = () => ['a', 'b', 'c'].filter((address) => seenLines.of('session', address).size > 0);
   ['a', 'b', 'a'].forEach(see);

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { sha256 } from '../../../text/sha256';
 
 export interface PathInfo {
   /** Absolute, with every symlink resolved, also where the end of it does not exist. */
@@ -27,11 +27,11 @@ export interface Swap {
   /** For a file that is being brought back. One that exists keeps its own. */
   readonly mode?: number;
   /** Names the temporary file. It is the call's id, so that any host can find that file. */
-  readonly ticket: string;
+  readonly writeId: string;
 }
 
 export interface SwapResult {
-  /** Read back before the next writer's turn. Undefined if the file could not be read. */
+  /** The file's digest, read before the lock is released. Undefined if the file could not be read. */
   readonly digest: Digest | undefined;
 }
 
@@ -79,7 +79,7 @@ export interface Disk {
   /** Atomic. Returns null, having changed nothing, if the file is not as expected. */
   swap(swap: Swap): Promise<SwapResult | null>;
   /** Stops a write from taking effect if it has not yet, and then reads the file's digest. */
-  readBack(swap: Pick<Swap, 'path' | 'ticket'>): Promise<Digest>;
+  readBack(swap: Pick<Swap, 'path' | 'writeId'>): Promise<Digest>;
   finder(): Promise<Finder>;
 }
 
@@ -90,11 +90,11 @@ export class ConnectionLost extends Error {}
 export const STALE_LOCK_SECONDS = 10;
 
 export function contentDigest(content: Buffer | null): Digest {
-  return content && createHash('sha256').update(content).digest('hex');
+  return content && sha256(content);
 }
 
 /** The names of a write's lock and temporary file, which lie in the file's own folder. */
-export function scratchNames(fileName: string, ticket: string): { lock: string; temporary: string } {
-  const brief = (text: string) => createHash('sha256').update(text).digest('hex').slice(0, 16);
-  return { lock: `.callkeeper-${brief(fileName)}.lock`, temporary: `.callkeeper-${brief(ticket)}.tmp` };
+export function scratchNames(fileName: string, writeId: string): { lock: string; temporary: string } {
+  const brief = (text: string) => sha256(text).slice(0, 16);
+  return { lock: `.callkeeper-${brief(fileName)}.lock`, temporary: `.callkeeper-${brief(writeId)}.tmp` };
 }

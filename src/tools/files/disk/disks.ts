@@ -8,18 +8,16 @@ import type { Disk } from './disk';
 import { LocalDisk } from './local-disk';
 import { Ripgrep } from './ripgrep';
 
-interface Options {
-  readonly processes: Processes;
-  readonly config: () => Config;
-  readonly ripgrep: () => Promise<string>;
-}
-
-/** This machine and the SSH hosts reached from it. */
+/** Provides the `Disk` of this machine, and of each SSH host. */
 export class Disks {
   private readonly connections = new Map<string, SshConnection>();
   private readonly closing = new AbortController();
 
-  constructor(private readonly options: Options) {}
+  constructor(
+    private readonly processes: Processes,
+    private readonly config: () => Config,
+    private readonly ripgrep: () => Promise<string>,
+  ) {}
 
   /** Aborts when the file tools close. */
   get closed(): AbortSignal {
@@ -34,8 +32,9 @@ export class Disks {
   diskOf(host: SshHost | undefined, signal = this.closed): Disk {
     if (!host) return new LocalDisk(new Ripgrep((...args) => this.runRipgrep(signal, ...args)), signal);
     this.closed.throwIfAborted();
-    const { processes, config } = this.options;
-    const connection = this.connections.get(host.origin) ?? new SshConnection(host, processes, config);
+
+    const connection =
+      this.connections.get(host.origin) ?? new SshConnection(host, this.processes, this.config);
     this.connections.set(host.origin, connection);
     return new RemoteDisk(connection, signal);
   }
@@ -46,12 +45,10 @@ export class Disks {
   }
 
   private async runRipgrep(signal: AbortSignal, cwd: string, args: string[], maxBytes: number) {
-    const { processes, config, ripgrep } = this.options;
-    const { fileSeconds } = config().limits;
+    const { fileSeconds } = this.config().limits;
     const deadline = AbortSignal.timeout(Math.ceil(fileSeconds * 1000));
-    const command = await ripgrep();
-    const ran = await processes.run({
-      command,
+    const ran = await this.processes.run({
+      command: await this.ripgrep(),
       args,
       cwd,
       maxBytes,

@@ -16,6 +16,7 @@ import {
 } from './disk';
 import { swapFile } from './local-swap';
 import { orMissing } from '../../../fs/missing';
+import { orNothing } from '../../../errors/caught';
 
 const LF = 0x0a;
 const CHUNK_BYTES = 256 * 1024;
@@ -40,7 +41,7 @@ export class LocalDisk implements Disk {
   async read(path: string, firstLine: number, maxBytes: number): Promise<Buffer> {
     const parts: Buffer[] = [];
     let [toSkip, wanted] = [firstLine - 1, maxBytes];
-    for await (const chunk of this.chunks(path)) {
+    for await (const chunk of chunksOf(path, this.signal)) {
       let start = 0;
       while (toSkip > 0 && (start = chunk.indexOf(LF, start) + 1) > 0) toSkip--;
       if (toSkip > 0) continue;
@@ -54,7 +55,7 @@ export class LocalDisk implements Disk {
 
   async countLines(path: string): Promise<number> {
     let [count, open] = [0, false];
-    for await (const chunk of this.chunks(path)) {
+    for await (const chunk of chunksOf(path, this.signal)) {
       for (let at = chunk.indexOf(LF); at >= 0; at = chunk.indexOf(LF, at + 1)) count++;
       open = chunk.at(-1) !== LF;
     }
@@ -63,12 +64,12 @@ export class LocalDisk implements Disk {
 
   async measure(folder: string, files: readonly string[]): Promise<Measure[]> {
     const measures: Measure[] = [];
-    let rested = performance.now();
+    let lastYield = performance.now();
     for (const file of files) {
-      measures.push(measureFile(join(folder, file)));
-      if (performance.now() - rested < MEASURING_SLICE_MS) continue;
+      measures.push(orNothing(() => measureFile(join(folder, file))) ?? 'unreadable');
+      if (performance.now() - lastYield < MEASURING_SLICE_MS) continue;
       await nextTurn(undefined, { signal: this.signal });
-      rested = performance.now();
+      lastYield = performance.now();
     }
     return measures;
   }
@@ -77,20 +78,13 @@ export class LocalDisk implements Disk {
     return swapFile(swap, () => orMissing(digestOfFile(swap.path)));
   }
 
-  async readBack({ path, ticket }: Pick<Swap, 'path' | 'ticket'>): Promise<Digest> {
-    await rm(join(dirname(path), scratchNames(basename(path), ticket).temporary), { force: true });
+  async readBack({ path, writeId }: Pick<Swap, 'path' | 'writeId'>): Promise<Digest> {
+    await rm(join(dirname(path), scratchNames(basename(path), writeId).temporary), { force: true });
     return orMissing(digestOfFile(path));
   }
 
   finder(): Promise<Finder> {
     return Promise.resolve(this.ripgrep);
-  }
-
-  private async *chunks(path: string): AsyncGenerator<Buffer> {
-    for await (const chunk of chunksOf(path)) {
-      this.signal.throwIfAborted();
-      yield chunk;
-    }
   }
 }
 
@@ -113,13 +107,14 @@ async function digestOfFile(path: string): Promise<string> {
 }
 
 /** Every chunk is the same buffer, filled again, so that a large file leaves no garbage behind. */
-async function* chunksOf(path: string): AsyncGenerator<Buffer> {
+async function* chunksOf(path: string, signal?: AbortSignal): AsyncGenerator<Buffer> {
   const file = await open(path);
   try {
     const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
     for (;;) {
       const { bytesRead } = await file.read(buffer);
       if (bytesRead === 0) return;
+      signal?.throwIfAborted();
       yield buffer.subarray(0, bytesRead);
     }
   } finally {
@@ -129,11 +124,7 @@ async function* chunksOf(path: string): AsyncGenerator<Buffer> {
 
 /** Synchronous, since for a thousand small files the thread pool costs several times the reading. */
 function measureFile(path: string): Measure {
-  try {
-    if (statSync(path).size > MEASURED_BYTES) return 'large';
-    const bytes = readFileSync(path);
-    return isBinary(bytes) ? 'binary' : new Lines(bytes).count;
-  } catch {
-    return 'unreadable';
-  }
+  if (statSync(path).size > MEASURED_BYTES) return 'large';
+  const bytes = readFileSync(path);
+  return isBinary(bytes) ? 'binary' : new Lines(bytes).count;
 }

@@ -10,8 +10,8 @@ import { orMissing } from '../../../fs/missing';
  * that a program which takes no lock has the least time in which to be overwritten.
  */
 export async function swapFile(swap: Swap, currentDigest: () => Promise<Digest>): Promise<SwapResult | null> {
-  const { path, expected, content, mode, ticket } = swap;
-  const names = scratchNames(basename(path), ticket);
+  const { path, expected, content, mode, writeId } = swap;
+  const names = scratchNames(basename(path), writeId);
   const temporary = join(dirname(path), names.temporary);
   const original = await orMissing(stat(path));
   // A rename would replace a read-only file without complaint.

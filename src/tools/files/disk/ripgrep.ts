@@ -17,6 +17,7 @@ export interface CommandOutput {
 type Run = (folder: string, args: string[], maxBytes: number) => Promise<CommandOutput>;
 
 const ALWAYS = ['--no-config', '--null', '--path-separator=/'];
+const BAD_PATTERN = /^(rg: )?(regex parse error|the literal|compiled regex|pattern contains)/i;
 
 /** Finds files and lines with ripgrep, wherever `run` runs it. */
 export class Ripgrep implements Finder {
@@ -33,13 +34,8 @@ export class Ripgrep implements Finder {
 
   async lines(folder: string, files: readonly string[], query: Query, context: number): Promise<GrepOutput> {
     const format = ['--with-filename', '--no-heading', '--line-number', '--text', `--context=${context}`];
-    const args = [
-      ...ALWAYS,
-      ...format,
-      '--threads=1',
-      `--max-count=${MATCHES_IN_A_FILE + 1}`,
-      ...queryFlags(query),
-    ];
+    const limits = ['--threads=1', `--max-count=${MATCHES_IN_A_FILE + 1}`];
+    const args = [...ALWAYS, ...format, ...limits, ...queryFlags(query)];
     const ran = checked(await this.run(folder, [...args, ...files.map((file) => `./${file}`)], MATCH_BYTES));
     return { output: ran.stdout, stopped: ran.stdoutTruncated };
   }
@@ -63,10 +59,7 @@ function queryFlags({ text, regex }: Query): string[] {
 
 /** Status 2 is also how a file that could not be read is reported, which spoils nothing else. */
 function checked(ran: CommandOutput): CommandOutput {
-  if (
-    ran.status === 2 &&
-    /^(rg: )?(regex parse error|the literal|compiled regex|pattern contains)/i.test(ran.stderr)
-  ) {
+  if (ran.status === 2 && BAD_PATTERN.test(ran.stderr)) {
     // ripgrep goes on to suggest flags, which view does not take.
     const [why = ''] = ran.stderr.split('Consider enabling');
     throw new FileError(`The search did not run. Correct content, or leave out regex.\n${why.trim()}`);

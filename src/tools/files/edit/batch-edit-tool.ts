@@ -43,16 +43,12 @@ export function batchEditTool(edits: Edits): Tool {
       operations: z.array(z.preprocess(withoutNullEnd, operationSchema)).min(1).max(MOST_OPERATIONS),
     }),
     prepare({ path, operations }, session) {
-      const wish = (file: OpenFile) => {
+      const transform = (file: OpenFile) => {
         requireText(file);
-        return {
-          content: spliceLines(
-            file.lines,
-            operations.map((operation) => spliceOf(file, operation)),
-          ),
-        };
+        const splices = operations.map((operation) => spliceOf(file, operation));
+        return { content: spliceLines(file.lines, splices) };
       };
-      return edits.prepare({ verb: 'batch_edit', path, wish }, session);
+      return edits.prepare({ verb: 'batch_edit', path, transform }, session);
     },
   });
 }

@@ -13,7 +13,7 @@ export interface OpenFile extends ViewedFile {
   readonly maxBytes: number;
 }
 
-/** What an edit wants a file to become. */
+/** The content that an edit asks for, before it is checked. */
 export interface NewContent {
   /** Null deletes the file. */
   readonly content: Buffer | null;
@@ -21,7 +21,7 @@ export interface NewContent {
   readonly restores?: { readonly callId: string; readonly mode: number | undefined };
 }
 
-/** A wish that was found to be sound. */
+/** An edit that has passed its checks, with both sides of its diff. */
 export interface PlannedChange extends NewContent {
   readonly target: Target;
   /** Null if the file did not exist. */
@@ -47,11 +47,11 @@ export function refusePastedIds({ lines }: OpenFile, argument: string, text: str
   }
 }
 
-export function changeOf(file: OpenFile, wish: NewContent): PlannedChange {
+export function changeOf(file: OpenFile, wanted: NewContent): PlannedChange {
   const { target, lines: before } = file;
-  const { content } = wish;
+  const { content } = wanted;
   const original = target.kind === 'file' ? before.bytes : null;
-  if (content && !wish.restores) {
+  if (content && !wanted.restores) {
     checkSize(file, content.length);
     if (original?.equals(content))
       throw new FileError(
@@ -60,7 +60,7 @@ export function changeOf(file: OpenFile, wish: NewContent): PlannedChange {
     checkNothingIsLost(before.bytes, content);
   }
   const after = new Lines(content ?? Buffer.alloc(0));
-  return { ...wish, target, original, before, after, hunks: hunksBetween(before, after) };
+  return { ...wanted, target, original, before, after, hunks: hunksBetween(before, after) };
 }
 
 export function checkSize({ target, maxBytes }: OpenFile, bytes: number): void {
@@ -73,7 +73,7 @@ export function fileTooLarge(subject: string, size: number, maxBytes: number): F
   );
 }
 
-/** Two things that an agent is shown are stand-ins. Writing one back would destroy what it stands for. */
+/** An agent sees a mask for a secret, and U+FFFD for invalid UTF-8. Writing either back would lose data. */
 function checkNothingIsLost(before: Buffer, after: Buffer): void {
   const adds = (text: string) => occurrences(after, text) > occurrences(before, text);
   if (adds(MASK)) {

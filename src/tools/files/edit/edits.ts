@@ -4,15 +4,16 @@ import type { Session } from '../../../contracts/session';
 import type { Action, Completion, Dispatch, EditPreview } from '../../../contracts/tool';
 import { ConnectionLost, type SwapResult } from '../disk/disk';
 import { FileError } from '../file-error';
-import { refuseSealed, type ResolvedPath, type Target } from '../locator';
+import { refuseSealed, type Locator, type ResolvedPath, type Target } from '../locator';
 import { explainError, failedOrStopped, refuse } from '../outcome';
-import type { FileToolServices } from '../services';
 import { isSameChange, kindOf, type PlannedChange, type OpenFile, type NewContent } from './change';
 import type { LostWrites } from './lost-writes';
 import { judgeReadBack, READ_BACK } from './read-back';
 import { reportChange, reportFault } from './report';
 import { bytesOf, undoContent, type UndoCopies } from './undo-copies';
 import { FileWriter, type Written } from './writer';
+import type { Config } from '../../../config/schema/config';
+import type { SeenLinesStore } from '../seen-lines-store';
 
 export interface EditRequest {
   /** How the approval names it, before the path. */
@@ -20,20 +21,22 @@ export interface EditRequest {
   readonly path: string;
   /** Another file that it reads. */
   readonly sourcePath?: string;
-  /** Decides what the file should become, or throws a `Fault`. Without a `sourcePath`, `source` is the file. */
-  wish(file: OpenFile, source: OpenFile): NewContent;
+  /** Decides what the file should become, or throws a `FileError`. Without a `sourcePath`, `source` is the file. */
+  transform(file: OpenFile, source: OpenFile): NewContent;
 }
 
-/** The way of every edit: plan it, show it, plan it again after the wait, write it, read it back. */
+/** Runs every edit: plans it, shows it for approval, plans it again, writes it, and reads it back. */
 export class Edits {
   private readonly writer: FileWriter;
 
   constructor(
-    private readonly bench: FileToolServices,
+    private readonly config: () => Config,
+    private readonly locator: Locator,
+    private readonly seenLines: SeenLinesStore,
     private readonly lostWrites: LostWrites,
     private readonly copies: UndoCopies,
   ) {
-    this.writer = new FileWriter(bench, copies);
+    this.writer = new FileWriter(config, seenLines, copies);
   }
 
   prepare(edit: EditRequest, session: Session): Promise<Action> {
@@ -51,20 +54,20 @@ export class Edits {
     if (!copy)
       throw new FileError('That call has no undo copy: it changed no file, or its copy has expired.');
     return this.writer.exclusively(copy.address, async () => {
-      const { swap, answer } = await this.writer.write({ callId: randomUUID() }, async () => {
-        const file = await this.writer.open(await this.bench.locator.find(copy.address));
+      const { swap, outcome } = await this.writer.write(randomUUID(), undefined, async () => {
+        const file = await this.writer.open(await this.locator.find(copy.address));
         if (file.address !== copy.address)
           throw new FileError(`${copy.address} now leads to ${file.address}.`);
         return this.writer.plan(file, undoContent(file, copy));
       });
-      const digest = answer instanceof ConnectionLost ? undefined : answer.digest;
-      if (judgeReadBack(swap, digest).finding === 'written') return `Undid the edit of ${copy.address}.`;
+      const digest = outcome instanceof ConnectionLost ? undefined : outcome.digest;
+      if (judgeReadBack(swap, digest).result === 'written') return `Undid the edit of ${copy.address}.`;
       throw new FileError(`The undo was sent, but could not be confirmed. Check ${copy.address}.`);
     });
   }
 
   private async action(edit: EditRequest, session: Session): Promise<Action> {
-    const { locator } = this.bench;
+    const { locator } = this;
     const claim = await locator.claim(edit.path, session, 'write');
     const source =
       edit.sourcePath === undefined ? claim : await locator.claim(edit.sourcePath, session, 'read');
@@ -79,7 +82,7 @@ export class Edits {
       if (claim.target && source.target)
         approved = await this.plan(edit, session, claim.target, source.target);
     } catch (error) {
-      // Why an edit does not apply tells of what the file holds, so saying it is judged as a read.
+      // The reason why an edit does not apply reveals the file's content, so it needs approval as a read.
       return {
         target: `${target} (it does not apply; the agent is only shown why)`,
         label,
@@ -119,7 +122,7 @@ export class Edits {
     const file = await this.writer.open(target, session.id);
     const source =
       sourceTarget.address === target.address ? file : await this.writer.open(sourceTarget, session.id);
-    return this.writer.plan(file, edit.wish(file, source));
+    return this.writer.plan(file, edit.transform(file, source));
   }
 
   private async replan(
@@ -145,7 +148,7 @@ export class Edits {
   ): Promise<Completion> {
     const { callId } = dispatch;
     const signal = dispatch.signal;
-    const written = await this.writer.write({ callId, sessionId: session.id }, async () => {
+    const written = await this.writer.write(callId, session.id, async () => {
       const change = await this.replan(edit, session, claim, source, signal);
       signal.throwIfAborted();
       if (!approved || isSameChange(approved, change)) return change;
@@ -154,28 +157,26 @@ export class Edits {
           'View the file, and send the edit again.',
       );
     });
-    const { answer } = written;
-    return answer instanceof ConnectionLost
-      ? this.lose(written, answer, dispatch)
-      : this.complete(written, answer, session);
+    const { outcome } = written;
+    return outcome instanceof ConnectionLost
+      ? this.completeAsUnknown(written, outcome, dispatch)
+      : this.complete(written, outcome, session);
   }
 
   private complete({ change, swap }: Written, { digest }: SwapResult, session: Session): Completion {
     const { address, shown } = change.target;
-    const { finding, check } = judgeReadBack(swap, digest);
+    const { result, check } = judgeReadBack(swap, digest);
     const warning =
-      finding === 'written'
+      result === 'written'
         ? ''
         : `${shown} was written, but ${check.receipt?.reason}. View it before going on.\n`;
-    const maxBytes = this.bench.config().output.resultTextBytes - Buffer.byteLength(warning);
-    const text = this.bench.seenLines.update(session.id, address, (sight) =>
-      reportChange(change, sight, maxBytes),
-    );
+    const maxBytes = this.config().output.resultTextBytes - Buffer.byteLength(warning);
+    const text = this.seenLines.update(session.id, address, (seen) => reportChange(change, seen, maxBytes));
     const files = [{ path: address, change: kindOf(change) }];
     return { ...succeeded(warning + text), bounded: true, files, evidence: { outcome: check } };
   }
 
-  private lose({ change }: Written, lost: Error, dispatch: Dispatch): Completion {
+  private completeAsUnknown({ change }: Written, lost: Error, dispatch: Dispatch): Completion {
     const { address } = change.target;
     this.lostWrites.settle(dispatch.callId, (evidence, note) => dispatch.late(evidence, note));
     const text =
@@ -191,10 +192,10 @@ export class Edits {
   }
 
   private fail(error: unknown, session: Session, signal: AbortSignal): Completion {
-    const maxBytes = this.bench.config().output.resultTextBytes;
+    const maxBytes = this.config().output.resultTextBytes;
     const excerpt = error instanceof FileError && !signal.aborted ? error.excerpt : undefined;
-    const text = this.bench.seenLines.update(session.id, excerpt?.address ?? '', (sight) =>
-      reportFault(explainError(error), excerpt, sight, maxBytes),
+    const text = this.seenLines.update(session.id, excerpt?.address ?? '', (seen) =>
+      reportFault(explainError(error), excerpt, seen, maxBytes),
     );
     return { ...failedOrStopped(text, signal), bounded: true };
   }

@@ -26,7 +26,7 @@ export function extractLinesTool(edits: Edits): Tool {
       append_line: anchorArgument('The id of the line to insert after, 0 for the top, or -1 for the end.'),
     }),
     prepare({ from_path, from_start: start, from_end: end = start, append_path, append_line }, session) {
-      const wish = (file: OpenFile, source: OpenFile) => {
+      const transform = (file: OpenFile, source: OpenFile) => {
         requireText(source);
         const copied = spanToCopy(source, start, end);
         if (file.target.kind === 'file' || append_line.tag !== undefined) requireText(file);
@@ -38,7 +38,7 @@ export function extractLinesTool(edits: Edits): Tool {
         return { content: spliceLines(file.lines, [{ span, content }]) };
       };
       const verb = `copy lines ${describeRef(start)} to ${describeRef(end)} of`;
-      return edits.prepare({ verb, path: append_path, sourcePath: from_path, wish }, session);
+      return edits.prepare({ verb, path: append_path, sourcePath: from_path, transform }, session);
     },
   });
 }

@@ -13,12 +13,12 @@ type Purpose = 'edit' | 'copy';
 export interface ViewedFile {
   readonly address: string;
   readonly lines: Lines;
-  readonly sight: SeenLines;
+  readonly seen: SeenLines;
 }
 
-/** The span between two ids, if it is still the one that the session saw. Throws a `Fault` if not. */
+/** The span between two ids, if it is still the one that the session saw. Throws a `FileError` if not. */
 export function resolveRange(
-  field: ViewedFile,
+  file: ViewedFile,
   start: LineRef,
   end: LineRef,
   purpose: Purpose = 'edit',
@@ -29,26 +29,26 @@ export function resolveRange(
       `The range ${describeRef(start)} to ${describeRef(end)} ends before it starts. Swap them.`,
     );
   }
-  checkId(field, start);
-  checkId(field, end);
-  checkInside(field, span, purpose);
-  checkSurroundings(field, span);
+  checkId(file, start);
+  checkId(file, end);
+  checkInside(file, span, purpose);
+  checkSurroundings(file, span);
   return span;
 }
 
 /** The empty span just after an anchor: an id, 0 for the top of the file, or -1 for its end. */
-export function resolveInsertion(field: ViewedFile, anchor: LineRef): Span {
-  if (anchor.tag !== undefined) resolveRange(field, anchor, anchor);
-  const last = anchor.line === -1 ? field.lines.count : anchor.line;
+export function resolveInsertion(file: ViewedFile, anchor: LineRef): Span {
+  if (anchor.tag !== undefined) resolveRange(file, anchor, anchor);
+  const last = anchor.line === -1 ? file.lines.count : anchor.line;
   return { first: last + 1, last };
 }
 
-export function checkId({ address, lines, sight }: ViewedFile, ref: LineRef): void {
+export function checkId({ address, lines, seen }: ViewedFile, ref: LineRef): void {
   const { line, tag } = ref;
   if (line <= lines.count && tagOf(lines.hash(line)) === tag) return;
-  const seen = sight.hashAt(line);
+  const viewed = seen.hashAt(line);
   const fits = (hash: number) =>
-    seen !== undefined && tagOf(seen) === tag ? hash === seen : tagOf(hash) === tag;
+    viewed !== undefined && tagOf(viewed) === tag ? hash === viewed : tagOf(hash) === tag;
   const positions = numbersOf({ first: 1, last: lines.count })
     .filter((other) => fits(lines.hash(other)))
     .sort((a, b) => Math.abs(a - line) - Math.abs(b - line))
@@ -73,7 +73,7 @@ export function checkId({ address, lines, sight }: ViewedFile, ref: LineRef): vo
   );
 }
 
-function checkInside({ address, lines, sight }: ViewedFile, span: Span, purpose: Purpose): void {
+function checkInside({ address, lines, seen }: ViewedFile, span: Span, purpose: Purpose): void {
   const refuse = (why: string, shown: Span) =>
     new FileError(`${why} Check the lines below, then send the edit again.`, {
       address,
@@ -84,13 +84,13 @@ function checkInside({ address, lines, sight }: ViewedFile, span: Span, purpose:
   const range = `${lines.id(span.first)} to ${lines.id(span.last)}`;
   const numbers = numbersOf(span);
 
-  const changed = numbers.filter((line) => (sight.hashAt(line) ?? lines.hash(line)) !== lines.hash(line));
+  const changed = numbers.filter((line) => (seen.hashAt(line) ?? lines.hash(line)) !== lines.hash(line));
   if (changed.length > 0) {
     const shown = spanOf(changed);
     throw refuse(`Line ${shown.first}, in the range ${range}, has changed since you viewed it.`, shown);
   }
-  // The ends are vouched for by their ids. Only a view can vouch for what lies between.
-  const unseen = numbers.slice(1, -1).filter((line) => sight.hashAt(line) === undefined);
+  // The ids check both ends. The lines between can only be checked against what was viewed.
+  const unseen = numbers.slice(1, -1).filter((line) => seen.hashAt(line) === undefined);
   if (unseen.length > 0 && purpose === 'edit') {
     const shown = spanOf(unseen);
     throw refuse(
@@ -98,32 +98,32 @@ function checkInside({ address, lines, sight }: ViewedFile, span: Span, purpose:
       shown,
     );
   }
-  const doubtful = [span.first, span.last].find((line) => sight.isAmbiguous(line));
-  if (doubtful !== undefined) {
-    const why = `Your earlier edit moved lines, and ${lines.id(doubtful)} is now another line with the same text.`;
-    throw refuse(why, { first: doubtful, last: doubtful });
+  const ambiguous = [span.first, span.last].find((line) => seen.isAmbiguous(line));
+  if (ambiguous !== undefined) {
+    const why = `Your earlier edit moved lines, and ${lines.id(ambiguous)} is now another line with the same text.`;
+    throw refuse(why, { first: ambiguous, last: ambiguous });
   }
 }
 
-/** An id cannot tell a line from its twin. If its neighbours are now around a twin, that is the one meant. */
-function checkSurroundings({ address, lines, sight }: ViewedFile, span: Span): void {
+/** Identical lines have the same hash. Refuses a span if its viewed neighbours now surround another copy. */
+function checkSurroundings({ address, lines, seen }: ViewedFile, span: Span): void {
   const neighbours = numbersOf({ first: span.first - CONTEXT_LINES, last: span.last + CONTEXT_LINES }).filter(
-    (line) => (line < span.first || line > span.last) && sight.hashAt(line) !== undefined,
+    (line) => (line < span.first || line > span.last) && seen.hashAt(line) !== undefined,
   );
-  const agreement = (shift: number) =>
+  const score = (shift: number) =>
     neighbours.filter((line) => {
       const now = line + shift;
-      return now >= 1 && now <= lines.count && lines.hash(now) === sight.hashAt(line);
+      return now >= 1 && now <= lines.count && lines.hash(now) === seen.hashAt(line);
     }).length;
 
-  let best = { shift: 0, agreement: agreement(0) };
-  if (best.agreement === neighbours.length) return;
+  let best = { shift: 0, score: score(0) };
+  if (best.score === neighbours.length) return;
   const own = numbersOf(span).map((line) => lines.hash(line));
   for (let first = 1; first + lineCount(span) - 1 <= lines.count; first++) {
     const shift = first - span.first;
-    const isBetter = lines.hash(first) === own[0] && agreement(shift) > best.agreement;
+    const isBetter = lines.hash(first) === own[0] && score(shift) > best.score;
     if (isBetter && own.every((hash, index) => lines.hash(first + index) === hash)) {
-      best = { shift, agreement: agreement(shift) };
+      best = { shift, score: score(shift) };
     }
   }
   if (best.shift === 0) return;

@@ -16,11 +16,11 @@ const RECEIPTS: Record<ReadBackResult, Pick<Receipt, 'status' | 'reason'>> = {
 export function judgeReadBack(
   swap: Swap,
   digest: Digest | undefined,
-): { finding: ReadBackResult; check: Check } {
-  let finding: ReadBackResult = 'different';
-  if (digest === undefined) finding = 'unreadable';
-  else if (digest === contentDigest(swap.content)) finding = 'written';
-  else if (digest === swap.expected) finding = 'untouched';
-  const receipt = { ...RECEIPTS[finding], at: Date.now(), ...(digest && { digest }) };
-  return { finding, check: { verifier: READ_BACK, receipt } };
+): { result: ReadBackResult; check: Check } {
+  let result: ReadBackResult = 'different';
+  if (digest === undefined) result = 'unreadable';
+  else if (digest === contentDigest(swap.content)) result = 'written';
+  else if (digest === swap.expected) result = 'untouched';
+  const receipt = { ...RECEIPTS[result], at: Date.now(), ...(digest && { digest }) };
+  return { result, check: { verifier: READ_BACK, receipt } };
 }

@@ -1,4 +1,4 @@
-import type { FileError } from '../file-error';
+import type { Excerpt } from '../file-error';
 import { BRIEF_LINE_BYTES, plural, ResultBuilder } from '../result-builder';
 import type { SeenLines } from '../seen-lines';
 import { shiftBelow, totalLines, type Hunk } from '../text/hunks';
@@ -10,11 +10,11 @@ const MOST_REMOVED_SHOWN = 20;
 /** The agent has just written an added block, so a long one is shown by its ends. */
 const SHOWN_AT_EACH_END = 30;
 
-/** The result of an edit: a diff in which every id is fresh. It also brings the session's sight up to date. */
-export function reportChange(change: PlannedChange, sight: SeenLines, maxBytes: number): string {
+/** The result of an edit: a diff with fresh ids. It also updates `seen`. */
+export function reportChange(change: PlannedChange, seen: SeenLines, maxBytes: number): string {
   const { target, after, hunks, restores } = change;
   const builder = new ResultBuilder(maxBytes);
-  sight.renumber(hunks, after);
+  seen.renumber(hunks, after);
   if (change.content === null) {
     builder.say(
       `Deleted ${target.shown}. ${restores ? 'That undoes its creation.' : 'undo_edit brings it back.'}`,
@@ -23,10 +23,8 @@ export function reportChange(change: PlannedChange, sight: SeenLines, maxBytes: 
   }
 
   const verb = restores ? 'Undid an edit of' : kindOf(change) === 'created' ? 'Created' : 'Edited';
-  const [added, removed] = [
-    totalLines(hunks.map((hunk) => hunk.added)),
-    totalLines(hunks.map((hunk) => hunk.removed)),
-  ];
+  const added = totalLines(hunks.map((hunk) => hunk.added));
+  const removed = totalLines(hunks.map((hunk) => hunk.removed));
   builder.say(`${verb} ${target.shown}: ${plural(added, 'line')} added, ${removed} removed.`);
   let shownUpTo = 0;
   for (const [index, hunk] of hunks.entries()) {
@@ -34,7 +32,7 @@ export function reportChange(change: PlannedChange, sight: SeenLines, maxBytes: 
     const from = Math.max(first, shownUpTo + 1);
     if (index > 0 && from > shownUpTo + 1) builder.add('...');
     shownUpTo = Math.min(last, (hunks[index + 1]?.added.first ?? Infinity) - 1);
-    if (!addHunk(builder, sight, change, hunk, from, shownUpTo)) {
+    if (!addHunk(builder, seen, change, hunk, from, shownUpTo)) {
       builder.note(
         `Cut off: the whole edit was made, but its diff is too long. View from line ${from} for the rest.`,
       );
@@ -53,7 +51,7 @@ export function reportChange(change: PlannedChange, sight: SeenLines, maxBytes: 
 
 function addHunk(
   builder: ResultBuilder,
-  sight: SeenLines,
+  seen: SeenLines,
   { before, after }: PlannedChange,
   hunk: Hunk,
   from: number,
@@ -61,12 +59,12 @@ function addHunk(
 ) {
   const { removed, added } = hunk;
   const fresh = (mark: string) => (line: number) =>
-    builder.addLine(sight, line, after.text(line), { mark, maxBytes: BRIEF_LINE_BYTES });
+    builder.addLine(seen, line, after.text(line), { mark, maxBytes: BRIEF_LINE_BYTES });
   const old = (line: number) => builder.add(`-${before.text(line).toString('utf8', 0, BRIEF_LINE_BYTES)}`);
   const moreRemoved = lineCount(removed) - MOST_REMOVED_SHOWN;
   const written = numbersOf(added);
   const middle = written.slice(SHOWN_AT_EACH_END, -SHOWN_AT_EACH_END);
-  for (const line of middle) sight.record(line, after.hash(line));
+  for (const line of middle) seen.record(line, after.hash(line));
   return (
     numbersOf({ first: from, last: added.first - 1 }).every(fresh(' ')) &&
     numbersOf(removed).slice(0, MOST_REMOVED_SHOWN).every(old) &&
@@ -81,13 +79,13 @@ function addHunk(
 /** The error of an edit that changed nothing, with the lines that it has to show. */
 export function reportFault(
   text: string,
-  excerpt: FileError['excerpt'],
-  sight: SeenLines,
+  excerpt: Excerpt | undefined,
+  seen: SeenLines,
   maxBytes: number,
 ): string {
   const builder = new ResultBuilder(maxBytes);
   builder.say(`Nothing was changed. ${text}`);
-  const leftOut = excerpt && builder.addSpans(sight, excerpt.lines, excerpt.spans);
+  const leftOut = excerpt && builder.addSpans(seen, excerpt.lines, excerpt.spans);
   if (leftOut !== undefined) builder.note(`Cut off: view from line ${leftOut} for the rest.`);
   return builder.toString();
 }

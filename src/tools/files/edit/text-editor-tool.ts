@@ -25,7 +25,7 @@ const input = strictObject({
 });
 
 export function textEditorTool(edits: Edits, copies: UndoCopies): Tool {
-  function wishOf(args: z.output<typeof input>, sessionId: string): EditRequest['wish'] {
+  function transformOf(args: z.output<typeof input>, sessionId: string): EditRequest['transform'] {
     const { command, content, old_text: oldText, new_text: newText, replace_all: all = false } = args;
     switch (command) {
       case 'create':
@@ -72,7 +72,10 @@ export function textEditorTool(edits: Edits, copies: UndoCopies): Tool {
     annotations: { title: 'Edit a file', readOnlyHint: false, destructiveHint: true },
     input,
     prepare: (args, session) =>
-      edits.prepare({ verb: args.command, path: args.path, wish: wishOf(args, session.id) }, session),
+      edits.prepare(
+        { verb: args.command, path: args.path, transform: transformOf(args, session.id) },
+        session,
+      ),
   });
 }
 

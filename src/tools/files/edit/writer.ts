@@ -2,9 +2,10 @@ import { ConnectionLost, contentDigest, type Swap, type SwapResult } from '../di
 import { FileError } from '../file-error';
 import { refuseSealed, wrongKind, type Target } from '../locator';
 import { Lines } from '../text/lines';
-import type { FileToolServices } from '../services';
 import { changeOf, fileTooLarge, type PlannedChange, type OpenFile, type NewContent } from './change';
 import type { UndoCopies } from './undo-copies';
+import type { Config } from '../../../config/schema/config';
+import type { SeenLinesStore } from '../seen-lines-store';
 
 const MOST_TRIES = 8;
 
@@ -12,28 +13,23 @@ export interface Written {
   readonly change: PlannedChange;
   readonly swap: Swap;
   /** What was read back, or why no answer came. */
-  readonly answer: SwapResult | ConnectionLost;
-}
-
-/** Who is writing. The user, undoing from a record, has no session. */
-export interface Author {
-  readonly callId: string;
-  readonly sessionId?: string;
+  readonly outcome: SwapResult | ConnectionLost;
 }
 
 /** Reads files for editing, and writes changes so that none overwrites another. */
 export class FileWriter {
-  private readonly turns = new Map<string, Promise<unknown>>();
+  private readonly queues = new Map<string, Promise<unknown>>();
 
   constructor(
-    private readonly bench: FileToolServices,
+    private readonly config: () => Config,
+    private readonly seenLines: SeenLinesStore,
     private readonly copies: UndoCopies,
   ) {}
 
   async open(target: Target, sessionId = ''): Promise<OpenFile> {
     const { kind, disk, path, address, shown, size } = target;
     if (kind === 'folder' || kind === 'special') throw wrongKind(target);
-    const maxBytes = this.bench.config().limits.editableFileBytes;
+    const maxBytes = this.config().limits.editableFileBytes;
     let bytes: Buffer = Buffer.alloc(0);
     if (kind === 'file') {
       refuseSealed(target);
@@ -41,49 +37,48 @@ export class FileWriter {
       if (Math.max(size, bytes.length) > maxBytes)
         throw fileTooLarge(`${shown} is`, Math.max(size, bytes.length), maxBytes);
     }
-    const sight = this.bench.seenLines.of(sessionId, address);
-    return { target, address, maxBytes, lines: new Lines(bytes), sight };
+    const seen = this.seenLines.of(sessionId, address);
+    return { target, address, maxBytes, lines: new Lines(bytes), seen };
   }
 
-  plan(file: OpenFile, wish: NewContent): PlannedChange {
-    if (this.bench.isUnsaved(file.target)) {
+  plan(file: OpenFile, wanted: NewContent): PlannedChange {
+    if (file.target.isUnsaved()) {
       throw new FileError(
         `${file.target.shown} has unsaved changes in the editor. Ask the user to save or revert it.`,
       );
     }
-    return changeOf(file, wish);
+    return changeOf(file, wanted);
   }
 
   /** Runs one edit of a file at a time, so that the edits of this host need not plan twice. */
   async exclusively<Result>(address: string, work: () => Promise<Result>): Promise<Result> {
-    const result = (this.turns.get(address) ?? Promise.resolve()).then(work);
+    const result = (this.queues.get(address) ?? Promise.resolve()).then(work);
     const turn = result.catch(() => undefined);
-    this.turns.set(address, turn);
+    this.queues.set(address, turn);
     try {
       return await result;
     } finally {
-      if (this.turns.get(address) === turn) this.turns.delete(address);
+      if (this.queues.get(address) === turn) this.queues.delete(address);
     }
   }
 
   /** Plans against the file as it is, and plans again if another program gets in before the write. */
-  async write({ callId, sessionId }: Author, plan: () => Promise<PlannedChange>): Promise<Written> {
+  async write(
+    callId: string,
+    sessionId: string | undefined,
+    plan: () => Promise<PlannedChange>,
+  ): Promise<Written> {
     for (let tries = 0; tries < MOST_TRIES; tries++) {
       const change = await plan();
       const { target, original, content, restores } = change;
-      const swap = {
-        path: target.path,
-        expected: contentDigest(original),
-        content,
-        mode: restores?.mode,
-        ticket: callId,
-      };
+      const expected = contentDigest(original);
+      const swap = { path: target.path, expected, content, mode: restores?.mode, writeId: callId };
       this.copies.save(callId, sessionId, change);
       try {
-        const answer = await target.disk.swap(swap);
-        if (answer) return { change, swap, answer };
+        const outcome = await target.disk.swap(swap);
+        if (outcome) return { change, swap, outcome };
       } catch (error) {
-        if (error instanceof ConnectionLost) return { change, swap, answer: error };
+        if (error instanceof ConnectionLost) return { change, swap, outcome: error };
         this.copies.discard(callId);
         throw error;
       }

@@ -15,7 +15,7 @@ const IDLE_MS = 10 * 60_000;
 const COMMANDS_AT_ONCE = 8;
 const KEPT_CHARACTERS = 4096;
 /** Room for whatever a login shell prints before our own output. */
-const CHATTER_BYTES = 64 * 1024;
+const BANNER_BYTES = 64 * 1024;
 /** ssh's own status, as opposed to the remote command's. */
 const SSH_FAILED = 255;
 
@@ -66,7 +66,7 @@ export class SshConnection {
     return this.reached;
   }
 
-  /** Throws a `Fault` if the command was never sent, and `ConnectionLost` if it may have been. */
+  /** Throws a `FileError` if the command was never sent, and `ConnectionLost` if it may have been. */
   async run(command: SshCommand): Promise<CommandOutput> {
     if (this.running < COMMANDS_AT_ONCE) this.running++;
     else await new Promise<void>((takeOver) => this.waiting.push(takeOver));
@@ -107,7 +107,7 @@ export class SshConnection {
     const ran = await this.processes.run({
       ...this.launch(socket, 'no', LOADER),
       input: loaderInput(script, args, data),
-      maxBytes: maxBytes + CHATTER_BYTES,
+      maxBytes: maxBytes + BANNER_BYTES,
       stopWhenFull: true,
       signal: AbortSignal.any([signal, deadline]),
     });

@@ -64,39 +64,27 @@ export class RemoteDisk implements Disk {
     });
   }
 
-  async swap({ path, expected, content, mode, ticket }: Swap): Promise<SwapResult | null> {
-    const { temporary, lock } = scratchPaths(path, ticket);
-    const args = [
-      path,
-      expected ?? NO_FILE,
-      contentDigest(content) ?? NO_FILE,
-      mode?.toString(8) ?? '',
-      temporary,
-      lock,
-    ];
+  async swap({ path, expected, content, mode, writeId }: Swap): Promise<SwapResult | null> {
+    const { temporary, lock } = scratchPaths(path, writeId);
+    const digests = [expected ?? NO_FILE, contentDigest(content) ?? NO_FILE];
+    const args = [path, ...digests, mode?.toString(8) ?? '', temporary, lock];
     const { status, stdout, stderr } = await this.run(scripts.SWAP, args, { data: content ?? undefined });
     if (status === scripts.CHANGED_STATUS) return null;
     if (status !== 0) throw remoteFault(path, stderr);
     return { digest: stdout.length > 0 ? digestIn(stdout) : undefined };
   }
 
-  async readBack({ path, ticket }: Pick<Swap, 'path' | 'ticket'>): Promise<Digest> {
+  async readBack({ path, writeId }: Pick<Swap, 'path' | 'writeId'>): Promise<Digest> {
     return digestIn(
-      await this.output(scripts.CANCEL_AND_DIGEST, [path, scratchPaths(path, ticket).temporary]),
+      await this.output(scripts.CANCEL_AND_DIGEST, [path, scratchPaths(path, writeId).temporary]),
     );
   }
 
   async finder(): Promise<Finder> {
     const passes = (script: string) => this.connection.passes(script, this.signal);
-    if (!(await passes(scripts.HAS_RIPGREP))) {
-      return new RemoteGrep(
-        (script, args, extras) => this.run(script, args, extras),
-        await passes(scripts.HAS_PERL_GREP),
-      );
-    }
-    return new Ripgrep((folder, args, maxBytes) =>
-      this.run(scripts.RIPGREP, [folder, ...args], { maxBytes }),
-    );
+    const run = this.run.bind(this);
+    if (!(await passes(scripts.HAS_RIPGREP))) return new RemoteGrep(run, await passes(scripts.HAS_PERL_GREP));
+    return new Ripgrep((folder, args, maxBytes) => run(scripts.RIPGREP, [folder, ...args], { maxBytes }));
   }
 
   private run(script: string, args: readonly string[], extras?: Extras) {
@@ -114,8 +102,8 @@ export class RemoteDisk implements Disk {
   }
 }
 
-function scratchPaths(path: string, ticket: string) {
-  const { lock, temporary } = scratchNames(posix.basename(path), ticket);
+function scratchPaths(path: string, writeId: string) {
+  const { lock, temporary } = scratchNames(posix.basename(path), writeId);
   return { lock: posix.join(path, '..', lock), temporary: posix.join(path, '..', temporary) };
 }
 

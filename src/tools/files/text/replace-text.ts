@@ -81,15 +81,9 @@ function ambiguous(address: string, lines: Lines, matches: readonly Match[]): Fi
 function absent(address: string, lines: Lines, oldText: string): FileError {
   if (lines.count === 0)
     return new FileError('old_text was not found: the file is empty. Insert with batch_edit.');
-  const advice = whyAbsent(lines, oldText);
-  return new FileError(
-    `old_text was not found. ${advice} The closest lines are below; batch_edit takes their ids.`,
-    {
-      address,
-      lines,
-      spans: closestSpans(lines, oldText),
-    },
-  );
+  const advice = `${whyAbsent(lines, oldText)} The closest lines are below; batch_edit takes their ids.`;
+  const spans = closestSpans(lines, oldText);
+  return new FileError(`old_text was not found. ${advice}`, { address, lines, spans });
 }
 
 function whyAbsent(lines: Lines, oldText: string): string {

@@ -13,7 +13,7 @@ export function spliceLines(lines: Lines, splices: readonly LineSplice[]): Buffe
     .map((splice, index) => ({ ...splice, number: index + 1 }))
     .sort((a, b) => a.span.first - b.span.first || a.span.last - b.span.last);
 
-  // A last line with no ending borrows one while the edit is made, and the new last line gives it back.
+  // A last line with no ending gets one during the edit, and it is removed from the new last line.
   const unterminated = lines.count > 0 && lines.ending(lines.count) === '';
   const parts = [lines.bytes.subarray(0, lines.start(1))];
   let last = { empty: true, ending: '' };

@@ -34,18 +34,18 @@ export interface ReadOptions extends Range {
   readonly wholeBytes: number;
 }
 
-/** Fetches a range, and returns what writes it down. */
+/** Reads a range, and returns a function that adds it to the result and marks it as seen. */
 export async function readFile(
   builder: ResultBuilder,
   { shown, size }: Target,
-  pages: FileReader,
-  reading: ReadOptions,
-): Promise<(sight: SeenLines) => void> {
-  const { wholeBytes } = reading;
-  const counting = countsFromEnd(reading) || size <= wholeBytes ? pages.countLines() : undefined;
-  const span = spanOf(reading, countsFromEnd(reading) ? await counting : undefined);
+  reader: FileReader,
+  options: ReadOptions,
+): Promise<(seen: SeenLines) => void> {
+  const { wholeBytes } = options;
+  const counting = countsFromEnd(options) || size <= wholeBytes ? reader.countLines() : undefined;
+  const span = spanOf(options, countsFromEnd(options) ? await counting : undefined);
   const fetch = async (maxBytes: number) => {
-    const lines = new Lines(await pages.read(span.first, maxBytes), span.first === 1);
+    const lines = new Lines(await reader.read(span.first, maxBytes), span.first === 1);
     const stopped = lines.bytes.length === maxBytes;
     return {
       lines,
@@ -58,12 +58,12 @@ export async function readFile(
     attempt.whole === 0 && attempt.stopped ? await fetch(wholeBytes + 1) : attempt;
 
   if (lines.count === 0 && span.first > 1) {
-    const count = plural(total ?? (await pages.countLines()), 'line');
+    const count = plural(total ?? (await reader.countLines()), 'line');
     throw new FileError(
       `${shown} has ${count}, so there is no line ${span.first}. Use a negative start to see its end.`,
     );
   }
-  return (sight) => {
+  return (seen) => {
     if (lines.count === 0) return builder.say(`${shown} is empty: it has no lines.`);
     if (whole === 0) {
       builder.say(lines.text(1).toString('utf8', 0, builder.room));
@@ -73,7 +73,7 @@ export async function readFile(
     }
     const wanted = Math.min(whole, span.last - span.first + 1);
     const add = (index: number, maxBytes?: number) =>
-      builder.addLine(sight, span.first + index - 1, lines.text(index), { maxBytes });
+      builder.addLine(seen, span.first + index - 1, lines.text(index), { maxBytes });
     let added = 0;
     while (added < wanted && add(added + 1)) added++;
     if (added === 0 && add(1, Math.max(0, builder.room - ROW_OVERHEAD_BYTES))) {
@@ -90,17 +90,17 @@ export async function readFile(
     } else if (span.first > 1 || last !== total) {
       builder.note(`Lines ${span.first}-${last} of ${of}.`);
     }
-    for (const ref of [reading.start, reading.end]) {
+    for (const ref of [options.start, options.end]) {
       const index = (ref?.line ?? 0) - span.first + 1;
       if (ref?.tag !== undefined && index <= added && tagOf(lines.hash(index)) !== ref.tag) {
         builder.note(`The id ${describeRef(ref)} is stale: another line has that number now.`);
       }
     }
-    noteOddities(builder, lines.slice({ first: 1, last: added }));
+    noteEncoding(builder, lines.slice({ first: 1, last: added }));
   };
 }
 
-function noteOddities(builder: ResultBuilder, bytes: Buffer): void {
+function noteEncoding(builder: ResultBuilder, bytes: Buffer): void {
   if (!isUtf8(bytes))
     builder.note('Bytes that are not UTF-8 are shown as \uFFFD. An edit around them keeps them.');
   if (/\r(?!\n)/.test(bytes.toString('latin1')))

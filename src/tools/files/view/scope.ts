@@ -20,7 +20,7 @@ export class FolderScope {
   constructor(
     readonly folder: Target,
     readonly filters: Filters,
-    private readonly screen: SearchFilter,
+    private readonly searchFilter: SearchFilter,
   ) {
     this.prefix = folder.shown === '.' ? '' : folder.shown.replace(/\/?$/, '/');
   }
@@ -44,7 +44,7 @@ export class FolderScope {
           (hidden || !(file.startsWith('.') || file.includes('/.'))) &&
           (depth === Infinity || file.split('/').length <= depth) &&
           (!pattern || pattern.globs.matches(file, this.shown(file))) &&
-          !this.screen.hides(file),
+          !this.searchFilter.hides(file),
       )
       .sort();
   }
@@ -61,7 +61,7 @@ export class FolderScope {
   addNotes(builder: ResultBuilder, { stopped, caveat }: FoundFiles): void {
     if (stopped)
       builder.note('Cut off: the folder has too many files to walk whole. View a folder inside it.');
-    for (const note of [...(caveat ? [caveat] : []), ...this.screen.notes]) builder.note(note);
+    for (const note of [...(caveat ? [caveat] : []), ...this.searchFilter.notes]) builder.note(note);
   }
 }
 

@@ -10,8 +10,8 @@ import { firstBatch, oneRow, type FolderScope } from './scope';
 export interface Search {
   readonly query: Query;
   readonly context: number;
-  /** Lets the lines shown of a file be remembered. */
-  readonly see: <Result>(address: string, show: (sight: SeenLines) => Result) => Result;
+  /** Runs `show` with the session's `SeenLines` of a file, and stores them afterwards. */
+  readonly withSeenLines: <Result>(address: string, show: (seen: SeenLines) => Result) => Result;
 }
 
 interface Hit {
@@ -27,7 +27,7 @@ export async function searchFolder(
 ): Promise<void> {
   const { folder } = scope;
   const finder = await folder.disk.finder();
-  // Names first: they can be sorted, counted and screened before any line of a file is fetched.
+  // Names first: they can be sorted, counted and filtered before any line of a file is fetched.
   const found = await finder.filesWith(scope.walk, search.query);
   const files = scope.select(found);
   if (files.length === 0) {
@@ -96,21 +96,21 @@ function addHits(
   hits: readonly Hit[],
   search: Search,
 ): number | undefined {
-  const { query, context, see } = search;
-  return see(address, (sight) => {
+  const { query, context, withSeenLines } = search;
+  return withSeenLines(address, (seen) => {
     let previous = Infinity;
     for (const { line, text } of hits) {
       if (context > 0 && line > previous + 1) builder.add('...');
       const at = text.length > BRIEF_LINE_BYTES && !query.regex ? text.indexOf(query.text) : 0;
       const from = Math.max(0, at - BRIEF_LINE_BYTES / 4);
-      if (!builder.addLine(sight, line, text, { from, maxBytes: BRIEF_LINE_BYTES })) return line;
+      if (!builder.addLine(seen, line, text, { from, maxBytes: BRIEF_LINE_BYTES })) return line;
       previous = line;
     }
     return undefined;
   });
 }
 
-/** Reads a finder's output one file at a time, since the sheet is usually full long before its end. */
+/** Parses grep's output lazily, one file at a time, since the result is usually full long before its end. */
 function* hitsByFile({ output }: GrepOutput): Generator<{ file: string; hits: Hit[]; isLast?: true }> {
   let group: { file: string; hits: Hit[] } | undefined;
   for (let at = output.indexOf('./'); at >= 0;) {

@@ -4,17 +4,19 @@ import { builtinTool } from '../../builtin';
 import type { Session } from '../../../contracts/session';
 import type { Action, Tool } from '../../../contracts/tool';
 import { strictObject, lineArgument, pathArgument } from '../arguments';
-import { describeBinary, refuseSealed, wrongKind, type Target } from '../locator';
-import { explainError, failedOrStopped, refuse } from '../outcome';
+import { describeBinary, wrongKind, type Locator, type Target } from '../locator';
+import { readAction, refuse } from '../outcome';
 import { ResultBuilder } from '../result-builder';
 import { isBinary } from '../text/lines';
-import type { FileToolServices } from '../services';
 import { parseGlobs } from './globs';
 import { listFolder } from './list-folder';
 import { openReader } from './file-reader';
 import { countsFromEnd, readFile, spanOf } from './read-file';
 import { FolderScope, type Filters } from './scope';
 import { searchFile, searchFolder, type Search } from './search';
+import type { Config } from '../../../config/schema/config';
+import type { SeenLinesStore } from '../seen-lines-store';
+import type { Boundaries } from '../boundaries';
 
 const input = strictObject({
   path: pathArgument(
@@ -48,7 +50,62 @@ const input = strictObject({
 
 type Input = z.output<typeof input>;
 
-export function viewTool(bench: FileToolServices): Tool {
+interface ViewOptions {
+  readonly config: () => Config;
+  readonly locator: Locator;
+  readonly boundaries: Boundaries;
+  readonly seenLines: SeenLinesStore;
+}
+
+export function viewTool({ config, locator, boundaries, seenLines }: ViewOptions): Tool {
+  async function prepare(args: Input, session: Session): Promise<Action> {
+    const pattern = args.pattern ? { text: args.pattern, globs: parseGlobs(args.pattern) } : undefined;
+    const filters = { pattern, depth: args.max_depth, hidden: args.include_hidden ?? false };
+    const path = await locator.claim(args.path, session, 'read');
+    const action = readAction(path, `view ${args.path}`, async (target) => ({
+      ...succeeded(await view(target, args, filters, session)),
+      bounded: true,
+    }));
+    const search = args.content ? `, searched for ${JSON.stringify(args.content)}` : '';
+    return { ...action, target: action.target + search };
+  }
+
+  async function view(target: Target, args: Input, filters: Filters, session: Session) {
+    const { output, limits } = config();
+    const builder = new ResultBuilder(output.resultTextBytes);
+    const withSeenLines: Search['withSeenLines'] = (address, show) =>
+      seenLines.update(session.id, address, show);
+    const { content, regex = false, context = 0 } = args;
+    const search = content ? { query: { text: content, regex }, context, withSeenLines } : undefined;
+
+    if (target.kind === 'folder') {
+      const scope = new FolderScope(target, filters, await boundaries.searchFilter(target));
+      await (search ? searchFolder(builder, scope, search) : listFolder(builder, scope));
+      if (args.start ?? args.end) builder.note('start and end apply to a file, not to a folder.');
+      return builder.toString();
+    }
+    if (target.kind !== 'file') throw wrongKind(target);
+
+    const reader = await openReader(target);
+    const { head } = reader;
+    if (isBinary(head)) {
+      builder.say(describeBinary(target, head));
+    } else if (head.length === 0) {
+      builder.say(`${target.shown} is empty: it has no lines.`);
+    } else if (search) {
+      const total = countsFromEnd(args) ? await reader.countLines() : undefined;
+      await searchFile(builder, target, spanOf(args, total), search);
+    } else {
+      const render = await readFile(builder, target, reader, {
+        ...args,
+        wholeBytes: limits.editableFileBytes,
+      });
+      withSeenLines(target.address, render);
+    }
+    if (target.isUnsaved()) builder.note('This is the file on disk. The editor has unsaved changes to it.');
+    return builder.toString();
+  }
+
   return builtinTool({
     name: 'view',
     group: 'files',
@@ -58,71 +115,6 @@ export function viewTool(bench: FileToolServices): Tool {
       'Folders are walked as .gitignore says; give pattern to find files by name.',
     annotations: { title: 'View', readOnlyHint: true },
     input,
-    prepare: (args, session) => prepare(bench, args, session).catch(refuse),
+    prepare: (args, session) => prepare(args, session).catch(refuse),
   });
-}
-
-async function prepare(bench: FileToolServices, args: Input, session: Session): Promise<Action> {
-  const pattern = args.pattern ? { text: args.pattern, globs: parseGlobs(args.pattern) } : undefined;
-  const filters = { pattern, depth: args.max_depth, hidden: args.include_hidden ?? false };
-  const claim = await bench.locator.claim(args.path, session, 'read');
-  refuseSealed(claim.target);
-  const { path } = claim.touched;
-  return {
-    target: args.content ? `${path}, searched for ${JSON.stringify(args.content)}` : path,
-    label: `view ${args.path}`,
-    readOnly: true,
-    paths: [claim.touched],
-    async run(dispatch) {
-      const signal = dispatch.signal;
-      try {
-        const target = await claim.confirm(signal);
-        refuseSealed(target);
-        return { ...succeeded(await view(bench, target, args, filters, session)), bounded: true };
-      } catch (error) {
-        return failedOrStopped(explainError(error), signal);
-      }
-    },
-  };
-}
-
-async function view(
-  bench: FileToolServices,
-  target: Target,
-  args: Input,
-  filters: Filters,
-  session: Session,
-) {
-  const { output, limits } = bench.config();
-  const builder = new ResultBuilder(output.resultTextBytes);
-  const see: Search['see'] = (address, show) => bench.seenLines.update(session.id, address, show);
-  const { content, regex = false, context = 0 } = args;
-  const search = content ? { query: { text: content, regex }, context, see } : undefined;
-
-  if (target.kind === 'folder') {
-    const scope = new FolderScope(target, filters, await bench.boundaries.searchFilter(target));
-    await (search ? searchFolder(builder, scope, search) : listFolder(builder, scope));
-    if (args.start ?? args.end) builder.note('start and end apply to a file, not to a folder.');
-    return builder.toString();
-  }
-  if (target.kind !== 'file') throw wrongKind(target);
-
-  const pages = await openReader(target);
-  const { head } = pages;
-  if (isBinary(head)) {
-    builder.say(describeBinary(target, head));
-  } else if (head.length === 0) {
-    builder.say(`${target.shown} is empty: it has no lines.`);
-  } else if (search) {
-    const total = countsFromEnd(args) ? await pages.countLines() : undefined;
-    await searchFile(builder, target, spanOf(args, total), search);
-  } else {
-    see(
-      target.address,
-      await readFile(builder, target, pages, { ...args, wholeBytes: limits.editableFileBytes }),
-    );
-  }
-  if (bench.isUnsaved(target))
-    builder.note('This is the file on disk. The editor has unsaved changes to it.');
-  return builder.toString();
 }

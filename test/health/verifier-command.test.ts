@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
-import { fillCommand } from '../../src/calls/verifier-command';
+import { fillCommand } from '../../src/health/verifier-command';
 
 const awkward = fc.string({
   unit: fc.constantFrom(...`'"\\$\`;|&()*? \n#/@:.aé`, '${args.v}', '$(echo x)', 'CALLKEEPER_VALUE_0_'),

@@ -1,8 +1,13 @@
 import { forEachChild, parse, type SyntaxNode } from 'unbash';
-import { fill, Unrunnable, type TemplateValues } from '../health/template';
-import type { Invocation } from '../health/verifiers';
+import { fill, Unrunnable, type TemplateValues } from './template';
 import { analyzeCommand } from '../bash/analysis';
 import { HOLE, programName } from '../bash/words';
+
+interface Invocation {
+  command: string;
+  args: string[];
+  env: Record<string, string>;
+}
 
 /** Stands where a placeholder stood while the command is parsed, and then names its variable. */
 const STAND_IN = /CALLKEEPER_VALUE_\d+_/g;
