@@ -59,4 +59,5 @@ export const times = (ratio) => `${number(ratio)}×`;
 export const atMost = (limit, unit, value) => ({ target: `at most ${unit(limit)}`, met: value <= limit });
 export const under = (limit, unit, value) => ({ target: `under ${unit(limit)}`, met: value < limit });
 export const atLeast = (limit, unit, value) => ({ target: `at least ${unit(limit)}`, met: value >= limit });
+export const over = (limit, unit, value) => ({ target: `over ${unit(limit)}`, met: value > limit });
 export const exactly = (wanted, value) => ({ target: number(wanted), met: value === wanted });

@@ -3,12 +3,11 @@ import { SSEClientTransport } from '@modelcontextprotocol/sdk/client/sse.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { run } from '../../../scripts/programs.mjs';
-import { cache } from '../../../scripts/vscode.mjs';
+import { obtainPackage } from '../../../scripts/npm-packages.mjs';
 import { clientFor, stdioClientFor, TINY, workspaceFor } from '../hosts.mjs';
 
 const VERSIONS = { 'mcp-hub': '4.2.1', supergateway: '4.0.0', 'mcp-proxy': '6.7.19' };
@@ -41,16 +40,8 @@ const PEERS = [
   { name: 'mcp-proxy', paths: { SSE: '/sse', 'Streamable HTTP': '/mcp' }, flags: () => ['--', ...helper] },
 ];
 
-/** Installs a peer on first need, outside the checkout. Returns its program. */
-function obtain(name) {
-  const prefix = join(cache, `${name}-${VERSIONS[name]}`);
-  const installed = join(prefix, '.installed');
-  if (!existsSync(installed)) {
-    const flags = ['--prefix', prefix, '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel', 'error'];
-    run('npm', ['install', ...flags, `${name}@${VERSIONS[name]}`], { stdio: ['ignore', 2, 2] });
-    writeFileSync(installed, '');
-  }
-  const folder = join(prefix, 'node_modules', name);
+function programOf(name) {
+  const folder = obtainPackage(name, VERSIONS[name]);
   return join(folder, JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8')).bin[name]);
 }
 
@@ -87,7 +78,7 @@ async function startServer(bench, args, { home, address }) {
 async function startPeer(bench, { name, paths, prefix = '', flags }) {
   const [home, port] = [workspaceFor(bench).root, await freePort()];
   const preload = ['--require', join(import.meta.dirname, 'loopback-only.cjs')];
-  const args = [...preload, obtain(name), '--port', String(port), ...flags(home)];
+  const args = [...preload, programOf(name), '--port', String(port), ...flags(home)];
   await startServer(bench, args, { home, address: { port, host: '127.0.0.1' } });
   const routes = [];
   for (const [kind, path] of Object.entries(paths)) {
@@ -112,21 +103,11 @@ export async function peerRoutes(bench) {
   return routes;
 }
 
-/** Behind a stdio endpoint, and over HTTP. */
-export async function bareRelayRoutes(bench) {
-  const [home, port] = [workspaceFor(bench).root, await freePort()];
-  const args = [join(import.meta.dirname, 'bare-relay.mjs'), join(home, 'relay')];
-  await startServer(bench, [...args, String(port), ...helper], {
-    home,
-    address: { port, host: '127.0.0.1' },
-  });
-  const overHttp = new StreamableHTTPClientTransport(new URL(`http://127.0.0.1:${port}/mcp`));
-  return [
-    {
-      name: 'Bare relay',
-      client: await stdioClientFor(bench, { command: process.execPath, args }),
-      prefix: '',
-    },
-    { name: 'Bare relay, Streamable HTTP', client: await clientFor(bench, overHttp), prefix: '' },
-  ];
+export async function bareRelayRoute(bench) {
+  const home = workspaceFor(bench).root;
+  const address = join(home, 'relay');
+  const args = [join(import.meta.dirname, 'bare-relay.mjs'), address];
+  await startServer(bench, [...args, ...helper], { home, address });
+  const client = await stdioClientFor(bench, { command: process.execPath, args });
+  return { name: 'Bare relay', client, prefix: '' };
 }
