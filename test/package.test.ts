@@ -13,7 +13,13 @@ import { patient } from './fixtures/config-file.mjs';
 import { scratch } from './fixtures/workspace';
 
 const manifest = JSON.parse(readFileSync(join(checkout, 'package.json'), 'utf8'));
-const npm = async (args, cwd) => (await promisify(execFile)('npm', args, { cwd })).stdout;
+
+async function npm(args, cwd) {
+  // An install from git runs the install script of keytar, which vsce can do without. These make that fail at
+  // once, where it would download a binary or Node's headers.
+  const env = { ...process.env, npm_config_build_from_source: 'true', npm_config_nodedir: cwd };
+  return (await promisify(execFile)('npm', args, { cwd, env })).stdout;
+}
 
 function workspace() {
   const made = scratch(patient({ approvals: { default: 'allow' } }));
@@ -57,7 +63,7 @@ test.for([
   await agent.connect(new StdioClientTransport({ command, args: ['connect'], cwd: folder, env }));
   onTestFinished(() => agent.close());
 
-  // Between them, these need every bundle and ripgrep.
+  // Between them, these need cli.js, program.js, warden.js and ripgrep.
   const ran = await agent.callTool({ name: 'shell', arguments: { command: 'echo installed' } });
   const found = await agent.callTool({ name: 'view', arguments: { path: '.', content: 'needle' } });
   expect(ran.content[0].text).toContain('installed');
