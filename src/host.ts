@@ -23,6 +23,7 @@ import type { Runtime } from './processes/runtime';
 import { Journal } from './records/journal';
 import { MASK, Redactor } from './secrets/redaction';
 import { FileTools } from './tools/files/tools';
+import { stopJob } from './tools/stop-job';
 import { jobTools } from './tools/job-tools';
 import { NO_AGENT, type Session } from './contracts/session';
 import { shellTool } from './tools/shell/tool';
@@ -119,7 +120,7 @@ export class Host {
       );
     const builtins = [
       shellTool(parts),
-      ...jobTools({ ...parts, jobs: calls.jobs, waitSeconds }),
+      ...jobTools({ ...parts, jobs: calls.jobs, kept: processes.kept, waitSeconds }),
       ...this.files.tools,
     ];
 
@@ -141,6 +142,7 @@ export class Host {
       profiles: this.profiles,
       refreshConfig: () => config.refresh(),
       status: () => this.status(),
+      stop: (id) => stopJob(id, calls.jobs, processes.kept),
       onSessionEnd: (session) => {
         approvals.endSession(session.id);
         void helpers.endSession(session);

@@ -2,41 +2,61 @@ import type { Command } from 'commander';
 import { text } from 'node:stream/consumers';
 import { visibleText } from '../text/visible-text';
 import type { Hello } from '../gateway/socket/hello';
-import { dial, type RunningHost } from '../gateway/socket/host-cards';
+import { dial } from '../state/sockets';
 import type { HostStatus } from '../host';
-import { describeJobState } from '../contracts/job';
+import { describeJobState, jobIdOf, jobUri } from '../contracts/job';
+import { describePrograms } from '../processes/kept';
 import { workspaceOption } from './workspace';
 import { findWorkspace } from './workspace-search';
 
-const PATIENCE_MS = 10_000;
+/** Stopping includes the wait between SIGTERM and SIGKILL. */
+const PATIENCE_MS = { status: 10_000, stop: 30_000 };
 
 export function addStatusCommand(program: Command): void {
   program
     .command('status')
-    .description('show the helpers, sessions, jobs and waiting approvals of the running host')
+    .description('show the helpers, sessions, jobs, kept processes and waiting approvals of the running host')
     .addOption(workspaceOption())
     .option('--json', 'print one JSON object')
     .action(async ({ workspace, json }: { workspace?: string; json?: boolean }) => {
-      const { paths, host } = await findWorkspace(workspace);
-      if (!host) {
-        const where = paths.folders[0] ?? 'agents that have no folder';
-        throw new Error(`No host is running for ${where}. Open it in VS Code, or run callkeeper serve.`);
-      }
-      const status = await askStatus(host);
+      const status = await askHost<HostStatus>(workspace, { kind: 'status' });
       console.log(json ? JSON.stringify(status) : describeStatus(status, Date.now()));
+    });
+  program
+    .command('stop')
+    .description('stop a job, or what a command left running')
+    .argument('<id>', 'its id or URI, as status shows it')
+    .addOption(workspaceOption())
+    .action(async (job: string, { workspace }: { workspace?: string }) => {
+      const id = jobIdOf(job);
+      const { stopped } = id ? await askHost<{ stopped?: string }>(workspace, { kind: 'stop', id }) : {};
+      if (!stopped) throw new Error(`Nothing is running as "${job}". Run callkeeper status to see what is.`);
+      console.log(visibleText(stopped));
     });
 }
 
-async function askStatus({ address }: RunningHost): Promise<HostStatus> {
-  const socket = await dial(address);
-  socket.setTimeout(PATIENCE_MS, () => socket.destroy(new Error('The host is running but does not answer.')));
-  socket.write(`${JSON.stringify({ kind: 'status' } satisfies Hello)}\n`);
+async function askHost<Answer>(
+  workspace: string | undefined,
+  hello: Extract<Hello, { kind: 'status' | 'stop' }>,
+) {
+  const { paths, host } = await findWorkspace(workspace);
+  if (!host) {
+    const where = paths.folders[0] ?? 'agents that have no folder';
+    throw new Error(`No host is running for ${where}. Open it in VS Code, or run callkeeper serve.`);
+  }
+  const socket = await dial(host.address);
+  socket.setTimeout(PATIENCE_MS[hello.kind], () =>
+    socket.destroy(new Error('The host is running but does not answer.')),
+  );
+  socket.write(`${JSON.stringify(hello)}\n`);
   const reply = await text(socket);
   if (reply === '') throw new Error('The host stopped before it answered. Try again.');
-  return JSON.parse(reply) as HostStatus;
+  return JSON.parse(reply) as Answer;
 }
 
 function describeStatus(status: HostStatus, now: number): string {
+  // A host that was started before an update reports none.
+  const { kept = [] } = status as Partial<HostStatus>;
   const section = (title: string, rows: string[]) =>
     rows.length === 0 ? [`${title}: none`] : [`${title}:`, ...rows.map((row) => `  ${row}`)];
   const problems = [
@@ -54,6 +74,10 @@ function describeStatus(status: HostStatus, now: number): string {
     ...section(
       'Jobs',
       status.jobs.map((job) => `${job.uri}  ${job.label} ${describeJobState(job, now)}`),
+    ),
+    ...section(
+      'Left running',
+      kept.map(({ id, label, processes }) => `${jobUri(id)}  ${label}: ${describePrograms(processes)}`),
     ),
     ...section(
       'Waiting approvals',

@@ -80,3 +80,7 @@ export function describeJobState(job: Job, now: number): string {
   const exit = job.exitStatus === undefined ? '' : ` with exit status ${job.exitStatus}`;
   return job.outcome === 'unknown' ? ENDINGS.unknown : `${ENDINGS[job.outcome]}${exit} after ${seconds} s`;
 }
+
+export function describeJob(job: Job): string {
+  return `The job ${job.uri} (${job.label}) ${describeJobState(job, Date.now())}.`;
+}

@@ -34,16 +34,15 @@ interface Parts {
 function commandsOf(parts: Parts): Record<string, (subject: Subject) => unknown> {
   const { context, host, history, questions, acceptance, outputs, jobOutput, previews } = parts;
   const { helpers, config, secrets } = host;
-  const { jobs } = host.calls;
   return {
     review: (subject) => questions.review(idOf(subject)),
     allow: (subject) => questions.answer(idOf(subject), 'once'),
     deny: (subject) => questions.answer(idOf(subject), 'deny'),
     showGrants: () => showGrants(host.approvals.grants),
 
-    showJobs: (subject) => showJobs(jobs, subject),
-    showJobOutput: async (subject) => jobOutput.show(await anyJob(jobs, 'Show Job Output', subject)),
-    cancelJob: (subject) => cancelJob(jobs, subject),
+    showJobs: (subject) => showJobs(host, subject),
+    showJobOutput: async (subject) => jobOutput.show(await anyJob(host, 'Show Job Output', subject)),
+    cancelJob: (subject) => cancelJob(host, subject),
 
     startHelper: onHelper(helpers, 'Start Helper', (name) => helpers.start(name).then(reportStart)),
     stopHelper: onHelper(helpers, 'Stop Helper', (name) => helpers.stop(name)),

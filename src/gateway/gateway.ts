@@ -14,11 +14,13 @@ export { AlreadyListening } from './socket/listener';
 
 interface GatewayOptions extends HostParts {
   readonly status: () => unknown;
+  readonly stop: (id: string) => Promise<string | undefined>;
   readonly onSessionEnd: (session: Session) => void;
 }
 
 const helloSchema: z.ZodType<Hello> = z.union([
   z.object({ kind: z.literal('status') }),
+  z.object({ kind: z.literal('stop'), id: z.string() }),
   z.object({
     kind: z.literal('agent'),
     secret: z.string().min(1),
@@ -110,8 +112,10 @@ export class Gateway extends EventEmitter<{ change: [] }> {
 
   private async greet(lines: LineStream, line: string): Promise<void> {
     const hello = helloSchema.parse(JSON.parse(line));
-    if (hello.kind === 'status') {
-      lines.send(this.options.status());
+    if (hello.kind === 'status' || hello.kind === 'stop') {
+      lines.send(
+        hello.kind === 'stop' ? { stopped: await this.options.stop(hello.id) } : this.options.status(),
+      );
       return lines.close();
     }
     const { serveStream } = await import('./socket/endpoint');

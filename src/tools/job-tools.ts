@@ -1,9 +1,12 @@
+import { once } from 'node:events';
 import * as z from 'zod';
 import type { Config } from '../config/schema/config';
 import type { JobLogs } from '../processes/job-logs';
+import { describePrograms, type Kept, type KeptProcesses } from '../processes/kept';
 import { failed, succeeded } from '../contracts/results';
 import { builtinTool } from './builtin';
-import { jobIdOf, describeJobState, type Job } from '../contracts/job';
+import { stopJob } from './stop-job';
+import { jobIdOf, jobUri, describeJob, describeJobState, type Job } from '../contracts/job';
 import {
   Refusal,
   type Action,
@@ -16,9 +19,7 @@ import {
 /** What the job tools need of the host's jobs. */
 export interface JobBoard {
   list(): Job[];
-  elsewhere(): Job[];
   get(id: string): Job | undefined;
-  runs(id: string): boolean;
   cancel(id: string): Promise<void>;
   result(id: string, signal: AbortSignal): Promise<{ result: ToolResult } | undefined>;
   markRead(id: string, sessionId: string): void;
@@ -26,15 +27,16 @@ export interface JobBoard {
 
 interface JobToolParts {
   jobs: JobBoard;
+  kept: KeptProcesses;
   logs: JobLogs;
   config: () => Config;
-  /** The longest that an agent may be kept waiting for this job. */
-  waitSeconds: (job: Job) => number;
+  /** The longest that an agent may be kept waiting for a job of this tool. */
+  waitSeconds: (job: Pick<Job, 'name'>) => number;
 }
 
 const LISTED_ENDED_JOBS = 20;
 const READS = { readOnlyHint: true, openWorldHint: false };
-const ELSEWHERE = 'It runs under another Callkeeper host, so only the agent that started it can stop it.';
+const SHELL = { name: 'shell' };
 
 const jobArgument = z.string().describe("The job's id or its callkeeper://jobs/ URI.");
 
@@ -47,19 +49,18 @@ function action(label: string, target: string, run: Action['run']): Action {
   };
 }
 
-function noSuchJob(text: string): Refusal {
+function noSuchJob(text: string, logs: JobLogs): Refusal {
+  const id = jobIdOf(text);
   return new Refusal(
-    `There is no job "${text.slice(0, 100)}", or it is no longer kept. Call job_list to see the jobs.`,
+    id !== undefined && logs.has(id)
+      ? `Nothing of the call ${id} is running any more. Call read_output for its output.`
+      : `There is no job "${text.slice(0, 100)}", or it is no longer kept. Call job_list to see the jobs.`,
   );
 }
 
-function findJob(text: string, jobs: JobBoard): Job {
-  const job = jobs.get(jobIdOf(text) ?? '');
-  if (!job) throw noSuchJob(text);
-  return job;
+function describeKept({ id, label, processes }: Kept): string {
+  return `${jobUri(id)} (${label}) has exited, and left running: ${describePrograms(processes)}`;
 }
-
-const standing = (job: Job) => `The job ${job.uri} (${job.label}) ${describeJobState(job, Date.now())}.`;
 
 /** Runs `wait` with a signal that aborts `seconds` after receipt, with the call, or once `wait` has settled. */
 async function within<Value>(
@@ -77,15 +78,35 @@ async function within<Value>(
   }
 }
 
-function jobWait({ jobs, logs, waitSeconds }: JobToolParts): Tool {
+function jobWait({ jobs, kept, logs, waitSeconds }: JobToolParts): Tool {
+  /** Its command's result has been given, so this waits for the processes to end, or to print `until`. */
+  async function waitForKept(id: string, until: string | undefined, dispatch: Dispatch): Promise<Completion> {
+    const seen = await within(waitSeconds(SHELL), dispatch, (signal) => {
+      const ended = async () => {
+        while (kept.get(id)) await once(kept, 'change', { signal });
+      };
+      const appeared = until === undefined ? [] : [logs.until(id, until, signal)];
+      return Promise.race([...appeared, ended().catch(() => undefined)]);
+    });
+    const [left, tail] = [kept.get(id), await logs.tail(id)];
+    const lines = [
+      seen && `Its output now contains ${JSON.stringify(until)}.`,
+      left
+        ? `${describeKept(left)}. Call job_wait again to keep waiting, or job_cancel to stop that.`
+        : `What ${jobUri(id)} left running has ended. Its exit status is not known.`,
+      tail && `\nThe end of its output:\n${tail}`,
+    ];
+    return succeeded(lines.filter(Boolean).join(' '));
+  }
+
   async function stillRunning(job: Job, seen: string | undefined): Promise<Completion> {
     const tail = logs.has(job.id) ? await logs.tail(job.id) : '';
     const progress =
       job.progress && [job.progress.progress, job.progress.total].filter((n) => n !== undefined);
     const lines = [
       seen === undefined ? '' : `Its output now contains ${JSON.stringify(seen)}.`,
-      standing(job),
-      `Call job_wait again to keep waiting${jobs.runs(job.id) ? ', or job_cancel to stop it' : ''}.`,
+      describeJob(job),
+      'Call job_wait again to keep waiting, or job_cancel to stop it.',
       progress ? `\nProgress: ${progress.join(' of ')} ${job.progress?.message ?? ''}` : '',
       tail && `\nThe end of its output so far:\n${tail}`,
     ];
@@ -110,7 +131,11 @@ function jobWait({ jobs, logs, waitSeconds }: JobToolParts): Tool {
         ),
     }),
     prepare({ job: text, until }, session) {
-      const job = findJob(text, jobs);
+      const id = jobIdOf(text) ?? '';
+      const job = jobs.get(id);
+      if (kept.get(id) && (!job || (job.status === 'ended' && until !== undefined)))
+        return action('job_wait', jobUri(id), (dispatch) => waitForKept(id, until, dispatch));
+      if (!job) throw noSuchJob(text, logs);
       return action('job_wait', job.uri, async (dispatch) => {
         const { signal: stopped } = dispatch;
         const end = await within(waitSeconds(job), dispatch, (signal) => {
@@ -134,7 +159,7 @@ function jobWait({ jobs, logs, waitSeconds }: JobToolParts): Tool {
           typeof end === 'object' ? end : now.status === 'ended' && (await jobs.result(job.id, stopped));
         if (ended === false) return stillRunning(now, typeof end === 'string' ? end : undefined);
         if (!ended)
-          return failed(`${standing(now)} Its result is no longer kept; read_output may have its output.`);
+          return failed(`${describeJob(now)} Its result is no longer kept; read_output may have its output.`);
         jobs.markRead(job.id, session.id);
         return { outcome: 'success', reply: { kind: 'result' }, result: ended.result };
       });
@@ -142,21 +167,24 @@ function jobWait({ jobs, logs, waitSeconds }: JobToolParts): Tool {
   });
 }
 
-function jobList({ jobs }: JobToolParts): Tool {
+function jobList({ jobs, kept }: JobToolParts): Tool {
   return builtinTool({
     name: 'job_list',
     group: 'jobs',
-    description: "Lists this workspace's running jobs and the ones that ended last, from all agents.",
+    description:
+      "Lists this workspace's running jobs, what commands left running, and the jobs that ended last, from all agents.",
     annotations: READS,
     input: z.object({}),
     prepare: (_, session) =>
       action('job_list', 'all jobs', () => {
-        const all = [...jobs.list(), ...jobs.elsewhere()].sort((a, b) => a.startedAt - b.startedAt);
-        const ended = all.filter(({ status }) => status === 'ended').slice(-LISTED_ENDED_JOBS);
-        const lines = [...all.filter(({ status }) => status !== 'ended'), ...ended].map((job) => {
+        const lineOf = (job: Job) => {
           const owner = job.sessionId === session.id ? 'yours' : "another agent's";
           return `${job.uri} (${job.label}), ${owner}, ${describeJobState(job, Date.now())}`;
-        });
+        };
+        const all = jobs.list();
+        const ended = all.filter(({ status }) => status === 'ended').slice(-LISTED_ENDED_JOBS);
+        const open = all.filter(({ status }) => status !== 'ended');
+        const lines = [...open.map(lineOf), ...kept.list().map(describeKept), ...ended.map(lineOf)];
         return Promise.resolve(
           succeeded(lines.join('\n') || 'There are no jobs, running or recently ended.'),
         );
@@ -164,25 +192,29 @@ function jobList({ jobs }: JobToolParts): Tool {
   });
 }
 
-function jobCancel({ jobs, waitSeconds }: JobToolParts): Tool {
+function jobCancel({ jobs, kept, logs, waitSeconds }: JobToolParts): Tool {
   return builtinTool({
     name: 'job_cancel',
     group: 'jobs',
     description:
-      'Stops a job, or withdraws one that still awaits approval. What it has already done is not undone.',
+      'Stops a job or what a command left running, or withdraws a job that still awaits approval. What it has already done is not undone.',
     annotations: { destructiveHint: true, idempotentHint: true, openWorldHint: false },
     input: z.object({ job: jobArgument }),
     prepare({ job: text }, session) {
-      const job = findJob(text, jobs);
-      const cancel = action('job_cancel', job.uri, async (dispatch) => {
-        const now = jobs.get(job.id) ?? job;
-        if (now.status === 'ended') return succeeded(`There was nothing to stop. ${standing(now)}`);
-        if (!jobs.runs(job.id)) return failed(`${standing(job)} ${ELSEWHERE}`);
-        void jobs.cancel(job.id);
-        const ended = await within(waitSeconds(job), dispatch, (signal) => jobs.result(job.id, signal));
-        if (!ended) return succeeded(`The job ${job.uri} is being stopped. Call job_wait to see it end.`);
-        jobs.markRead(job.id, session.id);
-        return succeeded(`${standing(jobs.get(job.id) ?? job)} Call job_wait if you need its last output.`);
+      const id = jobIdOf(text) ?? '';
+      const [job, left] = [jobs.get(id), kept.get(id)];
+      if (!job && !left) throw noSuchJob(text, logs);
+      const target = left ? `${jobUri(id)}: ${describePrograms(left.processes)}` : jobUri(id);
+      const cancel = action('job_cancel', target, async (dispatch) => {
+        const told = await within(waitSeconds(job ?? SHELL), dispatch, (signal) =>
+          Promise.race([stopJob(id, jobs, kept), once(signal, 'abort').then(() => null)]),
+        );
+        if (told === null)
+          return succeeded(`The job ${jobUri(id)} is being stopped. Call job_wait to see it end.`);
+        const now = jobs.get(id);
+        if (!told) return succeeded(`There was nothing to stop. ${now ? describeJob(now) : 'It has ended.'}`);
+        jobs.markRead(id, session.id);
+        return succeeded(`${told} Call ${left ? 'read_output' : 'job_wait'} if you need its last output.`);
       });
       return { ...cancel, readOnly: false };
     },
@@ -225,7 +257,7 @@ function readOutput({ jobs, logs, config }: JobToolParts): Tool {
     }),
     prepare({ job: text, offset = 0, find }) {
       const id = jobIdOf(text);
-      if (id === undefined || (!logs.has(id) && !jobs.get(id))) throw noSuchJob(text);
+      if (id === undefined || (!logs.has(id) && !jobs.get(id))) throw noSuchJob(text, logs);
       return action('read_output', id, async () => {
         if (!logs.has(id))
           return succeeded(`The job ${id} has no output to read. Call job_wait for its result.`);

@@ -238,6 +238,15 @@ test('the Jobs view follows a job, and so does its page', async () => {
   await sidebar.row(JOBS, /-e go.*done/).waitFor();
 });
 
+test('the Jobs view lists what a command left running, and stops it', async () => {
+  await ended(call('shell', { command: 'nohup tail -f /dev/null >/dev/null 2>&1 &' }));
+  const row = sidebar.row(JOBS, /nohup tail.*left running.*tail \(pid \d+\)/);
+  await row.waitFor();
+  await window.screenshot('sidebar-kept');
+  await sidebar.act(row, 'Cancel Job');
+  await row.waitFor({ state: 'detached' });
+});
+
 test('an edit offers its diff and can be undone, and only healthy is green', async () => {
   writeFileSync(inFolder('app.ts'), 'const retries = 3;\n');
   await call('text_editor', {

@@ -69,7 +69,7 @@ test('job_wait lasts for its whole limit, and no longer', async () => {
   const job = { id: 'a', uri: 'a', label: 'make', status: 'running', startedAt: Date.now() };
   const result = (_, signal) => new Promise((end) => signal.addEventListener('abort', () => end(undefined)));
   const jobs = { get: () => job, runs: () => true, result };
-  const [wait] = jobTools({ jobs, logs: { has: () => false }, waitSeconds: () => 7 });
+  const [wait] = jobTools({ jobs, kept: new Map(), logs: { has: () => false }, waitSeconds: () => 7 });
   const ended = vi.fn();
   const dispatch = { receivedAt: Date.now(), signal: new AbortController().signal };
   wait.prepare({ job: 'a' }, {}).run(dispatch).then(ended);

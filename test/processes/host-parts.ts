@@ -22,7 +22,7 @@ export function hostParts({ output, ...settings } = {}, { secrets = [], workspac
   const base = { paths: own.paths, config: () => current };
   const parts = {
     ...base,
-    processes: new Processes({ ...base, runtime: { node: process.execPath, dist: DIST } }),
+    processes: new Processes({ ...base, labelOf: String, runtime: { node: process.execPath, dist: DIST } }),
     logs: new JobLogs({ ...base, masking: { known: () => secrets, mask: MASK } }),
     redactor: new Redactor(() => secrets),
     workdirs: new Workdirs(own.paths),

@@ -1,6 +1,8 @@
 import * as vscode from 'vscode';
-import type { Jobs } from '../../calls/jobs/jobs';
 import { describeJobState, type Job } from '../../contracts/job';
+import type { Host } from '../../host';
+import { describePrograms } from '../../processes/kept';
+import { stopJob } from '../../tools/stop-job';
 import { choose, idOf, type Subject } from '../choose';
 import { inform } from '../notices';
 
@@ -10,39 +12,48 @@ const ICONS: Record<Job['status'], string> = {
   ended: 'history',
 };
 
-const describe = (job: Job) => `Started by ${job.agent}. It ${describeJobState(job, Date.now())}.`;
-
-/** Those that have not ended come first, then the newest. */
-function chooseJob(title: string, jobs: Job[], empty: string): Promise<string | undefined> {
-  const hasEnded = (job: Job) => Number(job.status === 'ended');
-  const options = jobs
-    .toSorted((one, other) => hasEnded(one) - hasEnded(other) || other.startedAt - one.startedAt)
-    .map((job) => ({ value: job.id, label: job.label, detail: describe(job), icon: ICONS[job.status] }));
-  return choose({ title, placeholder: 'Choose a job', empty }, options);
+/** Jobs and what commands left running. Those that can be stopped come first, then the newest. */
+function optionsOf({ calls, processes }: Host) {
+  const kept = processes.kept.list().map(({ id, label, startedAt, processes: left }) => {
+    const detail = `It has exited, and left running: ${describePrograms(left)}.`;
+    return { value: id, label, startedAt, detail, icon: 'server-process', runs: true };
+  });
+  const jobs = calls.jobs.list().map((job) => {
+    const { id, label, startedAt, status } = job;
+    const detail = `Started by ${job.agent}. It ${describeJobState(job, Date.now())}.`;
+    return { value: id, label, startedAt, detail, icon: ICONS[status], runs: status !== 'ended' };
+  });
+  return [...kept, ...jobs.filter(({ value }) => !processes.kept.get(value))].sort(
+    (one, other) => Number(other.runs) - Number(one.runs) || other.startedAt - one.startedAt,
+  );
 }
 
-export async function anyJob(jobs: Jobs, title: string, subject: Subject): Promise<string | undefined> {
-  return idOf(subject) ?? chooseJob(title, jobs.list(), 'There are no jobs yet. A slow call becomes one.');
+export async function anyJob(host: Host, title: string, subject: Subject): Promise<string | undefined> {
+  const empty = 'There are no jobs yet. A slow call becomes one.';
+  return idOf(subject) ?? choose({ title, placeholder: 'Choose a job', empty }, optionsOf(host));
 }
 
-export async function cancelJob(jobs: Jobs, subject: Subject): Promise<void> {
-  const open = jobs.list().filter(({ status }) => status !== 'ended');
-  const id = idOf(subject) ?? (await chooseJob('Cancel Job', open, 'No job is running.'));
+export async function cancelJob(host: Host, subject: Subject): Promise<void> {
+  const { calls, processes } = host;
+  const prompt = { title: 'Cancel Job', placeholder: 'Choose a job', empty: 'No job is running.' };
+  const running = optionsOf(host).filter(({ runs }) => runs);
+  const id = idOf(subject) ?? (await choose(prompt, running));
   if (id === undefined) return;
-  if (jobs.runs(id)) await jobs.cancel(id);
-  else inform('That job has ended, or runs in another window or terminal.');
+  const stopped = await stopJob(id, calls.jobs, processes.kept);
+  // The views show a stop that worked.
+  if (!stopped || processes.kept.get(id)) inform(stopped ?? 'That job has ended.');
 }
 
 /** What a click on a job's status item offers. */
-export async function showJobs(jobs: Jobs, subject: Subject): Promise<void> {
-  const id = await anyJob(jobs, 'Jobs', subject);
-  const job = id === undefined ? undefined : jobs.get(id);
+export async function showJobs(host: Host, subject: Subject): Promise<void> {
+  const id = await anyJob(host, 'Jobs', subject);
+  const job = optionsOf(host).find(({ value }) => value === id);
   if (!job) return;
   const cancel = { value: 'callkeeper.cancelJob', label: 'Cancel', icon: 'debug-stop' };
-  const command = await choose({ title: job.label, placeholder: describe(job) }, [
+  const command = await choose({ title: job.label, placeholder: job.detail }, [
     { value: 'callkeeper.showJobOutput', label: 'Show Output', icon: 'output' },
-    ...(job.status === 'ended' ? [] : [cancel]),
+    ...(job.runs ? [cancel] : []),
     { value: 'callkeeper.openRecord', label: 'Open Record', icon: 'note' },
   ]);
-  if (command) await vscode.commands.executeCommand(command, job.id);
+  if (command) await vscode.commands.executeCommand(command, id);
 }

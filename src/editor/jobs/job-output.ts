@@ -43,9 +43,10 @@ export class JobOutput implements vscode.Disposable {
   }
 
   private async follow(id: string, channel: Channel, signal: AbortSignal): Promise<void> {
-    const { logs, calls } = this.host;
+    const { logs, calls, processes } = this.host;
     const job = calls.jobs.get(id);
-    if (job) channel.line('job', job.label);
+    const label = (job ?? processes.kept.get(id))?.label;
+    if (label) channel.line('job', label);
     if (job?.status === 'awaiting_approval' || (job?.status === 'running' && !logs.has(id))) {
       channel.line('callkeeper', `It ${describeJobState(job, Date.now())}. Its result will appear here.`);
       await calls.jobs.result(id, signal);

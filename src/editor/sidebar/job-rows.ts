@@ -1,4 +1,5 @@
 import { type Job, describeJobState } from '../../contracts/job';
+import { describePrograms, type Kept } from '../../processes/kept';
 import { HEALTH_STYLES, type StatusStyle, STOPPED, WAITING } from '../pages/status-style';
 import { formatDuration, shortTime, timeOfDay, wholeMinutes } from '../pages/times';
 import { dotted, lined } from '../pages/wording';
@@ -56,9 +57,24 @@ export function jobRow(job: Job, now: number): Row {
   };
 }
 
+function keptRow({ id, label, startedAt, processes }: Kept): Row {
+  const programs = describePrograms(processes);
+  return {
+    key: `${id} kept`,
+    id,
+    label: plainLine(label, LABEL_LENGTH),
+    description: dotted('left running', programs),
+    tooltip: lined(label, `Started at ${timeOfDay(startedAt)}. It has exited, and left running:`, programs),
+    style: { words: '', icon: 'server-process', tone: 'neutral' },
+    tags: ['logged', 'cancellable'],
+    opens: 'openRecord',
+  };
+}
+
 /** The open ones oldest first, so that a new job does not move a Cancel button from under the pointer. */
-export function jobRows(jobs: readonly Job[], now: number): Row[] {
+export function jobRows(jobs: readonly Job[], kept: readonly Kept[], now: number): Row[] {
   const open = jobs.filter(({ status }) => status !== 'ended');
   const ended = jobs.filter(({ status }) => status === 'ended').slice(-ENDED_JOBS);
-  return [...open, ...ended.reverse()].map((job) => jobRow(job, now));
+  const rowOf = (job: Job) => jobRow(job, now);
+  return [...open.map(rowOf), ...kept.map(keptRow), ...ended.reverse().map(rowOf)];
 }

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import type { Jobs } from '../../calls/jobs/jobs';
+import type { KeptProcesses } from '../../processes/kept';
 import { listen } from '../listen';
 import { Throttle } from '../throttle';
 import { jobRows } from './job-rows';
@@ -8,8 +9,8 @@ import { LiveView } from './live-view';
 /** A row follows its job's progress only this often, since VS Code drops a click that crosses a redraw. */
 const PROGRESS_MS = 5000;
 
-/** The Jobs view: those that run, then the latest that ended. */
-export function showJobsView(jobs: Jobs): vscode.Disposable {
+/** The Jobs view: those that run, what commands left running, then the latest that ended. */
+export function showJobsView(jobs: Jobs, kept: KeptProcesses): vscode.Disposable {
   const standings = () =>
     jobs
       .list()
@@ -20,7 +21,7 @@ export function showJobsView(jobs: Jobs): vscode.Disposable {
     const all = jobs.list();
     listed = standings();
     return {
-      rows: jobRows(all, Date.now()),
+      rows: jobRows(all, kept.list(), Date.now()),
       staleIn: all.some(({ status }) => status !== 'ended') ? PROGRESS_MS : undefined,
     };
   });
@@ -32,6 +33,7 @@ export function showJobsView(jobs: Jobs): vscode.Disposable {
   return vscode.Disposable.from(
     view,
     watching,
+    listen(kept, 'change', () => view.refresh()),
     listen(jobs, 'change', () => view.tree.visible && watching.request()),
   );
 }

@@ -33,7 +33,7 @@ export function openSidebar({ context, host, history }: SidebarOptions): vscode.
     previews: new Previews('callkeeper-edit'),
     attention: new AttentionView(host, history, context.workspaceState),
     calls: new CallsView(history, folders, context.workspaceState),
-    jobs: showJobsView(host.calls.jobs),
+    jobs: showJobsView(host.calls.jobs, host.processes.kept),
     helpers: new HelpersView(host),
   };
   return vscode.Disposable.from(

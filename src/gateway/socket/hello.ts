@@ -1,7 +1,7 @@
 import { DEEPEST_MESSAGE } from '../../json/values';
 
 /** The first line on a connection to a host. MCP messages follow the host's welcome, one on each line. */
-export type Hello = AgentHello | { readonly kind: 'status' };
+export type Hello = AgentHello | { readonly kind: 'status' } | { readonly kind: 'stop'; readonly id: string };
 
 export interface AgentHello {
   readonly kind: 'agent';

@@ -49,7 +49,7 @@ test.each([
 test.each([20, 21])('of %i ended jobs, the latest 20 follow those that run', (length) => {
   const job = (id, status) => ({ id, status, label: 'npm test', agent: 'coder', startedAt: 0 });
   const jobs = [job('open', 'running'), ...many(length, (n) => job(n, 'ended'))];
-  expect(jobRows(jobs, 0).map(({ id }) => id)).toEqual(['open', ...many(20, (n) => length - 1 - n)]);
+  expect(jobRows(jobs, [], 0).map(({ id }) => id)).toEqual(['open', ...many(20, (n) => length - 1 - n)]);
 });
 
 test.each([

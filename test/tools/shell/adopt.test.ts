@@ -67,6 +67,28 @@ test('a job whose call is not open is not adopted', async () => {
   expect(await job.stop()).toMatchObject({ outcome: 'cancelled', exit: { signal: 'SIGTERM' } });
 });
 
+test('a command that its warden had not yet read when the next host came runs once, and is adopted', async () => {
+  const first = hostParts();
+  await first.shell('true').done;
+  const [warden] = first.wardens();
+  process.kill(warden.pid, 'SIGSTOP');
+  const job = { callId: 'late', command: 'echo ran', folder: first.workspace.folder };
+  await first.processes.hold(job, new AbortController().signal);
+  void first.processes.close('leave-jobs');
+  const [adopted] = await nextHost(first).adopt((id) => id === 'late');
+  process.kill(warden.pid, 'SIGCONT');
+  expect((await adopted.done).text).toBe('Exit status 0.\nran\n');
+});
+
+test('a command that its host never sent is reported as not sent', async () => {
+  const first = hostParts();
+  first.shell('touch ran');
+  await first.processes.close('leave-jobs');
+  const [job] = await nextHost(first).adopt();
+  expect(await job.done).toMatchObject({ outcome: 'local_failure', reply: { kind: 'not_sent' } });
+  expect(readdirSync(first.workspace.folder)).toEqual([]);
+});
+
 test('a host that stops takes its jobs with it', async () => {
   const [tag, host] = [newTag(), hostParts()];
   const call = host.shell(`${fourKinds(tag)} wait`);
