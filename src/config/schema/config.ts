@@ -29,7 +29,7 @@ const jobs = z.object({
   callPromoteSeconds: seconds(45, 'No call is held longer than this after receipt.'),
   heartbeatSeconds: seconds(10, 'How often a waiting agent is sent progress.'),
   waitSeconds: seconds(45, 'The longest that one job_wait lasts.'),
-  orphanSeconds: seconds(60, 'How long a shell job outlives its host, waiting for the next.'),
+  orphanSeconds: seconds(60, 'How long a shell job or kept process waits for the next host.'),
   logBytes: count(64 * MiB, "One job's log on disk. Its head and tail are kept."),
   totalLogBytes: count(GiB, 'All job logs together.'),
   logDays: defaulted(positive, 7, 'How long a job log is kept.'),
