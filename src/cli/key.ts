@@ -3,6 +3,7 @@ import { stateHome } from '../state/workspace-paths';
 import { backUpKey, openBackup } from '../records/keys/backup';
 import { ReadingKeys } from '../records/keys/reading-keys';
 import { askPassphrase } from './key-passphrase';
+import { say } from './config-terminal';
 
 const LOCATIONS = {
   file: 'The reading key is in an owner-only file in the state folder.',
@@ -14,7 +15,6 @@ const LOCATIONS = {
 
 export function addKeyCommands(program: Command): void {
   const key = program.command('key').description('back up and restore the key that reads the journal');
-  const say = (text: string) => void process.stdout.write(`${text}\n`);
 
   key
     .command('status')

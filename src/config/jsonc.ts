@@ -6,7 +6,7 @@ import {
   type Node,
   type ParseError,
 } from 'jsonc-parser';
-import { BrokenFile, type Position } from './problem';
+import { BrokenFile, type TextPosition } from './problem';
 
 export type KeyPath = readonly (string | number)[];
 export type Table = Record<string, unknown>;
@@ -15,7 +15,7 @@ export type Table = Record<string, unknown>;
 export interface ParsedFile {
   value: Table;
   /** The position of the value at `path` or, if there is none, of its nearest parent. */
-  locate(path: KeyPath): Position;
+  locate(path: KeyPath): TextPosition;
 }
 
 const BACKSLASH = 'In a Windows path, write each \\ as \\\\ or as /.';
@@ -138,7 +138,7 @@ function offsetOf(tree: Node | undefined, path: KeyPath): number {
   return node.parent?.type === 'property' ? node.parent.offset : node.offset;
 }
 
-function positionOf(text: string, offset: number): Position {
+function positionOf(text: string, offset: number): TextPosition {
   const lines = text
     .slice(0, offset)
     .replace(/^\uFEFF/, '')

@@ -1,16 +1,16 @@
-export interface Position {
+export interface TextPosition {
   /** Both count from 1. */
   line: number;
   column: number;
 }
 
-export interface ConfigProblem extends Position {
+export interface ConfigProblem extends TextPosition {
   file: string;
   severity: 'error' | 'warning';
   message: string;
 }
 
-export const FILE_START: Position = { line: 1, column: 1 };
+export const FILE_START: TextPosition = { line: 1, column: 1 };
 
 export function describeProblem({ file, line, column, severity, message }: ConfigProblem): string {
   return `${file}:${line}:${column}: ${severity === 'warning' ? 'warning: ' : ''}${message}`;
@@ -20,7 +20,7 @@ export function describeProblem({ file, line, column, severity, message }: Confi
 export class BrokenFile extends Error {
   readonly problem: ConfigProblem;
 
-  constructor(file: string, { line, column }: Position, message: string) {
+  constructor(file: string, { line, column }: TextPosition, message: string) {
     const problem: ConfigProblem = { file, line, column, severity: 'error', message };
     super(describeProblem(problem));
     this.problem = problem;

@@ -1,4 +1,4 @@
-/** Slow reads (the whole history, the tools) wait this long, so that the latest calls are drawn first. */
+/** Reading the whole history waits this long, so that the latest calls are drawn first. */
 export const FIRST_PAINT_DELAY_MS = 250;
 
 const SHORTEST_PAUSE_MS = 150;

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { isTable, parseJsonc, valueAt, type KeyPath } from '../config/jsonc';
-import { BrokenFile, type Position } from '../config/problem';
+import { BrokenFile, type TextPosition } from '../config/problem';
 import { MiB } from '../config/schema/units';
 import { readText } from '../config/text-file';
 import { evidenceSchema, type Evidence } from './evidence';
@@ -37,7 +37,7 @@ export function readCases(file: string): EvidenceCase[] {
 
 interface Source {
   file: string;
-  locate(path: KeyPath): Position;
+  locate(path: KeyPath): TextPosition;
 }
 
 function casesIn(value: unknown, name: string, source: Source, path: KeyPath = []): EvidenceCase[] {

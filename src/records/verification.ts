@@ -14,10 +14,8 @@ import {
 } from './journal/entry';
 import { type Head, Heads, isSignedHead } from './journal/heads';
 import { wasPruned } from './journal/pruning';
-import { filesIn, journalFolder, listSegments, readLines, segmentFile } from './journal/segment-files';
+import { filesIn, journalFolder, listSegments, readLines, segmentPath } from './journal/segment-files';
 import { HOME_STORES, WORKSPACE_STORES } from '../state/stores';
-
-export type { Fault };
 
 export interface Verification {
   folder: string;
@@ -126,7 +124,7 @@ async function verifyOnce(folder: string, listedBefore: string[], saved: Positio
       notePruning(entry);
       if (entry.kind === 'replaced') notes.push(replacedNote(segment, entry));
     });
-    if (!existsSync(segmentFile(folder, segment))) continue;
+    if (!existsSync(segmentPath(folder, segment))) continue;
     expectations.delete(segment);
     entries += chain.seq + 1;
 
@@ -221,7 +219,7 @@ function firstOf(faults: Fault[]): Fault | undefined {
 }
 
 async function positionsInHeader(folder: string, segment: string): Promise<Position[]> {
-  for await (const [line] of readLines(segmentFile(folder, segment))) {
+  for await (const [line] of readLines(segmentPath(folder, segment))) {
     const entry = line && parseEntry(line.bytes);
     const isIntact = entry && line.whole && hashOfLine('', line.bytes) === entry.hash;
     return (isIntact && parseClear(headerSchema, entry)?.previous) || [];

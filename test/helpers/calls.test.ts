@@ -224,7 +224,7 @@ test('a burst of large calls, together far past that limit, all arrive', async (
   expect(replies.filter((reply) => reply.text !== text)).toEqual([]);
 });
 
-test('a late reply is appended, and lifts the doubt', async () => {
+test('a late reply is appended, and settles the unknown effect', async () => {
   const gate = own.file('late');
   const { record } = await own.call('hasty__wait', { until: gate, ignoreCancel: true });
   expect(record()).toMatchObject({ outcome: 'unknown', health: 'effect_unknown' });

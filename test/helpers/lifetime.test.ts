@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { afterEach, expect, test } from 'vitest';
 import { helperSchema } from '../../src/config/schema/helper';
-import { afterCrash } from '../../src/helpers/lifecycle/restart';
+import { restartDelayMs } from '../../src/helpers/lifecycle/restart';
 import { received, scripted } from '../fixtures/helpers/scripted';
 import { hosted } from '../fixtures/own-host';
 import { isAlive } from '../fixtures/process-census';
@@ -87,8 +87,7 @@ test('a crash loop stops and says why, until the user restarts it', async () => 
 });
 
 test('the back-off doubles, up to a minute', () => {
-  const delays = (remote) =>
-    Array.from({ length: 10 }, (_, index) => afterCrash(index + 1, 0.5, remote).delayMs);
+  const delays = (remote) => Array.from({ length: 10 }, (_, index) => restartDelayMs(index + 1, 0.5, remote));
   expect(delays(false).filter(Boolean)).toEqual([500, 1000, 2000, 4000]);
   expect(delays(true).slice(-4)).toEqual([32_000, 60_000, 60_000, undefined]);
 });

@@ -35,7 +35,6 @@ export interface FileDiff {
 }
 
 export interface ImportPlan {
-  file: string;
   helpers: ImportedHelper[];
   changes: FileDiff[];
   /** What was not carried over, and what the user must still do. */
@@ -119,12 +118,7 @@ export function planSource(source: Source, { config, secrets }: ImportContext, s
       notes.push(`${entry.name}: not imported, as ${error.message}`);
     }
   }
-  return {
-    file: source.file,
-    helpers,
-    notes,
-    changes: SCOPES.flatMap((each) => preview(config, each, helpers)),
-  };
+  return { helpers, notes, changes: SCOPES.flatMap((each) => preview(config, each, helpers)) };
 }
 
 /** Stores the tokens, then writes the helpers. They are the user's own edit, so they need no acceptance. */

@@ -46,4 +46,3 @@ export const verifySchema = z.strictObject({
 });
 
 export type Verifier = z.infer<typeof verifierSchema>;
-export type Verification = z.infer<typeof verifySchema>;

@@ -118,7 +118,7 @@ function commandsOf(parts: Parts): Record<string, (...given: Subject[]) => unkno
   };
 }
 
-export function registerCommands(parts: Parts): vscode.Disposable {
+export function registerSidebarCommands(parts: Parts): vscode.Disposable {
   return vscode.Disposable.from(
     ...Object.entries(commandsOf(parts)).map(([name, run]) =>
       vscode.commands.registerCommand(`callkeeper.${name}`, (...given: Subject[]) =>

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import type { BuiltinGroup } from '../../config/schema/config';
 import { isSwitchedOn } from '../../gateway/catalog';
@@ -8,7 +7,6 @@ import type { Tool } from '../../contracts/tool';
 import { choose } from '../choose';
 import { listen } from '../listen';
 import { reportingFailure } from '../notices';
-import { FIRST_PAINT_DELAY_MS } from '../throttle';
 import { MINUTE_MS } from '../pages/times';
 import { counted, dotted, lined } from '../pages/wording';
 import { helperRow } from './helper-rows';
@@ -54,7 +52,6 @@ export class HelpersView implements vscode.Disposable {
   private readonly disposables: vscode.Disposable;
   /** Rises whenever a tool's row may have changed. */
   private toolsStamp = 0;
-  private firstDelay: Promise<void> | undefined;
 
   constructor(private readonly host: Host) {
     const toolsChanged = () => {
@@ -102,8 +99,7 @@ export class HelpersView implements vscode.Disposable {
     }
   }
 
-  private async list(): Promise<ViewContent> {
-    await (this.firstDelay ??= sleep(FIRST_PAINT_DELAY_MS));
+  private list(): ViewContent {
     const now = Date.now();
     const helpers = this.host.helpers.status();
     const groups = Object.keys(GROUP_NAMES) as BuiltinGroup[];

@@ -7,7 +7,7 @@ import { counted } from '../pages/wording';
 import { Previews } from '../previews';
 import { AttentionView } from './attention-view';
 import { CallsView } from './calls-view';
-import { registerCommands } from './commands';
+import { registerSidebarCommands } from './commands';
 import { HelpersView } from './helpers-view';
 import { showJobsView } from './jobs-view';
 
@@ -37,7 +37,7 @@ export function openSidebar({ context, host, history }: SidebarOptions): vscode.
     helpers: new HelpersView(host),
   };
   return vscode.Disposable.from(
-    registerCommands({ ...parts, host, history }),
+    registerSidebarCommands({ ...parts, host, history }),
     loadLocale(),
     ...Object.values(parts),
   );

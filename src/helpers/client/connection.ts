@@ -3,7 +3,7 @@ import type { Redactor } from '../../secrets/redaction';
 import type { AgentLink, Session } from '../../contracts/session';
 import { HelperRequests, type HelperRequest } from './requests';
 import { follow, type FollowContext } from './follow';
-import { requestMeta, negotiate, type Handshake } from './handshake';
+import { requestMeta, negotiate, type HandshakeResult } from './handshake';
 import { asJson, type Json } from '../../json/values';
 import { JsonRpcClient, type RequestOptions } from './json-rpc-client';
 import { LOG_LEVELS, META } from '../../mcp/protocol';
@@ -32,7 +32,7 @@ export interface ConnectionOptions {
 export class Connection {
   readonly rpc: JsonRpcClient;
   /** Set by `negotiate`, before anyone else is given the connection. */
-  handshake!: Handshake;
+  handshake!: HandshakeResult;
   private readonly requests = new HelperRequests();
   private readonly links = new WeakMap<Session, AgentLink>();
   private readonly acknowledgements = new Map<unknown, () => void>();
@@ -46,7 +46,7 @@ export class Connection {
     });
   }
 
-  async negotiate(probeFirst: boolean, probeWaitMs: number): Promise<Handshake> {
+  async negotiate(probeFirst: boolean, probeWaitMs: number): Promise<HandshakeResult> {
     return (this.handshake = await negotiate(this.rpc, probeFirst, probeWaitMs));
   }
 
@@ -102,7 +102,7 @@ export class Connection {
     }
   }
 
-  /** A modern helper asks for roots within each request, so only an older one needs telling. */
+  /** Only an older helper is notified. A modern one asks for the roots within each request. */
   rootsChanged(session: Session): void {
     const agent = this.links.get(session);
     if (!agent || this.handshake.era === 'modern') return;

@@ -33,7 +33,7 @@ export function requestMeta(answerable: Json = { ...LEGACY_CAPABILITIES, roots: 
   };
 }
 
-export interface Handshake {
+export interface HandshakeResult {
   readonly era: Era;
   /** The era to open with next time. A slow helper of both eras may have been given the older one. */
   readonly preferredEra: Era;
@@ -48,19 +48,19 @@ export interface Handshake {
  * in case a modern helper is only slow. With `probeFirst` off, it probes only if `initialize` is refused.
  */
 export async function negotiate(
-  peer: JsonRpcClient,
+  rpc: JsonRpcClient,
   probeFirst: boolean,
   probeWaitMs: number,
-): Promise<Handshake> {
+): Promise<HandshakeResult> {
   let probed: Json | HelperFault | undefined;
-  const probe = async () => (probed = await discover(peer));
+  const probe = async () => (probed = await discover(rpc));
   const probing = probeFirst ? probe() : undefined;
   if (probing) await within(probeWaitMs, probing);
   if (speaksModern(probed)) return handshakeOf('modern', MODERN_REVISION, probed);
   if (probed instanceof HelperFault && !isRefusal(probed)) throw probed;
 
   const params = { protocolVersion: LATEST_LEGACY, capabilities: LEGACY_CAPABILITIES, clientInfo: CLIENT };
-  const initialized = await peer.request('initialize', params).catch(asFault);
+  const initialized = await rpc.request('initialize', params).catch(asFault);
   if (initialized instanceof HelperFault) {
     if (!isRefusal(initialized)) throw initialized;
     const discovered = await within(probeWaitMs, probing ?? probe());
@@ -73,16 +73,16 @@ export async function negotiate(
 
   const revision = asString(initialized.protocolVersion) ?? 'none';
   if (!LEGACY.includes(revision)) throw incompatible([revision], initialized);
-  peer.transport?.setRevision?.(revision);
-  await peer.notify('notifications/initialized');
+  rpc.transport?.setRevision?.(revision);
+  await rpc.notify('notifications/initialized');
   return {
     ...handshakeOf('legacy', revision, initialized),
     preferredEra: speaksModern(probed) ? 'modern' : 'legacy',
   };
 }
 
-async function discover(peer: JsonRpcClient): Promise<Json | HelperFault> {
-  const ask = () => peer.request('server/discover', { _meta: requestMeta() }).catch(asFault);
+async function discover(rpc: JsonRpcClient): Promise<Json | HelperFault> {
+  const ask = () => rpc.request('server/discover', { _meta: requestMeta() }).catch(asFault);
   const answer = await ask();
   // A helper that refuses our revision while listing it is being upgraded; the list says to try again.
   return answer instanceof HelperFault && revisionsIn(answer).includes(MODERN_REVISION) ? ask() : answer;
@@ -116,7 +116,7 @@ export function boundedNames(names: string[]): string[] {
   return names.slice(0, 20).map((name) => name.slice(0, 64));
 }
 
-function handshakeOf(era: Era, revision: string, answer: Json): Handshake {
+function handshakeOf(era: Era, revision: string, answer: Json): HandshakeResult {
   return {
     era,
     preferredEra: era,

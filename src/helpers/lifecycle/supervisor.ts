@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { asFault, describeFault, needsSignIn, notSent, type HelperFault } from '../client/fault';
-import { afterCrash } from './restart';
+import { restartDelayMs } from './restart';
 import type { Run } from './run';
 import type { Subscriptions } from '../client/subscriptions';
 import { unlessAborted } from '../../async/waiting';
@@ -218,10 +218,10 @@ export class Supervisor {
 
   private recover(fault: HelperFault): void {
     const remote = this.isRemote();
-    const next = afterCrash(++this.crashes, this.options.settings().restartSeconds, remote);
-    if (next.kind === 'restart') {
-      this.options.note(`Trying again in ${next.delayMs / 1000} s.`);
-      void this.begin({ fault, delayMs: next.delayMs });
+    const delayMs = restartDelayMs(++this.crashes, this.options.settings().restartSeconds, remote);
+    if (delayMs !== undefined) {
+      this.options.note(`Trying again in ${delayMs / 1000} s.`);
+      void this.begin({ fault, delayMs });
     } else if (remote) {
       this.setState({ kind: 'failed', fault, retryAt: 0 });
     } else {

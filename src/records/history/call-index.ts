@@ -5,7 +5,7 @@ import { byCall, type JournalReader, overlappingSegments } from '../journal/read
 import { filesIn, sizeOf } from '../journal/segment-files';
 import type { SegmentReader } from '../journal/segment-reader';
 import { type CallRecord, recordOf } from '../record';
-import { Page, pageName } from './page';
+import { IndexPage, pageName } from './page';
 import { Rows } from './rows';
 import { LateEntries } from './late-entries';
 import { summarize } from './summary';
@@ -44,7 +44,7 @@ const SAVE_EVERY_BYTES = 256 * 1024;
 /** Answers queries a segment at a time, and remembers each answer until its segment's calls change. */
 export class CallIndex {
   private readonly infos = new Map<string, SegmentInfo>();
-  private readonly pages = new Map<string, Page>();
+  private readonly pages = new Map<string, IndexPage>();
   private readonly answers = new Map<string, Map<string, CachedAnswer>>();
   private readonly scans = new Set<Scan>();
   private readonly late = new LateEntries();
@@ -179,7 +179,7 @@ export class CallIndex {
     return rows;
   }
 
-  private async page(segment: string): Promise<Page | undefined> {
+  private async page(segment: string): Promise<IndexPage | undefined> {
     const size = sizeOf(this.journal.folder, segment);
     let page = this.pages.get(segment);
     if (!page) {
@@ -188,7 +188,7 @@ export class CallIndex {
       // Loading a stored page is synchronous, so yield to the event loop before each.
       const reader = await (known ? setImmediate(known) : this.journal.open(segment));
       if (!reader) return undefined;
-      page = new Page(reader, this.folder, size);
+      page = new IndexPage(reader, this.folder, size);
     }
     touchLru(this.pages, segment, PAGES_IN_MEMORY, page);
     if (page.reader.offset < size) await page.catchUp(this.pause);

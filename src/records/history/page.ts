@@ -38,7 +38,7 @@ function readStored(file: string, seed: Buffer): Stored | undefined {
  * The index of one segment: a row for each call that was received in it. An entry for a call that is
  * not open in this page is late: see `LateEntries`.
  */
-export class Page {
+export class IndexPage {
   readonly rows: Rows;
   /** For each call with late entries in this segment, the offset at which its last one ends. */
   readonly lateOffsets: Map<string, number>;

@@ -10,7 +10,7 @@ import {
   parseClear,
   parseEntry,
 } from './entry';
-import { type Line, readLines, segmentFile } from './segment-files';
+import { type SegmentLine, readLines, segmentPath } from './segment-files';
 
 export interface Fault {
   kind:
@@ -51,7 +51,7 @@ export async function followChain(
   visit: (entry: Entry) => void,
 ): Promise<Chain> {
   const chain: Chain = { seq: -1, hash: '', signedSeq: -1, ended: false, tornBytes: 0 };
-  for await (const lines of readLines(segmentFile(folder, segment))) {
+  for await (const lines of readLines(segmentPath(folder, segment))) {
     for (const line of lines) {
       const entry = parseEntry(line.bytes);
       if (chain.fault) {
@@ -74,7 +74,11 @@ export async function followChain(
 type EntryFault = Pick<Fault, 'kind' | 'detail'>;
 const CHANGED: EntryFault = { kind: 'changed', detail: 'was changed' };
 
-function linkFault(chain: Chain, { bytes, whole }: Line, entry: Entry | undefined): EntryFault | undefined {
+function linkFault(
+  chain: Chain,
+  { bytes, whole }: SegmentLine,
+  entry: Entry | undefined,
+): EntryFault | undefined {
   if (chain.ended) return { kind: 'added', detail: 'was added after the segment ended' };
   const follows = (line: Buffer) => hashOfLine(chain.hash, line) === entry?.hash;
   // A torn write is the start of a line. A complete entry whose newline became another byte was changed.

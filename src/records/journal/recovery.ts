@@ -13,7 +13,7 @@ import {
 import type { Heads } from './heads';
 import { OpenCalls } from './open-calls';
 import { overlappingSegments } from './reader';
-import { listSegments, segmentFile, writerOf } from './segment-files';
+import { listSegments, segmentPath, writerOf } from './segment-files';
 
 /** What writers that have closed or died left behind. */
 export interface Inheritance {
@@ -51,7 +51,7 @@ async function unfinishedEnds(folder: string, heads: Heads, writers: string[]) {
   const ends: Inheritance['ends'] = [];
   for (const { segment, ...head } of heads.readable()) {
     if (head.closed || !writers.includes(writerOf(segment) ?? '')) continue;
-    const file = segmentFile(folder, segment);
+    const file = segmentPath(folder, segment);
     let reached = head.seq < 0;
     const chain = await followChain(folder, segment, ({ hash }) => (reached ||= hash === head.hash));
     // A head that disagrees with its segment shows tampering. Signing a new head would hide that.
@@ -72,7 +72,7 @@ async function unfinishedEnds(folder: string, heads: Heads, writers: string[]) {
 /** The heads that fit a journal folder as it is now: the ends of the segments that no header has closed. */
 export function headsOfFolder(folder: string): Position[] {
   const read = (segment: string) => {
-    const lines = readFileSync(segmentFile(folder, segment), 'utf8').split('\n').slice(0, -1);
+    const lines = readFileSync(segmentPath(folder, segment), 'utf8').split('\n').slice(0, -1);
     const [first, last] = [lines[0], lines.at(-1)].map((line) => parseEntry(Buffer.from(line ?? '')));
     return {
       header: first && parseClear(headerSchema, first),

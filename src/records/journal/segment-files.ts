@@ -12,7 +12,7 @@ const NEWLINE = 0x0a;
 const READ_BYTES = 64 * 1024;
 
 export const journalFolder = (state: string) => join(state, WORKSPACE_STORES.journal);
-export const segmentFile = (folder: string, segment: string) => join(folder, segment + SUFFIX);
+export const segmentPath = (folder: string, segment: string) => join(folder, segment + SUFFIX);
 const numberOf = (segment: string) => Number(NAME.exec(segment)?.[1] ?? 0);
 export const writerOf = (segment: string) => NAME.exec(segment)?.[2];
 
@@ -35,10 +35,10 @@ export function listSegments(folder: string): string[] {
 }
 
 export function sizeOf(folder: string, segment: string): number {
-  return statSync(segmentFile(folder, segment), { throwIfNoEntry: false })?.size ?? 0;
+  return statSync(segmentPath(folder, segment), { throwIfNoEntry: false })?.size ?? 0;
 }
 
-export interface Line {
+export interface SegmentLine {
   bytes: Buffer;
   /** Where the next line starts. */
   end: number;
@@ -47,7 +47,7 @@ export interface Line {
 }
 
 /** Reads a segment's lines in batches, in constant memory. A file that is not there has none. */
-export async function* readLines(file: string, from = 0): AsyncGenerator<Line[]> {
+export async function* readLines(file: string, from = 0): AsyncGenerator<SegmentLine[]> {
   const handle = await open(file).catch((error: unknown) => {
     if (!isMissing(error)) throw error;
   });
@@ -65,7 +65,7 @@ export async function* readLines(file: string, from = 0): AsyncGenerator<Line[]>
       );
       if (bytesRead === 0) break;
       const chunk = buffer.subarray(0, bytesRead);
-      const lines: Line[] = [];
+      const lines: SegmentLine[] = [];
       let start = 0;
       for (let end; (end = chunk.indexOf(NEWLINE, start)) >= 0; start = end + 1) {
         const last = chunk.subarray(start, end);

@@ -12,7 +12,7 @@ import {
   parseClear,
   parseEntry,
 } from './entry';
-import { readLines, segmentFile } from './segment-files';
+import { readLines, segmentPath } from './segment-files';
 
 /** One call's part of an entry. */
 export interface CallEntry {
@@ -45,7 +45,7 @@ export class SegmentReader {
     segment: string,
     keys: KeyPair[],
   ): Promise<SegmentReader | 'locked' | 'damaged' | 'empty'> {
-    const file = segmentFile(folder, segment);
+    const file = segmentPath(folder, segment);
     for await (const [line] of readLines(file)) {
       if (!line?.whole) break;
       const entry = parseEntry(line.bytes);

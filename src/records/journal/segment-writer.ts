@@ -24,7 +24,7 @@ import {
 } from './entry';
 import type { Heads, Signer } from './heads';
 import type { Batch } from './event-queue';
-import { listSegments, nextSegment, segmentFile } from './segment-files';
+import { listSegments, nextSegment, segmentPath } from './segment-files';
 
 export interface SegmentPlan {
   folder: string;
@@ -61,7 +61,7 @@ export class SegmentWriter {
     private readonly ratchet: Ratchet,
     private readonly plan: SegmentPlan,
   ) {
-    this.file = segmentFile(plan.folder, name);
+    this.file = segmentPath(plan.folder, name);
     this.inode = fstatSync(fd).ino;
   }
 
@@ -88,7 +88,7 @@ export class SegmentWriter {
     try {
       segment = new SegmentWriter(
         name,
-        openSync(segmentFile(folder, name), 'ax', 0o600),
+        openSync(segmentPath(folder, name), 'ax', 0o600),
         new Ratchet(seed),
         plan,
       );
@@ -97,7 +97,7 @@ export class SegmentWriter {
       syncFolder(folder);
     } catch (error) {
       segment?.release();
-      rmSync(segmentFile(folder, name), { force: true });
+      rmSync(segmentPath(folder, name), { force: true });
       heads.delete(name);
       throw error;
     } finally {

@@ -12,7 +12,7 @@ import type { Batch, EventQueue } from './event-queue';
 import { planPruning } from './pruning';
 import { headsOfFolder, type Inheritance, readInheritance } from './recovery';
 import { type Copy, ReplayBuffer } from './replay-buffer';
-import { journalFolder, listSegments, segmentFile, sizeOf, writerOf } from './segment-files';
+import { journalFolder, listSegments, segmentPath, sizeOf, writerOf } from './segment-files';
 import { SegmentWriter } from './segment-writer';
 import { WriterMarkers } from './writer-markers';
 
@@ -207,7 +207,7 @@ export class Writer {
     if (!plan) return;
     segment.addSigned('pruned', plan.note);
     segment.writeDurably();
-    for (const name of plan.remove) rmSync(segmentFile(this.folder, name), { force: true });
+    for (const name of plan.remove) rmSync(segmentPath(this.folder, name), { force: true });
   }
 
   private signer() {

@@ -10,18 +10,18 @@ type SavedLines = z.infer<typeof savedLinesSchema>;
 export class SeenLines {
   private hashes: Map<number, number>;
   /** Line numbers to which the session's own edit moved an identical line, so that an old id still matches. */
-  private readonly doubtful: Set<number>;
+  private readonly ambiguous: Set<number>;
 
   constructor(saved?: SavedLines) {
     this.hashes = new Map(saved?.lines.map((line, index) => [line, saved.hashes[index] ?? 0]));
-    this.doubtful = new Set(saved?.doubtful);
+    this.ambiguous = new Set(saved?.doubtful);
   }
 
   save(): SavedLines {
     return {
       lines: [...this.hashes.keys()],
       hashes: [...this.hashes.values()],
-      doubtful: [...this.doubtful],
+      doubtful: [...this.ambiguous],
     };
   }
 
@@ -31,7 +31,7 @@ export class SeenLines {
 
   record(line: number, hash: number): void {
     this.hashes.set(line, hash);
-    this.doubtful.delete(line);
+    this.ambiguous.delete(line);
   }
 
   hashAt(line: number): number | undefined {
@@ -39,7 +39,7 @@ export class SeenLines {
   }
 
   isAmbiguous(line: number): boolean {
-    return this.doubtful.has(line);
+    return this.ambiguous.has(line);
   }
 
   /** Renumbers what was seen after the session's own edit, whose result told it of the shift. */
@@ -48,7 +48,7 @@ export class SeenLines {
     for (const [line, hash] of this.hashes) {
       const now = followLine(line, hunks);
       if (now !== undefined) moved.set(now, hash);
-      if (now !== line && line <= after.count && after.hash(line) === hash) this.doubtful.add(line);
+      if (now !== line && line <= after.count && after.hash(line) === hash) this.ambiguous.add(line);
     }
     this.hashes = moved;
   }

@@ -24,11 +24,11 @@ export function refuseWastedCall(
   command: string,
   { config, viewOffered }: { config: Config; viewOffered: boolean },
 ): void {
-  const reach = analyzeCommand(command);
+  const analysis = analyzeCommand(command);
   const refusal =
-    (config.guards.endless && endless(reach)) ||
-    (config.guards.sleep && idleSleep(reach, config.jobs.shellPromoteSeconds)) ||
-    (config.guards.search && viewOffered && loneGrep(reach));
+    (config.guards.endless && endless(analysis)) ||
+    (config.guards.sleep && idleSleep(analysis, config.jobs.shellPromoteSeconds)) ||
+    (config.guards.search && viewOffered && loneGrep(analysis));
   if (refusal) throw refusal;
 }
 

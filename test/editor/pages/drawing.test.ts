@@ -81,11 +81,11 @@ describe('markup', () => {
 
 describe("a call's page", () => {
   test('only healthy is green, and each state has its own words and icon', () => {
-    const looks = Object.entries(HEALTH_STYLES);
-    expect(looks.filter(([, { tone }]) => tone === 'good').map(([health]) => health)).toEqual(['healthy']);
+    const styles = Object.entries(HEALTH_STYLES);
+    expect(styles.filter(([, { tone }]) => tone === 'good').map(([health]) => health)).toEqual(['healthy']);
     expect(HEALTH_STYLES.unverified.tone).toBe('neutral');
     for (const part of ['words', 'icon'])
-      expect(new Set(looks.map(([, style]) => style[part])).size).toBe(looks.length);
+      expect(new Set(styles.map(([, style]) => style[part])).size).toBe(styles.length);
   });
 
   test('it offers what applies', () => {

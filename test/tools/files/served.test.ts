@@ -7,11 +7,11 @@ import { sshNetwork } from '../../fixtures/sshd';
 import { idsIn, insert, replace } from './harness';
 
 const network = sshNetwork();
-let host, agent, wire;
+let host, agent, relay;
 
 beforeAll(async () => {
-  wire = await network.relay((await network.server('box')).port);
-  network.alias('box', { Port: wire.port });
+  relay = await network.relay((await network.server('box')).port);
+  network.alias('box', { Port: relay.port });
   const allowed = [
     { tool: 'shell' },
     { tool: 'batch_edit' },
@@ -81,7 +81,7 @@ async function writeUnanswered(name) {
   const content = randomBytes(50_000).toString('hex');
   const path = `ssh://box${at(name)}`;
   await agent.call('view', { path });
-  void wire.jamAfter(content.length / 2, 'down');
+  void relay.jamAfter(content.length / 2, 'down');
   const writing = agent.call('text_editor', { command: 'create', path, content });
   await expect.poll(() => existsSync(at(name))).toBe(true);
   return { writing };
@@ -94,11 +94,11 @@ const settled = () =>
 
 it('records a write that lost its connection as effect_unknown, until a read-back settles it', async () => {
   const { writing } = await writeUnanswered('cut');
-  wire.refusing = true;
-  wire.cut();
+  relay.refusing = true;
+  relay.cut();
   expect((await writing).isError).toBe(true);
   expect(await lastRecord()).toMatchObject({ outcome: 'unknown', health: 'effect_unknown' });
-  wire.refusing = false;
+  relay.refusing = false;
   await settled();
 });
 

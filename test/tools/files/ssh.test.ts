@@ -53,11 +53,11 @@ describe('logging in', () => {
   });
 
   it('happens once for many calls, and again when the connection has gone', async () => {
-    const wire = await network.relay(box.port);
-    const { view, replace } = projectOn('shared', { Port: wire.port });
+    const relay = await network.relay(box.port);
+    const { view, replace } = projectOn('shared', { Port: relay.port });
     await Promise.all([replace('f', 'here', 'there'), ...Array.from({ length: 12 }, () => view('f'))]);
-    expect(wire.connections).toBe(1);
-    wire.cut();
+    expect(relay.connections).toBe(1);
+    relay.cut();
     await expect.poll(async () => unhashed(await view('f'))).toBe('1|there');
   });
 
@@ -84,12 +84,12 @@ describe('logging in', () => {
   });
 
   it('is not even tried before a call to that host is approved', async () => {
-    const wire = await network.relay(box.port);
-    const { prepare, address, at } = projectOn('new', { Port: wire.port });
+    const relay = await network.relay(box.port);
+    const { prepare, address, at } = projectOn('new', { Port: relay.port });
     symlinkSync('f', at('link'));
     const edit = { command: 'str_replace', path: 'link', old_text: 'here', new_text: 'there' };
     const first = await prepare('text_editor', edit);
-    expect([first.paths, wire.connections]).toEqual([
+    expect([first.paths, relay.connections]).toEqual([
       [{ path: address('link'), access: 'write', place: 'outside' }],
       0,
     ]);
@@ -154,18 +154,18 @@ describe('a connection lost during a write', () => {
   const content = randomBytes(100_000).toString('hex');
 
   async function writeUntilJammed(name, direction) {
-    const wire = await network.relay(box.port);
-    const project = projectOn(name, { Port: wire.port });
+    const relay = await network.relay(box.port);
+    const project = projectOn(name, { Port: relay.port });
     await project.view('f');
-    const jammed = wire.jamAfter(content.length / 2, direction);
+    const jammed = relay.jamAfter(content.length / 2, direction);
     const writing = project.replace('f', 'here', content);
     await jammed;
-    return { ...project, wire, writing };
+    return { ...project, relay, writing };
   }
 
   it('leaves the old file whole, and a read-back says that the write did not happen', async () => {
-    const { wire, writing, read, folder } = await writeUntilJammed('early', 'up');
-    wire.cut();
+    const { relay, writing, read, folder } = await writeUntilJammed('early', 'up');
+    relay.cut();
     const { late, ...completion } = await writing;
     expect(completion).toMatchObject({
       outcome: 'unknown',
@@ -180,17 +180,17 @@ describe('a connection lost during a write', () => {
   });
 
   it('is read back by the next Callkeeper host, which waits while the SSH host is away', async () => {
-    const { wire, writing, read, edit } = await writeUntilJammed('late', 'down');
+    const { relay, writing, read, edit } = await writeUntilJammed('late', 'down');
     await expect.poll(() => read('f')).toBe(`${content}\n`);
-    wire.refusing = true;
-    wire.cut();
+    relay.refusing = true;
+    relay.cut();
     const { callId, outcome } = await writing;
     await bench.reload();
-    const [before, late] = [wire.connections, []];
+    const [before, late] = [relay.connections, []];
     bench.files.settle(callId, (evidence) => late.push(evidence));
-    await expect.poll(() => wire.connections).toBeGreaterThan(before);
+    await expect.poll(() => relay.connections).toBeGreaterThan(before);
     expect([outcome, late]).toEqual(['unknown', []]);
-    wire.refusing = false;
+    relay.refusing = false;
     const passed = { receipt: { status: 'passed' } };
     await expect.poll(() => late).toMatchObject([{ effect: passed, outcome: passed }]);
     await edit('undo_edit', 'f');
@@ -198,13 +198,13 @@ describe('a connection lost during a write', () => {
   });
 
   it('is given up on when the host stops answering', async () => {
-    const wire = await network.relay(box.port);
-    const { view, prepare } = projectOn('stalled', { Port: wire.port });
+    const relay = await network.relay(box.port);
+    const { view, prepare } = projectOn('stalled', { Port: relay.port });
     await view('f');
     const action = await prepare('view', { path: 'f' });
-    void wire.jamAfter(0, 'up');
+    void relay.jamAfter(0, 'up');
     bench.configure({ limits: { fileSeconds: 0.3 }, output: { graceSeconds: 0.1 } });
     expect((await action.run()).text).toContain('gave no answer within 0.3 s');
-    wire.cut();
+    relay.cut();
   });
 });

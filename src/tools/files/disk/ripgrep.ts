@@ -74,8 +74,9 @@ export function parseFoundFiles({ status, stdout, stdoutTruncated, stderr }: Com
     .split('\0')
     .slice(0, -1)
     .map((name) => (name.startsWith('./') ? name.slice(2) : name));
-  const [trouble] = stderr.trim().split('\n');
-  const incomplete = status !== 0 && trouble && !stdoutTruncated && !/No files were searched/.test(trouble);
-  const caveat = incomplete ? `Not everything could be read: ${trouble.slice(0, 200)}` : undefined;
+  const [firstError] = stderr.trim().split('\n');
+  const incomplete =
+    status !== 0 && firstError && !stdoutTruncated && !/No files were searched/.test(firstError);
+  const caveat = incomplete ? `Not everything could be read: ${firstError.slice(0, 200)}` : undefined;
   return { files, stopped: stdoutTruncated, caveat };
 }

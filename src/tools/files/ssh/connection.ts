@@ -9,6 +9,7 @@ import { FileError } from '../file-error';
 import type { SshHost } from './address';
 import { explainLoginFailure } from './login-failure';
 import { LOADER, loaderInput, START_MARK } from './scripts';
+import { unlessAborted, within } from '../../../async/waiting';
 
 const IDLE_MS = 10 * 60_000;
 /** sshd allows ten sessions on a connection by default, and the master has one. */
@@ -145,8 +146,9 @@ export class SshConnection {
     const removeFolder = () => rm(folder, { recursive: true, force: true });
     const socket = join(folder, 's');
     let [stdout, stderr] = ['', ''];
-    let settle: (failure?: string) => void = () => undefined;
-    const settled = new Promise<string | undefined>((resolve) => (settle = resolve));
+    let settle: (failure: string) => void = () => undefined;
+    // Resolves with why the login failed, or with '' once it has succeeded.
+    const settled = new Promise<string>((resolve) => (settle = resolve));
 
     const child = await this.processes
       .spawn({
@@ -155,7 +157,7 @@ export class SshConnection {
         sweep: true,
         onStdout: (chunk) => {
           stdout = stdout.slice(-KEPT_CHARACTERS) + chunk.toString();
-          if (stdout.includes(START_MARK)) settle();
+          if (stdout.includes(START_MARK)) settle('');
         },
         onStderr: (chunk) => (stderr = (stderr + chunk.toString()).slice(-KEPT_CHARACTERS)),
       })
@@ -177,14 +179,9 @@ export class SshConnection {
 
     const { sshConnectSeconds } = this.config().limits;
     const slow = `the login took more than ${sshConnectSeconds} s (limits.sshConnectSeconds)`;
-    const timer = setTimeout(settle, sshConnectSeconds * 1000, slow);
-    const onClose = () => settle('Callkeeper is shutting down');
-    if (this.closed.signal.aborted) onClose();
-    this.closed.signal.addEventListener('abort', onClose);
-    const failure = await settled;
-    clearTimeout(timer);
-    this.closed.signal.removeEventListener('abort', onClose);
-    if (failure === undefined) return { socket, idle, stop };
+    const loggedIn = unlessAborted(this.closed.signal, settled).catch(() => 'Callkeeper is shutting down');
+    const failure = (await within(sshConnectSeconds * 1000, loggedIn)) ?? slow;
+    if (failure === '') return { socket, idle, stop };
     await stop();
     throw new FileError(explainLoginFailure(this.host, stderr, failure));
   }
