@@ -31,7 +31,7 @@ async function elicit({ request, card, choices, closed }: Question): Promise<Ans
   return choice === 'deny' ? { choice, reason: content?.reason ?? undefined } : { choice };
 }
 
-/** Asks the user through the calling agent's own interface. For a private host, which has no other. */
+/** Asks the user through the calling agent's own interface. For the background host, which has no other. */
 export const elicitingAsker: Asker = {
   reachable: ({ agent }) => agent.canAnswer(METHOD, { mode: 'form' }),
   show(question) {

@@ -3,7 +3,6 @@ import { explainDecision } from '../approvals/explain';
 import type { Config } from '../config/schema/config';
 import { effectOf } from '../health/classify';
 import { addEvidence } from '../health/evidence';
-import type { VerifierContext } from '../health/verifiers';
 import { unlessAborted } from '../async/waiting';
 import type { Decision } from '../records/events';
 import type { Journal } from '../records/journal';
@@ -19,6 +18,8 @@ import {
   type UnresolvedEffects,
 } from './reconciliation/unresolved-effects';
 import type { Jobs } from './jobs/jobs';
+import type { UndeliveredResult, UndeliveredResults } from './reconciliation/undelivered-results';
+import type { VerifierContexts } from './verifier-context';
 import { operationOf, type Operation, type Operations } from './operations';
 import { chosenVerifiers, looksBeyondKey, planFor, verify, type Plan } from './verification';
 
@@ -30,7 +31,7 @@ export interface Admitted {
   readonly operation?: Operation;
 }
 
-interface AdmissionParts {
+interface AdmissionOptions {
   config: () => Config;
   journal: Journal;
   redactor: Redactor;
@@ -38,8 +39,9 @@ interface AdmissionParts {
   operations: Operations;
   unresolved: UnresolvedEffects;
   jobs: Jobs;
-  findTool: (name: string) => Tool | undefined;
-  verifierContext: (callId: string, request: CallRequest) => VerifierContext;
+  undelivered: UndeliveredResults;
+  findTool: (name: string) => Pick<CallRequest, 'tool'>;
+  verifierContext: VerifierContexts;
 }
 
 const LABEL_CHARACTERS = 120;
@@ -58,22 +60,25 @@ function decisionOfStop({ signal: { reason } }: Call): Omit<Decision, 'target'> 
 
 /** Everything before dispatch: validation, guards and consent. */
 export class Admission {
-  constructor(private readonly parts: AdmissionParts) {}
+  constructor(private readonly options: AdmissionOptions) {}
 
-  /** Ends the call and returns undefined if it was not allowed. Throws a `Refusal` if it cannot run. */
-  async admit(call: Call, request: CallRequest): Promise<Admitted | undefined> {
-    const { config, journal, redactor, operations, unresolved } = this.parts;
+  /** Ends the call and returns undefined if it is not to be dispatched. Throws a `Refusal` if it cannot run. */
+  async admit(call: Call): Promise<Admitted | undefined> {
+    const { config, journal, redactor, operations, unresolved, undelivered } = this.options;
+    const { request } = call;
     const { name, args, session } = request;
-    const tool = request.tool ?? (await this.awaitTool(call, request));
+    const tool = request.tool ?? (await this.awaitTool(call));
     if (!tool) return void this.decline(call, { ...decisionOfStop(call), target: '' }, undefined);
     const action = await tool.prepare(args, session);
     const plan = request.verifies ? {} : planFor(config(), name);
     if (request.verifies && !action.readOnly) throw new Refusal('A verifier may call only a read-only tool.');
     const operation = action.readOnly ? undefined : operationOf(journal, name, args, action, plan.key);
     const admitted = { tool, action, plan, operation };
-    call.label = action.shell ? labelOf(action.label, redactor) : action.label;
+    if (action.label !== name) call.step({ kind: 'labelled', label: labelOf(action.label, redactor) });
     if (operation) {
-      await this.settled(operation, call);
+      await this.awaitStopping(operation, call);
+      const lost = request.delivery && undelivered.takeForRetry(operation.key, session.id, call.id);
+      if (lost) return void this.answerRetry(call, lost);
       this.refuseDuplicate(operation, action);
       operations.add(operation.key, call);
     }
@@ -81,77 +86,77 @@ export class Admission {
     const found = request.tool ? undefined : { helper: tool.helper, tool: tool.definition.name };
     call.record({ kind: 'validated', target, read_only: action.readOnly, found });
 
-    const inDoubt = () => operation !== undefined && unresolved.about(operation).length > 0;
+    const isUnresolved = () => operation !== undefined && unresolved.about(operation).length > 0;
     for (;;) {
-      const blocking = operation && inDoubt() ? await this.reconcile(operation, call, request, plan) : [];
-      const doubt = blocking.find(({ effect }) => effect === 'happened') ?? blocking[0];
-      const { verdict, by, scope, rule, reason } = await this.decide(call, request, admitted, doubt);
+      const blocking = operation && isUnresolved() ? await this.reconcile(operation, call, plan) : [];
+      const earlier = blocking.find(({ effect }) => effect === 'happened') ?? blocking[0];
+      const { verdict, by, scope, rule, reason } = await this.decide(call, admitted, earlier);
       const decision = { verdict, by, scope, rule, reason, target };
-      if (decision.verdict !== 'allowed') return void this.decline(call, decision, doubt);
+      if (decision.verdict !== 'allowed') return void this.decline(call, decision, earlier);
       for (const overruled of blocking) this.overrule(overruled, call);
       // Another call of this operation may have lost its reply while the user was deciding.
-      const wasAsked = call.stage === 'awaiting_approval';
-      if (operation && wasAsked) await this.settled(operation, call);
-      if (wasAsked && inDoubt()) continue;
+      const wasAsked = call.state.kind === 'awaiting_approval';
+      if (operation && wasAsked) await this.awaitStopping(operation, call);
+      if (wasAsked && isUnresolved()) continue;
       call.record({ kind: 'authorized', decision });
-      return admitted;
+      return call.state.kind === 'handed_over' ? undefined : admitted;
     }
   }
 
   /** Undefined if the call was stopped while its helper started. */
-  private async awaitTool(call: Call, { expected }: CallRequest): Promise<Tool | undefined> {
-    if (expected) await unlessAborted(call.signal, expected.listed()).catch(() => undefined);
-    if (expected && call.signal.aborted) return undefined;
-    const tool = expected && this.parts.findTool(expected.name);
+  private async awaitTool({ request, signal }: Call): Promise<Tool | undefined> {
+    const { name, pendingTool } = request;
+    if (pendingTool) await unlessAborted(signal, pendingTool.listed()).catch(() => undefined);
+    if (pendingTool && signal.aborted) return undefined;
+    const tool = pendingTool && this.options.findTool(pendingTool.name).tool;
     if (tool) return tool;
-    const unknown = `There is no tool named "${call.origin.name}", or it is switched off.`;
-    throw new Refusal(
-      expected?.whyUnavailable() ?? `${unknown} List the tools again, and call one of those.`,
+    const unknown = `There is no tool named "${name}", or it is switched off. List the tools again, and call one of those.`;
+    throw new Refusal(pendingTool?.whyUnavailable() ?? unknown);
+  }
+
+  /** An agent that times out cancels and retries at once. What the first call did is not known until it ends. */
+  private async awaitStopping({ key }: Operation, call: Call): Promise<void> {
+    const stopping = () => this.options.operations.find(key, ({ signal }) => signal.aborted);
+    for (let other = stopping(); other && !call.signal.aborted; other = stopping()) await other.ended;
+  }
+
+  /** The call repeats one whose result its agent never got. */
+  private answerRetry(call: Call, first: UndeliveredResult): void {
+    const error = `Not run again. ${firstAttempt(first)} ran, but its result was not delivered.`;
+    const text = `${error} That result follows. Send this call again only if you mean to do it a second time.`;
+    const result = { ...first.result, content: [{ type: 'text' as const, text }, ...first.result.content] };
+    call.end({ kind: 'failed_before_dispatch', error, guard: 'duplicates' }, { result });
+  }
+
+  /** The guard can be switched off, but not for the retry of a call whose agent never heard of its job. */
+  private refuseDuplicate({ key }: Operation, { exclusive }: Action): void {
+    const { config, operations, jobs } = this.options;
+    const first = operations.find(
+      key,
+      ({ state }) =>
+        state.isAnswerLost || (config().guards.duplicates && (state.isJob || Boolean(exclusive))),
     );
-  }
-
-  /** An agent that times out cancels and retries at once, before the first call has ended. */
-  private async settled({ key }: Operation, call: Call): Promise<void> {
-    const { operations } = this.parts;
-    for (
-      let other = operations.stopping(key);
-      other && !call.signal.aborted;
-      other = operations.stopping(key)
-    ) {
-      await other.ended;
-    }
-  }
-
-  private refuseDuplicate({ key }: Operation, { shell }: Action): void {
-    const { config, operations, jobs } = this.parts;
-    const first = config().guards.duplicates ? operations.duplicate(key, shell !== undefined) : undefined;
     if (!first) return;
     jobs.track(first);
-    const same = shell ? 'The same command, in the same folder,' : 'The same call';
-    const standing = first.stage === 'dispatched' ? 'running' : "waiting for the user's approval";
+    const doing = first.state.kind === 'dispatched' ? 'running' : "waiting for the user's approval";
     throw new Refusal(
-      `Not run. ${same} is already ${standing} as ${jobUri(first.id)}\n` +
+      `Not run. ${exclusive?.description ?? 'The same call'} is already ${doing} as ${jobUri(first.id)}\n` +
         `Call job_wait with job "${first.id}" to get its result, or job_cancel to stop it first.`,
       'duplicates',
     );
   }
 
-  /** Returns the doubts that still block the operation, once the destination has been asked again. */
-  private async reconcile(
-    operation: Operation,
-    call: Call,
-    request: CallRequest,
-    plan: Plan,
-  ): Promise<UnresolvedEffect[]> {
-    const { unresolved } = this.parts;
+  /** Returns the unresolved effects that still block the operation, once the destination has been asked again. */
+  private async reconcile(operation: Operation, call: Call, plan: Plan): Promise<UnresolvedEffect[]> {
+    const { unresolved } = this.options;
     // A change that was found has happened, even if it has since been undone or has left the verifier's view.
-    for (const doubt of unresolved.about(operation))
-      if (doubt.effect === 'unknown' || doubt.effect === 'absent')
-        await this.lookAgain(doubt, call, request, plan);
+    for (const earlier of unresolved.about(operation))
+      if (earlier.effect === 'unknown' || earlier.effect === 'absent')
+        await this.lookAgain(earlier, call, plan);
 
     const all = unresolved.about(operation);
     const blocking = all.filter(({ effect }) => effect === 'unknown' || effect === 'happened');
-    for (const doubt of all) if (!blocking.includes(doubt)) unresolved.lift(doubt);
+    for (const earlier of all) if (!blocking.includes(earlier)) unresolved.lift(earlier);
     const answered = all.find(({ effect }) => effect === 'answered');
     if (!answered) return blocking;
     throw new Refusal(
@@ -161,16 +166,11 @@ export class Admission {
     );
   }
 
-  private async lookAgain(
-    { key, callId, sentAt }: UnresolvedEffect,
-    call: Call,
-    request: CallRequest,
-    plan: Plan,
-  ) {
-    const { unresolved, journal, verifierContext } = this.parts;
+  private async lookAgain({ key, callId, sentAt }: UnresolvedEffect, call: Call, plan: Plan) {
+    const { unresolved, journal, verifierContext } = this.options;
     if (!plan.effect && !plan.outcome) return;
-    const inquiry = { args: request.args, lostSince: sentAt };
-    const receipts = await verify(plan, inquiry, verifierContext(call.id, request));
+    const inquiry = { args: call.request.args, lostSince: sentAt };
+    const receipts = await verify(plan, inquiry, verifierContext(call.id, call.request.session));
     const evidence = addEvidence(chosenVerifiers(plan, key), receipts);
     // Only the retry's arguments are at hand. Where they may not be the first attempt's, a miss shows nothing.
     if (looksBeyondKey(plan) && effectOf(evidence) !== 'happened') return;
@@ -180,12 +180,11 @@ export class Admission {
 
   private async decide(
     call: Call,
-    request: CallRequest,
     { tool, action }: Admitted,
-    doubt?: UnresolvedEffect,
+    earlier?: UnresolvedEffect,
   ): Promise<Omit<Decision, 'target'>> {
-    const { approvals, journal } = this.parts;
-    const { session, agent, args, verifies } = request;
+    const { approvals, journal } = this.options;
+    const { session, agent, args, verifies } = call.request;
     const asked = {
       callId: call.id,
       session,
@@ -194,40 +193,39 @@ export class Admission {
       args,
       action,
       verifies,
-      warning: doubt && retryWarning(doubt),
+      warning: earlier && retryWarning(earlier),
     };
     let decision = approvals.decideWithoutAsking(asked);
     if (!decision && !call.signal.aborted) {
       // Nobody is asked about a call that cannot be recorded.
-      journal.flush();
+      if (!tool.worksOnFullDisk) journal.flush();
       const question = approvals.ask(asked, call.signal);
       call.record({ kind: 'awaiting_approval', expires_at: question.expiresAt });
-      call.enter('awaiting_approval');
       decision = await question.decision;
     }
     return decision && !call.signal.aborted ? decision : decisionOfStop(call);
   }
 
-  private decline(call: Call, decision: Decision, doubt: UnresolvedEffect | undefined): void {
-    const explanation = explainDecision(decision, call.origin.name);
+  private decline(call: Call, decision: Decision, earlier: UnresolvedEffect | undefined): void {
+    const explanation = explainDecision(decision, call.request.name);
     const next =
-      doubt?.effect === 'happened'
+      earlier?.effect === 'happened'
         ? 'Do not retry: carry on as if it had succeeded.'
-        : `Do not retry. Find out with a read-only call whether it happened, and ask the user to settle it in the Callkeeper sidebar or with "callkeeper reconcile ${doubt?.callId}".`;
-    const text = doubt ? `Not run. ${retryWarning(doubt)} ${next}` : explanation;
-    const reason = doubt && decision.by === 'user' ? `\n${explanation}` : '';
+        : `Do not retry. Find out with a read-only call whether it happened, and ask the user to settle it in the Callkeeper sidebar or with "callkeeper reconcile ${earlier?.callId}".`;
+    const text = earlier ? `Not run. ${retryWarning(earlier)} ${next}` : explanation;
+    const reason = earlier && decision.by === 'user' ? `\n${explanation}` : '';
     const recorded = decision.reason ? { ...decision, reason: this.recordable(decision.reason) } : decision;
     call.end({ kind: 'cancelled', decision: recorded }, { result: errorResult(text + reason) });
   }
 
-  private overrule(doubt: UnresolvedEffect, call: Call): void {
+  private overrule(earlier: UnresolvedEffect, call: Call): void {
     const note = `The user allowed it to run again, as call ${call.id}.`;
-    this.parts.journal.appendEvidence(doubt.callId, {}, note);
-    this.parts.unresolved.lift(doubt);
+    this.options.journal.appendEvidence(earlier.callId, {}, note);
+    this.options.unresolved.lift(earlier);
   }
 
   private recordable(text: string): string {
-    const { redactor, config } = this.parts;
+    const { redactor, config } = this.options;
     return redactor.capped(text, config().limits.recordedArgumentBytes).value as string;
   }
 }

@@ -1,7 +1,7 @@
 import type { JobLogs } from '../processes/job-logs';
 import { jobHandle } from '../contracts/job';
 import type { ToolResult } from '../contracts/tool';
-import { withNote } from './call';
+import { withNote } from '../contracts/results';
 
 type Block = ToolResult['content'][number];
 

@@ -1,10 +1,20 @@
 import { randomUUID } from 'node:crypto';
-import type { PendingTool } from '../helpers/catalog/pending-tool';
-import type { CallEvent, CallFact, Outcome } from '../records/events';
-import type { Journal } from '../records/journal';
+import type { Job } from '../contracts/job';
+import { withNote } from '../contracts/results';
 import type { AgentLink, Session } from '../contracts/session';
 import type { Arguments, Progress, RpcError, StopReason, Tool, ToolResult } from '../contracts/tool';
-import type { Job } from '../contracts/job';
+import type { PendingTool } from '../helpers/catalog/pending-tool';
+import type { CallFact, Outcome } from '../records/events';
+import type { Journal } from '../records/journal';
+import { isOpen, transition, type CallState, type CallStep } from './call-state';
+
+/** How replies travel to the agent that made a call. */
+export interface Delivery {
+  /** Call this just before a reply is sent. Resolves with whether it reached the agent. */
+  confirm(callId: string): Promise<boolean>;
+  /** A call that a closing host leaves unanswered is sent again, to the next host. */
+  readonly resends: boolean;
+}
 
 export interface CallRequest {
   readonly session: Session;
@@ -12,15 +22,17 @@ export interface CallRequest {
   /** Undefined if there is no such tool. The call is still recorded. */
   readonly tool: Tool | undefined;
   /** With no `tool`: its helper has yet to give a catalog, so the call waits for that. */
-  readonly expected?: PendingTool;
+  readonly pendingTool?: PendingTool;
   readonly args: Arguments;
   readonly meta?: Record<string, unknown>;
   readonly agent: AgentLink;
+  /** Absent for a call that no agent made. */
+  readonly delivery?: Delivery;
   /** The agent's cancellation. */
   readonly signal?: AbortSignal;
   /** Given only if the agent sent a progress token. */
   readonly onProgress?: (progress: Progress) => void;
-  /** When the agent sent it, if it has since waited for a host or a catalog. The hold counts from then. */
+  /** When the agent sent it, if it has since waited for a host. Its foreground time counts from then. */
   readonly receivedAt?: number;
   /** Set on a verifier's own call: the id of the call that it checks. */
   readonly verifies?: string;
@@ -35,90 +47,84 @@ export interface Reply {
   /** Absent if the call was never dispatched. */
   readonly outcome?: Outcome;
   readonly exitStatus?: number;
+  /** False if it was dispatched, but stopped before it reached its tool. */
+  readonly wasSent?: boolean;
 }
-
-export interface Origin {
-  readonly sessionId: string;
-  readonly agent: string;
-  readonly name: string;
-  readonly receivedAt: number;
-}
-
-/** `left` is a shell command that this host has handed on to the next. */
-export type Stage = 'received' | 'awaiting_approval' | 'dispatched' | 'ended' | 'left';
 
 /** 64 random bits: short enough for a model to copy, and the size of a span id. */
-function newCallId(): string {
+export function newCallId(): string {
   const uuid = randomUUID();
   return uuid.slice(0, 8) + uuid.slice(-8);
 }
 
 /** A call in flight. */
 export class Call {
-  stage: Stage = 'received';
-  label: string;
-  /** Where its age as a job counts from. A wait for approval is no part of a run. */
-  startedAt: number;
-  promoted = false;
-  /** It runs in the warden, so it can outlive this host. */
-  durable = false;
-  progress: Progress | undefined;
-  /** Called when the stage or the progress changes. */
+  /** Called when the state or the progress changes. */
   readonly watchers = new Set<() => void>();
+  /** Resolves once its terminal event is written. It never does for a call that was handed over. */
   readonly ended: Promise<Reply>;
-  private deliver!: (reply: Reply) => void;
+  private resolveEnded!: (reply: Reply) => void;
   private readonly stopper = new AbortController();
+  private latestProgress: Progress | undefined;
 
   constructor(
     private readonly journal: Journal,
-    readonly origin: Origin,
-    readonly id = newCallId(),
+    readonly id: string,
+    readonly request: CallRequest,
+    readonly receivedAt: number,
+    private current: CallState,
   ) {
-    this.label = origin.name;
-    this.startedAt = origin.receivedAt;
-    this.ended = new Promise((resolve) => (this.deliver = resolve));
+    this.ended = new Promise((resolve) => (this.resolveEnded = resolve));
   }
 
+  get state(): CallState {
+    return this.current;
+  }
+
+  get progress(): Progress | undefined {
+    return this.latestProgress;
+  }
+
+  /** Aborts with a `StopReason`. */
   get signal(): AbortSignal {
     return this.stopper.signal;
   }
 
   stop(reason: StopReason): void {
-    if (this.stage !== 'ended' && this.stage !== 'left') this.stopper.abort(reason);
+    if (isOpen(this.current)) this.stopper.abort(reason);
   }
 
-  /** `fact` itself becomes the event, since a copy of each is a cost that shows. */
+  /** Takes a step, and writes it to the journal. A call that was handed over is the next host's to record. */
   record(fact: CallFact): void {
-    const event = fact as CallEvent;
-    event.call_id = this.id;
-    event.at = Date.now();
-    this.journal.append(event);
+    if (this.current.kind === 'handed_over') return;
+    const at = Date.now();
+    this.current = transition(this.current, fact, at);
+    this.journal.append({ ...fact, call_id: this.id, at });
+    this.changed();
   }
 
-  enter(stage: Stage): void {
-    if (this.stage === 'awaiting_approval' && stage === 'dispatched') this.startedAt = Date.now();
-    this.stage = stage;
+  /** Takes a step that the journal does not keep. */
+  step(step: CallStep): void {
+    this.current = transition(this.current, step, Date.now());
     this.changed();
   }
 
   report(progress: Progress): void {
-    this.progress = progress;
+    this.latestProgress = progress;
     this.changed();
   }
 
   /** Writes the terminal event, and only then lets the reply go. */
   end(terminal: CallFact, reply: Omit<Reply, 'callId' | 'job'>): void {
+    if (this.current.kind === 'handed_over') return;
     this.record(terminal);
-    this.stage = 'ended';
-    const { rpcError, outcome, exitStatus } = reply;
-    const deliver = (result: ToolResult) =>
-      this.deliver({ callId: this.id, result, rpcError, outcome, exitStatus });
+    const resolve = (result: ToolResult) => this.resolveEnded({ ...reply, callId: this.id, result });
     this.journal.written().then(
-      () => deliver(reply.result),
+      () => resolve(reply.result),
       ({ message }: Error) => {
         // A refusal has said this already. The event stays queued for the journal's next write.
         const text = `Callkeeper could not yet record how this call ended: ${message}`;
-        deliver(outcome ? withNote(reply.result, text) : reply.result);
+        resolve(reply.outcome ? withNote(reply.result, text) : reply.result);
       },
     );
   }
@@ -126,9 +132,4 @@ export class Call {
   private changed(): void {
     for (const watcher of this.watchers) watcher();
   }
-}
-
-/** Our words go in a block of their own, after the tool's. */
-export function withNote(result: ToolResult, text: string): ToolResult {
-  return { ...result, content: [...result.content, { type: 'text', text }] };
 }

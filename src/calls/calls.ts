@@ -1,149 +1,127 @@
+import { EventEmitter } from 'node:events';
 import type { Approvals } from '../approvals/approvals';
-import type { WorkspacePaths } from '../state/workspace-paths';
 import type { Config } from '../config/schema/config';
-import { Unrunnable } from '../health/template';
-import type { VerifierContext, Judge } from '../health/verifiers';
-import type { PendingTool } from '../helpers/catalog/pending-tool';
+import { errorResult, withNote } from '../contracts/results';
+import type { Session } from '../contracts/session';
+import { Refusal, type Tool } from '../contracts/tool';
 import type { JobLogs } from '../processes/job-logs';
-import type { Processes } from '../processes/processes';
 import type { Journal } from '../records/journal';
 import type { Redactor } from '../secrets/redaction';
-import { errorResult, textOf } from '../contracts/results';
-import type { Job } from '../contracts/job';
-import { NO_AGENT, type Session } from '../contracts/session';
-import { Refusal, type Dispatch, type Tool } from '../contracts/tool';
 import { Admission } from './admission';
-import { Call, withNote, type CallRequest, type Reply } from './call';
-import { Claims } from './claims';
-import { UnresolvedEffects } from './reconciliation/unresolved-effects';
+import type { Call, CallRequest, Reply } from './call';
+import { isOpen } from './call-state';
 import { Execution, type DispatchedCall } from './execution';
-import { watchForeground, canBecomeJob, promotedResult } from './foreground';
-import { Jobs } from './jobs/jobs';
+import { canBecomeJob, promotedResult, watchForeground } from './foreground';
+import type { Jobs } from './jobs/jobs';
 import { Operations } from './operations';
-import { recheck, type RecordedCall } from './reconciliation/recheck';
+import { receive } from './receive';
+import type { UndeliveredResults } from './reconciliation/undelivered-results';
+import type { UnresolvedEffects } from './reconciliation/unresolved-effects';
 import { recover } from './recovery';
-import { traceOf } from './trace';
+import type { VerifierContexts } from './verifier-context';
 
 export type { CallRequest, Reply };
 
-export interface CallsParts {
-  paths: WorkspacePaths;
+interface CallsOptions {
   config: () => Config;
   journal: Journal;
   redactor: Redactor;
-  approvals: Approvals;
-  processes: Processes;
   logs: JobLogs;
-  findTool: (name: string) => Tool | undefined;
-  expectTool: (name: string) => PendingTool | undefined;
-  judge?: Judge;
+  approvals: Approvals;
+  jobs: Jobs;
+  unresolved: UnresolvedEffects;
+  undelivered: UndeliveredResults;
+  verifierContext: VerifierContexts;
+  findTool: (name: string) => Pick<CallRequest, 'tool' | 'pendingTool'>;
 }
 
-interface ActiveCall {
-  readonly call: Call;
-  readonly request: CallRequest;
-  /** Answers the agent with the job. Absent once it has had an answer. */
-  release?: (job: Job) => void;
-}
+export type CloseMode = 'stop' | 'leave-jobs';
 
-const NAME_CHARACTERS = 200;
+/** The answer to a call that goes to the next host. */
+const noAnswer = () => new Promise<never>(() => undefined);
 
-/** The one pipeline: every call of every tool goes through it, from receipt to its terminal record. */
-export class Calls {
+/**
+ * The one pipeline: every call of every tool goes through it, from receipt to its terminal record.
+ * It emits `settled` when a call no longer needs this host.
+ */
+export class Calls extends EventEmitter<{ settled: [] }> {
   readonly jobs: Jobs;
-  private readonly unresolved: UnresolvedEffects;
-  private readonly claims: Claims;
-  private readonly operations: Operations;
+  private readonly operations = new Operations();
   private readonly admission: Admission;
   private readonly execution: Execution;
-  private readonly inFlight = new Map<string, ActiveCall>();
-  private readonly watched = new WeakSet<AbortSignal>();
-  private readonly closing = new AbortController();
-  private recovering: Promise<void> | undefined;
+  private readonly active = new Set<Call>();
+  private readonly watchedSessions = new WeakSet<AbortSignal>();
+  private paused: Promise<unknown> | undefined;
+  private closing: CloseMode | undefined;
 
-  constructor(private readonly parts: CallsParts) {
-    this.jobs = new Jobs(parts);
-    this.unresolved = new UnresolvedEffects(parts.paths, parts.journal);
-    this.claims = new Claims(parts.paths);
-    const { jobs, unresolved, claims } = this;
-    const operations = new Operations({ ...parts, claims, jobs });
-    const verifierContext = (callId: string, { session }: CallRequest) =>
-      this.verifierContext(callId, session);
-    this.operations = operations;
-    this.admission = new Admission({ ...parts, jobs, unresolved, verifierContext, operations });
-    const promote = (call: Call) => this.promote(call);
-    this.execution = new Execution({ ...parts, jobs, unresolved, verifierContext, promote });
+  constructor(private readonly options: CallsOptions) {
+    super();
+    const { config, journal, redactor, logs, approvals, jobs } = options;
+    const { unresolved, undelivered, verifierContext, findTool } = options;
+    const shared = { config, journal, redactor, jobs, unresolved, undelivered, verifierContext };
+    this.jobs = jobs;
+    this.admission = new Admission({ ...shared, approvals, findTool, operations: this.operations });
+    this.execution = new Execution({ ...shared, logs, promote: (call) => this.promote(call) });
+    jobs.on('read', (id, sessionId, endOnly) => undelivered.markRead(id, sessionId, endOnly));
   }
 
   /** Resolves with the result, or with the job that the call has become. It never rejects. */
-  call(received: CallRequest): Promise<Reply> {
-    const { call, request } = this.receive(received);
-    return new Promise((resolve) => {
-      const stopAttending = watchForeground(call, request, this.parts.config(), () => this.promote(call));
-      const answer = (reply: Reply) => {
-        flight.release = undefined;
-        stopAttending();
-        resolve(this.withNotice(reply, request));
-      };
-      const flight: ActiveCall = {
-        call,
-        request,
-        release: (job) => answer({ callId: call.id, job, result: promotedResult(job, call, request) }),
-      };
-      this.enlist(flight);
-      void call.ended.then((reply) => flight.release && answer(reply));
-      void this.carryOut(call, request);
+  call(request: CallRequest): Promise<Reply> {
+    if (this.paused && !request.verifies) {
+      const receivedAt = request.receivedAt ?? Date.now();
+      return this.paused.then(() => this.call({ ...request, receivedAt }));
+    }
+    if (this.closing && request.delivery?.resends) return noAnswer();
+    const { journal, redactor, config } = this.options;
+    const call = receive(request, journal, redactor, config());
+    const answer = watchForeground(call, config(), () => this.promote(call));
+    this.enlist(call);
+    void this.carryOut(call);
+    return answer.then((reply) => this.answer(call, reply));
+  }
+
+  /** Ends the calls that earlier hosts left open, except those that go on here. Only the host calls this. */
+  recover(builtins: readonly Tool[], canAskAgain: boolean): Promise<void> {
+    const { config, journal, redactor, jobs, unresolved, undelivered, findTool } = this.options;
+    const options = { config, journal, redactor, jobs, unresolved, undelivered, findTool };
+    return recover({ ...options, builtins, canAskAgain }, ({ call, dispatched }) => {
+      this.enlist(call);
+      jobs.track(call);
+      if (dispatched?.operationKey) this.operations.add(dispatched.operationKey, call);
+      void (dispatched ? this.execution.follow(call, dispatched) : this.carryOut(call));
     });
   }
 
-  /** Closes the calls that a dead host left open, and takes over its shell jobs. */
-  recover(): Promise<void> {
-    const { jobs, unresolved, claims } = this;
-    return (this.recovering ??= recover({ ...this.parts, jobs, unresolved, claims }, (call, flight) => {
-      this.enlist({ call, request: flight.request });
-      void this.execution.follow(call, flight);
-      jobs.track(call);
-      if (flight.operationKey) this.operations.adopt(flight.operationKey, call);
-    }).finally(() => (this.recovering = undefined)));
+  /** The calls that closing would cut off or, with `andJobs`, leave to the next host. */
+  unfinished({ andJobs }: { andJobs: boolean }): { id: string; label: string }[] {
+    return [...this.active]
+      .filter(({ request }) => request.tool?.promotion !== 'never')
+      .filter(({ state }) =>
+        state.kind === 'dispatched' ? andJobs || !state.isHeld : andJobs && state.isJob,
+      )
+      .map(({ id, state }) => ({ id, label: state.label }));
   }
 
-  /** The user's word on whether a call whose reply was lost did happen. */
-  reconcile(callId: string, happened: boolean): void {
-    this.unresolved.decide(callId, happened);
+  /** Holds new calls back until `over` settles. */
+  pause(over: Promise<unknown>): void {
+    const paused = Promise.allSettled([this.paused, over]).then(() => {
+      if (this.paused === paused) this.paused = undefined;
+    });
+    this.paused = paused;
   }
 
-  /** Runs the verifiers now in the config against a past call. Throws, saying why, if it cannot. */
-  recheck(record: RecordedCall, session: Session): Promise<void> {
-    return recheck(
-      record,
-      { ...this.parts, unresolved: this.unresolved },
-      this.verifierContext(record.call_id, session),
-    );
+  /** Withdraws a session's undispatched calls, also those that an earlier host received. */
+  endSession({ id }: Session): void {
+    this.disconnect((call) => call.request.session.id === id);
   }
 
-  /** Lets a tool look again at each call whose effect is unknown, and tell what it finds. */
-  revisit(look: (callId: string, tell: Dispatch['late']) => void): void {
-    for (const { key, callId } of this.unresolved.all().filter(({ effect }) => effect === 'unknown')) {
-      look(callId, (evidence, note) => {
-        this.parts.journal.appendEvidence(callId, evidence, note);
-        this.unresolved.update(key, callId, evidence);
-      });
-    }
-  }
-
-  acknowledge(callId: string): void {
-    this.parts.journal.append({ kind: 'acknowledged', call_id: callId, at: Date.now() });
-  }
-
-  /** Ends every call, except that `leave-jobs` hands running shell commands on to the next host. */
-  async close(mode: 'stop' | 'leave-jobs'): Promise<void> {
-    this.closing.abort();
-    this.parts.processes.beginClosing();
-    if (this.recovering) await this.recovering.catch(() => undefined);
-    const ending = [...this.inFlight.values()].flatMap(({ call }) => {
-      if (mode === 'leave-jobs' && call.durable && call.stage === 'dispatched' && !call.signal.aborted) {
+  /** Ends every call, except that `leave-jobs` hands those that can go on to the next host. */
+  async close(mode: CloseMode): Promise<void> {
+    this.closing = mode;
+    const ending = [...this.active].flatMap((call) => {
+      if (mode === 'leave-jobs' && canHandOver(call)) {
         this.promote(call);
-        call.enter('left');
+        this.jobs.handOver(call);
         return [];
       }
       call.stop('host_ended');
@@ -152,85 +130,53 @@ export class Calls {
     await Promise.all(ending);
   }
 
-  private receive(request: CallRequest): { call: Call; request: CallRequest } {
-    const { journal, redactor, config } = this.parts;
-    const { session, tool, args, meta } = request;
-    const name = tool ? request.name : redactor.text(request.name).slice(0, NAME_CHARACTERS);
-    const call = new Call(journal, {
-      sessionId: session.id,
-      agent: session.agent,
-      name,
-      receivedAt: Math.min(request.receivedAt ?? Infinity, Date.now()),
-    });
-    const { value, altered } = redactor.capped(args, config().limits.recordedArgumentBytes);
-    const trace = config().telemetry.endpoint ? traceOf(call.id, meta?.traceparent) : undefined;
-    call.record({
-      kind: 'received',
-      session_id: session.id,
-      agent: session.agent,
-      helper: (tool ?? request.expected)?.helper ?? null,
-      tool: tool?.definition.name ?? name,
-      name,
-      arguments: value,
-      arguments_altered: altered || undefined,
-      traceparent: trace?.traceparent,
-      parent_traceparent: trace?.parent_traceparent,
-    });
-    return {
-      call,
-      request: trace ? { ...request, meta: { ...meta, traceparent: trace.traceparent } } : request,
-    };
-  }
-
-  private enlist(flight: ActiveCall): void {
-    const { call } = flight;
-    this.inFlight.set(call.id, flight);
+  private enlist(call: Call): void {
+    const { session, tool, verifies } = call.request;
+    this.active.add(call);
+    if (tool?.durable) call.watchers.add(() => this.emit('settled'));
     void call.ended.then(() => {
-      this.inFlight.delete(call.id);
-      if (call.durable) this.parts.processes.release(call.id);
+      this.active.delete(call);
+      if (tool?.durable) {
+        tool.durable.release(call.id);
+        this.jobs.forget(call.id);
+      }
+      this.emit('settled');
     });
-    const { ended } = flight.request.session;
-    if (ended.aborted && !flight.request.verifies) call.stop('cancelled');
-    if (this.watched.has(ended)) return;
-    this.watched.add(ended);
-    ended.addEventListener('abort', () => this.disconnect(ended), { once: true });
+    const { ended } = session;
+    if (ended.aborted && !verifies) call.stop('cancelled');
+    if (this.watchedSessions.has(ended)) return;
+    this.watchedSessions.add(ended);
+    ended.addEventListener('abort', () => this.disconnect(({ request }) => request.session.ended === ended));
   }
 
-  private async carryOut(call: Call, request: CallRequest): Promise<void> {
-    let flight: DispatchedCall;
+  private async carryOut(call: Call): Promise<void> {
+    let dispatched: DispatchedCall;
     try {
-      this.refuseExcess(request);
-      // A private host may have gone since this one started, and left the very job that is meant.
-      const concernsJobs = request.tool?.group === 'shell' || request.tool?.group === 'jobs';
-      if (concernsJobs && (this.recovering ?? this.claims.abandoned().length > 0)) await this.recover();
-      const admitted = await this.admission.admit(call, request);
+      this.refuseExcess(call.request);
+      const admitted = await this.admission.admit(call);
       if (!admitted) return;
-      flight = await this.execution.prepare(call, request, admitted);
+      dispatched = await this.execution.prepare(call, admitted);
     } catch (fault) {
       const { message } = fault as Error;
       const unexpected = `Callkeeper refused this call, and nothing ran: ${message}\nTell the user; try again once that is fixed.`;
       const text = fault instanceof Refusal ? message : unexpected;
       const guard = fault instanceof Refusal ? fault.guard : undefined;
-      const { redactor, config } = this.parts;
+      const { redactor, config } = this.options;
       const error = redactor.capped(text, config().limits.recordedArgumentBytes).value as string;
-      return call.end(
-        { kind: 'failed_before_dispatch', error, guard },
-        { result: errorResult(redactor.known(text)) },
-      );
+      const result = errorResult(redactor.known(text));
+      return call.end({ kind: 'failed_before_dispatch', error, guard }, { result });
     }
-    await this.execution.follow(call, flight);
+    await this.execution.follow(call, dispatched);
   }
 
   private refuseExcess(request: CallRequest): void {
-    if (this.closing.signal.aborted) {
+    if (this.closing) {
       throw new Refusal('Not run: Callkeeper is closing or reloading. Send the call again in a moment.');
     }
-    const limit = this.parts.config().limits.callsInFlight;
-    if (this.inFlight.size <= limit) return;
+    const limit = this.options.config().limits.callsInFlight;
+    if (this.active.size <= limit) return;
     // The job tools have an allowance of their own, or a full host could not be waited on or emptied.
-    const alike = [...this.inFlight.values()].filter(
-      (other) => canBecomeJob(other.request) === canBecomeJob(request),
-    );
+    const alike = [...this.active].filter((other) => canBecomeJob(other.request) === canBecomeJob(request));
     if (alike.length <= limit) return;
     const next = 'Wait for some to end (job_list, job_wait), or stop some (job_cancel), then send it again.';
     throw new Refusal(
@@ -240,52 +186,48 @@ export class Calls {
   }
 
   private promote(call: Call): void {
-    const flight = this.inFlight.get(call.id);
-    if (!flight || call.promoted || call.stage === 'ended' || !canBecomeJob(flight.request)) return;
-    const job = this.jobs.promote(call);
-    this.operations.publish(call);
-    flight.release?.(job);
+    if (isOpen(call.state) && !call.state.isJob && canBecomeJob(call.request)) this.jobs.promote(call);
   }
 
-  /** Its agent has gone: what has not started is withdrawn, and what has runs on as a job. */
-  private disconnect(ended: AbortSignal): void {
-    if (this.closing.signal.aborted) return;
-    for (const { call, request } of this.inFlight.values()) {
-      if (request.session.ended !== ended || request.verifies) continue;
-      if (call.stage !== 'dispatched' || !canBecomeJob(request)) call.stop('cancelled');
+  /** Their agent has gone: what has not started is withdrawn, and what has runs on as a job. */
+  private disconnect(isAffected: (call: Call) => boolean): void {
+    if (this.closing) return;
+    for (const call of this.active) {
+      if (call.request.verifies || !isAffected(call)) continue;
+      if (call.state.kind !== 'dispatched' || !canBecomeJob(call.request)) call.stop('cancelled');
       else if (!call.signal.aborted) this.promote(call);
     }
   }
 
-  private withNotice(reply: Reply, { session, signal, verifies }: CallRequest): Reply {
-    const willBeRead = !verifies && !reply.rpcError && !signal?.aborted && !session.ended.aborted;
-    const notice = willBeRead && this.jobs.takeNotice(session.id);
+  /** What the agent gets. With no `final` reply, the call has become a job. */
+  private answer(call: Call, final: Reply | undefined): Reply | Promise<Reply> {
+    const { session, signal, delivery, verifies } = call.request;
+    const wasStoppedUnsent = final && !final.wasSent && this.closing && call.signal.reason === 'host_ended';
+    if (wasStoppedUnsent && this.closing === 'leave-jobs' && delivery?.resends) return noAnswer();
+
+    const job = final ? undefined : this.jobs.jobOf(call);
+    const reply = final ?? { callId: call.id, job, result: promotedResult(call) };
+    const isHeard = !signal?.aborted && !session.ended.aborted;
+    if (!isHeard) this.markAnswerLost(call);
+    else if (delivery && (job || this.options.undelivered.has(call.id))) {
+      void delivery.confirm(call.id).then((hasArrived) => {
+        if (!hasArrived) this.markAnswerLost(call);
+        else if (final) this.options.undelivered.delete(call.id);
+      });
+    }
+    const notice = isHeard && !verifies && !reply.rpcError && this.jobs.takeNotice(session.id);
     return notice ? { ...reply, result: withNote(reply.result, notice) } : reply;
   }
 
-  private verifierContext(callId: string, session: Session): VerifierContext {
-    const { processes, config, paths, redactor, judge, findTool, expectTool } = this.parts;
-    return {
-      processes,
-      judge,
-      limits: config().limits,
-      folder: paths.folders[0] ?? session.folder,
-      mask: (text) => redactor.text(text),
-      signal: this.closing.signal,
-      callTool: async (name, args, signal) => {
-        const tool = findTool(name);
-        const expected = tool ? undefined : expectTool(name);
-        const request = { session, name, tool, expected, args, agent: NO_AGENT, signal, verifies: callId };
-        const { result, outcome, rpcError } = await this.call(request);
-        if (!outcome) throw new Unrunnable('its tool is missing, not read-only or not allowed');
-        const unsent = outcome === 'local_failure' && Boolean((tool ?? expected)?.helper);
-        if (rpcError || outcome === 'unknown' || unsent) throw new Unrunnable('its tool gave no answer');
-        return {
-          text: textOf(result),
-          structured: result.structuredContent,
-          isError: result.isError === true,
-        };
-      },
-    };
+  private markAnswerLost(call: Call): void {
+    if (isOpen(call.state)) call.step({ kind: 'answer_lost' });
+    else this.options.undelivered.markLost(call.id);
   }
+}
+
+/** Work that the warden holds goes on. So does an agent's call that has not started, unless it is sent again. */
+function canHandOver({ state, signal, request }: Call): boolean {
+  if (!isOpen(state) || signal.aborted || !canBecomeJob(request)) return false;
+  if (state.kind === 'dispatched') return state.isHeld;
+  return state.isJob || request.delivery?.resends === false;
 }

@@ -1,35 +1,36 @@
 import type { Config } from '../config/schema/config';
 import { classify, effectOf } from '../health/classify';
 import { addEvidence, type Evidence } from '../health/evidence';
-import type { VerifierContext } from '../health/verifiers';
 import type { JobLogs } from '../processes/job-logs';
 import type { Journal } from '../records/journal';
 import type { Redactor } from '../secrets/redaction';
-import { errorResult, textOf } from '../contracts/results';
+import { errorResult, textOf, withNote } from '../contracts/results';
 import type { Completion, Dispatch, Tool, ToolResult } from '../contracts/tool';
 import type { Admitted } from './admission';
 import { boundResult } from './bounded-result';
-import { withNote, type Call, type CallRequest } from './call';
+import type { Call } from './call';
 import { Clocks, type Deadlines } from './clocks';
 import type { UnresolvedEffects } from './reconciliation/unresolved-effects';
+import type { UndeliveredResults } from './reconciliation/undelivered-results';
+import type { VerifierContexts } from './verifier-context';
 import { firstEvidence } from './first-evidence';
 import type { Jobs } from './jobs/jobs';
 import { needsVerifying, resultFacts, verify, withExpectation, type Plan } from './verification';
 
-interface ExecutionParts {
+interface ExecutionOptions {
   config: () => Config;
   journal: Journal;
   redactor: Redactor;
   logs: JobLogs;
   unresolved: UnresolvedEffects;
   jobs: Jobs;
-  verifierContext: (callId: string, request: CallRequest) => VerifierContext;
+  undelivered: UndeliveredResults;
+  verifierContext: VerifierContexts;
   promote: (call: Call) => void;
 }
 
 /** A call that has left the host, or that an earlier host sent. */
 export interface DispatchedCall {
-  readonly request: CallRequest;
   readonly run: (dispatch: Dispatch) => Promise<Completion>;
   readonly plan: Plan;
   readonly deadlines: Deadlines;
@@ -46,64 +47,67 @@ const NOT_SENT: Completion = {
   result: errorResult('The call was cancelled just before it would have started. Nothing ran.'),
 };
 
-export function deadlinesOf(config: Config, tool: Pick<Tool, 'group' | 'helper'>, sentAt: number): Deadlines {
-  const { callIdleSeconds, callAbsoluteSeconds, shellAbsoluteSeconds } = config.limits;
-  if (tool.group === 'shell') return { absoluteAt: sentAt + shellAbsoluteSeconds * 1000 };
+export function deadlinesOf(config: Config, tool: Tool, sentAt: number): Deadlines {
+  const { callIdleSeconds, callAbsoluteSeconds } = config.limits;
   const helper = tool.helper === null ? undefined : config.mcpServers[tool.helper];
   return {
     idleSeconds: helper && (helper.idleSeconds ?? callIdleSeconds),
-    absoluteAt: sentAt + (helper?.absoluteSeconds ?? callAbsoluteSeconds) * 1000,
+    absoluteAt: sentAt + (tool.absoluteSeconds?.() ?? helper?.absoluteSeconds ?? callAbsoluteSeconds) * 1000,
   };
 }
 
 /** Everything from dispatch to the terminal record. */
 export class Execution {
-  constructor(private readonly parts: ExecutionParts) {}
+  constructor(private readonly options: ExecutionOptions) {}
 
   /** Stores the attempt. It throws, and nothing may be sent, if the journal cannot take it. */
-  async prepare(call: Call, request: CallRequest, admitted: Admitted): Promise<DispatchedCall> {
-    const { config, journal, jobs } = this.parts;
+  async prepare(call: Call, admitted: Admitted): Promise<DispatchedCall> {
+    const { config, journal, jobs } = this.options;
     const { tool, action, operation } = admitted;
     const plan = withExpectation(admitted.plan, action);
     const deadlines = deadlinesOf(config(), tool, Date.now());
     const evidence = firstEvidence(admitted, plan, deadlines);
+    if (tool.durable) jobs.saveForAdoption(call, plan);
     call.record({ kind: 'dispatched', operation: operation?.key, evidence });
-    await (operation ? journal.sync() : journal.written());
-    call.durable = tool.group === 'shell';
-    if (call.durable) jobs.handOver(call, { args: request.args, plan });
+    await (operation ? journal.sync() : journal.written()).catch((error: unknown) => {
+      // Its events wait in memory for the journal's next write.
+      if (!tool.worksOnFullDisk) throw error;
+    });
     const run = (dispatch: Dispatch) =>
       dispatch.signal.aborted ? Promise.resolve(NOT_SENT) : action.run(dispatch);
-    return { request, run, plan, deadlines, operationKey: operation?.key, evidence };
+    return { run, plan, deadlines, operationKey: operation?.key, evidence };
   }
 
   /** Runs the call under its clocks, verifies it and ends it. */
-  async follow(call: Call, flight: DispatchedCall): Promise<void> {
-    const { unresolved } = this.parts;
-    const { operationKey, plan } = flight;
+  async follow(call: Call, dispatched: DispatchedCall): Promise<void> {
+    const { unresolved } = this.options;
+    const { operationKey, plan } = dispatched;
     const readOnly = operationKey === undefined;
-    call.enter('dispatched');
-    const { completion, evidence: gathered } = await this.attempt(call, flight);
-    if (call.stage === 'left') return;
+    const { completion, evidence: gathered } = await this.attempt(call, dispatched);
+    if (call.state.kind === 'handed_over') return;
 
-    const inDoubt = !readOnly && completion.reply.kind === 'lost';
-    const sentAt = flight.evidence.request?.sent_at ?? call.origin.receivedAt;
-    if (inDoubt) unresolved.keep({ key: operationKey, callId: call.id, sentAt, effect: 'unknown' });
-    let added = newIn(gathered, flight.evidence);
+    const isUnresolved = !readOnly && completion.reply.kind === 'lost';
+    const sentAt = dispatched.evidence.request?.sent_at ?? call.receivedAt;
+    if (isUnresolved) unresolved.keep({ key: operationKey, callId: call.id, sentAt, effect: 'unknown' });
+    let added = newIn(gathered, dispatched.evidence);
     if (needsVerifying(plan, completion.reply, readOnly) && call.signal.reason !== 'host_ended') {
       call.record({ kind: 'verifying' });
-      added = addEvidence(added, await this.verify(call, flight, inDoubt ? undefined : completion.result));
+      added = addEvidence(
+        added,
+        await this.verify(call, dispatched, isUnresolved ? undefined : completion.result),
+      );
     }
-    const evidence = addEvidence(flight.evidence, added);
-    if (inDoubt) unresolved.update(operationKey, call.id, evidence);
-    const warning = warningFor(evidence, inDoubt);
+    const evidence = addEvidence(dispatched.evidence, added);
+    if (isUnresolved) unresolved.update(operationKey, call.id, evidence);
+    const warning = warningFor(evidence, isUnresolved);
     try {
-      await this.finish(call, flight, completion, added, warning);
+      await this.finish(call, dispatched, completion, added, warning);
     } catch (error) {
       // A result that is laid out for `read_output` can outgrow the longest string. Its call must end all the same.
       const text = `The call ran, but its result cannot be passed on: ${(error as Error).message}. Do not repeat it.`;
       await this.finish(
         call,
-        flight,
+        dispatched,
         { ...completion, result: errorResult(text), rpcError: undefined },
         added,
         warning,
@@ -113,22 +117,23 @@ export class Execution {
 
   private async attempt(
     call: Call,
-    flight: DispatchedCall,
+    dispatched: DispatchedCall,
   ): Promise<{ completion: Completion; evidence: Evidence }> {
-    const { request, plan, operationKey } = flight;
-    const clocks = new Clocks(flight.deadlines, (reason) => call.stop(reason));
+    const { plan, operationKey } = dispatched;
+    const clocks = new Clocks(dispatched.deadlines, (reason) => call.stop(reason));
     const dispatch: Dispatch = {
       callId: call.id,
-      receivedAt: call.origin.receivedAt,
+      receivedAt: call.receivedAt,
       signal: call.signal,
-      agent: request.agent,
-      meta: request.meta,
+      agent: call.request.agent,
+      meta: call.request.meta,
       progress: (progress) => void (clocks.accept(progress) && call.report(progress)),
       waiting: (answer) => clocks.waiting(answer),
-      promote: () => this.parts.promote(call),
-      late: (evidence, note, result) => void this.takeLate(call, flight, evidence, note, result),
+      promote: () => this.options.promote(call),
+      held: () => call.step({ kind: 'held' }),
+      late: (evidence, note, result) => void this.takeLate(call, dispatched, evidence, note, result),
     };
-    const run = () => flight.run(dispatch).catch(brokenRun);
+    const run = () => dispatched.run(dispatch).catch(brokenRun);
     // Only a read is known to be safe to repeat.
     const retries = operationKey === undefined ? (plan.retries ?? 0) : 0;
     let completion = await run();
@@ -149,29 +154,31 @@ export class Execution {
 
   private verify(
     call: Call,
-    { plan, request, evidence }: DispatchedCall,
+    { plan, evidence }: DispatchedCall,
     result: ToolResult | undefined,
   ): Promise<Evidence> {
     const facts = result ? { result: resultFacts(result) } : { lostSince: evidence.request?.sent_at ?? 0 };
-    return verify(plan, { args: request.args, ...facts }, this.parts.verifierContext(call.id, request));
+    const { args, session } = call.request;
+    return verify(plan, { args, ...facts }, this.options.verifierContext(call.id, session));
   }
 
   private async finish(
     call: Call,
-    flight: DispatchedCall,
+    dispatched: DispatchedCall,
     completion: Completion,
     evidence: Evidence,
     warning?: string,
   ) {
-    const { config, redactor } = this.parts;
+    const { config, redactor } = this.options;
     const { outcome, exit, stderr, files, reply } = completion;
-    const whole = completion.bounded === true || flight.request.verifies !== undefined;
+    const whole = completion.bounded === true || call.request.verifies !== undefined;
     const bounded = await this.forAgent(call, completion.result, whole);
     const result = warning ? withNote(bounded, warning) : bounded;
     const wasCancelled =
       call.signal.reason === 'cancelled' && reply.kind !== 'result' && reply.kind !== 'tool_error';
     const exitStatus = exit?.status ?? undefined;
     const rpcError = completion.rpcError && redactor.known(completion.rpcError);
+    this.keepUntilDelivered(call, dispatched, { ...completion, result });
     call.end(
       {
         kind: wasCancelled ? 'cancelled_after_dispatch' : 'finished',
@@ -184,12 +191,27 @@ export class Execution {
         files,
         evidence,
       },
-      { result, rpcError, outcome, exitStatus },
+      { result, rpcError, outcome, exitStatus, wasSent: reply.kind !== 'not_sent' },
     );
   }
 
+  /** Before the terminal record, so that whenever the host dies, something stands in the way of a second run. */
+  private keepUntilDelivered(call: Call, dispatched: DispatchedCall, completion: Completion): void {
+    const { id: callId, request, state } = call;
+    const { outcome, result, reply, exit } = completion;
+    const operation = dispatched.operationKey;
+    const hasResult = reply.kind !== 'lost' && reply.kind !== 'not_sent' && reply.kind !== 'stopped';
+    if (!operation || !hasResult || request.tool?.worksOnFullDisk || !(request.delivery ?? state.isJob))
+      return;
+    const times = { sentAt: dispatched.evidence.request?.sent_at ?? call.receivedAt, endedAt: Date.now() };
+    const ending = { outcome, result, exitStatus: exit?.status ?? undefined };
+    const kept = { callId, operation, sessionId: request.session.id, ...times, ...ending };
+    const wasCancelled = !state.isJob && request.signal?.aborted === true;
+    this.options.undelivered.keep(callId, kept, state.isAnswerLost || wasCancelled);
+  }
+
   private async forAgent(call: Call, result: ToolResult, whole: boolean): Promise<ToolResult> {
-    const { config, redactor, logs } = this.parts;
+    const { config, redactor, logs } = this.options;
     const masked = redactor.known(result);
     return whole ? masked : boundResult(masked, call.id, config().output.resultTextBytes, logs);
   }
@@ -197,19 +219,19 @@ export class Execution {
   /** New evidence is appended after the terminal record, which stays as it was. */
   private async takeLate(
     call: Call,
-    flight: DispatchedCall,
+    dispatched: DispatchedCall,
     late: Evidence,
     note: string,
     result?: ToolResult,
   ) {
-    const { unresolved, jobs } = this.parts;
+    const { unresolved, jobs } = this.options;
     await call.ended;
     const succeeded = result && late.request?.reply?.kind === 'result';
-    const evidence = succeeded ? addEvidence(late, await this.verify(call, flight, result)) : late;
+    const evidence = succeeded ? addEvidence(late, await this.verify(call, dispatched, result)) : late;
     call.record({ kind: 'evidence', evidence, note });
-    if (flight.operationKey)
-      unresolved.update(flight.operationKey, call.id, addEvidence(flight.evidence, evidence));
-    if (result && call.promoted) jobs.replaceResult(call.id, await this.forAgent(call, result, false));
+    if (dispatched.operationKey)
+      unresolved.update(dispatched.operationKey, call.id, addEvidence(dispatched.evidence, evidence));
+    if (result && call.state.isJob) jobs.replaceResult(call.id, await this.forAgent(call, result, false));
   }
 }
 
@@ -234,12 +256,12 @@ function firstLine(text: string): string {
 }
 
 /** What the agent must hear beyond the tool's own result. */
-function warningFor(evidence: Evidence, inDoubt: boolean): string | undefined {
-  if (!inDoubt && !evidence.effect?.receipt && !evidence.outcome?.receipt) return undefined;
+function warningFor(evidence: Evidence, isUnresolved: boolean): string | undefined {
+  if (!isUnresolved && !evidence.effect?.receipt && !evidence.outcome?.receipt) return undefined;
   // The state of the helper may outrank these, and must not hide them.
   const { health, reason, next } = classify({ ...evidence, session: undefined, catalog: undefined });
   if (health === 'false_success') return `Callkeeper's check failed. ${reason} ${next}`;
-  if (!inDoubt) return undefined;
+  if (!isUnresolved) return undefined;
   return {
     happened: 'Callkeeper checked the destination: the change did happen. Do not send this call again.',
     absent: 'Callkeeper checked the destination: the change did not happen. You may send this call again.',

@@ -1,93 +1,99 @@
 import type { Config } from '../config/schema/config';
-import { jobHandle, type Job } from '../contracts/job';
+import { jobHandle, jobUri } from '../contracts/job';
 import type { ToolResult } from '../contracts/tool';
-import type { Call, CallRequest } from './call';
+import type { Call, CallRequest, Reply } from './call';
 import { RisingProgress } from './heartbeat';
 
-/** A call that waited out its whole hold for a host still gets the chance to start, or to be refused. */
-const SHORTEST_HOLD_MS = 1000;
+/** A call that spent its whole foreground time waiting for a host still gets the chance to start. */
+const SHORTEST_FOREGROUND_MS = 1000;
 
+/** The longest that an agent is kept waiting for a call. */
 export function foregroundSeconds(config: Config, helper: string | null | undefined): number {
   const own = helper ? config.mcpServers[helper]?.callPromoteSeconds : undefined;
   return own ?? config.jobs.callPromoteSeconds;
 }
 
-/** The job tools bound their own waits, and a verifier's call has the verifier's deadline. */
+/** A verifier's call has the verifier's deadline. */
 export function canBecomeJob({ tool, verifies }: CallRequest): boolean {
-  return tool?.group !== 'jobs' && verifies === undefined;
+  return tool?.promotion !== 'never' && verifies === undefined;
 }
 
 /**
- * Looks after the agent while it waits: passes on progress and its cancellation, sends heartbeats,
- * and calls `promote` when its window closes. Returns the function that ends all of that.
+ * Looks after the agent while it waits: passes on progress and its cancellation, sends heartbeats, and
+ * calls `promote` when its time is up. Resolves with the reply, or with nothing once the call is a job.
  */
-export function watchForeground(
-  call: Call,
-  request: CallRequest,
-  config: Config,
-  promote: () => void,
-): () => void {
+export function watchForeground(call: Call, config: Config, promote: () => void): Promise<Reply | undefined> {
+  const { request } = call;
   const { tool, onProgress, signal, session } = request;
   const timers: NodeJS.Timeout[] = [];
   const rising = new RisingProgress();
-  let seen = { stage: call.stage, progress: call.progress };
+  let seen = { state: call.state, progress: call.progress };
 
-  const watch = () => {
-    const { stage, progress } = call;
-    if (stage === 'dispatched' && seen.stage !== stage && tool?.group === 'shell') {
-      timers.push(setTimeout(promote, config.jobs.shellPromoteSeconds * 1000).unref());
-    }
-    if (progress && progress !== seen.progress) onProgress?.(rising.pass(progress));
-    seen = { stage, progress };
-  };
   const beat = () => {
-    const waiting = call.stage === 'awaiting_approval' ? "Waiting for the user's approval" : 'Running';
+    const waiting = call.state.kind === 'awaiting_approval' ? "Waiting for the user's approval" : 'Running';
     onProgress?.(rising.beat(call.progress?.message ?? waiting));
   };
   // A transport aborts its requests when it closes. That is a disconnect, and no cancellation.
   const cancel = () => {
     if (!session.ended.aborted || request.verifies) call.stop('cancelled');
   };
-  // A job tool that a rule asks about cannot go on as a job, so its question ends with the hold.
+  // A job tool that a rule asks about cannot go on as a job, so its question expires instead.
   const expire = () => {
-    if (call.stage === 'awaiting_approval') call.stop('absolute_timeout');
+    if (call.state.kind === 'awaiting_approval') call.stop('absolute_timeout');
   };
 
-  call.watchers.add(watch);
   signal?.addEventListener('abort', cancel);
   if (signal?.aborted) cancel();
-  const hold = foregroundSeconds(config, (tool ?? request.expected)?.helper) * 1000;
-  const left = Math.max(Math.min(hold, SHORTEST_HOLD_MS), call.origin.receivedAt + hold - Date.now());
-  if (!request.verifies) timers.push(setTimeout(canBecomeJob(request) ? promote : expire, left).unref());
-  const heartbeat = onProgress && setInterval(beat, config.jobs.heartbeatSeconds * 1000);
-  return () => {
-    call.watchers.delete(watch);
-    signal?.removeEventListener('abort', cancel);
-    clearInterval(heartbeat);
-    for (const timer of timers) clearTimeout(timer);
-  };
+  const wholeMs = foregroundSeconds(config, (tool ?? request.pendingTool)?.helper) * 1000;
+  const leftMs = Math.max(Math.min(wholeMs, SHORTEST_FOREGROUND_MS), call.receivedAt + wholeMs - Date.now());
+  if (!request.verifies) timers.push(setTimeout(canBecomeJob(request) ? promote : expire, leftMs));
+  if (onProgress) timers.push(setInterval(beat, config.jobs.heartbeatSeconds * 1000));
+
+  return new Promise((resolve) => {
+    const finish = (reply?: Reply) => {
+      call.watchers.delete(watch);
+      signal?.removeEventListener('abort', cancel);
+      for (const timer of timers) clearTimeout(timer);
+      resolve(reply);
+    };
+    const watch = () => {
+      const { state, progress } = call;
+      if (state.isJob) return finish();
+      const isJustDispatched = state.kind === 'dispatched' && seen.state.kind !== state.kind;
+      if (isJustDispatched && typeof tool?.promotion === 'object')
+        timers.push(setTimeout(promote, tool.promotion.secondsAfterDispatch() * 1000));
+      if (progress && progress !== seen.progress) onProgress?.(rising.pass(progress));
+      seen = { state, progress };
+    };
+    call.watchers.add(watch);
+    void call.ended.then(finish);
+  });
 }
 
-function describeWait({ stage }: Call, { expected }: CallRequest): string {
-  if (stage === 'dispatched') return 'This call is still running, and goes on';
-  const check = expected ? 'its helper is still starting' : 'it is still being checked';
-  const cause = stage === 'awaiting_approval' ? "it still awaits the user's approval" : check;
+function describeWait({ state, request }: Call): string {
+  if (state.kind === 'handed_over') return 'Callkeeper is reloading or changing hosts. This call goes on';
+  if (state.kind === 'dispatched' || state.kind === 'ended') return 'This call is still running, and goes on';
+  const check = request.pendingTool ? 'its helper is still starting' : 'it is still being checked';
+  const cause = state.kind === 'awaiting_approval' ? "it still awaits the user's approval" : check;
   return `This call has not started: ${cause}. It goes on waiting`;
 }
 
 /** What the agent is told when its call goes on as a job. */
-export function promotedResult(job: Job, call: Call, request: CallRequest): ToolResult {
+export function promotedResult(call: Call): ToolResult {
+  const { id, state, request } = call;
   const { tool, session } = request;
-  const happened = `${describeWait(call, request)} as the job ${job.uri}`;
+  const uri = jobUri(id);
   const next = session.offers('jobs')
-    ? `To get its result, call job_wait with job "${job.id}". To stop it, call job_cancel.`
+    ? `To get its result, call job_wait with job "${id}". To stop it, call job_cancel.`
     : 'To see how it stands and its output, read that URI as an MCP resource.';
+  const text = `${describeWait(call)} as the job ${uri}\nDo not send it again. ${next} You can do other work meanwhile.`;
+  const status = state.kind === 'awaiting_approval' ? state.kind : 'running';
   return {
     content: [
-      { type: 'text', text: `${happened}\nDo not send it again. ${next} You can do other work meanwhile.` },
-      { type: 'resource_link', uri: job.uri, name: job.label, mimeType: 'text/plain' },
+      { type: 'text', text },
+      { type: 'resource_link', uri, name: state.label, mimeType: 'text/plain' },
     ],
     // The agent may know of a schema that this host has yet to read.
-    ...((!tool || tool.definition.outputSchema) && { structuredContent: jobHandle(job.id, job.status) }),
+    ...((!tool || tool.definition.outputSchema) && { structuredContent: jobHandle(id, status) }),
   };
 }

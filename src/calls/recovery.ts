@@ -1,89 +1,134 @@
 import type { Config } from '../config/schema/config';
-import type { JobLogs } from '../processes/job-logs';
-import type { Processes } from '../processes/processes';
+import type { Job } from '../contracts/job';
+import { errorResult } from '../contracts/results';
+import { NO_AGENT, type Session } from '../contracts/session';
+import type { AdoptedWork, Tool } from '../contracts/tool';
 import type { CallFact } from '../records/events';
 import type { Journal, OpenCall } from '../records/journal';
 import type { Redactor } from '../secrets/redaction';
-import { NO_AGENT } from '../contracts/session';
-import { adoptShellJobs, type AdoptedJob } from '../tools/shell/adopt';
 import { labelOf } from './admission';
-import { Call } from './call';
-import type { Claims } from './claims';
-import type { UnresolvedEffects } from './reconciliation/unresolved-effects';
+import { Call, type CallRequest } from './call';
+import { initialState } from './call-state';
 import { deadlinesOf, type DispatchedCall } from './execution';
+import type { StoredJob } from './jobs/job-store';
 import type { Jobs } from './jobs/jobs';
+import type { UndeliveredResults } from './reconciliation/undelivered-results';
+import type { UnresolvedEffects } from './reconciliation/unresolved-effects';
 
-interface RecoveryParts {
+interface RecoveryOptions {
   config: () => Config;
   journal: Journal;
   redactor: Redactor;
-  processes: Processes;
-  logs: JobLogs;
   jobs: Jobs;
   unresolved: UnresolvedEffects;
-  claims: Claims;
+  undelivered: UndeliveredResults;
+  builtins: readonly Tool[];
+  findTool: (name: string) => Pick<CallRequest, 'tool' | 'pendingTool'>;
+  /** False for a host that can put a question only through the request that raised it. */
+  canAskAgain: boolean;
+}
+
+/** A call of an earlier host that goes on here: followed if it is `dispatched`, and otherwise asked again. */
+export interface InheritedCall {
+  readonly call: Call;
+  readonly dispatched?: DispatchedCall;
 }
 
 const CUT_OFF = 'Callkeeper ended while this call was in flight, so its outcome is unknown.';
 const NEVER_SENT = 'Callkeeper ended before this call was dispatched. Nothing ran.';
 
-/** Gives every call that a dead host left open an end, or a new owner. */
-export async function recover(
-  parts: RecoveryParts,
-  resume: (call: Call, flight: DispatchedCall) => void,
-): Promise<void> {
-  await parts.journal.recover(async (open) => {
-    const unclaimed = new Map(open.map((call) => [call.call_id, call]));
-    for (const job of await adoptShellJobs(parts, (id) => unclaimed.has(id))) {
-      const { call, flight } = adopt(job, unclaimed.get(job.callId)?.operation, parts);
-      unclaimed.delete(job.callId);
-      resume(call, flight);
+/** Gives every call that an earlier host left open an end, or passes it to `resume`. */
+export function recover(options: RecoveryOptions, resume: (inherited: InheritedCall) => void): Promise<void> {
+  const { journal, jobs, undelivered, builtins } = options;
+  return journal.recover(async (calls) => {
+    const open = new Map(calls.map((call) => [call.call_id, call]));
+    undelivered.recover((id) => open.has(id));
+    const stored = jobs.recover();
+    for (const [id, { job }] of stored) {
+      // Its end is on record, but the host died before it stored the job's.
+      const ended = open.has(id) ? undefined : undelivered.read(id);
+      if (ended) jobs.endInherited(job, ended);
+      else if (!open.has(id)) jobs.forget(id);
     }
-    for (const call of unclaimed.values()) close(call, parts);
+    for (const tool of builtins) {
+      for (const work of (await tool.durable?.adopt((id) => open.has(id))) ?? []) {
+        resume(adopt(tool, work, stored.get(work.callId), open.get(work.callId)?.operation, options));
+        open.delete(work.callId);
+      }
+    }
+    for (const [id, left] of open) {
+      const call = left.dispatched ? undefined : askAgain(stored.get(id), options);
+      if (call) resume({ call });
+      else close(left, stored.get(id)?.job, options);
+    }
   });
-  for (const { key, job } of parts.claims.abandoned()) parts.claims.release(key, job.id);
+}
+
+/** Stands in for a session that this host has not met yet. */
+function absentSession(job: Job | undefined, folder: string): Session {
+  const { sessionId: id = '', agent = 'an agent' } = job ?? {};
+  return { id, agent, folder, asksItself: false, ended: new AbortController().signal, offers: () => true };
 }
 
 function adopt(
-  job: AdoptedJob,
+  tool: Tool,
+  work: AdoptedWork,
+  stored: StoredJob | undefined,
   operationKey: string | undefined,
-  { journal, redactor, jobs, claims, config }: RecoveryParts,
-) {
-  const inherited = jobs.inherited(job.callId);
-  // Only its claim has the agent and the checks of a command that was in the foreground when its host crashed.
-  const claim = claims.abandoned().find((one) => one.job.id === job.callId);
-  const [stored, handover] = [inherited?.job ?? claim?.job, inherited?.handover ?? claim?.handover];
-  const { sessionId = '', agent = 'an agent', startedAt = job.startedAt } = stored ?? {};
-  const call = new Call(journal, { sessionId, agent, name: 'shell', receivedAt: startedAt }, job.callId);
-  Object.assign(call, { label: labelOf(job.command, redactor), promoted: true, durable: true });
-  if (handover) jobs.handOver(call, handover);
-  const ended = new AbortController().signal;
-  const session = { id: sessionId, agent, asksItself: false, folder: job.folder, ended, offers: () => true };
-  const flight: DispatchedCall = {
-    request: { session, name: 'shell', tool: undefined, args: handover?.args ?? {}, agent: NO_AGENT },
-    run: (dispatch) => {
-      call.record({ kind: 'adopted', operation: operationKey });
-      return job.run(dispatch);
-    },
-    plan: handover?.plan ?? {},
-    deadlines: deadlinesOf(config(), { group: 'shell', helper: null }, job.startedAt),
+  { journal, redactor, config }: RecoveryOptions,
+): InheritedCall {
+  const { args = {}, plan = {} } = stored?.handover ?? {};
+  const request = {
+    session: absentSession(stored?.job, work.folder),
+    name: tool.name,
+    tool,
+    args,
+    agent: NO_AGENT,
+  };
+  const startedAt = stored?.job.startedAt ?? work.startedAt;
+  const call = new Call(
+    journal,
+    work.callId,
+    request,
+    startedAt,
+    initialState(labelOf(work.label, redactor), startedAt),
+  );
+  call.record({ kind: 'adopted', operation: operationKey });
+  // The last host may have died before its agent heard of the job.
+  call.step({ kind: 'answer_lost' });
+  const dispatched: DispatchedCall = {
+    run: work.run,
+    plan,
+    deadlines: deadlinesOf(config(), tool, work.startedAt),
     operationKey,
     evidence: {
-      request: { read_only: false, sent_at: job.startedAt },
+      request: { read_only: false, sent_at: work.startedAt },
       effect: { verifier: { kind: 'outcome' } },
     },
   };
-  return { call, flight };
+  return { call, dispatched };
+}
+
+/** A job that awaited approval waits for the next host as long as a running one does. */
+function askAgain(stored: StoredJob | undefined, options: RecoveryOptions): Call | undefined {
+  const { journal, config, findTool, canAskAgain } = options;
+  if (!stored?.request || !canAskAgain) return undefined;
+  const { id, name, label, startedAt } = stored.job;
+  const { args, meta, folder, profile, handedOverAt } = stored.request;
+  if (Date.now() - handedOverAt > config().jobs.orphanSeconds * 1000) return undefined;
+  const session = { ...absentSession(stored.job, folder), profile };
+  const request = { session, name, ...findTool(name), args, meta, agent: NO_AGENT };
+  return new Call(journal, id, request, startedAt, initialState(label, startedAt, true));
 }
 
 function close(
   { call_id, dispatched, operation, since }: OpenCall,
-  { journal, unresolved, jobs, claims }: RecoveryParts,
+  job: Job | undefined,
+  { journal, unresolved, jobs }: RecoveryOptions,
 ): void {
-  const at = Date.now();
+  const mayHaveActed = dispatched && operation !== undefined;
   // The block comes first: if this host dies here, the next one finds the call still open.
-  if (dispatched && operation)
-    unresolved.keep({ key: operation, callId: call_id, sentAt: since, effect: 'unknown' });
+  if (mayHaveActed) unresolved.keep({ key: operation, callId: call_id, sentAt: since, effect: 'unknown' });
   const fact: CallFact = dispatched
     ? {
         kind: 'finished',
@@ -92,12 +137,10 @@ function close(
         evidence: { request: { reply: { kind: 'lost', cause: 'host_ended' } } },
       }
     : { kind: 'cancelled', decision: { verdict: 'withdrawn', by: 'host', reason: NEVER_SENT, target: '' } };
-  journal.append({ ...fact, call_id, at });
-  if (operation) claims.release(operation, call_id);
-  const next = operation ? 'It may have acted: find out before you send it again.' : 'You may send it again.';
-  jobs.endInherited(
-    call_id,
-    dispatched ? 'unknown' : undefined,
-    `${dispatched ? CUT_OFF : NEVER_SENT} ${next}`,
-  );
+  journal.append({ ...fact, call_id, at: Date.now() });
+  const next = mayHaveActed
+    ? 'It may have acted: find out before you send it again.'
+    : 'You may send it again.';
+  const result = errorResult(`${dispatched ? CUT_OFF : NEVER_SENT} ${next}`);
+  if (job) jobs.endInherited(job, { result, outcome: dispatched ? 'unknown' : undefined });
 }

@@ -1,6 +1,7 @@
 import { Command } from 'commander';
 import { visibleText } from '../text/visible-text';
 import { VERSION } from '../state/version';
+import { addBackgroundHostCommand } from './background-host';
 import { addConfigCommand } from './config';
 import { addConnectCommand } from './connect/command';
 import { addGrantCommands } from './grants';
@@ -20,11 +21,10 @@ import { addSetupCommand } from './setup';
 import { addSignInCommand } from './sign-in';
 import { addVerifyCommand } from './verify';
 
-export { openPrivateHost } from './terminal-host';
-
 const COMMANDS = [
   addConnectCommand,
   addServeCommand,
+  addBackgroundHostCommand,
   addStatusCommand,
   addLogCommand,
   addVerifyCommand,

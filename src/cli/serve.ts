@@ -1,23 +1,58 @@
 import type { Command } from 'commander';
+import { AlreadyListening, HostSocket } from '../gateway/socket/host-socket';
+import { Succession } from '../gateway/socket/succession';
+import type { OutputSink } from '../helpers/lifecycle/channel';
+import type { Host } from '../host';
+import { configWarnings } from '../host/status';
+import type { WorkspacePaths } from '../state/workspace-paths';
 import { terminalAsker } from './terminal-asker';
-import { openTerminalHost, say } from './terminal-host';
+import { openTerminalHost, runUntilClosed, say } from './terminal-host';
 import { configOption, findWorkspacePaths, workspaceOption } from './workspace';
+
+function stderrSink(helper: string): OutputSink {
+  const append = (text: string) => {
+    // A reader that has stalled must not make the host buffer a helper's output.
+    if (text && !process.stderr.writableNeedDrain) say(text.trimEnd().replace(/^/gm, () => `[${helper}] `));
+  };
+  // A terminal cannot be rewritten, and has had all of the replacement already.
+  return { append, replace: () => undefined, dispose: () => undefined };
+}
+
+/** Says each thing that is wrong with the config once, as it arises. */
+function reportConfig(host: Host): void {
+  let said = new Set<string>();
+  const report = () => {
+    const warnings = new Set(configWarnings(host.config));
+    for (const warning of warnings) if (!said.has(warning)) say(warning);
+    said = warnings;
+  };
+  host.config.on('change', report);
+  report();
+}
+
+/** Takes over from a background host, and from no other. */
+function claimSocket(paths: WorkspacePaths): Promise<HostSocket> {
+  const refused = new AbortController();
+  const succession = new Succession(paths, 'serve', refused.signal).on('change', () => {
+    const waitingFor = succession.report?.waitingFor ?? [];
+    if (!succession.request) refused.abort(new AlreadyListening(paths));
+    else if (waitingFor.length > 0) say(`Taking over once these have ended: ${waitingFor.join(', ')}`);
+  });
+  return succession.win(() => HostSocket.claim(paths, 'serve'));
+}
 
 async function serve(options: { workspace?: string; config?: string }): Promise<void> {
   const paths = await findWorkspacePaths(options.workspace);
-  const stopped = new Promise((stop) => {
-    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, stop);
-  });
-  const host = await openTerminalHost({ paths, trustedFile: options.config, asker: terminalAsker() });
-  try {
-    await host.gateway.listen();
-  } catch (error) {
-    await host.close('leave-jobs');
-    throw error;
-  }
+  const trustedFile = options.config;
+  const socket = await claimSocket(paths);
+  const host = await openTerminalHost(
+    { paths, trustedFile, asker: terminalAsker(), output: stderrSink },
+    socket,
+  );
+  const stopped = runUntilClosed(host);
+  reportConfig(host);
   say(`Callkeeper is ready in ${paths.folders[0] ?? 'no folder'}. Agents launch "callkeeper connect".`);
-  await stopped;
-  await host.close('stop');
+  if (!(await stopped)) say('Another host has taken over this workspace, with its agents and jobs.');
   process.exit();
 }
 

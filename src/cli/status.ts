@@ -3,7 +3,7 @@ import { text } from 'node:stream/consumers';
 import { visibleText } from '../text/visible-text';
 import type { Hello } from '../gateway/socket/hello';
 import { dial } from '../state/sockets';
-import type { HostStatus } from '../host';
+import type { HostStatus } from '../host/status';
 import { describeJobState, jobIdOf, jobUri } from '../contracts/job';
 import { describePrograms } from '../processes/kept';
 import { workspaceOption } from './workspace';

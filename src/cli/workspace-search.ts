@@ -11,6 +11,8 @@ import { runningHost, type RunningHost } from '../gateway/socket/host-cards';
 export interface FoundWorkspace {
   readonly paths: WorkspacePaths;
   readonly host?: RunningHost;
+  /** Nothing marks it as a workspace, so a window that opens on a folder above it takes its agents over. */
+  readonly isGuess?: boolean;
 }
 
 /** The named folder, else the nearest one with a running host or a config, else the current one. */
@@ -24,7 +26,7 @@ export async function findWorkspace(named?: string, current = process.cwd()): Pr
     if (found.host || existsSync(workspaceConfigFile(folder))) return found;
     if (existsSync(join(folder, '.git'))) break;
   }
-  return inspect(current);
+  return { ...(await inspect(current)), isGuess: !existsSync(join(current, '.git')) };
 }
 
 async function inspect(folder: string): Promise<FoundWorkspace> {

@@ -1,14 +1,14 @@
 import * as z from 'zod';
 import type { Outcome } from '../records/events';
 
-const outcomes: [Outcome, ...Outcome[]] = [
+export const outcomeSchema: z.ZodType<Outcome> = z.enum([
   'success',
   'remote_failure',
   'local_failure',
   'cancelled',
   'forced_termination',
   'unknown',
-];
+]);
 
 export const jobSchema = z.object({
   /** Its call's id. */
@@ -24,7 +24,7 @@ export const jobSchema = z.object({
   status: z.enum(['awaiting_approval', 'running', 'ended']),
   endedAt: z.number().optional(),
   /** Absent from an ended job that was never dispatched. */
-  outcome: z.enum(outcomes).optional(),
+  outcome: outcomeSchema.optional(),
   exitStatus: z.number().optional(),
   progress: z
     .object({ progress: z.number(), total: z.number().optional(), message: z.string().optional() })

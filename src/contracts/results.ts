@@ -19,3 +19,8 @@ export function succeeded(text: string): Completion {
 export function failed(text: string): Completion {
   return { outcome: 'local_failure', reply: { kind: 'tool_error' }, result: errorResult(text) };
 }
+
+/** Our words go in a block of their own, after the tool's. */
+export function withNote(result: ToolResult, text: string): ToolResult {
+  return { ...result, content: [...result.content, { type: 'text', text }] };
+}

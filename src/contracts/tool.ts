@@ -20,10 +20,37 @@ export interface Tool {
   /** As its owner declares it, under the owner's name for it. */
   readonly definition: ToolDefinition;
   /**
+   * When a call becomes a job, if not only at the end of its agent's foreground time. `never` is for a tool
+   * that bounds its own waits.
+   */
+  readonly promotion?: 'never' | { secondsAfterDispatch(): number };
+  /** How long a call may run, if not as long as `limits.callAbsoluteSeconds`. */
+  readonly absoluteSeconds?: () => number;
+  /** Set if its work runs outside the host, so that the next host can adopt it. */
+  readonly durable?: Durability;
+  /** It only lists, reads or stops what has a record already, so it runs even if its own record must wait. */
+  readonly worksOnFullDisk?: boolean;
+  /**
    * Checks the arguments and works out exactly what would be done, changing nothing. Throws a
    * `Refusal` if the call cannot or should not run.
    */
   prepare(args: Arguments, session: Session): Action | Promise<Action>;
+}
+
+export interface Durability {
+  /** Takes over the wanted calls that earlier hosts dispatched. */
+  adopt(wanted: (callId: string) => boolean): Promise<AdoptedWork[]>;
+  /** The call's end is on record, so no later host needs to adopt it. */
+  release(callId: string): void;
+}
+
+export interface AdoptedWork {
+  readonly callId: string;
+  readonly label: string;
+  readonly folder: string;
+  readonly startedAt: number;
+  /** Follows the work that is already there, or reports how it ended. It starts nothing. */
+  readonly run: (dispatch: Dispatch) => Promise<Completion>;
 }
 
 /** A call that ends before dispatch. The message says what happened and what to do next. */
@@ -60,6 +87,11 @@ export interface Action {
   /** For a helper's tool, this is only its claim. */
   readonly readOnly: boolean;
   readonly shell?: { readonly command: string; readonly folder: string };
+  /**
+   * Set if a second such call is a duplicate from the start, and not only once the first is a job.
+   * `identity` is what makes two calls the same, and `description` completes "… is already running".
+   */
+  readonly exclusive?: { readonly identity: unknown; readonly description: string };
   readonly paths?: readonly TouchedPath[];
   readonly preview?: EditPreview;
   /** In place of `preview`, when making it would contact an SSH host. Call it only at the user's request. */
@@ -97,6 +129,8 @@ export interface Dispatch {
   waiting<Answer>(answer: Promise<Answer>): Promise<Answer>;
   /** Makes the call a job now, as when the helper answers with a task. */
   promote(): void;
+  /** For a durable tool: its work has left the host, and would outlive it. */
+  readonly held: () => void;
   /** Appends evidence that arrived after the completion, such as a late reply or a read-back. */
   late(evidence: Evidence, note: string, result?: ToolResult): void;
 }

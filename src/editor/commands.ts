@@ -11,7 +11,7 @@ import { onHelper, reportStart, signInWithProgress } from './helpers/helper-comm
 import type { HelperOutputs } from './helpers/helper-outputs';
 import { anyJob, cancelJob, showJobs } from './jobs/job-commands';
 import type { JobOutput } from './jobs/job-output';
-import { reportingFailure } from './notices';
+import { reportingFailure, commandAction } from './notices';
 import type { Previews } from './previews';
 import { exportHistory, showVerification } from './records/journal-commands';
 import { moveReadingKey, unlockFromBackup } from './records/key-commands';
@@ -30,12 +30,16 @@ interface Parts {
   previews: Previews;
 }
 
-/** Each is `callkeeper.<name>`. The sidebar has its own, and `restartHost` must outlive a host. */
+/** The helpers and jobs are the host's, so a window on standby has none to act on. */
+const HOST_ONLY = /^(start|stop|restart|debug)Helper$|^show(Jobs|JobOutput|HelperOutput)$|^cancelJob$/;
+
+/** Each is `callkeeper.<name>`. The sidebar has its own, and those in hosting/ outlive a host. */
 function commandsOf(parts: Parts): Record<string, (subject: Subject) => unknown> {
   const { context, host, history, questions, acceptance, outputs, jobOutput, previews } = parts;
   const { helpers, config, secrets } = host;
   return {
-    review: (subject) => questions.review(idOf(subject)),
+    review: (subject) =>
+      host.socket ? questions.review(idOf(subject)) : commandAction('callkeeper.takeOver')(),
     allow: (subject) => questions.answer(idOf(subject), 'once'),
     deny: (subject) => questions.answer(idOf(subject), 'deny'),
     showGrants: () => showGrants(host.approvals.grants),
@@ -83,7 +87,10 @@ export function registerCommands(parts: Parts): vscode.Disposable {
   return vscode.Disposable.from(
     ...Object.entries(commandsOf(parts)).map(([name, run]) =>
       vscode.commands.registerCommand(`callkeeper.${name}`, (subject: Subject) =>
-        reportingFailure(() => run(subject)),
+        reportingFailure(() => {
+          if (HOST_ONLY.test(name)) parts.host.requireHosting();
+          return run(subject);
+        }),
       ),
     ),
   );

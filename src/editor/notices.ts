@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { NotHosting } from '../host';
 import { plainMessage } from './plain-text';
 import { messageOf } from '../errors/caught';
 
@@ -34,7 +35,9 @@ export async function reportingFailure(action: () => unknown): Promise<void> {
   try {
     await action();
   } catch (error) {
-    notify({ level: 'error', text: messageOf(error) });
+    const buttons =
+      error instanceof NotHosting ? { 'Take Over': commandAction('callkeeper.takeOver') } : undefined;
+    notify({ level: 'error', text: messageOf(error), buttons });
   }
 }
 

@@ -1,9 +1,10 @@
-import { existsSync } from 'node:fs';
 import * as vscode from 'vscode';
 import type { Question } from '../approvals/question';
 import { installLauncher } from '../agents/launcher';
-import { workspacePaths } from '../state/workspace-paths';
-import { Host } from '../host';
+import type { HostSocket } from '../gateway/socket/host-socket';
+import type { Runtime } from '../processes/runtime';
+import type { WorkspacePaths } from '../state/workspace-paths';
+import { Host, type HostOptions } from '../host';
 import { History } from '../records/history';
 import { Questions } from './approvals/questions';
 import { registerCommands } from './commands';
@@ -22,7 +23,6 @@ import { isUnsaved, ripgrep } from './ports';
 import { Previews } from './previews';
 import { announceFalseSuccess } from './records/false-success';
 import { keepIndexed } from './records/indexing';
-import { provideToChat } from './setup/chat';
 import { openSidebar } from './sidebar/sidebar';
 
 /** A host, and everything in the window that shows it. */
@@ -31,19 +31,16 @@ export interface Workbench {
   close(): Promise<void>;
 }
 
-/** A multi-root workspace may list folders that are virtual, or no longer there. */
-function localFolders(): string[] {
-  return (vscode.workspace.workspaceFolders ?? [])
-    .filter(({ uri }) => uri.scheme === 'file' && existsSync(uri.fsPath))
-    .map(({ uri }) => uri.fsPath);
-}
-
-export async function openWorkbench(context: vscode.ExtensionContext): Promise<Workbench> {
-  const paths = workspacePaths(localFolders());
-  const runtime = { node: process.execPath, dist: context.asAbsolutePath('dist') };
+/** With no `socket`, the window is on standby: it shows the config and the history, and runs nothing. */
+export async function openWorkbench(
+  context: vscode.ExtensionContext,
+  paths: WorkspacePaths,
+  runtime: Runtime,
+  socket: HostSocket | undefined,
+): Promise<Workbench> {
   const asked = new vscode.EventEmitter<Question>();
   const outputs = new HelperOutputs();
-  const host = await Host.open({
+  const options: HostOptions = {
     paths,
     runtime,
     asker: { reachable: () => true, show: (question) => asked.fire(question) },
@@ -53,7 +50,8 @@ export async function openWorkbench(context: vscode.ExtensionContext): Promise<W
     ripgrep,
     isUnsaved,
     judge,
-  });
+  };
+  const host = await (socket ? Host.open(options, socket) : Host.standBy(options));
 
   const history = new History({ paths, secrets: host.secrets, journal: host.journal });
   const questions = new Questions(host.approvals, host.profiles, paths.folders);
@@ -68,7 +66,6 @@ export async function openWorkbench(context: vscode.ExtensionContext): Promise<W
     asked.event((question) => questions.announce(question)),
     registerCommands({ context, host, history, questions, acceptance, outputs, jobOutput, previews }),
     openSidebar({ context, host, history }),
-    provideToChat(paths, runtime, host.profiles),
     showConfigProblems(host.config),
     showJobStatus(host.calls.jobs),
     announceJobs(host.calls.jobs),
@@ -76,6 +73,8 @@ export async function openWorkbench(context: vscode.ExtensionContext): Promise<W
     announceFalseSuccess(host.journal, history),
     keepIndexed(history),
   );
+  // Those that an earlier host left were asked again before anything here listened.
+  for (const question of host.approvals.waiting()) questions.announce(question);
   void reportingFailure(() => installLauncher({ home: paths.home, ...runtime }));
 
   return {

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import type { Delivery } from '../calls/call';
 import type { Era } from '../mcp/protocol';
 import { jobIdOf, type Job } from '../contracts/job';
 import type { Session } from '../contracts/session';
@@ -23,6 +24,8 @@ export interface AgentTransport {
   /** The session that a request belongs to, if narrower than the agent's: one of several HTTP clients. */
   caller?(): Session;
   reconfigured?(): void;
+  /** Set if the other end confirms the replies that reach the agent. */
+  readonly delivery?: Delivery;
 }
 
 interface Subscription {

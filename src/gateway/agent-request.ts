@@ -1,4 +1,6 @@
 import type { Result, ServerContext } from '@modelcontextprotocol/server';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Delivery } from '../calls/call';
 import type { AgentLink, Session } from '../contracts/session';
 import type { Progress } from '../contracts/tool';
 import type { Params, AgentConnection } from './agent-connection';
@@ -7,6 +9,7 @@ import type { Params, AgentConnection } from './agent-connection';
 export interface AgentRequest {
   readonly session: Session;
   readonly agent: AgentLink;
+  readonly delivery: Delivery;
   /** The agent's cancellation. Losing the connection is not one. */
   readonly signal: AbortSignal;
   /** Only if the agent gave a token. */
@@ -22,6 +25,18 @@ export type RequestHandler = (agentRequest: AgentRequest) => Promise<Result>;
 /** One JSON-RPC request, until it is answered. On 2026-07-28, an `AgentRequest` may take several. */
 export interface OpenRequest extends Pick<ServerContext['mcpReq'], 'id' | '_meta' | 'notify'> {
   readonly signal: AbortSignal;
+}
+
+/** An agent over HTTP confirms nothing, so there a reply counts as delivered if its request was still open. */
+export function deliveryOf(connection: AgentConnection, open: () => OpenRequest | undefined): Delivery {
+  const { delivery } = connection.transport;
+  return {
+    resends: delivery?.resends ?? false,
+    async confirm(callId) {
+      if (open()?.signal.aborted ?? true) return false;
+      return delivery?.confirm(callId) ?? nextTurn().then(() => !connection.closed);
+    },
+  };
 }
 
 export function metaOf({ _meta }: OpenRequest): Params | undefined {

@@ -3,30 +3,36 @@ import type { Duplex } from 'node:stream';
 import * as z from 'zod';
 import type { Session } from '../contracts/session';
 import { FileWatch } from '../state/file-watch';
-import type { Hello } from './socket/hello';
 import { HttpListener, type HttpState } from './http/listener';
-import { LineStream } from './socket/line-stream';
 import type { HostParts } from './parts';
 import { SessionRegistry } from './session-registry';
-import { listenOnSocket, whenNoHost } from './socket/listener';
+import type { Handover } from './socket/handover';
+import { HOST_CLOSING, type AgentHello, type Hello, type Welcome } from './socket/hello';
+import { LineStream } from './socket/line-stream';
 
-export { AlreadyListening } from './socket/listener';
-
-interface GatewayOptions extends HostParts {
+interface GatewayOptions {
+  readonly parts: HostParts;
+  readonly handover: Handover;
+  readonly isBackground: boolean;
+  /** What is wrong with the config. A background host can say so only through its agents' logs. */
+  readonly warnings: () => string[];
   readonly status: () => unknown;
   readonly stop: (id: string) => Promise<string | undefined>;
+  readonly onDelivered: (callId: string) => void;
   readonly onSessionEnd: (session: Session) => void;
 }
 
 const helloSchema: z.ZodType<Hello> = z.union([
   z.object({ kind: z.literal('status') }),
   z.object({ kind: z.literal('stop'), id: z.string() }),
+  z.object({ kind: z.literal('successor'), workspace: z.string() }),
   z.object({
     kind: z.literal('agent'),
     secret: z.string().min(1),
     folder: z.string(),
     helper: z.string().optional(),
     token: z.string().optional(),
+    delivered: z.array(z.string()).optional(),
   }),
 ]);
 
@@ -34,20 +40,16 @@ const helloSchema: z.ZodType<Hello> = z.union([
 export class Gateway extends EventEmitter<{ change: [] }> {
   private readonly registry: SessionRegistry;
   private readonly httpListener: HttpListener;
-  private readonly connections = new Set<LineStream>();
-  private stopListening: (() => void) | undefined;
-  private profileWatcher: FileWatch | undefined;
-  private closed = false;
+  /** Each connection, and whether its `connect` sends unanswered calls to the next host. */
+  private readonly connections = new Map<LineStream, { resends: boolean }>();
+  private profileWatch: FileWatch | undefined;
+  private state: 'new' | 'open' | 'closed' = 'new';
 
   constructor(private readonly options: GatewayOptions) {
     super();
-    const { onSessionEnd } = options;
-    this.registry = new SessionRegistry({
-      parts: options,
-      onSessionEnd,
-      onChange: () => this.emit('change'),
-    });
-    this.httpListener = new HttpListener(options, this.registry);
+    const { parts, onSessionEnd } = options;
+    this.registry = new SessionRegistry({ parts, onSessionEnd, onChange: () => this.emit('change') });
+    this.httpListener = new HttpListener(parts, this.registry);
   }
 
   get http(): HttpState {
@@ -58,35 +60,22 @@ export class Gateway extends EventEmitter<{ change: [] }> {
     return this.http.kind === 'listening' ? this.http.address : undefined;
   }
 
-  /** Whether some request waits for its agent to come back with answers. */
-  get hasParkedCalls(): boolean {
-    return this.registry.hasParkedCalls;
-  }
-
   sessions(): Session[] {
     return this.registry.sessions();
   }
 
-  /** Throws `AlreadyListening` if another host has the workspace. */
-  async listen(): Promise<void> {
-    this.stopListening = await listenOnSocket(this.options.paths, (socket) => this.attach(socket));
-    if (this.closed) return this.stopListening();
+  async open(): Promise<void> {
+    this.state = 'open';
     // `callkeeper setup` makes tokens and flips switches from another process.
-    this.profileWatcher = new FileWatch([this.options.profiles.folder], () => this.reconfigure());
+    this.profileWatch = new FileWatch([this.options.parts.profiles.folder], () => this.reconfigure());
     await this.httpListener.update();
     this.emit('change');
   }
 
-  /** Resolves once no other host listens for the workspace. Rejects if `signal` aborts. */
-  whenFree(signal: AbortSignal): Promise<void> {
-    const { home, id } = this.options.paths;
-    return whenNoHost(home, id, signal);
-  }
-
   /** Takes a connection that opens with a hello. */
   attach(stream: Duplex): void {
-    const lines = new LineStream(stream, () => this.options.config().limits.messageBytes);
-    this.connections.add(lines);
+    const lines = new LineStream(stream, () => this.options.parts.config().limits.messageBytes);
+    this.connections.set(lines, { resends: false });
     lines.onLine = (line) => {
       lines.onLine = () => lines.close();
       this.greet(lines, line).catch(() => lines.close());
@@ -96,30 +85,58 @@ export class Gateway extends EventEmitter<{ change: [] }> {
 
   reconfigure(): void {
     this.registry.refresh();
-    if (this.stopListening) void this.httpListener.update().then(() => this.emit('change'));
+    if (this.state === 'open') void this.httpListener.update().then(() => this.emit('change'));
   }
 
-  /** Sessions are not ended: their agents come back to the next host. */
+  /** Every call that has run must have had its reply. Sessions are not ended: they go on at the next host. */
   async close(): Promise<void> {
-    this.closed = true;
-    this.profileWatcher?.close();
+    this.state = 'closed';
+    this.profileWatch?.close();
     this.registry.close();
-    // The port is free before a host that waits for the socket hears of it.
+    for (const [lines, { resends }] of this.connections) {
+      if (resends) lines.send({ method: HOST_CLOSING, params: this.terms() });
+      lines.close();
+    }
     await this.httpListener.close();
-    this.stopListening?.();
-    for (const lines of this.connections) lines.close();
+  }
+
+  private terms(): Welcome {
+    const { parts, isBackground, handover } = this.options;
+    const { limits, jobs } = parts.config();
+    // No window is about to return to a workspace that had none.
+    const reconnectSeconds = isBackground && !handover.isWanted ? 0 : limits.reconnectSeconds;
+    return {
+      messageBytes: limits.messageBytes,
+      reconnectSeconds,
+      foregroundSeconds: jobs.callPromoteSeconds,
+    };
   }
 
   private async greet(lines: LineStream, line: string): Promise<void> {
+    const { parts, handover, status, stop } = this.options;
     const hello = helloSchema.parse(JSON.parse(line));
-    if (hello.kind === 'status' || hello.kind === 'stop') {
-      lines.send(
-        hello.kind === 'stop' ? { stopped: await this.options.stop(hello.id) } : this.options.status(),
-      );
-      return lines.close();
+    switch (hello.kind) {
+      case 'status':
+        lines.send(status());
+        return lines.close();
+      case 'stop':
+        lines.send({ stopped: await stop(hello.id) });
+        return lines.close();
+      case 'successor':
+        this.connections.delete(lines);
+        return handover.serveSuccessor(lines, hello.workspace === parts.paths.id);
+      case 'agent':
+        return this.serveAgent(lines, hello);
     }
+  }
+
+  private async serveAgent(lines: LineStream, hello: AgentHello): Promise<void> {
+    const { parts, isBackground, warnings, onDelivered } = this.options;
+    hello.delivered?.forEach(onDelivered);
     const { serveStream } = await import('./socket/endpoint');
-    if (this.closed) return lines.close();
-    await serveStream(lines, hello, this.options, this.registry);
+    if (this.state === 'closed') return;
+    if (this.connections.has(lines)) this.connections.set(lines, { resends: hello.delivered !== undefined });
+    const greeting = { terms: () => this.terms(), warnings: isBackground ? warnings() : [] };
+    await serveStream(lines, hello, { parts, registry: this.registry, ...greeting });
   }
 }

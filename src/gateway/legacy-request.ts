@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
 import type { AgentLink, AgentQuestion, Session } from '../contracts/session';
 import {
+  deliveryOf,
   forwardCancel,
   metaOf,
   notifyDuring,
@@ -35,6 +36,7 @@ export async function serveLegacy(
     return await handler({
       session,
       agent,
+      delivery: deliveryOf(connection, () => open),
       signal: cancel.signal,
       onProgress: wantsProgress ? (progress) => sendProgress(connection, agent.open, progress) : undefined,
       meta: metaOf(open),

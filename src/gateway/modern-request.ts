@@ -7,6 +7,7 @@ import {
 import { MODERN_REVISION, TASKS_EXTENSION } from '../mcp/protocol';
 import type { AgentLink, AgentQuestion } from '../contracts/session';
 import {
+  deliveryOf,
   forwardCancel,
   metaOf,
   notifyDuring,
@@ -54,6 +55,7 @@ export class ModernRequest implements AgentLink {
     this.outcome = handler({
       session: connection.session,
       agent: this,
+      delivery: deliveryOf(connection, () => this.open),
       signal: this.cancel.signal,
       onProgress: wantsProgress ? (progress) => sendProgress(connection, this.open, progress) : undefined,
       meta: metaOf(first.mcpReq),

@@ -9,8 +9,8 @@ import type { Catalog } from './catalog';
 export interface HostParts {
   readonly paths: WorkspacePaths;
   readonly config: () => Config;
-  /** Makes `config` say what its files say now. */
-  readonly refreshConfig: () => void;
+  /** Catches up with files that were changed or replaced a moment ago, such as the config's. */
+  readonly refresh: () => void;
   readonly catalog: Catalog;
   readonly calls: Calls;
   readonly helpers: Helpers;

@@ -14,23 +14,22 @@ interface Parked {
   readonly expiry: NodeJS.Timeout;
 }
 
+const STATE = /^([\da-f-]{36})\.[\da-f-]{36}$/;
 const NOT_PARKED =
-  'This requestState is unknown: it was used, it expired, or the host has restarted. The request was not ' +
+  'This requestState is unknown: it was used, or it expired. The request was not ' +
   'started again. It may already have acted, so check job_list and its effect before you repeat it.';
 
 /** One session's requests that wait for a 2026-07-28 agent to come back with answers. */
 export class PendingInputs {
   private readonly parked = new Map<string, Parked>();
   private readonly tasks = new Map<string, InputRequests>();
+  /** Opens each `requestState`, to tell ours from those of an earlier host. */
+  private readonly issuer = randomUUID();
 
   constructor(
     private readonly config: () => Config,
     private readonly jobs: Pick<Jobs, 'get'>,
   ) {}
-
-  get occupied(): boolean {
-    return this.parked.size > 0;
-  }
 
   async serve(
     connection: AgentConnection,
@@ -39,8 +38,14 @@ export class PendingInputs {
     handler: RequestHandler,
   ): Promise<Result> {
     const state = context.mcpReq.requestState<unknown>();
+    // A call that an earlier host left is a retry, which the pipeline never runs twice. Answers to that
+    // host's own questions match none of ours, so the user is asked again.
+    const issuer = typeof state === 'string' ? STATE.exec(state)?.[1] : undefined;
+    const isRetry = issuer !== undefined && issuer !== this.issuer && context.mcpReq.method === 'tools/call';
     const request =
-      state === undefined ? new ModernRequest(connection, context, handler) : this.take(state, subject);
+      state === undefined || isRetry
+        ? new ModernRequest(connection, context, handler)
+        : this.take(state, subject);
     let kept = false;
     try {
       const round = await request.runRound(context);
@@ -82,7 +87,7 @@ export class PendingInputs {
     const { callIdleSeconds, callsInFlight } = this.config().limits;
     const [oldest] = this.parked.keys();
     if (oldest && this.parked.size >= callsInFlight) this.drop(oldest, 'The agent left too many unanswered.');
-    const state = randomUUID();
+    const state = `${this.issuer}.${randomUUID()}`;
     const expiry = setTimeout(() => this.drop(state, 'The agent did not answer.'), callIdleSeconds * 1000);
     this.parked.set(state, { subject, request, expiry: expiry.unref() });
     return state;

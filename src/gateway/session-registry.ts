@@ -33,15 +33,11 @@ export class SessionRegistry {
     });
   }
 
-  get hasParkedCalls(): boolean {
-    return [...this.served].some(({ pendingInputs }) => pendingInputs.occupied);
-  }
-
   sessions(): Session[] {
     return [...this.served].map(({ session }) => session);
   }
 
-  newSession(identity: Omit<AgentHello, 'kind'>): AgentSession {
+  newSession(identity: Omit<AgentHello, 'kind' | 'delivered'>): AgentSession {
     const { parts, onChange } = this.options;
     return new AgentSession({ ...identity, profiles: parts.profiles, onRename: onChange });
   }
@@ -51,12 +47,12 @@ export class SessionRegistry {
     this.options.onChange();
   }
 
-  /** The agent has left. */
-  end(served: ServedSession): void {
+  /** The agent has left. If it `isReconnecting`, only its requests end, and its grants and helpers stay. */
+  end(served: ServedSession, { isReconnecting = false } = {}): void {
     if (!this.served.delete(served)) return;
     served.session.end();
     served.close();
-    this.options.onSessionEnd(served.session);
+    if (!isReconnecting) this.options.onSessionEnd(served.session);
     this.options.onChange();
   }
 

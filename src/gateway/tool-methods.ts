@@ -22,7 +22,7 @@ const object = z.record(z.string(), z.unknown());
 
 const listTools = method('tools/list', z.object({}), async (_, { parts, connection: { session } }) => {
   const { helper } = session;
-  parts.refreshConfig();
+  parts.refresh();
   const known = Object.keys(parts.config().mcpServers);
   if (helper !== undefined && !known.includes(helper)) {
     const advice = `The helpers are: ${known.join(', ') || 'none'}. callkeeper doctor explains a missing one.`;
@@ -36,35 +36,36 @@ const callSchema = z.object({ name: z.string(), arguments: object.nullish() });
 export type CallParams = z.infer<typeof callSchema>;
 
 const callTool = method('tools/call', callSchema, (params, { server, context }) =>
-  server.serve(context, params.name, (exchange) => answerCall(params, server, exchange)),
+  server.serve(context, params.name, (request) => answerCall(params, server, request)),
 );
 
 export async function answerCall(
   { name, arguments: args }: CallParams,
   server: AgentServer,
-  exchange: AgentRequest,
+  request: AgentRequest,
 ): Promise<Result> {
   const { parts, connection } = server.scope;
-  const { session, agent, signal, onProgress, revision } = exchange;
-  const { receivedAt, meta } = receiptOf(exchange.meta);
-  parts.refreshConfig();
+  const { session, agent, delivery, signal, onProgress, revision } = request;
+  const { receivedAt, meta } = receiptOf(request.meta);
+  parts.refresh();
   const find = () => parts.catalog.view(connection.session).tools.get(name);
   let tool = find();
-  const expected = tool ? undefined : parts.helpers.pendingTool(name, connection.session.helper);
+  const pendingTool = tool ? undefined : parts.helpers.pendingTool(name, connection.session.helper);
   const { result, rpcError, job } = await parts.calls.call({
     session,
-    name: (tool ?? expected)?.name ?? name,
+    name: (tool ?? pendingTool)?.name ?? name,
     tool,
-    expected,
+    pendingTool,
     args: args ?? {},
     meta,
     agent,
+    delivery,
     signal,
     onProgress,
     receivedAt,
   });
   if (rpcError) throw new ProtocolError(rpcError.code, rpcError.message, rpcError.data);
-  if (job && exchange.acceptsTask) return { ...taskOf(job), resultType: 'task' };
+  if (job && request.acceptsTask) return { ...taskOf(job), resultType: 'task' };
   tool ??= find();
   if (tool?.helper) connection.routes.noteLinks(tool.helper, result);
   const shown = hasLinks(revision) ? result : withoutNewerBlocks(result, revision, job);

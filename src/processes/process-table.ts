@@ -63,6 +63,12 @@ export function isRunning({ pid, started }: Identity): boolean {
   }
 }
 
+/** Stopped by a signal, as after Ctrl+Z. Only Linux tells at once, so elsewhere this is false. */
+export function isSuspended({ pid, started }: Identity): boolean {
+  const row = LINUX ? procRow(pid) : undefined;
+  return row?.started === started && row.suspended;
+}
+
 let nextTable: Promise<ProcessRow[]> | undefined;
 let lastTable: Promise<unknown> = Promise.resolve();
 
@@ -82,7 +88,7 @@ export function processTable(): Promise<ProcessRow[]> {
 }
 
 /** See proc_pid_stat(5). The name may hold spaces and parentheses. */
-function procRow(pid: number): (ProcessRow & { dead: boolean }) | undefined {
+function procRow(pid: number): (ProcessRow & { dead: boolean; suspended: boolean }) | undefined {
   let stat: string;
   try {
     stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
@@ -101,6 +107,7 @@ function procRow(pid: number): (ProcessRow & { dead: boolean }) | undefined {
     program: stat.slice(stat.indexOf('(') + 1, nameEnd),
     // A process whose first thread has ended shows as a zombie while its other threads run on.
     dead: (fields[0] === 'Z' || fields[0] === 'X') && Number(fields[17]) <= 1,
+    suspended: fields[0] === 'T',
     details: () =>
       (details ??= Promise.all([read('cmdline'), read('environ')]).then((all) => all.join('\0'))),
   };

@@ -81,6 +81,11 @@ export class Processes {
     return (this.login ??= loginEnvironment());
   }
 
+  /** The warden otherwise starts with the first child, and an update may have removed its file by then. */
+  startWarden(): void {
+    this.wardens.prepare();
+  }
+
   /** Starts a long-lived process, such as a helper. When it ends, so do its descendants. */
   spawn(options: SpawnOptions): Promise<OwnedProcess> {
     return this.start(options, 'sweep');

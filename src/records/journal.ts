@@ -3,7 +3,7 @@ import { EventEmitter } from 'node:events';
 import type { WorkspacePaths } from '../state/workspace-paths';
 import type { Config } from '../config/schema/config';
 import type { Evidence } from '../health/evidence';
-import type { CallEvent } from './events';
+import { isTerminal, type CallEvent } from './events';
 import type { OpenCall } from './journal/entry';
 import { EventQueue } from './journal/event-queue';
 import { Writer } from './journal/writer';
@@ -77,9 +77,8 @@ export class Journal extends EventEmitter<{ event: [CallEvent]; resumed: [] }> {
     if (this.state === 'closed') return;
     if (this.queue.length > MAX_QUEUED && this.state === 'writing') this.tryFlush();
     this.queue.add(event);
-    // While nothing can be written every new call is refused, and those refusals must not fill the memory.
-    const isRefusal = event.kind === 'failed_before_dispatch' || event.kind === 'cancelled';
-    if (isRefusal && this.state === 'failing' && this.queue.length > MAX_QUEUED)
+    // While nothing can be written, calls are refused or only list jobs. Those must not fill the memory.
+    if (isTerminal(event.kind) && this.state === 'failing' && this.queue.length > MAX_QUEUED)
       this.queue.drop(event.call_id);
     if (!this.nextWrite) this.written().catch(ignore);
     this.emit('event', event);

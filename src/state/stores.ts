@@ -38,6 +38,9 @@ export const WORKSPACE_STORES = {
   grants: 'grants',
   /** Calls that may have acted and lost their reply. */
   unresolvedEffects: 'doubts',
+  /** The results of side-effecting calls that have not reached their agents. */
+  undeliveredResults: 'undelivered',
+  /** Written by release 0.1.0 alone. A host moves what it finds here to `jobStates`. */
   claims: 'claims',
   jobStates: 'job-states',
   jobResults: 'job-results',

@@ -3,8 +3,10 @@ import type { BuiltinGroup } from '../config/schema/config';
 import type { Session } from '../contracts/session';
 import { Refusal, type Action, type Tool, type ToolDefinition } from '../contracts/tool';
 
-interface Builtin<Input extends z.ZodObject> {
-  name: string;
+interface Builtin<Input extends z.ZodObject> extends Pick<
+  Tool,
+  'name' | 'promotion' | 'absoluteSeconds' | 'durable' | 'worksOnFullDisk'
+> {
   group: BuiltinGroup;
   description: string;
   annotations: NonNullable<ToolDefinition['annotations']>;
@@ -14,10 +16,10 @@ interface Builtin<Input extends z.ZodObject> {
 
 /** Makes a tool whose advertised schema and argument check come from the same zod schema. */
 export function builtinTool<Input extends z.ZodObject>(builtin: Builtin<Input>): Tool {
-  const { name, group, description, annotations, input, prepare } = builtin;
+  const { description, annotations, input, prepare, ...declared } = builtin;
+  const { name } = declared;
   return {
-    name,
-    group,
+    ...declared,
     helper: null,
     definition: { name, description, annotations, inputSchema: jsonSchemaOf(input) },
     prepare(args, session) {

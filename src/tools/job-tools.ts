@@ -35,6 +35,7 @@ interface JobToolParts {
 }
 
 const LISTED_ENDED_JOBS = 20;
+const JOB_TOOL = { group: 'jobs', promotion: 'never', worksOnFullDisk: true } as const;
 const READS = { readOnlyHint: true, openWorldHint: false };
 const SHELL = { name: 'shell' };
 
@@ -115,7 +116,7 @@ function jobWait({ jobs, kept, logs, waitSeconds }: JobToolParts): Tool {
 
   return builtinTool({
     name: 'job_wait',
-    group: 'jobs',
+    ...JOB_TOOL,
     description:
       'Waits for a job, and returns its result. A call that takes long becomes a job and keeps running. ' +
       'If the job still runs when this wait ends, the result says so: call job_wait again. Use this instead of sleep.',
@@ -170,7 +171,7 @@ function jobWait({ jobs, kept, logs, waitSeconds }: JobToolParts): Tool {
 function jobList({ jobs, kept }: JobToolParts): Tool {
   return builtinTool({
     name: 'job_list',
-    group: 'jobs',
+    ...JOB_TOOL,
     description:
       "Lists this workspace's running jobs, what commands left running, and the jobs that ended last, from all agents.",
     annotations: READS,
@@ -195,7 +196,7 @@ function jobList({ jobs, kept }: JobToolParts): Tool {
 function jobCancel({ jobs, kept, logs, waitSeconds }: JobToolParts): Tool {
   return builtinTool({
     name: 'job_cancel',
-    group: 'jobs',
+    ...JOB_TOOL,
     description:
       'Stops a job or what a command left running, or withdraws a job that still awaits approval. What it has already done is not undone.',
     annotations: { destructiveHint: true, idempotentHint: true, openWorldHint: false },
@@ -242,7 +243,7 @@ function readOutput({ jobs, logs, config }: JobToolParts): Tool {
 
   return builtinTool({
     name: 'read_output',
-    group: 'jobs',
+    ...JOB_TOOL,
     description:
       "Pages or searches a job's log, or a result that was too large to send whole. It does not wait.",
     annotations: READS,

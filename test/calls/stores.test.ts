@@ -1,5 +1,8 @@
 import fc from 'fast-check';
+import { cpSync, existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { UndeliveredResults } from '../../src/calls/reconciliation/undelivered-results';
 import { UnresolvedEffects } from '../../src/calls/reconciliation/unresolved-effects';
 import { RisingProgress } from '../../src/calls/heartbeat';
 import { expiredJobs, JobStore } from '../../src/calls/jobs/job-store';
@@ -44,6 +47,46 @@ test('version 1 of jobs and their results opens', () => {
     expect: { path: '/project/app', staleStamp: 'absent' },
   });
   expect(store.result(ID).result.content[0].text).toBe('Exit status 0.\n42 passed');
+});
+
+test('version 1 of a claim becomes a stored job', () => {
+  const workspace = scratch();
+  onTestFinished(workspace.remove);
+  const claims = join(workspace.paths.state, 'claims');
+  cpSync('test/fixtures/formats/claims', claims, { recursive: true });
+  const store = new JobStore(workspace.paths);
+  store.migrateClaims();
+  expect(store.all()).toMatchObject([{ job: { label: 'make', sessionId: 's1' }, unread: false }]);
+  expect(existsSync(claims)).toBe(false);
+});
+
+test('version 1 of an undelivered result opens', () => {
+  expect(new UndeliveredResults(paths).read(ID)).toMatchObject({ callId: ID, operation: 'Zk3v9QpX' });
+});
+
+test("a lost result answers one retry: its own session's, or for an hour that of the session after it", () => {
+  const workspace = scratch();
+  onTestFinished(workspace.remove);
+  const connected = new Set(['own']);
+  const results = new UndeliveredResults(workspace.paths, undefined, (id) => connected.has(id));
+  const keep = (id, isLost, age = 0) => {
+    const ending = { endedAt: Date.now() - age, outcome: 'success', result: { content: [] } };
+    results.keep(id, { callId: id, operation: id, sessionId: 'own', sentAt: 0, ...ending }, isLost);
+  };
+  const retry = (operation, session) => results.takeForRetry(operation, session, 'retry')?.callId;
+  keep('travelling', false);
+  keep('lost', true);
+  expect([retry('travelling', 'own'), retry('lost', 'other')]).toEqual([undefined, undefined]);
+  expect([retry('lost', 'own'), retry('lost', 'own')]).toEqual(['lost', undefined]);
+
+  connected.clear();
+  keep('recent', true, 3_500_000);
+  keep('old', true, 3_700_000);
+  expect([retry('recent', 'next'), retry('old', 'next'), retry('old', 'own')]).toEqual([
+    'recent',
+    undefined,
+    'old',
+  ]);
 });
 
 test('ended jobs go by count, size and age, oldest first', () => {

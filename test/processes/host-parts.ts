@@ -6,7 +6,6 @@ import { configSchema } from '../../src/config/schema/config';
 import { JobLogs } from '../../src/processes/job-logs';
 import { Processes } from '../../src/processes/processes';
 import { MASK, Redactor } from '../../src/secrets/redaction';
-import { adoptShellJobs } from '../../src/tools/shell/adopt';
 import { shellTool } from '../../src/tools/shell/tool';
 import { Workdirs } from '../../src/tools/workdirs';
 import { census } from '../fixtures/process-census';
@@ -39,7 +38,7 @@ export function hostParts({ output, ...settings } = {}, { secrets = [], workspac
   function dispatch(action, callId = randomUUID()) {
     const stop = new AbortController();
     const done = action
-      .run({ callId, signal: stop.signal })
+      .run({ callId, signal: stop.signal, held() {} })
       .then((completion) => ({ ...completion, text: completion.result.content[0].text }));
     const printed = (text) => parts.logs.until(callId, text, AbortSignal.timeout(30_000));
     return { callId, done, printed, stop: (reason = 'cancelled') => (stop.abort(reason), done) };
@@ -51,7 +50,8 @@ export function hostParts({ output, ...settings } = {}, { secrets = [], workspac
     session,
     tool,
     shell: (command) => dispatch(tool.prepare({ command }, session)),
-    adopt: async (wanted?) => (await adoptShellJobs(parts, wanted)).map((job) => dispatch(job, job.callId)),
+    adopt: async (wanted = () => true) =>
+      (await tool.durable.adopt(wanted)).map((job) => dispatch(job, job.callId)),
     open: (file) => writeFileSync(join(own.folder, file), ''),
     wardens: () => census(`warden\\.js.*${own.root}`),
   };

@@ -31,6 +31,8 @@ const LIFECYCLES = [
   'received validated authorized cancelled',
   'received validated cancelled',
   'received cancelled',
+  'received failed_before_dispatch',
+  'received validated awaiting_approval cancelled',
   'received dispatched finished',
 ];
 
@@ -91,7 +93,7 @@ async function crashThrough(name, points) {
 }
 
 test(
-  `after ${KILLS} kills the journal verifies, every effect has its attempt, and no call stays open`,
+  `after ${KILLS} kills the journal verifies, every effect has its attempt, no retry repeats one, and no call stays open`,
   { timeout: 600_000 },
   async () => {
     // About the first 40 points lie in start-up and recovery, and the rest among the calls.
@@ -128,6 +130,8 @@ test(
     );
     // The run must have met the hard case: an effect whose reply was never recorded.
     expect(cutOff.filter((record) => performed.has(record.arguments.effect)).length).toBeGreaterThan(10);
+    // And the other: a call whose end was recorded, and whose agent never got it.
+    expect(events.filter(({ error }) => error?.startsWith('Not run again')).length).toBeGreaterThan(10);
     expect(succeeded.length).toBeGreaterThan(KILLS);
   },
 );

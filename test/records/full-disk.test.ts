@@ -8,13 +8,14 @@ import { ALLOW_ALL, jobOf, serve, textOf } from '../fixtures/served-host';
 
 // A limit on file size makes every write fail, as a full disk does, and needs no privilege.
 test.runIf(process.platform === 'linux')(
-  'after a crash, a host starts on a full disk, refuses calls, and catches up once there is room',
+  'after a crash, a host starts on a full disk, refuses calls but stops jobs, and catches up once there is room',
   async () => {
     const config = { ...ALLOW_ALL, mcpServers: { h: scripted() } };
     const host = await serve({ ...config, jobs: { shellPromoteSeconds: 0.05, callPromoteSeconds: 0.05 } });
     onTestFinished(() => host.stop());
     const [agent, lost, build, refused] = [await host.agent(), gate(host), gate(host), gate(host)];
     await agent.listTools();
+    const doomed = jobOf(await agent.call('shell', { command: gate(host).command }));
     const lostId = jobOf(await agent.call('h__append', lost.append));
     const buildId = jobOf(await agent.call('shell', { command: build.command }));
     await expect.poll(() => [lost.runs(), build.runs()]).toEqual([1, 1]);
@@ -24,6 +25,8 @@ test.runIf(process.platform === 'linux')(
 
     await host.start(['prlimit', '--fsize=0:']);
     expect(textOf(await agent.call('h__append', { file: refused.log }))).toMatch(/nothing ran.*disk is full/);
+    expect(textOf(await agent.call('job_list'))).toContain(doomed);
+    expect(textOf(await agent.call('job_cancel', { job: doomed }))).toContain('was cancelled');
     expect((await verifyJournal(journalOf(host.paths))).fault).toBeUndefined();
 
     execFileSync('prlimit', [`--pid=${host.child.pid}`, '--fsize=unlimited:']);
@@ -36,10 +39,13 @@ test.runIf(process.platform === 'linux')(
     expect(textOf(await agent.call('h__append', lost.append))).toMatch(/^Not run.*may have happened/);
     expect([lost.runs(), build.runs(), refused.runs()]).toEqual([1, 1, 0]);
     expect((await lifecycleOf(host.paths, lostId)).slice(-2)).toEqual(['promoted', 'finished']);
-    expect((await host.records()).slice(0, 3).map(({ state, outcome }) => [state, outcome])).toEqual([
+    expect((await host.records()).slice(0, 6).map(({ state, outcome }) => [state, outcome])).toEqual([
+      ['cancelled_after_dispatch', 'cancelled'],
       ['finished', 'unknown'],
       ['finished', 'success'],
       ['failed_before_dispatch', null],
+      ['finished', 'success'],
+      ['finished', 'success'],
     ]);
     expect((await verifyJournal(journalOf(host.paths))).fault).toBeUndefined();
   },

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
-import { jobOf, textOf } from '../fixtures/served-host';
+import { insist } from '../fixtures/hosts';
+import { textOf } from '../fixtures/served-host';
 
 /** The nth number in [0, 1) of the run's seed. */
 export function draw(n) {
@@ -23,7 +24,7 @@ export function moves({ folder }, rare) {
   const impatient = (agent, tool, args) => agent.call(tool, args, { timeout: 100 }).catch(() => undefined);
 
   return [
-    [10_000, (agent, n) => agent.call('steady__append', { file, text: `${n}` })],
+    [10_000, (agent, n) => insist(agent, 'steady__append', { file, text: `${n}` })],
     [1000, (agent) => agent.call('steady__fail', { stderr: 'it went wrong\n' })],
     [500, (agent) => agent.call('no_such_tool')],
     [500, (agent) => agent.call('steady__wait')],
@@ -38,12 +39,8 @@ export function moves({ folder }, rare) {
     ],
     [
       10 * rare,
-      async (agent, n) => {
-        const job = jobOf(
-          await agent.call('shell', { command: `echo ${n} >> ${file}; sleep 0.3; yes | head -c 200000` }),
-        );
-        if (job) await agent.call('job_wait', { job });
-      },
+      (agent, n) =>
+        insist(agent, 'shell', { command: `echo ${n} >> ${file}; sleep 0.3; yes | head -c 200000` }),
     ],
     [
       2 * rare,

@@ -5,13 +5,15 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { isTerminal } from '../../src/records/events';
 import { History } from '../../src/records/history';
 import { scripted } from '../fixtures/helpers/scripted';
+import { askToHandOver } from '../fixtures/hosts';
 import { connectAgent, serve } from '../fixtures/served-host';
 import { choose, draw, moves } from './mix';
 
 const FULL = process.env.SOAK_CALLS !== undefined;
 const CALLS = Number(process.env.SOAK_CALLS ?? 4000);
 const AGENTS = 20;
-const KILLS = FULL ? 12 : 2;
+/** Of every three changes of host, one is a kill, one a handover, and one a handover that cuts calls off. */
+const CHANGES = FULL ? 18 : 3;
 const TIME_LIMIT_MS = FULL ? 60 * 60_000 : 180_000;
 
 const config = {
@@ -53,7 +55,7 @@ async function audit(paths) {
 }
 
 test(
-  `${CALLS} calls from ${AGENTS} agents, while helpers, agents and the host fail`,
+  `${CALLS} calls from ${AGENTS} agents, while helpers and agents fail and the host changes`,
   { timeout: TIME_LIMIT_MS },
   async () => {
     const host = await serve(config);
@@ -69,9 +71,16 @@ test(
     const descriptorsAtRest = descriptors(host.child.pid);
 
     // A new host starts with fresh memory. So the first tenth and the whole second half run unbroken.
-    const kills = new Set(
-      Array.from({ length: KILLS }, (_, kill) => Math.floor(CALLS * (0.11 + 0.39 * draw(`kill ${kill}`)))),
+    const changes = new Map(
+      Array.from({ length: CHANGES }, (_, at) => [
+        Math.floor(CALLS * (0.11 + 0.39 * draw(`change ${at}`))),
+        [undefined, 'handover', 'force'][at % 3],
+      ]),
     );
+    async function changeHost(request) {
+      if (request) await (await askToHandOver(host, request)).gone;
+      await host.restart();
+    }
     const table = moves(host, FULL ? 1 : 20);
     const memory = { early: [], late: [] };
     const startedAt = Date.now();
@@ -82,7 +91,7 @@ test(
       let agent = await connect(index);
       while (sent < CALLS) {
         const n = sent++;
-        if (kills.has(n)) restarting = restarting.then(() => host.restart());
+        if (changes.has(n)) restarting = restarting.then(() => changeHost(changes.get(n)));
         if (n % 100 === 0 && n > CALLS * 0.08 && n <= CALLS * 0.1)
           memory.early.push(residentMB(host.child.pid));
         if (n % 100 === 0 && n > CALLS * 0.98) memory.late.push(residentMB(host.child.pid));
@@ -92,7 +101,7 @@ test(
           // An unknown tool is a protocol error, as MCP has it.
           if (error.code !== -32602) throw error;
         });
-        // With no host to wait for, a new agent would run a private one.
+        // With no host to wait for, a new agent would start a background one.
         if (!agent.transport) agent = await restarting.then(() => connect(index));
       }
       await agent.close();
@@ -113,7 +122,7 @@ test(
     const effects = readFileSync(join(host.folder, 'effects'), 'utf8').trim().split('\n');
     expect({ open, strayEnds }).toEqual({ open: [], strayEnds: 0 });
     // What an agent sends to a host in its last instant is answered by `connect`, and has no record.
-    expect(calls).toBeGreaterThanOrEqual(CALLS - KILLS * AGENTS);
+    expect(calls).toBeGreaterThanOrEqual(CALLS - CHANGES * AGENTS);
     expect(effects.length).toBeGreaterThan(CALLS / 20);
     expect(effects.length - new Set(effects).size).toBe(0);
     expect(effects.filter((effect) => !attempted.has(effect))).toEqual([]);
@@ -121,7 +130,14 @@ test(
 
     if (!FULL) return;
     const [early, late] = [median(memory.early), median(memory.late)];
-    console.log({ calls, effects: effects.length, kills: kills.size, seconds, earlyMB: early, lateMB: late });
+    console.log({
+      calls,
+      effects: effects.length,
+      changes: changes.size,
+      seconds,
+      earlyMB: early,
+      lateMB: late,
+    });
     expect(late / early).toBeLessThanOrEqual(1.2);
   },
 );

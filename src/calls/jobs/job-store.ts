@@ -1,4 +1,4 @@
-import { statSync } from 'node:fs';
+import { rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import type { WorkspacePaths } from '../../state/workspace-paths';
@@ -10,20 +10,26 @@ import { planSchema } from '../verification';
 import { WORKSPACE_STORES } from '../../state/stores';
 import { orNothing } from '../../errors/caught';
 
-export const handoverSchema = z.object({
-  args: z.record(z.string(), z.unknown()),
-  plan: planSchema,
-});
+const jsonObject = z.record(z.string(), z.unknown());
 const storedJobSchema = z.object({
   job: jobSchema,
   /** It has ended, and its agent has been neither given the result nor told. */
-  unread: z.boolean(),
-  handover: handoverSchema.optional(),
+  unread: z.boolean().default(false),
+  /** What the next host needs in order to verify a durable call that this one dispatched. */
+  handover: z.object({ args: jsonObject, plan: planSchema }).optional(),
+  /** What the next host needs in order to ask again about a call that was not dispatched. */
+  request: z
+    .object({
+      args: jsonObject,
+      meta: jsonObject.optional(),
+      folder: z.string(),
+      profile: z.string().optional(),
+      handedOverAt: z.number(),
+    })
+    .optional(),
 });
 const resultSchema = z.object({ result: z.custom<ToolResult>(), rpcError: z.custom<RpcError>().optional() });
 
-/** What the next host needs in order to verify a shell command that this one started. */
-export type Handover = z.infer<typeof handoverSchema>;
 export type StoredJob = z.infer<typeof storedJobSchema>;
 export type StoredResult = z.infer<typeof resultSchema>;
 
@@ -39,13 +45,23 @@ export class JobStore {
   private readonly results: JsonFileStore<StoredResult>;
   private readonly unsaved = new Map<string, StoredResult>();
 
-  constructor(paths: WorkspacePaths) {
+  constructor(private readonly paths: WorkspacePaths) {
     this.jobs = new JsonFileStore(join(paths.state, WORKSPACE_STORES.jobStates), storedJobSchema);
     this.results = new JsonFileStore(join(paths.state, WORKSPACE_STORES.jobResults), resultSchema);
   }
 
-  all(wanted: (id: string) => boolean = () => true): StoredJob[] {
-    return this.jobs.keys().flatMap((id) => (wanted(id) && this.get(id)) || []);
+  all(): StoredJob[] {
+    return this.jobs.keys().flatMap((id) => this.get(id) ?? []);
+  }
+
+  /** Release 0.1.0 kept a command that was in its agent's foreground in a store of its own. */
+  migrateClaims(): void {
+    const claims = new JsonFileStore(join(this.paths.state, WORKSPACE_STORES.claims), storedJobSchema);
+    for (const key of claims.keys()) {
+      const claim = orNothing(() => claims.get(key));
+      if (claim && !this.get(claim.job.id)) this.save(claim);
+    }
+    rmSync(claims.folder, { recursive: true, force: true });
   }
 
   get(id: string): StoredJob | undefined {

@@ -1,18 +1,18 @@
 import { EventEmitter } from 'node:events';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { WorkspacePaths } from '../../state/workspace-paths';
 import type { Config } from '../../config/schema/config';
 import type { JobLogs } from '../../processes/job-logs';
 import type { Redactor } from '../../secrets/redaction';
-import { errorResult, textOf } from '../../contracts/results';
+import { textOf } from '../../contracts/results';
 import { describeJobState, jobUri, type Job } from '../../contracts/job';
 import type { JobBoard } from '../../tools/job-tools';
 import type { ToolResult } from '../../contracts/tool';
+import type { Plan } from '../verification';
 import { wholeText } from '../bounded-result';
 import type { Call, Reply } from '../call';
-import { expiredJobs, JobStore, type Handover, type StoredJob } from './job-store';
+import { expiredJobs, JobStore, type StoredJob } from './job-store';
 
-interface JobsParts {
+interface JobsOptions {
   paths: WorkspacePaths;
   config: () => Config;
   logs: JobLogs;
@@ -28,22 +28,44 @@ interface Running {
 
 type Ended = StoredJob & { bytes: number };
 
-const OTHER_HOST_POLL_MS = 100;
 const NOTICED_JOBS = 3;
 const PROGRESS_MESSAGE_CHARACTERS = 200;
 
-/** The jobs of this workspace: this host's running ones, and the recently ended ones of any host. */
-export class Jobs extends EventEmitter<{ promoted: [Job]; ended: [Job]; change: [] }> implements JobBoard {
+interface JobEvents {
+  promoted: [Job];
+  ended: [Job];
+  change: [];
+  /** A session was given the job's result or, with `endOnly`, was told that it has ended. */
+  read: [id: string, sessionId: string, endOnly: boolean];
+}
+
+/** The workspace's running jobs, and those that ended last. */
+export class Jobs extends EventEmitter<JobEvents> implements JobBoard {
   private readonly store: JobStore;
   private readonly running = new Map<string, Running>();
-  private readonly handovers = new WeakMap<Call, Handover>();
-  private loaded: Map<string, Ended> | undefined;
+  private readonly ended = new Map<string, Ended>();
 
-  constructor(private readonly parts: JobsParts) {
+  constructor(private readonly options: JobsOptions) {
     super();
     // Each connected agent listens.
     this.setMaxListeners(0);
-    this.store = new JobStore(parts.paths);
+    this.store = new JobStore(options.paths);
+  }
+
+  get hasRunning(): boolean {
+    return this.running.size > 0;
+  }
+
+  /** Reads the jobs that earlier hosts ended, and returns those that they left open, by id. */
+  recover(): Map<string, StoredJob> {
+    const open = new Map<string, StoredJob>();
+    this.store.migrateClaims();
+    for (const stored of this.store.all()) {
+      const { id, status } = stored.job;
+      if (status === 'ended') this.ended.set(id, { ...stored, bytes: this.store.resultBytes(id) });
+      else open.set(id, stored);
+    }
+    return open;
   }
 
   /** Oldest first. */
@@ -53,19 +75,9 @@ export class Jobs extends EventEmitter<{ promoted: [Job]; ended: [Job]; change: 
     return [...ended, ...running].sort((a, b) => a.startedAt - b.startedAt);
   }
 
-  /** The jobs that other hosts run, or have ended since this one started. */
-  elsewhere(): Job[] {
-    return this.store.all((id) => !this.running.has(id) && !this.ended.has(id)).map(({ job }) => job);
-  }
-
   get(id: string): Job | undefined {
     const call = this.running.get(id)?.call;
-    return call ? this.jobOf(call) : (this.ended.get(id) ?? this.store.get(id))?.job;
-  }
-
-  /** Whether this host is the one that runs it. */
-  runs(id: string): boolean {
-    return this.running.has(id);
+    return call ? this.jobOf(call) : this.ended.get(id)?.job;
   }
 
   async cancel(id: string): Promise<void> {
@@ -78,8 +90,6 @@ export class Jobs extends EventEmitter<{ promoted: [Job]; ended: [Job]; change: 
   async result(id: string, signal: AbortSignal): Promise<Reply | undefined> {
     const waiters = this.running.get(id)?.waiters;
     if (!waiters) {
-      while (!signal.aborted && (this.get(id)?.status ?? 'ended') !== 'ended')
-        await sleep(OTHER_HOST_POLL_MS, undefined, { signal }).catch(() => undefined);
       const stored = this.store.result(id);
       return stored && { ...stored, callId: id, outcome: this.get(id)?.outcome };
     }
@@ -98,7 +108,7 @@ export class Jobs extends EventEmitter<{ promoted: [Job]; ended: [Job]; change: 
 
   /** The text of the job's resource. */
   async describe(id: string): Promise<string | undefined> {
-    const { logs, redactor, config } = this.parts;
+    const { logs, redactor, config } = this.options;
     const job = this.get(id);
     if (!job) return undefined;
     const stored = this.store.result(id);
@@ -112,8 +122,9 @@ export class Jobs extends EventEmitter<{ promoted: [Job]; ended: [Job]; change: 
     ].join('\n');
   }
 
-  markRead(id: string, sessionId: string): void {
+  markRead(id: string, sessionId: string, endOnly = false): void {
     const ended = this.ended.get(id);
+    if (ended) this.emit('read', id, sessionId, endOnly);
     if (!ended?.unread || ended.job.sessionId !== sessionId) return;
     ended.unread = false;
     this.store.save({ job: ended.job, unread: false });
@@ -125,7 +136,7 @@ export class Jobs extends EventEmitter<{ promoted: [Job]; ended: [Job]; change: 
     for (const ended of this.ended.values())
       if (ended.unread && ended.job.sessionId === sessionId) unread.push(ended.job);
     if (unread.length === 0) return undefined;
-    for (const { id } of unread) this.markRead(id, sessionId);
+    for (const { id } of unread) this.markRead(id, sessionId, true);
     const told = unread
       .slice(0, NOTICED_JOBS)
       .map((job) => `${job.uri} (${job.label}) ${describeJobState(job, Date.now())}`);
@@ -139,63 +150,44 @@ export class Jobs extends EventEmitter<{ promoted: [Job]; ended: [Job]; change: 
     if (this.running.has(call.id)) return;
     const ended = call.ended.then((reply) => this.finish(call, reply));
     this.running.set(call.id, { call, ended, waiters: new Set() });
-    let { stage } = call;
-    call.watchers.add(() => {
-      if (call.stage !== stage) this.saveRunning(call);
-      stage = call.stage;
-      this.emit('change');
-    });
-    this.saveRunning(call);
+    call.watchers.add(() => this.emit('change'));
+    this.save(call);
     this.emit('change');
   }
 
-  /** Has another host keep the result of a call that is still in its agent's foreground. */
-  awaitElsewhere(job: Job, inFlight: () => boolean): void {
-    if (this.store.get(job.id)) return;
-    this.store.save({ job, unread: false });
-    // It may have ended too soon to see that.
-    if (!inFlight() && this.store.get(job.id)?.job.status !== 'ended') this.store.delete(job.id);
-  }
-
-  /** The other half of `awaitElsewhere`. */
-  trackIfAwaited(call: Call): void {
-    const status = this.store.get(call.id)?.job.status;
-    if (status && status !== 'ended') this.track(call);
-  }
-
-  promote(call: Call): Job {
-    call.promoted = true;
-    call.record({ kind: 'promoted' });
+  promote(call: Call): void {
     this.track(call);
-    const job = this.jobOf(call);
-    this.emit('promoted', job);
-    return job;
+    call.record({ kind: 'promoted' });
+    this.emit('promoted', this.jobOf(call));
   }
 
-  handOver(call: Call, handover: Handover): void {
-    this.handovers.set(call, handover);
+  /** A durable call becomes a job of the next host if this one dies, also while it is in the foreground. */
+  saveForAdoption(call: Call, plan: Plan): void {
+    this.save(call, { handover: { args: call.request.args, plan } });
   }
 
-  /** Undefined if the next host would have nothing to verify. */
-  handoverOf(call: Call): Handover | undefined {
-    const handover = this.handovers.get(call);
-    return handover && Object.keys(handover.plan).length > 0 ? handover : undefined;
+  /** Leaves a job to the next host. */
+  handOver(call: Call): void {
+    const { args, meta, session } = call.request;
+    const request = {
+      args,
+      meta,
+      folder: session.folder,
+      profile: session.profile,
+      handedOverAt: Date.now(),
+    };
+    if (call.state.kind !== 'dispatched') this.save(call, { request });
+    call.step({ kind: 'handed_over' });
   }
 
-  /** What an earlier host stored of a job that it left open. */
-  inherited(id: string): StoredJob | undefined {
-    return this.store.get(id);
+  /** Removes what was stored of a call that did not become a job. */
+  forget(id: string): void {
+    if (!this.get(id)) this.store.delete(id);
   }
 
-  /** Ends a job whose host died under it. */
-  endInherited(id: string, outcome: Job['outcome'], text: string): void {
-    const job = this.store.get(id)?.job;
-    if (job)
-      this.keep(
-        { ...job, status: 'ended', endedAt: Date.now(), outcome },
-        { result: errorResult(text) },
-        true,
-      );
+  /** Ends a job that an earlier host left open. */
+  endInherited(job: Job, { result, outcome, exitStatus }: Omit<Reply, 'callId'>): void {
+    this.keep({ ...job, status: 'ended', endedAt: Date.now(), outcome, exitStatus }, { result }, true);
   }
 
   /** A reply came after the job had ended without one. */
@@ -204,47 +196,41 @@ export class Jobs extends EventEmitter<{ promoted: [Job]; ended: [Job]; change: 
     if (job) this.keep(job, { result }, true);
   }
 
-  jobOf({ id, label, origin, stage, startedAt, progress }: Call): Job {
-    const { sessionId, agent, name } = origin;
-    const status = stage === 'awaiting_approval' ? stage : 'running';
+  jobOf({ id, request: { name, session }, state, progress }: Call): Job {
+    const { label, startedAt } = state;
+    const status = state.kind === 'awaiting_approval' ? state.kind : 'running';
     const message =
-      progress?.message && this.parts.redactor.text(progress.message).slice(0, PROGRESS_MESSAGE_CHARACTERS);
+      progress?.message && this.options.redactor.text(progress.message).slice(0, PROGRESS_MESSAGE_CHARACTERS);
     const latest = progress && { progress: progress.progress, total: progress.total, message };
     return {
       id,
       uri: jobUri(id),
       label,
       name,
-      agent,
-      sessionId,
+      agent: session.agent,
+      sessionId: session.id,
       startedAt,
       status,
       progress: latest,
     };
   }
 
-  private get ended(): Map<string, Ended> {
-    const ended = () => this.store.all().filter(({ job }) => job.status === 'ended');
-    return (this.loaded ??= new Map(
-      ended().map((stored) => [stored.job.id, { ...stored, bytes: this.store.resultBytes(stored.job.id) }]),
-    ));
-  }
-
-  private saveRunning(call: Call): void {
-    this.store.save({ job: this.jobOf(call), unread: false, handover: this.handovers.get(call) });
+  private save(call: Call, more: Pick<StoredJob, 'handover' | 'request'> = {}): void {
+    const { handover } = this.store.get(call.id) ?? {};
+    this.store.save({ job: this.jobOf(call), unread: false, handover, ...more });
   }
 
   private async finish(call: Call, reply: Reply): Promise<Reply> {
-    const { logs } = this.parts;
+    const { logs } = this.options;
     const { outcome, exitStatus, result, rpcError } = reply;
     const job: Job = { ...this.jobOf(call), status: 'ended', endedAt: Date.now(), outcome, exitStatus };
     // Without this copy only read_output is the poorer: job_wait still has the result.
     if (outcome && !logs.has(call.id)) await logs.save(call.id, wholeText(result)).catch(() => undefined);
     const waiters = this.running.get(call.id)?.waiters ?? [];
     this.running.delete(call.id);
-    this.keep(job, { result, rpcError }, call.promoted);
+    this.keep(job, { result, rpcError }, call.state.isJob);
     for (const waiter of waiters) waiter(reply);
-    if (call.promoted) this.emit('ended', job);
+    if (call.state.isJob) this.emit('ended', job);
     return reply;
   }
 
@@ -253,7 +239,7 @@ export class Jobs extends EventEmitter<{ promoted: [Job]; ended: [Job]; change: 
     this.store.save({ job, unread });
     this.ended.set(job.id, { job, unread, bytes: this.store.resultBytes(job.id) });
     const sizes = [...this.ended].map(([id, { job, bytes }]) => ({ id, endedAt: job.endedAt ?? 0, bytes }));
-    for (const id of expiredJobs(sizes, this.parts.config().jobs, Date.now())) {
+    for (const id of expiredJobs(sizes, this.options.config().jobs, Date.now())) {
       this.ended.delete(id);
       this.store.delete(id);
     }

@@ -11,7 +11,7 @@ export type RecordedCall = Pick<
   'call_id' | 'name' | 'arguments' | 'arguments_altered' | 'evidence'
 >;
 
-interface RecheckParts {
+interface RecheckOptions {
   config: () => Config;
   journal: Journal;
   unresolved: UnresolvedEffects;
@@ -20,11 +20,11 @@ interface RecheckParts {
 /** Asks the destination again about a call whose reply was lost. A host cannot read, so the caller brings the record. */
 export async function recheck(
   record: RecordedCall,
-  parts: RecheckParts,
+  { config, journal, unresolved }: RecheckOptions,
   verifierContext: VerifierContext,
 ): Promise<void> {
   const { call_id, name, evidence: known } = record;
-  const plan = planFor(parts.config(), name);
+  const plan = planFor(config(), name);
   if (known.request?.reply?.kind !== 'lost')
     throw new Error('Only a call whose reply was lost can be checked again.');
   if (!plan.effect && !plan.outcome)
@@ -41,6 +41,6 @@ export async function recheck(
     verifierContext,
   );
   const evidence = addEvidence(chosenVerifiers(plan, key), receipts);
-  parts.journal.appendEvidence(call_id, evidence, 'Checked again by the user.');
-  if (key) parts.unresolved.update(key, call_id, evidence);
+  journal.appendEvidence(call_id, evidence, 'Checked again by the user.');
+  if (key) unresolved.update(key, call_id, evidence);
 }

@@ -55,24 +55,34 @@ export class UnresolvedEffects {
     return [...keys].flatMap((key) => this.get(key));
   }
 
-  keep(doubt: UnresolvedEffect): void {
-    this.save(doubt.key, [...this.besides(doubt), doubt]);
+  keep(entry: UnresolvedEffect): void {
+    this.save(entry.key, [...this.besides(entry), entry]);
   }
 
-  lift(doubt: UnresolvedEffect): void {
-    this.save(doubt.key, this.besides(doubt));
+  lift(entry: UnresolvedEffect): void {
+    this.save(entry.key, this.besides(entry));
   }
 
-  /** Moves the doubt about a call, if there still is one, to what the evidence now says. */
+  /** Moves a call's unresolved effect, if it still has one, to what the evidence now says. */
   update(key: string, callId: string, evidence: Evidence): void {
-    const doubt = this.readable(key).find((one) => one.callId === callId);
-    if (!doubt || doubt.effect === 'answered') return;
+    const entry = this.readable(key).find((one) => one.callId === callId);
+    if (!entry || entry.effect === 'answered') return;
     const reply = evidence.request?.reply?.kind ?? 'lost';
-    if (reply === 'result') this.keep({ ...doubt, effect: 'answered' });
-    else if (reply !== 'lost') this.lift(doubt);
+    if (reply === 'result') this.keep({ ...entry, effect: 'answered' });
+    else if (reply !== 'lost') this.lift(entry);
     // Evidence of another layer, such as a refreshed catalog, says nothing about the effect.
     else if (evidence.effect?.receipt ?? evidence.outcome?.receipt)
-      this.keep({ ...doubt, effect: effectOf(evidence) });
+      this.keep({ ...entry, effect: effectOf(evidence) });
+  }
+
+  /** Lets a tool look again at each call whose effect is unknown, and tell what it finds. */
+  revisit(look: (callId: string, tell: (evidence: Evidence, note: string) => void) => void): void {
+    for (const { key, callId } of this.all().filter(({ effect }) => effect === 'unknown')) {
+      look(callId, (evidence, note) => {
+        this.journal.appendEvidence(callId, evidence, note);
+        this.update(key, callId, evidence);
+      });
+    }
   }
 
   /** Appends the user's word on whether a call's change happened, and lifts its block. */
@@ -83,10 +93,10 @@ export class UnresolvedEffects {
     const evidence: Evidence = { effect: { verifier: { kind: 'user' }, receipt } };
     this.journal.appendEvidence(callId, evidence, note);
     this.journal.flush();
-    for (const doubt of this.all().filter((one) => one.callId === callId)) {
-      if (happened) this.keep({ ...doubt, effect: 'answered' });
+    for (const entry of this.all().filter((one) => one.callId === callId)) {
+      if (happened) this.keep({ ...entry, effect: 'answered' });
       // A running host takes a missing file for a lost one, so an empty list is left in its place.
-      else this.save(doubt.key, this.besides(doubt), { keepFile: true });
+      else this.save(entry.key, this.besides(entry), { keepFile: true });
     }
   }
 
@@ -125,14 +135,14 @@ export class UnresolvedEffects {
   }
 }
 
-/** A doubt can be weeks old, and whoever reads of it must be able to tell. */
-export function firstAttempt({ callId, sentAt }: UnresolvedEffect): string {
+/** It can be weeks old, and whoever reads of it must be able to tell. */
+export function firstAttempt({ callId, sentAt }: Pick<UnresolvedEffect, 'callId' | 'sentAt'>): string {
   return `The first attempt (call ${callId}, sent ${new Date(sentAt).toISOString().slice(0, 16)}Z)`;
 }
 
 /** For the user who is asked about a retry, and for the agent whose retry is refused. */
-export function retryWarning(doubt: UnresolvedEffect): string {
-  return doubt.effect === 'happened'
-    ? `${firstAttempt(doubt)} lost its reply, but it did happen: its verifier found the change. Running it again would do it twice.`
-    : `${firstAttempt(doubt)} lost its reply, and may have happened. Running it again could do it twice.`;
+export function retryWarning(entry: UnresolvedEffect): string {
+  return entry.effect === 'happened'
+    ? `${firstAttempt(entry)} lost its reply, but it did happen: its verifier found the change. Running it again would do it twice.`
+    : `${firstAttempt(entry)} lost its reply, and may have happened. Running it again could do it twice.`;
 }

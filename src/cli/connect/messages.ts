@@ -54,15 +54,23 @@ export function ownReply(id: Id, request: Message): Message | undefined {
 
 const JOB_READERS = ['job_wait', 'job_list', 'read_output'];
 
-/** A tool error rather than a protocol error, because agents show only the first to their model. */
-export function cutOff(id: Id, tool: unknown, modern: boolean): Message {
-  const cause = "Callkeeper's host stopped during this call, as it does when the window reloads.";
-  const advice = JOB_READERS.some((name) => name === tool)
+export const HOST_STOPPED = "Callkeeper's host stopped during this call.";
+
+/** A call gets a tool error rather than a protocol error, because agents show only the first to their model. */
+export function refusal(id: Id, request: Message, text: string): Message {
+  if (request.method !== 'tools/call') return failure(id, INTERNAL_ERROR, text);
+  const isModern = claimedRevision(request) !== undefined;
+  const content = [{ type: 'text', text }];
+  return { id, result: { content, isError: true, ...(isModern && { resultType: 'complete' }) } };
+}
+
+/** The reply to a call that the host may have received, and will not answer. */
+export function cutOff(id: Id, call: Message, cause: string): Message {
+  const advice = JOB_READERS.some((name) => name === call.params?.name)
     ? 'This tool only reads, and shell jobs outlive the host. Call it again.'
-    : 'Its outcome is unknown: it may have run, and it was not sent again. A shell command that had ' +
-      'started goes on as a job, so call job_list. Otherwise check for its effect before you repeat it.';
-  const content = [{ type: 'text', text: `${cause} ${advice}` }];
-  return { id, result: { content, isError: true, ...(modern && { resultType: 'complete' }) } };
+    : 'The outcome of the call is unknown: it may have run, and it was not sent again. To find out, send ' +
+      'exactly the same call again. Callkeeper will not run it twice: you get its result or its job, if it has one.';
+  return refusal(id, call, `${cause} ${advice}`);
 }
 
 /** What to tell an agent after a change of host, for a listen filter or for an agent that has none. */

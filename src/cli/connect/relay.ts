@@ -1,14 +1,25 @@
 import { EventEmitter } from 'node:events';
 import type { Duplex, Readable, Writable } from 'node:stream';
-import { NEW_TERMS, type AgentHello, type Welcome } from '../../gateway/socket/hello';
+import {
+  CONFIRM_DELIVERY,
+  HOST_CLOSING,
+  NEW_TERMS,
+  RECONNECTING,
+  type AgentHello,
+  type Welcome,
+} from '../../gateway/socket/hello';
 import { LineFramer, writeLine } from '../../mcp/framing';
+import type { Identity } from '../../processes/process-table';
 import { AgentStdio } from './agent-stdio';
+import { encode, HOST_STOPPED, type Message } from './messages';
 import { ReplayState, type Line } from './replay-state';
-import type { Message } from './messages';
+import { Watchdog } from './watchdog';
 
 // Cline gives up on a handshake after about 3 s.
 const HANDSHAKE_PATIENCE_MS = 1000;
 const HANDSHAKE = ['initialize', 'server/discover'];
+/** As many as can be in flight at once by default. */
+const DELIVERIES_REMEMBERED = 256;
 
 /** Carries messages between the agent and whichever host it has now, as fast as the slower of them. */
 export class Relay extends EventEmitter<{ waiting: []; replied: [] }> {
@@ -16,7 +27,9 @@ export class Relay extends EventEmitter<{ waiting: []; replied: [] }> {
   /** From the last host. Before the first, the limit is the default of `limits.messageBytes`. */
   terms: Welcome = { messageBytes: 64 * 1024 * 1024, reconnectSeconds: 0 };
   private host: Duplex | undefined;
+  private watchdog: Watchdog | undefined;
   private queuedBytes = 0;
+  private readonly delivered: string[] = [];
 
   constructor(
     private readonly input: Readable,
@@ -27,36 +40,55 @@ export class Relay extends EventEmitter<{ waiting: []; replied: [] }> {
     const maxBytes = () => this.terms.messageBytes;
     const onMessage = (message: Message, line: Line) => this.fromAgent(message, line);
     this.replay = new ReplayState(new AgentStdio({ input, output, maxBytes, onMessage }));
-    output.on('drain', () => this.host?.resume());
-  }
-
-  /** Relays until the stream ends. Resolves with whether the host ever welcomed the agent. */
-  serve(stream: Duplex): Promise<boolean> {
-    let welcomed = false;
-    const onLine = (line: Line) => {
-      if (welcomed) return this.fromHost(stream, line);
-      welcomed = true;
-      this.link(stream, JSON.parse(line) as Welcome);
-    };
-    // The host has applied the limit to what it passes on.
-    const framer = new LineFramer({ maxBytes: () => Infinity, onLine, onOversize: () => undefined });
-    stream.on('data', (chunk: Buffer) => framer.write(chunk)).on('drain', () => this.input.resume());
-    writeLine(stream, JSON.stringify(this.hello));
-    return new Promise((resolve) => {
-      const lost = () => {
-        if (this.host === stream) this.unlink();
-        stream.destroy();
-        resolve(welcomed);
-      };
-      stream.on('end', lost).on('close', lost).on('error', lost);
+    output.on('drain', () => {
+      this.host?.resume();
+      this.watchdog?.start();
     });
   }
 
-  /** Stops using the present host. Requests wait for the next one. */
-  unlink(): void {
-    this.host = undefined;
-    this.replay.unlink();
-    this.input.resume();
+  /** Relays until the host goes or stalls. Resolves with whether it ever welcomed the agent. */
+  serve(stream: Duplex, host?: Identity): Promise<boolean> {
+    let welcomed = false;
+    return new Promise((resolve) => {
+      const leave = (cause: string) => {
+        if (this.host === stream) this.unlink(cause);
+        watchdog.stop();
+        if (this.watchdog === watchdog) this.watchdog = undefined;
+        resolve(welcomed);
+      };
+      const watchdog = new Watchdog({
+        host,
+        isWaiting: () => !stream.isPaused() && this.replay.awaited().length > 0,
+        foregroundSeconds: () => this.terms.foregroundSeconds,
+        ping: () => this.replay.ping(),
+        onStall: (cause) => {
+          if (!welcomed) return this.refuse(`Nothing ran. ${cause}`);
+          // If the host wakes, it withdraws these calls or runs them on as jobs, and keeps their results.
+          stream.end(`${encode({ method: RECONNECTING })}\n`);
+          leave(cause);
+        },
+      });
+      const onLine = (line: Line) => {
+        if (welcomed) return this.fromHost(stream, line);
+        welcomed = true;
+        this.link(stream, JSON.parse(line) as Welcome);
+      };
+      // The host has applied the limit to what it passes on.
+      const framer = new LineFramer({ maxBytes: () => Infinity, onLine, onOversize: () => undefined });
+      stream.on('drain', () => this.input.resume());
+      stream.on('data', (chunk: Buffer) => {
+        watchdog.heard();
+        framer.write(chunk);
+      });
+      for (const event of ['end', 'close', 'error']) {
+        stream.on(event, () => {
+          stream.destroy();
+          leave(HOST_STOPPED);
+        });
+      }
+      writeLine(stream, JSON.stringify({ ...this.hello, delivered: this.delivered } satisfies AgentHello));
+      (this.watchdog = watchdog).start();
+    });
   }
 
   /** Tells the host that the agent has left, once it has everything that the agent sent. */
@@ -65,15 +97,18 @@ export class Relay extends EventEmitter<{ waiting: []; replied: [] }> {
     if (host) await new Promise<void>((sent) => host.end(sent));
   }
 
+  /** Fails every request that waits for a host. */
   refuse(reason: string): void {
+    this.answerHandshake();
     this.replay.refuse(reason);
     this.queuedBytes = 0;
     this.input.resume();
     this.emit('replied');
   }
 
-  standIn(): void {
-    this.replay.standIn();
+  /** Answers the handshake and pings in place of a host that is absent or slow. */
+  answerHandshake(): void {
+    this.replay.answerHandshake();
     this.emit('replied');
   }
 
@@ -90,12 +125,22 @@ export class Relay extends EventEmitter<{ waiting: []; replied: [] }> {
     });
   }
 
+  /** Requests wait for the next host. With a `cause`, calls that this one may have received are cut off. */
+  private unlink(cause?: string): void {
+    this.host = undefined;
+    this.replay.unlink(cause);
+    this.input.resume();
+    this.emit('replied');
+  }
+
   private fromAgent(message: Message, line: Line): void {
     this.replay.fromAgent(message, line);
-    if (HANDSHAKE.includes(message.method ?? '')) setTimeout(() => this.standIn(), HANDSHAKE_PATIENCE_MS);
+    this.watchdog?.start();
+    if (HANDSHAKE.includes(message.method ?? ''))
+      setTimeout(() => this.answerHandshake(), HANDSHAKE_PATIENCE_MS);
     if (message.method === 'notifications/cancelled') this.emit('replied');
     if (this.host) return;
-    if (message.method === 'ping') return this.standIn();
+    if (message.method === 'ping') return this.answerHandshake();
     if (message.method === undefined || message.id === undefined) return;
     this.queuedBytes += Buffer.byteLength(line);
     if (this.queuedBytes > this.terms.messageBytes) this.input.pause();
@@ -105,9 +150,20 @@ export class Relay extends EventEmitter<{ waiting: []; replied: [] }> {
   private fromHost(stream: Duplex, line: Line): void {
     if (this.host !== stream) return;
     const message = JSON.parse(line) as Message;
-    if (message.method === NEW_TERMS) this.terms = { ...this.terms, ...message.params };
+    const { method, params } = message;
+    if (method === NEW_TERMS || method === HOST_CLOSING) this.terms = { ...this.terms, ...params };
+    else if (method === CONFIRM_DELIVERY) this.confirmDelivery(String(params?.call), line);
     else this.replay.fromHost(message, line);
+    if (method === HOST_CLOSING) return this.unlink();
     if (this.output.writableNeedDrain) stream.pause();
     this.emit('replied');
+  }
+
+  /** The call's reply has just been passed on. It counts as delivered once the agent's pipe has taken it. */
+  private confirmDelivery(callId: string, line: Line): void {
+    if (this.delivered.push(callId) > DELIVERIES_REMEMBERED) this.delivered.shift();
+    this.output.write('', (error) => {
+      if (!error && this.host?.writable) writeLine(this.host, line);
+    });
   }
 }

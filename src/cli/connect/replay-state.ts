@@ -1,16 +1,5 @@
 import { META } from '../../mcp/protocol';
-import {
-  claimedRevision,
-  cutOff,
-  dated,
-  encode,
-  failure,
-  INTERNAL_ERROR,
-  listChanges,
-  ownReply,
-  type Id,
-  type Message,
-} from './messages';
+import { cutOff, dated, encode, listChanges, ownReply, refusal, type Id, type Message } from './messages';
 
 /** A message as it arrived, so that passing it on costs no second `JSON.stringify`. */
 export type Line = string;
@@ -23,13 +12,14 @@ export interface AgentEnd {
 
 interface Request {
   readonly message: Message;
-  readonly line: Line;
+  readonly receivedAt: number;
   sent: boolean;
   /** The agent has had what it waits for: our own reply, or the acknowledgement of a listen. */
   served: boolean;
 }
 
-const REPLAY_ID = 'callkeeper-replay-';
+/** Opens the ids of our own requests, whose replies no agent gets. */
+const OWN_ID = 'callkeeper-';
 const LISTEN = 'subscriptions/listen';
 const JOB_URI = 'callkeeper://jobs/';
 
@@ -40,7 +30,7 @@ export class ReplayState {
   private toHost: ((line: Line) => void) | undefined;
   private readonly requests = new Map<Id, Request>();
   /** The requests that a new host must hear again: the handshake, the log level and subscriptions. */
-  private readonly standing = new Map<string, Message>();
+  private readonly settings = new Map<string, Message>();
   /** Each host counts its questions from 0, so a late answer under the host's id could fit the wrong one. */
   private readonly questions = new Map<Id, Id>();
   private lastQuestion = 0;
@@ -59,13 +49,7 @@ export class ReplayState {
     if (method === undefined) return this.answerQuestion(message);
     if (id !== undefined && id !== null) {
       const sent = this.toHost !== undefined;
-      const waits = !sent && method === 'tools/call';
-      this.requests.set(id, {
-        message,
-        line: waits ? encode(dated(message, Date.now())) : line,
-        sent,
-        served: false,
-      });
+      this.requests.set(id, { message, receivedAt: Date.now(), sent, served: false });
     } else if (method === 'notifications/initialized') {
       this.initialized = true;
     } else if (method === 'notifications/cancelled') {
@@ -91,12 +75,13 @@ export class ReplayState {
 
   link(toHost: (line: Line) => void): void {
     this.toHost = toHost;
-    [...this.standing.values()].forEach((message, index) => {
-      toHost(encode({ ...message, id: REPLAY_ID + index }));
+    [...this.settings.values()].forEach((message, index) => {
+      toHost(encode({ ...message, id: `${OWN_ID}replay-${index}` }));
     });
     for (const request of this.requests.values()) {
+      const { message, receivedAt } = request;
       request.sent = true;
-      toHost(request.line);
+      toHost(encode(message.method === 'tools/call' ? dated(message, receivedAt) : message));
     }
     if (this.initialized) {
       toHost(encode({ method: 'notifications/initialized' }));
@@ -105,14 +90,22 @@ export class ReplayState {
     this.hadHost = true;
   }
 
-  /** A call that the host may have received is answered here, and never sent again. The rest only read. */
-  unlink(): void {
+  /** Any reply shows that the host is alive. */
+  ping(): void {
+    this.toHost?.(encode({ id: `${OWN_ID}ping`, method: 'ping' }));
+  }
+
+  /**
+   * With a `cause`, the host has gone without a word: a call that it may have received is answered here,
+   * and never sent again. All other requests go to the next host.
+   */
+  unlink(cause?: string): void {
     this.toHost = undefined;
     for (const [id, request] of this.requests) {
       const { message, sent, served } = request;
       request.sent = false;
-      if (sent && message.method === 'tools/call') {
-        this.end(id, cutOff(id, message.params?.name, claimedRevision(message) !== undefined));
+      if (cause !== undefined && sent && message.method === 'tools/call') {
+        this.end(id, cutOff(id, message, cause));
       } else if (served && message.method !== LISTEN) {
         this.requests.delete(id);
       }
@@ -124,8 +117,7 @@ export class ReplayState {
     this.questions.clear();
   }
 
-  /** Answers the handshake and pings in place of a host that is absent or slow. */
-  standIn(): void {
+  answerHandshake(): void {
     for (const [id, request] of this.requests) {
       const reply = request.served ? undefined : ownReply(id, request.message);
       if (!reply) continue;
@@ -136,10 +128,9 @@ export class ReplayState {
     }
   }
 
-  /** Fails every request that waits for a host. */
   refuse(reason: string): void {
-    for (const [id, { served }] of this.requests) {
-      if (!served) this.end(id, failure(id, INTERNAL_ERROR, reason));
+    for (const [id, { served, message }] of this.requests) {
+      if (!served) this.end(id, refusal(id, message, reason));
     }
   }
 
@@ -150,9 +141,9 @@ export class ReplayState {
 
   private remember(message: Message): void {
     const { method } = message;
-    if (method === 'initialize' || method === 'logging/setLevel') this.standing.set(method, message);
-    if (method === 'resources/subscribe') this.standing.set(subscriptionKey(message), message);
-    if (method === 'resources/unsubscribe') this.standing.delete(subscriptionKey(message));
+    if (method === 'initialize' || method === 'logging/setLevel') this.settings.set(method, message);
+    if (method === 'resources/subscribe') this.settings.set(subscriptionKey(message), message);
+    if (method === 'resources/unsubscribe') this.settings.delete(subscriptionKey(message));
   }
 
   private answerQuestion(answer: Message): void {
@@ -172,7 +163,7 @@ export class ReplayState {
     }
     if (method === 'notifications/resources/updated' && String(params?.uri).startsWith(JOB_URI)) {
       // A job ends once, so the next host need not tell of it again.
-      this.standing.delete(subscriptionKey(message));
+      this.settings.delete(subscriptionKey(message));
     }
     if (method === 'notifications/subscriptions/acknowledged') {
       const id = params?._meta?.[META.subscription] as Id;

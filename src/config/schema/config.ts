@@ -51,7 +51,7 @@ const output = z.object({
 const limits = z.object({
   // A message becomes one string, and V8's longest is just under 512 MiB.
   messageBytes: defaulted(between(1, 256 * MiB), 64 * MiB, 'One protocol message, up to 256 MiB.'),
-  reconnectSeconds: seconds(15, 'How long connect waits for a lost host before it runs a private one.'),
+  reconnectSeconds: seconds(15, 'How long connect waits for a lost host before it starts a background host.'),
   callIdleSeconds: seconds(600, 'How long a helper call may go without progress.'),
   callAbsoluteSeconds: seconds(7200, 'How long a helper call may run.'),
   shellAbsoluteSeconds: seconds(43_200, 'How long a shell command may run.'),

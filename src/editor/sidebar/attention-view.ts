@@ -70,7 +70,7 @@ export class AttentionView implements vscode.Disposable {
     const helper = this.brokenHelpers().find(({ name }) => name === id);
     if (helper) this.seen.set(id, problemOf(helper) ?? '');
     else {
-      this.host.calls.acknowledge(id);
+      this.host.journal.append({ kind: 'acknowledged', call_id: id, at: Date.now() });
       this.reader.runNow();
     }
     this.changed();

@@ -57,7 +57,7 @@ export async function reconcile(host: Host, history: History, record: CallRecord
       { value: false, icon: 'close', label: 'It did not happen', detail: 'A retry may run again.' },
     ],
   );
-  if (typeof answer === 'boolean') host.calls.reconcile(call_id, answer);
+  if (typeof answer === 'boolean') host.unresolved.decide(call_id, answer);
   if (answer === 'add') await vscode.commands.executeCommand('callkeeper.addVerifier', call_id);
   if (answer !== 'recheck') return;
   await withProgress(`Checking ${name}`, () => host.recheck(record));

@@ -7,11 +7,12 @@ import {
   type Transport,
 } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
-import type { Json } from '../../json/values';
+import { asJson, type Json } from '../../json/values';
 import type { Era } from '../../mcp/protocol';
 import type { AgentServer } from '../agent-server';
 import { DirectCalls } from './direct-calls';
-import { NEW_TERMS, tooLarge, type AgentHello, type Welcome } from './hello';
+import { SocketDelivery } from './deliveries';
+import { CONFIRM_DELIVERY, NEW_TERMS, RECONNECTING, tooLarge, type AgentHello, type Welcome } from './hello';
 import type { LineStream } from './line-stream';
 import type { HostParts } from '../parts';
 import type { AgentConnection } from '../agent-connection';
@@ -21,18 +22,20 @@ import { ServedSession } from '../served-session';
 const UNKNOWN_TOKEN =
   'CALLKEEPER_TOKEN belongs to no agent that is set up, so this one gets the defaults. Run callkeeper setup again.';
 
+interface StreamOptions {
+  readonly parts: HostParts;
+  readonly registry: SessionRegistry;
+  readonly terms: () => Welcome;
+  /** For the log of the agent. */
+  readonly warnings: readonly string[];
+}
+
 /** Serves one `connect` process, which is one session, until its connection ends. */
-export async function serveStream(
-  lines: LineStream,
-  hello: AgentHello,
-  parts: HostParts,
-  registry: SessionRegistry,
-) {
+export async function serveStream(lines: LineStream, hello: AgentHello, options: StreamOptions) {
+  const { parts, registry, terms, warnings } = options;
   const served = new ServedSession(parts, registry.newSession(hello));
-  const terms = (): Welcome => {
-    const { messageBytes, reconnectSeconds } = parts.config().limits;
-    return { messageBytes, reconnectSeconds };
-  };
+  const delivery = hello.delivered && new SocketDelivery(lines);
+  let isReconnecting = false;
   let server: AgentServer | undefined;
   let direct: DirectCalls | undefined;
   const connection = served.addConnection({
@@ -40,10 +43,16 @@ export async function serveStream(
     canPush: () => true,
     congested: () => lines.congested,
     reconfigured: () => lines.send({ method: NEW_TERMS, params: terms() }),
+    delivery,
   });
   const transport = lineTransport(lines, connection, {
     limit: () => parts.config().limits.messageBytes,
-    take: (message) => direct?.take(message) === true,
+    take(message) {
+      if (message.method === CONFIRM_DELIVERY) delivery?.settle(String(asJson(message.params).call), true);
+      else if (message.method === RECONNECTING) isReconnecting = true;
+      else return direct?.take(message) === true;
+      return true;
+    },
   });
   const serverFor = ({ era }: { era: Era }) => {
     server = served.serverFor(connection, era);
@@ -52,13 +61,13 @@ export async function serveStream(
   };
   serveStdio(serverFor, { transport });
 
-  const warning =
-    hello.token !== undefined && served.session.profile === undefined ? UNKNOWN_TOKEN : undefined;
-  lines.send({ ...terms(), warning } satisfies Welcome);
+  const hasUnknownToken = hello.token !== undefined && served.session.profile === undefined;
+  const warning = [...warnings, ...(hasUnknownToken ? [UNKNOWN_TOKEN] : [])].join('\n');
+  lines.send({ ...terms(), warning: warning || undefined } satisfies Welcome);
   registry.add(served);
 
   await lines.closed;
-  registry.end(served);
+  registry.end(served, { isReconnecting });
   transport.onclose?.();
 }
 

@@ -1,7 +1,9 @@
+// What is said on a host's socket besides MCP. Other releases may be at either end, so fields are only added.
 import { DEEPEST_MESSAGE } from '../../json/values';
 
 /** The first line on a connection to a host. MCP messages follow the host's welcome, one on each line. */
-export type Hello = AgentHello | { readonly kind: 'status' } | { readonly kind: 'stop'; readonly id: string };
+export type Hello =
+  AgentHello | SuccessorHello | { readonly kind: 'status' } | { readonly kind: 'stop'; readonly id: string };
 
 export interface AgentHello {
   readonly kind: 'agent';
@@ -10,18 +12,41 @@ export interface AgentHello {
   readonly folder: string;
   readonly helper?: string;
   readonly token?: string;
+  /**
+   * The latest calls whose replies reached the agent, in case the last host died before it heard so.
+   * A `connect` that sends this list also understands `CONFIRM_DELIVERY` and `HOST_CLOSING`.
+   */
+  readonly delivered?: readonly string[];
+}
+
+/** From a process that waits to become the host. */
+export interface SuccessorHello {
+  readonly kind: 'successor';
+  /** The id of the workspace that it would serve. */
+  readonly workspace: string;
 }
 
 /** What `connect` needs of the config, which it does not read itself. */
 export interface Welcome {
   readonly messageBytes: number;
+  /** How long to wait for another host, once this one has gone, before starting a background host. */
   readonly reconnectSeconds: number;
+  /** The longest that the host keeps a call waiting. */
+  readonly foregroundSeconds?: number;
   /** Something that the person who set the agent up should know. */
   readonly warning?: string;
 }
 
-/** A notification with a new `Welcome`, sent when the config changes. It ends at `connect`. */
+// Notifications between a host and `connect`. No agent sees them.
+
+/** From the host: a new `Welcome`, sent when the config changes. */
 export const NEW_TERMS = 'callkeeper/terms';
+/** From the host, right after a call's reply. `connect` sends it back once the agent has that reply. */
+export const CONFIRM_DELIVERY = 'callkeeper/confirmDelivery';
+/** From the host, with a last `Welcome`: no call that it left unanswered has run, so each may be sent again. */
+export const HOST_CLOSING = 'callkeeper/closing';
+/** From `connect`: it has given up on this connection's calls, but the session goes on over a new one. */
+export const RECONNECTING = 'callkeeper/reconnecting';
 
 /** The `_meta` key under which `connect` dates a call that had to wait for a host. */
 export const RECEIVED_AT = 'callkeeper/receivedAt';

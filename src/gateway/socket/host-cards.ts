@@ -1,23 +1,26 @@
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Identity } from '../../processes/process-table';
 import { addressOf, checkFolder, dial, socketFolder } from '../../state/sockets';
 
 /** The format of a card, and of the hello and welcome on the socket that it points to. */
 export const WIRE_VERSION = 1;
 
-/** A listening host leaves one of these for each folder that it serves. */
+export type HostKind = 'window' | 'serve' | 'background';
+
+/** A listening host leaves one of these for each folder that it serves. A full disk can leave it blank. */
 export interface HostCard {
   readonly version: number;
-  /** Its whole workspace, the main folder first. Empty too if a full disk left the card blank. */
+  /** Its whole workspace, the main folder first. */
   readonly folders: readonly string[];
+  readonly kind?: HostKind;
+  readonly process?: Identity;
 }
 
 export interface RunningHost extends HostCard {
   readonly name: string;
   readonly address: string;
 }
-
-export { addressOf, createSocketFolder, dial, NAME_BYTES, socketFolder } from '../../state/sockets';
 
 export function cardFile(folder: string, workspaceId: string, name: string): string {
   return join(folder, `${workspaceId}.${name}.json`);

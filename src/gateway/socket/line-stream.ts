@@ -38,6 +38,15 @@ export class LineStream {
     if (this.congested) stream.pause();
   }
 
+  /** Sends it after, and together with, all that is sent before the event loop next waits. */
+  sendAfterThisTurn(value: unknown): void {
+    this.stream.cork();
+    setImmediate(() => {
+      this.send(value);
+      this.stream.uncork();
+    });
+  }
+
   /** What was sent still goes out. */
   close(): void {
     this.onLine = this.onOversize = () => undefined;

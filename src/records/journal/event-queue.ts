@@ -41,10 +41,11 @@ export class EventQueue {
     this.length += json.length;
   }
 
-  /** Removes a call, unless some of its events were already written. */
+  /** Removes a call, unless it may have changed something or some of its events were already written. */
   drop(callId: string): void {
     const batch = this.latest.get(callId);
     if (batch?.metadata.events[0] !== 'received') return;
+    if (batch.metadata.operation && !batch.metadata.events.includes('failed_before_dispatch')) return;
     this.batches.splice(this.batches.lastIndexOf(batch), 1);
     this.latest.delete(callId);
     this.length -= batch.length;

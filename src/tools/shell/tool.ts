@@ -33,6 +33,16 @@ export function shellTool(parts: Reporting & { workdirs: Workdirs }): Tool {
     description: DESCRIPTION,
     annotations: { title: 'Run a command', readOnlyHint: false, destructiveHint: true, openWorldHint: true },
     input,
+    promotion: { secondsAfterDispatch: () => config().jobs.shellPromoteSeconds },
+    absoluteSeconds: () => config().limits.shellAbsoluteSeconds,
+    durable: {
+      adopt: async (wanted) =>
+        (await processes.adopt(wanted)).map((job) => {
+          const { callId, command: label, folder, startedAt } = job;
+          return { callId, label, folder, startedAt, run: ({ signal }) => completionOf(job, signal, parts) };
+        }),
+      release: (callId) => processes.release(callId),
+    },
     prepare({ command, expect }, session) {
       const viewOffered = session.offers('files') && !config().disabledTools.includes('view');
       refuseWastedCall(command, { config: config(), viewOffered });
@@ -45,17 +55,20 @@ export function shellTool(parts: Reporting & { workdirs: Workdirs }): Tool {
       const where = remote && `on this machine, in ${folder}, not in ${remote}`;
       const remarks = where ? [`It ran ${where}. To run a command there, use ssh.`] : [];
 
-      const run = (dispatch: Dispatch) => {
-        const signal = dispatch.signal;
-        return processes
-          .hold({ callId: dispatch.callId, command, folder }, signal)
-          .then((job) => completionOf(job, signal, parts, remarks), notStarted);
-      };
+      const run = ({ callId, signal, held }: Dispatch) =>
+        processes.hold({ callId, command, folder }, signal).then((job) => {
+          held();
+          return completionOf(job, signal, parts, remarks);
+        }, notStarted);
       return {
         target: where ? `${command}\n(runs ${where})` : command,
         label: command,
         readOnly: false,
         shell: { command, folder },
+        exclusive: {
+          identity: [command.trim(), folder],
+          description: 'The same command, in the same folder,',
+        },
         expect: expect === undefined ? undefined : { file: resolve(folder, expect) },
         run,
       };

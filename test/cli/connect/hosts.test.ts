@@ -1,11 +1,18 @@
 import { ElicitRequestSchema } from '@modelcontextprotocol/sdk/types.js';
-import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { once } from 'node:events';
+import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
 import { afterEach, expect, test } from 'vitest';
+import { installLauncher } from '../../../src/agents/launcher';
+import { isRunning } from '../../../src/processes/process-table';
+import { gate } from '../../fixtures/gate';
 import { scripted } from '../../fixtures/helpers/scripted.ts';
 import { statusOf } from '../../fixtures/host-status';
+import { hostOf, killHost } from '../../fixtures/hosts';
 import { modernMeta, rawAgent } from '../../fixtures/raw-agent';
 import { ALLOW_ALL, jobOf, serve, textOf } from '../../fixtures/served-host';
+import { DIST } from '../../fixtures/workspace';
 
 let host;
 const raws = [];
@@ -64,34 +71,7 @@ test('agents of both eras outlive a host: cut-off calls are answered, never rese
   expect(modern.all('notifications/subscriptions/acknowledged')).toHaveLength(1);
 });
 
-test('when no host returns, a private one serves, and hands over once its job has ended', async () => {
-  const jobs = { shellPromoteSeconds: 0.2 };
-  host = await serve({ ...ALLOW_ALL, mcpServers, jobs, limits: { reconnectSeconds: 0.1 } });
-  const agent = await host.agent();
-  const helperPid = async () => JSON.parse(textOf(await agent.call('s__about'))).pid;
-  await helperPid();
-  const [{ id }] = await sessions();
-  await host.kill('SIGTERM');
-
-  const privateHelper = await helperPid();
-  const gate = join(host.root, 'gate');
-  const job = jobOf(
-    await agent.call('shell', { command: `until [ -e ${gate} ]; do sleep 0.05; done; echo opened` }),
-  );
-  await host.start();
-  expect(await helperPid()).toBe(privateHelper);
-  expect(await sessions()).toEqual([]);
-
-  writeFileSync(gate, '');
-  await expect.poll(sessions).toMatchObject([{ id, agent: 'legacy-agent' }]);
-  expect(textOf(await agent.call('job_wait', { job }))).toContain('opened');
-  expect(() => process.kill(privateHelper, 0)).toThrow('ESRCH');
-  const records = await host.records();
-  expect(records.map(({ tool }) => tool)).toEqual(['about', 'about', 'shell', 'about', 'job_wait']);
-  expect(new Set(records.map((record) => record.session_id))).toEqual(new Set([id]));
-});
-
-test('in a private host, rules apply, and questions go through elicitation or are refused', async () => {
+test('in a background host, rules apply, and questions go through elicitation or are refused', async () => {
   host = await serve({ approvals: { rules: [{ tool: 'shell', command: 'echo *', decision: 'allow' }] } });
   await host.kill('SIGTERM');
   const made = (name) => existsSync(join(host.folder, name));
@@ -115,39 +95,89 @@ test('in a private host, rules apply, and questions go through elicitation or ar
   }
 });
 
-test('a private host ends with its agent, withdraws its question, and leaves no helper', async () => {
+test('agents share one background host, which outlives the first and ends after the last', async () => {
   host = await serve({ mcpServers, approvals: { rules: [{ tool: 's__about', decision: 'allow' }] } });
   await host.kill('SIGTERM');
-  const agent = launch();
-  await agent.initialize('2025-11-25', { elicitation: {} });
-  const { pid } = JSON.parse(textOf((await agent.call('s__about')).result));
-  agent.send({
-    id: 'asked',
-    method: 'tools/call',
-    params: { name: 'shell', arguments: { command: 'true' } },
-  });
-  await agent.hears(({ method }) => method === 'elicitation/create');
-  expect(await agent.close()).toEqual([0, null]);
+  const agents = [launch(), launch(), launch()];
+  await Promise.all(agents.map((agent) => agent.initialize('2025-11-25', { elicitation: {} })));
+  const helperPid = async (agent) => JSON.parse(textOf((await agent.call('s__about')).result)).pid;
+  const [pid, ...others] = await Promise.all(agents.map(helperPid));
+  expect(others).toEqual([pid, pid]);
+  const status = JSON.parse((await host.cli(['status', '--json'])).stdout);
+  expect([status.kind, status.sessions.length]).toEqual(['background', 3]);
+  const { process: identity } = await hostOf(host);
+
+  const last = agents.pop();
+  await Promise.all(agents.map((agent) => (agent.child.kill('SIGKILL'), agent.exited)));
+  expect(await helperPid(last)).toBe(pid);
+  const params = { name: 'shell', arguments: { command: 'touch asked' } };
+  last.send({ id: 'asked', method: 'tools/call', params });
+  await last.hears(({ method }) => method === 'elicitation/create');
+  expect(await last.close()).toEqual([0, null]);
+  await expect.poll(() => isRunning(identity)).toBe(false);
   expect(() => process.kill(pid, 0)).toThrow('ESRCH');
-  expect((await host.records()).map(({ state }) => state)).toEqual(['finished', 'cancelled']);
+  expect((await host.records()).at(-1).state).toBe('cancelled');
 });
 
-test("a private host's shell job outlives its agent, and the next host takes it over", async () => {
-  host = await serve({ ...ALLOW_ALL, jobs: { shellPromoteSeconds: 0.1 } });
+test('a background host stays for a job whose agent has left, and a later agent gets its result', async () => {
+  host = await serve({ ...ALLOW_ALL, jobs: { shellPromoteSeconds: 0.1, orphanSeconds: 0.1 } });
   await host.kill('SIGTERM');
-  const gate = join(host.root, 'gate');
+  const build = gate(host);
   const first = launch();
   await first.initialize();
-  const { result } = await first.call('shell', {
-    command: `until [ -e ${gate} ]; do sleep 0.05; done; echo kept`,
-  });
+  const { result } = await first.call('shell', { command: `${build.command}; echo kept` });
+  const { pid } = await statusOf(host);
   await first.close();
-  writeFileSync(gate, '');
+  await delay(1500);
   const second = await host.agent();
+  build.open();
   expect(textOf(await second.call('job_wait', { job: jobOf(result) }))).toMatch(/^kept$/m);
+  expect((await statusOf(host)).pid).toBe(pid);
 });
 
-test('a private host that cannot start says why, and is tried again for the next request', async () => {
+test('agents of a subfolder move to a host that opens on the project', async () => {
+  host = await serve(ALLOW_ALL);
+  await host.kill('SIGTERM');
+  const cwd = join(host.folder, 'pkg');
+  mkdirSync(cwd);
+  const agent = await host.agent({ cwd });
+  await agent.listTools();
+  await host.start();
+  await expect.poll(sessions).toMatchObject([{ folder: cwd }]);
+});
+
+test('connect outlives its own files, and starts its next host through the launcher', async () => {
+  host = await serve(ALLOW_ALL);
+  await host.kill('SIGTERM');
+  const old = join(host.root, 'old');
+  cpSync(DIST, old, { recursive: true });
+  const agent = launch({ cli: join(old, 'cli.js') });
+  await agent.initialize();
+  await agent.call('shell', { command: 'true' });
+  rmSync(old, { recursive: true });
+  expect(textOf((await agent.call('shell', { command: 'echo old host' })).result)).toContain('old host');
+
+  await installLauncher({ home: host.home, node: process.execPath, dist: DIST });
+  await killHost(host);
+  await agent.hears(({ method }) => method === 'notifications/tools/list_changed');
+  expect(textOf((await agent.call('shell', { command: 'echo new host' })).result)).toContain('new host');
+});
+
+test('connect ends on SIGTERM although its agent has stopped reading', async () => {
+  host = await serve();
+  writeFileSync(join(host.folder, 'long'), 'a line of some length, to fill a pipe\n'.repeat(1000));
+  const agent = launch();
+  await agent.initialize();
+  agent.child.stdout.pause();
+  const params = { name: 'view', arguments: { path: 'long' } };
+  for (let id = 100; id < 120; id++) agent.send({ id, method: 'tools/call', params });
+  await expect.poll(async () => (await host.records()).length).toBeGreaterThan(10);
+  agent.child.kill('SIGTERM');
+  expect(await once(agent.child, 'exit')).toEqual([0, null]);
+  agent.child.stdout.destroy();
+});
+
+test('a background host that cannot start says why, and is tried again for the next request', async () => {
   host = await serve(ALLOW_ALL);
   await host.kill('SIGTERM');
   const obstacle = join(host.home, 'workspaces');

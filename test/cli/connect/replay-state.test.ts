@@ -16,8 +16,17 @@ function harness() {
   return { replay, heard, link, agent, host };
 }
 
-test('however hosts come and go, each request is answered once and no call reaches two hosts', () => {
-  const step = fc.constantFrom('tools/call', 'tools/list', 'initialize', 'ping', 'flip', 'reply', 'standIn');
+test('however hosts come and go, each request is answered once and no call runs on two hosts', () => {
+  const step = fc.constantFrom(
+    'tools/call',
+    'tools/list',
+    'initialize',
+    'ping',
+    'flip',
+    'reply',
+    'handshake',
+    'close',
+  );
   fc.assert(
     fc.property(fc.array(step, { maxLength: 40, size: 'max' }), (steps) => {
       const { replay, heard, link, agent, host } = harness();
@@ -31,12 +40,14 @@ test('however hosts come and go, each request is answered once and no call reach
       const reply = (message = take()) => message && (host({ id: message.id, result: {} }), true);
       for (const next of steps) {
         if (next === 'reply') reply();
-        else if (next === 'standIn') replay.standIn();
+        else if (next === 'handshake') replay.answerHandshake();
+        // A host that closes has run none of the calls that it left unanswered.
+        else if (next === 'close') inbox = replay.unlink();
         else if (next !== 'flip') agent({ id: asked++, method: next, params: {} });
         else if (!inbox) inbox = link();
         else {
           while (take());
-          inbox = replay.unlink();
+          inbox = replay.unlink('It crashed.');
         }
       }
       inbox ??= link();

@@ -8,6 +8,7 @@ import { promisify } from 'node:util';
 import { createProfile, installExtension } from '../../../scripts/profile.mjs';
 import { checkout } from '../../../scripts/programs.mjs';
 import { obtainVSCode } from '../../../scripts/vscode.mjs';
+import { stopBackgroundHosts } from '../../fixtures/background-hosts.mjs';
 import { saveConfig } from '../../fixtures/config-file.mjs';
 import { listenForDrivers } from './extension-hosts.mjs';
 import { launchInBrowser, launchOnDesktop } from './launch.mjs';
@@ -107,6 +108,7 @@ export async function startEditor({ config = {}, settings, viewport = { width: 1
       await Promise.all(agents.map((agent) => agent.close()));
       await launched.close();
       drivers.close();
+      stopBackgroundHosts(home);
       rmSync(root, { recursive: true, force: true, maxRetries: 10 });
     },
   };

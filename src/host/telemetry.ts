@@ -1,7 +1,7 @@
-import type { Config } from './config/schema/config';
-import type { Secrets } from './secrets/secrets';
-import { expandText } from './config/variables';
-import type { Journal } from './records/journal';
+import type { Config } from '../config/schema/config';
+import type { Secrets } from '../secrets/secrets';
+import { expandText } from '../config/variables';
+import type { Journal } from '../records/journal';
 
 type Exporter = { close(): Promise<void> } | undefined;
 
@@ -35,7 +35,7 @@ export class Telemetry {
     const headers: Record<string, string> = {};
     for (const [name, value] of Object.entries(written))
       headers[name] = await expandText(value, 'telemetry', context);
-    const { exportSpans } = await import('./records/spans');
+    const { exportSpans } = await import('../records/spans');
     return exportSpans({ journal: this.journal, endpoint, headers });
   }
 }

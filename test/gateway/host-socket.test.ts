@@ -3,14 +3,10 @@ import { chmodSync, copyFileSync, mkdirSync, readdirSync, rmSync, statSync } fro
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, test } from 'vitest';
 import { workspacePaths } from '../../src/state/workspace-paths';
-import {
-  addressOf,
-  cardFile,
-  createSocketFolder,
-  runningHost,
-  socketFolder,
-} from '../../src/gateway/socket/host-cards';
-import { AlreadyListening, listenOnSocket, whenNoHost } from '../../src/gateway/socket/listener';
+import { cardFile, runningHost } from '../../src/gateway/socket/host-cards';
+import { addressOf, createSocketFolder, socketFolder } from '../../src/state/sockets';
+import { HostSocket } from '../../src/gateway/socket/host-socket';
+import { Succession } from '../../src/gateway/socket/succession';
 import { scratch } from '../fixtures/workspace';
 
 const SAMPLE_CARD = join(import.meta.dirname, '../fixtures/formats/host-card/v1.json');
@@ -27,8 +23,10 @@ afterEach(() => {
 
 async function listen(paths = workspace.paths) {
   const sockets = [];
-  const stopListening = await listenOnSocket(paths, (socket) => sockets.push(socket.resume()));
-  const stop = () => (stopListening(), sockets.forEach((socket) => socket.destroy()));
+  const claimed = await HostSocket.claim(paths, 'window');
+  if (!claimed) return undefined;
+  claimed.serve((socket) => sockets.push(socket.resume()));
+  const stop = () => (claimed.release(), sockets.forEach((socket) => socket.destroy()));
   stops.push(stop);
   return stop;
 }
@@ -61,12 +59,10 @@ test('a folder that others can open is refused', async () => {
 test('of many hosts that race over a stale socket, exactly one listens', async () => {
   leaveStaleSocket('dead');
   for (let round = 0; round < 5; round++) {
-    const results = await Promise.allSettled(Array.from({ length: 6 }, () => listen()));
-    const won = results.filter(({ status }) => status === 'fulfilled');
+    const won = (await Promise.all(Array.from({ length: 6 }, () => listen()))).filter(Boolean);
     expect(won).toHaveLength(1);
-    expect(results.filter(({ reason }) => reason instanceof AlreadyListening)).toHaveLength(5);
     expect(readdirSync(socketFolder(workspace.home))).toHaveLength(2);
-    won[0].value();
+    won[0]();
   }
 });
 
@@ -84,13 +80,13 @@ test.each([0, 1, 200])(
 );
 
 test('a waiting host hears when the listening one has gone, and can give up', async () => {
-  const { home, id } = workspace.paths;
   const stop = await listen();
-  await expect(whenNoHost(home, id, AbortSignal.timeout(20))).rejects.toThrow();
-  const free = whenNoHost(home, id, new AbortController().signal);
+  const wait = (signal) => new Succession(workspace.paths, 'window', signal).win(() => listen());
+  await expect(wait(AbortSignal.timeout(20))).rejects.toThrow();
+  const { name } = await hostOf();
   setTimeout(stop, 20);
-  await free;
-  expect(await hostOf()).toBeUndefined();
+  await wait(new AbortController().signal);
+  expect((await hostOf()).name).not.toBe(name);
 });
 
 test('a folder of a multi-root window stays with its own window until that one closes', async () => {

@@ -1,0 +1,120 @@
+import { join } from 'node:path';
+import * as z from 'zod';
+import type { Config } from '../../config/schema/config';
+import { outcomeSchema } from '../../contracts/job';
+import type { ToolResult } from '../../contracts/tool';
+import { orNothing } from '../../errors/caught';
+import { JsonFileStore } from '../../state/json-file-store';
+import { WORKSPACE_STORES } from '../../state/stores';
+import type { WorkspacePaths } from '../../state/workspace-paths';
+
+const resultSchema = z.object({
+  /** The call that ran. The key is that of the last call to be answered with this result. */
+  callId: z.string(),
+  operation: z.string(),
+  sessionId: z.string(),
+  sentAt: z.number(),
+  endedAt: z.number(),
+  outcome: outcomeSchema,
+  exitStatus: z.number().optional(),
+  result: z.custom<ToolResult>(),
+});
+
+export type UndeliveredResult = z.infer<typeof resultSchema>;
+
+interface Entry extends Pick<UndeliveredResult, 'operation' | 'sessionId' | 'endedAt'> {
+  /** False while the reply is on its way, or its agent knows the job that has it. */
+  isLost: boolean;
+  /** The whole of it, if the disk did not take it. */
+  unsaved?: UndeliveredResult;
+}
+
+/** An agent that is restarted comes back as a new session. After this long, the same call is no retry. */
+const RESTART_MS = 3_600_000;
+const DAY_MS = 86_400_000;
+const MOST_KEPT = 1000;
+
+/**
+ * The results of side-effecting calls, from just before their terminal record until their agents have them.
+ * A retry of a call whose result was lost gets that result. The journal has it too, but a host cannot read.
+ */
+export class UndeliveredResults {
+  private readonly store: JsonFileStore<UndeliveredResult>;
+  /** By call id, oldest first. */
+  private readonly entries = new Map<string, Entry>();
+
+  constructor(
+    paths: Pick<WorkspacePaths, 'state'>,
+    private readonly config: () => Config,
+    private readonly isConnected: (sessionId: string) => boolean,
+  ) {
+    this.store = new JsonFileStore(join(paths.state, WORKSPACE_STORES.undeliveredResults), resultSchema);
+  }
+
+  /** Takes over what earlier hosts left. The result of a call that is still open never became its record. */
+  recover(isOpen: (callId: string) => boolean): void {
+    const oldest = Date.now() - this.config().jobs.logDays * DAY_MS;
+    for (const id of this.store.keys()) {
+      const stored = this.read(id);
+      if (!stored || isOpen(id) || stored.endedAt < oldest) orNothing(() => this.store.delete(id));
+      else this.entries.set(id, entryOf(stored, true));
+    }
+  }
+
+  keep(id: string, result: UndeliveredResult, isLost: boolean): void {
+    const entry = entryOf(result, isLost);
+    this.entries.set(id, entry);
+    try {
+      // A power cut ends the agent's wait as well, and the terminal record is not synced either.
+      this.store.set(id, result, { fsync: false });
+    } catch {
+      entry.unsaved = result;
+    }
+    const [oldest] = this.entries.keys();
+    if (oldest !== undefined && this.entries.size > MOST_KEPT) this.delete(oldest);
+  }
+
+  has(id: string): boolean {
+    return this.entries.has(id);
+  }
+
+  read(id: string): UndeliveredResult | undefined {
+    return this.entries.get(id)?.unsaved ?? orNothing(() => this.store.get(id));
+  }
+
+  markLost(id: string): void {
+    const entry = this.entries.get(id);
+    if (entry) entry.isLost = true;
+  }
+
+  /** Its agent has the result. */
+  delete(id: string): void {
+    if (this.entries.delete(id)) orNothing(() => this.store.delete(id));
+  }
+
+  /** A session has read the job's result or, with `endOnly`, has only been told that the job has ended. */
+  markRead(id: string, sessionId: string, endOnly: boolean): void {
+    const entry = this.entries.get(id);
+    if (entry && this.isFor(entry, sessionId) && !(endOnly && entry.isLost)) this.delete(id);
+  }
+
+  /** If `retryId` repeats a call whose result was lost, that result becomes the one to deliver for it. */
+  takeForRetry(operation: string, sessionId: string, retryId: string): UndeliveredResult | undefined {
+    for (const [id, entry] of this.entries) {
+      if (!entry.isLost || entry.operation !== operation || !this.isFor(entry, sessionId)) continue;
+      const result = this.read(id);
+      if (result) this.keep(retryId, { ...result, sessionId }, false);
+      this.delete(id);
+      if (result) return result;
+    }
+    return undefined;
+  }
+
+  private isFor({ sessionId, endedAt }: Entry, asker: string): boolean {
+    return sessionId === asker || (Date.now() - endedAt < RESTART_MS && !this.isConnected(sessionId));
+  }
+}
+
+function entryOf({ operation, sessionId, endedAt }: UndeliveredResult, isLost: boolean): Entry {
+  return { operation, sessionId, endedAt, isLost };
+}

@@ -1,0 +1,55 @@
+import { spawn, type SpawnOptions } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { parse } from 'node:path';
+import { launcherPath } from '../../agents/launcher';
+import type { FoundWorkspace } from '../workspace-search';
+
+export const BACKGROUND_COMMAND = 'background-host';
+/** What a background host prints, last, once it or a rival listens. */
+export const HOST_IS_UP = 'A host is listening.';
+
+const LONGEST_START_MS = 30_000;
+const MOVED = 'its files were moved or removed. Open the workspace in VS Code, or restart this agent.';
+
+/** An update may have removed this installation. The launcher points to the current one. */
+function ownCommand(home: string): [string, ...string[]] {
+  if (existsSync(__filename) && existsSync(process.execPath)) return [process.execPath, __filename];
+  if (existsSync(launcherPath(home))) return [launcherPath(home)];
+  throw new Error(MOVED);
+}
+
+/** Starts the host that agents share while no editor is open. Resolves once some host listens. */
+export async function startBackgroundHost({ paths, isGuess }: FoundWorkspace): Promise<void> {
+  const [command, ...first] = ownCommand(paths.home);
+  const args = [...first, BACKGROUND_COMMAND, ...(isGuess ? ['--guessed'] : []), ...paths.folders];
+  const { CALLKEEPER_TOKEN, ...env } = process.env;
+  const options: SpawnOptions = {
+    cwd: parse(paths.home).root,
+    env: { ...env, CALLKEEPER_HOME: paths.home, ELECTRON_RUN_AS_NODE: '1' },
+    stdio: ['ignore', 'ignore', 'pipe'],
+    detached: true,
+    windowsHide: true,
+  };
+  // The shell exits at once, so an agent that ends the whole tree of its server does not reach the host.
+  const child =
+    process.platform === 'win32'
+      ? (await import('cross-spawn')).default(command, args, options)
+      : spawn('/bin/sh', ['-c', '"$@" &', 'sh', command, ...args], options);
+
+  let printed = '';
+  let timer: NodeJS.Timeout | undefined;
+  await new Promise<void>((listening, fail) => {
+    timer = setTimeout(
+      () => fail(new Error('its host took too long to start. Try again.')),
+      LONGEST_START_MS,
+    );
+    child.on('error', fail).unref();
+    child.stderr
+      ?.setEncoding('utf8')
+      .on('data', (text: string) => (printed += text).includes(HOST_IS_UP) && listening())
+      .on('close', () => fail(new Error(printed.replace(/^callkeeper: /, '').trim() || 'its host ended.')));
+  }).finally(() => {
+    clearTimeout(timer);
+    child.stderr?.destroy();
+  });
+}

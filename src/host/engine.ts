@@ -1,0 +1,198 @@
+import { AgentProfiles } from '../agents/profiles';
+import { Approvals } from '../approvals/approvals';
+import type { Asker } from '../approvals/question';
+import { labelOf } from '../calls/admission';
+import { Calls, type CallRequest, type CloseMode } from '../calls/calls';
+import { foregroundSeconds } from '../calls/foreground';
+import { Jobs } from '../calls/jobs/jobs';
+import { UndeliveredResults } from '../calls/reconciliation/undelivered-results';
+import { UnresolvedEffects } from '../calls/reconciliation/unresolved-effects';
+import { verifierContexts, type VerifierContexts } from '../calls/verifier-context';
+import type { LiveConfig } from '../config/live-config';
+import type { Session } from '../contracts/session';
+import type { Tool } from '../contracts/tool';
+import { orNothing } from '../errors/caught';
+import { Catalog } from '../gateway/catalog';
+import type { Judge } from '../health/verifiers';
+import { Helpers } from '../helpers/helpers';
+import type { OutputSink } from '../helpers/lifecycle/channel';
+import type { UserPrompts } from '../helpers/user-prompts';
+import { JobLogs } from '../processes/job-logs';
+import { Processes } from '../processes/processes';
+import type { Runtime } from '../processes/runtime';
+import { Journal } from '../records/journal';
+import { MASK, Redactor } from '../secrets/redaction';
+import type { Secrets } from '../secrets/secrets';
+import type { WorkspacePaths } from '../state/workspace-paths';
+import { FileTools } from '../tools/files/tools';
+import { jobTools } from '../tools/job-tools';
+import { shellTool } from '../tools/shell/tool';
+import { Workdirs } from '../tools/workdirs';
+import { Telemetry } from './telemetry';
+
+/** What a host needs from outside. The editor and the command line each supply it. */
+export interface HostOptions {
+  paths: WorkspacePaths;
+  runtime: Runtime;
+  /** A config that the user named, and so has accepted. */
+  trustedFile?: string;
+  asker: Asker;
+  prompts: UserPrompts;
+  output: (helper: string) => OutputSink;
+  secrets: Omit<ConstructorParameters<typeof Secrets>[0], 'paths'>;
+  ripgrep: () => Promise<string>;
+  isUnsaved?: (path: string) => boolean;
+  judge?: Judge;
+}
+
+/** Everything that carries out calls, assembled and taken down in order. It knows no socket and no agent. */
+export abstract class Engine {
+  readonly paths: WorkspacePaths;
+  readonly redactor: Redactor;
+  readonly journal: Journal;
+  readonly processes: Processes;
+  readonly logs: JobLogs;
+  readonly helpers: Helpers;
+  readonly files: FileTools;
+  readonly approvals: Approvals;
+  readonly unresolved: UnresolvedEffects;
+  readonly calls: Calls;
+  readonly catalog: Catalog;
+  readonly profiles: AgentProfiles;
+  protected readonly undelivered: UndeliveredResults;
+  protected readonly verifierContext: VerifierContexts;
+  /** Aborts with the `CloseMode`. */
+  protected readonly closing = new AbortController();
+  private readonly workdirs: Workdirs;
+  private readonly builtins: readonly Tool[];
+  private readonly telemetry: Telemetry;
+
+  protected constructor(
+    { paths, runtime, asker, prompts, output, ripgrep, judge, isUnsaved = () => false }: HostOptions,
+    readonly config: LiveConfig,
+    readonly secrets: Secrets,
+    isConnected: (sessionId: string) => boolean,
+  ) {
+    const current = () => config.current;
+    const redactor = (this.redactor = new Redactor(() => secrets.known()));
+    const journal = (this.journal = new Journal({ paths, config: current }));
+    const processes = (this.processes = new Processes({
+      paths,
+      runtime,
+      config: current,
+      labelOf: (command) => labelOf(command, redactor),
+    }));
+    const masking = { known: () => secrets.known(), mask: MASK };
+    const logs = (this.logs = new JobLogs({ paths, config: current, masking }));
+    const workdirs = (this.workdirs = new Workdirs(paths));
+    const jobs = new Jobs({ paths, config: current, logs, redactor });
+
+    this.paths = paths;
+    this.profiles = new AgentProfiles(paths);
+    this.telemetry = new Telemetry(journal, secrets);
+    this.helpers = new Helpers({
+      paths,
+      config: current,
+      folderOf: (helper) => config.folderOf(helper),
+      processes,
+      secrets,
+      redactor,
+      journal,
+      prompts,
+      output,
+    });
+    const configFiles = () => config.files;
+    this.files = new FileTools({
+      paths,
+      config: current,
+      configFiles,
+      processes,
+      workdirs,
+      ripgrep,
+      isUnsaved,
+    });
+    const waitSeconds = ({ name }: { name: string }) =>
+      Math.min(current().jobs.waitSeconds, foregroundSeconds(current(), this.catalog.find(name)?.helper));
+    this.builtins = [
+      shellTool({ config: current, logs, redactor, processes, workdirs }),
+      ...jobTools({ config: current, logs, jobs, kept: processes.kept, waitSeconds }),
+      ...this.files.tools,
+    ];
+    this.catalog = new Catalog({ config: current, builtins: this.builtins, helpers: this.helpers });
+    this.approvals = new Approvals({
+      paths,
+      config: current,
+      asker,
+      isOffered: ({ tool, session }) =>
+        this.catalog.find(tool.name) === tool && (tool.group === 'helper' || session.offers(tool.group)),
+    });
+    this.unresolved = new UnresolvedEffects(paths, journal);
+    this.undelivered = new UndeliveredResults(paths, current, isConnected);
+    this.verifierContext = verifierContexts({
+      config: current,
+      folders: paths.folders,
+      processes,
+      redactor,
+      judge,
+      closing: this.closing.signal,
+      call: (request) => this.calls.call({ ...request, ...this.findTool(request.name) }),
+    });
+    this.calls = new Calls({
+      config: current,
+      journal,
+      redactor,
+      logs,
+      jobs,
+      approvals: this.approvals,
+      unresolved: this.unresolved,
+      undelivered: this.undelivered,
+      verifierContext: this.verifierContext,
+      findTool: (name) => this.findTool(name),
+    });
+
+    this.helpers.on('list', () => this.approvals.review());
+    config.on('change', () => {
+      this.helpers.reconfigure();
+      this.approvals.review();
+      void this.telemetry.follow(config.current);
+    });
+  }
+
+  protected findTool(name: string): Pick<CallRequest, 'tool' | 'pendingTool'> {
+    const tool = this.catalog.find(name);
+    return { tool, pendingTool: tool ? undefined : this.helpers.pendingTool(name) };
+  }
+
+  /** Takes over what earlier hosts left: their open calls, their jobs and their unresolved writes. */
+  protected async recover({ canAskAgain }: { canAskAgain: boolean }): Promise<void> {
+    await Promise.all([
+      this.calls.recover(this.builtins, canAskAgain),
+      this.telemetry.follow(this.config.current),
+    ]);
+    // A damaged store is reported to the call that it blocks.
+    orNothing(() => this.unresolved.revisit((callId, tell) => this.files.settle(callId, tell)));
+    // Old logs are only clutter, so neither the wait nor a failure concerns the caller.
+    this.logs.prune().catch(() => undefined);
+  }
+
+  protected endSession(session: Session): void {
+    this.calls.endSession(session);
+    this.approvals.endSession(session.id);
+    void this.helpers.endSession(session);
+    this.files.endSession(session.id);
+    this.workdirs.forget(session.id);
+  }
+
+  protected async closeCalls(mode: CloseMode): Promise<void> {
+    this.config.close();
+    this.processes.beginClosing();
+    await this.calls.close(mode);
+    this.approvals.close();
+  }
+
+  protected async closeServices(mode: CloseMode): Promise<void> {
+    await Promise.allSettled([this.helpers.close(), this.files.close()]);
+    await Promise.allSettled([this.processes.close(mode), this.telemetry.close()]);
+    await this.journal.close();
+  }
+}
