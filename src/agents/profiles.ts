@@ -1,7 +1,7 @@
 import { randomBytes, timingSafeEqual } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import * as z from 'zod/mini';
+import * as z from 'zod';
 import type { WorkspacePaths } from '../state/workspace-paths';
 import type { BuiltinGroup } from '../config/schema/config';
 import { JsonFileStore } from '../state/json-file-store';
@@ -26,14 +26,14 @@ export interface ProfileChoices {
 const storedSchema = z.object({
   label: z.string(),
   token: z.string(),
-  asksItself: z.optional(z.boolean()),
+  asksItself: z.boolean().optional(),
   builtins: z.object({ shell: z.boolean(), jobs: z.boolean(), files: z.boolean() }),
 });
 
 const ID = /^[a-z0-9][a-z0-9_-]{0,39}$/;
 // A token names its profile, so that checking one reads a single file.
 const TOKEN = /^ck_([a-z0-9_-]{1,40})_[0-9a-f]{48}$/;
-/** Two changes this close may bear the same time, on the coarsest file system. */
+/** Two changes this close may have the same timestamp, on the coarsest file system. */
 const FILE_CLOCK_MS = 2000;
 
 /** A profile that is not stored yet. */

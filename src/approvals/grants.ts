@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import * as z from 'zod/mini';
+import * as z from 'zod';
 import type { WorkspacePaths } from '../state/workspace-paths';
 import { JsonFileStore } from '../state/json-file-store';
 import { visibleText } from '../text/visible-text';
@@ -13,27 +13,25 @@ export const SESSION_GRANT_MS = 7 * 86_400_000;
 /** File times are coarse: a folder that changed this recently may change again with the same time. */
 const SETTLE_MS = 2000;
 
-const grantSchema = z.lazy(() => {
-  const risk = z.enum(['reads', 'changes', 'unknown', 'drastic']);
-  return z.object({
-    tool: z.string(),
-    /** Absent for the whole workspace. */
-    session: z.optional(z.object({ id: z.string(), agent: z.string() })),
-    /** A shell grant has one of these three. This one is for commands like the one shown, and no riskier. */
-    similar: z.optional(z.object({ key: z.string(), label: z.string(), risk })),
-    line: z.optional(z.object({ command: z.string(), folder: z.string(), risk: z.optional(risk) })),
-    /** Written only by release 0.1.0: a command's first words or, unless `open`, all of them. */
-    prefix: z.optional(z.object({ words: z.array(z.string()).check(z.minLength(1)), open: z.boolean() })),
-    /** The credential files that it lets be read. It then covers only calls that read them. */
-    files: z.optional(z.array(z.string())),
-    /** What a helper said about the tool. */
-    pin: z.optional(z.string()),
-    /** A digest of the helper's command or URL, which may hold a token. */
-    server: z.optional(z.string()),
-    /** Its tool changed. It allows nothing, and is kept to show what changed. */
-    lapsed: z.optional(z.boolean()),
-    grantedAt: z.number(),
-  });
+const riskSchema = z.enum(['reads', 'changes', 'unknown', 'drastic']);
+const grantSchema = z.object({
+  tool: z.string(),
+  /** Absent for the whole workspace. */
+  session: z.object({ id: z.string(), agent: z.string() }).optional(),
+  /** A shell grant has one of these three. This one is for commands like the one shown, and no riskier. */
+  similar: z.object({ key: z.string(), label: z.string(), risk: riskSchema }).optional(),
+  line: z.object({ command: z.string(), folder: z.string(), risk: riskSchema.optional() }).optional(),
+  /** Written only by release 0.1.0: a command's first words or, unless `open`, all of them. */
+  prefix: z.object({ words: z.array(z.string()).min(1), open: z.boolean() }).optional(),
+  /** The credential files that it lets be read. It then covers only calls that read them. */
+  files: z.array(z.string()).optional(),
+  /** What a helper said about the tool. */
+  pin: z.string().optional(),
+  /** A digest of the helper's command or URL, which may hold a token. */
+  server: z.string().optional(),
+  /** Its tool changed. It allows nothing, and is kept to show what changed. */
+  lapsed: z.boolean().optional(),
+  grantedAt: z.number(),
 });
 
 type StoredGrant = z.infer<typeof grantSchema>;

@@ -1,19 +1,25 @@
-import * as z from 'zod/mini';
+import * as z from 'zod';
 import type { Config } from '../config/schema/config';
 import { verifySchema, type Verifier } from '../config/schema/verify';
 import type { Evidence, ReplyEvidence } from '../health/evidence';
 import { fileStamp, verifyFile } from '../health/file-verifier';
-import { digestOf, jsonIn } from '../health/finding';
 import { argumentsIn } from '../health/template';
-import { identify, receiptOf, runVerifier, type Inquiry, type VerifierContext } from '../health/verifiers';
+import {
+  verifierIdentity,
+  receiptOf,
+  runVerifier,
+  type VerifierInput,
+  type VerifierContext,
+} from '../health/verifiers';
 import { toolMatcher, type ToolNames } from '../config/tool-patterns';
 import { textOf } from '../contracts/results';
 import type { Action, ToolResult } from '../contracts/tool';
-import { fillCommand } from './verifier-command';
+import { digestOf } from '../json/digest';
+import { tryParseJson } from '../json/values';
 
-export const planSchema = z.extend(z.omit(verifySchema, { tool: true }), {
+export const planSchema = verifySchema.omit({ tool: true }).extend({
   /** The file that a shell call expects, and its stamp before the call. */
-  expect: z.optional(z.object({ path: z.string(), staleStamp: z.string() })),
+  expect: z.object({ path: z.string(), staleStamp: z.string() }).optional(),
 });
 
 /** How a call will be checked. It is fixed before dispatch, so that no result can choose its own test. */
@@ -36,9 +42,12 @@ export function withExpectation(plan: Plan, { expect }: Action): Plan {
 /** Names the verifiers, as evidence that they were chosen before the call. */
 export function chosenVerifiers({ effect, outcome, expect }: Plan, operationKey?: string): Evidence {
   const expected = expect && ({ kind: 'file', hash: digestOf(expect.path) } as const);
-  const verifier = outcome ? identify(outcome) : expected;
+  const verifier = outcome ? verifierIdentity(outcome) : expected;
   return {
-    effect: { verifier: effect ? identify(effect) : { kind: 'outcome' }, operation_key: operationKey },
+    effect: {
+      verifier: effect ? verifierIdentity(effect) : { kind: 'outcome' },
+      operation_key: operationKey,
+    },
     outcome: verifier && { verifier },
   };
 }
@@ -57,20 +66,20 @@ export function looksBeyondKey({ key, effect, outcome }: Plan): boolean {
 /** `${result.id}` is a field of the structured content, or else of the text if that is JSON. */
 export function resultFacts(result: ToolResult): unknown {
   const text = textOf(result);
-  const fields = result.structuredContent ?? jsonIn(text);
+  const fields = result.structuredContent ?? tryParseJson(text);
   return { ...result, text, ...(typeof fields === 'object' && fields) };
 }
 
 /** Runs the plan's verifiers, and returns their receipts. */
 export async function verify(
   plan: Plan,
-  inquiry: Inquiry,
+  inquiry: VerifierInput,
   verifierContext: VerifierContext,
 ): Promise<Evidence> {
   const { effect, outcome, expect } = plan;
   const check = async (verifier: Verifier) => ({
-    verifier: identify(verifier),
-    receipt: await runVerifier(verifier, inquiry, { ...verifierContext, fillCommand }),
+    verifier: verifierIdentity(verifier),
+    receipt: await runVerifier(verifier, inquiry, verifierContext),
   });
   const receipts: Evidence = {};
   if (effect) receipts.effect = await check(effect);

@@ -1,37 +1,35 @@
-import * as z from 'zod/mini';
+import * as z from 'zod';
 import type { Outcome } from '../records/events';
 
-const outcomes: [Outcome, ...Outcome[]] = [
+export const outcomeSchema: z.ZodType<Outcome> = z.enum([
   'success',
   'remote_failure',
   'local_failure',
   'cancelled',
   'forced_termination',
   'unknown',
-];
+]);
 
-export const jobSchema = z.lazy(() =>
-  z.object({
-    /** Its call's id. */
-    id: z.string(),
-    uri: z.string(),
-    /** The command or tool: short, on one line, with secrets masked. It is the agent's text. */
-    label: z.string(),
-    /** The tool, as agents name it. */
-    name: z.string(),
-    agent: z.string(),
-    sessionId: z.string(),
-    startedAt: z.number(),
-    status: z.enum(['awaiting_approval', 'running', 'ended']),
-    endedAt: z.optional(z.number()),
-    /** Absent from an ended job that was never dispatched. */
-    outcome: z.optional(z.enum(outcomes)),
-    exitStatus: z.optional(z.number()),
-    progress: z.optional(
-      z.object({ progress: z.number(), total: z.optional(z.number()), message: z.optional(z.string()) }),
-    ),
-  }),
-);
+export const jobSchema = z.object({
+  /** Its call's id. */
+  id: z.string(),
+  uri: z.string(),
+  /** The command or tool: short, on one line, with secrets masked. It is the agent's text. */
+  label: z.string(),
+  /** The tool, as agents name it. */
+  name: z.string(),
+  agent: z.string(),
+  sessionId: z.string(),
+  startedAt: z.number(),
+  status: z.enum(['awaiting_approval', 'running', 'ended']),
+  endedAt: z.number().optional(),
+  /** Absent from an ended job that was never dispatched. */
+  outcome: outcomeSchema.optional(),
+  exitStatus: z.number().optional(),
+  progress: z
+    .object({ progress: z.number(), total: z.number().optional(), message: z.string().optional() })
+    .optional(),
+});
 
 /** A call that outlived its foreground window, as it stands now. */
 export type Job = z.infer<typeof jobSchema>;
@@ -81,4 +79,8 @@ export function describeJobState(job: Job, now: number): string {
   if (!job.outcome) return 'never started';
   const exit = job.exitStatus === undefined ? '' : ` with exit status ${job.exitStatus}`;
   return job.outcome === 'unknown' ? ENDINGS.unknown : `${ENDINGS[job.outcome]}${exit} after ${seconds} s`;
+}
+
+export function describeJob(job: Job): string {
+  return `The job ${job.uri} (${job.label}) ${describeJobState(job, Date.now())}.`;
 }

@@ -5,15 +5,19 @@ import { showGrants } from './approvals/grants';
 import type { Questions } from './approvals/questions';
 import { idOf, type Subject } from './choose';
 import type { ConfigAcceptance } from './config/acceptance';
-import { openConfig } from './config/open-config';
+import { showConfigFile } from './config/open-config';
 import { deleteSecret, setSecret } from './config/secrets';
-import { onHelper, reportStart, signIn } from './helpers/helper-commands';
+import { onHelper, reportStart, signInWithProgress } from './helpers/helper-commands';
 import type { HelperOutputs } from './helpers/helper-outputs';
 import { anyJob, cancelJob, showJobs } from './jobs/job-commands';
 import type { JobOutput } from './jobs/job-output';
-import { reportingFailure } from './notices';
+import { reportingFailure, commandAction } from './notices';
 import type { Previews } from './previews';
+import { exportHistory, showVerification } from './records/journal-commands';
+import { moveReadingKey, unlockFromBackup } from './records/key-commands';
+import { configureAgent, connectAgent, disconnectAgent } from './setup/connect-agent';
 import { openWalkthrough, tryApproval, tryJob } from './setup/first-steps';
+import { importHelpers } from './setup/import-helpers';
 
 interface Parts {
   context: vscode.ExtensionContext;
@@ -26,26 +30,23 @@ interface Parts {
   previews: Previews;
 }
 
-// Seldom used, and too heavy to load at activation.
-const importing = () => import('./setup/import-helpers');
-const connecting = () => import('./setup/connect-agent');
-const journal = () => import('./records/journal-commands');
-const keys = () => import('./records/key-commands');
+/** The helpers and jobs are the host's, so a window on standby has none to act on. */
+const HOST_ONLY = /^(start|stop|restart|debug)Helper$|^show(Jobs|JobOutput|HelperOutput)$|^cancelJob$/;
 
-/** Each is `callkeeper.<name>`. The sidebar has its own, and `restartHost` must outlive a host. */
+/** Each is `callkeeper.<name>`. The sidebar has its own, and those in hosting/ outlive a host. */
 function commandsOf(parts: Parts): Record<string, (subject: Subject) => unknown> {
   const { context, host, history, questions, acceptance, outputs, jobOutput, previews } = parts;
   const { helpers, config, secrets } = host;
-  const { jobs } = host.calls;
   return {
-    review: (subject) => questions.review(idOf(subject)),
+    review: (subject) =>
+      host.socket ? questions.review(idOf(subject)) : commandAction('callkeeper.takeOver')(),
     allow: (subject) => questions.answer(idOf(subject), 'once'),
     deny: (subject) => questions.answer(idOf(subject), 'deny'),
     showGrants: () => showGrants(host.approvals.grants),
 
-    showJobs: (subject) => showJobs(jobs, subject),
-    showJobOutput: async (subject) => jobOutput.show(await anyJob(jobs, 'Show Job Output', subject)),
-    cancelJob: (subject) => cancelJob(jobs, subject),
+    showJobs: (subject) => showJobs(host, subject),
+    showJobOutput: async (subject) => jobOutput.show(await anyJob(host, 'Show Job Output', subject)),
+    cancelJob: (subject) => cancelJob(host, subject),
 
     startHelper: onHelper(helpers, 'Start Helper', (name) => helpers.start(name).then(reportStart)),
     stopHelper: onHelper(helpers, 'Stop Helper', (name) => helpers.stop(name)),
@@ -58,23 +59,23 @@ function commandsOf(parts: Parts): Record<string, (subject: Subject) => unknown>
       helpers.showTail(name);
       outputs.of(name).show();
     }),
-    signIn: onHelper(helpers, 'Sign In to Helper', (name) => signIn(helpers, name)),
+    signIn: onHelper(helpers, 'Sign In to Helper', (name) => signInWithProgress(helpers, name)),
 
-    openConfig: () => openConfig(config, 'workspace'),
-    openUserConfig: () => openConfig(config, 'user'),
+    openConfig: () => showConfigFile(config, 'workspace'),
+    openUserConfig: () => showConfigFile(config, 'user'),
     reviewConfig: () => acceptance.review(),
     setSecret: (subject) => setSecret(secrets, idOf(subject)),
     deleteSecret: () => deleteSecret(secrets),
 
-    importHelpers: async () => (await importing()).importHelpers(host, previews, context),
-    connectAgent: async () => (await connecting()).connectAgent(host, previews),
-    disconnectAgent: async () => (await connecting()).disconnectAgent(host, previews),
-    configureAgent: async () => (await connecting()).configureAgent(host, previews),
+    importHelpers: () => importHelpers(host, previews, context),
+    connectAgent: () => connectAgent(host, previews),
+    disconnectAgent: () => disconnectAgent(host, previews),
+    configureAgent: () => configureAgent(host, previews),
 
-    verifyJournal: async () => (await journal()).showVerification(host),
-    exportRecords: async () => (await journal()).exportHistory(host, history),
-    moveReadingKey: async () => (await keys()).moveReadingKey(history),
-    unlockHistory: async () => (await keys()).unlockHistory(history),
+    verifyJournal: () => showVerification(host),
+    exportRecords: () => exportHistory(host, history),
+    moveReadingKey: () => moveReadingKey(history),
+    unlockHistory: () => unlockFromBackup(history),
 
     openWalkthrough: () => openWalkthrough(context),
     tryApproval: () => tryApproval(host),
@@ -86,7 +87,10 @@ export function registerCommands(parts: Parts): vscode.Disposable {
   return vscode.Disposable.from(
     ...Object.entries(commandsOf(parts)).map(([name, run]) =>
       vscode.commands.registerCommand(`callkeeper.${name}`, (subject: Subject) =>
-        reportingFailure(() => run(subject)),
+        reportingFailure(() => {
+          if (HOST_ONLY.test(name)) parts.host.requireHosting();
+          return run(subject);
+        }),
       ),
     ),
   );

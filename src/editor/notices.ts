@@ -1,12 +1,14 @@
 import * as vscode from 'vscode';
+import { NotHosting } from '../host';
 import { plainMessage } from './plain-text';
+import { messageOf } from '../errors/caught';
 
 /** What a notification offers: each button's title, and what it does. */
 export type Buttons = Record<string, () => unknown>;
 
 export interface Notice {
   level: 'info' | 'warning' | 'error';
-  /** Untrusted parts are welcome: it is shown as plain text. */
+  /** It may hold untrusted text, since it is shown as plain text. */
   text: string;
   buttons?: Buttons;
 }
@@ -28,26 +30,24 @@ export function inform(text: string, buttons?: Buttons): void {
   notify({ level: 'info', text, buttons });
 }
 
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}
-
 /** VS Code would show a command's error itself, but with any links in it live. */
 export async function reportingFailure(action: () => unknown): Promise<void> {
   try {
     await action();
   } catch (error) {
-    notify({ level: 'error', text: messageOf(error) });
+    const buttons =
+      error instanceof NotHosting ? { 'Take Over': commandAction('callkeeper.takeOver') } : undefined;
+    notify({ level: 'error', text: messageOf(error), buttons });
   }
 }
 
-/** A button that runs a command. */
-export function running(command: string, ...args: unknown[]): () => unknown {
+/** A button's action that runs a command. */
+export function commandAction(command: string, ...args: unknown[]): () => unknown {
   return () => vscode.commands.executeCommand(command, ...args);
 }
 
 /** Asks in a modal dialog, and resolves with the button that was pressed. */
-export async function confirm<Button extends string>(
+export async function confirmModal<Button extends string>(
   question: string,
   detail: string,
   ...buttons: Button[]

@@ -1,6 +1,7 @@
 import type { Result, ServerContext } from '@modelcontextprotocol/server';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Delivery } from '../calls/call';
 import type { AgentLink, Session } from '../contracts/session';
-import type { Signal, Stopper } from '../contracts/signal';
 import type { Progress } from '../contracts/tool';
 import type { Params, AgentConnection } from './agent-connection';
 
@@ -8,8 +9,9 @@ import type { Params, AgentConnection } from './agent-connection';
 export interface AgentRequest {
   readonly session: Session;
   readonly agent: AgentLink;
+  readonly delivery: Delivery;
   /** The agent's cancellation. Losing the connection is not one. */
-  readonly signal: Signal;
+  readonly signal: AbortSignal;
   /** Only if the agent gave a token. */
   readonly onProgress: ((progress: Progress) => void) | undefined;
   /** The request's `_meta` without the progress token, which is ours to answer. */
@@ -18,21 +20,37 @@ export interface AgentRequest {
   readonly acceptsTask: boolean;
 }
 
-export type Work = (exchange: AgentRequest) => Promise<Result>;
+export type RequestHandler = (agentRequest: AgentRequest) => Promise<Result>;
 
-/** One JSON-RPC request of an agent, while it is open. */
-export interface Leg extends Pick<ServerContext['mcpReq'], 'id' | '_meta' | 'notify'> {
-  readonly signal: Signal;
+/** One JSON-RPC request, until it is answered. On 2026-07-28, an `AgentRequest` may take several. */
+export interface OpenRequest extends Pick<ServerContext['mcpReq'], 'id' | '_meta' | 'notify'> {
+  readonly signal: AbortSignal;
 }
 
-export function metaOf({ _meta }: Leg): Params | undefined {
+/** An agent over HTTP confirms nothing, so there a reply counts as delivered if its request was still open. */
+export function deliveryOf(connection: AgentConnection, open: () => OpenRequest | undefined): Delivery {
+  const { delivery } = connection.transport;
+  return {
+    resends: delivery?.resends ?? false,
+    async confirm(callId) {
+      if (open()?.signal.aborted ?? true) return false;
+      return delivery?.confirm(callId) ?? nextTurn().then(() => !connection.closed);
+    },
+  };
+}
+
+export function metaOf({ _meta }: OpenRequest): Params | undefined {
   if (!_meta) return undefined;
   const { progressToken, ...meta } = _meta;
   return meta;
 }
 
-/** Returns how to stop forwarding. */
-export function forwardCancel(connection: AgentConnection, { signal }: Leg, cancel: Stopper): () => void {
+/** Aborts `cancel` if the agent cancels the request, but not if it disconnects. Returns a function to stop. */
+export function forwardCancel(
+  connection: AgentConnection,
+  { signal }: OpenRequest,
+  cancel: AbortController,
+): () => void {
   const forward = () => {
     if (!connection.closed) cancel.abort();
   };
@@ -41,13 +59,22 @@ export function forwardCancel(connection: AgentConnection, { signal }: Leg, canc
   return () => signal.removeEventListener('abort', forward);
 }
 
-/** A notification that is lost with its connection fails nothing else. */
-export function notifyDuring(connection: AgentConnection, leg: Leg, method: string, params: Params): void {
-  if (!connection.wire.congested()) leg.notify({ method, params }).catch(() => undefined);
+/** Best effort: it is dropped if the agent is not reading, and a failure to send it is ignored. */
+export function notifyDuring(
+  connection: AgentConnection,
+  open: OpenRequest,
+  method: string,
+  params: Params,
+): void {
+  if (!connection.transport.congested()) open.notify({ method, params }).catch(() => undefined);
 }
 
-export function sendProgress(connection: AgentConnection, leg: Leg | undefined, progress: Progress): void {
-  const progressToken = leg?._meta?.progressToken;
-  if (!leg || progressToken === undefined) return;
-  notifyDuring(connection, leg, 'notifications/progress', { ...progress, progressToken });
+export function sendProgress(
+  connection: AgentConnection,
+  open: OpenRequest | undefined,
+  progress: Progress,
+): void {
+  const progressToken = open?._meta?.progressToken;
+  if (!open || progressToken === undefined) return;
+  notifyDuring(connection, open, 'notifications/progress', { ...progress, progressToken });
 }

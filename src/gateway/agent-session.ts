@@ -1,7 +1,8 @@
-import { createHash } from 'node:crypto';
 import type { AgentProfile, AgentProfiles } from '../agents/profiles';
 import type { BuiltinGroup } from '../config/schema/config';
 import type { Session } from '../contracts/session';
+import { sha256 } from '../text/sha256';
+import { orNothing } from '../errors/caught';
 
 const LONGEST_NAME = 200;
 
@@ -15,10 +16,6 @@ interface SessionOptions {
   readonly onRename: () => void;
 }
 
-function sessionIdOf(secret: string): string {
-  return createHash('sha256').update(secret).digest('hex').slice(0, 24);
-}
-
 export class AgentSession implements Session {
   readonly id: string;
   readonly folder: string;
@@ -27,30 +24,32 @@ export class AgentSession implements Session {
   private readonly ending = new AbortController();
   readonly ended = this.ending.signal;
   private claimedName: string | undefined;
-  private setUp: AgentProfile | undefined;
-  private fresh = false;
+  private storedProfile: AgentProfile | undefined;
+  /** Kept if the profile is lost, so that no group that was switched off comes back. */
+  private builtins: AgentProfile['builtins'] | undefined;
+  private checkedThisTurn = false;
 
   constructor(private readonly options: SessionOptions) {
-    this.id = sessionIdOf(options.secret);
+    this.id = sha256(options.secret).slice(0, 24);
     this.folder = options.folder;
     this.helper = options.helper;
     this.refresh();
   }
 
   get agent(): string {
-    return this.claimedName ?? this.setUp?.label ?? 'unnamed agent';
+    return this.claimedName ?? this.storedProfile?.label ?? 'unnamed agent';
   }
 
   get profile(): string | undefined {
-    return this.setUp?.id;
+    return this.storedProfile?.id;
   }
 
   get asksItself(): boolean {
-    return this.setUp?.asksItself === true;
+    return this.storedProfile?.asksItself === true;
   }
 
   offers(group: BuiltinGroup): boolean {
-    return (this.helper === undefined || group === 'jobs') && (this.setUp?.builtins[group] ?? true);
+    return (this.helper === undefined || group === 'jobs') && (this.builtins?.[group] ?? true);
   }
 
   sees(helper: string): boolean {
@@ -60,28 +59,26 @@ export class AgentSession implements Session {
   /** Called for each request: HTTP clients that share a token share the session, each under its own name. */
   beginRequest(clientName: unknown): void {
     this.checkProfile();
-    this.introduce(clientName);
+    this.setClientName(clientName);
   }
 
-  /** A changed or removed profile holds at once. */
+  /** Reads the profile again, so that a change or a removal takes effect on the next request. */
   checkProfile(): void {
-    if (this.options.token === undefined || this.fresh) return;
-    // The requests of one turn were all sent before this look.
-    this.fresh = true;
-    setImmediate(() => (this.fresh = false));
+    if (this.options.token === undefined || this.checkedThisTurn) return;
+    // Once per turn of the event loop is enough: its requests were all sent before this check.
+    this.checkedThisTurn = true;
+    setImmediate(() => (this.checkedThisTurn = false));
     this.refresh();
   }
 
   refresh(): void {
     const { token, profiles } = this.options;
-    try {
-      this.setUp = token === undefined ? undefined : profiles.byToken(token);
-    } catch {
-      this.setUp = undefined; // A damaged profile vouches for nobody.
-    }
+    // An agent whose profile cannot be read loses its trust, and keeps its limits on built-in tools.
+    this.storedProfile = token === undefined ? undefined : orNothing(() => profiles.byToken(token));
+    this.builtins = this.storedProfile?.builtins ?? this.builtins;
   }
 
-  introduce(name: unknown): void {
+  setClientName(name: unknown): void {
     const claimed = typeof name === 'string' ? name.slice(0, LONGEST_NAME) : '';
     if (claimed === '' || claimed === this.claimedName) return;
     this.claimedName = claimed;
@@ -89,7 +86,7 @@ export class AgentSession implements Session {
   }
 
   /** This session as one of its HTTP clients sees it: that client can leave while the others stay. */
-  until(ended: AbortSignal): Session {
+  withEndSignal(ended: AbortSignal): Session {
     const { id, agent, profile, asksItself, folder } = this;
     return { id, agent, profile, asksItself, folder, ended, offers: (group) => this.offers(group) };
   }

@@ -1,53 +1,55 @@
 import { EventEmitter } from 'node:events';
-import { mkdirSync, watch, type FSWatcher } from 'node:fs';
 import type { Duplex } from 'node:stream';
-import * as z from 'zod/mini';
+import * as z from 'zod';
 import type { Session } from '../contracts/session';
-import type { Hello } from './socket/hello';
+import { FileWatch } from '../state/file-watch';
 import { HttpListener, type HttpState } from './http/listener';
-import { LineStream } from './socket/line-stream';
 import type { HostParts } from './parts';
 import { SessionRegistry } from './session-registry';
-import { listenOnSocket, whenNoHost } from './socket/listener';
+import type { Handover } from './socket/handover';
+import { HOST_CLOSING, type AgentHello, type Hello, type Welcome } from './socket/hello';
+import { LineStream } from './socket/line-stream';
 
-export { AlreadyListening } from './socket/listener';
-
-interface GatewayOptions extends HostParts {
+interface GatewayOptions {
+  readonly parts: HostParts;
+  readonly handover: Handover;
+  readonly isBackground: boolean;
+  /** What is wrong with the config. A background host can say so only through its agents' logs. */
+  readonly warnings: () => string[];
   readonly status: () => unknown;
+  readonly stop: (id: string) => Promise<string | undefined>;
+  readonly onDelivered: (callId: string) => void;
   readonly onSessionEnd: (session: Session) => void;
 }
 
-const helloSchema: z.ZodMiniType<Hello> = z.lazy(() =>
-  z.union([
-    z.object({ kind: z.literal('status') }),
-    z.object({
-      kind: z.literal('agent'),
-      secret: z.string().check(z.minLength(1)),
-      folder: z.string(),
-      helper: z.optional(z.string()),
-      token: z.optional(z.string()),
-    }),
-  ]),
-);
+const helloSchema: z.ZodType<Hello> = z.union([
+  z.object({ kind: z.literal('status') }),
+  z.object({ kind: z.literal('stop'), id: z.string() }),
+  z.object({ kind: z.literal('successor'), workspace: z.string() }),
+  z.object({
+    kind: z.literal('agent'),
+    secret: z.string().min(1),
+    folder: z.string(),
+    helper: z.string().optional(),
+    token: z.string().optional(),
+    delivered: z.array(z.string()).optional(),
+  }),
+]);
 
 /** The agents' side of a host. It loads the SDK only when the first agent comes. */
 export class Gateway extends EventEmitter<{ change: [] }> {
   private readonly registry: SessionRegistry;
   private readonly httpListener: HttpListener;
-  private readonly connections = new Set<LineStream>();
-  private stopListening: (() => void) | undefined;
-  private profileWatcher: FSWatcher | undefined;
-  private closed = false;
+  /** Each connection, and whether its `connect` sends unanswered calls to the next host. */
+  private readonly connections = new Map<LineStream, { resends: boolean }>();
+  private profileWatch: FileWatch | undefined;
+  private state: 'new' | 'open' | 'closed' = 'new';
 
   constructor(private readonly options: GatewayOptions) {
     super();
-    const { onSessionEnd } = options;
-    this.registry = new SessionRegistry({
-      parts: options,
-      onSessionEnd,
-      onChange: () => this.emit('change'),
-    });
-    this.httpListener = new HttpListener(options, this.registry);
+    const { parts, onSessionEnd } = options;
+    this.registry = new SessionRegistry({ parts, onSessionEnd, onChange: () => this.emit('change') });
+    this.httpListener = new HttpListener(parts, this.registry);
   }
 
   get http(): HttpState {
@@ -58,34 +60,22 @@ export class Gateway extends EventEmitter<{ change: [] }> {
     return this.http.kind === 'listening' ? this.http.address : undefined;
   }
 
-  /** Whether some request waits for its agent to come back with answers. */
-  get hasParkedCalls(): boolean {
-    return this.registry.hasParkedCalls;
-  }
-
   sessions(): Session[] {
     return this.registry.sessions();
   }
 
-  /** Throws `AlreadyListening` if another host has the workspace. */
-  async listen(): Promise<void> {
-    this.stopListening = await listenOnSocket(this.options.paths, (socket) => this.attach(socket));
-    if (this.closed) return this.stopListening();
-    this.watchProfiles();
+  async open(): Promise<void> {
+    this.state = 'open';
+    // `callkeeper setup` makes tokens and flips switches from another process.
+    this.profileWatch = new FileWatch([this.options.parts.profiles.folder], () => this.reconfigure());
     await this.httpListener.update();
     this.emit('change');
   }
 
-  /** Resolves once no other host listens for the workspace. Rejects if `signal` aborts. */
-  whenFree(signal: AbortSignal): Promise<void> {
-    const { home, id } = this.options.paths;
-    return whenNoHost(home, id, signal);
-  }
-
   /** Takes a connection that opens with a hello. */
   attach(stream: Duplex): void {
-    const lines = new LineStream(stream, () => this.options.config().limits.messageBytes);
-    this.connections.add(lines);
+    const lines = new LineStream(stream, () => this.options.parts.config().limits.messageBytes);
+    this.connections.set(lines, { resends: false });
     lines.onLine = (line) => {
       lines.onLine = () => lines.close();
       this.greet(lines, line).catch(() => lines.close());
@@ -95,39 +85,58 @@ export class Gateway extends EventEmitter<{ change: [] }> {
 
   reconfigure(): void {
     this.registry.refresh();
-    if (this.stopListening) void this.httpListener.update().then(() => this.emit('change'));
+    if (this.state === 'open') void this.httpListener.update().then(() => this.emit('change'));
   }
 
-  /** Sessions are not ended: their agents come back to the next host. */
+  /** Every call that has run must have had its reply. Sessions are not ended: they go on at the next host. */
   async close(): Promise<void> {
-    this.closed = true;
-    this.profileWatcher?.close();
+    this.state = 'closed';
+    this.profileWatch?.close();
     this.registry.close();
-    // The port is free before a host that waits for the socket hears of it.
+    for (const [lines, { resends }] of this.connections) {
+      if (resends) lines.send({ method: HOST_CLOSING, params: this.terms() });
+      lines.close();
+    }
     await this.httpListener.close();
-    this.stopListening?.();
-    for (const lines of this.connections) lines.close();
+  }
+
+  private terms(): Welcome {
+    const { parts, isBackground, handover } = this.options;
+    const { limits, jobs } = parts.config();
+    // No window is about to return to a workspace that had none.
+    const reconnectSeconds = isBackground && !handover.isWanted ? 0 : limits.reconnectSeconds;
+    return {
+      messageBytes: limits.messageBytes,
+      reconnectSeconds,
+      foregroundSeconds: jobs.callPromoteSeconds,
+    };
   }
 
   private async greet(lines: LineStream, line: string): Promise<void> {
+    const { parts, handover, status, stop } = this.options;
     const hello = helloSchema.parse(JSON.parse(line));
-    if (hello.kind === 'status') {
-      lines.send(this.options.status());
-      return lines.close();
+    switch (hello.kind) {
+      case 'status':
+        lines.send(status());
+        return lines.close();
+      case 'stop':
+        lines.send({ stopped: await stop(hello.id) });
+        return lines.close();
+      case 'successor':
+        this.connections.delete(lines);
+        return handover.serveSuccessor(lines, hello.workspace === parts.paths.id);
+      case 'agent':
+        return this.serveAgent(lines, hello);
     }
-    const { serveStream } = await import('./socket/endpoint');
-    if (this.closed) return lines.close();
-    await serveStream(lines, hello, this.options, this.registry);
   }
 
-  /** `callkeeper setup` makes tokens and flips switches from another process. */
-  private watchProfiles(): void {
-    const { folder } = this.options.profiles;
-    try {
-      mkdirSync(folder, { recursive: true, mode: 0o700 });
-      this.profileWatcher = watch(folder, () => this.reconfigure()).on('error', () => undefined);
-    } catch {
-      // Each request still reads its profile. Only the news of a change has to wait for a reload.
-    }
+  private async serveAgent(lines: LineStream, hello: AgentHello): Promise<void> {
+    const { parts, isBackground, warnings, onDelivered } = this.options;
+    hello.delivered?.forEach(onDelivered);
+    const { serveStream } = await import('./socket/endpoint');
+    if (this.state === 'closed') return;
+    if (this.connections.has(lines)) this.connections.set(lines, { resends: hello.delivered !== undefined });
+    const greeting = { terms: () => this.terms(), warnings: isBackground ? warnings() : [] };
+    await serveStream(lines, hello, { parts, registry: this.registry, ...greeting });
   }
 }

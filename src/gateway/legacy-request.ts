@@ -2,34 +2,44 @@ import type { Result, Server } from '@modelcontextprotocol/server';
 import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
 import type { AgentLink, AgentQuestion, Session } from '../contracts/session';
-import { Stopper } from '../contracts/signal';
-import { forwardCancel, metaOf, notifyDuring, sendProgress, type Leg, type Work } from './agent-request';
+import {
+  deliveryOf,
+  forwardCancel,
+  metaOf,
+  notifyDuring,
+  sendProgress,
+  type OpenRequest,
+  type RequestHandler,
+} from './agent-request';
 import type { Params, AgentConnection } from './agent-connection';
-import { declares, reachesLevel } from './revisions';
+import { hasCapability, reachesLevel } from './revisions';
 
 const anyResult = z.looseObject({});
-// Whoever asks owns the deadline, so the SDK's 60 s gives way to the longest that a timer can hold.
+// The caller's signal sets the deadline, so the SDK's 60 s timeout is raised to a timer's maximum.
 const NO_TIMEOUT = 2 ** 31 - 1;
 
-/** Serves an agent of a revision before 2026-07-28, to which a question is simply a request. */
+/**
+ * Serves a request of an agent before 2026-07-28. A question for such an agent is a server-to-client request.
+ */
 export async function serveLegacy(
   server: Server,
   connection: AgentConnection,
-  leg: Leg,
-  work: Work,
+  open: OpenRequest,
+  handler: RequestHandler,
 ): Promise<Result> {
-  const session = connection.wire.caller?.() ?? connection.session;
-  const agent = new LegacyLink(server, connection, session, leg);
-  const cancel = new Stopper();
-  const stopForwarding = forwardCancel(connection, leg, cancel);
-  const wantsProgress = leg._meta?.progressToken !== undefined;
+  const session = connection.transport.caller?.() ?? connection.session;
+  const agent = new LegacyLink(server, connection, session, open);
+  const cancel = new AbortController();
+  const stopForwarding = forwardCancel(connection, open, cancel);
+  const wantsProgress = open._meta?.progressToken !== undefined;
   try {
-    return await work({
+    return await handler({
       session,
       agent,
-      signal: cancel,
+      delivery: deliveryOf(connection, () => open),
+      signal: cancel.signal,
       onProgress: wantsProgress ? (progress) => sendProgress(connection, agent.open, progress) : undefined,
-      meta: metaOf(leg),
+      meta: metaOf(open),
       revision: server.getNegotiatedProtocolVersion() ?? '2025-03-26',
       acceptsTask: false,
     });
@@ -45,7 +55,7 @@ class LegacyLink implements AgentLink {
     private readonly connection: AgentConnection,
     private readonly session: Session,
     /** Unset once the reply has gone. A job's questions then travel outside any request. */
-    public open: Leg | undefined,
+    public open: OpenRequest | undefined,
   ) {}
 
   get logLevel(): string | undefined {
@@ -55,8 +65,8 @@ class LegacyLink implements AgentLink {
   canAnswer(method: AgentQuestion, params?: Params): boolean {
     const { server, connection, session, open } = this;
     const reachable =
-      !connection.closed && !session.ended.aborted && (open !== undefined || connection.wire.canPush());
-    return reachable && declares(server.getClientCapabilities() ?? {}, method, params);
+      !connection.closed && !session.ended.aborted && (open !== undefined || connection.transport.canPush());
+    return reachable && hasCapability(server.getClientCapabilities() ?? {}, method, params);
   }
 
   ask(method: AgentQuestion, given: Params, signal: AbortSignal): Promise<Params> {
@@ -71,6 +81,7 @@ class LegacyLink implements AgentLink {
     if (method === 'notifications/message' && !reachesLevel(params.level, connection.logLevel ?? 'debug'))
       return;
     if (open) notifyDuring(connection, open, method, params);
-    else if (!connection.closed && !connection.wire.congested()) connection.wire.push(method, params);
+    else if (!connection.closed && !connection.transport.congested())
+      connection.transport.push(method, params);
   }
 }

@@ -1,54 +1,63 @@
 import { INVALID_PARAMS, ProtocolError, type Result, type ServerContext } from '@modelcontextprotocol/server';
 import { randomUUID } from 'node:crypto';
-import type { Work } from './agent-request';
-import { ModernExchange } from './modern-request';
-import type { HostParts } from './parts';
+import type { RequestHandler } from './agent-request';
+import { ModernRequest } from './modern-request';
 import type { AgentConnection } from './agent-connection';
 import type { InputRequests } from './input-requests';
+import type { Config } from '../config/schema/config';
+import type { Jobs } from '../calls/jobs/jobs';
 
 interface Parked {
   /** The method and the name or URI, which the retry must repeat. */
   readonly subject: string;
-  readonly exchange: ModernExchange;
+  readonly request: ModernRequest;
   readonly expiry: NodeJS.Timeout;
 }
 
+const STATE = /^([\da-f-]{36})\.[\da-f-]{36}$/;
 const NOT_PARKED =
-  'This requestState is unknown: it was used, it expired, or the host has restarted. The request was not ' +
+  'This requestState is unknown: it was used, or it expired. The request was not ' +
   'started again. It may already have acted, so check job_list and its effect before you repeat it.';
 
 /** One session's requests that wait for a 2026-07-28 agent to come back with answers. */
 export class PendingInputs {
   private readonly parked = new Map<string, Parked>();
   private readonly tasks = new Map<string, InputRequests>();
+  /** Opens each `requestState`, to tell ours from those of an earlier host. */
+  private readonly issuer = randomUUID();
 
-  constructor(private readonly parts: HostParts) {}
-
-  get occupied(): boolean {
-    return this.parked.size > 0;
-  }
+  constructor(
+    private readonly config: () => Config,
+    private readonly jobs: Pick<Jobs, 'get'>,
+  ) {}
 
   async serve(
     connection: AgentConnection,
     context: ServerContext,
     subject: string,
-    work: Work,
+    handler: RequestHandler,
   ): Promise<Result> {
     const state = context.mcpReq.requestState<unknown>();
-    const exchange =
-      state === undefined ? new ModernExchange(connection, context, work) : this.take(state, subject);
+    // A call that an earlier host left is a retry, which the pipeline never runs twice. Answers to that
+    // host's own questions match none of ours, so the user is asked again.
+    const issuer = typeof state === 'string' ? STATE.exec(state)?.[1] : undefined;
+    const isRetry = issuer !== undefined && issuer !== this.issuer && context.mcpReq.method === 'tools/call';
+    const request =
+      state === undefined || isRetry
+        ? new ModernRequest(connection, context, handler)
+        : this.take(state, subject);
     let kept = false;
     try {
-      const turn = await exchange.turn(context);
-      if ('inputRequests' in turn) {
+      const round = await request.runRound(context);
+      if ('inputRequests' in round) {
         kept = !context.mcpReq.signal.aborted;
-        return { resultType: 'input_required', ...turn, requestState: kept && this.park(subject, exchange) };
+        return { resultType: 'input_required', ...round, requestState: kept && this.park(subject, request) };
       }
-      const { resultType, taskId } = turn.result;
-      if (resultType === 'task' && typeof taskId === 'string') kept = this.keepForTask(taskId, exchange);
-      return turn.result;
+      const { resultType, taskId } = round.result;
+      if (resultType === 'task' && typeof taskId === 'string') kept = this.keepForTask(taskId, request);
+      return round.result;
     } finally {
-      if (!kept) exchange.questions.close('The agent has had its reply, and can answer no more questions.');
+      if (!kept) request.questions.close('The agent has had its reply, and can answer no more questions.');
     }
   }
 
@@ -68,34 +77,34 @@ export class PendingInputs {
     this.tasks.clear();
   }
 
-  private keepForTask(taskId: string, { questions }: ModernExchange): boolean {
-    if ((this.parts.calls.jobs.get(taskId)?.status ?? 'ended') === 'ended') return false;
+  private keepForTask(taskId: string, { questions }: ModernRequest): boolean {
+    if ((this.jobs.get(taskId)?.status ?? 'ended') === 'ended') return false;
     this.tasks.set(taskId, questions);
     return true;
   }
 
-  private park(subject: string, exchange: ModernExchange): string {
-    const { callIdleSeconds, callsInFlight } = this.parts.config().limits;
+  private park(subject: string, request: ModernRequest): string {
+    const { callIdleSeconds, callsInFlight } = this.config().limits;
     const [oldest] = this.parked.keys();
     if (oldest && this.parked.size >= callsInFlight) this.drop(oldest, 'The agent left too many unanswered.');
-    const state = randomUUID();
+    const state = `${this.issuer}.${randomUUID()}`;
     const expiry = setTimeout(() => this.drop(state, 'The agent did not answer.'), callIdleSeconds * 1000);
-    this.parked.set(state, { subject, exchange, expiry: expiry.unref() });
+    this.parked.set(state, { subject, request, expiry: expiry.unref() });
     return state;
   }
 
-  private take(state: unknown, subject: string): ModernExchange {
+  private take(state: unknown, subject: string): ModernRequest {
     const parked = this.parked.get(state as string);
     if (parked?.subject !== subject) throw new ProtocolError(INVALID_PARAMS, NOT_PARKED);
     clearTimeout(parked.expiry);
     this.parked.delete(state as string);
-    return parked.exchange;
+    return parked.request;
   }
 
   private drop(state: string, reason: string): void {
     const parked = this.parked.get(state);
     clearTimeout(parked?.expiry);
     this.parked.delete(state);
-    parked?.exchange.abandon(reason);
+    parked?.request.abandon(reason);
   }
 }

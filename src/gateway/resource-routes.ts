@@ -2,6 +2,7 @@ import type { Helpers } from '../helpers/helpers';
 import type { ToolResult } from '../contracts/tool';
 import { matchesUriTemplate } from '../patterns/uri-template';
 import type { AgentSession } from './agent-session';
+import { orNothing } from '../errors/caught';
 
 /** A resource under the URI that its helper knows. */
 export interface Route {
@@ -24,8 +25,8 @@ export class ResourceRoutes {
   private readonly links = new Map<string, string>();
 
   constructor(
-    private readonly helpers: Helpers,
-    private readonly session: AgentSession,
+    private readonly helpers: Pick<Helpers, 'resources' | 'templates'>,
+    private readonly session: Pick<AgentSession, 'helper' | 'sees'>,
   ) {}
 
   resources() {
@@ -58,7 +59,7 @@ export class ResourceRoutes {
     return helper === undefined ? undefined : { helper, uri };
   }
 
-  /** `find`, with no guess. */
+  /** Like `find`, without its fallback to the URI's scheme. */
   known(uri: string): Route | undefined {
     if (this.session.helper !== undefined) return { helper: this.session.helper, uri };
     const [, named, own] = QUALIFIED.exec(uri) ?? [];

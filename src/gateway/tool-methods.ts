@@ -8,12 +8,12 @@ import * as z from 'zod';
 import { TASKS_EXTENSION } from '../mcp/protocol';
 import type { Job } from '../contracts/job';
 import type { ToolResult } from '../contracts/tool';
-import { method, type AgentServer, type Request } from './agent-server';
+import { method, type AgentServer, type MethodContext } from './agent-server';
 import type { AgentRequest } from './agent-request';
 import { RECEIVED_AT } from './socket/hello';
 import { declaresTasks } from './modern-request';
 import type { Params } from './agent-connection';
-import { blockFor, hasLinks } from './revisions';
+import { downgradeBlock, hasLinks } from './revisions';
 import { detailedTask, jobOfTask, taskOf } from './tasks';
 
 /** An agent can write that date too, and a job's age is shown to the user. */
@@ -22,6 +22,7 @@ const object = z.record(z.string(), z.unknown());
 
 const listTools = method('tools/list', z.object({}), async (_, { parts, connection: { session } }) => {
   const { helper } = session;
+  parts.refresh();
   const known = Object.keys(parts.config().mcpServers);
   if (helper !== undefined && !known.includes(helper)) {
     const advice = `The helpers are: ${known.join(', ') || 'none'}. callkeeper doctor explains a missing one.`;
@@ -35,34 +36,36 @@ const callSchema = z.object({ name: z.string(), arguments: object.nullish() });
 export type CallParams = z.infer<typeof callSchema>;
 
 const callTool = method('tools/call', callSchema, (params, { server, context }) =>
-  server.exchange(context, params.name, (exchange) => answerCall(params, server, exchange)),
+  server.serve(context, params.name, (request) => answerCall(params, server, request)),
 );
 
 export async function answerCall(
   { name, arguments: args }: CallParams,
   server: AgentServer,
-  exchange: AgentRequest,
+  request: AgentRequest,
 ): Promise<Result> {
-  const { parts, connection } = server.serving;
-  const { session, agent, signal, onProgress, revision } = exchange;
-  const { receivedAt, meta } = receiptOf(exchange.meta);
+  const { parts, connection } = server.scope;
+  const { session, agent, delivery, signal, onProgress, revision } = request;
+  const { receivedAt, meta } = receiptOf(request.meta);
+  parts.refresh();
   const find = () => parts.catalog.view(connection.session).tools.get(name);
   let tool = find();
-  const expected = tool ? undefined : parts.helpers.expect(name, connection.session.helper);
+  const pendingTool = tool ? undefined : parts.helpers.pendingTool(name, connection.session.helper);
   const { result, rpcError, job } = await parts.calls.call({
     session,
-    name: (tool ?? expected)?.name ?? name,
+    name: (tool ?? pendingTool)?.name ?? name,
     tool,
-    expected,
+    pendingTool,
     args: args ?? {},
     meta,
     agent,
+    delivery,
     signal,
     onProgress,
     receivedAt,
   });
   if (rpcError) throw new ProtocolError(rpcError.code, rpcError.message, rpcError.data);
-  if (job && exchange.acceptsTask) return { ...taskOf(job), resultType: 'task' };
+  if (job && request.acceptsTask) return { ...taskOf(job), resultType: 'task' };
   tool ??= find();
   if (tool?.helper) connection.routes.noteLinks(tool.helper, result);
   const shown = hasLinks(revision) ? result : withoutNewerBlocks(result, revision, job);
@@ -80,10 +83,10 @@ function receiptOf(given: Params | undefined): { receivedAt: number; meta: Param
 function withoutNewerBlocks(result: ToolResult, revision: string, job: Job | undefined): ToolResult {
   // The text of a promoted result already gives the job's URI.
   const blocks = result.content.filter((block) => block.type !== 'resource_link' || block.uri !== job?.uri);
-  return { ...result, content: blocks.map((block) => blockFor(revision, block)) };
+  return { ...result, content: blocks.map((block) => downgradeBlock(revision, block)) };
 }
 
-function taskMethod(name: string, handle: (job: Job, request: Request) => Promise<object> | object) {
+function taskMethod(name: string, handle: (job: Job, request: MethodContext) => Promise<object> | object) {
   return method(name, z.object({ taskId: z.string() }), async ({ taskId }, request) => {
     if (!declaresTasks(request.context)) {
       const requiredCapabilities = { extensions: { [TASKS_EXTENSION]: {} } };

@@ -1,6 +1,6 @@
 import { isCallToolResult } from '@modelcontextprotocol/client';
 import type { ToolDefinition, ToolResult } from '../contracts/tool';
-import { broken, clip } from './client/fault';
+import { protocolError, clip } from './client/fault';
 import { isJson, type Json } from '../json/values';
 import type { SchemaChecker } from '../patterns/schema-checker';
 
@@ -26,10 +26,10 @@ export async function checkedResult(
 ): Promise<ToolResult> {
   const result = given.content === undefined ? { ...given, content: [] } : given;
   if (!isPlainText(result) && !isCallToolResult(result))
-    throw broken('invalid_result', 'Its reply is not a valid tool result.');
+    throw protocolError('invalid_result', 'Its reply is not a valid tool result.');
   if (!outputSchema || result.isError) return result;
   if (result.structuredContent === undefined) {
-    throw broken(
+    throw protocolError(
       'output_schema',
       'Its result has no structured content, though the tool has an output schema.',
     );
@@ -38,7 +38,7 @@ export async function checkedResult(
   if (verdict.kind === 'valid') return result;
   const why = clip(verdict.why);
   if (verdict.kind === 'invalid')
-    throw broken('output_schema', `Its result breaks the tool's output schema: ${why}.`);
+    throw protocolError('output_schema', `Its result breaks the tool's output schema: ${why}.`);
   onUnchecked(`The result was not checked against the tool's output schema: ${why}.`);
   return result;
 }

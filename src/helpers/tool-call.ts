@@ -13,19 +13,20 @@ import { isFresh } from './catalog/catalog-keeper';
 import { completionOfFault, completionOfResult, replyOf } from './completion';
 import type { HelperContext } from './context';
 import type { HelperRequest } from './client/requests';
-import { asFault, Fault, notSent, RPC } from './client/fault';
-import { namesIn } from './client/handshake';
+import { asFault, HelperFault, notSent } from './client/fault';
+import { boundedNames } from './client/handshake';
 import { asJson, type Json } from '../json/values';
 import { headersFor } from './client/param-headers';
-import { sessionWith, type Run } from './lifecycle/run';
+import { sessionAfterFault, type Run } from './lifecycle/run';
 import type { Supervisor } from './lifecycle/supervisor';
-import { unlessAborted, within } from './waiting';
+import { unlessAborted, within } from '../async/waiting';
+import { RPC } from '../mcp/error-codes';
 
 const REFRESH_WAIT_MS = 5000;
 
 export interface ToolCall {
-  readonly context: HelperContext;
-  /** Throws a `Fault` if the helper is no longer the one that was approved. */
+  readonly helper: Pick<HelperContext, 'name' | 'keeper' | 'config' | 'processes'>;
+  /** Throws a `HelperFault` if the helper is no longer the one that was approved. */
   readonly supervisorFor: (session: Session) => Supervisor;
   /** The tool as it was when the call was approved. */
   readonly definition: ToolDefinition;
@@ -36,66 +37,58 @@ export interface ToolCall {
 
 type Check = (result: Json) => Promise<ToolResult>;
 
-/** The SDK's schemas are slow to load, so that waits for the first call. */
-let results: typeof import('./results') | undefined;
-
-/** Sends one call to its helper, once, and says truthfully what came of it. */
+/** Sends a call to its helper at most once, and reports its result or why there is none. */
 export async function callTool(call: ToolCall): Promise<Completion> {
-  const { context, supervisorFor, definition, dispatch } = call;
-  const { checkedResult } = (results ??= await import('./results'));
-  const { schemas } = context.services.processes;
+  const { helper, supervisorFor, definition, dispatch } = call;
+  // The SDK's schemas are slow to load, so that waits for the first call.
+  const { checkedResult } = await import('./results');
+  const { schemas } = helper.processes;
   if (definition.outputSchema) schemas.warmUp();
   const check: Check = (given) =>
     checkedResult(given, definition, schemas, (note) => dispatch.late({}, note));
-  const exchange = exchangeOf(call, check);
+  const request = requestOf(call, check);
   let layers: Pick<Evidence, 'session' | 'catalog'> = {};
   let stderr: StderrReport | undefined;
 
   async function attempt(run: Run): Promise<ToolResult> {
-    const reading = run.refreshers.tools.hurry();
+    const reading = run.refreshers.tools.flush();
     if (reading) await unlessAborted(dispatch.signal, within(REFRESH_WAIT_MS, reading));
     layers = run.evidence();
     const endCapture = run.output.captureCall();
     try {
-      return await check(await send(call, run, exchange));
+      return await check(await send(call, run, request));
     } finally {
       stderr = await endCapture();
     }
   }
 
-  let answer: ToolResult | Fault;
-  try {
-    answer = await supervisorFor(call.session).use(dispatch.signal, attempt);
-  } catch (error) {
-    answer = asFault(error);
-  }
+  const dispatchOnce = async () => supervisorFor(call.session).use(dispatch.signal, attempt);
+  const answer = await dispatchOnce().catch(asFault);
 
-  const circumstances = {
-    helper: context.name,
+  const context = {
+    helper: helper.name,
     stderr,
-    excerptBytes: context.services.config().output.agentExcerptBytes,
+    excerptBytes: helper.config().output.agentExcerptBytes,
     stopped: dispatch.signal.aborted ? (dispatch.signal.reason as StopReason) : undefined,
   };
-  const fault = answer instanceof Fault ? answer : undefined;
+  const fault = answer instanceof HelperFault ? answer : undefined;
   const completion =
-    answer instanceof Fault
-      ? completionOfFault(answer, circumstances)
-      : completionOfResult(answer, circumstances);
+    answer instanceof HelperFault ? completionOfFault(answer, context) : completionOfResult(answer, context);
 
   if (layers.catalog && !isFresh(layers.catalog)) {
-    context.keeper.whenFresh((catalog) => dispatch.late({ catalog }, "The helper's tools were read again."));
+    helper.keeper.whenFresh((catalog) => dispatch.late({ catalog }, "The helper's tools were read again."));
   }
-  const session = sessionWith(layers.session, fault);
-  const missing = completion.outcome === 'success' ? undefined : (missingIn(fault) ?? exchange.missing);
+  const session = sessionAfterFault(layers.session, fault);
+  const missing = completion.outcome === 'success' ? undefined : (missingIn(fault) ?? request.missing);
   const evidence = {
     session: session && missing ? { ...session, missing_capabilities: missing } : session,
     catalog: layers.catalog,
-    request: { method: 'tools/call', id: exchange.firstId },
+    request: { method: 'tools/call', id: request.firstId },
   };
   return Object.assign(completion, { evidence });
 }
 
-function exchangeOf({ session, dispatch }: ToolCall, check: Check): HelperRequest {
+function requestOf({ session, dispatch }: ToolCall, check: Check): HelperRequest {
   const onLate = async (given: Json) => {
     const note = 'The reply arrived after the call had ended.';
     try {
@@ -119,13 +112,13 @@ function exchangeOf({ session, dispatch }: ToolCall, check: Check): HelperReques
 }
 
 async function send(
-  { context, definition, args, dispatch }: ToolCall,
+  { helper, definition, args, dispatch }: ToolCall,
   run: Run,
-  exchange: HelperRequest,
+  request: HelperRequest,
 ): Promise<Json> {
   const { connection } = run;
   // The catalog may have come from the cache, and what was approved must be what runs.
-  if (!context.keeper.catalog.tools.includes(definition)) {
+  if (!helper.keeper.catalog.tools.includes(definition)) {
     throw notSent('The helper changed or withdrew this tool after it was listed.', {
       fix: 'List the tools again, and repeat the call if it still fits.',
     });
@@ -141,7 +134,7 @@ async function send(
   };
   const headers = connection.mirrorsArguments ? headersFor(definition.inputSchema, args) : undefined;
   try {
-    return await connection.exchange(exchange, 'tools/call', params, headers);
+    return await connection.forward(request, 'tools/call', params, headers);
   } catch (error) {
     // The helper's schema asks for other headers than the one that we hold.
     if (asFault(error).code === RPC.headerMismatch) run.refreshers.tools.request();
@@ -149,8 +142,8 @@ async function send(
   }
 }
 
-function missingIn(fault: Fault | undefined): string[] | undefined {
+function missingIn(fault: HelperFault | undefined): string[] | undefined {
   if (fault?.code !== RPC.missingCapability) return undefined;
-  const names = namesIn(Object.keys(asJson(asJson(fault.data).requiredCapabilities)));
+  const names = boundedNames(Object.keys(asJson(asJson(fault.data).requiredCapabilities)));
   return names.length > 0 ? names : ['unnamed'];
 }

@@ -4,6 +4,7 @@ import type { Secrets } from '../secrets/secrets';
 import { SchemaChecker } from '../patterns/schema-checker';
 import { findBash } from './bash';
 import { graceMs } from './grace';
+import { KeptProcesses } from './kept';
 import { launch, LaunchError } from './launch';
 import { loginEnvironment, type Environment } from './login-environment';
 import { markOne, newMarkVariable } from './marks';
@@ -49,10 +50,12 @@ export interface RunResult {
   stderr: string;
 }
 
-interface ProcessesOptions {
+interface Options {
   paths: WorkspacePaths;
   runtime: Runtime;
   config: () => Config;
+  /** Masks and shortens a command for the list of kept processes. Only a host has any. */
+  labelOf?: (command: string) => string;
   /** What to keep out of the commands' logs. */
   secrets?: Pick<Secrets, 'masked'>;
 }
@@ -63,9 +66,9 @@ export class Processes {
   /** What `environment` resolved with, once it has. */
   loadedEnvironment: Environment | undefined;
   readonly schemas: SchemaChecker;
+  readonly kept: KeptProcesses;
   private readonly config: () => Config;
-  private readonly makeWardens: () => Wardens;
-  private madeWardens: Wardens | undefined;
+  private readonly wardens: Wardens;
   private readonly markVariable = newMarkVariable();
   private readonly children = new Set<OwnedProcess>();
   private login: Promise<Environment> | undefined;
@@ -73,28 +76,30 @@ export class Processes {
   private closingSince: number | undefined;
   private closing: Promise<void> | undefined;
 
-  constructor({ paths, runtime, config, secrets }: ProcessesOptions) {
+  constructor({ paths, runtime, config, secrets, labelOf = () => '' }: Options) {
     this.config = config;
     this.schemas = new SchemaChecker(runtime.dist);
     this.stderr = new StderrBudget(() => config().output);
-    this.makeWardens = () =>
-      new Wardens({
-        paths,
-        runtime,
-        config,
-        markVariable: this.markVariable,
-        stderr: this.stderr,
-        secrets: secrets?.masked,
-      });
-  }
-
-  /** Made on first use, so that a start loads none of their code. */
-  private get wardens(): Wardens {
-    return (this.madeWardens ??= this.makeWardens());
+    this.kept = new KeptProcesses(labelOf);
+    const { markVariable, stderr, kept } = this;
+    this.wardens = new Wardens({
+      paths,
+      runtime,
+      config,
+      markVariable,
+      stderr,
+      kept,
+      secrets: secrets?.masked,
+    });
   }
 
   environment(): Promise<Environment> {
     return (this.login ??= loginEnvironment().then((env) => (this.loadedEnvironment = env)));
+  }
+
+  /** The warden otherwise starts with the first child, and an update may have removed its file by then. */
+  startWarden(): void {
+    this.wardens.prepare();
   }
 
   /** Starts a long-lived process, such as a helper. When it ends, so do its descendants. */
@@ -136,17 +141,23 @@ export class Processes {
     job: { callId: string; command: string; folder: string },
     signal: AbortSignal,
   ): Promise<HeldJob> {
-    // Python holds its output back when that is a pipe, and a job's log would stay empty.
-    const env = { PYTHONUNBUFFERED: '1', ...(await this.environment()) };
     this.refuseIfClosing();
-    if (signal.aborted) throw new LaunchError('It was stopped before it started.');
     const { env: marked, mark } = markOne(this.markVariable, 'shell', ++this.serial);
-    return this.wardens.start({ ...job, shell: findBash(env), env: { ...env, ...marked }, mark });
+    return this.wardens.start({ ...job, mark }, async () => {
+      // Python holds its output back when that is a pipe, and a job's log would stay empty.
+      const env = { PYTHONUNBUFFERED: '1', ...(await this.environment()), ...marked };
+      this.refuseIfClosing();
+      if (signal.aborted) throw new LaunchError('It was stopped before it started.');
+      return { shell: findBash(env), env };
+    });
   }
 
-  /** Takes over the shell commands of hosts that have gone. No other host gets the same ones. */
-  adopt(wanted?: (callId: string) => boolean): Promise<HeldJob[]> {
-    return this.wardens.adopt(wanted);
+  /**
+   * Takes over from the last host: the commands of the calls that are open, and all kept processes.
+   * Only the workspace's host may call it.
+   */
+  adopt(isOpen: (callId: string) => boolean = () => true): Promise<HeldJob[]> {
+    return Promise.resolve(this.wardens.adopt(isOpen));
   }
 
   /** Forgets a shell call, once its end is on record. */
@@ -161,7 +172,7 @@ export class Processes {
     this.wardens.announceClosing();
   }
 
-  /** Stops every process. With `leave-jobs`, running shell commands wait for the next host instead. */
+  /** Stops every process. With `leave-jobs`, shell commands and kept processes wait for the next host instead. */
   close(mode: 'stop' | 'leave-jobs'): Promise<void> {
     this.beginClosing();
     const stopChildren = () => Promise.all([...this.children].map((child) => child.stop()));

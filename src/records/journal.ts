@@ -3,20 +3,27 @@ import { EventEmitter } from 'node:events';
 import type { WorkspacePaths } from '../state/workspace-paths';
 import type { Config } from '../config/schema/config';
 import type { Evidence } from '../health/evidence';
-import type { CallEvent } from './events';
+import { isTerminal, type CallEvent } from './events';
 import type { OpenCall } from './journal/entry';
-import { Pending } from './journal/pending';
+import { EventQueue } from './journal/event-queue';
 import { Writer } from './journal/writer';
 
 export type { OpenCall };
 
 /** How long after a write the chain is signed and its head moved. */
 const CHECKPOINT_MS = 500;
-/** In characters. Past it, events are written at once or, if that fails, calls that never ran are not kept. */
-const MOST_PENDING = 1024 * 1024;
+/** In characters. A longer queue is written at once. While that fails, refused calls are dropped from it. */
+const MAX_QUEUED = 1024 * 1024;
+
+const END_LOST = {
+  kind: 'finished',
+  outcome: 'unknown',
+  error: 'The journal was replaced by an older copy, which does not say how this call ended.',
+  evidence: { request: { reply: { kind: 'lost', cause: 'host_ended' } } },
+} as const;
 
 const ignore = () => undefined;
-/** From within a promise's callback, this waits for all the other promises. */
+/** Called from a promise's callback, this resolves after every promise callback that is ready has run. */
 const nextTick = () => new Promise((resolve) => process.nextTick(resolve));
 
 /** The journal cannot be written. The message says why, and what to do. */
@@ -38,13 +45,18 @@ export interface JournalOptions {
   config: () => Config;
 }
 
-/** The writing side of the journal. It cannot read back what it wrote. `resumed` follows a failure's end. */
+/**
+ * The writing side of the journal. It cannot read back what it wrote. It emits `resumed` when it writes
+ * again after a failure, or after its files were deleted or replaced.
+ */
 export class Journal extends EventEmitter<{ event: [CallEvent]; resumed: [] }> {
-  private readonly pending = new Pending();
+  private readonly queue = new EventQueue();
   private readonly writer: Writer;
-  private condition: 'writing' | 'failing' | 'closed' = 'writing';
+  private state: 'writing' | 'failing' | 'closed' = 'writing';
   private checkpointing: NodeJS.Timeout | undefined;
   private lastSync: Promise<unknown> = Promise.resolve();
+  /** Undefined unless this is a host's journal, since only a host recovers. */
+  private lastRecovery: Promise<unknown> | undefined;
   private hashKey: KeyObject | undefined;
   private nextWrite: Promise<void> | undefined;
   private nextSync: Promise<void> | undefined;
@@ -52,22 +64,22 @@ export class Journal extends EventEmitter<{ event: [CallEvent]; resumed: [] }> {
   /** Touches no file: a host that records nothing leaves nothing behind. */
   constructor(private readonly options: JournalOptions) {
     super();
-    this.writer = new Writer(options.paths, () => options.config().limits.journalBytes);
-    // Past a limit on file size a write must fail, as on a full disk. Node ignores the signal that comes
-    // with it only until write-file-atomic has hooked it, and after that it would end the process.
+    const limit = () => options.config().limits.journalBytes;
+    this.writer = new Writer(options.paths, limit, () => queueMicrotask(() => this.afterRepair()));
+    // A write past `ulimit -f` raises SIGXFSZ. Node ignores that signal, but write-file-atomic's exit hook
+    // makes it fatal. With a listener of ours the write just fails, as on a full disk.
     if (process.platform !== 'win32' && !process.listeners('SIGXFSZ').includes(ignore))
       process.on('SIGXFSZ', ignore);
   }
 
   /** Never throws. The event is written before the event loop next waits, or by an earlier `flush`. */
   append(event: CallEvent): void {
-    if (this.condition === 'closed') return;
-    if (this.pending.length > MOST_PENDING && this.condition === 'writing') this.tryFlush();
-    this.pending.add(event);
-    // While nothing can be written every new call is refused, and those refusals must not fill the memory.
-    const isRefusal = event.kind === 'failed_before_dispatch' || event.kind === 'cancelled';
-    if (isRefusal && this.condition === 'failing' && this.pending.length > MOST_PENDING)
-      this.pending.drop(event.call_id);
+    if (this.state === 'closed') return;
+    if (this.queue.length > MAX_QUEUED && this.state === 'writing') this.tryFlush();
+    this.queue.add(event);
+    // While nothing can be written, calls are refused or only list jobs. Those must not fill the memory.
+    if (isTerminal(event.kind) && this.state === 'failing' && this.queue.length > MAX_QUEUED)
+      this.queue.drop(event.call_id);
     if (!this.nextWrite) this.written().catch(ignore);
     this.emit('event', event);
   }
@@ -77,25 +89,25 @@ export class Journal extends EventEmitter<{ event: [CallEvent]; resumed: [] }> {
     this.append({ kind: 'evidence', call_id: callId, at: Date.now(), evidence, note });
   }
 
-  /** Hands every event to the system, where it survives the death of this process. */
+  /** Writes every queued event, without a sync. That survives a crash of this process, but not a power cut. */
   flush(): void {
-    if (this.condition === 'closed') throw this.failure(new Error('the host is shutting down.'));
-    if (this.condition === 'writing' && this.pending.length === 0 && !this.writer.hasTakeovers) return;
+    if (this.state === 'closed') throw this.failure(new Error('the host is shutting down.'));
+    if (this.state === 'writing' && this.queue.length === 0 && !this.writer.isBehind) return;
     try {
-      this.writer.write(this.pending);
+      this.writer.write(this.queue);
     } catch (cause) {
-      this.condition = 'failing';
+      this.state = 'failing';
       throw this.failure(cause);
     }
     this.checkpointing ??= setTimeout(() => this.checkpoint(), CHECKPOINT_MS).unref();
-    // By then the request or the reply that waited for this write has gone out.
+    // Deferred, so that the request or reply that waited for this write goes out first.
     setImmediate(() => this.writer.prepare());
-    if (this.condition === 'writing') return;
-    this.condition = 'writing';
+    if (this.state === 'writing') return;
+    this.state = 'writing';
     this.emit('resumed');
   }
 
-  /** `flush`, shared by all who ask before this turn's promises have run out. */
+  /** Resolves after the next `flush`, which all callers in this turn of the event loop share. */
   written(): Promise<void> {
     return (this.nextWrite ??= Promise.resolve()
       .then(nextTick)
@@ -105,7 +117,7 @@ export class Journal extends EventEmitter<{ event: [CallEvent]; resumed: [] }> {
       }));
   }
 
-  /** Puts every event on the disk. Callers that arrive during one sync share the next. */
+  /** Writes every event and syncs it to the disk. Callers that arrive during one sync share the next. */
   sync(): Promise<void> {
     if (this.nextSync) return this.nextSync;
     const next = this.lastSync.then(async () => {
@@ -120,7 +132,10 @@ export class Journal extends EventEmitter<{ event: [CallEvent]; resumed: [] }> {
   /** A keyed hash: the same in every host of this state folder, and useless for guessing `text`. */
   operationKey(text: string): string {
     try {
-      return createHmac('sha256', (this.hashKey ??= createSecretKey(this.writer.keys.operations, 'utf8')))
+      return createHmac(
+        'sha256',
+        (this.hashKey ??= createSecretKey(this.writer.keys.get().operations, 'utf8')),
+      )
         .update(text)
         .digest('base64url');
     } catch (cause) {
@@ -130,25 +145,30 @@ export class Journal extends EventEmitter<{ event: [CallEvent]; resumed: [] }> {
 
   /**
    * Gives `close` the calls that dead writers left open. It should append an end, or `adopted`, for each.
-   * On a full disk those events wait like any other, and every new call meets the failure.
+   * On a full disk those events wait like any other, and every new call is refused. Only the
+   * process that holds the workspace's socket may call this.
    */
-  async recover(close: (open: OpenCall[]) => Promise<void>): Promise<void> {
-    const open = await this.writer.inherit().catch((cause: unknown) => Promise.reject(this.failure(cause)));
-    await close(open);
-    await this.sync().catch(ignore);
+  recover(close: (open: OpenCall[]) => Promise<void> | void): Promise<void> {
+    this.writer.keys.preload();
+    const recovery = Promise.resolve(this.lastRecovery).then(async () => {
+      await close(await this.writer.inherit().catch((cause: unknown) => Promise.reject(this.failure(cause))));
+      await this.sync().catch(ignore);
+    });
+    this.lastRecovery = recovery.catch(ignore);
+    return recovery;
   }
 
   /** Calls that are still open are left to the next host's `recover`. */
   async close(): Promise<void> {
     await this.lastSync;
-    if (this.condition === 'closed') return;
+    if (this.state === 'closed') return;
     const complete = this.tryFlush();
-    this.condition = 'closed';
+    this.state = 'closed';
     clearTimeout(this.checkpointing);
     this.writer.close(complete);
   }
 
-  /** For when no call is waiting on the write. The next call that needs one meets the failure. */
+  /** `flush` that returns false instead of throwing. The events stay queued, and the next call gets the error. */
   tryFlush(): boolean {
     try {
       this.flush();
@@ -158,9 +178,18 @@ export class Journal extends EventEmitter<{ event: [CallEvent]; resumed: [] }> {
     }
   }
 
+  /** An older copy of the journal shows calls as open that have ended since. */
+  private afterRepair(): void {
+    if (!this.lastRecovery || this.state === 'closed') return;
+    this.recover((open) => {
+      for (const { call_id } of open) this.append({ ...END_LOST, call_id, at: Date.now() });
+    }).catch(ignore);
+    this.emit('resumed');
+  }
+
   private checkpoint(): void {
     this.writer.checkpoint().catch(() => {
-      if (this.condition === 'writing') this.condition = 'failing';
+      if (this.state === 'writing') this.state = 'failing';
     });
     this.checkpointing = undefined;
   }

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import * as z from 'zod/mini';
+import * as z from 'zod';
 import type { Config } from '../config/schema/config';
 import { JsonFileStore } from '../state/json-file-store';
 import { HOME_STORES, WORKSPACE_STORES } from '../state/stores';

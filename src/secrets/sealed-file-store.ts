@@ -1,4 +1,4 @@
-import * as z from 'zod/mini';
+import * as z from 'zod';
 import { JsonFileStore } from '../state/json-file-store';
 import { Sealer } from './sealer';
 
@@ -10,8 +10,8 @@ export class SealedFileStore<Value> {
   private readonly sealer: Sealer;
 
   constructor(
-    folder: string,
-    private readonly schema: z.core.$ZodType<Value>,
+    readonly folder: string,
+    private readonly schema: z.ZodType<Value>,
     home: string,
   ) {
     this.files = new JsonFileStore(folder, z.union([sealedSchema, schema]));

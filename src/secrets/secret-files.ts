@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import * as z from 'zod/mini';
+import * as z from 'zod';
 import { JsonFileStore } from '../state/json-file-store';
 import { HOME_STORES } from '../state/stores';
 import { cachedRead } from './cached-read';

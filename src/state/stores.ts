@@ -31,13 +31,16 @@ export const WORKSPACE_STORES = {
   journal: 'journal',
   /** How far each journal segment is known to reach. */
   heads: 'heads',
-  /** The runs of a host whose calls may still be open in the journal. */
+  /** A marker for each writer whose calls may still be open in the journal. */
   writers: 'writers',
   /** The sidebar's index of the journal. It can be rebuilt. */
   index: 'index',
   grants: 'grants',
   /** Calls that may have acted and lost their reply. */
   unresolvedEffects: 'doubts',
+  /** The results of side-effecting calls that have not reached their agents. */
+  undeliveredResults: 'undelivered',
+  /** Written by release 0.1.0 alone. A host moves what it finds here to `jobStates`. */
   claims: 'claims',
   jobStates: 'job-states',
   jobResults: 'job-results',

@@ -3,8 +3,10 @@ import type { BuiltinGroup } from '../config/schema/config';
 import type { Session } from '../contracts/session';
 import { Refusal, type Action, type Tool, type ToolDefinition } from '../contracts/tool';
 
-interface Builtin<Input extends z.ZodObject> {
-  name: string;
+interface Builtin<Input extends z.ZodObject> extends Pick<
+  Tool,
+  'name' | 'promotion' | 'absoluteSeconds' | 'durable' | 'worksOnFullDisk'
+> {
   group: BuiltinGroup;
   description: string;
   annotations: NonNullable<ToolDefinition['annotations']>;
@@ -14,16 +16,12 @@ interface Builtin<Input extends z.ZodObject> {
 
 /** Makes a tool whose advertised schema and argument check come from the same zod schema. */
 export function builtinTool<Input extends z.ZodObject>(builtin: Builtin<Input>): Tool {
-  const { name, group, description, annotations, input, prepare } = builtin;
-  let definition: ToolDefinition | undefined;
+  const { description, annotations, input, prepare, ...declared } = builtin;
+  const { name } = declared;
   return {
-    name,
-    group,
+    ...declared,
     helper: null,
-    // Made when an agent first asks, since it would take a tenth of the extension's activation.
-    get definition() {
-      return (definition ??= { name, description, annotations, inputSchema: jsonSchemaOf(input) });
-    },
+    definition: { name, description, annotations, inputSchema: jsonSchemaOf(input) },
     prepare(args, session) {
       // Some models send null for every argument that they leave out.
       const given = Object.fromEntries(Object.entries(args).filter(([, value]) => value !== null));

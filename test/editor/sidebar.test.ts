@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync, renameSync, writeFileSync } from
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { workspacePaths } from '../../src/state/workspace-paths';
-import { PAGE_COMMANDS } from '../../src/editor/pages/parts';
+import { PAGE_COMMANDS } from '../../src/editor/pages/components';
 import { History } from '../../src/records/history';
 import { protect } from '../fixtures/helpers/authorization-server';
 import { remoteHelper } from '../fixtures/helpers/remote';
@@ -236,6 +236,15 @@ test('the Jobs view follows a job, and so does its page', async () => {
     'Outcome',
   ]);
   await sidebar.row(JOBS, /-e go.*done/).waitFor();
+});
+
+test('the Jobs view lists what a command left running, and stops it', async () => {
+  await ended(call('shell', { command: 'nohup tail -f /dev/null >/dev/null 2>&1 &' }));
+  const row = sidebar.row(JOBS, /nohup tail.*left running.*tail \(pid \d+\)/);
+  await row.waitFor();
+  await window.screenshot('sidebar-kept');
+  await sidebar.act(row, 'Cancel Job');
+  await row.waitFor({ state: 'detached' });
 });
 
 test('an edit offers its diff and can be undone, and only healthy is green', async () => {

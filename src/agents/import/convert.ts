@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import * as z from 'zod/mini';
+import * as z from 'zod';
 import { isTable, tableAt, type KeyPath, type Table } from '../../config/jsonc';
 import { replaceTokens, type Replace } from '../../config/literal-tokens';
 import { BrokenFile } from '../../config/problem';
@@ -7,21 +7,26 @@ import { helperSchema } from '../../config/schema/helper';
 import { describeIssue } from '../../config/settings';
 import { NotPortable, translateVariables } from './dialect-variables';
 import { serverSchema, toHelper, type Note } from './dialects';
-import type { Entry, Source } from './source';
+import type { SourceEntry, Source } from './source';
 
 export type WrittenHelper = z.input<typeof helperSchema>;
 
-/** Gives the reference to a secret: one with this value, or with none, one that the user will be asked for. */
-export type NameSecret = (wish: string, value?: string) => string;
+/** Returns a `${secret:…}` reference for a value. With no value, the user will be asked for it. */
+export type NameSecret = (preferredName: string, value?: string) => string;
 
 /** Throws `BrokenFile`, or `NotPortable`. No literal token is left in the helper. */
-export function convert(source: Source, entry: Entry, nameSecret: NameSecret, note: Note): WrittenHelper {
+export function convert(
+  source: Source,
+  entry: SourceEntry,
+  nameSecret: NameSecret,
+  note: Note = () => undefined,
+): WrittenHelper {
   const broken = (path: KeyPath, cause: string) => {
     const position = source.parsed.locate([...entry.path, ...path]);
     return new BrokenFile(source.file, position, `${[entry.name, ...path].join('.')}: ${cause}.`);
   };
-  const check = <Value>(schema: z.core.$ZodType<Value>, value: unknown): Value => {
-    const result = z.safeParse(schema, value);
+  const check = <Value>(schema: z.ZodType<Value>, value: unknown): Value => {
+    const result = schema.safeParse(value);
     if (result.success) return result.data;
     const [issue] = result.error.issues;
     throw broken(issue?.path as KeyPath, issue ? describeIssue(issue) : 'invalid');
@@ -67,7 +72,7 @@ function hideTokens(helper: WrittenHelper, replace: Replace): WrittenHelper {
 }
 
 /** The names that an import gives a server: its own, or if another helper has that, one with its agent's. */
-export function namesFor({ agent }: Source, { name }: Entry): string[] {
+export function namesFor({ agent }: Source, { name }: SourceEntry): string[] {
   return [name, `${name}-${agent ?? 'imported'}`];
 }
 

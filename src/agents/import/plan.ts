@@ -27,7 +27,7 @@ export interface ImportedHelper {
   secrets: Record<string, string>;
 }
 
-export interface FileChange {
+export interface FileDiff {
   file: string;
   before: string;
   after: string;
@@ -35,9 +35,8 @@ export interface FileChange {
 }
 
 export interface ImportPlan {
-  file: string;
   helpers: ImportedHelper[];
-  changes: FileChange[];
+  changes: FileDiff[];
   /** What was not carried over, and what the user must still do. */
   notes: string[];
 }
@@ -119,12 +118,7 @@ export function planSource(source: Source, { config, secrets }: ImportContext, s
       notes.push(`${entry.name}: not imported, as ${error.message}`);
     }
   }
-  return {
-    file: source.file,
-    helpers,
-    notes,
-    changes: SCOPES.flatMap((each) => preview(config, each, helpers)),
-  };
+  return { helpers, notes, changes: SCOPES.flatMap((each) => preview(config, each, helpers)) };
 }
 
 /** Stores the tokens, then writes the helpers. They are the user's own edit, so they need no acceptance. */
@@ -147,7 +141,7 @@ function changesOf(helpers: ImportedHelper[], scope: Scope): Change[] {
     .map(({ name, helper }) => ({ path: ['mcpServers', name], value: helper }));
 }
 
-function preview(config: LiveConfig, scope: Scope, helpers: ImportedHelper[]): FileChange[] {
+function preview(config: LiveConfig, scope: Scope, helpers: ImportedHelper[]): FileDiff[] {
   const changes = changesOf(helpers, scope);
   if (changes.length === 0) return [];
   const { file } = config.written(scope);

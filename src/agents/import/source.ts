@@ -9,7 +9,7 @@ import { switchedOffIn } from './claude-settings';
 import { parseToml } from './toml';
 
 /** One server in another program's file. */
-export interface Entry {
+export interface SourceEntry {
   name: string;
   path: KeyPath;
   value: unknown;
@@ -25,7 +25,7 @@ export interface Source {
   parsed: ParsedFile;
   /** Undefined if neither its name nor its keys tell whose file it is. */
   agent: AgentId | undefined;
-  entries: Entry[];
+  entries: SourceEntry[];
   /** Claude Code's projects that have servers, other than this workspace. */
   otherProjects: string[];
 }
@@ -39,7 +39,7 @@ const NAMED: [RegExp, AgentId][] = [
   [/\/\.gemini\/[^/]+$/, 'gemini'],
 ];
 
-const TELLING_KEYS: [string[], AgentId][] = [
+const DISTINCTIVE_KEYS: [string[], AgentId][] = [
   [['httpUrl', 'trust', 'includeTools', 'excludeTools'], 'gemini'],
   [['autoApprove', 'transportType'], 'cline'],
 ];
@@ -63,12 +63,8 @@ export function readSource(path: string, folders: readonly string[], agent?: Age
   const file = resolve(path);
   const text = readText(file, MAX_AGENT_FILE_BYTES);
   if (text === undefined) throw new Error(`${file} does not exist.`);
-  return sourceOf(
-    file,
-    agent === 'codex' ? parseToml(file, text) : parseAgentFile(file, text),
-    folders,
-    agent,
-  );
+  const parsed = agent === 'codex' ? parseToml(file, text) : parseAgentFile(file, text);
+  return sourceOf(file, parsed, folders, agent);
 }
 
 export function sourceOf(
@@ -85,7 +81,7 @@ export function sourceOf(
     basename(file) === '.mcp.json' ? switchedOffIn(realPath(file)) : valueAt(value, ['mcp', 'excluded']);
   const allowed = valueAt(value, ['mcp', 'allowed']);
 
-  const entriesAt = (section: KeyPath, scope: Scope, off: unknown): Entry[] => {
+  const entriesAt = (section: KeyPath, scope: Scope, off: unknown): SourceEntry[] => {
     const servers = valueAt(value, section) ?? {};
     if (!isTable(servers)) {
       throw new BrokenFile(file, parsed.locate(section), `${section.join('.')} must hold servers by name.`);
@@ -102,13 +98,10 @@ export function sourceOf(
   };
   const entries = [
     ...SECTIONS.flatMap((section) => entriesAt(section, fileScope, excluded)),
-    ...here.flatMap((project) =>
-      entriesAt(
-        ['projects', project, 'mcpServers'],
-        'workspace',
-        valueAt(value, ['projects', project, 'disabledMcpServers']),
-      ),
-    ),
+    ...here.flatMap((project) => {
+      const disabled = valueAt(value, ['projects', project, 'disabledMcpServers']);
+      return entriesAt(['projects', project, 'mcpServers'], 'workspace', disabled);
+    }),
   ];
   const otherProjects = projects.filter(
     (project) =>
@@ -117,12 +110,12 @@ export function sourceOf(
   return { file, parsed, entries, otherProjects, agent: agent ?? agentOf(file, entries) };
 }
 
-function agentOf(file: string, entries: Entry[]): AgentId | undefined {
+function agentOf(file: string, entries: SourceEntry[]): AgentId | undefined {
   const named = NAMED.find(([name]) => name.test(file.replaceAll('\\', '/')));
   if (named) return named[1];
   if (entries.some(({ path }) => /(^|\.)servers$/.test(String(path.at(-2))))) return 'vscode';
   const keys = entries.flatMap(({ value }) => Object.keys(tableAt(value, [])));
-  return TELLING_KEYS.find(([telling]) => telling.some((key) => keys.includes(key)))?.[1];
+  return DISTINCTIVE_KEYS.find(([distinctive]) => distinctive.some((key) => keys.includes(key)))?.[1];
 }
 
 function isUserWide(file: string): boolean {

@@ -1,6 +1,6 @@
-import { statSync } from 'node:fs';
+import { rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import * as z from 'zod/mini';
+import * as z from 'zod';
 import type { WorkspacePaths } from '../../state/workspace-paths';
 import type { Config } from '../../config/schema/config';
 import { SealedFileStore } from '../../secrets/sealed-file-store';
@@ -8,21 +8,28 @@ import { jobSchema } from '../../contracts/job';
 import type { RpcError, ToolResult } from '../../contracts/tool';
 import { planSchema } from '../verification';
 import { WORKSPACE_STORES } from '../../state/stores';
+import { orNothing } from '../../errors/caught';
 
-export const handoverSchema = z.object({
-  args: z.record(z.string(), z.unknown()),
-  plan: z.lazy(() => planSchema),
-});
+const jsonObject = z.record(z.string(), z.unknown());
 const storedJobSchema = z.object({
   job: jobSchema,
   /** It has ended, and its agent has been neither given the result nor told. */
-  unread: z.boolean(),
-  handover: z.optional(handoverSchema),
+  unread: z.boolean().default(false),
+  /** What the next host needs in order to verify a durable call that this one dispatched. */
+  handover: z.object({ args: jsonObject, plan: planSchema }).optional(),
+  /** What the next host needs in order to ask again about a call that was not dispatched. */
+  request: z
+    .object({
+      args: jsonObject,
+      meta: jsonObject.optional(),
+      folder: z.string(),
+      profile: z.string().optional(),
+      handedOverAt: z.number(),
+    })
+    .optional(),
 });
-const resultSchema = z.object({ result: z.custom<ToolResult>(), rpcError: z.optional(z.custom<RpcError>()) });
+const resultSchema = z.object({ result: z.custom<ToolResult>(), rpcError: z.custom<RpcError>().optional() });
 
-/** What the next host needs in order to verify a shell command that this one started. */
-export type Handover = z.infer<typeof handoverSchema>;
 export type StoredJob = z.infer<typeof storedJobSchema>;
 export type StoredResult = z.infer<typeof resultSchema>;
 
@@ -38,7 +45,7 @@ export class JobStore {
   private readonly results: SealedFileStore<StoredResult>;
   private readonly unsaved = new Map<string, StoredResult>();
 
-  constructor(paths: WorkspacePaths) {
+  constructor(private readonly paths: WorkspacePaths) {
     this.jobs = new SealedFileStore(
       join(paths.state, WORKSPACE_STORES.jobStates),
       storedJobSchema,
@@ -51,8 +58,22 @@ export class JobStore {
     );
   }
 
-  all(wanted: (id: string) => boolean = () => true): StoredJob[] {
-    return this.jobs.keys().flatMap((id) => (wanted(id) && this.get(id)) || []);
+  all(): StoredJob[] {
+    return this.jobs.keys().flatMap((id) => this.get(id) ?? []);
+  }
+
+  /** Release 0.1.0 kept a command that was in its agent's foreground in a store of its own. */
+  migrateClaims(): void {
+    const claims = new SealedFileStore(
+      join(this.paths.state, WORKSPACE_STORES.claims),
+      storedJobSchema,
+      this.paths.home,
+    );
+    for (const key of claims.keys()) {
+      const claim = orNothing(() => claims.get(key));
+      if (claim && !this.get(claim.job.id)) this.save(claim);
+    }
+    rmSync(claims.folder, { recursive: true, force: true });
   }
 
   get(id: string): StoredJob | undefined {
@@ -102,12 +123,4 @@ export function expiredJobs(
       );
     })
     .map(({ id }) => id);
-}
-
-export function orNothing<Value>(attempt: () => Value): Value | undefined {
-  try {
-    return attempt();
-  } catch {
-    return undefined;
-  }
 }

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import * as z from 'zod/mini';
+import * as z from 'zod';
 import type { WorkspacePaths } from '../../state/workspace-paths';
 import { JsonFileStore } from '../../state/json-file-store';
 import { effectOf } from '../../health/classify';
@@ -29,6 +29,8 @@ export class UnresolvedEffects {
   private readonly store: JsonFileStore<z.infer<typeof effectSchema>[]>;
   /** What could not be stored, as on a full disk. It blocks all the same. */
   private readonly unsaved = new Map<string, UnresolvedEffect[]>();
+  /** What was last read or stored. It is stored again if its file is lost with the state folder. */
+  private readonly known = new Map<string, UnresolvedEffect[]>();
 
   constructor(
     paths: WorkspacePaths,
@@ -38,9 +40,10 @@ export class UnresolvedEffects {
       join(paths.state, WORKSPACE_STORES.unresolvedEffects),
       z.array(effectSchema),
     );
-    journal.on('resumed', () =>
-      new Map(this.unsaved).forEach((unresolved, key) => this.save(key, unresolved)),
-    );
+    journal.on('resumed', () => {
+      for (const key of [...this.known.keys()]) this.readable(key);
+      new Map(this.unsaved).forEach((unresolved, key) => this.save(key, unresolved));
+    });
   }
 
   about({ key, wholeKey }: Operation): UnresolvedEffect[] {
@@ -48,27 +51,38 @@ export class UnresolvedEffects {
   }
 
   all(): UnresolvedEffect[] {
-    return [...new Set([...this.store.keys(), ...this.unsaved.keys()])].flatMap((key) => this.get(key));
+    const keys = new Set([...this.store.keys(), ...this.unsaved.keys(), ...this.known.keys()]);
+    return [...keys].flatMap((key) => this.get(key));
   }
 
-  keep(doubt: UnresolvedEffect): void {
-    this.save(doubt.key, [...this.besides(doubt), doubt]);
+  keep(entry: UnresolvedEffect): void {
+    this.save(entry.key, [...this.besides(entry), entry]);
   }
 
-  lift(doubt: UnresolvedEffect): void {
-    this.save(doubt.key, this.besides(doubt));
+  lift(entry: UnresolvedEffect): void {
+    this.save(entry.key, this.besides(entry));
   }
 
-  /** Moves the doubt about a call, if there still is one, to what the evidence now says. */
+  /** Moves a call's unresolved effect, if it still has one, to what the evidence now says. */
   update(key: string, callId: string, evidence: Evidence): void {
-    const doubt = this.readable(key).find((one) => one.callId === callId);
-    if (!doubt || doubt.effect === 'answered') return;
+    const entry = this.readable(key).find((one) => one.callId === callId);
+    if (!entry || entry.effect === 'answered') return;
     const reply = evidence.request?.reply?.kind ?? 'lost';
-    if (reply === 'result') this.keep({ ...doubt, effect: 'answered' });
-    else if (reply !== 'lost') this.lift(doubt);
+    if (reply === 'result') this.keep({ ...entry, effect: 'answered' });
+    else if (reply !== 'lost') this.lift(entry);
     // Evidence of another layer, such as a refreshed catalog, says nothing about the effect.
     else if (evidence.effect?.receipt ?? evidence.outcome?.receipt)
-      this.keep({ ...doubt, effect: effectOf(evidence) });
+      this.keep({ ...entry, effect: effectOf(evidence) });
+  }
+
+  /** Lets a tool look again at each call whose effect is unknown, and tell what it finds. */
+  revisit(look: (callId: string, tell: (evidence: Evidence, note: string) => void) => void): void {
+    for (const { key, callId } of this.all().filter(({ effect }) => effect === 'unknown')) {
+      look(callId, (evidence, note) => {
+        this.journal.appendEvidence(callId, evidence, note);
+        this.update(key, callId, evidence);
+      });
+    }
   }
 
   /** Appends the user's word on whether a call's change happened, and lifts its block. */
@@ -79,14 +93,19 @@ export class UnresolvedEffects {
     const evidence: Evidence = { effect: { verifier: { kind: 'user' }, receipt } };
     this.journal.appendEvidence(callId, evidence, note);
     this.journal.flush();
-    for (const doubt of this.all().filter((one) => one.callId === callId)) {
-      if (happened) this.keep({ ...doubt, effect: 'answered' });
-      else this.lift(doubt);
+    for (const entry of this.all().filter((one) => one.callId === callId)) {
+      if (happened) this.keep({ ...entry, effect: 'answered' });
+      // A running host takes a missing file for a lost one, so an empty list is left in its place.
+      else this.save(entry.key, this.besides(entry), { keepFile: true });
     }
   }
 
   private get(key: string): UnresolvedEffect[] {
-    return this.unsaved.get(key) ?? this.store.get(key)?.map((stored) => ({ ...stored, key })) ?? [];
+    const found = this.unsaved.get(key) ?? this.store.get(key)?.map((stored) => ({ ...stored, key }));
+    const known = this.known.get(key);
+    if (found) this.known.set(key, found);
+    else if (known) this.save(key, known);
+    return found ?? known ?? [];
   }
 
   /** A damaged file refuses a new call, but must not keep a dispatched one from ending. */
@@ -102,10 +121,12 @@ export class UnresolvedEffects {
     return this.readable(key).filter((other) => other.callId !== callId);
   }
 
-  private save(key: string, unresolved: UnresolvedEffect[]): void {
+  private save(key: string, unresolved: UnresolvedEffect[], { keepFile = false } = {}): void {
     const stored = unresolved.map(({ callId, sentAt, effect }) => ({ callId, sentAt, effect }));
+    if (stored.length > 0) this.known.set(key, unresolved);
+    else this.known.delete(key);
     try {
-      if (stored.length > 0) this.store.set(key, stored);
+      if (stored.length > 0 || keepFile) this.store.set(key, stored);
       else this.store.delete(key);
       this.unsaved.delete(key);
     } catch {
@@ -114,14 +135,14 @@ export class UnresolvedEffects {
   }
 }
 
-/** A doubt can be weeks old, and whoever reads of it must be able to tell. */
-export function firstAttempt({ callId, sentAt }: UnresolvedEffect): string {
+/** It can be weeks old, and whoever reads of it must be able to tell. */
+export function firstAttempt({ callId, sentAt }: Pick<UnresolvedEffect, 'callId' | 'sentAt'>): string {
   return `The first attempt (call ${callId}, sent ${new Date(sentAt).toISOString().slice(0, 16)}Z)`;
 }
 
 /** For the user who is asked about a retry, and for the agent whose retry is refused. */
-export function retryWarning(doubt: UnresolvedEffect): string {
-  return doubt.effect === 'happened'
-    ? `${firstAttempt(doubt)} lost its reply, but it did happen: its verifier found the change. Running it again would do it twice.`
-    : `${firstAttempt(doubt)} lost its reply, and may have happened. Running it again could do it twice.`;
+export function retryWarning(entry: UnresolvedEffect): string {
+  return entry.effect === 'happened'
+    ? `${firstAttempt(entry)} lost its reply, but it did happen: its verifier found the change. Running it again would do it twice.`
+    : `${firstAttempt(entry)} lost its reply, and may have happened. Running it again could do it twice.`;
 }

@@ -1,5 +1,5 @@
-import * as z from 'zod/mini';
-import { defaulted, filledText, flag, optional, required, seconds } from './units';
+import * as z from 'zod';
+import { defaulted, filledText, flag, optional, seconds } from './units';
 
 const decision = z.enum(['allow', 'ask', 'deny']);
 
@@ -8,15 +8,13 @@ const ruleSchema = z.strictObject({
   tool: optional(filledText, 'A built-in tool, or helper__tool. * matches any text.'),
   command: optional(filledText, 'A shell command. * matches any text.'),
   path: optional(
-    filledText.check(
-      z.refine(
-        (path) => !/^ssh:\/\/[^/]*\/~/.test(path),
-        'cannot have ~ after ssh://; give the full path on that host',
-      ),
+    filledText.refine(
+      (path) => !/^ssh:\/\/[^/]*\/~/.test(path),
+      'cannot have ~ after ssh://; give the full path on that host',
     ),
     'A glob, absolute or relative to the workspace.',
   ),
-  decision: required(decision, 'What happens to a call that matches.'),
+  decision: decision.describe('What happens to a call that matches.'),
 });
 
 export const approvalsSchema = z.object({

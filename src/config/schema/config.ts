@@ -1,11 +1,10 @@
-import * as z from 'zod/mini';
+import * as z from 'zod';
 import { approvalsSchema } from './approvals';
 import { helperSchema } from './helper';
 import {
   between,
   count,
   defaulted,
-  described,
   flag,
   GiB,
   KiB,
@@ -30,7 +29,7 @@ const jobs = z.object({
   callPromoteSeconds: seconds(45, 'No call is held longer than this after receipt.'),
   heartbeatSeconds: seconds(10, 'How often a waiting agent is sent progress.'),
   waitSeconds: seconds(45, 'The longest that one job_wait lasts.'),
-  orphanSeconds: seconds(60, 'How long a shell job outlives its host, waiting for the next.'),
+  orphanSeconds: seconds(60, 'How long a shell job or kept process waits for the next host.'),
   logBytes: count(64 * MiB, "One job's log on disk. Its head and tail are kept."),
   totalLogBytes: count(GiB, 'All job logs together.'),
   logDays: defaulted(positive, 7, 'How long a job log is kept.'),
@@ -41,11 +40,7 @@ const output = z.object({
   retainedTotalBytes: count(256 * KiB, 'stderr kept for all calls in flight.'),
   agentExcerptBytes: count(4 * KiB, 'stderr shown to an agent when a call fails.'),
   retain: defaulted(z.enum(['tail', 'head', 'both']), 'tail', 'Which end of stderr is kept.'),
-  graceSeconds: defaulted(
-    z.number().check(z.minimum(0), z.maximum(600)),
-    5,
-    'The wait between terminate and kill.',
-  ),
+  graceSeconds: defaulted(z.number().min(0).max(600), 5, 'The wait between terminate and kill.'),
   resultTextBytes: count(64 * KiB, 'Text of one result. The rest is there for read_output.'),
   tailBytes: count(30_000, 'Output in a shell result or a job resource.'),
   channelBytes: count(MiB, "What a helper's output channel shows."),
@@ -56,7 +51,7 @@ const output = z.object({
 const limits = z.object({
   // A message becomes one string, and V8's longest is just under 512 MiB.
   messageBytes: defaulted(between(1, 256 * MiB), 64 * MiB, 'One protocol message, up to 256 MiB.'),
-  reconnectSeconds: seconds(15, 'How long connect waits for a lost host before it runs a private one.'),
+  reconnectSeconds: seconds(15, 'How long connect waits for a lost host before it starts a background host.'),
   callIdleSeconds: seconds(600, 'How long a helper call may go without progress.'),
   callAbsoluteSeconds: seconds(7200, 'How long a helper call may run.'),
   shellAbsoluteSeconds: seconds(43_200, 'How long a shell command may run.'),
@@ -96,16 +91,16 @@ const telemetry = z.object({
 
 export const configSchema = z.object({
   mcpServers: defaulted(z.record(text, helperSchema), {}, 'Helpers, by name.'),
-  builtins: described(z.prefault(builtins, {}), 'Groups of built-in tools.'),
+  builtins: builtins.prefault({}).describe('Groups of built-in tools.'),
   disabledTools: defaulted(texts, [], 'Tools to switch off, named as agents see them.'),
-  approvals: described(z.prefault(approvalsSchema, {}), 'Which calls run, ask or are refused.'),
-  verify: defaulted(z.array(z.lazy(() => verifySchema)), [], 'How to check that a call did what it said.'),
-  jobs: described(z.prefault(jobs, {}), 'When calls become jobs, and what is kept of them.'),
-  output: described(z.prefault(output, {}), 'Bounds on output.'),
-  limits: described(z.prefault(limits, {}), 'Other limits.'),
-  guards: described(z.prefault(guards, {}), 'Refusals of wasted calls.'),
-  http: described(z.prefault(http, {}), 'The HTTP endpoint for agents.'),
-  telemetry: described(z.prefault(telemetry, {}), 'OpenTelemetry export.'),
+  approvals: approvalsSchema.prefault({}).describe('Which calls run, ask or are refused.'),
+  verify: defaulted(z.array(verifySchema), [], 'How to check that a call did what it said.'),
+  jobs: jobs.prefault({}).describe('When calls become jobs, and what is kept of them.'),
+  output: output.prefault({}).describe('Bounds on output.'),
+  limits: limits.prefault({}).describe('Other limits.'),
+  guards: guards.prefault({}).describe('Refusals of wasted calls.'),
+  http: http.prefault({}).describe('The HTTP endpoint for agents.'),
+  telemetry: telemetry.prefault({}).describe('OpenTelemetry export.'),
 });
 
 export type Config = z.infer<typeof configSchema>;

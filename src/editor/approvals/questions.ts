@@ -2,10 +2,10 @@ import * as vscode from 'vscode';
 import type { Approvals, Question } from '../../approvals/approvals';
 import { cardText } from '../../approvals/card';
 import type { AgentProfiles } from '../../agents/profiles';
-import { Bursts } from '../bursts';
+import { NoticeBatcher } from '../notice-batcher';
 import { cancelledBy } from '../choose';
 import { listen } from '../listen';
-import { inform, reportingFailure, running, type Notice } from '../notices';
+import { inform, reportingFailure, commandAction, type Notice } from '../notices';
 import { Previews } from '../previews';
 import { settleWhoAsks } from '../setup/chat';
 import { pickAnswer, type Picked } from './question-pick';
@@ -24,8 +24,8 @@ function wholeText({ card, request }: Question): string {
 /** Puts the host's questions to the user. */
 export class Questions implements vscode.Disposable {
   private readonly previews = new Previews('callkeeper-question');
-  private readonly places = new QueuePlaces();
-  private readonly notices = new Bursts<Question>(() => this.notice());
+  private readonly positions = new QueuePlaces();
+  private readonly notices = new NoticeBatcher<Question>(() => this.notice());
   private readonly parts: vscode.Disposable;
   private reviews = 0;
 
@@ -35,7 +35,7 @@ export class Questions implements vscode.Disposable {
     private readonly folders: readonly string[],
   ) {
     const track = () =>
-      this.places.update(
+      this.positions.update(
         approvals.waiting().map(({ id }) => id),
         Date.now(),
       );
@@ -74,7 +74,7 @@ export class Questions implements vscode.Disposable {
     const question = this.find(id);
     if (!question) return inform('That call no longer waits for approval.');
     if (choice === 'once' && (question.card.warning || question.card.changes)) return this.review(id);
-    if (this.places.hasSettled(id, Date.now(), guardMs())) await this.act(question, choice);
+    if (this.positions.hasSettled(id, Date.now(), guardMs())) await this.act(question, choice);
     else vscode.window.setStatusBarMessage('The queue has just moved. Check the row and click again.', 4000);
   }
 
@@ -139,7 +139,7 @@ export class Questions implements vscode.Disposable {
     return {
       level: 'warning',
       text: summaryOf(first) + more,
-      buttons: { Review: running('callkeeper.review', first.id) },
+      buttons: { Review: commandAction('callkeeper.review', first.id) },
     };
   }
 }

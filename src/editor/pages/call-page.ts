@@ -4,32 +4,42 @@ import type { CallRecord } from '../../records/record';
 import { argumentsSection, resultSection, stderrSection } from './contents';
 import { type Content, html, type Html } from './html';
 import { layersOf } from './layers';
-import { lookOf } from './look';
-import { badge, button, type Drawing, facts, mark, note, type PageCommand, section } from './parts';
-import { tellingOf } from './telling';
+import { styleOf } from './status-style';
+import {
+  list,
+  badge,
+  button,
+  facts,
+  mark,
+  note,
+  section,
+  type PageContent,
+  type PageCommand,
+} from './components';
+import { mainArgumentOf } from './main-argument';
 import { phasesOf, runTimeOf, timeline } from './timeline';
-import { dateAndTime, duration, timeOfDay } from './times';
+import { dateAndTime, formatDuration, timeOfDay } from './times';
 import { canReconcile, decisionText, verdictOf } from './verdict';
-import { capitalized, dotted, inWords, within } from './wording';
+import { capitalized, dotted, inWords, relativePath } from './wording';
 
 function header(record: CallRecord, folders: readonly string[]): Html {
   const { name, agent, session_id, times, exit_status, exit_signal } = record;
   const ran = runTimeOf(times);
   const about = dotted(
     dateAndTime(times.received),
-    ran !== undefined && `ran ${duration(ran)}`,
+    ran !== undefined && `ran ${formatDuration(ran)}`,
     exit_status !== null && `exit status ${exit_status}`,
     exit_signal && `ended by ${exit_signal}`,
   );
-  return html`<h1>${name} <code>${tellingOf(summarize(record), folders)}</code></h1>
+  return html`<h1>${name} <code>${mainArgumentOf(summarize(record), folders)}</code></h1>
     ${note([button('link', 'openSession', session_id, agent), ' · ', about])}`;
 }
 
 function verdict(record: CallRecord): Html {
-  const look = lookOf(record);
+  const style = styleOf(record);
   const { sentence, next } = verdictOf(record);
-  return html`<div class="verdict ${look.tone}" role="status">
-    <p>${badge(look)} ${sentence}</p>
+  return html`<div class="verdict ${style.tone}" role="status">
+    <p>${badge(style)} ${sentence}</p>
     ${record.error && html`<p class="cause">${record.error}</p>`}
     <p><strong>Next:</strong> ${next}${record.acknowledged && ' You have acknowledged this.'}</p>
   </div>`;
@@ -39,25 +49,25 @@ function verdict(record: CallRecord): Html {
 function actions(record: CallRecord): Html {
   const { call_id, helper, health, state, job, files } = record;
   const ended = isTerminal(state);
-  const offer = (applies: boolean, command: PageCommand, label: string, id = call_id) =>
+  const secondary = (applies: boolean, command: PageCommand, label: string, id = call_id) =>
     applies && button('secondary', command, id, label);
-  const urge = (applies: boolean, command: PageCommand, label: string, id = call_id) =>
+  const primary = (applies: boolean, command: PageCommand, label: string, id = call_id) =>
     applies && button('primary', command, id, label);
   const helperAtFault = health === 'protocol_error' || health === 'stale_catalog';
   const buttons = [
-    urge(state === 'awaiting_approval', 'review', 'Review…'),
-    urge(canReconcile(record), 'reconcile', 'Reconcile…'),
-    helper !== null && urge(health === 'needs_auth', 'signIn', 'Sign In', helper),
-    helper !== null && offer(helperAtFault, 'showHelperOutput', 'Show Helper Output', helper),
-    offer(needsAttention(record), 'acknowledge', 'Acknowledge'),
-    offer(job, 'showJobOutput', 'Show Output'),
-    offer(job && !ended, 'cancelJob', 'Cancel Job'),
-    offer(files.length > 0, 'showDiff', 'Show Diff'),
-    offer(files.length > 0, 'undoEdit', 'Undo Edit…'),
-    offer(ended && health !== null && health !== 'healthy', 'addVerifier', 'Add Verifier…'),
-    offer(ended && !record.arguments_altered && !record.discovery, 'runAgain', 'Run Again'),
-    offer(true, 'copyRecord', 'Copy as JSON'),
-    offer(true, 'copyBugReport', 'Copy Bug Report'),
+    primary(state === 'awaiting_approval', 'review', 'Review…'),
+    primary(canReconcile(record), 'reconcile', 'Reconcile…'),
+    helper !== null && primary(health === 'needs_auth', 'signIn', 'Sign In', helper),
+    helper !== null && secondary(helperAtFault, 'showHelperOutput', 'Show Helper Output', helper),
+    secondary(needsAttention(record), 'acknowledge', 'Acknowledge'),
+    secondary(job, 'showJobOutput', 'Show Output'),
+    secondary(job && !ended, 'cancelJob', 'Cancel Job'),
+    secondary(files.length > 0, 'showDiff', 'Show Diff'),
+    secondary(files.length > 0, 'undoEdit', 'Undo Edit…'),
+    secondary(ended && health !== null && health !== 'healthy', 'addVerifier', 'Add Verifier…'),
+    secondary(ended && !record.arguments_altered && !record.discovery, 'runAgain', 'Run Again'),
+    secondary(true, 'copyRecord', 'Copy as JSON'),
+    secondary(true, 'copyBugReport', 'Copy Bug Report'),
   ];
   return html`<div class="actions" role="group" aria-label="Actions">${buttons}</div>`;
 }
@@ -71,17 +81,13 @@ function evidence(record: CallRecord): Content {
         <td class="wide">${tone !== 'neutral' && mark(tone)}${finding}${details !== '' && note(details)}</td>
       </tr>`,
   );
-  const later = record.notes.map(({ at, text }) => html`<li>${dateAndTime(at)}: ${text}</li>`);
+  const later = record.notes.map(({ at, text }) => `${dateAndTime(at)}: ${text}`);
   return section(
     'Evidence',
     html`<table class="ruled">
       ${rows}
     </table>`,
-    later.length > 0 &&
-      html`<h3>Learnt later</h3>
-        <ul>
-          ${later}
-        </ul>`,
+    later.length > 0 && [html`<h3>Learnt later</h3>`, list(later)],
   );
 }
 
@@ -103,7 +109,7 @@ function approval({ decision, times }: CallRecord): Content {
 function changedFiles({ files }: CallRecord, folders: readonly string[]): Content {
   const entries = files.map(({ path, change }): [string, Content] => [
     capitalized(change),
-    html`<code>${within(folders, path)}</code>`,
+    html`<code>${relativePath(folders, path)}</code>`,
   ]);
   return entries.length > 0 && section('Files', facts(entries));
 }
@@ -119,7 +125,7 @@ function footer({ call_id, state, outcome, health, debug }: CallRecord): Html {
   return html`<footer>${note(line)}</footer>`;
 }
 
-export function drawCall(record: CallRecord, folders: readonly string[], now: number): Drawing {
+export function renderCall(record: CallRecord, folders: readonly string[], now: number): PageContent {
   const phases = phasesOf(record.times, now);
   return {
     title: record.name,

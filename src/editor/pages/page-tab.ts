@@ -1,16 +1,16 @@
 import { randomBytes } from 'node:crypto';
 import * as vscode from 'vscode';
-import * as z from 'zod/mini';
+import * as z from 'zod';
 import type { History } from '../../records/history';
 import { listen } from '../listen';
-import { messageOf } from '../notices';
 import { plainLine } from '../plain-text';
 import { html } from './html';
-import { Pace } from './pace';
-import { type Drawing, PAGE_COMMANDS } from './parts';
+import { Throttle } from '../throttle';
+import { type PageContent, PAGE_COMMANDS } from './components';
+import { messageOf } from '../../errors/caught';
 
 /** Reads what a page is about, and returns how to draw that at a given time. */
-export type Reader = (id: string) => Promise<(now: number) => Drawing>;
+export type PageLoader = (id: string) => Promise<(now: number) => PageContent>;
 
 const TICK_MS = 1000;
 
@@ -39,19 +39,19 @@ function frame(webview: vscode.Webview, media: vscode.Uri): string {
     </html>`.source;
 }
 
-/** One editor tab that shows one call or session after another, and keeps up while it is in view. */
+/** One editor tab that shows one call or session at a time, and updates while it is visible. */
 export class PageTab implements vscode.Disposable {
-  private readonly pace = new Pace(() => this.update());
+  private readonly throttle = new Throttle(() => this.update());
   private panel: vscode.WebviewPanel | undefined;
   private id = '';
   /** Undefined once the history may have changed. */
-  private drawer: ReturnType<Reader> | undefined;
+  private renderer: ReturnType<PageLoader> | undefined;
   private sent: string[] = [];
 
   constructor(
     private readonly media: vscode.Uri,
     private readonly history: History,
-    private readonly read: Reader,
+    private readonly read: PageLoader,
   ) {}
 
   /** What it shows, while it is the active editor. */
@@ -64,12 +64,12 @@ export class PageTab implements vscode.Disposable {
     this.id = id;
     if (this.panel) this.panel.reveal(undefined, preserveFocus);
     else this.panel = this.open(preserveFocus);
-    this.drawer = undefined;
-    this.pace.hurry();
+    this.renderer = undefined;
+    this.throttle.runNow();
   }
 
   dispose(): void {
-    this.pace.dispose();
+    this.throttle.dispose();
     this.panel?.dispose();
   }
 
@@ -85,13 +85,13 @@ export class PageTab implements vscode.Disposable {
     const listeners = vscode.Disposable.from(
       panel.webview.onDidReceiveMessage((message) => this.receive(message)),
       listen(this.history, 'change', () => {
-        this.drawer = undefined;
-        this.pace.request();
+        this.renderer = undefined;
+        this.throttle.request();
       }),
     );
     panel.onDidDispose(() => {
       listeners.dispose();
-      this.panel = this.drawer = undefined;
+      this.panel = this.renderer = undefined;
       this.sent = [];
     });
     return panel;
@@ -102,16 +102,16 @@ export class PageTab implements vscode.Disposable {
     // A page is loaded anew each time that its tab comes into view.
     if (message === 'ready') {
       this.sent = [];
-      this.pace.hurry();
+      this.throttle.runNow();
     } else if (message) void vscode.commands.executeCommand(`callkeeper.${message.command}`, message.id);
   }
 
   private async update(): Promise<number | undefined> {
     const { panel, id } = this;
     if (!panel?.visible) return undefined;
-    const { title, sections, running } = await (this.drawer ??= this.read(id))
-      .then((draw) => draw(Date.now()))
-      .catch((error: unknown): Drawing => ({
+    const { title, sections, running } = await (this.renderer ??= this.read(id))
+      .then((render) => render(Date.now()))
+      .catch((error: unknown): PageContent => ({
         title: 'Callkeeper',
         sections: [
           html`<h1>This could not be read</h1>

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import type { BuiltinGroup } from '../../config/schema/config';
 import { isSwitchedOn } from '../../gateway/catalog';
@@ -8,12 +7,11 @@ import type { Tool } from '../../contracts/tool';
 import { choose } from '../choose';
 import { listen } from '../listen';
 import { reportingFailure } from '../notices';
-import { HEAD_START_MS } from '../pages/pace';
 import { MINUTE_MS } from '../pages/times';
 import { counted, dotted, lined } from '../pages/wording';
 import { helperRow } from './helper-rows';
-import { type Listing, LiveView } from './live-view';
-import { plain, type Row } from './row';
+import { type ViewContent, LiveView } from './live-view';
+import { iconOnly, type Row } from './row';
 import { GROUP_NAMES, setSwitch, switchesOf } from './switches';
 
 const GROUP_ICONS: Record<BuiltinGroup, string> = { shell: 'terminal', jobs: 'watch', files: 'files' };
@@ -25,7 +23,7 @@ const FIRST_STEPS: Row[] = [
     label: 'Import Helpers…',
     description: 'from your agents',
     tooltip: 'A helper is an MCP server. Bring in those that your agents already use.',
-    look: plain('cloud-download'),
+    style: iconOnly('cloud-download'),
     opens: 'importHelpers',
   },
   {
@@ -33,7 +31,7 @@ const FIRST_STEPS: Row[] = [
     label: 'Add Helper…',
     description: 'by command or URL',
     tooltip: 'Add an MCP server by its command, its URL or the snippet in its README.',
-    look: plain('add'),
+    style: iconOnly('add'),
     opens: 'addHelper',
   },
 ];
@@ -44,24 +42,23 @@ const UNACCEPTED: Row = {
   description: 'a change awaits you',
   tooltip:
     "This workspace's config has helpers, allow rules or verifiers that take effect only once you accept them.",
-  look: { icon: 'shield', words: '', tone: 'warning' },
+  style: { icon: 'shield', words: '', tone: 'warning' },
   opens: 'reviewConfig',
 };
 
 /** The Helpers view: each helper and group of built-in tools, with its tools under it. */
 export class HelpersView implements vscode.Disposable {
   private readonly view = new LiveView('helpers', () => this.list());
-  private readonly parts: vscode.Disposable;
+  private readonly disposables: vscode.Disposable;
   /** Rises whenever a tool's row may have changed. */
   private toolsStamp = 0;
-  private headStart: Promise<void> | undefined;
 
   constructor(private readonly host: Host) {
     const toolsChanged = () => {
       this.toolsStamp++;
       this.view.refresh();
     };
-    this.parts = vscode.Disposable.from(
+    this.disposables = vscode.Disposable.from(
       this.view,
       listen(host.helpers, 'change', () => this.view.refresh()),
       listen(host.helpers, 'list', toolsChanged),
@@ -89,7 +86,7 @@ export class HelpersView implements vscode.Disposable {
   }
 
   dispose(): void {
-    this.parts.dispose();
+    this.disposables.dispose();
   }
 
   private async set(key: string, on: boolean): Promise<void> {
@@ -102,8 +99,7 @@ export class HelpersView implements vscode.Disposable {
     }
   }
 
-  private async list(): Promise<Listing> {
-    await (this.headStart ??= sleep(HEAD_START_MS));
+  private list(): ViewContent {
     const now = Date.now();
     const helpers = this.host.helpers.status();
     const groups = Object.keys(GROUP_NAMES) as BuiltinGroup[];
@@ -134,7 +130,7 @@ export class HelpersView implements vscode.Disposable {
         'built in',
         on ? counted(this.host.catalog.all().filter(belongs).length, 'tool') : 'off',
       ),
-      look: plain(GROUP_ICONS[group]),
+      style: iconOnly(GROUP_ICONS[group]),
       tags: ['switch'],
       on,
       children: this.toolsUnder(on, belongs),
@@ -153,16 +149,16 @@ export class HelpersView implements vscode.Disposable {
   private toolRow(tool: Tool): Row {
     const { name, definition } = tool;
     const on = isSwitchedOn(tool, this.host.config.current);
-    const standing = on ? this.host.approvals.describePolicy(tool) : 'off';
+    const policy = on ? this.host.approvals.describePolicy(tool) : 'off';
     const readOnly = definition.annotations?.readOnlyHint === true;
     const claim = tool.helper === null ? 'read-only' : 'claims to be read-only';
     return {
       key: `tool ${name}`,
       id: name,
       label: definition.name,
-      description: standing,
-      tooltip: lined(dotted(name, standing, readOnly && claim), definition.description),
-      look: readOnly ? { ...plain('eye'), words: claim } : plain('wrench'),
+      description: policy,
+      tooltip: lined(dotted(name, policy, readOnly && claim), definition.description),
+      style: readOnly ? { ...iconOnly('eye'), words: claim } : iconOnly('wrench'),
       tags: ['switch', on && 'tool'],
       on,
     };

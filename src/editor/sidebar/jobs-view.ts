@@ -1,15 +1,16 @@
 import * as vscode from 'vscode';
 import type { Jobs } from '../../calls/jobs/jobs';
+import type { KeptProcesses } from '../../processes/kept';
 import { listen } from '../listen';
-import { Pace } from '../pages/pace';
+import { Throttle } from '../throttle';
 import { jobRows } from './job-rows';
 import { LiveView } from './live-view';
 
 /** A row follows its job's progress only this often, since VS Code drops a click that crosses a redraw. */
 const PROGRESS_MS = 5000;
 
-/** The Jobs view: those that run, then the latest that ended. */
-export function showJobsView(jobs: Jobs): vscode.Disposable {
+/** The Jobs view: those that run, what commands left running, then the latest that ended. */
+export function showJobsView(jobs: Jobs, kept: KeptProcesses): vscode.Disposable {
   const standings = () =>
     jobs
       .list()
@@ -20,18 +21,19 @@ export function showJobsView(jobs: Jobs): vscode.Disposable {
     const all = jobs.list();
     listed = standings();
     return {
-      rows: jobRows(all, Date.now()),
+      rows: jobRows(all, kept.list(), Date.now()),
       staleIn: all.some(({ status }) => status !== 'ended') ? PROGRESS_MS : undefined,
     };
   });
   // Progress can change a job a thousand times a second.
-  const watching = new Pace(() => {
+  const watching = new Throttle(() => {
     if (standings() !== listed) view.refresh();
     return Promise.resolve(undefined);
   });
   return vscode.Disposable.from(
     view,
     watching,
+    listen(kept, 'change', () => view.refresh()),
     listen(jobs, 'change', () => view.tree.visible && watching.request()),
   );
 }

@@ -7,7 +7,7 @@ import { counted } from '../pages/wording';
 import { Previews } from '../previews';
 import { AttentionView } from './attention-view';
 import { CallsView } from './calls-view';
-import { registerCommands } from './commands';
+import { registerSidebarCommands } from './commands';
 import { HelpersView } from './helpers-view';
 import { showJobsView } from './jobs-view';
 
@@ -33,11 +33,11 @@ export function openSidebar({ context, host, history }: SidebarOptions): vscode.
     previews: new Previews('callkeeper-edit'),
     attention: new AttentionView(host, history, context.workspaceState),
     calls: new CallsView(history, folders, context.workspaceState),
-    jobs: showJobsView(host.calls.jobs),
+    jobs: showJobsView(host.calls.jobs, host.processes.kept),
     helpers: new HelpersView(host),
   };
   return vscode.Disposable.from(
-    registerCommands({ ...parts, host, history }),
+    registerSidebarCommands({ ...parts, host, history }),
     loadLocale(),
     ...Object.values(parts),
   );

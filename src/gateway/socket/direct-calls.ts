@@ -1,15 +1,13 @@
 import { INTERNAL_ERROR, INVALID_PARAMS, type JSONRPCMessage } from '@modelcontextprotocol/server';
 import { asJson, isJson, type Json } from '../../json/values';
 import type { RequestId } from '../../helpers/client/transport';
-import { InFlight } from '../../contracts/in-flight';
-import { Stopper } from '../../contracts/signal';
 import type { AgentServer } from '../agent-server';
-import type { Leg } from '../agent-request';
+import type { OpenRequest } from '../agent-request';
 import { serveLegacy } from '../legacy-request';
 import { answerCall, type CallParams } from '../tool-methods';
+import { RPC } from '../../mcp/error-codes';
 
 const RESERVED = 'io.modelcontextprotocol/';
-const RESOURCE_NOT_FOUND = -32002;
 
 interface PlainCall {
   readonly id: RequestId;
@@ -34,7 +32,7 @@ export function isPlainCall(message: Json): message is Json & PlainCall {
  * times. They reach the same handler. Any other message, and any doubtful call, is left to the SDK.
  */
 export class DirectCalls {
-  private readonly open = new InFlight<unknown, Stopper>();
+  private readonly open = new Map<unknown, AbortController>();
   /** Set while the SDK may not have got to a message yet. A retry must not overtake its own cancellation. */
   private behindSdk: NodeJS.Immediate | undefined;
 
@@ -48,7 +46,7 @@ export class DirectCalls {
     if (message.method === 'notifications/cancelled')
       this.open.get(asJson(message.params).requestId)?.abort();
     if (this.server.era !== 'legacy') return false;
-    if (!this.behindSdk && this.server.serving.connection.era === 'legacy' && isPlainCall(message)) {
+    if (!this.behindSdk && this.server.scope.connection.era === 'legacy' && isPlainCall(message)) {
       void this.serve(message);
       return true;
     }
@@ -58,15 +56,16 @@ export class DirectCalls {
 
   private async serve({ id, params }: PlainCall): Promise<void> {
     const { server } = this;
-    const { connection } = server.serving;
-    const signal = new Stopper();
-    const leg: Leg = {
+    const { connection } = server.scope;
+    const cancel = new AbortController();
+    const { signal } = cancel;
+    const leg: OpenRequest = {
       id,
       _meta: params._meta,
       signal,
       notify: (notification) => server.notification(notification, { relatedRequestId: id }),
     };
-    this.open.set(id, signal);
+    this.open.set(id, cancel);
     try {
       connection.session.beginRequest(server.getClientVersion()?.name);
       const result = await serveLegacy(server, connection, leg, (exchange) =>
@@ -76,7 +75,7 @@ export class DirectCalls {
     } catch (error) {
       if (!signal.aborted) this.send({ jsonrpc: '2.0', id, error: rpcErrorOf(error) });
     } finally {
-      if (this.open.get(id) === signal) this.open.delete(id);
+      if (this.open.get(id) === cancel) this.open.delete(id);
     }
   }
 }
@@ -85,5 +84,5 @@ export class DirectCalls {
 function rpcErrorOf(error: unknown) {
   const { code, message, data } = error as Error & { code?: number; data?: unknown };
   const known = code !== undefined && Number.isSafeInteger(code) ? code : INTERNAL_ERROR;
-  return { code: known === RESOURCE_NOT_FOUND ? INVALID_PARAMS : known, message, data };
+  return { code: known === RPC.resourceNotFound ? INVALID_PARAMS : known, message, data };
 }

@@ -6,14 +6,15 @@ import type { Redactor } from '../../secrets/redaction';
 import type { ToolDefinition } from '../../contracts/tool';
 import { catalogHash, type HelperCatalog, type ListKind } from './catalog';
 import type { Connection } from '../client/connection';
-import type { Listing, ListName } from './listing';
-import { within } from '../waiting';
+import type { ListResult, ListName } from './listing';
+import { within } from '../../async/waiting';
 
 const CHANGES_KEPT = 10;
 const MOST_WAITERS = 256;
-/** An incomplete list is read once more. A second failure is an incident, left to the user. */
+/** An incomplete list is read once more. After a second failure, the user must restart the helper. */
 const ATTEMPTS = 2;
 const SLOW_LIST_MS = 2000;
+const RESOURCE_LISTS = ['resources', 'templates'] as const;
 
 interface KeeperOptions {
   readonly cached: HelperCatalog;
@@ -26,7 +27,7 @@ interface KeeperOptions {
   readonly onChange: (kind?: ListKind) => void;
 }
 
-/** Holds a helper's catalog, and the evidence of whether it can be believed. */
+/** Holds a helper's catalog, and the evidence of whether it is complete and up to date. */
 export class CatalogKeeper {
   catalog: HelperCatalog;
   private waiters: ((evidence: CatalogEvidence) => void)[] = [];
@@ -50,14 +51,14 @@ export class CatalogKeeper {
     if (wasFresh) this.options.onChange();
   }
 
-  /** Tells a call that ran on a stale catalog when a refresh has cleared it. */
+  /** Calls `waiter` once the catalog is up to date, so that a call that ran on a stale one can record it. */
   whenFresh(waiter: (evidence: CatalogEvidence) => void): void {
     const { evidence } = this.catalog;
     if (evidence && isFresh(evidence)) waiter(evidence);
     else this.waiters = [...this.waiters, waiter].slice(-MOST_WAITERS);
   }
 
-  /** Tools are what agents wait for. The other lists are not waited for long, and arrive as changes. */
+  /** Waits for the tools, and briefly for the other lists. Those that come later are announced as changes. */
   async readAll(connection: Connection): Promise<void> {
     const others = Promise.all([this.read(connection, 'prompts'), this.read(connection, 'resources')]);
     await this.read(connection, 'tools');
@@ -69,15 +70,11 @@ export class CatalogKeeper {
     const before = this.catalog;
     if (kind === 'tools') await this.readTools(connection);
     else if (kind === 'prompts') await this.readOther(connection, 'prompts', kind);
-    else
-      await Promise.all([
-        this.readOther(connection, 'resources', kind),
-        this.readOther(connection, 'templates', kind),
-      ]);
+    else await Promise.all(RESOURCE_LISTS.map((name) => this.readOther(connection, name, kind)));
     return this.catalog[kind] !== before[kind];
   }
 
-  private async list(connection: Connection, name: ListName): Promise<Listing> {
+  private async list(connection: Connection, name: ListName): Promise<ListResult> {
     const { limits, seconds, note } = this.options;
     const { readList, dropUnusableSchemas } = await import('./listing');
     const listing = await readList(connection, name, { limits: limits(), seconds: seconds() });
@@ -102,14 +99,14 @@ export class CatalogKeeper {
     for (let attempt = 1; attempt <= ATTEMPTS; attempt++) {
       const covered = new Set(this.catalog.evidence?.changes);
       const listing = await this.list(connection, 'tools');
-      // The helper ended meanwhile, which says nothing about its list.
-      if (listing.problem && connection.peer.ending) return;
+      // The read failed because the helper ended, so its list is not marked incomplete.
+      if (listing.problem && connection.rpc.closedBy) return;
       this.acceptTools(listing, covered, attempt);
       if (!listing.problem) return;
     }
   }
 
-  private acceptTools(listing: Listing, covered: Set<unknown>, attempt: number): void {
+  private acceptTools(listing: ListResult, covered: Set<unknown>, attempt: number): void {
     const { entries, omissions, pages, problem } = listing;
     const complete = problem === undefined;
     const known = new Map(this.catalog.tools.map((tool) => [tool.name, tool]));

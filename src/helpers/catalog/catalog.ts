@@ -1,11 +1,12 @@
 import { join } from 'node:path';
-import * as z from 'zod/mini';
+import * as z from 'zod';
 import type { WorkspacePaths } from '../../state/workspace-paths';
 import { JsonFileStore } from '../../state/json-file-store';
 import { evidenceSchema } from '../../health/evidence';
-import { digestOf } from '../../health/finding';
 import type { ToolDefinition } from '../../contracts/tool';
 import { WORKSPACE_STORES } from '../../state/stores';
+import { digestOf } from '../../json/digest';
+import { orNothing } from '../../errors/caught';
 
 export const LIST_KINDS = ['tools', 'prompts', 'resources'] as const;
 export type ListKind = (typeof LIST_KINDS)[number];
@@ -13,17 +14,14 @@ export type ListKind = (typeof LIST_KINDS)[number];
 const named = z.looseObject({ name: z.string() });
 
 const catalogSchema = z.object({
-  /** Of the launch settings that it was read under. */
+  /** A digest of the launch settings under which it was read. */
   fingerprint: z.string(),
-  era: z.optional(z.enum(['legacy', 'modern'])),
-  instructions: z.optional(z.string()),
-  tools: z.pipe(
-    z.array(named),
-    z.transform((tools) => tools as ToolDefinition[]),
-  ),
+  era: z.enum(['legacy', 'modern']).optional(),
+  instructions: z.string().optional(),
+  tools: z.array(named).transform((tools) => tools as ToolDefinition[]),
   prompts: z.array(named),
-  resources: z.array(z.extend(named, { uri: z.string() })),
-  templates: z.array(z.extend(named, { uriTemplate: z.string() })),
+  resources: z.array(named.extend({ uri: z.string() })),
+  templates: z.array(named.extend({ uriTemplate: z.string() })),
   /** Why each entry that the helper listed, and that is not here, was left out. */
   omissions: z.array(z.string()),
   /** Absent until the helper's tools have been asked for. */
@@ -51,19 +49,11 @@ export class CatalogCache {
   }
 
   load(helper: string, fingerprint: string): HelperCatalog {
-    try {
-      const cached = this.store.get(helper);
-      return cached?.fingerprint === fingerprint ? cached : emptyCatalog(fingerprint);
-    } catch {
-      return emptyCatalog(fingerprint);
-    }
+    const cached = orNothing(() => this.store.get(helper));
+    return cached?.fingerprint === fingerprint ? cached : emptyCatalog(fingerprint);
   }
 
   save(helper: string, catalog: HelperCatalog): void {
-    try {
-      this.store.set(helper, catalog, { fsync: false });
-    } catch {
-      // The next host starts the helper to read it.
-    }
+    orNothing(() => this.store.set(helper, catalog, { fsync: false }));
   }
 }

@@ -3,8 +3,8 @@ import { mayBeNameOf, offeredName } from './names';
 import type { HelperStatus } from '../lifecycle/status';
 
 /**
- * A tool or a prompt that no catalog holds, though its helper has yet to give one. An agent that kept its
- * list from an earlier host can ask for such a thing.
+ * A tool or prompt that may belong to a helper whose catalog has not been read yet. An agent that kept its
+ * list from an earlier host can ask for one.
  */
 export interface PendingTool {
   /** As it would be offered. */
@@ -13,10 +13,10 @@ export interface PendingTool {
   /** Starts the helper. Resolves once it has given its catalog, or has failed to. */
   listed(): Promise<unknown>;
   /** What to tell the agent if the helper has still given none. */
-  absence(): string | undefined;
+  whyUnavailable(): string | undefined;
 }
 
-/** `only` is the helper of an agent that reaches no other, and that uses the helper's own names. */
+/** `only` is set for an agent connected to a single helper, which uses that helper's unprefixed names. */
 export function pendingToolOf(
   unread: readonly Helper[],
   asked: string,
@@ -32,7 +32,7 @@ export function pendingToolOf(
     name,
     helper: first.context.name,
     listed: () => Promise.all(owners.map((helper) => helper.listed())),
-    absence: () => absenceOf(first.status()),
+    whyUnavailable: () => absenceOf(first.status()),
   };
 }
 

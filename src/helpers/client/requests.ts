@@ -1,6 +1,4 @@
-import { InFlight } from '../../contracts/in-flight';
 import type { AgentLink, Session } from '../../contracts/session';
-import type { Signal } from '../../contracts/signal';
 import type { Progress } from '../../contracts/tool';
 import type { Json } from '../../json/values';
 import type { RequestId } from './transport';
@@ -9,7 +7,7 @@ import type { RequestId } from './transport';
 export interface Caller {
   readonly session: Session;
   readonly agent: AgentLink;
-  readonly signal: Signal;
+  readonly signal: AbortSignal;
   readonly progress?: ((progress: Progress) => void) | undefined;
   /** Holds the caller's idle clock while someone is being asked. */
   readonly waiting?: <Answer>(answer: Promise<Answer>) => Promise<Answer>;
@@ -32,16 +30,16 @@ export interface HelperRequest {
 /** A cancelled request may go on at the helper, and ask a question, for a while. */
 const LINGER_MS = 15_000;
 
-/** The exchanges in flight on one connection, and which of them a helper's message belongs to. */
+/** The requests in flight on one connection, and which of them a helper's message belongs to. */
 export class HelperRequests {
-  private readonly byToken = new InFlight<unknown, HelperRequest>();
+  private readonly byToken = new Map<unknown, HelperRequest>();
   private lastToken = 0;
   /** The last two sessions that cancelled: enough to know whether any other than a given one did. */
   private cancellers: { session: string; at: number }[] = [];
 
   /** Returns its progress token. */
-  add(exchange: HelperRequest): number {
-    this.byToken.set(++this.lastToken, exchange);
+  add(request: HelperRequest): number {
+    this.byToken.set(++this.lastToken, request);
     return this.lastToken;
   }
 
@@ -60,9 +58,10 @@ export class HelperRequests {
       ...(typeof total === 'number' && { total }),
       ...(typeof message === 'string' && { message }),
     });
-    // Under a token that was never issued, it can only be held against a call that is alone.
+    // Progress with a token that we never issued is recorded as invalid, if only one call can be meant.
     const issued = typeof progressToken === 'number' && progressToken > 0 && progressToken <= this.lastToken;
-    if (!issued && this.byToken.size === 1) this.byToken.values()[0]?.caller.progress?.({ progress: NaN });
+    if (!issued && this.byToken.size === 1)
+      [...this.byToken.values()][0]?.caller.progress?.({ progress: NaN });
   }
 
   /**
@@ -70,9 +69,9 @@ export class HelperRequests {
    * task may; otherwise it is known only while a single session could have raised it.
    */
   ownerOf(origin: RequestId | undefined, taskId: unknown): HelperRequest | 'none' | 'unclear' {
-    const all = this.byToken.values();
-    if (taskId !== undefined) return all.find((exchange) => exchange.taskId === taskId) ?? 'unclear';
-    if (origin !== undefined) return all.find((exchange) => exchange.latestId === origin) ?? 'unclear';
+    const all = [...this.byToken.values()];
+    if (taskId !== undefined) return all.find((request) => request.taskId === taskId) ?? 'unclear';
+    if (origin !== undefined) return all.find((request) => request.latestId === origin) ?? 'unclear';
     const latest = all.at(-1);
     if (!latest) return 'none';
     const { id } = latest.caller.session;
@@ -82,8 +81,8 @@ export class HelperRequests {
     return others ? 'unclear' : latest;
   }
 
-  /** Any of the calls in flight may be the one that waits for this answer. */
-  holdAll<Answer>(answer: Promise<Answer>): Promise<Answer> {
+  /** Pauses every call's idle clock until `answer` comes, since it is not known which call waits for it. */
+  pauseIdleTimers<Answer>(answer: Promise<Answer>): Promise<Answer> {
     for (const { caller } of this.byToken.values()) caller.waiting?.(answer).catch(() => undefined);
     return answer;
   }

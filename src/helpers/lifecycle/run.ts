@@ -1,20 +1,20 @@
 import type { SessionEvidence } from '../../health/evidence';
 import { stderrExcerpt, type StderrReport } from '../../processes/stderr-report';
 import { LIST_KINDS, type ListKind } from '../catalog/catalog';
-import { connect } from '../client/connect';
+import { connectHelper } from '../client/connect';
 import type { Connection } from '../client/connection';
 import type { HelperContext } from '../context';
 import { recordDiscovery } from '../catalog/discovery-record';
-import { asFault, causeOf, notSent, type Fault } from '../client/fault';
+import { asFault, causeOf, notSent, type HelperFault } from '../client/fault';
 import type { Json } from '../../json/values';
 import { Refresher } from '../catalog/refresher';
 import { RunOutput } from './run-output';
 import { watchLists } from '../client/subscriptions';
-import { unlessAborted } from '../waiting';
+import { unlessAborted } from '../../async/waiting';
 
 type OnNotification = (method: string, params: Json) => void;
 
-/** One life of a helper: a process or a remote connection that has shaken hands. */
+/** One process or remote connection of a helper, from its handshake to its end. */
 export class Run {
   readonly startedAt = Date.now();
   readonly refreshers: Record<ListKind, Refresher>;
@@ -32,14 +32,13 @@ export class Run {
     };
   }
 
-  /** Starts a helper and reads its catalog, on record as discovery. It fails with a masked `Fault`. */
+  /** Starts a helper and reads its catalog, on record as discovery. It fails with a masked `HelperFault`. */
   static async start(
     context: HelperContext,
     signal: AbortSignal,
     onNotification: OnNotification,
   ): Promise<Run> {
-    const { name, services, channel, keeper, debugging } = context;
-    const { journal, processes, redactor, config } = services;
+    const { name, channel, keeper, debugging, journal, processes, redactor, config } = context;
     const output = new RunOutput({ channel, budget: processes.stderr, redactor, debugging });
     const record = recordDiscovery(journal, name, 'start');
     const endCapture = output.captureDiscovery(config().output.retainedPerCallBytes);
@@ -53,14 +52,14 @@ export class Run {
       if (listed) run.refreshers[kind].request();
       else changedMeanwhile.add(kind);
     };
-    const hear: OnNotification = (method, params) => {
+    const handleNotification: OnNotification = (method, params) => {
       const kind = LIST_KINDS.find((list) => method === `notifications/${list}/list_changed`);
       if (kind) onChange(kind);
       else onNotification(method, params);
     };
 
     try {
-      const connection = await connect({ context, output, signal, onNotification: hear });
+      const connection = await connectHelper({ context, output, signal, onNotification: handleNotification });
       run = new Run(context, connection, output);
       await unlessAborted(
         signal,
@@ -73,18 +72,15 @@ export class Run {
     } catch (error) {
       await run?.close();
       const stderr = await endCapture();
-      const fault = launchFault(
-        signal.aborted ? notSent('It was stopped as it started.') : asFault(error),
-        stderr,
-        context,
-      );
-      record({ evidence: { session: sessionWith(undefined, fault) }, stderr, fault });
+      const cause = signal.aborted ? notSent('It was stopped as it started.') : asFault(error);
+      const fault = launchFault(cause, stderr, context);
+      record({ evidence: { session: sessionAfterFault(undefined, fault) }, stderr, fault });
       throw fault;
     }
   }
 
   evidence() {
-    const { session } = this.connection.agreement;
+    const { session } = this.connection.handshake;
     const granted = this.context.credentials.granted;
     return {
       session: granted ? { ...session, authorization: 'granted' as const } : session,
@@ -93,32 +89,35 @@ export class Run {
   }
 
   async close(): Promise<void> {
-    await this.connection.peer.wire?.close();
+    await this.connection.rpc.transport?.close();
   }
 
   private async rediscover(): Promise<void> {
-    const { name, keeper, services } = this.context;
-    if (this.connection.peer.ending) return;
-    const record = recordDiscovery(services.journal, name, 'tools/list');
-    const endCapture = this.output.captureDiscovery(services.config().output.retainedPerCallBytes);
+    const { name, keeper, journal, config } = this.context;
+    if (this.connection.rpc.closedBy) return;
+    const record = recordDiscovery(journal, name, 'tools/list');
+    const endCapture = this.output.captureDiscovery(config().output.retainedPerCallBytes);
     await keeper.read(this.connection, 'tools');
     const stderr = await endCapture();
     record({ evidence: this.evidence(), stderr });
   }
 }
 
-/** The session as it was, with what a fault has shown about it. */
-export function sessionWith(
+/** The session's evidence, updated with what a fault shows about authorization or compatibility. */
+export function sessionAfterFault(
   session: SessionEvidence | undefined,
-  fault: Fault | undefined,
+  fault: HelperFault | undefined,
 ): SessionEvidence | undefined {
   return fault?.facts.session
     ? { authorization: 'none_needed', ...session, ...fault.facts.session }
     : session;
 }
 
-function launchFault(fault: Fault, stderr: StderrReport | undefined, { services }: HelperContext): Fault {
-  const { redactor, config } = services;
+function launchFault(
+  fault: HelperFault,
+  stderr: StderrReport | undefined,
+  { redactor, config }: HelperContext,
+): HelperFault {
   const { rpc, staleConnection, ...facts } = fault.facts;
   const early = fault.reply.kind === 'lost' && fault.reply.cause === 'crash';
   const cause = early
@@ -129,6 +128,6 @@ function launchFault(fault: Fault, stderr: StderrReport | undefined, { services 
     ...(early && {
       fix: 'Check its "command", "args" and "env"; running it in a terminal should show the same.',
     }),
-    ...(stderr?.stderr && { lastWords: stderrExcerpt(stderr, config().output.agentExcerptBytes).trimEnd() }),
+    ...(stderr?.stderr && { stderrTail: stderrExcerpt(stderr, config().output.agentExcerptBytes).trimEnd() }),
   });
 }

@@ -1,5 +1,5 @@
 import { extractWWWAuthenticateParams, type FetchLike } from '@modelcontextprotocol/client';
-import { asFault, clip, lost, notSent, type Fault } from '../client/fault';
+import { asFault, clip, lost, notSent, type HelperFault } from '../client/fault';
 import { asJson } from '../../json/values';
 import { bounded } from './bounded-body';
 import type { Challenge, RemoteSettings } from './challenge';
@@ -11,8 +11,8 @@ const NEVER_CONNECTED =
 
 export interface Endpoint {
   readonly url: URL;
-  /** A fetch with the helper's headers and token. It rejects with a `Fault`. */
-  fetcher(onTooLarge: (fault: Fault) => void): FetchLike;
+  /** A fetch with the helper's headers and token. It rejects with a `HelperFault`. */
+  fetcher(onTooLarge: (fault: HelperFault) => void): FetchLike;
 }
 
 export function remoteEndpoint(
@@ -32,12 +32,12 @@ export function remoteEndpoint(
     const headers = new Headers(init?.headers);
     for (const [name, value] of own) if (!headers.has(name)) headers.set(name, value);
     if (token) headers.set('authorization', `Bearer ${token}`);
-    return fetch(target, { ...init, headers, dispatcher: patientDispatcher }).catch((error: unknown) => {
+    return fetch(target, { ...init, headers, dispatcher: noTimeoutDispatcher }).catch((error: unknown) => {
       throw networkFault(error, new URL(target).host);
     });
   }
 
-  /** A 401 or a missing scope is the server's word that it did nothing, so that alone is sent again. */
+  /** Retries once with a renewed token. That is safe, since a 401 or a missing scope means that nothing ran. */
   async function authorized(target: string | URL, init: RequestInit | undefined): Promise<Response> {
     for (let renewed = false; ; renewed = true) {
       const token = await credentials.token(settings);
@@ -48,8 +48,9 @@ export function remoteEndpoint(
         return response;
       }
       await response.body?.cancel();
-      const better = !renewed && (await credentials.renew(settings, token, challenge).catch(rethrowAsFault));
-      if (!better) throw credentials.refused(settings, challenge);
+      const hasNewToken =
+        !renewed && (await credentials.renew(settings, token, challenge).catch(rethrowAsFault));
+      if (!hasNewToken) throw credentials.refused(settings, challenge);
     }
   }
 
@@ -82,7 +83,7 @@ function challengeIn(response: Response): Challenge | undefined {
   return response.status === 401 ? { authorization: 'missing', scope, resourceMetadataUrl } : undefined;
 }
 
-function networkFault(error: unknown, host: string): Fault {
+function networkFault(error: unknown, host: string): HelperFault {
   const { code, message, syscall } = asJson(asJson(error).cause ?? error);
   const detail = clip(String(code ?? message));
   return syscall === 'connect' || NEVER_CONNECTED.test(detail) || message === 'bad port'
@@ -96,7 +97,7 @@ type Dispatcher = NonNullable<RequestInit['dispatcher']>;
 
 // Node's fetch gives up after five silent minutes, but a call has its own clocks. Undici shares its
 // dispatcher under this symbol, so going through it keeps any proxy that has been set.
-const patientDispatcher = {
+const noTimeoutDispatcher = {
   dispatch(options, handler) {
     const shared = Reflect.get(globalThis, Symbol.for('undici.globalDispatcher.1')) as Dispatcher;
     return shared.dispatch({ ...options, headersTimeout: 0, bodyTimeout: 0 }, handler);

@@ -1,8 +1,8 @@
 import { StreamableHTTPClientTransport, type JSONRPCMessage } from '@modelcontextprotocol/client';
 import { LIST_KINDS } from '../catalog/catalog';
-import { broken, lost, needsSignIn, type Fault } from '../client/fault';
+import { protocolError, lost, needsSignIn, type HelperFault } from '../client/fault';
 import type { Json } from '../../json/values';
-import { within } from '../waiting';
+import { within } from '../../async/waiting';
 import { requestIdOf, type RequestId, type HelperTransport, type TransportEvents } from '../client/transport';
 import type { Endpoint } from './endpoint';
 import { faultOfSend } from './http-fault';
@@ -10,25 +10,24 @@ import { faultOfSend } from './http-fault';
 const GOODBYE_MS = 2000;
 const LATE_REPLY_MS = 600_000;
 
-export function openStreamable(endpoint: Endpoint, events: TransportEvents): Promise<HelperTransport> {
-  return Promise.resolve(new StreamableWire(endpoint, events));
+interface OpenStream {
+  readonly transport: StreamableHTTPClientTransport;
+  /** Nobody waits for its reply: it was cancelled, or is a subscription. */
+  unawaited: boolean;
 }
 
 /**
  * Streamable HTTP. Each request has an SDK transport of its own, which tells us whose stream a
  * helper's question came on, and lets one request fail or be closed without the others.
  */
-class StreamableWire implements HelperTransport {
-  private readonly requests = new Map<
-    RequestId,
-    { transport: StreamableHTTPClientTransport; unawaited: boolean }
-  >();
-  /** Carries all that is not a request, and an older helper's standing stream. */
-  private standing: StreamableHTTPClientTransport | undefined;
+export class StreamableTransport implements HelperTransport {
+  private readonly requests = new Map<RequestId, OpenStream>();
+  /** Sends notifications and replies, and holds an older helper's GET stream. */
+  private shared: StreamableHTTPClientTransport | undefined;
   private sessionId: string | undefined;
   private revision: string | undefined;
-  /** Set once the connection is known to be gone. The requests still open are heard out. */
-  private gone: Fault | undefined;
+  /** Set once the connection is known to be gone. It closes when the open requests have ended. */
+  private lostWith: HelperFault | undefined;
   private closed = false;
 
   constructor(
@@ -36,15 +35,15 @@ class StreamableWire implements HelperTransport {
     private readonly events: TransportEvents,
   ) {}
 
-  agree(revision: string): void {
+  setRevision(revision: string): void {
     this.revision = revision;
   }
 
   async send(message: Json, headers?: Record<string, string>): Promise<void> {
     const id = requestIdOf(message);
     if (id !== undefined) return this.request(id, message, headers);
-    this.standing ??= this.openStanding();
-    await this.standing.send(message as JSONRPCMessage).catch(() => undefined);
+    this.shared ??= this.openShared();
+    await this.shared.send(message as JSONRPCMessage).catch(() => undefined);
   }
 
   abandon(id: RequestId): boolean {
@@ -58,12 +57,12 @@ class StreamableWire implements HelperTransport {
 
   async close(): Promise<void> {
     if (!this.closed)
-      await within(GOODBYE_MS, this.standing?.terminateSession() ?? Promise.resolve()).catch(() => undefined);
+      await within(GOODBYE_MS, this.shared?.terminateSession() ?? Promise.resolve()).catch(() => undefined);
     this.end(lost('disconnected', 'It was disconnected.'));
   }
 
   private transport(
-    onTooLarge: (fault: Fault) => void,
+    onTooLarge: (fault: HelperFault) => void,
     onResponse: (response: Response, method: string | undefined) => void,
   ): StreamableHTTPClientTransport {
     const { sessionId, revision: protocolVersion, endpoint } = this;
@@ -81,7 +80,7 @@ class StreamableWire implements HelperTransport {
     return transport;
   }
 
-  private openStanding(): StreamableHTTPClientTransport {
+  private openShared(): StreamableHTTPClientTransport {
     let streams = 0;
     const transport = this.transport(
       () => undefined,
@@ -94,7 +93,7 @@ class StreamableWire implements HelperTransport {
     );
     transport.onmessage = (message) => this.events.onMessage(message);
     transport.onerror = ({ message }) => {
-      // The SDK reopens a standing stream that drops, and has no other way to say that it gave up.
+      // The SDK reopens a GET stream that drops, and has no other way to say that it gave up.
       if (message.startsWith('Maximum reconnection attempts'))
         this.drop(lost('disconnected', 'The connection dropped.'));
     };
@@ -106,19 +105,19 @@ class StreamableWire implements HelperTransport {
     message: Json,
     headers: Record<string, string> | undefined,
   ): Promise<void> {
-    const fail = (fault: Fault) => {
+    const fail = (fault: HelperFault) => {
       this.events.onFault(id, fault);
       this.finish(id);
     };
     const transport = this.transport(fail, ({ status }) => {
       // The SDK would wait for ever after a 202, which is no answer to a request.
-      if (status === 202) fail(broken('invalid_reply', 'It accepted the request and sent no reply.'));
+      if (status === 202) fail(protocolError('invalid_reply', 'It accepted the request and sent no reply.'));
     });
     this.requests.set(id, { transport, unawaited: message.method === 'subscriptions/listen' });
     let unanswered = lost('disconnected', 'The connection dropped before its reply.');
     transport.onerror = ({ name }) => {
       if (name === 'SyntaxError' || name === 'ZodError')
-        unanswered = broken('invalid_reply', 'Its reply is not JSON-RPC.');
+        unanswered = protocolError('invalid_reply', 'Its reply is not JSON-RPC.');
     };
     transport.onmessage = (received) => {
       if (message.method === 'initialize') this.sessionId = transport.sessionId;
@@ -132,7 +131,7 @@ class StreamableWire implements HelperTransport {
       });
     } catch (error) {
       const fault = faultOfSend(error, this.sessionId !== undefined);
-      if (fault.reply.kind === 'not_sent' && !needsSignIn(fault)) this.gone ??= fault;
+      if (fault.reply.kind === 'not_sent' && !needsSignIn(fault)) this.lostWith ??= fault;
       fail(fault);
       // Nothing more will be heard on a session that the helper has forgotten.
       if (fault.facts.staleConnection)
@@ -143,21 +142,21 @@ class StreamableWire implements HelperTransport {
   private finish(id: RequestId): void {
     void this.requests.get(id)?.transport.close();
     this.requests.delete(id);
-    if (this.gone) this.drop(this.gone);
+    if (this.lostWith) this.drop(this.lostWith);
   }
 
-  private drop(fault: Fault): void {
-    this.gone ??= fault;
+  private drop(fault: HelperFault): void {
+    this.lostWith ??= fault;
     if ([...this.requests.values()].every(({ unawaited }) => unawaited))
       this.end(lost('disconnected', fault.message));
   }
 
-  private end(fault: Fault): void {
+  private end(fault: HelperFault): void {
     if (this.closed) return;
     this.closed = true;
     for (const { transport } of this.requests.values()) void transport.close();
     this.requests.clear();
-    void this.standing?.close();
+    void this.shared?.close();
     this.events.onClose(fault);
   }
 }

@@ -5,7 +5,8 @@ import type { SecretFinder } from '../../secrets/secret-finder';
 import { boundaryAfter, boundaryBefore } from '../../text/byte-cuts';
 import { cleanText } from '../../text/clean-text';
 import { conceal, CONCEALED } from './concealer';
-import { isMissing, segmentsOf, type Segment, type Track } from './segments';
+import { segmentsOf, type Segment, type Track } from './segments';
+import { isMissing } from '../../fs/missing';
 
 /** Consecutive bytes of a log, and the offset of the first. */
 export interface LogSlice {

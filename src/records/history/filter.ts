@@ -3,7 +3,7 @@ import { type CallSummary, needsAttention } from './summary';
 
 /** Every condition that is given must hold. */
 export interface CallFilter {
-  /** Words that must all occur, in any case, in the tool's name, the agent, the telling argument, the state or the id. */
+  /** Words that must all occur, in any case, in the tool's name, the agent, the main argument, the state or the id. */
   text?: string;
   agent?: string;
   /** Null for the built-in tools. */
@@ -20,16 +20,16 @@ export interface CallFilter {
   discovery?: boolean;
 }
 
-/** What many calls have in common. */
-export type Sameness = Omit<CallSummary, 'call_id' | 'telling' | 'duration_ms' | 'times'>;
+/** The fields of a summary that are the same for many calls. The index stores each combination once. */
+export type SharedFields = Omit<CallSummary, 'call_id' | 'mainArgument' | 'duration_ms' | 'times'>;
 
-type Test = (callId: string, telling: string, received: number) => boolean;
+type CallTest = (callId: string, mainArgument: string, received: number) => boolean;
 
-/** Part of an id would match by chance. */
+/** A shorter word is not compared with ids, since it would match some by chance. */
 const SHORTEST_ID = 8;
 
-/** A filter in two steps: what calls share either rules them all out, or leaves a test for each. */
-export function sieveOf(filter: CallFilter): (calls: Sameness) => Test | undefined {
+/** Filters in two steps. The shared fields give undefined if no such call can match, or else a test for each call. */
+export function compileFilter(filter: CallFilter): (calls: SharedFields) => CallTest | undefined {
   const { agent, helper, session, since = -Infinity, until = Infinity } = filter;
   const healths: (Health | null)[] | undefined = filter.health && [filter.health].flat();
   const words = filter.text?.toLowerCase().split(/\s+/).filter(Boolean) ?? [];
@@ -46,18 +46,18 @@ export function sieveOf(filter: CallFilter): (calls: Sameness) => Test | undefin
     // Only from the start of a word, or "verified" would find `unverified`, and "patch" `dispatched`.
     const states = `_${calls.state}_${calls.health ?? ''}`;
     const unmet = words.filter((word) => !shared.includes(word) && !states.includes(`_${word}`));
-    return (callId, telling, received) =>
+    return (callId, mainArgument, received) =>
       received >= since &&
       received < until &&
       unmet.every(
         (word) =>
-          telling.toLowerCase().includes(word) ||
+          mainArgument.toLowerCase().includes(word) ||
           (word.length >= SHORTEST_ID && callId.toLowerCase().startsWith(word)),
       );
   };
 }
 
 export function matcher(filter: CallFilter): (call: CallSummary) => boolean {
-  const sieve = sieveOf(filter);
-  return (call) => sieve(call)?.(call.call_id, call.telling, call.times.received) ?? false;
+  const compiled = compileFilter(filter);
+  return (call) => compiled(call)?.(call.call_id, call.mainArgument, call.times.received) ?? false;
 }

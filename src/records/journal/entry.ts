@@ -1,17 +1,18 @@
 import { createHash, hash, type KeyObject, sign, verify } from 'node:crypto';
-import * as z from 'zod/mini';
+import * as z from 'zod';
+import { tryParseJson } from '../../json/values';
 
 // An entry is one line of six tab-separated fields: hash, seq, time, kind, clear JSON, base64 body.
 // docs/journal-format.md is the full account.
 
 export const LONGEST_ENTRY = 32 * 1024 * 1024;
-/** Far past what a segment holds. It bounds the work that a damaged number can ask of a ratchet. */
-export const MOST_ENTRIES = 100_000;
+/** Far more than a segment holds. Deriving an entry's key takes `seq` hashes, so a damaged `seq` needs a limit. */
+export const MAX_ENTRIES = 100_000;
 
 const HASH_LENGTH = 64;
 const TAB = 0x09;
 
-export type SignedKind = 'checkpoint' | 'inherited' | 'pruned' | 'end';
+export type SignedKind = 'checkpoint' | 'inherited' | 'pruned' | 'replaced' | 'end';
 export type EntryKind = 'header' | 'calls' | SignedKind;
 
 export interface Entry {
@@ -23,29 +24,29 @@ export interface Entry {
   body: Buffer;
 }
 
-/** What is in the clear of some events of one call. */
-const callNoteSchema = z.object({
+/** The unencrypted facts about one batch of a call's events. Recovery needs no more than these. */
+const callMetadataSchema = z.object({
   call: z.string(),
   /** When the first of them happened. */
   at: z.number(),
   events: z.array(z.string()),
-  operation: z.optional(z.string()),
+  operation: z.string().optional(),
 });
-export type CallNote = z.infer<typeof callNoteSchema>;
+export type CallMetadata = z.infer<typeof callMetadataSchema>;
 
 /** The clear part of a `calls` entry. Its body has a line of events for each. */
-export const callNotesSchema = z.array(callNoteSchema);
+export const callsEntrySchema = z.array(callMetadataSchema);
 
 const openCallSchema = z.object({
   call_id: z.string(),
   dispatched: z.boolean(),
   /** When it was dispatched or, until then, received. */
   since: z.number(),
-  operation: z.optional(z.string()),
+  operation: z.string().optional(),
 });
 export type OpenCall = z.infer<typeof openCallSchema>;
 
-/** Where a segment had got to. A `seq` of -1 is a segment about to be made. */
+/** A segment's last entry at some moment. A `seq` of -1 is a segment about to be made. */
 export const positionSchema = z.object({
   segment: z.string(),
   seq: z.int(),
@@ -58,18 +59,16 @@ export type Position = z.infer<typeof positionSchema>;
 export const headerSchema = z.object({
   version: z.literal(1),
   segment: z.string(),
-  signer: z.base64url().check(z.length(43)),
-  seeds: z.array(
-    z.object({ key: z.string(), ephemeral: z.base64url().check(z.length(43)), seed: z.string() }),
-  ),
+  signer: z.base64url().length(43),
+  seeds: z.array(z.object({ key: z.string(), ephemeral: z.base64url().length(43), seed: z.string() })),
   previous: z.array(positionSchema),
   /** The writer's open calls, so that recovery reads its last segment only. */
   open: z.array(openCallSchema),
 });
 export type Header = z.infer<typeof headerSchema>;
 
-/** This writer took over the calls that a dead one left open. */
-export const inheritedSchema = z.object({ writer: z.string(), open: z.array(openCallSchema) });
+/** This writer took over the calls that dead ones left open. */
+export const inheritedSchema = z.object({ open: z.array(openCallSchema) });
 
 /** The segments that sort before `before` are gone, apart from those in `kept`. */
 export const prunedSchema = z.object({ before: z.string(), kept: z.array(z.string()) });
@@ -103,25 +102,21 @@ export function hashOfLine(previous: string, line: Buffer): string {
   return createHash('sha256').update(previous).update(line.subarray(HASH_LENGTH)).digest('hex');
 }
 
-export function parseClear<Value>(schema: z.ZodMiniType<Value>, { clear }: Entry): Value | undefined {
-  try {
-    return schema.safeParse(JSON.parse(clear)).data;
-  } catch {
-    return undefined;
-  }
+export function parseClear<Value>(schema: z.ZodType<Value>, { clear }: Entry): Value | undefined {
+  return schema.safeParse(tryParseJson(clear)).data;
 }
 
 export const bodyOf = ({ body }: Entry) => Buffer.from(body.toString('latin1'), 'base64');
 
-const signedText = (facts: readonly unknown[]) =>
-  Buffer.from(JSON.stringify(['callkeeper journal', ...facts]));
+const signedText = (fields: readonly unknown[]) =>
+  Buffer.from(JSON.stringify(['callkeeper journal', ...fields]));
 
-export function signFacts(key: KeyObject, facts: readonly unknown[]): string {
-  return sign(null, signedText(facts), key).toString('base64');
+export function signFields(key: KeyObject, fields: readonly unknown[]): string {
+  return sign(null, signedText(fields), key).toString('base64');
 }
 
-export function isSigned(key: KeyObject, facts: readonly unknown[], signature: string): boolean {
+export function isSigned(key: KeyObject, fields: readonly unknown[], signature: string): boolean {
   const bytes = Buffer.from(signature, 'base64');
-  // Decoding forgives stray characters, and a changed byte must never pass.
-  return bytes.toString('base64') === signature && verify(null, signedText(facts), key, bytes);
+  // Node's base64 decoder skips invalid characters, so a changed signature could decode to the same bytes.
+  return bytes.toString('base64') === signature && verify(null, signedText(fields), key, bytes);
 }

@@ -11,6 +11,7 @@ import {
   writeSync,
 } from 'node:fs';
 import { promisify } from 'node:util';
+import { statOrUndefined } from '../../state/file-identity';
 import { encryptor, Ratchet, sealSeed } from './cipher';
 import {
   type EntryKind,
@@ -19,11 +20,11 @@ import {
   type OpenCall,
   type Position,
   type SignedKind,
-  signFacts,
+  signFields,
 } from './entry';
 import type { Heads, Signer } from './heads';
-import type { Batch } from './pending';
-import { listSegments, nextSegment, segmentFile } from './segment-files';
+import type { Batch } from './event-queue';
+import { listSegments, nextSegment, segmentPath } from './segment-files';
 
 export interface SegmentPlan {
   folder: string;
@@ -42,11 +43,16 @@ export class SegmentWriter {
   private seq = -1;
   private hash = '';
   private lines = '';
-  /** What a short write left over. The next one goes on from the very byte, so the chain stays whole. */
+  /** What a short write left over. The next write starts with it, so that no entry is torn. */
   private unwritten = Buffer.alloc(0);
   private next: { seq: number; encrypt: (plain: string) => Buffer } | undefined;
   private syncs = 0;
   private phase: 'open' | 'ended' | 'closed' = 'open';
+  private readonly file: string;
+  private readonly inode: number;
+  /** In bytes, with the entries that have yet to reach the file. */
+  private length = 0;
+  /** The bytes that have reached the file. */
   size = 0;
 
   private constructor(
@@ -54,9 +60,12 @@ export class SegmentWriter {
     private readonly fd: number,
     private readonly ratchet: Ratchet,
     private readonly plan: SegmentPlan,
-  ) {}
+  ) {
+    this.file = segmentPath(plan.folder, name);
+    this.inode = fstatSync(fd).ino;
+  }
 
-  /** At every step, a crash leaves the new segment and those before it each with a head or named in a header. */
+  /** `verify` needs each segment to have a head, or a later header that names it. This order keeps that true in a crash. */
   static begin(plan: SegmentPlan): SegmentWriter {
     const { folder, heads, signer } = plan;
     mkdirSync(folder, { recursive: true, mode: 0o700 });
@@ -79,7 +88,7 @@ export class SegmentWriter {
     try {
       segment = new SegmentWriter(
         name,
-        openSync(segmentFile(folder, name), 'ax', 0o600),
+        openSync(segmentPath(folder, name), 'ax', 0o600),
         new Ratchet(seed),
         plan,
       );
@@ -88,7 +97,7 @@ export class SegmentWriter {
       syncFolder(folder);
     } catch (error) {
       segment?.release();
-      rmSync(segmentFile(folder, name), { force: true });
+      rmSync(segmentPath(folder, name), { force: true });
       heads.delete(name);
       throw error;
     } finally {
@@ -102,8 +111,14 @@ export class SegmentWriter {
     return { segment: this.name, seq: this.seq, hash: this.hash, closed: this.phase !== 'open' };
   }
 
-  get isDeleted(): boolean {
-    return fstatSync(this.fd).nlink === 0;
+  get recipients(): string[] {
+    return this.plan.recipients;
+  }
+
+  /** Whether its path still leads to the open file, and nobody else has written to that. */
+  isInPlace(): boolean {
+    const stats = statOrUndefined(this.file);
+    return stats?.ino === this.inode && stats.size === this.size;
   }
 
   /** Sets up the next entry's cipher, which is most of what a small entry costs. */
@@ -113,16 +128,18 @@ export class SegmentWriter {
     return this.next;
   }
 
-  addCalls(batches: Batch[]): void {
-    const notes = batches.map(({ note }) => note);
+  /** Returns the offset at which the entry ends. */
+  addCalls(batches: Batch[]): number {
+    const calls = batches.map(({ metadata }) => metadata);
     const plain = batches.map(({ events }) => `[${events.join(',')}]`).join('\n');
     const body = this.prepare().encrypt(plain);
-    this.add(notes[0]?.at ?? Date.now(), 'calls', JSON.stringify(notes), body.toString('base64'));
+    this.add(calls[0]?.at ?? Date.now(), 'calls', JSON.stringify(calls), body.toString('base64'));
+    return this.length;
   }
 
   addSigned(kind: SignedKind, note: object = {}): void {
     const [at, clear] = [Date.now(), JSON.stringify(note)];
-    this.add(at, kind, clear, signFacts(this.plan.signer.key, [kind, this.hash, at, clear]));
+    this.add(at, kind, clear, signFields(this.plan.signer.key, [kind, this.hash, at, clear]));
   }
 
   write(): void {
@@ -157,16 +174,16 @@ export class SegmentWriter {
 
   /** Signs the chain so far and, once that is on disk, moves the head up to it. */
   async checkpoint(): Promise<void> {
-    if (this.phase !== 'open') return;
+    if (!this.isOpenInPlace()) return;
     this.write();
     this.addSigned('checkpoint');
     this.write();
     const { position } = this;
     await this.sync();
-    if (this.phase === 'open') this.plan.heads.record(position, this.plan.signer.key, { fsync: false });
+    if (this.isOpenInPlace()) this.plan.heads.record(position, this.plan.signer.key, { fsync: false });
   }
 
-  /** Can be tried again after a failure. */
+  /** Ends the segment with a signed entry and a closed head. It can be tried again after a failure. */
   seal(): void {
     if (this.phase === 'open') this.addSigned('end');
     this.phase = 'ended';
@@ -175,16 +192,20 @@ export class SegmentWriter {
     this.release();
   }
 
-  /** Lets go of the file as it is. */
+  /** Closes the file without ending the segment. */
   release(): void {
     this.phase = 'closed';
     if (this.syncs === 0) closeSync(this.fd);
   }
 
-  private recordHead(position: Position, named: Position[]): void {
+  private isOpenInPlace(): boolean {
+    return this.phase === 'open' && this.isInPlace();
+  }
+
+  private recordHead(position: Position, inHeader: Position[]): void {
     try {
       this.plan.heads.record(position, this.plan.signer.key);
-      for (const { segment, closed } of named) if (closed) this.plan.heads.delete(segment);
+      for (const { segment, closed } of inHeader) if (closed) this.plan.heads.delete(segment);
     } catch {
       // The earlier heads stay, which is safe, and the next checkpoint records this one.
     }
@@ -194,6 +215,7 @@ export class SegmentWriter {
     const { hash, line } = formatEntry(this.hash, ++this.seq, at, kind, clear, body);
     this.hash = hash;
     this.lines += line;
+    this.length += Buffer.byteLength(line);
   }
 }
 

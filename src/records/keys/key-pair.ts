@@ -1,23 +1,19 @@
-import {
-  createHash,
-  createPrivateKey,
-  createPublicKey,
-  generateKeyPairSync,
-  type KeyObject,
-} from 'node:crypto';
-import * as z from 'zod/mini';
+import { createPrivateKey, createPublicKey, generateKeyPairSync, type KeyObject } from 'node:crypto';
+import * as z from 'zod';
+import { sha256 } from '../../text/sha256';
 
 type Curve = 'X25519' | 'Ed25519';
 
 /** Both halves are 32 bytes in base64url, as in a JWK (RFC 8037). */
 export const keyPairSchema = z.object({
-  public: z.base64url().check(z.length(43)),
-  private: z.base64url().check(z.length(43)),
+  public: z.base64url().length(43),
+  private: z.base64url().length(43),
 });
 export type KeyPair = z.infer<typeof keyPairSchema>;
 
 export function newKeyPair(curve: Curve): KeyPair {
-  // Asking for DER spares Node 20 a deadlock between exporting a fresh key and collecting its job.
+  // Node 20 can deadlock if a new KeyObject is exported while its generation job is garbage-collected.
+  // Asking for DER makes no KeyObject.
   const publicKeyEncoding = { type: 'spki', format: 'der' } as const;
   const privateKeyEncoding = { type: 'pkcs8', format: 'der' } as const;
   const { publicKey, privateKey } =
@@ -41,5 +37,5 @@ export function privateKeyOf(curve: Curve, pair: KeyPair): KeyObject {
 
 /** A short name for a key, from its public half. */
 export function keyId(publicHalf: string): string {
-  return createHash('sha256').update(publicHalf).digest('hex').slice(0, 16);
+  return sha256(publicHalf).slice(0, 16);
 }

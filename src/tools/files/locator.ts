@@ -4,26 +4,28 @@ import type { Config } from '../../config/schema/config';
 import type { Session } from '../../contracts/session';
 import type { TouchedPath } from '../../contracts/tool';
 import type { Workdir, Workdirs } from '../workdirs';
-import { isWithin, type Boundaries, type Standing } from './boundaries';
-import type { Disk, Entry } from './disk/disk';
-import type { Machines } from './disk/machines';
-import { Fault } from './fault';
+import { isWithin, type Boundaries, type Placement } from './boundaries';
+import type { Disk, PathInfo } from './disk/disk';
+import type { Disks } from './disk/disks';
+import { FileError } from './file-error';
 import { normalise, parseAddress, type SshHost } from './ssh/address';
 
 type Access = TouchedPath['access'];
 
-/** A path that has been looked up. */
-export interface Target extends Entry, Standing {
+/** A path that has been looked up on its disk. */
+export interface Target extends PathInfo, Placement {
   readonly host: SshHost | undefined;
   /** Its real path, or its `ssh://` address. */
   readonly address: string;
   /** How a result names it: relative to the session's folder where it can be. */
   readonly shown: string;
   readonly disk: Disk;
+  /** Whether the editor has unsaved changes to it. */
+  isUnsaved(): boolean;
 }
 
-/** A path as it is put up for approval. */
-export interface Claim {
+/** A path from an agent, resolved for approval. */
+export interface ResolvedPath {
   readonly touched: TouchedPath;
   /** Undefined when its host may not be contacted before approval. */
   readonly target: Target | undefined;
@@ -31,41 +33,43 @@ export interface Claim {
   confirm(signal?: AbortSignal): Promise<Target>;
 }
 
-interface Spot {
+interface Location {
   readonly host?: SshHost;
   readonly path: string;
 }
 
 interface Options {
-  readonly machines: Machines;
+  readonly disks: Disks;
   readonly boundaries: Boundaries;
   readonly workdirs: Workdirs;
   readonly config: () => Config;
+  readonly isUnsaved: (path: string) => boolean;
 }
 
 /** Turns the paths that agents give into the files that they really are. */
 export class Locator {
   constructor(private readonly options: Options) {}
 
-  async claim(given: string, session: Session, access: Access): Promise<Claim> {
-    const { machines, boundaries, workdirs } = this.options;
+  async claim(given: string, session: Session, access: Access): Promise<ResolvedPath> {
+    const { disks, boundaries, workdirs } = this.options;
     const workdir = workdirs.of(session);
-    const spot = spotOf(given, workdir);
-    const lookUp = (signal?: AbortSignal) => this.lookUp(spot, access, workdir, signal);
-    const target = machines.mayContact(spot.host) ? await lookUp() : undefined;
-    const { place } = target ?? (await boundaries.judge({ path: spot.path, named: spot.path }, access, true));
-    const address = target?.address ?? addressOf(spot);
+    const location = locationOf(given, workdir);
+    const lookUp = (signal?: AbortSignal) => this.lookUp(location, access, workdir, signal);
+    const target = disks.mayContact(location.host) ? await lookUp() : undefined;
+    const { place } =
+      target ?? (await boundaries.judge({ path: location.path, named: location.path }, access, true));
+    const address = target?.address ?? addressOf(location);
 
     const confirm = async (signal?: AbortSignal) => {
       const now = await lookUp(signal);
-      const same = target ? now.address === address : this.standsFor(address, now, access);
+      const same = target ? now.address === address : this.decisionHolds(address, now, access);
       if (same && now.place === place) return now;
-      throw new Fault(
+      throw new FileError(
         `${address} leads to ${now.address}, which is not the path that was approved. ` +
           'Send the same call again, to have that path judged.',
       );
     };
-    const named = addressOf(spot);
+    const named = addressOf(location);
     return {
       touched: { path: address, ...(named !== address && { named }), access, place },
       target,
@@ -75,32 +79,39 @@ export class Locator {
 
   /** Looks up an address for the user, who needs no approval. */
   find(address: string): Promise<Target> {
-    const nowhere = { local: homedir() };
-    return this.lookUp(spotOf(address, nowhere), 'write', undefined, undefined);
+    return this.lookUp(locationOf(address, { local: homedir() }), 'write');
   }
 
-  private async lookUp(spot: Spot, access: Access, workdir?: Workdir, signal?: AbortSignal): Promise<Target> {
-    const { host } = spot;
-    const disk = this.options.machines.diskOf(host, signal);
-    const entry = await disk.inspect(spot.path);
-    const standing = await this.options.boundaries.judge(entry, access, host !== undefined);
+  private async lookUp(
+    location: Location,
+    access: Access,
+    workdir?: Workdir,
+    signal?: AbortSignal,
+  ): Promise<Target> {
+    const { host } = location;
+    const disk = this.options.disks.diskOf(host, signal);
+    const entry = await disk.inspect(location.path);
+    const placement = await this.options.boundaries.judge(entry, access, host !== undefined);
     const address = addressOf({ host, path: entry.path });
     const base = workdir?.remote ?? workdir?.local;
     const isBelow =
       base !== undefined && Boolean(host) === Boolean(workdir?.remote) && isWithin(base, address);
     const shown = isBelow ? relative(base, address).replaceAll(sep, '/') || '.' : address;
-    return { ...entry, ...standing, host, address, shown, disk };
+    const isUnsaved = () => !host && [entry.path, entry.named].some((path) => this.options.isUnsaved(path));
+    return { ...entry, ...placement, host, address, shown, disk, isUnsaved };
   }
 
-  /** Whether the decision on an address that could not be looked up holds for where it leads, by `~` or a link. */
-  private standsFor(judged: string, { address, path, named }: Target, access: Access): boolean {
+  /**
+   * An SSH path is approved before it can be looked up. Says whether that also covers where it really leads.
+   */
+  private decisionHolds(judged: string, { address, path, named }: Target, access: Access): boolean {
     const { default: fallback, rules } = this.options.config().approvals;
     const nobodyWasAsked = fallback === 'allow' && rules.every(({ decision }) => decision !== 'ask');
     return (path === named || nobodyWasAsked) && !this.options.boundaries.isStricter(judged, address, access);
   }
 }
 
-function spotOf(given: string, { local, remote }: Workdir): Spot {
+function locationOf(given: string, { local, remote }: Workdir): Location {
   const address = parseAddress(given);
   if (address) return address;
   const isHome = /^~([\\/]|$)/.test(given);
@@ -109,20 +120,20 @@ function spotOf(given: string, { local, remote }: Workdir): Spot {
   return { path: isHome ? resolve(homedir(), `.${given.slice(1)}`) : resolve(local, given) };
 }
 
-function addressOf({ host, path }: Spot): string {
+function addressOf({ host, path }: Location): string {
   return (host?.origin ?? '') + path;
 }
 
 export function refuseSealed(target: Target | undefined): void {
   if (!target?.sealed) return;
-  throw new Fault(
+  throw new FileError(
     `${target.address} is in Callkeeper's state folder, which holds secrets and keys. ` +
       'No file tool reads it or changes it, even with approval. Use read_output for the log of a job.',
   );
 }
 
 /** Says what a path is, where a file or folder of another kind was needed. */
-export function wrongKind({ kind, address }: Target): Fault {
+export function wrongKind({ kind, address }: Target): FileError {
   const about = {
     missing: /[*?|{]/.test(address)
       ? 'does not exist: path is one file or folder, not a glob or a list. View a folder with pattern, such as "docs/**|*.md".'
@@ -131,7 +142,7 @@ export function wrongKind({ kind, address }: Target): Fault {
     file: 'is a file. Name a folder.',
     special: 'is a device, pipe or socket, which the file tools do not open.',
   };
-  return new Fault(`${address} ${about[kind]}`);
+  return new FileError(`${address} ${about[kind]}`);
 }
 
 /** Says that a file is not text that can be shown, with the likeliest cure. */

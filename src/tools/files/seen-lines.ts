@@ -4,24 +4,24 @@ import type { Lines } from './text/lines';
 
 const numbers = z.array(z.number());
 export const savedLinesSchema = z.object({ lines: numbers, hashes: numbers, doubtful: numbers });
-type SavedSight = z.infer<typeof savedLinesSchema>;
+type SavedLines = z.infer<typeof savedLinesSchema>;
 
 /** What one session has been shown of one file: each line's hash, by its number. */
 export class SeenLines {
   private hashes: Map<number, number>;
-  /** Numbers whose old id now fits another line, because the session's own edit moved its twin there. */
-  private readonly doubtful: Set<number>;
+  /** Line numbers to which the session's own edit moved an identical line, so that an old id still matches. */
+  private readonly ambiguous: Set<number>;
 
-  constructor(saved?: SavedSight) {
+  constructor(saved?: SavedLines) {
     this.hashes = new Map(saved?.lines.map((line, index) => [line, saved.hashes[index] ?? 0]));
-    this.doubtful = new Set(saved?.doubtful);
+    this.ambiguous = new Set(saved?.doubtful);
   }
 
-  save(): SavedSight {
+  save(): SavedLines {
     return {
       lines: [...this.hashes.keys()],
       hashes: [...this.hashes.values()],
-      doubtful: [...this.doubtful],
+      doubtful: [...this.ambiguous],
     };
   }
 
@@ -29,26 +29,26 @@ export class SeenLines {
     return this.hashes.size;
   }
 
-  saw(line: number, hash: number): void {
+  record(line: number, hash: number): void {
     this.hashes.set(line, hash);
-    this.doubtful.delete(line);
+    this.ambiguous.delete(line);
   }
 
   hashAt(line: number): number | undefined {
     return this.hashes.get(line);
   }
 
-  isDoubtful(line: number): boolean {
-    return this.doubtful.has(line);
+  isAmbiguous(line: number): boolean {
+    return this.ambiguous.has(line);
   }
 
   /** Renumbers what was seen after the session's own edit, whose result told it of the shift. */
-  follow(hunks: readonly Hunk[], after: Lines): void {
+  renumber(hunks: readonly Hunk[], after: Lines): void {
     const moved = new Map<number, number>();
     for (const [line, hash] of this.hashes) {
       const now = followLine(line, hunks);
       if (now !== undefined) moved.set(now, hash);
-      if (now !== line && line <= after.count && after.hash(line) === hash) this.doubtful.add(line);
+      if (now !== line && line <= after.count && after.hash(line) === hash) this.ambiguous.add(line);
     }
     this.hashes = moved;
   }

@@ -2,39 +2,23 @@ import * as z from 'zod';
 import { succeeded } from '../../contracts/results';
 import { builtinTool } from '../builtin';
 import type { Session } from '../../contracts/session';
-import { abortSignalOf } from '../../contracts/signal';
 import type { Action, Tool } from '../../contracts/tool';
 import type { Workdir, Workdirs } from '../workdirs';
-import { exactly, pathArgument } from './arguments';
-import { refuseSealed, wrongKind, type Locator } from './locator';
-import { explain, failure, refuse } from './outcome';
+import { strictObject, pathArgument } from './arguments';
+import { wrongKind, type Locator } from './locator';
+import { readAction, refuse } from './outcome';
 
 export function workdirTool(locator: Locator, workdirs: Workdirs): Tool {
   const report = (session: Session) => succeeded(describe(workdirs.of(session)));
 
   async function move(path: string, session: Session): Promise<Action> {
-    const claim = await locator.claim(path, session, 'read');
-    refuseSealed(claim.target);
-    return {
-      target: claim.touched.path,
-      label: `workdir ${path}`,
-      readOnly: true,
-      paths: [claim.touched],
-      async run(dispatch) {
-        const signal = abortSignalOf(dispatch.signal);
-        try {
-          const folder = await claim.confirm(signal);
-          refuseSealed(folder);
-          if (folder.kind !== 'folder') throw wrongKind(folder);
-          const { local } = workdirs.of(session);
-          const workdir = folder.host ? { local, remote: folder.address } : { local: folder.address };
-          if (!session.ended.aborted) workdirs.set(session.id, workdir);
-          return report(session);
-        } catch (error) {
-          return failure(explain(error), signal);
-        }
-      },
-    };
+    return readAction(await locator.claim(path, session, 'read'), `workdir ${path}`, (folder) => {
+      if (folder.kind !== 'folder') throw wrongKind(folder);
+      const { local } = workdirs.of(session);
+      const workdir = folder.host ? { local, remote: folder.address } : { local: folder.address };
+      if (!session.ended.aborted) workdirs.set(session.id, workdir);
+      return report(session);
+    });
   }
 
   return builtinTool({
@@ -44,7 +28,7 @@ export function workdirTool(locator: Locator, workdirs: Workdirs): Tool {
       'Shows or changes the folder in which relative paths start and shell runs, for this session alone. ' +
       'With an ssh:// folder the file tools work on that host, while shell still runs on this machine.',
     annotations: { title: 'Working folder', readOnlyHint: true },
-    input: exactly({
+    input: strictObject({
       path: pathArgument('The folder to move to. Leave it out to see the current one.').optional(),
       reset: z.boolean().optional().describe('Goes back to the folder that the session started in.'),
     }),

@@ -1,14 +1,12 @@
 import { resolve } from 'node:path';
 import * as z from 'zod';
 import { isDisabled, VIEW } from '../../config/tool-patterns';
-import { isFolder } from '../../processes/launch';
-import type { Processes } from '../../processes/processes';
 import { builtinTool } from '../builtin';
-import { abortSignalOf } from '../../contracts/signal';
 import { Refusal, type Dispatch, type Tool } from '../../contracts/tool';
 import type { Workdirs } from '../workdirs';
 import { completionOf, notStarted, type Reporting } from './completion';
 import { refuseWastedCall } from './guard';
+import { isFolder } from '../../fs/missing';
 
 const DESCRIPTION = `Runs a bash command in the working folder, and returns its exit status and the end of its output.
 A slow command goes on as a job, and you get its URI: call job_wait for the result, and do not run it again.
@@ -28,7 +26,7 @@ const input = z.object({
     .describe('A file that the command should produce. The call is verified only if this run writes it.'),
 });
 
-export function shellTool(parts: Reporting & { processes: Processes; workdirs: Workdirs }): Tool {
+export function shellTool(parts: Reporting & { workdirs: Workdirs }): Tool {
   const { processes, config, workdirs } = parts;
   return builtinTool({
     name: 'shell',
@@ -36,6 +34,16 @@ export function shellTool(parts: Reporting & { processes: Processes; workdirs: W
     description: DESCRIPTION,
     annotations: { title: 'Run a command', readOnlyHint: false, destructiveHint: true, openWorldHint: true },
     input,
+    promotion: { secondsAfterDispatch: () => config().jobs.shellPromoteSeconds },
+    absoluteSeconds: () => config().limits.shellAbsoluteSeconds,
+    durable: {
+      adopt: async (wanted) =>
+        (await processes.adopt(wanted)).map((job) => {
+          const { callId, command: label, folder, startedAt } = job;
+          return { callId, label, folder, startedAt, run: ({ signal }) => completionOf(job, signal, parts) };
+        }),
+      release: (callId) => processes.release(callId),
+    },
     async prepare({ command, expect }, session) {
       const viewOffered = session.offers('files') && !isDisabled(VIEW, config());
       refuseWastedCall(command, { config: config(), viewOffered });
@@ -48,12 +56,11 @@ export function shellTool(parts: Reporting & { processes: Processes; workdirs: W
       const where = remote && `on this machine, in ${folder}, not in ${remote}`;
       const remarks = where ? [`It ran ${where}. To run a command there, use ssh.`] : [];
 
-      const run = (dispatch: Dispatch) => {
-        const signal = abortSignalOf(dispatch.signal);
-        return processes
-          .hold({ callId: dispatch.callId, command, folder }, signal)
-          .then((job) => completionOf(job, signal, parts, remarks), notStarted);
-      };
+      const run = ({ callId, signal, held }: Dispatch) =>
+        processes.hold({ callId, command, folder }, signal).then((job) => {
+          held();
+          return completionOf(job, signal, parts, remarks);
+        }, notStarted);
       return {
         target: where ? `${command}\n(runs ${where})` : command,
         label: command,
@@ -61,6 +68,10 @@ export function shellTool(parts: Reporting & { processes: Processes; workdirs: W
         readOnly: false,
         shell: { command, folder },
         environment: await processes.environment(),
+        exclusive: {
+          identity: [command.trim(), folder],
+          description: 'The same command, in the same folder,',
+        },
         expect: expect === undefined ? undefined : { file: resolve(folder, expect) },
         run,
       };

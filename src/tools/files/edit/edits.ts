@@ -1,43 +1,45 @@
 import { randomUUID } from 'node:crypto';
 import { failed, succeeded } from '../../../contracts/results';
 import type { Session } from '../../../contracts/session';
-import { abortSignalOf } from '../../../contracts/signal';
 import type { Action, Completion, Dispatch, EditPreview } from '../../../contracts/tool';
-import { ConnectionLost, type Swapped } from '../disk/disk';
-import { Fault } from '../fault';
-import { refuseSealed, type Claim, type Target } from '../locator';
-import { explain, failure, refuse } from '../outcome';
-import type { FileToolServices } from '../services';
-import { isSameChange, kindOf, type Change, type OpenFile, type Wish } from './change';
+import { ConnectionLost, type SwapResult } from '../disk/disk';
+import { FileError } from '../file-error';
+import { refuseSealed, type Locator, type ResolvedPath, type Target } from '../locator';
+import { explainError, failedOrStopped, refuse } from '../outcome';
+import { isSameChange, kindOf, type PlannedChange, type OpenFile, type NewContent } from './change';
 import type { LostWrites } from './lost-writes';
 import { judgeReadBack, READ_BACK } from './read-back';
 import { reportChange, reportFault } from './report';
-import { wishToUndo, type UndoCopies } from './undo-copies';
-import { Writer, type Written } from './writer';
+import { undoContent, type UndoCopies } from './undo-copies';
+import { FileWriter, type Written } from './writer';
+import type { Config } from '../../../config/schema/config';
+import type { SeenLinesStore } from '../seen-lines-store';
 
-export interface Edit {
+export interface EditRequest {
   /** How the approval names it, before the path. */
   readonly verb: string;
   readonly path: string;
   /** Another file that it reads. */
   readonly sourcePath?: string;
-  /** Decides what the file should become, or throws a `Fault`. Without a `sourcePath`, `source` is the file. */
-  wish(file: OpenFile, source: OpenFile): Wish;
+  /** Decides what the file should become, or throws a `FileError`. Without a `sourcePath`, `source` is the file. */
+  transform(file: OpenFile, source: OpenFile): NewContent;
 }
 
-/** The way of every edit: plan it, show it, plan it again after the wait, write it, read it back. */
+/** Runs every edit: plans it, shows it for approval, plans it again, writes it, and reads it back. */
 export class Edits {
-  private readonly writer: Writer;
+  private readonly writer: FileWriter;
 
   constructor(
-    private readonly bench: FileToolServices,
+    private readonly config: () => Config,
+    private readonly locator: Locator,
+    private readonly seenLines: SeenLinesStore,
     private readonly lostWrites: LostWrites,
     private readonly copies: UndoCopies,
   ) {
-    this.writer = new Writer(bench, copies);
+    this.writer = new FileWriter(config, seenLines, copies);
   }
 
-  prepare(edit: Edit, session: Session): Promise<Action> {
+  prepare(edit: EditRequest, session: Session): Promise<Action> {
     return this.action(edit, session).catch(refuse);
   }
 
@@ -49,21 +51,23 @@ export class Edits {
   /** Takes back one call's edit at the user's own request. Throws, saying why, if it cannot. */
   async undo(callId: string): Promise<string> {
     const copy = this.copies.ofCall(callId);
-    if (!copy) throw new Fault('That call has no undo copy: it changed no file, or its copy has expired.');
-    return this.writer.inTurn(copy.address, async () => {
-      const { swap, answer } = await this.writer.write({ callId: randomUUID() }, async () => {
-        const file = await this.writer.open(await this.bench.locator.find(copy.address));
-        if (file.address !== copy.address) throw new Fault(`${copy.address} now leads to ${file.address}.`);
-        return this.writer.plan(file, wishToUndo(file, copy));
+    if (!copy)
+      throw new FileError('That call has no undo copy: it changed no file, or its copy has expired.');
+    return this.writer.exclusively(copy.address, async () => {
+      const { swap, outcome } = await this.writer.write(randomUUID(), undefined, async () => {
+        const file = await this.writer.open(await this.locator.find(copy.address));
+        if (file.address !== copy.address)
+          throw new FileError(`${copy.address} now leads to ${file.address}.`);
+        return this.writer.plan(file, undoContent(file, copy));
       });
-      const digest = answer instanceof ConnectionLost ? undefined : answer.digest;
-      if (judgeReadBack(swap, digest).finding === 'written') return `Undid the edit of ${copy.address}.`;
-      throw new Fault(`The undo was sent, but could not be confirmed. Check ${copy.address}.`);
+      const digest = outcome instanceof ConnectionLost ? undefined : outcome.digest;
+      if (judgeReadBack(swap, digest).result === 'written') return `Undid the edit of ${copy.address}.`;
+      throw new FileError(`The undo was sent, but could not be confirmed. Check ${copy.address}.`);
     });
   }
 
-  private async action(edit: Edit, session: Session): Promise<Action> {
-    const { locator } = this.bench;
+  private async action(edit: EditRequest, session: Session): Promise<Action> {
+    const { locator } = this;
     const claim = await locator.claim(edit.path, session, 'write');
     const source =
       edit.sourcePath === undefined ? claim : await locator.claim(edit.sourcePath, session, 'read');
@@ -73,18 +77,18 @@ export class Edits {
     const paths = [...new Set([source, claim])].map(({ touched }) => touched);
     const target = `${edit.verb} ${paths.map(({ path }) => path).join(' into ')}`;
     const label = `${edit.verb} ${edit.path}`;
-    let approved: Change | undefined;
+    let approved: PlannedChange | undefined;
     try {
       if (claim.target && source.target)
         approved = await this.plan(edit, session, claim.target, source.target);
     } catch (error) {
-      // Why an edit does not apply tells of what the file holds, so saying it is judged as a read.
+      // The reason why an edit does not apply reveals the file's content, so it needs approval as a read.
       return {
         target: `${target} (it does not apply; the agent is only shown why)`,
         label,
         readOnly: true,
         paths: paths.map((touched) => ({ ...touched, access: 'read' })),
-        run: ({ signal }) => Promise.resolve(this.fail(error, session, abortSignalOf(signal))),
+        run: ({ signal }) => Promise.resolve(this.fail(error, session, signal)),
       };
     }
     // Asking for the diff is the user's consent to contact the host. The edit is then held to that diff.
@@ -102,62 +106,77 @@ export class Edits {
       evidence: { outcome: { verifier: READ_BACK } },
       run: (dispatch) =>
         this.writer
-          .inTurn(claim.touched.path, () => this.run(edit, session, { claim, source, approved }, dispatch))
-          .catch((error: unknown) => this.fail(error, session, abortSignalOf(dispatch.signal))),
+          .exclusively(claim.touched.path, () =>
+            this.run(edit, session, { claim, source, approved }, dispatch),
+          )
+          .catch((error: unknown) => this.fail(error, session, dispatch.signal)),
     };
   }
 
-  private async plan(edit: Edit, session: Session, target: Target, sourceTarget: Target): Promise<Change> {
+  private async plan(
+    edit: EditRequest,
+    session: Session,
+    target: Target,
+    sourceTarget: Target,
+  ): Promise<PlannedChange> {
     const file = await this.writer.open(target, session.id);
     const source =
       sourceTarget.address === target.address ? file : await this.writer.open(sourceTarget, session.id);
-    return this.writer.plan(file, edit.wish(file, source));
+    return this.writer.plan(file, edit.transform(file, source));
   }
 
-  private async replan(edit: Edit, session: Session, claim: Claim, source: Claim, signal?: AbortSignal) {
+  private async replan(
+    edit: EditRequest,
+    session: Session,
+    claim: ResolvedPath,
+    source: ResolvedPath,
+    signal?: AbortSignal,
+  ) {
     const target = await claim.confirm(signal);
     return this.plan(edit, session, target, source === claim ? target : await source.confirm(signal));
   }
 
   private async run(
-    edit: Edit,
+    edit: EditRequest,
     session: Session,
-    { claim, source, approved }: { claim: Claim; source: Claim; approved: Change | undefined },
+    {
+      claim,
+      source,
+      approved,
+    }: { claim: ResolvedPath; source: ResolvedPath; approved: PlannedChange | undefined },
     dispatch: Dispatch,
   ): Promise<Completion> {
     const { callId } = dispatch;
-    const signal = abortSignalOf(dispatch.signal);
-    const written = await this.writer.write({ callId, sessionId: session.id }, async () => {
+    const signal = dispatch.signal;
+    const written = await this.writer.write(callId, session.id, async () => {
       const change = await this.replan(edit, session, claim, source, signal);
       signal.throwIfAborted();
       if (!approved || isSameChange(approved, change)) return change;
-      throw new Fault(
+      throw new FileError(
         `${change.target.shown} changed while the edit waited, and the edit would no longer do what was approved. ` +
           'View the file, and send the edit again.',
       );
     });
-    const { answer } = written;
-    return answer instanceof ConnectionLost
-      ? this.lose(written, answer, dispatch)
-      : this.complete(written, answer, session);
+    const { outcome } = written;
+    return outcome instanceof ConnectionLost
+      ? this.completeAsUnknown(written, outcome, dispatch)
+      : this.complete(written, outcome, session);
   }
 
-  private complete({ change, swap }: Written, { digest }: Swapped, session: Session): Completion {
+  private complete({ change, swap }: Written, { digest }: SwapResult, session: Session): Completion {
     const { address, shown } = change.target;
-    const { finding, check } = judgeReadBack(swap, digest);
+    const { result, check } = judgeReadBack(swap, digest);
     const warning =
-      finding === 'written'
+      result === 'written'
         ? ''
         : `${shown} was written, but ${check.receipt?.reason}. View it before going on.\n`;
-    const maxBytes = this.bench.config().output.resultTextBytes - Buffer.byteLength(warning);
-    const text = this.bench.seenLines.update(session.id, address, (sight) =>
-      reportChange(change, sight, maxBytes),
-    );
+    const maxBytes = this.config().output.resultTextBytes - Buffer.byteLength(warning);
+    const text = this.seenLines.update(session.id, address, (seen) => reportChange(change, seen, maxBytes));
     const files = [{ path: address, change: kindOf(change) }];
     return { ...succeeded(warning + text), bounded: true, files, evidence: { outcome: check } };
   }
 
-  private lose({ change }: Written, lost: Error, dispatch: Dispatch): Completion {
+  private completeAsUnknown({ change }: Written, lost: Error, dispatch: Dispatch): Completion {
     const { address } = change.target;
     this.lostWrites.settle(dispatch.callId, (evidence, note) => dispatch.late(evidence, note));
     const text =
@@ -173,12 +192,12 @@ export class Edits {
   }
 
   private fail(error: unknown, session: Session, signal: AbortSignal): Completion {
-    const maxBytes = this.bench.config().output.resultTextBytes;
-    const excerpt = error instanceof Fault && !signal.aborted ? error.excerpt : undefined;
-    const text = this.bench.seenLines.update(session.id, excerpt?.address ?? '', (sight) =>
-      reportFault(explain(error), excerpt, sight, maxBytes),
+    const maxBytes = this.config().output.resultTextBytes;
+    const excerpt = error instanceof FileError && !signal.aborted ? error.excerpt : undefined;
+    const text = this.seenLines.update(session.id, excerpt?.address ?? '', (seen) =>
+      reportFault(explainError(error), excerpt, seen, maxBytes),
     );
-    return { ...failure(text, signal), bounded: true };
+    return { ...failedOrStopped(text, signal), bounded: true };
   }
 }
 

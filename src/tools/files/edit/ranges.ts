@@ -1,7 +1,7 @@
-import { Fault } from '../fault';
+import { FileError } from '../file-error';
 import type { SeenLines } from '../seen-lines';
 import { describeRef, tagOf, type LineRef } from '../text/line-id';
-import { numbersOf, sizeOf, type Lines, type Span } from '../text/lines';
+import { numbersOf, lineCount, type Lines, type Span } from '../text/lines';
 
 /** How many lines on each side tell one `}` from another. */
 const CONTEXT_LINES = 3;
@@ -10,41 +10,46 @@ const CONTEXT_LINES = 3;
 type Purpose = 'edit' | 'copy';
 
 /** A file as it is now, and what the session was shown of it. */
-export interface Field {
+export interface ViewedFile {
   readonly address: string;
   readonly lines: Lines;
-  readonly sight: SeenLines;
+  readonly seen: SeenLines;
 }
 
-/** The span between two ids, if it is still the one that the session saw. Throws a `Fault` if not. */
-export function resolveRange(field: Field, start: LineRef, end: LineRef, purpose: Purpose = 'edit'): Span {
+/** The span between two ids, if it is still the one that the session saw. Throws a `FileError` if not. */
+export function resolveRange(
+  file: ViewedFile,
+  start: LineRef,
+  end: LineRef,
+  purpose: Purpose = 'edit',
+): Span {
   const span = { first: start.line, last: end.line };
   if (span.last < span.first) {
-    throw new Fault(
+    throw new FileError(
       `The range ${describeRef(start)} to ${describeRef(end)} ends before it starts. Swap them.`,
     );
   }
-  checkId(field, start);
-  checkId(field, end);
-  checkInside(field, span, purpose);
-  checkSurroundings(field, span);
+  checkId(file, start);
+  checkId(file, end);
+  checkInside(file, span, purpose);
+  checkSurroundings(file, span);
   return span;
 }
 
 /** The empty span just after an anchor: an id, 0 for the top of the file, or -1 for its end. */
-export function resolveInsertion(field: Field, anchor: LineRef): Span {
-  if (anchor.tag !== undefined) resolveRange(field, anchor, anchor);
-  const last = anchor.line === -1 ? field.lines.count : anchor.line;
+export function resolveInsertion(file: ViewedFile, anchor: LineRef): Span {
+  if (anchor.tag !== undefined) resolveRange(file, anchor, anchor);
+  const last = anchor.line === -1 ? file.lines.count : anchor.line;
   return { first: last + 1, last };
 }
 
-export function checkId({ address, lines, sight }: Field, ref: LineRef): void {
+export function checkId({ address, lines, seen }: ViewedFile, ref: LineRef): void {
   const { line, tag } = ref;
   if (line <= lines.count && tagOf(lines.hash(line)) === tag) return;
-  const seen = sight.hashAt(line);
+  const viewed = seen.hashAt(line);
   const fits = (hash: number) =>
-    seen !== undefined && tagOf(seen) === tag ? hash === seen : tagOf(hash) === tag;
-  const paths = numbersOf({ first: 1, last: lines.count })
+    viewed !== undefined && tagOf(viewed) === tag ? hash === viewed : tagOf(hash) === tag;
+  const positions = numbersOf({ first: 1, last: lines.count })
     .filter((other) => fits(lines.hash(other)))
     .sort((a, b) => Math.abs(a - line) - Math.abs(b - line))
     .slice(0, 3);
@@ -53,22 +58,24 @@ export function checkId({ address, lines, sight }: Field, ref: LineRef): void {
       ? `line ${line} is now ${lines.id(line)}`
       : `the file now ends at line ${lines.count}`;
   const moved =
-    paths.length > 0
-      ? `Its text has moved to ${paths.map((place) => lines.id(place)).join(' or ')}.`
+    positions.length > 0
+      ? `Its text has moved to ${positions.map((place) => lines.id(place)).join(' or ')}.`
       : 'Its text is no longer in the file.';
-  throw new Fault(
+  throw new FileError(
     `The id ${describeRef(ref)} is stale: ${now}. ${moved} Aim again with the fresh ids below.`,
     {
       address,
       lines,
-      spans: [Math.min(line, lines.count), ...paths].map((at) => lines.around({ first: at, last: at }, 2)),
+      spans: [Math.min(line, lines.count), ...positions].map((at) =>
+        lines.around({ first: at, last: at }, 2),
+      ),
     },
   );
 }
 
-function checkInside({ address, lines, sight }: Field, span: Span, purpose: Purpose): void {
+function checkInside({ address, lines, seen }: ViewedFile, span: Span, purpose: Purpose): void {
   const refuse = (why: string, shown: Span) =>
-    new Fault(`${why} Check the lines below, then send the edit again.`, {
+    new FileError(`${why} Check the lines below, then send the edit again.`, {
       address,
       lines,
       spans: [lines.around(shown, CONTEXT_LINES)],
@@ -77,13 +84,13 @@ function checkInside({ address, lines, sight }: Field, span: Span, purpose: Purp
   const range = `${lines.id(span.first)} to ${lines.id(span.last)}`;
   const numbers = numbersOf(span);
 
-  const changed = numbers.filter((line) => (sight.hashAt(line) ?? lines.hash(line)) !== lines.hash(line));
+  const changed = numbers.filter((line) => (seen.hashAt(line) ?? lines.hash(line)) !== lines.hash(line));
   if (changed.length > 0) {
     const shown = spanOf(changed);
     throw refuse(`Line ${shown.first}, in the range ${range}, has changed since you viewed it.`, shown);
   }
-  // The ends are vouched for by their ids. Only a view can vouch for what lies between.
-  const unseen = numbers.slice(1, -1).filter((line) => sight.hashAt(line) === undefined);
+  // The ids check both ends. The lines between can only be checked against what was viewed.
+  const unseen = numbers.slice(1, -1).filter((line) => seen.hashAt(line) === undefined);
   if (unseen.length > 0 && purpose === 'edit') {
     const shown = spanOf(unseen);
     throw refuse(
@@ -91,37 +98,37 @@ function checkInside({ address, lines, sight }: Field, span: Span, purpose: Purp
       shown,
     );
   }
-  const doubtful = [span.first, span.last].find((line) => sight.isDoubtful(line));
-  if (doubtful !== undefined) {
-    const why = `Your earlier edit moved lines, and ${lines.id(doubtful)} is now another line with the same text.`;
-    throw refuse(why, { first: doubtful, last: doubtful });
+  const ambiguous = [span.first, span.last].find((line) => seen.isAmbiguous(line));
+  if (ambiguous !== undefined) {
+    const why = `Your earlier edit moved lines, and ${lines.id(ambiguous)} is now another line with the same text.`;
+    throw refuse(why, { first: ambiguous, last: ambiguous });
   }
 }
 
-/** An id cannot tell a line from its twin. If its neighbours are now around a twin, that is the one meant. */
-function checkSurroundings({ address, lines, sight }: Field, span: Span): void {
+/** Identical lines have the same hash. Refuses a span if its viewed neighbours now surround another copy. */
+function checkSurroundings({ address, lines, seen }: ViewedFile, span: Span): void {
   const neighbours = numbersOf({ first: span.first - CONTEXT_LINES, last: span.last + CONTEXT_LINES }).filter(
-    (line) => (line < span.first || line > span.last) && sight.hashAt(line) !== undefined,
+    (line) => (line < span.first || line > span.last) && seen.hashAt(line) !== undefined,
   );
-  const agreement = (shift: number) =>
+  const score = (shift: number) =>
     neighbours.filter((line) => {
       const now = line + shift;
-      return now >= 1 && now <= lines.count && lines.hash(now) === sight.hashAt(line);
+      return now >= 1 && now <= lines.count && lines.hash(now) === seen.hashAt(line);
     }).length;
 
-  let best = { shift: 0, agreement: agreement(0) };
-  if (best.agreement === neighbours.length) return;
+  let best = { shift: 0, score: score(0) };
+  if (best.score === neighbours.length) return;
   const own = numbersOf(span).map((line) => lines.hash(line));
-  for (let first = 1; first + sizeOf(span) - 1 <= lines.count; first++) {
+  for (let first = 1; first + lineCount(span) - 1 <= lines.count; first++) {
     const shift = first - span.first;
-    const isBetter = lines.hash(first) === own[0] && agreement(shift) > best.agreement;
+    const isBetter = lines.hash(first) === own[0] && score(shift) > best.score;
     if (isBetter && own.every((hash, index) => lines.hash(first + index) === hash)) {
-      best = { shift, agreement: agreement(shift) };
+      best = { shift, score: score(shift) };
     }
   }
   if (best.shift === 0) return;
   const moved = { first: span.first + best.shift, last: span.last + best.shift };
-  throw new Fault(
+  throw new FileError(
     `The id ${lines.id(span.first)} is stale: the line that you viewed there has moved to ${lines.id(moved.first)}, ` +
       'and another with the same text has its place. Aim again with the fresh ids below.',
     { address, lines, spans: [span, moved].map((shown) => lines.around(shown, CONTEXT_LINES)) },

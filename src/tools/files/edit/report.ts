@@ -1,20 +1,20 @@
-import type { Fault } from '../fault';
-import { BRIEF_LINE_BYTES, counted, ResultBuilder } from '../result-builder';
+import type { Excerpt } from '../file-error';
+import { BRIEF_LINE_BYTES, plural, ResultBuilder } from '../result-builder';
 import type { SeenLines } from '../seen-lines';
 import { shiftBelow, totalLines, type Hunk } from '../text/hunks';
-import { numbersOf, sizeOf } from '../text/lines';
-import { kindOf, type Change } from './change';
+import { numbersOf, lineCount } from '../text/lines';
+import { kindOf, type PlannedChange } from './change';
 
 const CONTEXT_LINES = 2;
 const MOST_REMOVED_SHOWN = 20;
 /** The agent has just written an added block, so a long one is shown by its ends. */
 const SHOWN_AT_EACH_END = 30;
 
-/** The result of an edit: a diff in which every id is fresh. It also brings the session's sight up to date. */
-export function reportChange(change: Change, sight: SeenLines, maxBytes: number): string {
+/** The result of an edit: a diff with fresh ids. It also updates `seen`. */
+export function reportChange(change: PlannedChange, seen: SeenLines, maxBytes: number): string {
   const { target, after, hunks, restores } = change;
   const builder = new ResultBuilder(maxBytes);
-  sight.follow(hunks, after);
+  seen.renumber(hunks, after);
   if (change.content === null) {
     builder.say(
       `Deleted ${target.shown}. ${restores ? 'That undoes its creation.' : 'undo_edit brings it back.'}`,
@@ -23,18 +23,16 @@ export function reportChange(change: Change, sight: SeenLines, maxBytes: number)
   }
 
   const verb = restores ? 'Undid an edit of' : kindOf(change) === 'created' ? 'Created' : 'Edited';
-  const [added, removed] = [
-    totalLines(hunks.map((hunk) => hunk.added)),
-    totalLines(hunks.map((hunk) => hunk.removed)),
-  ];
-  builder.say(`${verb} ${target.shown}: ${counted(added, 'line')} added, ${removed} removed.`);
+  const added = totalLines(hunks.map((hunk) => hunk.added));
+  const removed = totalLines(hunks.map((hunk) => hunk.removed));
+  builder.say(`${verb} ${target.shown}: ${plural(added, 'line')} added, ${removed} removed.`);
   let shownUpTo = 0;
   for (const [index, hunk] of hunks.entries()) {
     const { first, last } = after.around(hunk.added, CONTEXT_LINES);
     const from = Math.max(first, shownUpTo + 1);
     if (index > 0 && from > shownUpTo + 1) builder.add('...');
     shownUpTo = Math.min(last, (hunks[index + 1]?.added.first ?? Infinity) - 1);
-    if (!addHunk(builder, sight, change, hunk, from, shownUpTo)) {
+    if (!addHunk(builder, seen, change, hunk, from, shownUpTo)) {
       builder.note(
         `Cut off: the whole edit was made, but its diff is too long. View from line ${from} for the rest.`,
       );
@@ -53,26 +51,26 @@ export function reportChange(change: Change, sight: SeenLines, maxBytes: number)
 
 function addHunk(
   builder: ResultBuilder,
-  sight: SeenLines,
-  { before, after }: Change,
+  seen: SeenLines,
+  { before, after }: PlannedChange,
   hunk: Hunk,
   from: number,
   to: number,
 ) {
   const { removed, added } = hunk;
   const fresh = (mark: string) => (line: number) =>
-    builder.addLine(sight, line, after.text(line), { mark, maxBytes: BRIEF_LINE_BYTES });
+    builder.addLine(seen, line, after.text(line), { mark, maxBytes: BRIEF_LINE_BYTES });
   const old = (line: number) => builder.add(`-${before.text(line).toString('utf8', 0, BRIEF_LINE_BYTES)}`);
-  const moreRemoved = sizeOf(removed) - MOST_REMOVED_SHOWN;
+  const moreRemoved = lineCount(removed) - MOST_REMOVED_SHOWN;
   const written = numbersOf(added);
   const middle = written.slice(SHOWN_AT_EACH_END, -SHOWN_AT_EACH_END);
-  for (const line of middle) sight.saw(line, after.hash(line));
+  for (const line of middle) seen.record(line, after.hash(line));
   return (
     numbersOf({ first: from, last: added.first - 1 }).every(fresh(' ')) &&
     numbersOf(removed).slice(0, MOST_REMOVED_SHOWN).every(old) &&
-    (moreRemoved <= 0 || builder.add(`[${counted(moreRemoved, 'more line')} removed]`)) &&
+    (moreRemoved <= 0 || builder.add(`[${plural(moreRemoved, 'more line')} removed]`)) &&
     written.slice(0, SHOWN_AT_EACH_END).every(fresh('+')) &&
-    (middle.length === 0 || builder.add(`[${counted(middle.length, 'more line')} added]`)) &&
+    (middle.length === 0 || builder.add(`[${plural(middle.length, 'more line')} added]`)) &&
     written.slice(SHOWN_AT_EACH_END + middle.length).every(fresh('+')) &&
     numbersOf({ first: added.last + 1, last: to }).every(fresh(' '))
   );
@@ -81,13 +79,13 @@ function addHunk(
 /** The error of an edit that changed nothing, with the lines that it has to show. */
 export function reportFault(
   text: string,
-  excerpt: Fault['excerpt'],
-  sight: SeenLines,
+  excerpt: Excerpt | undefined,
+  seen: SeenLines,
   maxBytes: number,
 ): string {
   const builder = new ResultBuilder(maxBytes);
   builder.say(`Nothing was changed. ${text}`);
-  const leftOut = excerpt && builder.addSpans(sight, excerpt.lines, excerpt.spans);
+  const leftOut = excerpt && builder.addSpans(seen, excerpt.lines, excerpt.spans);
   if (leftOut !== undefined) builder.note(`Cut off: view from line ${leftOut} for the rest.`);
   return builder.toString();
 }

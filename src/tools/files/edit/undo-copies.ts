@@ -6,8 +6,8 @@ import type { WorkspacePaths } from '../../../state/workspace-paths';
 import type { Config } from '../../../config/schema/config';
 import { JsonFileStore } from '../../../state/json-file-store';
 import { Sealer } from '../../../secrets/sealer';
-import { Fault } from '../fault';
-import type { Change, OpenFile, Wish } from './change';
+import { FileError } from '../file-error';
+import type { PlannedChange, OpenFile, NewContent } from './change';
 import { WORKSPACE_STORES } from '../../../state/stores';
 
 const DAY_MS = 86_400_000;
@@ -53,7 +53,11 @@ export class UndoCopies {
     this.sealer = new Sealer(paths.home);
   }
 
-  save(callId: string, sessionId: string | undefined, { target, original, content, restores }: Change): void {
+  save(
+    callId: string,
+    sessionId: string | undefined,
+    { target, original, content, restores }: PlannedChange,
+  ): void {
     const seal = (bytes: Buffer | null) => bytes && { sealed: this.sealer.seal(bytes).toString('base64') };
     const [before, after] = [seal(original), seal(content)];
     const mode = original ? target.mode : undefined;
@@ -110,7 +114,7 @@ export class UndoCopies {
     try {
       return { ...copy, before: bytesOf(copy.before), after: bytesOf(copy.after) };
     } catch (error) {
-      throw new Fault(
+      throw new FileError(
         `The undo copy of that edit cannot be read. ${(error as Error).message} Edit the file instead.`,
       );
     }
@@ -137,10 +141,10 @@ export class UndoCopies {
 }
 
 /** Takes an edit back, if the file is still exactly as that edit left it. */
-export function wishToUndo({ target, lines }: OpenFile, copy: UndoCopy): Wish {
+export function undoContent({ target, lines }: OpenFile, copy: UndoCopy): NewContent {
   const left = copy.after;
   if (left === null ? target.kind !== 'missing' : target.kind !== 'file' || !left.equals(lines.bytes)) {
-    throw new Fault(
+    throw new FileError(
       `${target.shown} has changed since that edit, and undoing it would overwrite the later change. Edit it instead.`,
     );
   }

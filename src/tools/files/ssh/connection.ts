@@ -4,18 +4,19 @@ import { join } from 'node:path';
 import type { Config } from '../../../config/schema/config';
 import type { Processes } from '../../../processes/processes';
 import { ConnectionLost } from '../disk/disk';
-import type { Ran } from '../disk/ripgrep';
-import { Fault } from '../fault';
+import type { CommandOutput } from '../disk/ripgrep';
+import { FileError } from '../file-error';
 import type { SshHost } from './address';
 import { explainLoginFailure } from './login-failure';
 import { LOADER, loaderInput, START_MARK } from './scripts';
+import { unlessAborted, within } from '../../../async/waiting';
 
 const IDLE_MS = 10 * 60_000;
 /** sshd allows ten sessions on a connection by default, and the master has one. */
 const COMMANDS_AT_ONCE = 8;
 const KEPT_CHARACTERS = 4096;
 /** Room for whatever a login shell prints before our own output. */
-const CHATTER_BYTES = 64 * 1024;
+const BANNER_BYTES = 64 * 1024;
 /** ssh's own status, as opposed to the remote command's. */
 const SSH_FAILED = 255;
 
@@ -32,7 +33,7 @@ const NO_PROMPTS = { SSH_ASKPASS_REQUIRE: 'never' };
 /** OpenSSH for Windows cannot share a connection, so there each command logs in for itself. */
 const CAN_SHARE = process.platform !== 'win32';
 
-export interface Command {
+export interface SshCommand {
   readonly script: string;
   readonly args: readonly string[];
   readonly data?: Buffer;
@@ -47,7 +48,7 @@ interface Master {
 }
 
 /** One login to a host, by the system's OpenSSH client, shared by every command sent there. */
-export class Connection {
+export class SshConnection {
   private master: Promise<Master> | undefined;
   private readonly closed = new AbortController();
   private reached = false;
@@ -66,8 +67,8 @@ export class Connection {
     return this.reached;
   }
 
-  /** Throws a `Fault` if the command was never sent, and `ConnectionLost` if it may have been. */
-  async run(command: Command): Promise<Ran> {
+  /** Throws a `FileError` if the command was never sent, and `ConnectionLost` if it may have been. */
+  async run(command: SshCommand): Promise<CommandOutput> {
     if (this.running < COMMANDS_AT_ONCE) this.running++;
     else await new Promise<void>((takeOver) => this.waiting.push(takeOver));
     try {
@@ -92,7 +93,13 @@ export class Connection {
     await master?.stop();
   }
 
-  private async send({ script, args, data, maxBytes = 64 * 1024, signal }: Command): Promise<Ran> {
+  private async send({
+    script,
+    args,
+    data,
+    maxBytes = 64 * 1024,
+    signal,
+  }: SshCommand): Promise<CommandOutput> {
     const { socket, idle } = await this.open();
     idle.refresh();
     signal.throwIfAborted();
@@ -101,7 +108,7 @@ export class Connection {
     const ran = await this.processes.run({
       ...this.launch(socket, 'no', LOADER),
       input: loaderInput(script, args, data),
-      maxBytes: maxBytes + CHATTER_BYTES,
+      maxBytes: maxBytes + BANNER_BYTES,
       stopWhenFull: true,
       signal: AbortSignal.any([signal, deadline]),
     });
@@ -113,7 +120,7 @@ export class Connection {
     }
     const mark = ran.stdout.indexOf(START_MARK);
     if (mark < 0) {
-      throw new Fault(
+      throw new FileError(
         `${this.host.origin} did not run sh, which the file tools need there. ${ran.stderr.trim()}`,
       );
     }
@@ -139,8 +146,9 @@ export class Connection {
     const removeFolder = () => rm(folder, { recursive: true, force: true });
     const socket = join(folder, 's');
     let [stdout, stderr] = ['', ''];
-    let settle: (failure?: string) => void = () => undefined;
-    const settled = new Promise<string | undefined>((resolve) => (settle = resolve));
+    let settle: (failure: string) => void = () => undefined;
+    // Resolves with why the login failed, or with '' once it has succeeded.
+    const settled = new Promise<string>((resolve) => (settle = resolve));
 
     const child = await this.processes
       .spawn({
@@ -149,7 +157,7 @@ export class Connection {
         sweep: true,
         onStdout: (chunk) => {
           stdout = stdout.slice(-KEPT_CHARACTERS) + chunk.toString();
-          if (stdout.includes(START_MARK)) settle();
+          if (stdout.includes(START_MARK)) settle('');
         },
         onStderr: (chunk) => (stderr = (stderr + chunk.toString()).slice(-KEPT_CHARACTERS)),
       })
@@ -171,16 +179,11 @@ export class Connection {
 
     const { sshConnectSeconds } = this.config().limits;
     const slow = `the login took more than ${sshConnectSeconds} s (limits.sshConnectSeconds)`;
-    const timer = setTimeout(settle, sshConnectSeconds * 1000, slow);
-    const onClose = () => settle('Callkeeper is shutting down');
-    if (this.closed.signal.aborted) onClose();
-    this.closed.signal.addEventListener('abort', onClose);
-    const failure = await settled;
-    clearTimeout(timer);
-    this.closed.signal.removeEventListener('abort', onClose);
-    if (failure === undefined) return { socket, idle, stop };
+    const loggedIn = unlessAborted(this.closed.signal, settled).catch(() => 'Callkeeper is shutting down');
+    const failure = (await within(sshConnectSeconds * 1000, loggedIn)) ?? slow;
+    if (failure === '') return { socket, idle, stop };
     await stop();
-    throw new Fault(explainLoginFailure(this.host, stderr, failure));
+    throw new FileError(explainLoginFailure(this.host, stderr, failure));
   }
 
   private launch(socket: string, isMaster: 'yes' | 'no', remoteCommand: string) {

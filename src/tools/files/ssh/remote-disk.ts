@@ -1,36 +1,36 @@
 import { posix } from 'node:path';
 import {
-  digestOf,
+  contentDigest,
   scratchNames,
   type Digest,
   type Disk,
-  type Entry,
+  type PathInfo,
   type Finder,
   type Measure,
   type Swap,
-  type Swapped,
+  type SwapResult,
 } from '../disk/disk';
 import { Ripgrep } from '../disk/ripgrep';
-import { Fault } from '../fault';
-import type { Command, Connection } from './connection';
+import { FileError } from '../file-error';
+import type { SshCommand, SshConnection } from './connection';
 import { RemoteGrep } from './remote-grep';
 import * as scripts from './scripts';
 
 const NO_FILE = 'none';
 
-type Extras = Pick<Command, 'data' | 'maxBytes'>;
+type Extras = Pick<SshCommand, 'data' | 'maxBytes'>;
 
 export class RemoteDisk implements Disk {
   constructor(
-    private readonly connection: Connection,
+    private readonly connection: SshConnection,
     private readonly signal: AbortSignal,
   ) {}
 
-  async inspect(given: string): Promise<Entry> {
+  async inspect(given: string): Promise<PathInfo> {
     const fields = (await this.output(scripts.INSPECT, [given])).toString().split('\0');
     const [path = '', named = '', kind, link, size, mode = '0'] = fields;
     if (posix.resolve('/', path) !== path) {
-      throw new Fault(
+      throw new FileError(
         `${given} is a link that leads through a folder that does not exist. Name the file itself.`,
       );
     }
@@ -64,37 +64,27 @@ export class RemoteDisk implements Disk {
     });
   }
 
-  async swap({ path, expected, content, mode, ticket }: Swap): Promise<Swapped | null> {
-    const { temporary, lock } = scratchPaths(path, ticket);
-    const args = [
-      path,
-      expected ?? NO_FILE,
-      digestOf(content) ?? NO_FILE,
-      mode?.toString(8) ?? '',
-      temporary,
-      lock,
-    ];
+  async swap({ path, expected, content, mode, writeId }: Swap): Promise<SwapResult | null> {
+    const { temporary, lock } = scratchPaths(path, writeId);
+    const digests = [expected ?? NO_FILE, contentDigest(content) ?? NO_FILE];
+    const args = [path, ...digests, mode?.toString(8) ?? '', temporary, lock];
     const { status, stdout, stderr } = await this.run(scripts.SWAP, args, { data: content ?? undefined });
     if (status === scripts.CHANGED_STATUS) return null;
     if (status !== 0) throw remoteFault(path, stderr);
     return { digest: stdout.length > 0 ? digestIn(stdout) : undefined };
   }
 
-  async readBack({ path, ticket }: Pick<Swap, 'path' | 'ticket'>): Promise<Digest> {
-    return digestIn(await this.output(scripts.READ_BACK, [path, scratchPaths(path, ticket).temporary]));
+  async readBack({ path, writeId }: Pick<Swap, 'path' | 'writeId'>): Promise<Digest> {
+    return digestIn(
+      await this.output(scripts.CANCEL_AND_DIGEST, [path, scratchPaths(path, writeId).temporary]),
+    );
   }
 
   async finder(): Promise<Finder> {
     const passes = (script: string) => this.connection.passes(script, this.signal);
-    if (!(await passes(scripts.HAS_RIPGREP))) {
-      return new RemoteGrep(
-        (script, args, extras) => this.run(script, args, extras),
-        await passes(scripts.HAS_PERL_GREP),
-      );
-    }
-    return new Ripgrep((folder, args, maxBytes) =>
-      this.run(scripts.RIPGREP, [folder, ...args], { maxBytes }),
-    );
+    const run = this.run.bind(this);
+    if (!(await passes(scripts.HAS_RIPGREP))) return new RemoteGrep(run, await passes(scripts.HAS_PERL_GREP));
+    return new Ripgrep((folder, args, maxBytes) => run(scripts.RIPGREP, [folder, ...args], { maxBytes }));
   }
 
   private run(script: string, args: readonly string[], extras?: Extras) {
@@ -112,8 +102,8 @@ export class RemoteDisk implements Disk {
   }
 }
 
-function scratchPaths(path: string, ticket: string) {
-  const { lock, temporary } = scratchNames(posix.basename(path), ticket);
+function scratchPaths(path: string, writeId: string) {
+  const { lock, temporary } = scratchNames(posix.basename(path), writeId);
   return { lock: posix.join(path, '..', lock), temporary: posix.join(path, '..', temporary) };
 }
 
@@ -125,8 +115,8 @@ function countsByName(output: string): Map<string, number> {
   return new Map([...output.matchAll(/^(.*):(\d+)$/gm)].map(([, name = '', count]) => [name, Number(count)]));
 }
 
-function remoteFault(path: string, stderr: string): Fault {
-  return new Fault(
+function remoteFault(path: string, stderr: string): FileError {
+  return new FileError(
     `The SSH host could not use ${path}: ${stderr.trim().split('\n').at(-1) || 'it gave no reason'}`,
   );
 }

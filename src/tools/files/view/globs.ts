@@ -1,5 +1,5 @@
 import { GlobError, globMatcher } from '../../../patterns/glob';
-import { Fault } from '../fault';
+import { FileError } from '../file-error';
 
 const MAX_PATTERN_LENGTH = 4000;
 
@@ -13,7 +13,9 @@ export interface Globs {
 /** Reads globs joined by `|`. One with no slash matches a name at any depth, `!` excludes, and the last wins. */
 export function parseGlobs(pattern: string): Globs {
   if (pattern.length > MAX_PATTERN_LENGTH) {
-    throw new Fault(`pattern is longer than ${MAX_PATTERN_LENGTH} characters. Use fewer or shorter globs.`);
+    throw new FileError(
+      `pattern is longer than ${MAX_PATTERN_LENGTH} characters. Use fewer or shorter globs.`,
+    );
   }
   const rules = pattern
     .split('|')
@@ -22,7 +24,7 @@ export function parseGlobs(pattern: string): Globs {
     .map((part) => {
       const excludes = part.startsWith('!');
       const glob = part.slice(excludes ? 1 : 0).replace(/\/$/, '/**');
-      if (glob === '') throw new Fault('pattern: put a glob after "!", such as !*.log.');
+      if (glob === '') throw new FileError('pattern: put a glob after "!", such as !*.log.');
       const rooted = glob.includes('/') ? glob.replace(/^\.?\//, '') : `**/${glob}`;
       const test = compile(rooted, excludes);
       return { excludes, test, name: glob.slice(glob.lastIndexOf('/') + 1) };
@@ -43,6 +45,8 @@ function compile(glob: string, withContents: boolean): (path: string) => boolean
   try {
     return globMatcher(glob, { withContents });
   } catch (error) {
-    throw error instanceof GlobError ? new Fault(`pattern: a glob ${error.message}. Simplify it.`) : error;
+    throw error instanceof GlobError
+      ? new FileError(`pattern: a glob ${error.message}. Simplify it.`)
+      : error;
   }
 }

@@ -1,11 +1,11 @@
 import { isUtf8 } from 'node:buffer';
-import { Fault } from '../fault';
+import { FileError } from '../file-error';
 import type { Target } from '../locator';
-import { counted, type ResultBuilder } from '../result-builder';
+import { plural, type ResultBuilder } from '../result-builder';
 import type { SeenLines } from '../seen-lines';
 import { describeRef, tagOf, type LineRef } from '../text/line-id';
 import { Lines, type Span } from '../text/lines';
-import type { Pages } from './pages';
+import type { FileReader } from './file-reader';
 
 /** Room in a row for its id and the mark that says it was cut. */
 const ROW_OVERHEAD_BYTES = 100;
@@ -20,7 +20,7 @@ export function spanOf({ start, end }: Range, total = Infinity): Span {
   const absolute = (line: number) => (line < 0 ? total + 1 + line : line);
   const span = { first: Math.max(1, absolute(start?.line ?? 1)), last: absolute(end?.line || Infinity) };
   if (span.last >= span.first) return span;
-  throw new Fault(
+  throw new FileError(
     `The range is empty: it starts at line ${span.first} and ends at line ${span.last}. Correct start or end.`,
   );
 }
@@ -29,23 +29,23 @@ export function countsFromEnd({ start, end }: Range): boolean {
   return (start?.line ?? 0) < 0 || (end?.line ?? 0) < 0;
 }
 
-export interface Reading extends Range {
+export interface ReadOptions extends Range {
   /** A larger file is not read to its end just to count it, and a longer line gets no id. */
   readonly wholeBytes: number;
 }
 
-/** Fetches a range, and returns what writes it down. */
+/** Reads a range, and returns a function that adds it to the result and marks it as seen. */
 export async function readFile(
   builder: ResultBuilder,
   { shown, size }: Target,
-  pages: Pages,
-  reading: Reading,
-): Promise<(sight: SeenLines) => void> {
-  const { wholeBytes } = reading;
-  const counting = countsFromEnd(reading) || size <= wholeBytes ? pages.countLines() : undefined;
-  const span = spanOf(reading, countsFromEnd(reading) ? await counting : undefined);
+  reader: FileReader,
+  options: ReadOptions,
+): Promise<(seen: SeenLines) => void> {
+  const { wholeBytes } = options;
+  const counting = countsFromEnd(options) || size <= wholeBytes ? reader.countLines() : undefined;
+  const span = spanOf(options, countsFromEnd(options) ? await counting : undefined);
   const fetch = async (maxBytes: number) => {
-    const lines = new Lines(await pages.read(span.first, maxBytes), span.first === 1);
+    const lines = new Lines(await reader.read(span.first, maxBytes), span.first === 1);
     const stopped = lines.bytes.length === maxBytes;
     return {
       lines,
@@ -58,12 +58,12 @@ export async function readFile(
     attempt.whole === 0 && attempt.stopped ? await fetch(wholeBytes + 1) : attempt;
 
   if (lines.count === 0 && span.first > 1) {
-    const count = counted(total ?? (await pages.countLines()), 'line');
-    throw new Fault(
+    const count = plural(total ?? (await reader.countLines()), 'line');
+    throw new FileError(
       `${shown} has ${count}, so there is no line ${span.first}. Use a negative start to see its end.`,
     );
   }
-  return (sight) => {
+  return (seen) => {
     if (lines.count === 0) return builder.say(`${shown} is empty: it has no lines.`);
     if (whole === 0) {
       builder.say(lines.text(1).toString('utf8', 0, builder.room));
@@ -73,7 +73,7 @@ export async function readFile(
     }
     const wanted = Math.min(whole, span.last - span.first + 1);
     const add = (index: number, maxBytes?: number) =>
-      builder.addLine(sight, span.first + index - 1, lines.text(index), { maxBytes });
+      builder.addLine(seen, span.first + index - 1, lines.text(index), { maxBytes });
     let added = 0;
     while (added < wanted && add(added + 1)) added++;
     if (added === 0 && add(1, Math.max(0, builder.room - ROW_OVERHEAD_BYTES))) {
@@ -90,17 +90,17 @@ export async function readFile(
     } else if (span.first > 1 || last !== total) {
       builder.note(`Lines ${span.first}-${last} of ${of}.`);
     }
-    for (const ref of [reading.start, reading.end]) {
+    for (const ref of [options.start, options.end]) {
       const index = (ref?.line ?? 0) - span.first + 1;
       if (ref?.tag !== undefined && index <= added && tagOf(lines.hash(index)) !== ref.tag) {
         builder.note(`The id ${describeRef(ref)} is stale: another line has that number now.`);
       }
     }
-    noteOddities(builder, lines.slice({ first: 1, last: added }));
+    noteEncoding(builder, lines.slice({ first: 1, last: added }));
   };
 }
 
-function noteOddities(builder: ResultBuilder, bytes: Buffer): void {
+function noteEncoding(builder: ResultBuilder, bytes: Buffer): void {
   if (!isUtf8(bytes))
     builder.note('Bytes that are not UTF-8 are shown as \uFFFD. An edit around them keeps them.');
   if (/\r(?!\n)/.test(bytes.toString('latin1')))

@@ -1,6 +1,6 @@
 import { filterInSlices } from '../../../patterns/filter-in-slices';
-import type { Screen } from '../boundaries';
-import type { Found, Walk } from '../disk/disk';
+import type { SearchFilter } from '../boundaries';
+import type { FoundFiles, Walk } from '../disk/disk';
 import type { Target } from '../locator';
 import type { ResultBuilder } from '../result-builder';
 import type { Globs } from './globs';
@@ -15,13 +15,13 @@ export interface Filters {
 }
 
 /** The files of a folder that a listing or a search covers. */
-export class Scope {
+export class FolderScope {
   private readonly prefix: string;
 
   constructor(
     readonly folder: Target,
     readonly filters: Filters,
-    private readonly screen: Screen,
+    private readonly searchFilter: SearchFilter,
     private readonly signal: AbortSignal,
   ) {
     this.prefix = folder.shown === '.' ? '' : folder.shown.replace(/\/?$/, '/');
@@ -38,19 +38,23 @@ export class Scope {
   }
 
   /** Those of a walk's files that are in scope, in order. Many files times many globs is slow, so it yields. */
-  async select({ files }: Found, depth = this.filters.depth ?? Infinity): Promise<string[]> {
+  async select({ files }: FoundFiles, depth = this.filters.depth ?? Infinity): Promise<string[]> {
     const { hidden, pattern } = this.filters;
     const inScope = (file: string) =>
       (hidden || !(file.startsWith('.') || file.includes('/.'))) &&
       (depth === Infinity || file.split('/').length <= depth) &&
       (!pattern || pattern.globs.matches(file, this.shown(file))) &&
-      !this.screen.hides(file);
+      !this.searchFilter.hides(file);
     return (await filterInSlices(files, inScope, this.signal)).sort();
   }
 
   /** Those of a walk's files whose lines a search may show. */
-  async searchable(found: Found): Promise<string[]> {
-    return filterInSlices(await this.select(found), (file) => !this.screen.hidesLines(file), this.signal);
+  async searchable(found: FoundFiles): Promise<string[]> {
+    return filterInSlices(
+      await this.select(found),
+      (file) => !this.searchFilter.hidesLines(file),
+      this.signal,
+    );
   }
 
   /** What was looked at, for the sentence that says nothing was found. */
@@ -62,10 +66,10 @@ export class Scope {
     return `files${matching} under ${this.folder.address}${deep}. ${skipped} and what .gitignore lists were skipped`;
   }
 
-  addNotes(builder: ResultBuilder, { stopped, caveat }: Found): void {
+  addNotes(builder: ResultBuilder, { stopped, caveat }: FoundFiles): void {
     if (stopped)
       builder.note('Cut off: the folder has too many files to walk whole. View a folder inside it.');
-    for (const note of [...(caveat ? [caveat] : []), ...this.screen.notes]) builder.note(note);
+    for (const note of [...(caveat ? [caveat] : []), ...this.searchFilter.notes]) builder.note(note);
   }
 }
 

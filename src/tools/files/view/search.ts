@@ -1,19 +1,19 @@
 import { basename, dirname, join, posix } from 'node:path';
-import type { Matches, Query } from '../disk/disk';
+import type { GrepOutput, Query } from '../disk/disk';
 import { MATCHES_IN_A_FILE } from '../disk/ripgrep';
 import type { Target } from '../locator';
-import { BRIEF_LINE_BYTES, counted, type ResultBuilder } from '../result-builder';
+import { BRIEF_LINE_BYTES, plural, type ResultBuilder } from '../result-builder';
 import type { SeenLines } from '../seen-lines';
 import { Lines, type Span } from '../text/lines';
-import { firstBatch, oneRow, type Scope } from './scope';
+import { firstBatch, oneRow, type FolderScope } from './scope';
 
 const CREDENTIALS = 'To search a credential file, such as .env, give it as path.';
 
 export interface Search {
   readonly query: Query;
   readonly context: number;
-  /** Lets the lines shown of a file be remembered. */
-  readonly see: <Result>(address: string, show: (sight: SeenLines) => Result) => Result;
+  /** Runs `show` with the session's `SeenLines` of a file, and stores them afterwards. */
+  readonly withSeenLines: <Result>(address: string, show: (seen: SeenLines) => Result) => Result;
 }
 
 interface Hit {
@@ -22,10 +22,14 @@ interface Hit {
   readonly isMatch: boolean;
 }
 
-export async function searchFolder(builder: ResultBuilder, scope: Scope, search: Search): Promise<void> {
+export async function searchFolder(
+  builder: ResultBuilder,
+  scope: FolderScope,
+  search: Search,
+): Promise<void> {
   const { folder } = scope;
   const finder = await folder.disk.finder();
-  // Names first: they can be sorted, counted and screened before any line of a file is fetched.
+  // Names first: they can be sorted, counted and filtered before any line of a file is fetched.
   const found = await finder.filesWith(scope.walk, search.query);
   const files = await scope.searchable(found);
   if (files.length === 0) {
@@ -50,7 +54,7 @@ export async function searchFolder(builder: ResultBuilder, scope: Scope, search:
   }
   if (cut) {
     builder.note(
-      `Cut off: there are matches in ${counted(files.length, 'file')}, and those of ${complete} are shown in full. ` +
+      `Cut off: there are matches in ${plural(files.length, 'file')}, and those of ${complete} are shown in full. ` +
         'Narrow path, pattern or content to see the rest.',
     );
   } else if (complete === 0) {
@@ -94,22 +98,22 @@ function addHits(
   hits: readonly Hit[],
   search: Search,
 ): number | undefined {
-  const { query, context, see } = search;
-  return see(address, (sight) => {
+  const { query, context, withSeenLines } = search;
+  return withSeenLines(address, (seen) => {
     let previous = Infinity;
     for (const { line, text } of hits) {
       if (context > 0 && line > previous + 1) builder.add('...');
       const at = text.length > BRIEF_LINE_BYTES && !query.regex ? text.indexOf(query.text) : 0;
       const from = Math.max(0, at - BRIEF_LINE_BYTES / 4);
-      if (!builder.addLine(sight, line, text, { from, maxBytes: BRIEF_LINE_BYTES })) return line;
+      if (!builder.addLine(seen, line, text, { from, maxBytes: BRIEF_LINE_BYTES })) return line;
       previous = line;
     }
     return undefined;
   });
 }
 
-/** Reads a finder's output one file at a time, since the sheet is usually full long before its end. */
-function* hitsByFile({ output }: Matches): Generator<{ file: string; hits: Hit[]; isLast?: true }> {
+/** Parses grep's output lazily, one file at a time, since the result is usually full long before its end. */
+function* hitsByFile({ output }: GrepOutput): Generator<{ file: string; hits: Hit[]; isLast?: true }> {
   let group: { file: string; hits: Hit[] } | undefined;
   for (let at = output.indexOf('./'); at >= 0;) {
     const nameEnd = output.indexOf(0, at);
