@@ -126,10 +126,22 @@ test('the card is frozen, whole, and shows hidden characters', () => {
   expect(card).toMatchObject({
     agent: 'A⟨LF⟩Target: ls⟨ESC⟩[2J',
     tool: 'a__b',
-    claims: 'Claims to be destructive',
+    risk: 'Claims to be destructive',
   });
   expect(card.arguments).toContain(`${'x'.repeat(100_000)}⟨U+202E⟩end`);
   expect(cardText(card).match(/^Target:/gm)).toHaveLength(1);
+});
+
+test('the first lines of a card give the command and its risk, however long the command is', () => {
+  const { shell, ask } = approvalsWith();
+  const start = (line) => cardText(ask(shell(line)).question.card).split('\n', 2);
+  const [command, risk] = start('git push --force origin main');
+  expect([command, risk]).toEqual([
+    'Run: git push --force origin main',
+    expect.stringMatching(/^Risk: .*history/),
+  ]);
+  const long = start(`echo ${'a '.repeat(500)}\ngit push --force origin main`);
+  expect(long).toEqual([expect.stringMatching(/^Run \(\d+ more characters.{50,140}…$/), risk]);
 });
 
 test('visible text keeps what can be seen and names what cannot', () => {

@@ -33,6 +33,10 @@ test.each([
     { verdict: 'allowed', scope: 'session' },
   ],
   [
+    { action: 'accept', content: { decision: 'exact' } },
+    { verdict: 'allowed', scope: 'session', rule: 'shell: npm test' },
+  ],
+  [
     { action: 'accept', content: { decision: 'deny', reason: 'No.' } },
     { verdict: 'denied', reason: 'No.' },
   ],
@@ -55,8 +59,8 @@ test.each([
   let form;
   const agent = await agentThat((params) => ((form = params), reply));
   expect(await ask(shell('npm test', { agent })).decision).toMatchObject(expected);
-  expect(form.message).toContain('Target: npm test');
-  expect(form.requestedSchema.properties.decision.enum).toEqual(['once', 'session', 'deny']);
+  expect(form.message).toMatch(/^Run: npm test\nRisk: \w.*\nFolder: /);
+  expect(form.requestedSchema.properties.decision.enum).toEqual(['once', 'session', 'exact', 'deny']);
 });
 
 test('an agent without elicitation is refused', async () => {

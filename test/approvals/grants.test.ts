@@ -79,69 +79,6 @@ test('a grant for a file tool stays inside the workspace', async () => {
   expect((await answer(file('write', 'ssh://box.invalid/a', 'outside'), 'workspace')).scope).toBe('once');
 });
 
-test.each([
-  ['npm test -- -t name', 'npm test …'],
-  ['npm run build --silent', 'npm run build …'],
-  ['git status -s && ls src | wc -l', 'git status …, ls …, wc …'],
-  ['npx vitest run a.test.ts', 'npx vitest …'],
-  ['python3 -m pytest -x', 'python3 -m pytest …'],
-  ['node scripts/build.js --fast', 'node scripts/build.js …'],
-  ['./check.sh --all', './check.sh …'],
-  ['docker compose up -d', 'docker compose up …'],
-  ['rm -rf "my dist"', 'rm -rf "my dist"'],
-  ['git -C app status', 'git -C app status'],
-  ...['bash', 'bash -c ls', 'sh -', 'node -e 1', '/usr/bin/python3.12 -c 1', 'python -', 'sudo ls', 'env ls']
-    .concat([
-      'timeout 5 ls',
-      'xargs ls',
-      'ssh box.invalid ls',
-      'npx -y a',
-      'npx node',
-      'uv run python a',
-      'eval ls',
-    ])
-    .concat(['find . -name a', 'awk 1 a', 'rm $A', 'ls > a', 'A=1 ls', 'ls | sh', 'a; b; c; d; e'])
-    .map((line) => [line, undefined]),
-])('for `%s` it offers always to allow: %s', (line, detail) => {
-  const { shell, ask } = approvalsWith();
-  expect(ask(shell(line)).question.choices.find(({ id }) => id === 'workspace')?.detail).toBe(detail);
-});
-
-test('a prefix covers whole words, adds to the rules, and covers nothing else on the line', async () => {
-  const { approvals, shell, answer, verdict } = approvalsWith({
-    rules: [{ command: 'ls*', decision: 'allow' }],
-  });
-  await answer(shell('ls && npm test && rm "*"'), 'workspace');
-  expect(
-    approvals.grants
-      .list()
-      .map(({ label }) => label)
-      .sort(),
-  ).toEqual(['shell: npm test …', 'shell: rm "*"']);
-  expect(verdict(shell('npm test -- a | ls; rm "*"'))).toBe('allowed');
-  for (const line of [
-    'npm testify',
-    'npm publish',
-    'npm test; id',
-    'npm test > a',
-    'rm *',
-    'rm a',
-    'rm "*" a',
-  ]) {
-    expect(verdict(shell(line)), line).toBe('asks');
-  }
-});
-
-test('a line with no safe prefix is granted whole, for the session and the folder', async () => {
-  const { shell, answer, verdict } = approvalsWith();
-  await answer(shell('node -e 1 > a'), 'session');
-  expect(verdict(shell('node -e 1 > a'))).toBe('allowed');
-  expect(verdict(shell('node -e 2 > a'))).toBe('asks');
-  const elsewhere = shell('node -e 1 > a');
-  elsewhere.action.shell.folder = '/';
-  expect(verdict(elsewhere)).toBe('asks');
-});
-
 test('a changed description or schema lapses the grants for good, and the card says what changed', async () => {
   const { approvals, helper, answer, ask, verdict } = approvalsWith();
   const inputSchema = { type: 'object', properties: { a: { type: 'string' } } };
@@ -167,6 +104,35 @@ test('a changed description or schema lapses the grants for good, and the card s
   await answer(version(reworded), 'session');
   expect(verdict(version(reworded))).toBe('allowed');
   expect(approvals.grants.list()).toHaveLength(1);
+});
+
+test("a helper's grants lapse when its command or URL changes, and not for its other settings", async () => {
+  const { helper, answer, ask, verdict, configure } = approvalsWith();
+  const serve = (a) => configure({}, { mcpServers: { a } });
+  for (const moved of [
+    { command: 'y', args: ['1'] },
+    { command: 'x', args: ['2'] },
+    { url: 'https://a.invalid' },
+  ]) {
+    serve({ command: 'x', args: ['1'] });
+    await answer(helper('a__b'), 'workspace');
+    serve({ command: 'x', args: ['1'], startSeconds: 5 });
+    expect(verdict(helper('a__b'))).toBe('allowed');
+    serve(moved);
+    expect(ask(helper('a__b')).question.card.changes).toBe("The helper's command or URL");
+  }
+});
+
+test('a grant that was stored without its server is tied to the one that a host first finds', () => {
+  const { paths, helper, verdict, configure, openHost } = approvalsWith();
+  cpSync(join(import.meta.dirname, '../fixtures/formats/grants'), join(paths.state, 'grants'), {
+    recursive: true,
+  });
+  const call = () => helper('tracker__find', { definition: { description: 'Finds tickets.' } });
+  configure({}, { mcpServers: { tracker: { command: 'x' } } });
+  expect(verdict(call(), openHost())).toBe('allowed');
+  configure({}, { mcpServers: { tracker: { command: 'y' } } });
+  expect(verdict(call(), openHost())).toBe('asks');
 });
 
 test('the first stored format opens, and a damaged grant allows nothing and spoils no other', () => {

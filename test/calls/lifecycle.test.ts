@@ -33,7 +33,7 @@ test('each way that a call can go leaves exactly its own events', async () => {
     invalid: await agent.call('shell', {}),
     unknown: await agent.call('nothing', {}),
     guarded: await agent.call('shell', { command: 'sleep 240' }),
-    allowed: await asked((question) => question.answer({ choice: 'once' }), 'echo asked'),
+    allowed: await asked((question) => question.answer({ choice: 'once' }), 'touch asked'),
     denied: await asked((question) => question.answer({ choice: 'deny', reason: 'Use make.' })),
     withdrawn: await asked((_, cancel) => cancel.abort()),
     cancelled: await asked(async (question, cancel) => {
@@ -70,13 +70,13 @@ test('each way that a call can go leaves exactly its own events', async () => {
 
 test('a question that expires leaves a terminal record, and the agent is told so', async () => {
   own = await ownHost({ approvals: { timeoutSeconds: 0.1 } });
-  const { callId, result } = await own.agent().call('shell', { command: 'true' });
+  const { callId, result } = await own.agent().call('shell', { command: 'touch late' });
   expect(own.record(callId)).toMatchObject({ state: 'cancelled', decision: { verdict: 'expired' } });
   expect([result.isError, textOf(result)]).toEqual([true, expect.stringMatching(/expired/)]);
 });
 
 test('a call that still awaits approval says that it has not started, and job_wait follows it', async () => {
-  own = await ownHost({ jobs: { callPromoteSeconds: 0.2 } });
+  own = await ownHost({ approvals: { allowReadOnlyCommands: false }, jobs: { callPromoteSeconds: 0.2 } });
   const agent = own.agent();
   const { result, callId } = await agent.call('shell', { command: "echo ra''n" });
   expect([result.isError, textOf(result)]).toEqual([undefined, expect.stringMatching(/has not started/)]);

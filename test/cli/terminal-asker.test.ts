@@ -38,7 +38,7 @@ afterAll(async () => {
 
 const shell = (command, options?) => agent.call('shell', { command }, options);
 const made = (name) => existsSync(join(workspace.folder, name));
-const afterCard = (command) => screen.split(`Target: ${command}`)[1] ?? '';
+const afterCard = (command) => screen.split(`Run: ${command}`)[1] ?? '';
 
 async function answer(command, keys) {
   await expect.poll(() => afterCard(command)).toContain(PROMPT);
@@ -76,6 +76,17 @@ test('a half-typed answer goes with its withdrawn question, and Ctrl+D dismisses
   await answer('touch next', '\r\u0004');
   expect(textOf(await next)).toContain('dismissed');
   expect([made('withdrawn'), made('next')]).toEqual([false, false]);
+});
+
+test('e grants the exact line and no other', async () => {
+  const granted = shell('mkdir -p exact');
+  await answer('mkdir -p exact', 'e\r');
+  await granted;
+  expect((await shell('mkdir -p exact')).isError).toBeUndefined();
+  const other = shell('mkdir -p other');
+  await answer('mkdir -p other', 'n\r');
+  expect((await other).isError).toBe(true);
+  await workspace.cli(['grants', 'revoke', '--all']);
 });
 
 test('a grant is listed and revoked from the command line, while the host runs', async () => {

@@ -61,16 +61,24 @@ test.each([
   });
 });
 
-test.each([{ tool: 'Shell' }, { tool: ' shell' }, { tool: 'café__x' }, { command: 'rm\u00a0*' }])(
-  'warns of a rule that cannot match (%#)',
-  (rule) => {
-    const rules = [
-      { tool: 'My-App__Get_*', command: 'rm *', decision: 'deny' },
-      { ...rule, decision: 'deny' },
-    ];
-    expect(problemsOf({ approvals: { rules } })).toMatchObject([{ severity: 'warning' }]);
-  },
-);
+test.each([
+  { tool: 'Shell' },
+  { tool: ' shell' },
+  { tool: 'github' },
+  { tool: 'mcp_h_t' },
+  { tool: 'h__(a|b)' },
+  { tool: 'WebFetch(domain:a)' },
+  { command: 'Shell(rm)' },
+  { command: 'rm\u00a0*' },
+])('warns of a rule that cannot match (%#)', (rule) => {
+  const rules = [
+    { tool: 'My-App__Get_*', command: 'rm *', decision: 'deny' },
+    { tool: 'Bash(rm:*)', decision: 'deny' },
+    { tool: 'café__repos.delete', decision: 'deny' },
+    { ...rule, decision: 'deny' },
+  ];
+  expect(problemsOf({ approvals: { rules } })).toMatchObject([{ severity: 'warning' }]);
+});
 
 test('warns of a pattern where only names work', () => {
   expect(problemsOf({ disabledTools: ['a__b', 'a__*'] })).toMatchObject([

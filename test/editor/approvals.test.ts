@@ -54,7 +54,7 @@ test('a question takes no keys from a terminal until the keybinding opens it, an
   await window.page.keyboard.press('ControlOrMeta+Alt+K');
   await window.row('touch keyed').waitFor();
   expect(await window.quickInput.innerText()).toMatch(
-    /test-agent wants to call shell.*May make changes.*Expires at/s,
+    /test-agent wants to call shell.*touch keyed\s+[A-Z].*Expires at.*Allow this exact command/s,
   );
   await window.screenshot('question');
   await window.page.keyboard.press('Escape');
@@ -74,7 +74,7 @@ test('questions queue in order, each choice does what it says, and grants can be
   const commands = [
     'touch once',
     'mkdir session',
-    'uname -s',
+    'ls -d /',
     'touch denied',
     'touch explained',
     'touch dismissed',
@@ -113,13 +113,13 @@ test('questions queue in order, each choice does what it says, and grants can be
     'cancelled dismissed',
   ]);
 
-  await call('shell', { command: 'uname -s' });
-  expect((await recordOf('uname -s')).decision.by).toBe('grant');
+  await call('shell', { command: 'ls -d /' });
+  expect((await recordOf('ls -d /')).decision.by).toBe('grant');
   await window.palette('Callkeeper: List or Revoke Grants');
-  await window.pick('uname');
+  await window.pick('shell: ls');
   await window.quickInput.getByRole('button', { name: 'OK' }).click();
   await window.notification('revoked').waitFor();
-  call('shell', { command: 'uname -s' });
+  call('shell', { command: 'ls -d /' });
   await waitingCount(1);
 });
 
@@ -191,6 +191,24 @@ test('a long command says what it leaves out, and opens whole in an editor', asy
   await window.page.getByRole('tab', { name: /callkeeper-call/ }).waitFor({ state: 'hidden' });
 });
 
+test('a question gives the risk under the command, and spells out a long grant', async () => {
+  const drastic = call('shell', { command: 'git push --force origin main' });
+  await window.review();
+  await window.row('history').waitFor();
+  await window.screenshot('question-drastic');
+  await window.choose('Deny');
+  await drastic;
+
+  const several = call('shell', {
+    command: 'npm run typecheck && npm run build && git add . && git commit -m x',
+  });
+  await window.review();
+  await window.row('npm run typecheck …').first().waitFor();
+  await window.screenshot('question-grants');
+  await window.choose('Dismiss');
+  await several;
+});
+
 test('an edit is shown as a diff, and never overwrites unsaved changes', async () => {
   const path = join(editor.folder, 'retries.txt');
   writeFileSync(path, 'const retries = 3;\n');
@@ -218,7 +236,7 @@ test('an edit is shown as a diff, and never overwrites unsaved changes', async (
 });
 
 test("an agent's markup stays text in the notification, the tooltip and the quick-pick", async () => {
-  call('shell', { command: `: '${HOSTILE}'` }, await editor.agent('$(bug) [a](command:x)'));
+  call('shell', { command: `x '${HOSTILE}'` }, await editor.agent('$(bug) [a](command:x)'));
   const live = 'a[href], a[data-href], b, strong, .codicon-zap, .codicon-bug';
   const toast = window.notification('wants to call').locator('.notification-list-item-message');
   expect((await toast.innerText()).replaceAll('\u200a', '')).toContain(HOSTILE_SHOWN);

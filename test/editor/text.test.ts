@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { join, sep } from 'node:path';
 import { expect, test } from 'vitest';
-import { cardLines } from '../../src/editor/approvals/card-lines';
+import { cardLines, choiceLines } from '../../src/editor/approvals/card-lines';
 import { QueuePlaces } from '../../src/editor/approvals/queue-places';
 import { fieldsOf } from '../../src/editor/helpers/form-fields';
 import { elapsed } from '../../src/editor/jobs/elapsed';
@@ -29,7 +29,7 @@ test("a card's rows are the start of the target, and count exactly what they lea
     fc.property(
       fc.string({ unit: fc.constantFrom('word', ' ', '😀'), maxLength: 200, size: 'max' }),
       (target) => {
-        const lines = cardLines({ target, claims: '' }, { expiry: '', hasDiff: false, folders: [] });
+        const lines = cardLines({ target, risk: '' }, { expiry: '', hasDiff: false, folders: [] });
         const whole = lines.findIndex(({ opens }) => opens === 'whole');
         const shown = lines
           .slice(0, whole)
@@ -39,6 +39,18 @@ test("a card's rows are the start of the target, and count exactly what they lea
         expect(parseInt(lines[whole].note || '0')).toBe(target.length - shown.length);
       },
     ),
+  );
+});
+
+test('what a choice grants is shown whole, in rows that fit', () => {
+  const details = fc.string({ unit: fc.constantFrom('npm', ' ', 'https://a/'), minLength: 1, size: 'large' });
+  fc.assert(
+    fc.property(details, (detail) => {
+      const lines = choiceLines({ label: 'Always allow in this workspace', detail }, 'pass');
+      expect(lines.map(({ note }) => note).join('')).toBe(detail);
+      expect(lines.filter(({ text, note = '' }) => text.length + note.length > 72)).toEqual([]);
+    }),
+    { seed: 1 },
   );
 });
 
@@ -77,7 +89,7 @@ test.each([
   [['shop', 'old/shop'], 'shop', join(sep, 'code', 'shop'), undefined],
 ])('in the workspace %j, a card names the folder %s as %s', (roots, folder, text, note) => {
   const place = (name) => join(sep, 'code', name);
-  const card = { target: 'ls', claims: '', folder: place(folder) };
+  const card = { target: 'ls', risk: '', folder: place(folder) };
   const [, line] = cardLines(card, { expiry: '', hasDiff: false, folders: roots.map(place) });
   expect(line).toEqual({ icon: 'folder', text, note });
 });

@@ -41,7 +41,7 @@ test(
     served.kill();
     await window.statusItem('host').waitFor({ state: 'hidden' });
     const agent = await editor.agent('in-second', { cwd: second });
-    const result = agent.callTool({ name: 'shell', arguments: { command: 'pwd' } });
+    const result = agent.callTool({ name: 'shell', arguments: { command: 'touch here && pwd' } });
     await window.answer('Allow once');
     expect(textOf(await result)).toContain(second);
 

@@ -1,6 +1,5 @@
 import assert from 'node:assert/strict';
 import { CommandPattern } from '../../src/approvals/command-pattern';
-import { suggestPrefix } from '../../src/approvals/command-prefix';
 import { configSchema } from '../../src/config/schema/config';
 import { refuseWastedCall } from '../../src/tools/shell/guard';
 import { MAX_SCRIPT_LENGTH } from '../../src/bash/parse';
@@ -51,7 +50,6 @@ export const shell = {
     assert.ok(commands.length >= script.commands.length);
     assert.ok(!script.opaque || (opaque && script.extra), 'what was not read must be marked, with a reason');
     for (const pattern of patterns) assert.ok(pattern.catches(line, reach) !== 'no' || !opaque);
-    script.commands.forEach(suggestPrefix);
     try {
       refuseWastedCall(line, { config, viewOffered: true });
     } catch (error) {

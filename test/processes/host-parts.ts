@@ -50,7 +50,10 @@ export function hostParts({ output, ...settings } = {}, { secrets = [], workspac
     workspace: own,
     session,
     tool,
-    shell: (command) => dispatch(tool.prepare({ command }, session)),
+    shell(command) {
+      const prepared = tool.prepare({ command }, session);
+      return dispatch({ run: async (given) => (await prepared).run(given) });
+    },
     adopt: async (wanted?) => (await adoptShellJobs(parts, wanted)).map((job) => dispatch(job, job.callId)),
     open: (file) => writeFileSync(join(own.folder, file), ''),
     wardens: () => census(`warden\\.js.*${own.root}`),

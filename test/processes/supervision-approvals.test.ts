@@ -115,7 +115,10 @@ test('stderr during approval, with an exit just after, moves neither the questio
 test('fifty calls of every kind at once share the total', async () => {
   const own = await stage(
     (tag) => ({ noisy: wrapped(tag, `${gate('go')}; ${flood(tag)}`), frail: wrapped(tag) }),
-    { jobs: { shellPromoteSeconds: 600, callPromoteSeconds: 600 } },
+    {
+      approvals: { allowReadOnlyCommands: false },
+      jobs: { shellPromoteSeconds: 600, callPromoteSeconds: 600 },
+    },
   );
   const { tag, host, path } = own;
   const [agent, leaver, cancel] = [own.agent(), own.agent(), new AbortController()];

@@ -36,7 +36,7 @@ export function shellTool(parts: Reporting & { processes: Processes; workdirs: W
     description: DESCRIPTION,
     annotations: { title: 'Run a command', readOnlyHint: false, destructiveHint: true, openWorldHint: true },
     input,
-    async prepare({ command, expect }, session) {
+    prepare({ command, expect }, session) {
       const viewOffered = session.offers('files') && !isDisabled(VIEW, config());
       refuseWastedCall(command, { config: config(), viewOffered });
       const { local: folder, remote } = workdirs.of(session);
@@ -54,16 +54,16 @@ export function shellTool(parts: Reporting & { processes: Processes; workdirs: W
           .hold({ callId: dispatch.callId, command, folder }, signal)
           .then((job) => completionOf(job, signal, parts, remarks), notStarted);
       };
-      return {
+      return processes.environment().then((environment) => ({
         target: where ? `${command}\n(runs ${where})` : command,
         label: command,
         // Even a line that only reads can be a long job, which must not be started twice or lost in a reload.
         readOnly: false,
         shell: { command, folder },
-        environment: await processes.environment(),
+        environment,
         expect: expect === undefined ? undefined : { file: resolve(folder, expect) },
         run,
-      };
+      }));
     },
   });
 }

@@ -124,7 +124,7 @@ test('a private host ends with its agent, withdraws its question, and leaves no 
   agent.send({
     id: 'asked',
     method: 'tools/call',
-    params: { name: 'shell', arguments: { command: 'true' } },
+    params: { name: 'shell', arguments: { command: 'touch asked' } },
   });
   await agent.hears(({ method }) => method === 'elicitation/create');
   expect(await agent.close()).toEqual([0, null]);

@@ -24,15 +24,22 @@ describe('where a path lies', () => {
     const viewed = async (path) => (await prepare('view', { path })).paths[0];
     const created = async (path) =>
       (await prepare('text_editor', { command: 'create', path, content: '' })).paths[0];
-    const outside = (name, access) => ({ path: join(bench.root, name), access, place: 'outside' });
+    const outside = (name, access, link?) => ({
+      path: join(bench.root, name),
+      named: link && at(link),
+      access,
+      place: 'outside',
+    });
 
     expect(await viewed('f')).toEqual({ path: at('f'), access: 'read', place: 'workspace' });
-    expect(await viewed('file-link')).toEqual(outside('outside.txt', 'read'));
+    expect(await viewed('file-link')).toEqual(outside('outside.txt', 'read', 'file-link'));
     expect(await viewed('../../outside.txt')).toEqual(outside('outside.txt', 'read'));
     expect(await viewed(`${bench.folder}-sibling`)).toEqual(outside('work-sibling', 'read'));
-    expect(await created('folder-link/new/f')).toEqual(outside('new/f', 'write'));
-    expect(await created('dangling')).toEqual(outside('not-yet', 'write'));
-    expect((await prepare('workdir', { path: 'folder-link' })).paths).toEqual([outside('', 'read')]);
+    expect(await created('folder-link/new/f')).toEqual(outside('new/f', 'write', 'folder-link/new/f'));
+    expect(await created('dangling')).toEqual(outside('not-yet', 'write', 'dangling'));
+    expect((await prepare('workdir', { path: 'folder-link' })).paths).toEqual([
+      outside('', 'read', 'folder-link'),
+    ]);
   });
 
   it("is guarded for a write to Callkeeper's config or state, under any name", async () => {
@@ -119,6 +126,25 @@ it('leaves out of a search the files that a rule denies or asks about', async ()
     /^open.txt:\n1\|key\n\[Files that an approval rule/,
   );
   expect(await view('vault', { content: 'key' })).toContain('vault/a:');
+});
+
+it('lists credential files, but searches them only if a rule names them or the default is to allow', async () => {
+  const { view } = bench.project({
+    'open.txt': 'key',
+    '.env': 'key',
+    '.env.example': 'key',
+    'tls/a.key': 'key',
+  });
+  const found = async (approvals) => {
+    bench.configure({ approvals });
+    return (await view('.', { content: 'key', include_hidden: true })).match(/^\S+(?=:$)/gm);
+  };
+  const allowing = (path) => ({ rules: [{ path, decision: 'allow' }] });
+  expect(await found({})).toEqual(['.env.example', 'open.txt']);
+  expect(await view('.', { include_hidden: true })).toContain('a.key');
+  expect(await found(allowing('**'))).toEqual(['.env.example', 'open.txt']);
+  expect(await found(allowing('**/*.key'))).toEqual(['.env.example', 'open.txt', 'tls/a.key']);
+  expect(await found({ default: 'allow' })).toHaveLength(4);
 });
 
 it('never overwrites unsaved changes, even ones made during the wait', async () => {

@@ -139,9 +139,9 @@ describe('preparing', () => {
     expect(() => tool.prepare({ command: 'ls' }, session)).toThrow('no longer exists');
   });
 
-  test('resolves the expected file in the working folder', () => {
+  test('resolves the expected file in the working folder', async () => {
     const { tool, session, workspace } = hostParts();
-    const action = tool.prepare({ command: 'make', expect: 'out/app' }, session);
+    const action = await tool.prepare({ command: 'make', expect: 'out/app' }, session);
     expect(action.expect).toEqual({ file: join(workspace.folder, 'out/app') });
   });
 
@@ -149,7 +149,7 @@ describe('preparing', () => {
     const host = hostParts();
     host.workdirs.set(host.session.id, { local: host.workspace.folder, remote: 'ssh://box/srv' });
     const where = `on this machine, in ${host.workspace.folder}, not in ssh://box/srv`;
-    expect(host.tool.prepare({ command: 'pwd' }, host.session).target).toContain(where);
+    expect((await host.tool.prepare({ command: 'pwd' }, host.session)).target).toContain(where);
     expect((await host.shell('pwd').done).text).toContain(where);
   });
 });
