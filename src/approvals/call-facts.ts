@@ -33,7 +33,7 @@ export class CallFacts {
   readonly shell?: ShellFacts;
   readonly uses: readonly FileUse[];
   private named?: readonly NamedFile[];
-  private readonly walked: Partial<Record<FileUse['access'], FilesBelow>> = {};
+  private readonly walked: Partial<Record<FileUse['access'] | 'tracked', FilesBelow>> = {};
 
   constructor(
     readonly request: ApprovalRequest,
@@ -56,9 +56,26 @@ export class CallFacts {
     return (this.named ??= this.findArguments());
   }
 
+  /** In `f=.env; cat $f` the path cannot be worked out, but it is there to see. */
+  get mentioned(): readonly NamedFile[] {
+    const { shell } = this;
+    if (!shell || shell.assessment.pathsComplete) return [];
+    const words = shell.command.split(/[\s"'`=;&|<>(){},*]+/).filter((word) => word.includes('.'));
+    return namedFiles(words, [shell.context.folder]);
+  }
+
   below(access: FileUse['access']): FilesBelow {
     const { reads = [], writes = [] } = this.shell?.assessment ?? {};
     return (this.walked[access] ??= walk(access === 'read' ? reads.filter((use) => use.contents) : writes));
+  }
+
+  /** The same for reads, but without the ignored files that `git log -p` shows only if they were once committed. */
+  get surelyReadBelow(): FilesBelow {
+    const reads = this.shell?.assessment.reads.filter((use) => use.contents) ?? [];
+    if (!reads.some(({ recursive }) => recursive === 'history')) return this.below('read');
+    return (this.walked.tracked ??= walk(
+      reads.map((use) => (use.recursive === 'history' ? { ...use, recursive: 'tracked' } : use)),
+    ));
   }
 
   private findArguments(): NamedFile[] {

@@ -4,7 +4,7 @@ import { byGrant, byRule, type Allowance, type Permits } from './allowance';
 import type { CallFacts } from './call-facts';
 import { spellings } from './named-files';
 import type { CompiledRule } from './rules';
-import type { CredentialRead } from './sensitive-files';
+import type { CredentialRead } from './credential-reads';
 import { coversLine } from './shell-allowance';
 
 /** Only a rule that names a credential file, or a grant that was given for it, lets it be read unasked. */

@@ -1,12 +1,10 @@
-import { lstatSync, readlinkSync } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
 import { unescape } from 'node:querystring';
+import { Disk } from '../bash/disk';
 import { absolutePath } from '../patterns/path-glob';
 
 const LONGEST_PATH = 4096;
 /** A call with more arguments than this has the rest judged by their spelling alone. */
 const MOST_RESOLVED = 1000;
-const MOST_LINKS = 40;
 
 export interface NamedFile {
   /** Absolute, with symlinks resolved, or an `ssh://` address. */
@@ -41,19 +39,7 @@ export function namedFiles(texts: readonly string[], folders: readonly string[])
 }
 
 /** Like `realpath`, but the file need not exist yet, and a link may dangle. */
-export function followLinks(path: string, budget = { links: MOST_LINKS }): string {
-  if (dirname(path) === path) return path;
-  const folder = followLinks(dirname(path), budget);
-  const own = join(folder, basename(path));
-  const isLink = statsOf(own)?.isSymbolicLink() && budget.links-- > 0;
-  return isLink ? followLinks(resolve(folder, readlinkSync(own)), budget) : own;
-}
+export const followLinks = (path: string) => new Disk().realPath(path);
 
 /** Undefined if nothing is there, or if the text cannot be a path. */
-export function statsOf(path: string) {
-  try {
-    return lstatSync(path, { throwIfNoEntry: false });
-  } catch {
-    return undefined;
-  }
-}
+export const statsOf = (path: string) => new Disk().lstat(path);

@@ -6,13 +6,14 @@ import type { WorkspacePaths } from '../state/workspace-paths';
 import { pathsAllowance, together, toolAllowance, type Allowance, type Permits } from './allowance';
 import { CallFacts } from './call-facts';
 import { credentialAllowance } from './credential-allowance';
+import { findCredentialReads, type CredentialRead } from './credential-reads';
 import { describeToolPolicy } from './describe-policy';
 import type { Coverage, Grant } from './grants';
 import { isCurrent } from './pins';
+import { findProtectedWrite } from './protected-writes';
 import type { ApprovalRequest } from './request';
 import { describeRisk } from './risk';
 import { catches, compileRules, type CompiledRule } from './rules';
-import { findCredentialReads, findProtectedWrite, type CredentialRead } from './sensitive-files';
 import { exactLine, shellAllowance, similarCommands } from './shell-allowance';
 
 /** The grants that would spare the same question next time. */

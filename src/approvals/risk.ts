@@ -3,7 +3,8 @@ import { isWithin } from '../tools/files/boundaries';
 import type { CallFacts } from './call-facts';
 import { statsOf } from './named-files';
 import type { ApprovalRequest } from './request';
-import type { CredentialRead, ProtectedWrite } from './sensitive-files';
+import type { CredentialRead } from './credential-reads';
+import type { ProtectedWrite } from './protected-writes';
 
 /** One plain line on what a call could do, with the gravest thing first. It has no full stop. */
 export function describeRisk(

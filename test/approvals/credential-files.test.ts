@@ -47,10 +47,21 @@ test('a recursive search asks only if it would read one', () => {
   const { folder, put, allBut } = approvalsWith();
   put('.env', 'src/a.ts', 'tls/dev.key', 'node_modules/a/test.pem');
   writeFileSync(join(folder, '.gitignore'), '.env\n*.key\nnode_modules\n');
+  writeFileSync(join(folder, '.npmrc'), 'save-exact=true\n//a.invalid/:_authToken=${TOKEN}\n');
   execFileSync('sh', ['-c', 'git init -q && git add .'], { cwd: folder });
-  const spared = ['rg text', 'rg --hidden text', 'git grep text', 'git diff', 'grep -rn text src', 'find .'];
+  const spared = [
+    'rg text',
+    'rg --hidden text',
+    'git grep text',
+    'git diff',
+    'git log -p',
+    'grep -rn text src',
+    'find .',
+  ];
   expect(allBut('allowed', [...spared, 'grep -r --include=*.ts text .'])).toEqual([]);
   expect(allBut('asks', ['grep -rn text .', 'rg -uu text', 'rg text tls/dev.key'])).toEqual([]);
+  writeFileSync(join(folder, '.npmrc'), '//a.invalid/:_authToken=made-up\n');
+  expect(allBut('asks', ['git grep text', 'git diff'])).toEqual([]);
 });
 
 test('so does a file tool, and a helper that names one, even with a grant for the tool', async () => {
