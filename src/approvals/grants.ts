@@ -21,7 +21,15 @@ const grantSchema = z.lazy(() => {
     session: z.optional(z.object({ id: z.string(), agent: z.string() })),
     /** A shell grant has one of these three. This one is for commands like the one shown, and no riskier. */
     similar: z.optional(z.object({ key: z.string(), label: z.string(), risk })),
-    line: z.optional(z.object({ command: z.string(), folder: z.string(), risk: z.optional(risk) })),
+    line: z.optional(
+      z.object({
+        command: z.string(),
+        folder: z.string(),
+        risk: z.optional(risk),
+        /** The files outside the workspace that it used. */
+        outside: z.optional(z.array(z.string())),
+      }),
+    ),
     /** Written only by release 0.1.0: a command's first words or, unless `open`, all of them. */
     prefix: z.optional(z.object({ words: z.array(z.string()).check(z.minLength(1)), open: z.boolean() })),
     /** The credential files that it lets be read. It then covers only calls that read them. */
@@ -89,7 +97,7 @@ export class Grants extends EventEmitter<{ change: [] }> {
 
   add(grant: Omit<StoredGrant, 'grantedAt' | 'lapsed'>): void {
     const { tool, session, similar, line, files } = grant;
-    const identity = JSON.stringify([tool, session?.id, similar, line, files]);
+    const identity = JSON.stringify([tool, session?.id, similar, line?.command, line?.folder, files]);
     this.remove((old) => isStale(old) || (old.tool === tool && old.lapsed === true));
     const id = createHash('sha256').update(identity).digest('hex').slice(0, 12);
     this.store.set(id, { ...grant, grantedAt: Date.now() });

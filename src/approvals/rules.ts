@@ -1,3 +1,5 @@
+import type { PathUse } from '../bash/assessment';
+import type { Command } from '../bash/parse';
 import { isLiteral } from '../bash/words';
 import { plainRules } from '../config/rule-spelling';
 import type { Rule } from '../config/schema/approvals';
@@ -7,7 +9,10 @@ import { pathMatcher } from '../patterns/path-glob';
 import { namesCredentialFile } from '../tools/files/credential-files';
 import type { CallFacts, FileUse, ShellFacts } from './call-facts';
 import { CommandPattern, type Match } from './command-pattern';
-import { namedFiles, spellings, type NamedFile } from './named-files';
+import { namedFiles, spellings, statsOf, type NamedFile } from './named-files';
+
+const TAKES_ONLY_TEXT = /^(echo|printf|test|\[|export|sleep|kill|exit|seq)$/;
+const BEFORE_TEXT = /^(-a?m|--message|--title|--body)$/;
 
 type PathMatcher = (path: string) => boolean;
 
@@ -82,8 +87,22 @@ function wordsOf({ analysis, context }: ShellFacts): NamedFile[] {
   );
 }
 
+/** Whether the line may open files that are not known. A flag that is not known is no reason by itself. */
 function isUnclear({ analysis, assessment }: ShellFacts): boolean {
-  return analysis.opaque || !analysis.files.every(isLiteral) || !assessment.pathsComplete;
+  if (analysis.opaque || !analysis.files.every(isLiteral)) return true;
+  if (assessment.pathsComplete) return false;
+  const readsFolder = ({ contents, realPath }: PathUse) => contents && statsOf(realPath)?.isDirectory();
+  return (
+    analysis.commands.some(hasHiddenOperand) ||
+    assessment.commands.some(
+      ({ pathsComplete, folder, reads }) => !pathsComplete && (!folder || reads.some(readsFolder)),
+    )
+  );
+}
+
+function hasHiddenOperand({ words }: Command): boolean {
+  if (TAKES_ONLY_TEXT.test(words[0]?.text ?? '')) return false;
+  return words.some((word, at) => !isLiteral(word) && !BEFORE_TEXT.test(words[at - 1]?.text ?? ''));
 }
 
 function reaches(matches: PathMatcher, facts: CallFacts, access: FileUse['access']): boolean {

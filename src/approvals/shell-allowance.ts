@@ -23,14 +23,21 @@ export function shellAllowance(shell: ShellFacts, permits: Permits): Allowance |
   );
 }
 
-/** The same text can come to do more, as when a file that it writes is replaced by a link. */
-export function coversLine({ line }: Grant, { command, context, assessment }: ShellFacts): boolean {
-  if (line?.command !== command || line.folder !== context.folder) return false;
-  return line.risk === undefined || compareRisks(assessment.risk, line.risk) <= 0;
+/** The same text can come to do more, as when a file that it names is replaced by a link. */
+export function coversLine({ line }: Grant, shell: ShellFacts): boolean {
+  if (line?.command !== shell.command || line.folder !== shell.context.folder) return false;
+  const { risk = 'drastic', outside } = line;
+  const reachesFurther = outside && pathsOutside(shell).some((path) => !outside.includes(path));
+  return !reachesFurther && compareRisks(shell.assessment.risk, risk) <= 0;
 }
 
-export function exactLine({ command, context, assessment }: ShellFacts): Pick<Coverage, 'line'> {
-  return { line: { command, folder: context.folder, risk: assessment.risk } };
+export function exactLine(shell: ShellFacts): Pick<Coverage, 'line'> {
+  const { command, context, assessment } = shell;
+  return { line: { command, folder: context.folder, risk: assessment.risk, outside: pathsOutside(shell) } };
+}
+
+function pathsOutside({ assessment: { reads, writes } }: ShellFacts): string[] {
+  return [...reads, ...writes].flatMap(({ realPath, inWorkspace }) => (inWorkspace ? [] : realPath));
 }
 
 /** A grant for each kind of command that nothing allows yet. Empty if only the exact line can be granted. */

@@ -1,4 +1,5 @@
 import { dirname, join } from 'node:path';
+import { wildcard } from '../patterns/wildcard';
 import type { PathUse } from './assessment';
 import { Disk, isInside } from './disk';
 import { nameMatcher } from './expansion/globs';
@@ -14,7 +15,7 @@ export interface FilesReached {
 
 /** What ripgrep's ignore files say, as far as it is sure. To reach too much is safe, and too little is not. */
 interface Ignores {
-  /** Names that `.gitignore` lists with no wildcard, such as `node_modules`. */
+  /** Names that `.gitignore` lists, with no wildcard but `*`, such as `node_modules` and `*.pem`. */
   readonly names: readonly string[];
   /** Matchers for the `!name` lines, which bring back a file even if it is hidden. */
   readonly restored: readonly ((name: string) => boolean)[];
@@ -46,37 +47,42 @@ function ignoresIn(folder: string, inherited: Ignores, inRepository: boolean, di
     .filter((line) => line.startsWith('!'))
     .map((line) => line.trim().slice(1).split('/').findLast(Boolean) ?? '*')
     .map((name) => (name.includes('{') ? undefined : nameMatcher(name)) ?? (() => true));
-  const names = inRepository ? lines.filter((line) => /^\/?[\w.-]+\/?$/.test(line)) : [];
+  const names = inRepository ? lines.filter((line) => /^\/?[\w.*-]+\/?$/.test(line)) : [];
   return {
     names: [...inherited.names.filter((name) => !name.startsWith('/')), ...names],
     restored: [...inherited.restored, ...restored],
   };
 }
 
-function isIgnored(name: string, isFolder: boolean, { names, restored }: Ignores): boolean {
-  const spellings = [name, `/${name}`, ...(isFolder ? [`${name}/`, `/${name}/`] : [])];
-  const ignored = name.startsWith('.') || spellings.some((each) => names.includes(each));
+function isIgnored(name: string, isFolder: boolean, { names, restored }: Ignores, hidden: boolean): boolean {
+  const lists = (line: string) =>
+    (isFolder || !line.endsWith('/')) && wildcard(line.replaceAll('/', ''))(name);
+  const ignored = (!hidden && name.startsWith('.')) || names.some(lists);
   return ignored && !restored.some((matches) => matches(name));
 }
 
 function onDisk({ realPath, recursive, skips }: PathUse, disk: Disk): string[] {
   const files: string[] = [];
-  const root = recursive === 'visible' ? findRepository(realPath, disk)?.root : undefined;
+  const obeysIgnores = recursive === 'visible' || recursive === 'unignored';
+  const root = obeysIgnores ? findRepository(realPath, disk)?.root : undefined;
   let above: Ignores = { names: [], restored: [] };
-  for (let folder = realPath; recursive === 'visible' && folder !== dirname(folder);) {
+  for (let folder = realPath; obeysIgnores && folder !== dirname(folder);) {
     above = ignoresIn((folder = dirname(folder)), above, false, disk);
   }
   const pending = [{ folder: realPath, inherited: above }];
   for (const { folder, inherited } of pending) {
     // A nested repository does not take on the names that the outer one ignores.
-    const own =
-      recursive === 'visible' && disk.lstat(join(folder, '.git')) ? { ...inherited, names: [] } : inherited;
-    const ignores = recursive === 'visible' ? ignoresIn(folder, own, root !== undefined, disk) : undefined;
+    const own = obeysIgnores && disk.lstat(join(folder, '.git')) ? { ...inherited, names: [] } : inherited;
+    const ignores = obeysIgnores ? ignoresIn(folder, own, root !== undefined, disk) : undefined;
     for (const entry of disk.entries(folder)) {
       const { name } = entry;
       const isFolder = entry.isDirectory();
       if (!disk.spend(0)) return files;
-      if (skips?.(name, isFolder) || (ignores && isIgnored(name, isFolder, ignores))) continue;
+      if (
+        skips?.(name, isFolder) ||
+        (ignores && isIgnored(name, isFolder, ignores, recursive === 'unignored'))
+      )
+        continue;
       if (isFolder) pending.push({ folder: join(folder, name), inherited: ignores ?? inherited });
       else files.push(join(folder, name));
     }

@@ -71,4 +71,6 @@ test('a path rule catches a glob, a brace, a cd and a recursive search that reac
     allBut('asks', ['grep -rn text .', 'rg text', 'cp -r config copy', 'rm -r config', 'cat $F']),
   ).toEqual([]);
   expect(allBut('allowed', ['cat config/*.yml', 'grep -r text src', 'ls', 'npm test'])).toEqual([]);
+  expect(allBut('allowed', ['echo $HOME', 'ls --unheard-of', 'git commit -m "$(date)"'])).toEqual([]);
+  expect(allBut('asks', ['ls | xargs cat', 'grep --unheard-of text .', 'cd $A; cat prod.json'])).toEqual([]);
 });

@@ -6,7 +6,7 @@ import { expect, test } from 'vitest';
 import { approvalsWith } from '../fixtures/approvals';
 
 const quote = (text) => `'${text.replaceAll("'", `'\\''`)}'`;
-const ONLY_OK = { rules: [{ command: 'ok *', decision: 'allow' }] };
+const ONLY_OK = { allowReadOnlyCommands: false, rules: [{ command: 'ok *', decision: 'allow' }] };
 const ALL_BUT_BAD = { default: 'allow', rules: [{ command: 'bad *', decision: 'deny' }] };
 
 const syntax = [

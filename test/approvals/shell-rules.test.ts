@@ -10,6 +10,7 @@ function expectAll(config, expected, lines) {
 
 describe('an allow rule', () => {
   const config = {
+    allowReadOnlyCommands: false,
     rules: rules(
       'allow',
       'npm test*',

@@ -97,19 +97,19 @@ test('a whole task, answered with "for this session", takes at most 8 questions'
   await edit('src/server.js', '[60, 40]', "[60, 40], Number(searchParams.get('off'))");
   await each('git diff', 'ls src test');
 
-  const server = agent.call('shell', { command: 'npm run dev' });
-  calls++;
-  const started = () => own.events.findLast(({ kind }) => kind === 'dispatched').call_id;
-  await expect.poll(() => own.record(started()).target).toBe('npm run dev');
-  const job = started();
+  // Only the server is to become a job, however slow the machine is.
+  const promoteAfter = (seconds) => own.host.config.edit('user', ['jobs', 'shellPromoteSeconds'], seconds);
+  await promoteAfter(0.05);
+  const [, job] = /jobs\/([\w-]+)/.exec(await sh('npm run dev'));
+  await promoteAfter(600);
   await own.host.logs.until(job, 'listening on', AbortSignal.timeout(60_000));
+  await call('job_wait', { job, until: 'listening on' });
   const [, port] = /listening on (\d+)/.exec(await call('read_output', { job }));
   expect(await sh(`curl -s http://127.0.0.1:${port}/total`)).toContain('100');
   expect(await sh(`curl -s 'http://127.0.0.1:${port}/total?off=25'`)).toContain('75');
   await each(`curl -si http://127.0.0.1:${port}/total?off=100 | head -5`);
   await call('job_list', {});
   await call('job_cancel', { job });
-  await server;
 
   await edit('README.md', 'the total.', 'the total, less ?off=PERCENT.');
   await each(

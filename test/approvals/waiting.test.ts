@@ -55,7 +55,7 @@ test.each([
   ['its helper is launched otherwise', 'h__extra', () => edit(['mcpServers', 'h', 'env'], { STAGE: 'live' })],
   ['its group is switched off', 'shell', () => edit(['builtins', 'shell'], false)],
 ])('a question is withdrawn, and nothing runs, when %s', async (_, name, change) => {
-  expect(await askedDuring(change, name, { command: 'true' })).toMatchObject({
+  expect(await askedDuring(change, name, { command: 'touch ran' })).toMatchObject({
     kinds: ['received', 'validated', 'awaiting_approval', 'cancelled'],
     decision: { verdict: 'withdrawn', by: 'host' },
     text: expect.stringMatching(/did not run.*changed or switched off.*List the tools again/),

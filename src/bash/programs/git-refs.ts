@@ -105,6 +105,14 @@ const REMOTE_COMMANDS = each({ network: true, operands: 'key' }, [
   }),
 ]);
 
+/** Who the author is runs nothing, and is often set before a first commit. */
+function configFileWritten(run: Invocation) {
+  const [key = '', value] = run.operands;
+  if (value === undefined || /^(get|user\.(name|email))$/.test(key)) return [];
+  const file = run.has('--global') ? join(run.env.HOME ?? '', '.gitconfig') : '.git/config';
+  return named('writes', [file]);
+}
+
 /** The git commands for branches, tags, remotes and settings. */
 export const GIT_REFS: Family = [
   ...REMOTE_COMMANDS,
@@ -147,7 +155,7 @@ export const GIT_REFS: Family = [
     "Changes git's settings, which can make it run programs",
     'git config core.pager id',
     {
-      operands: 'text',
+      operands: configFileWritten,
       cases: [
         drastic(
           '--global --system',

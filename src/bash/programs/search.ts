@@ -51,13 +51,16 @@ function ripgrepPaths(run: Invocation): NamedPath[] {
   const globs = run.values('-g --glob').filter((glob) => !glob.startsWith('!'));
   const included = anyOf(globs.flatMap((glob) => expandBraces(glob.replace(/^\*\*\//, '')) ?? glob));
   const widened =
-    run.has('--hidden -. --no-ignore --no-ignore-vcs -u --iglob') ||
+    run.has('--no-ignore --no-ignore-vcs -u --iglob') ||
     globs.length > 0 ||
     !run.values('-t --type').every((type) => PLAIN_TYPES.test(type));
   const narrowed = run.has('--iglob') ? undefined : included;
   const skips = (name: string, isFolder: boolean) => !isFolder && narrowed?.(name) === false;
   const use = run.has('--files') ? 'lists' : 'reads';
-  return named(use, orHere(filesOf(run)), { recursive: widened ? 'all' : 'visible', skips });
+  return named(use, orHere(filesOf(run)), {
+    recursive: widened ? 'all' : run.has('--hidden -.') ? 'unignored' : 'visible',
+    skips,
+  });
 }
 
 export const SEARCH: Family = [

@@ -36,7 +36,8 @@ const PROTECTED: Record<string, string[]> = {
 };
 
 /** Agents keep checkouts of the project, and plain instructions, inside their own folders. */
-const ORDINARY = /\/\.(claude|codex|cursor|cline|gemini)\/(worktrees\/[^/]+|rules|plans)(?=\/)/g;
+const ORDINARY =
+  /\/\.((claude|codex|cursor|cline|gemini)\/worktrees\/[^/]+|(claude|cursor)\/(rules|plans))(?=\/)/g;
 
 const PROTECTED_PATHS = Object.entries(PROTECTED).flatMap(([kind, paths]) =>
   paths.map((path) => ({ kind, key: `/${segmentsOf(path).join('/')}/` })),
