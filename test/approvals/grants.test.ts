@@ -135,12 +135,12 @@ test('a grant that was stored without its server is tied to the one that a host 
   expect(verdict(call(), openHost())).toBe('asks');
 });
 
-test('the first stored format opens, and a damaged grant allows nothing and spoils no other', () => {
+test('every kind of stored grant opens, and a damaged grant allows nothing and spoils no other', () => {
   const { approvals, paths, shell, helper, verdict } = approvalsWith();
   const store = join(paths.state, 'grants');
   cpSync(join(import.meta.dirname, '../fixtures/formats/grants'), store, { recursive: true });
   writeFileSync(join(store, 'damaged.json'), '{"version":1,"value":{"tool":"a__b"');
-  expect(verdict(shell('npm test'))).toBe('allowed');
+  expect(verdict(shell('npm test && mkdir a'))).toBe('allowed');
   expect(verdict(helper('tracker__find', { definition: { description: 'Finds tickets.' } }))).toBe('allowed');
   expect(verdict(helper('a__b'))).toBe('asks');
   expect(approvals.grants.problems()).toEqual([expect.stringContaining('damaged.json')]);

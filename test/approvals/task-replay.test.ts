@@ -29,7 +29,7 @@ assert.equal(total([1, 2]), 3);
 `,
 };
 
-test('a whole task, answered with "for this session", takes at most 8 questions', async () => {
+test('a whole task, answered with "for this session", takes few questions', async () => {
   const own = await ownHost({ jobs: { shellPromoteSeconds: 600 } }, { asker: elicitingAsker });
   onTestFinished(own.stop);
   for (const [name, text] of Object.entries(PROJECT)) {
@@ -124,7 +124,6 @@ test('a whole task, answered with "for this session", takes at most 8 questions'
   await each('git add README.md && git commit -m "Name the shop"', 'git show --stat HEAD', 'git status');
 
   const questions = agent.asked.map(({ message }) => message.split('\n')[0]);
-  expect(calls).toBeGreaterThanOrEqual(48);
-  expect(questions.length, questions.join('\n')).toBeLessThanOrEqual(8);
-  console.log(calls, questions);
+  // docs/approvals.md gives both figures.
+  expect([calls, questions.length], questions.join('\n')).toEqual([48, 7]);
 });
