@@ -20,7 +20,15 @@ const grantSchema = z.object({
   session: z.object({ id: z.string(), agent: z.string() }).optional(),
   /** A shell grant has one of these three. This one is for commands like the one shown, and no riskier. */
   similar: z.object({ key: z.string(), label: z.string(), risk: riskSchema }).optional(),
-  line: z.object({ command: z.string(), folder: z.string(), risk: riskSchema.optional() }).optional(),
+  line: z
+    .object({
+      command: z.string(),
+      folder: z.string(),
+      risk: riskSchema.optional(),
+      /** The files outside the workspace that it used. */
+      outside: z.array(z.string()).optional(),
+    })
+    .optional(),
   /** Written only by release 0.1.0: a command's first words or, unless `open`, all of them. */
   prefix: z.object({ words: z.array(z.string()).min(1), open: z.boolean() }).optional(),
   /** The credential files that it lets be read. It then covers only calls that read them. */
@@ -87,7 +95,7 @@ export class Grants extends EventEmitter<{ change: [] }> {
 
   add(grant: Omit<StoredGrant, 'grantedAt' | 'lapsed'>): void {
     const { tool, session, similar, line, files } = grant;
-    const identity = JSON.stringify([tool, session?.id, similar, line, files]);
+    const identity = JSON.stringify([tool, session?.id, similar, line?.command, line?.folder, files]);
     this.remove((old) => isStale(old) || (old.tool === tool && old.lapsed === true));
     const id = createHash('sha256').update(identity).digest('hex').slice(0, 12);
     this.store.set(id, { ...grant, grantedAt: Date.now() });

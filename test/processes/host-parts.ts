@@ -49,7 +49,10 @@ export function hostParts({ output, ...settings } = {}, { secrets = [], workspac
     workspace: own,
     session,
     tool,
-    shell: (command) => dispatch(tool.prepare({ command }, session)),
+    shell(command) {
+      const prepared = tool.prepare({ command }, session);
+      return dispatch({ run: async (given) => (await prepared).run(given) });
+    },
     adopt: async (wanted = () => true) =>
       (await tool.durable.adopt(wanted)).map((job) => dispatch(job, job.callId)),
     open: (file) => writeFileSync(join(own.folder, file), ''),

@@ -30,7 +30,7 @@ export function refuse(error: unknown): never {
 export function readAction(
   path: ResolvedPath,
   label: string,
-  read: (target: Target) => Completion | Promise<Completion>,
+  read: (target: Target, signal: AbortSignal) => Completion | Promise<Completion>,
 ): Action {
   refuseSealed(path.target);
   return {

@@ -44,7 +44,7 @@ export function shellTool(parts: Reporting & { workdirs: Workdirs }): Tool {
         }),
       release: (callId) => processes.release(callId),
     },
-    async prepare({ command, expect }, session) {
+    prepare({ command, expect }, session) {
       const viewOffered = session.offers('files') && !isDisabled(VIEW, config());
       refuseWastedCall(command, { config: config(), viewOffered });
       const { local: folder, remote } = workdirs.of(session);
@@ -61,20 +61,20 @@ export function shellTool(parts: Reporting & { workdirs: Workdirs }): Tool {
           held();
           return completionOf(job, signal, parts, remarks);
         }, notStarted);
-      return {
+      return processes.environment().then((environment) => ({
         target: where ? `${command}\n(runs ${where})` : command,
         label: command,
         // Even a line that only reads can be a long job, which must not be started twice or lost in a reload.
         readOnly: false,
         shell: { command, folder },
-        environment: await processes.environment(),
+        environment,
         exclusive: {
           identity: [command.trim(), folder],
           description: 'The same command, in the same folder,',
         },
         expect: expect === undefined ? undefined : { file: resolve(folder, expect) },
         run,
-      };
+      }));
     },
   });
 }
