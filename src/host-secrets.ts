@@ -9,8 +9,8 @@ import { Redactor } from './secrets/redaction';
 import type { Secrets } from './secrets/secrets';
 import type { WorkspacePaths } from './state/workspace-paths';
 
-/** The most that results wait for the login environment, so that a profile which hangs does not block them. */
-const LOGIN_WAIT_MS = 3000;
+/** The most that a result waits for the login shell or SecretStorage, so that one which hangs blocks no call. */
+const MAX_WAIT_MS = 3000;
 
 interface Parts {
   paths: WorkspacePaths;
@@ -27,8 +27,8 @@ export function hostRedactor({ paths, config, secrets, processes }: Parts): Reda
   return new Redactor(
     () => secrets.known(),
     async () => {
-      await (login ??= Promise.race([processes.environment(), sleep(LOGIN_WAIT_MS, 0, { ref: false })]));
-      await secrets.load();
+      await (login ??= Promise.race([processes.environment(), sleep(MAX_WAIT_MS, 0, { ref: false })]));
+      await secrets.load(MAX_WAIT_MS);
     },
   );
 }

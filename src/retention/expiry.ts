@@ -2,7 +2,7 @@
 // grants and unresolved calls are never removed here.
 import { existsSync } from 'node:fs';
 import { lstat, readdir, rm } from 'node:fs/promises';
-import { basename, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { CLOSED, logFolder } from '../processes/log/segments';
 import { bootId, isRunning } from '../processes/process-table';
 import { CommandStore, type StoredCommand } from '../processes/warden/command-store';
@@ -53,17 +53,25 @@ export async function removeExpired(
   const open = commands.ids().map((id) => ({ id, command: readCommand(commands, id) }));
   const inUse = open.filter(({ command }) => hasHost || (command && isStillRunning(command)));
   const logsInUse = new Set(inUse.map(({ id }) => logFolder(join(state, STORES.logs), id)));
+  const idsInUse = new Set(inUse.map(({ id }) => id));
   // A later host can still record how such a command ended, unless its folder is gone.
-  const awaited = open.filter(({ command }) => command && existsSync(command.folder));
-  const keptIds = new Set([...inUse, ...awaited].map(({ id }) => id));
+  const awaited = new Set(
+    open.flatMap(({ id, command }) => (command && existsSync(command.folder) ? id : [])),
+  );
+  const isNeeded = (file: string) =>
+    idsInUse.has(callIdOf(file)) ||
+    (basename(dirname(file)) === STORES.commands && awaited.has(callIdOf(file)));
 
   const removable = [
     ...undoCopies,
     // What a finished command left running still writes to its log, which stays unclosed until then.
     ...logs.filter((log) => !logsInUse.has(log) && (!hasHost || existsSync(join(log, CLOSED)))),
-    ...(hasHost ? [] : hostFiles.filter((file) => !keptIds.has(callIdOf(file)))),
+    ...(hasHost ? [] : hostFiles.filter((file) => !isNeeded(file))),
   ];
   for (const path of removable) await rm(path, { recursive: true, force: true });
+  // An entry that 0.1.0 wrote is not sealed, and this one may stay for good.
+  for (const { id, command } of open)
+    if (command?.ending && !idsInUse.has(id) && awaited.has(id)) commands.set(id, command);
 }
 
 const callIdOf = (file: string) => basename(file).replace(/(?:\.json|@.*)$/, '');

@@ -12,7 +12,7 @@ const HAS_CREDENTIAL_WORD =
 const HAS_AMBIGUOUS_WORD = /auth(?!or(?!iz))|bearer|cookie|(?:^|_)(?:key|pat|pass|pwd|sig)_/;
 const SETTING_ABOUT_A_CREDENTIAL = new RegExp(
   `_(?:${[
-    'file|path|dir|folder|home|sock|socket|store|backend|helper|command|cmd|var|env|ref|arn|id',
+    'file|path|dir|folder|home|sock|socket|cache|location|store|backend|helper|command|cmd|var|env|ref|arn|id',
     'url|uri|endpoint|host|server|port|domain|region|project|bucket|issuer|audience|realm|tenant',
     'name|user|username|login|email|prefix|field|scopes?',
     'type|mode|method|provider|strategy|scheme|algorithm|alg|format|policy|version|source|regex|pattern',
@@ -26,7 +26,7 @@ const KEY_OF_ANOTHER_KIND =
 const SWITCH =
   /^(?:|true|false|yes|no|on|off|none|null|undefined|(?:en|dis)abled|bearer|basic|--?[a-z][a-z-]*|x-[a-z-]+)$/i;
 const PATH =
-  /^(?:(?:~|\.{1,2})\/.*|\/[a-z._-]+(?:\/.*)?|\/(?:Users|Library|Volumes|Applications)\/.*|[A-Z]:[\\/].*|(?:unix|file):.*|\\\\.*)$/;
+  /^(?:(?:~|\.{1,2})\/.*|\/[a-z]+|\/[a-z.][a-z\d._-]*\/.*|\/(?:Users|Library|Volumes|Applications)\/.*|[A-Z]:[\\/].*|(?:unix|file):.*|\\\\.*)$/;
 const FILE_NAME = /^[\w./-]+\.(?:json|ya?ml|pem|key|crt|p12|pfx|pub|txt|env|sock)$/;
 const PLACEHOLDER = /^(?:<.*>|\$\{.*\}|\$[A-Z_]+|your[-_ ].*here|YOUR_[A-Z_]+|x{3,}|\*+|\.{3})$/;
 const NUMBER = /^-?\d{1,11}(?:\.\d+)?(?:ms|[smhd])?$/;

@@ -2,8 +2,10 @@ import { SHORTEST_SECRET, spellingsOf } from './spellings';
 import type { Span } from './token-shapes';
 import { CONTEXT_CHARACTERS, isUsedAsCredential, isWeak } from './weak-secrets';
 
-/** The most characters of a spelling that the skip table knows. A longer window skips further, but less often. */
-const WINDOW = 12;
+/** The most characters of a string that the skip table knows. */
+const LONGEST_WINDOW = 32;
+/** The shortest string of a set limits its window, so those below this length get a set of their own. */
+const SHORT = 12;
 
 const pairAt = (text: string, last: number) =>
   ((text.charCodeAt(last - 1) << 7) ^ text.charCodeAt(last)) & 0x7fff;
@@ -18,7 +20,7 @@ class StringSet {
   private readonly byLastPair = new Map<number, string[]>();
 
   constructor(strings: string[]) {
-    this.window = Math.min(WINDOW, ...strings.map(({ length }) => length));
+    this.window = Math.min(LONGEST_WINDOW, ...strings.map(({ length }) => length));
     this.skips = new Uint8Array(0x8000).fill(this.window - 1);
     for (const string of strings) {
       for (let last = 1; last < this.window; last++) {
@@ -64,9 +66,8 @@ export class SecretFinder {
     this.strong = spellings.filter((spelling) => !isWeak(spelling));
     this.weak = new Set(spellings.filter(isWeak));
     this.margin = spellings.reduce((most, { length }) => Math.max(most, length + CONTEXT_CHARACTERS), 0);
-    // The shortest string of a set limits its window, so the short ones get a set of their own.
-    const short = spellings.filter(({ length }) => length < WINDOW);
-    const long = spellings.filter(({ length }) => length >= WINDOW);
+    const short = spellings.filter(({ length }) => length < SHORT);
+    const long = spellings.filter(({ length }) => length >= SHORT);
     this.sets = [short, long].filter((set) => set.length > 0).map((set) => new StringSet(set));
   }
 

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod/mini';
 import type { WorkspacePaths } from '../state/workspace-paths';
 import { JsonFileStore } from '../state/json-file-store';
@@ -122,10 +123,12 @@ export class Secrets {
   }
 
   /** Waits until `known` includes the secrets in SecretStorage, which cannot be read synchronously. */
-  async load(): Promise<void> {
+  async load(maxWaitMs?: number): Promise<void> {
     if (!this.editorVault) return;
     this.masked.current();
-    await Promise.all(this.editorReads);
+    if (this.editorReads.size === 0) return;
+    const deadline = maxWaitMs === undefined ? [] : [sleep(maxWaitMs, undefined, { ref: false })];
+    await Promise.race([Promise.all(this.editorReads), ...deadline]);
   }
 
   /** Every value to mask, including what another process stored a moment ago. */

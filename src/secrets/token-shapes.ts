@@ -49,7 +49,7 @@ const sourceOf = ({ openings, rest, keepsOpening }: Shape) =>
   `(?:${anyOf(openings)})${keepsOpening ? `(${rest})` : rest}`;
 const TOKEN = new RegExp([...SHAPES.map(sourceOf), PRIVATE_KEY].join('|'), 'g');
 const BARE_SHAPES = SHAPES.filter(({ keepsOpening }) => !keepsOpening);
-const WHOLE_TOKEN = new RegExp(`^(?:${BARE_SHAPES.map(sourceOf).join('|')})[\\w.+/=-]*$|^${PRIVATE_KEY}`);
+const STARTS_AS_TOKEN = new RegExp(`^(?:${[...BARE_SHAPES.map(sourceOf), PRIVATE_KEY].join('|')})`);
 
 const WORD_OPENINGS = SHAPES.flatMap(({ openings }) => openings);
 const WORD_OPENING = new RegExp(anyOf(WORD_OPENINGS), 'g');
@@ -58,7 +58,7 @@ const LONGEST_OPENING = Math.max(...WORD_OPENINGS.map(({ length }) => length));
 export const TOKEN_OPENINGS = [...WORD_OPENINGS, KEY_OPENING];
 
 export function hasTokenShape(value: string): boolean {
-  return WHOLE_TOKEN.test(value);
+  return STARTS_AS_TOKEN.test(value) && (value.startsWith(KEY_OPENING) || /^[\w.+/=-]+$/.test(value));
 }
 
 export function findTokens(text: string, from: number): Span[] {

@@ -12,6 +12,8 @@ const NOT_A_WORD = /[^aeiouy]{5}|q[^ulm]|..(?:secret|passw)/i;
 
 /** Whether a secret could just as well turn up in ordinary text. */
 export function isWeak(secret: string): boolean {
+  // The user's name is in most of their paths.
+  if (secret === (process.env.USER ?? process.env.USERNAME)) return true;
   return SHORT_NAME_OR_NUMBER.test(secret) || (ONE_WORD.test(secret) && !NOT_A_WORD.test(secret));
 }
 

@@ -5,7 +5,7 @@ import { bootId, identify } from '../../src/processes/process-table';
 import { CommandStore, jobsFolder } from '../../src/processes/warden/command-store';
 import { RetentionSchedule } from '../../src/retention/schedule';
 import { workspacePaths } from '../../src/state/workspace-paths';
-import { home, put } from '../config/home';
+import { home, put, read } from '../config/home';
 import { hosted } from '../fixtures/own-host';
 
 const EXPIRING = [
@@ -64,6 +64,19 @@ test('a command that still runs without a host keeps its log', async () => {
   const left = fill(paths, 30, ['logs/v1/log-running/all.0', 'logs/v1/log-dead/all.0']);
   await (await scheduleOf(space)).run();
   expect([left(), commands.ids()]).toEqual([['logs/v1/log-running/all.0'], ['running']]);
+});
+
+test('an exit that no host has recorded stays while its folder exists, sealed', async () => {
+  const space = home();
+  const paths = otherWorkspace(space, 'a');
+  const sample = read(join(import.meta.dirname, '../fixtures/formats/shell-jobs/sample.json'));
+  const file = put(join(jobsFolder(paths), 'kept.json'), sample.replace('/project', paths.folders[0]));
+  put(join(jobsFolder(paths), 'gone.json'), sample);
+  fill(paths, 30, []);
+  await (await scheduleOf(space)).run();
+  const commands = new CommandStore(jobsFolder(paths), paths.home);
+  expect([commands.ids(), commands.get('kept').ending.status]).toEqual([['kept'], 2]);
+  expect(read(file)).not.toContain('"make"');
 });
 
 test("a live host's files stay, and its history can be read after its workspace is deleted", async () => {

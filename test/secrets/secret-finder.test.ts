@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { MASK, Redactor } from '../../src/secrets/redaction';
 import { SecretFinder } from '../../src/secrets/secret-finder';
 
@@ -57,6 +57,13 @@ test.each(['made-up-secret', 'hunter2', 'correct horse battery staple', 'topsecr
   '%j is masked wherever it is',
   (secret) => expect(knowing(secret).known(`x${secret}x`)).toBe(`x${MASK}x`),
 );
+
+test("a password that is the user's name leaves their paths alone", () => {
+  vi.stubEnv('USER', 'jdoe42');
+  const text = knowing('jdoe42').known('/home/jdoe42 PASSWORD=jdoe42');
+  vi.unstubAllEnvs();
+  expect(text).toBe(`/home/jdoe42 PASSWORD=${MASK}`);
+});
 
 test('a secret is masked in base64, wherever it starts', () => {
   for (const lead of ['', 'a', 'ab', 'user:'])
