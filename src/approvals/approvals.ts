@@ -4,9 +4,10 @@ import type { Config } from '../config/schema/config';
 import type { Decision } from '../records/events';
 import type { Tool } from '../contracts/tool';
 import { cardOf, choicesOf } from './card';
+import { DecisionPermits } from './decision-permits';
 import { describeCoverage, Grants } from './grants';
 import { isCurrent, pinChanges, pinOf } from './pins';
-import { Policy, type Offer } from './policy';
+import { Policy, type OpenRuling } from './policy';
 import type { Answer, Asker, Question } from './question';
 import { Queue, type Verdict } from './queue';
 import type { ApprovalRequest } from './request';
@@ -158,7 +159,11 @@ export class Approvals extends EventEmitter<{ change: [] }> {
     return changes.filter(Boolean).join('\n') || undefined;
   }
 
-  private verdictOf(answer: Answer, request: ApprovalRequest, { offer, exact }: Offer): Verdict {
+  private verdictOf(
+    answer: Answer,
+    request: ApprovalRequest,
+    { offer, exact, userDecisions }: OpenRuling,
+  ): Verdict {
     const { choice } = answer;
     if (choice === 'unreachable') return refused(answer.reason);
     if (choice === 'deny')
@@ -167,6 +172,17 @@ export class Approvals extends EventEmitter<{ change: [] }> {
 
     const overtaken = this.overtaken(request);
     if (overtaken && overtaken.verdict !== 'allowed') return overtaken;
+    if (userDecisions?.length) {
+      try {
+        new DecisionPermits(this.options.paths.home).add(
+          request.callId,
+          request.session.agent,
+          userDecisions,
+        );
+      } catch (error) {
+        return refused(`The approval could not be stored: ${(error as Error).message}.`);
+      }
+    }
     const once: Verdict = { verdict: 'allowed', by: 'user', scope: 'once' };
     const granted = choice === 'exact' ? (exact ? [exact] : []) : offer;
     if (choice === 'once' || granted.length === 0) return once;

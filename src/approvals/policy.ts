@@ -30,6 +30,8 @@ export interface OpenRuling extends Offer {
   readonly risk: string;
   /** Why a person is asked, when there is more to say than that nothing allows the call. */
   readonly why?: string;
+  /** The words of each command in the line that gives one of the user's decisions. */
+  readonly userDecisions?: readonly (readonly string[])[];
 }
 
 export type Ruling = (OpenRuling | { readonly kind: 'decided'; readonly decision: Decision }) & {
@@ -94,6 +96,9 @@ export class Policy {
       risk: describeRisk(facts, written, credentials),
       why,
       reason: why ?? warning ?? 'No rule or grant covers it.',
+      userDecisions: facts.shell?.assessment.commands.flatMap(({ words, userDecision }) =>
+        userDecision ? [words] : [],
+      ),
       ...offer,
     });
     if (facts.shell?.assessment.userDecision) return ask('That decision is yours alone, so it always asks.');

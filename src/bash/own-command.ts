@@ -2,7 +2,7 @@ import { basename, dirname, join } from 'node:path';
 import type { Invocation } from './table/entry';
 
 const NAME = /^callkeeper(\.cmd|\.exe|@.*)?$/i;
-const DECISION = /^(accept|reconcile|setup|import|secret|key|sign-in|grants|serve)$/;
+const DECISION = /^(accept|reconcile|setup|import|secret|key|sign-in|grants|serve|suggest-rules)$/;
 
 /** Whether a word names Callkeeper's command line: its launcher, its package or its `cli.js`. */
 export function isCallkeeper(

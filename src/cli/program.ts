@@ -3,6 +3,7 @@ import { visibleText } from '../text/visible-text';
 import { VERSION } from '../state/version';
 import { addConfigCommands } from './config';
 import { addConnectCommand } from './connect/command';
+import { addExplainCommand } from './explain';
 import { addGrantCommands } from './grants';
 import { addHealthCommand } from './health';
 import { addHelperCommands } from './helpers';
@@ -10,6 +11,8 @@ import { addReconcileCommand } from './reconcile';
 import { addRecordCommands } from './records';
 import { addServeCommand } from './serve';
 import { addStatusCommand } from './status';
+import { addSuggestRulesCommand } from './suggest-rules';
+import { guardUserDecisions } from './user-decisions';
 
 export { openPrivateHost } from './terminal-host';
 
@@ -21,6 +24,8 @@ const COMMANDS = [
   addHealthCommand,
   addReconcileCommand,
   addGrantCommands,
+  addExplainCommand,
+  addSuggestRulesCommand,
   addConfigCommands,
   addHelperCommands,
 ];
@@ -31,6 +36,7 @@ export async function main(argv: string[]): Promise<void> {
     .version(VERSION)
     .showHelpAfterError('Run "callkeeper --help" for the commands.');
   for (const add of COMMANDS) add(program);
+  guardUserDecisions(program, argv.slice(2));
   // A reader such as `head` has seen enough.
   process.stdout.on('error', (error: NodeJS.ErrnoException) =>
     process.exit(error.code === 'EPIPE' ? undefined : 1),

@@ -1,10 +1,15 @@
 import { Option, type Command } from 'commander';
 import { visibleText } from '../text/visible-text';
-import { UnresolvedEffects, type UnresolvedEffect } from '../calls/reconciliation/unresolved-effects';
+import {
+  UnresolvedEffects,
+  type ActingAgent,
+  type UnresolvedEffect,
+} from '../calls/reconciliation/unresolved-effects';
 import { History } from '../records/history';
 import { Journal } from '../records/journal';
 import type { CallRecord } from '../records/record';
 import { openConfig } from './config-terminal';
+import { actingAgentOf } from './user-decisions';
 import { workspaceOption } from './workspace';
 
 interface ReconcileOptions {
@@ -33,6 +38,7 @@ async function reconcile(
   recordOf: Lookup,
   callId: string | undefined,
   { happened, didNotHappen }: ReconcileOptions,
+  by: ActingAgent | undefined,
 ): Promise<string> {
   const blocking = unresolved.all().filter(({ effect }) => effect === 'unknown' || effect === 'happened');
   if (callId === undefined) return list(blocking, recordOf);
@@ -42,7 +48,7 @@ async function reconcile(
     throw new Error(`The call ${callId} blocks nothing. "callkeeper reconcile" lists the calls that do.`);
   }
   if (!happened && !didNotHappen) throw new Error('Say what you found, with --happened or --did-not-happen.');
-  unresolved.decide(callId, happened === true);
+  unresolved.decide(callId, happened === true, by);
   if (!blocks) return 'Recorded.';
   return happened
     ? 'Recorded. An agent that retries is told that it happened.'
@@ -56,7 +62,7 @@ export function addReconcileCommand(program: Command): void {
     .addOption(workspaceOption())
     .addOption(new Option('--happened', 'you found the change at its destination').conflicts('didNotHappen'))
     .option('--did-not-happen', 'you found that it is not there')
-    .action(async (callId: string | undefined, options: ReconcileOptions) => {
+    .action(async (callId: string | undefined, options: ReconcileOptions, command: Command) => {
       const { paths, config } = await openConfig(options.workspace);
       const journal = new Journal({ paths, config: () => config.current });
       const history = new History({ paths });
@@ -64,7 +70,8 @@ export function addReconcileCommand(program: Command): void {
       const recordOf: Lookup = async (id) =>
         (await history.status()) === 'open' ? history.get(id) : undefined;
       try {
-        console.log(await reconcile(new UnresolvedEffects(paths, journal), recordOf, callId, options));
+        const unresolved = new UnresolvedEffects(paths, journal);
+        console.log(await reconcile(unresolved, recordOf, callId, options, actingAgentOf(command)));
       } finally {
         history.close();
         await journal.close();

@@ -29,6 +29,7 @@ interface Parts {
 // Seldom used, and too heavy to load at activation.
 const importing = () => import('./setup/import-helpers');
 const connecting = () => import('./setup/connect-agent');
+const suggesting = () => import('./approvals/suggest-rules');
 const journal = () => import('./records/journal-commands');
 const keys = () => import('./records/key-commands');
 
@@ -42,6 +43,7 @@ function commandsOf(parts: Parts): Record<string, (subject: Subject) => unknown>
     allow: (subject) => questions.answer(idOf(subject), 'once'),
     deny: (subject) => questions.answer(idOf(subject), 'deny'),
     showGrants: () => showGrants(host.approvals.grants),
+    suggestRules: async () => (await suggesting()).showSuggestedRules(host, history, previews),
 
     showJobs: (subject) => showJobs(jobs, subject),
     showJobOutput: async (subject) => jobOutput.show(await anyJob(jobs, 'Show Job Output', subject)),

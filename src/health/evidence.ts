@@ -87,7 +87,7 @@ const checkSchema = z.object({
    */
   verifier: z.optional(
     z.object({
-      kind: z.enum(['file', 'url', 'command', 'tool', 'judge', 'read_back', 'user', 'outcome']),
+      kind: z.enum(['file', 'url', 'command', 'tool', 'judge', 'read_back', 'user', 'agent', 'outcome']),
       hash: z.optional(z.string()),
     }),
   ),

@@ -3,6 +3,7 @@ import type { Config } from '../config/schema/config';
 import type { Secrets } from '../secrets/secrets';
 import { SchemaChecker } from '../patterns/schema-checker';
 import { findBash } from './bash';
+import { callerEnvironment } from './caller';
 import { graceMs } from './grace';
 import { launch, LaunchError } from './launch';
 import { loginEnvironment, type Environment } from './login-environment';
@@ -63,6 +64,7 @@ export class Processes {
   /** What `environment` resolved with, once it has. */
   loadedEnvironment: Environment | undefined;
   readonly schemas: SchemaChecker;
+  private readonly home: string;
   private readonly config: () => Config;
   private readonly makeWardens: () => Wardens;
   private madeWardens: Wardens | undefined;
@@ -75,6 +77,7 @@ export class Processes {
 
   constructor({ paths, runtime, config, secrets }: ProcessesOptions) {
     this.config = config;
+    this.home = paths.home;
     this.schemas = new SchemaChecker(runtime.dist);
     this.stderr = new StderrBudget(() => config().output);
     this.makeWardens = () =>
@@ -141,6 +144,7 @@ export class Processes {
     this.refuseIfClosing();
     if (signal.aborted) throw new LaunchError('It was stopped before it started.');
     const { env: marked, mark } = markOne(this.markVariable, 'shell', ++this.serial);
+    Object.assign(marked, callerEnvironment(this.home, job));
     return this.wardens.start({ ...job, shell: findBash(env), env: { ...env, ...marked }, mark });
   }
 
@@ -176,7 +180,7 @@ export class Processes {
     this.wardens.prepare();
     const serial = ++this.serial;
     const marked = sweep ? markOne(this.markVariable, 'child', serial) : undefined;
-    const env = { ...login, ...options.env, ...marked?.env };
+    const env = { ...login, ...options.env, ...marked?.env, ...callerEnvironment(this.home) };
     const launched = await launch({ command, args, cwd, env }, [
       options.stdin ? 'pipe' : 'ignore',
       'pipe',

@@ -257,6 +257,27 @@ test("an agent's markup stays text in the notification, the tooltip and the quic
   await window.screenshot('question-hostile');
 });
 
+test('Suggest Rules shows the calls that a rule would have covered, and then adds it', async () => {
+  const first = call('shell', { command: 'npm test' });
+  await window.answer('Allow for this session');
+  await first;
+  for (const command of ['npm test', 'npm test | tail -3']) await call('shell', { command });
+
+  await window.palette('Callkeeper: Suggest Rules');
+  await window.row('would have covered 3 calls').waitFor();
+  await window.pick('npm test');
+  await window.screenshot('suggest-rules');
+  await window.quickInput.getByRole('button', { name: 'OK' }).click();
+  await window.row('Add the rule').waitFor();
+  expect(await window.document('Suggest Rules')).toMatch(/npm test \| tail -3.*\+ +"command": "npm test"/s);
+  expect(exists('.vscode/callkeeper.json')).toBe(false);
+  await window.screenshot('suggest-rules-diff');
+  await window.pick('Add the rule');
+  await window.notification('Added the rule').waitFor();
+  await call('shell', { command: 'npm test' });
+  expect((await recordOf('npm test')).decision.by).toBe('rule');
+});
+
 test('a question stays usable while a helper floods, and the flood does not move its deadline', async () => {
   await call('noisy__flood', { background: true });
   onTestFinished(() => window.execute('callkeeper.stopHelper', 'noisy'));

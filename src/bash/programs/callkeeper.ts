@@ -51,6 +51,18 @@ export const CALLKEEPER: Family = [
       flags: '--json',
       cases: [drastic(hasOperands, 'Changes your grants', 'callkeeper grants revoke --all', DECIDING)],
     }),
+    reads('callkeeper suggest-rules', LOOKS, 'callkeeper suggest-rules', {
+      flags: '--json --help',
+      cases: [
+        drastic(
+          '--add=',
+          (run) =>
+            `Adds rules to your config that allow ${listed([...run.values('--add'), ...run.operands])}`,
+          "callkeeper suggest-rules --add 'npm test'",
+          DECIDING,
+        ),
+      ],
+    }),
     reads('callkeeper reconcile', 'Only lists the calls that await your word', 'callkeeper reconcile', {
       cases: [
         drastic(
@@ -77,6 +89,14 @@ export const CALLKEEPER: Family = [
   changes('callkeeper doctor', 'Starts the helpers, to check them', 'callkeeper doctor', {
     flags: '--json',
     operands: 'text',
+    cases: [
+      drastic(
+        '--config=',
+        'Starts the helpers of a config that you have not accepted',
+        'callkeeper doctor --config a.txt',
+        DECIDING,
+      ),
+    ],
   }),
   ...each(DECIDING, [
     drastic(

@@ -23,6 +23,12 @@ const effectSchema = z.object({
 /** A call that may have acted, and whose reply was lost. */
 export type UnresolvedEffect = z.infer<typeof effectSchema> & { key: string };
 
+/** An agent whose command gave a decision, which the user let it give. */
+export interface ActingAgent {
+  readonly agent: string;
+  readonly callId: string;
+}
+
 /** The operations that must not simply be dispatched again. They last across restarts. */
 export class UnresolvedEffects {
   /** By operation. Several of its calls may have been in flight when their helper died. */
@@ -71,12 +77,16 @@ export class UnresolvedEffects {
       this.keep({ ...doubt, effect: effectOf(evidence) });
   }
 
-  /** Appends the user's word on whether a call's change happened, and lifts its block. */
-  decide(callId: string, happened: boolean): void {
-    const reason = happened ? undefined : 'the user found that the change did not happen';
+  /** Appends the user's or an agent's word on whether a call's change happened, and lifts its block. */
+  decide(callId: string, happened: boolean, by?: ActingAgent): void {
+    const kind = by ? 'agent' : 'user';
+    const reason = happened ? undefined : `the ${kind} found that the change did not happen`;
     const receipt = { status: happened ? 'passed' : 'failed', at: Date.now(), reason } as const;
-    const note = `The user decided that it ${happened ? 'happened' : 'did not happen'}.`;
-    const evidence: Evidence = { effect: { verifier: { kind: 'user' }, receipt } };
+    const finding = happened ? 'happened' : 'did not happen';
+    const note = by
+      ? `The agent ${JSON.stringify(by.agent)} said that it ${finding}, in call ${by.callId}, which the user allowed.`
+      : `The user decided that it ${finding}.`;
+    const evidence: Evidence = { effect: { verifier: { kind }, receipt } };
     this.journal.appendEvidence(callId, evidence, note);
     this.journal.flush();
     for (const doubt of this.all().filter((one) => one.callId === callId)) {

@@ -24,6 +24,7 @@ const VERIFIERS: Record<NonNullable<Check['verifier']>['kind'], string> = {
   judge: 'a model, which is weaker evidence',
   read_back: 'reading the file back',
   user: 'your own word',
+  agent: "an agent's word, which you allowed",
   outcome: 'the outcome verifier',
 };
 
