@@ -4,6 +4,7 @@ import { VERSION } from '../state/version';
 import { addBackgroundHostCommand } from './background-host';
 import { addConfigCommand } from './config';
 import { addConnectCommand } from './connect/command';
+import { addExplainCommand } from './explain';
 import { addGrantCommands } from './grants';
 import { addHealthCommand } from './health';
 import { addReconcileCommand } from './reconcile';
@@ -20,6 +21,8 @@ import { addSecretCommands } from './secret';
 import { addSetupCommand } from './setup';
 import { addSignInCommand } from './sign-in';
 import { addVerifyCommand } from './verify';
+import { addSuggestRulesCommand } from './suggest-rules';
+import { guardUserDecisions } from './user-decisions';
 
 const COMMANDS = [
   addConnectCommand,
@@ -33,6 +36,8 @@ const COMMANDS = [
   addHealthCommand,
   addReconcileCommand,
   addGrantCommands,
+  addExplainCommand,
+  addSuggestRulesCommand,
   addImportCommand,
   addSetupCommand,
   addAcceptCommand,
@@ -48,6 +53,7 @@ export async function main(argv: string[]): Promise<void> {
     .version(VERSION)
     .showHelpAfterError('Run "callkeeper --help" for the commands.');
   for (const add of COMMANDS) add(program);
+  guardUserDecisions(program, argv.slice(2));
   // EPIPE means that a reader such as `head` has closed the pipe, which is no failure.
   process.stdout.on('error', (error: NodeJS.ErrnoException) =>
     process.exit(error.code === 'EPIPE' ? undefined : 1),

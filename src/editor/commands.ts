@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import type { Host } from '../host';
 import type { History } from '../records/history';
 import { showGrants } from './approvals/grants';
+import { showSuggestedRules } from './approvals/suggest-rules';
 import type { Questions } from './approvals/questions';
 import { idOf, type Subject } from './choose';
 import type { ConfigAcceptance } from './config/acceptance';
@@ -43,6 +44,7 @@ function commandsOf(parts: Parts): Record<string, (subject: Subject) => unknown>
     allow: (subject) => questions.answer(idOf(subject), 'once'),
     deny: (subject) => questions.answer(idOf(subject), 'deny'),
     showGrants: () => showGrants(host.approvals.grants),
+    suggestRules: () => showSuggestedRules(host, history, previews),
 
     showJobs: (subject) => showJobs(host, subject),
     showJobOutput: async (subject) => jobOutput.show(await anyJob(host, 'Show Job Output', subject)),

@@ -3,6 +3,7 @@ import type { Config } from '../config/schema/config';
 import type { Secrets } from '../secrets/secrets';
 import { SchemaChecker } from '../patterns/schema-checker';
 import { findBash } from './bash';
+import { callerEnvironment } from './caller';
 import { graceMs } from './grace';
 import { KeptProcesses } from './kept';
 import { launch, LaunchError } from './launch';
@@ -67,6 +68,7 @@ export class Processes {
   loadedEnvironment: Environment | undefined;
   readonly schemas: SchemaChecker;
   readonly kept: KeptProcesses;
+  private readonly home: string;
   private readonly config: () => Config;
   private readonly wardens: Wardens;
   private readonly markVariable = newMarkVariable();
@@ -78,6 +80,7 @@ export class Processes {
 
   constructor({ paths, runtime, config, secrets, labelOf = () => '' }: Options) {
     this.config = config;
+    this.home = paths.home;
     this.schemas = new SchemaChecker(runtime.dist);
     this.stderr = new StderrBudget(() => config().output);
     this.kept = new KeptProcesses(labelOf);
@@ -143,6 +146,7 @@ export class Processes {
   ): Promise<HeldJob> {
     this.refuseIfClosing();
     const { env: marked, mark } = markOne(this.markVariable, 'shell', ++this.serial);
+    Object.assign(marked, callerEnvironment(this.home, job));
     return this.wardens.start({ ...job, mark }, async () => {
       // Python holds its output back when that is a pipe, and a job's log would stay empty.
       const env = { PYTHONUNBUFFERED: '1', ...(await this.environment()), ...marked };
@@ -187,7 +191,7 @@ export class Processes {
     this.wardens.prepare();
     const serial = ++this.serial;
     const marked = sweep ? markOne(this.markVariable, 'child', serial) : undefined;
-    const env = { ...login, ...options.env, ...marked?.env };
+    const env = { ...login, ...options.env, ...marked?.env, ...callerEnvironment(this.home) };
     const launched = await launch({ command, args, cwd, env }, [
       options.stdin ? 'pipe' : 'ignore',
       'pipe',
