@@ -9,7 +9,7 @@ import { describeCoverage, Grants } from './grants';
 import { isCurrent, pinChanges, pinOf } from './pins';
 import { Policy, type OpenRuling } from './policy';
 import type { Answer, Asker, Question } from './question';
-import { Queue, type Verdict } from './queue';
+import { QuestionQueue, type Verdict } from './queue';
 import type { ApprovalRequest } from './request';
 import { serverDigest, tieGrantsToServers } from './server-digest';
 
@@ -38,7 +38,7 @@ const TOOL_CHANGED: Verdict = {
 /** Decides which calls may run, and asks a person about the rest. */
 export class Approvals extends EventEmitter<{ change: [] }> {
   readonly grants: Grants;
-  private readonly queue = new Queue(() => this.emit('change'));
+  private readonly queue = new QuestionQueue(() => this.emit('change'));
   private compiled: Policy | undefined;
   private closed = false;
 
@@ -61,7 +61,7 @@ export class Approvals extends EventEmitter<{ change: [] }> {
   ask(request: ApprovalRequest, withdrawn: AbortSignal): { expiresAt: number; decision: Promise<Decision> } {
     const expiresAt = Date.now() + this.options.config().approvals.timeoutSeconds * 1000;
     const { target } = request.action;
-    const verdict = Promise.resolve(this.raise(request, withdrawn, expiresAt));
+    const verdict = Promise.resolve(this.putQuestion(request, withdrawn, expiresAt));
     return { expiresAt, decision: verdict.then((settled) => ({ ...settled, target })) };
   }
 
@@ -73,7 +73,7 @@ export class Approvals extends EventEmitter<{ change: [] }> {
   /** Settles the waiting questions that a change of config, tools or grants has made pointless. */
   review(): void {
     for (const { id, request } of this.waiting()) {
-      const verdict = this.overtaken(request);
+      const verdict = this.decidedMeanwhile(request);
       if (verdict) this.queue.settle(id, verdict);
     }
   }
@@ -101,7 +101,7 @@ export class Approvals extends EventEmitter<{ change: [] }> {
     return this.compiled;
   }
 
-  private raise(
+  private putQuestion(
     request: ApprovalRequest,
     withdrawn: AbortSignal,
     expiresAt: number,
@@ -170,8 +170,8 @@ export class Approvals extends EventEmitter<{ change: [] }> {
       return { verdict: 'denied', by: 'user', reason: answer.reason?.trim() || undefined };
     if (choice === 'dismiss') return { verdict: 'dismissed', by: 'user' };
 
-    const overtaken = this.overtaken(request);
-    if (overtaken && overtaken.verdict !== 'allowed') return overtaken;
+    const decidedMeanwhile = this.decidedMeanwhile(request);
+    if (decidedMeanwhile && decidedMeanwhile.verdict !== 'allowed') return decidedMeanwhile;
     if (userDecisions?.length) {
       try {
         new DecisionPermits(this.options.paths.home).add(
@@ -202,8 +202,8 @@ export class Approvals extends EventEmitter<{ change: [] }> {
     return { ...once, scope, rule: granted.map(describeCoverage).join('; ') };
   }
 
-  /** What has been decided about a call since its question was raised, if anything. */
-  private overtaken(request: ApprovalRequest): Verdict | undefined {
+  /** What has been decided about a call since its question was put, if anything. */
+  private decidedMeanwhile(request: ApprovalRequest): Verdict | undefined {
     return this.options.isOffered(request) ? this.decideWithoutAsking(request) : TOOL_CHANGED;
   }
 }

@@ -62,7 +62,7 @@ export function cardHeadline({ tool, target, folder, risk }: Card): string {
   return `${action} (${target.length - start.length} more characters not shown here): ${start}…\nRisk: ${risk}`;
 }
 
-/** The whole card as plain text. No line of an agent's or a helper's can pass for one of ours. */
+/** The whole card as plain text. Text from an agent or helper is prefixed, so it cannot imitate our lines. */
 export function cardText(card: Card): string {
   const block = (title: string, text?: string) => text && `${title}\n${text.replace(/^/gm, '  | ')}`;
   return [

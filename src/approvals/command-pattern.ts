@@ -6,7 +6,7 @@ import { wildcard } from '../patterns/wildcard';
 /** `maybe`: the call is too unclear to say, or looks like another spelling of the same thing. */
 export type Match = 'yes' | 'maybe' | 'no';
 
-/** No word can hold it, so the one word "npm test" never passes for two. */
+/** Joins words for matching. No word can contain it, so the quoted "npm test" is not taken for two words. */
 const WORD_BREAK = '\0';
 
 /** A last word of `*` also stands for no word: `git push *` matches `git push`. */
@@ -16,7 +16,7 @@ function wordsMatcher(words: readonly string[], separator: string): (words: stri
   return (given) => matchers.some((matches) => matches(given.join(separator)));
 }
 
-/** A rule's `command`. It reads narrowly when it allows, and broadly when it restricts. */
+/** A rule's `command`. An allow rule matches strictly, and a deny or ask rule also matches other spellings. */
 export class CommandPattern {
   /** Empty if the pattern is more than one plain command. */
   private readonly words: string[];
@@ -51,11 +51,11 @@ export class CommandPattern {
   catches(line: string, { commands, opaque }: CommandAnalysis): Match {
     if (this.words.length === 0) {
       if (wildcard(`*${spaced(this.source)}*`)(spaced(line))) return 'yes';
-    } else if (commands.some((command) => this.spells(command))) return 'yes';
+    } else if (commands.some((command) => this.matchesAsWritten(command))) return 'yes';
     return opaque || commands.some((command) => this.resembles(command)) ? 'maybe' : 'no';
   }
 
-  private spells({ words }: Command): boolean {
+  private matchesAsWritten({ words }: Command): boolean {
     const [program = '', ...args] = words.map(({ text }) => text);
     return this.loosely([programName(program), ...args]) || this.loosely([program, ...args]);
   }

@@ -15,13 +15,13 @@ export interface NamedFile {
 
 export const spellings = ({ path, named }: NamedFile) => (path === named ? [path] : [named, path]);
 
-/** Every string in a call's arguments, at any depth. Keys count, since some tools take a map of files. */
+/** Every string in a call's arguments, at any depth. So are keys like paths, for a map of files. */
 export function stringsIn(args: object): string[] {
   const values: unknown[] = Object.values(args);
   for (const value of values) {
     if (typeof value !== 'object' || value === null) continue;
     for (const item of Object.values(value)) values.push(item);
-    if (!Array.isArray(value)) for (const key of Object.keys(value)) values.push(key);
+    if (!Array.isArray(value)) for (const key of Object.keys(value)) if (/[./]/.test(key)) values.push(key);
   }
   return values.filter((value) => typeof value === 'string');
 }

@@ -8,7 +8,7 @@ const CLOCK_CHECK_MS = 5000;
 const EXPIRED: Verdict = { verdict: 'expired', by: 'host' };
 
 /** The questions that wait, in order. Each is settled exactly once. */
-export class Queue {
+export class QuestionQueue {
   private readonly entries = new Map<string, { question: Question; resolve: (verdict: Verdict) => void }>();
 
   constructor(private readonly onChange: () => void) {}

@@ -195,6 +195,7 @@ test('a question gives the risk under the command, and spells out a long grant',
   const drastic = call('shell', { command: 'git push --force origin main' });
   await window.review();
   await window.row('history').waitFor();
+  expect(await window.quickInput.innerText()).toMatch(/origin main\s+Overwrites history on origin\/main/);
   await window.screenshot('question-drastic');
   await window.choose('Deny');
   await drastic;
