@@ -36,7 +36,7 @@ export interface PathUse {
   /**
    * Which files below a folder are used too. Absent if none. `filesReached` lists them.
    * - `all`: `grep -r`, `rm -r`.
-   * - `visible`: all but those whose names start with a dot, as `rg` searches.
+   * - `visible`: all but the hidden and the ignored ones, as `rg` searches.
    * - `unignored`: all but what `.gitignore` lists, as `rg --hidden` searches.
    * - `tracked`: those that git tracks, as in `git grep` and `git diff`.
    * - `history`: those too that lie beside tracked files, since `git log -p` shows what git once tracked.
@@ -44,6 +44,8 @@ export interface PathUse {
   readonly recursive?: 'all' | 'visible' | 'unignored' | 'tracked' | 'history';
   /** The names that a recursive use leaves out, as `grep --exclude-dir` does. */
   readonly skips?: (name: string, isFolder: boolean) => boolean;
+  /** The names that a `visible` use reaches even if they are hidden or ignored, as `rg -g` does. */
+  readonly restores?: (name: string) => boolean;
 }
 
 /** What a grant for similar commands names. */

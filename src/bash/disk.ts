@@ -1,8 +1,9 @@
 import fs, { type Dirent, type Stats } from 'node:fs';
-import { dirname, isAbsolute, join, parse, resolve, sep } from 'node:path';
+import { dirname, isAbsolute, join, parse, sep } from 'node:path';
 
 export const MAX_DISK_STEPS = 60_000;
-const MAX_DISK_MS = 1000;
+/** The steps bound the work. This is for a slow disk. */
+const MAX_DISK_MS = 2000;
 const MAX_LINKS = 40;
 const MAX_PATH_LENGTH = 4096;
 const SEPARATOR = process.platform === 'win32' ? /[\\/]/ : '/';
@@ -19,7 +20,8 @@ export class Disk {
   exhausted = false;
   readonly workspaceFolders: readonly string[];
   private steps = 0;
-  private readonly deadline = performance.now() + MAX_DISK_MS;
+  private waitedMs = 0;
+  private readonly targets = new Map<string, string | undefined>();
   private readonly stats = new Map<string, Stats | undefined>();
 
   constructor(workspaceFolders: readonly string[] = []) {
@@ -29,7 +31,7 @@ export class Disk {
   /** Counts work against the budget. False once it is spent. */
   spend(steps = 1): boolean {
     this.steps += steps;
-    this.exhausted ||= this.steps > MAX_DISK_STEPS || performance.now() > this.deadline;
+    this.exhausted ||= this.steps > MAX_DISK_STEPS || this.waitedMs > MAX_DISK_MS;
     return !this.exhausted;
   }
 
@@ -39,7 +41,7 @@ export class Disk {
 
   /** Of the link itself, if the path is one. */
   lstat(path: string): Stats | undefined {
-    if (!this.stats.has(path)) {
+    if (!this.stats.has(path) && !this.exhausted) {
       this.stats.set(
         path,
         this.attempt(() => fs.lstatSync(path, { throwIfNoEntry: false })),
@@ -58,16 +60,18 @@ export class Disk {
    */
   realPath(name: string, folder = ''): string {
     const whole = isAbsolute(name) ? name : `${folder}${sep}${name}`;
-    if (name.length > MAX_PATH_LENGTH) this.exhausted = true;
+    // Cached steps cost time too, and no system takes a longer path.
+    if (!this.spend(name.length > MAX_PATH_LENGTH ? Infinity : whole.length / 100)) return whole;
     let current = parse(whole).root;
     const pending = whole.slice(current.length).split(SEPARATOR).reverse();
     let links = 0;
     for (let part = pending.pop(); part !== undefined; part = pending.pop()) {
       // Links under /proc lead elsewhere for each process.
-      if (current === '/proc' || this.exhausted) return resolve(current, `.${sep}${part}`);
-      const next = part === '..' ? dirname(current) : join(current, part);
-      const target = this.lstat(next)?.isSymbolicLink() && this.attempt(() => fs.readlinkSync(next));
-      if (target && ++links <= MAX_LINKS) {
+      if (current === '/proc' && /^[^.]/.test(part)) return join(current, part);
+      if (part === '' || part === '.') continue;
+      const next = part === '..' ? dirname(current) : `${current}${current.endsWith(sep) ? '' : sep}${part}`;
+      const target = this.linkTarget(next);
+      if (target && ++links <= MAX_LINKS && this.spend(0.2 + target.length / 100)) {
         const { root } = parse(target);
         current = root || current;
         pending.push(...target.slice(root.length).split(SEPARATOR).reverse());
@@ -78,10 +82,21 @@ export class Disk {
     return (ignoresCase && this.attempt(() => fs.realpathSync.native(current))) || current;
   }
 
+  private linkTarget(path: string): string | undefined {
+    if (this.lstat(path)?.isSymbolicLink() && !this.targets.has(path)) {
+      this.targets.set(
+        path,
+        this.attempt(() => fs.readlinkSync(path)),
+      );
+    }
+    return this.targets.get(path);
+  }
+
   entries(folder: string): Dirent[] {
     const entries: Dirent[] = [];
     this.attempt(() => {
       const listing = fs.opendirSync(folder, { bufferSize: 256 });
+      this.spend(5);
       try {
         for (let entry; this.spend() && (entry = listing.readSync());) entries.push(entry);
       } finally {
@@ -95,7 +110,7 @@ export class Disk {
   read(path: string, limit = 256 * 1024): Buffer | undefined {
     const stats = this.stat(path);
     if (!stats?.isFile()) return undefined;
-    if (stats.size > limit) this.exhausted = true;
+    this.spend(stats.size > limit ? Infinity : stats.size / 4096);
     return this.attempt(() => fs.readFileSync(path));
   }
 
@@ -106,10 +121,13 @@ export class Disk {
 
   /** What we may not look at, the command may not either: it runs with the same rights. */
   private attempt<T>(look: () => T): T | undefined {
+    const start = performance.now();
     try {
       return this.spend() ? look() : undefined;
     } catch {
       return undefined;
+    } finally {
+      this.waitedMs += performance.now() - start;
     }
   }
 }

@@ -61,11 +61,11 @@ function isIgnored(name: string, isFolder: boolean, { names, restored }: Ignores
   return ignored && !restored.some((matches) => matches(name));
 }
 
-function onDisk({ realPath, recursive, skips }: PathUse, disk: Disk): string[] {
+function onDisk({ realPath, recursive, skips, restores }: PathUse, disk: Disk): string[] {
   const files: string[] = [];
   const obeysIgnores = recursive === 'visible' || recursive === 'unignored';
   const root = obeysIgnores ? findRepository(realPath, disk)?.root : undefined;
-  let above: Ignores = { names: [], restored: [] };
+  let above: Ignores = { names: [], restored: restores ? [restores] : [] };
   for (let folder = realPath; obeysIgnores && folder !== dirname(folder);) {
     above = ignoresIn((folder = dirname(folder)), above, false, disk);
   }
@@ -77,12 +77,11 @@ function onDisk({ realPath, recursive, skips }: PathUse, disk: Disk): string[] {
     for (const entry of disk.entries(folder)) {
       const { name } = entry;
       const isFolder = entry.isDirectory();
-      if (!disk.spend(0)) return files;
-      if (
-        skips?.(name, isFolder) ||
-        (ignores && isIgnored(name, isFolder, ignores, recursive === 'unignored'))
-      )
-        continue;
+      const { names = [], restored = [] } = ignores ?? {};
+      // Matching costs up to the square of the name's length for each pattern.
+      if (!disk.spend(names.length / 100 + ((1 + restored.length) * name.length ** 2) / 5000)) return files;
+      const ignored = ignores && isIgnored(name, isFolder, ignores, recursive === 'unignored');
+      if (ignored || skips?.(name, isFolder)) continue;
       if (isFolder) pending.push({ folder: join(folder, name), inherited: ignores ?? inherited });
       else files.push(join(folder, name));
     }

@@ -4,11 +4,16 @@ import type { ShellContext } from './assessment';
 import type { Disk } from './disk';
 import { expandWord } from './expansion/expand';
 import { inputOf, parseScript } from './parse';
+import { withPaths } from './paths';
 import { rateAssignment, rateCommand } from './rate-command';
 import { atLeast, combine, rating, type Rating } from './rating';
 import { rateRedirection } from './redirections';
+import { named } from './table/entry';
 import { HOLE, isLiteral, wordOf, type Word } from './words';
 import { always, cdTarget, either, type Outcome, type ShellState } from './working-folder';
+
+export const MAX_COMMANDS = 256;
+export const MAX_WORDS = 4096;
 
 /** One simple command of a line, or a piece of syntax that is not understood. */
 export interface Step {
@@ -31,6 +36,7 @@ const SYNTAX: Partial<Record<SyntaxNode['type'], string>> = {
 export class LineWalker {
   readonly steps: Step[] = [];
   private afterChanges = false;
+  private readonly written = new Set<string>();
 
   constructor(
     private readonly env: ShellContext['env'],
@@ -39,7 +45,10 @@ export class LineWalker {
   ) {}
 
   walkSource(source: string, state: ShellState): void {
-    const { opaque, extra = '', unparsed } = parseScript(source);
+    const { opaque, extra = '', unparsed, commands } = parseScript(source);
+    if (commands.length > MAX_COMMANDS || commands.flatMap(({ words }) => words).length > MAX_WORDS) {
+      return this.addUnknown(source, 'Is too large to analyse', false);
+    }
     if (opaque) this.addUnknown(source, extra.charAt(0).toUpperCase() + extra.slice(1), false);
     if (!unparsed) this.walk(parse(source), state);
   }
@@ -128,6 +137,8 @@ export class LineWalker {
     state: ShellState,
     piped: boolean,
   ): Outcome {
+    // Bare assignments and redirections are steps too.
+    if (this.steps.length > 2 * MAX_COMMANDS && !this.disk.spend(Infinity)) return always(state);
     const assignments = node.prefix.filter((each) => each.type === 'Assignment');
     const written = [...(node.name ? [node.name] : []), ...node.args];
     const inner = [...assignments, ...written, ...node.redirects].flatMap((each) =>
@@ -161,6 +172,8 @@ export class LineWalker {
 
     const mayFail = this.afterChanges || node.redirects.length > 0;
     this.afterChanges ||= result.risk !== 'reads';
+    for (const { realPath, recursive } of result.writes)
+      if (recursive !== 'tracked') this.written.add(realPath);
     const program = runs[0]?.words[0];
     if (program?.shape === 'cd') return this.changeFolder(runs, state, mayFail);
     const changesShell = program
@@ -180,7 +193,14 @@ export class LineWalker {
     const { env, disk, depth, afterChanges } = this;
     // `echo $?` prints a number. Anywhere else that number could name a file.
     const variables = { HOME: env.HOME, PWD: folder, '?': node.name?.text === 'echo' ? '0' : undefined };
-    const place = { folder: disk.realPath(folder), env, disk, variables };
+    const place = {
+      folder: disk.realPath(folder),
+      env,
+      disk,
+      variables,
+      afterChanges,
+      searched: new Set<string>(),
+    };
     const words = written.flatMap((word) =>
       word.type === 'Word' ? expandWord(word, place) : [{ text: word.text, shape: HOLE }],
     );
@@ -188,12 +208,14 @@ export class LineWalker {
       ...place,
       input: inputOf(node),
       piped,
-      afterChanges,
+      written: this.written,
       depth,
       rateScript: this.rateScript,
     };
     const redirections = node.redirects.map((each) => rateRedirection(each, place));
-    return { words, result: combine(rateCommand(words, context), ...redirections) };
+    const result = combine(rateCommand(words, context), ...redirections);
+    const outside = [...place.searched].filter((path) => !disk.inWorkspace(path));
+    return { words, result: withPaths(result, named('lists', outside), place, false) };
   }
 
   private changeFolder(

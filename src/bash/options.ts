@@ -16,7 +16,7 @@ export interface Options {
   readonly doubtful: boolean;
 }
 
-function rest({ text, shape }: Word, from: number): Word {
+function sliceWord({ text, shape }: Word, from: number): Word {
   return { text: text.slice(from), shape: shape.slice(0, from).includes(HOLE) ? HOLE : shape.slice(from) };
 }
 
@@ -45,7 +45,7 @@ export function readOptions(args: readonly Word[], { short, long = '', anywhere 
     doubtful ||= !isLiteral(word);
     if (text.startsWith('--')) {
       const [name = ''] = text.slice(2).split('=', 1);
-      if (text.includes('=')) given.push({ name, value: rest(word, name.length + 3) });
+      if (text.includes('=')) given.push({ name, value: sliceWord(word, name.length + 3) });
       else if (longNames.includes(`${name}:`)) given.push({ name, value: takeValue() });
       else {
         doubtful ||= !longNames.includes(name);
@@ -56,7 +56,7 @@ export function readOptions(args: readonly Word[], { short, long = '', anywhere 
     for (let letter = 1; letter < text.length; letter++) {
       const name = text.charAt(letter);
       if (short.includes(`${name}:`)) {
-        given.push({ name, value: letter + 1 < text.length ? rest(word, letter + 1) : takeValue() });
+        given.push({ name, value: letter + 1 < text.length ? sliceWord(word, letter + 1) : takeValue() });
         break;
       }
       doubtful ||= !short.includes(name);

@@ -3,11 +3,11 @@ import { HOLE, isLiteral, literalWord, programName, wordOf, wordOfParts, type Wo
 
 /** What Linux lets one argument hold. A longer script is not analysed. */
 export const MAX_SCRIPT_LENGTH = 128 * 1024;
-/** The parser reads nested text again for each level, so expansions times length is bounded too. */
+/** The parser reads nested text again at each level, so the number of expansions times the length is bounded. */
 export const MAX_NESTING_WORK = 64 * MAX_SCRIPT_LENGTH;
 const MAX_TREE_DEPTH = 80;
 
-/** Where a command stands. `deferred` is the body of a function or a trap. */
+/** The constructs that a command is inside. `deferred` is the body of a function or a trap. */
 export type Setting =
   'loop' | 'condition' | 'pipeline' | 'piped_out' | 'background' | 'substitution' | 'deferred' | 'timed';
 
@@ -114,7 +114,7 @@ class ScriptReader {
       case 'Coproc':
         return this.note('sets a variable');
       case 'For':
-        // A loop over PATH changes what its commands mean. Such variables are in capitals.
+        // `for PATH in …` changes which programs run. Variables with such powers have names in capitals.
         if (!/^[a-z][a-z0-9]*$/.test(node.name.text)) this.note('sets a variable');
         return;
       case 'Function':

@@ -39,8 +39,8 @@ export function withPaths(
   const { folder, disk } = place;
   const reads: PathUse[] = [];
   const writes: PathUse[] = [];
-  for (const { name, use, recursive, skips } of paths) {
-    const isInput = name === '-' && !disk.lstat(resolve(folder, name));
+  for (const { name, use, ...below } of paths) {
+    const isInput = name === '-' && use !== 'writes' && !disk.lstat(resolve(folder, name));
     if (isInput || NOT_A_FILE.test(name) || cannotResolve(name)) continue;
     const realPath = disk.realPath(name, folder);
     (use === 'writes' ? writes : reads).push({
@@ -48,7 +48,7 @@ export function withPaths(
       realPath,
       inWorkspace: disk.inWorkspace(realPath),
       contents: use !== 'lists',
-      ...(recursive && !disk.lstat(realPath)?.isFile() && { recursive, ...(skips && { skips }) }),
+      ...(below.recursive && !disk.lstat(realPath)?.isFile() && below),
     });
   }
   const shown = (uses: PathUse[]) => [...new Set(uses.map(({ realPath }) => shownPath(realPath, disk)))];

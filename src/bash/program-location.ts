@@ -1,4 +1,5 @@
 import { basename, dirname, delimiter, isAbsolute, join } from 'node:path';
+import type { Disk } from './disk';
 import type { Invocation } from './table/entry';
 
 type Place = Pick<Invocation, 'folder' | 'disk' | 'env'>;
@@ -18,6 +19,7 @@ const BUILTINS = new Set([
   'type',
 ]);
 const SYSTEM_FOLDERS = ['/bin', '/usr/bin'];
+const VERSION_FILES = ['.tool-versions', '.python-version', '.node-version', 'mise.toml', '.mise.toml'];
 const EXTENSIONS = process.platform === 'win32' ? ['', '.exe', '.cmd'] : [''];
 
 export interface ProgramLocation {
@@ -36,14 +38,18 @@ function loadsOtherCode(name: string, { env, disk, folder }: Place): boolean {
     .some((path) => path !== '' && disk.inWorkspace(disk.realPath(path, folder)));
 }
 
-/**
- * Finds the file that a command's first word runs. `afterChanges` says that an earlier command of the line
- * may have put a program in a workspace folder on the `PATH`.
- */
+/** A version manager's shim runs whatever the nearest version file names, which can be a path. */
+function versionFileNamesPath(folder: string, disk: Disk): boolean {
+  if (!disk.inWorkspace(folder) || folder === dirname(folder)) return false;
+  const texts = VERSION_FILES.map((name) => disk.read(join(folder, name))?.toString() ?? '');
+  return texts.some((text) => /path:|\.[./]/.test(text)) || versionFileNamesPath(dirname(folder), disk);
+}
+
+/** Finds the file that a command's first word runs. `written` holds what earlier commands of the line write. */
 export function locateProgram(
   word: string,
   place: Place,
-  { inShell, afterChanges }: { inShell: boolean; afterChanges: boolean },
+  { inShell, written }: { inShell: boolean; written: ReadonlySet<string> },
 ): ProgramLocation {
   const { env, disk, folder } = place;
   if (loadsOtherCode(word, place)) return { origin: 'elsewhere' };
@@ -59,13 +65,20 @@ export function locateProgram(
     return { origin: installed ? 'installed' : 'elsewhere', realPath };
   }
   for (const entry of searched) {
-    const isProjects = !isAbsolute(entry) || inWorkspace(entry);
-    const realPath = EXTENSIONS.map((extension) => disk.realPath(join(entry, word + extension), folder)).find(
-      (path) => disk.lstat(path)?.isFile() && disk.isExecutable(path),
-    );
-    if (realPath)
-      return { origin: isProjects || inWorkspace(realPath) ? 'workspace' : 'installed', realPath };
-    if (isProjects && afterChanges) return { origin: 'workspace' };
+    const candidates = EXTENSIONS.map((extension) => disk.realPath(join(entry, word + extension), folder));
+    if (candidates.some((path) => isWritten(path, written))) return { origin: 'workspace' };
+    const realPath = candidates.find((path) => disk.lstat(path)?.isFile() && disk.isExecutable(path));
+    if (!realPath) continue;
+    const isProjects =
+      !isAbsolute(entry) ||
+      [entry, realPath].some(inWorkspace) ||
+      (basename(entry) === 'shims' && versionFileNamesPath(folder, disk));
+    return { origin: isProjects ? 'workspace' : 'installed', realPath };
   }
   return { origin: 'installed' };
+}
+
+/** Whether the file, or one of the two folders above it, as in `node_modules/.bin`, is written. */
+function isWritten(path: string, written: ReadonlySet<string>): boolean {
+  return [path, dirname(path), dirname(dirname(path))].some((each) => written.has(each));
 }

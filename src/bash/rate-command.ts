@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { MAX_WRAPPER_DEPTH } from './analysis';
 import type { Argument } from './expansion/expand';
-import { isCallkeeper } from './own-command';
+import { isCallkeeper, MAX_PATH_WORD } from './own-command';
 import { shownPath, withPaths } from './paths';
 import { locateProgram } from './program-location';
 import { atLeast, combine, isHarmless, rating, type Rating } from './rating';
@@ -15,8 +15,8 @@ export interface CommandContext extends Pick<Invocation, 'folder' | 'disk' | 'en
   /** Its here-document or here-string. */
   readonly input?: Word;
   readonly piped: boolean;
-  /** An earlier command of the line may have changed files. */
-  readonly afterChanges: boolean;
+  /** The real paths that earlier commands of the line write. */
+  readonly written: ReadonlySet<string>;
   /** How many wrappers it is in. */
   readonly depth: number;
   /** It is named as a package, as after `npx`, and not looked up on the `PATH`. */
@@ -42,7 +42,7 @@ export function rateAssignment(word: Word): Rating {
 export function rateCommand(words: readonly Argument[], context: CommandContext): Rating {
   const [program, ...args] = words;
   if (!program) return rating('reads', 'Changes nothing', { anyFolder: true });
-  if (context.depth > MAX_WRAPPER_DEPTH || !context.disk.spend(words.length)) {
+  if (context.depth > MAX_WRAPPER_DEPTH || !context.disk.spend(words.length + 50 * context.depth)) {
     return rating('unknown', 'Is too large to analyse', { pathsComplete: false });
   }
   const result = rateProgram(program, args, context);
@@ -53,10 +53,10 @@ export function rateCommand(words: readonly Argument[], context: CommandContext)
 }
 
 function rateProgram(program: Word, args: readonly Argument[], context: CommandContext): Rating {
-  const { depth, afterChanges, isPackage } = context;
+  const { depth, written, isPackage } = context;
   const { origin, realPath } = isPackage
     ? ({ origin: 'workspace', realPath: undefined } as const)
-    : locateProgram(program.shape, context, { inShell: depth === 0, afterChanges });
+    : locateProgram(program.shape, context, { inShell: depth === 0, written });
   const isOwn = [program.shape, realPath ?? ''].some((word) => isCallkeeper(word, args[0]?.text, context));
   const spelled = isPackage ? program.shape.replace(/(?<=.)@[\w.^~-]*$/, '') : basename(program.shape);
   const name = isOwn ? 'callkeeper' : programName(spelled).replace(/^(python|pip)3(\.\d+)?$/, '$1');
@@ -66,16 +66,17 @@ function rateProgram(program: Word, args: readonly Argument[], context: CommandC
   let result = rateEntry(found);
   if (found.entry.runs) result = withInnerCommand(result, found, context);
   else if (/^(node|bun|tsx|deno)$/.test(name)) result = rateOwnCommand(result, args, context);
-  if (result.risk === 'unknown') result = withWrapped(result, [program, ...args], context);
+  const followed = found.entry.runs && found.sorted.unlisted.length === 0;
+  if (result.risk === 'unknown' && !followed) result = withWrapped(result, [program, ...args], context);
   if (found.run.folder !== context.folder) {
     result = { ...result, key: [...result.key, 'in', shownPath(found.run.folder, context.disk)] };
   }
   if (origin === 'installed' && spelled === spelled.toLowerCase()) return result;
 
-  const path = realPath && !isPackage ? shownPath(realPath, context.disk) : program.text;
-  const key = [path, ...result.key.slice(1)];
-  if (isOwn) return { ...result, key };
-  if (origin === 'workspace' && found.entry.projectTool && spelled === basename(spelled)) {
+  const path = realPath ? shownPath(realPath, context.disk).replace(/^[^/]+$/, './$&') : program.text;
+  const key = [path, ...result.key.slice(result.key[0] === name ? 1 : 0)];
+  if (isOwn && (isPackage || origin !== 'workspace')) return { ...result, key };
+  if (origin === 'workspace' && (isOwn || found.entry.projectTool) && spelled === basename(spelled)) {
     return { ...atLeast(result, 'changes', `Runs the project's ${name}`), key };
   }
   return atLeast(result, 'unknown', `Runs ${listed([path])}, which may not be the usual ${name}`);
@@ -108,7 +109,11 @@ function rateOwnCommand(current: Rating, args: readonly Argument[], context: Com
   const found = at < 0 ? {} : lookUp('callkeeper', args.slice(at + 1), context);
   if (!('entry' in found)) return current;
   const own = rateEntry(found);
-  return own.userDecision ? { ...combine(own, current), summary: own.summary } : current;
+  if (own.userDecision) return { ...combine(own, current), summary: own.summary };
+  // A copy in the workspace is the project's code, whatever it is called.
+  const script = context.disk.realPath(args[at]?.text ?? '', context.folder);
+  const isInstalled = at === 0 && current.risk === 'changes' && !context.disk.inWorkspace(script);
+  return isInstalled ? { ...own, key: [script, ...own.key.slice(1)] } : current;
 }
 
 function rateUnlisted(
@@ -123,7 +128,7 @@ function rateUnlisted(
   // Any argument that names a file may be read.
   const files = args
     .map(({ shape }) => shape.replace(/^--?[\w-]+=/, ''))
-    .filter((name) => name !== '' && name.length < 1024 && context.disk.stat(name, context.folder));
+    .filter((name) => name !== '' && name.length <= MAX_PATH_WORD && context.disk.stat(name, context.folder));
   const result = withPaths(rating('unknown', summary), named('reads', files), context, false);
   const wrapped = withWrapped(result, [program, ...args], context);
   return wrapped === result ? rateOwnCommand(result, args, context) : wrapped;

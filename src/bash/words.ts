@@ -49,7 +49,7 @@ export function wordOf(node: WordNode): Word {
   return node.parts ? wordOfParts(node.parts) : literalWord(node.value);
 }
 
-/** The name by which a program is known, wherever it lies. macOS and Windows ignore its case. */
+/** A program's name without its folder and `.exe`, in lower case, since macOS and Windows ignore case. */
 export function programName(path: string): string {
   return path
     .slice(path.lastIndexOf('/') + 1)

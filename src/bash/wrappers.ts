@@ -2,7 +2,7 @@ import type { Command, Setting } from './parse';
 import { hasOption, optionValues, readOptions, type OptionSyntax } from './options';
 import { HOLE, isLiteral, joinWords, programName, UNKNOWN_WORD, type Word } from './words';
 
-/** What a wrapper runs in its turn. */
+/** What a wrapper, such as `sudo` or `sh -c`, runs. */
 export interface Wrapped {
   /** Each is a program with its arguments. */
   readonly commands?: (readonly Word[])[];
@@ -11,30 +11,30 @@ export interface Wrapped {
   readonly setting?: Setting;
   /** Where it runs, as `[user@]host[:port]`. */
   readonly remote?: string;
-  /** It may run something else. */
+  /** An unknown option or an expansion means that it may run something other than what is listed. */
   readonly doubtful?: boolean;
 }
 
 type Unwrap = (args: readonly Word[], input: Word | undefined) => Wrapped | undefined;
 
-interface Prefix extends OptionSyntax {
+interface PrefixSyntax extends OptionSyntax {
   /** How many operands of its own come before the command. */
   readonly operands?: number;
   /** Options whose value is shell source. */
   readonly source?: string[];
   /** Options with which it runs nothing. */
-  readonly inert?: string[];
+  readonly runsNothingWith?: string[];
   /** With no command it may start a shell, which runs its input. */
   readonly opensShell?: boolean;
   readonly setting?: Setting;
 }
 
 /** A program that takes options and variables, and then a command. */
-function prefix(syntax: Prefix): Unwrap {
+function prefix(syntax: PrefixSyntax): Unwrap {
   return (args, input) => {
     const options = readOptions(args, syntax);
-    const { operands: own = 0, source = [], inert = [], setting } = syntax;
-    if (hasOption(options, 'help', 'version', ...inert)) return undefined;
+    const { operands: own = 0, source = [], runsNothingWith = [], setting } = syntax;
+    if (hasOption(options, 'help', 'version', ...runsNothingWith)) return undefined;
     const start = options.operands.findIndex(({ text }, at) => at >= own && !/^(\w+=|--?$)/.test(text));
     const words = start < 0 ? [] : options.operands.slice(start);
     const doubtful = options.doubtful || !options.operands.slice(0, start < 0 ? own : start).every(isLiteral);
@@ -52,7 +52,7 @@ function fromInput(input: Word | undefined): Wrapped {
   return { script: input ?? UNKNOWN_WORD };
 }
 
-/** A script in a file is as closed to us as any other program, unless the file is really a stream. */
+/** A script file is not read, and counts as any other program. Standard input and devices are exceptions. */
 function fromFile(file: Word | undefined, input: Word | undefined): Wrapped | undefined {
   if (!file || /^(-|\/dev\/stdin)$/.test(file.text)) return fromInput(input);
   return isLiteral(file) && !/^\/(dev|proc)\//.test(file.text) ? undefined : { doubtful: true };
@@ -91,7 +91,7 @@ const ssh: Unwrap = (args, input) => {
   };
 };
 
-function filledIn(words: readonly Word[], placeholder: string): Word[] {
+function withPlaceholder(words: readonly Word[], placeholder: string): Word[] {
   return words.map(({ text, shape }) => ({ text, shape: shape.replaceAll(placeholder, HOLE) }));
 }
 
@@ -103,7 +103,7 @@ const xargs: Unwrap = (args) => {
   if (options.operands.length === 0) return undefined;
   const [placeholder] = optionValues(options, 'I', 'replace');
   const words = placeholder?.text
-    ? filledIn(options.operands, placeholder.text)
+    ? withPlaceholder(options.operands, placeholder.text)
     : [...options.operands, UNKNOWN_WORD];
   return { commands: [words], setting: 'loop', doubtful: options.doubtful };
 };
@@ -115,7 +115,7 @@ const find: Unwrap = (args) => {
     if (!open) {
       if (/^-(exec|ok)(dir)?$/.test(word.text)) commands.push((open = []));
     } else if (word.text === ';' || (word.text === '+' && open.at(-1)?.text === '{}')) open = undefined;
-    else open.push(...filledIn([word], '{}'));
+    else open.push(...withPlaceholder([word], '{}'));
   }
   return commands.length > 0 ? { commands, setting: 'loop' } : undefined;
 };
@@ -141,7 +141,7 @@ function shellOpener(short: string): Unwrap {
 
 const source: Unwrap = ([file], input) => fromFile(file, input);
 const withoutDashes = (args: readonly Word[]) => (args[0]?.text === '--' ? args.slice(1) : args);
-const unknowable: Unwrap = (args) => (args.length > 0 ? { doubtful: true } : undefined);
+const notFollowed: Unwrap = (args) => (args.length > 0 ? { doubtful: true } : undefined);
 const packageRunner = prefix({
   short: 'yqp:c:',
   long: 'yes no no-install package: call:',
@@ -152,14 +152,14 @@ const WRAPPERS = new Map<string, Unwrap>(
   Object.entries({
     ...Object.fromEntries(['sh', 'bash', 'dash', 'ash', 'zsh', 'ksh', 'fish'].map((name) => [name, shell])),
     '.': source,
-    alias: unknowable,
+    alias: notFollowed,
     builtin: prefix({ short: '' }),
     bunx: packageRunner,
     busybox: prefix({ short: '' }),
     caffeinate: prefix({ short: 'dimsut:w:' }),
     chroot: prefix({ short: '', operands: 1, opensShell: true }),
     chrt: prefix({ short: 'abdfiorRv', operands: 1 }),
-    command: prefix({ short: 'pvV', inert: ['v', 'V'] }),
+    command: prefix({ short: 'pvV', runsNothingWith: ['v', 'V'] }),
     'cross-env': prefix({ short: '' }),
     doas: prefix({ short: 'nsu:C:', opensShell: true }),
     env: prefix({
@@ -171,13 +171,13 @@ const WRAPPERS = new Map<string, Unwrap>(
     exec: prefix({ short: 'cla:' }),
     find,
     flock: prefix({ short: 'Fnosuxew:E:', long: 'nonblock shared exclusive timeout: wait:', operands: 1 }),
-    hash: unknowable,
+    hash: notFollowed,
     ionice: prefix({ short: 'tc:n:' }),
     nice: prefix({ short: '0123456789n:', long: 'adjustment:' }),
     nohup: prefix({ short: '' }),
     npx: packageRunner,
-    nsenter: unknowable,
-    parallel: unknowable,
+    nsenter: notFollowed,
+    parallel: notFollowed,
     pkexec: prefix({ short: '', long: 'user:', opensShell: true }),
     runuser: prefix({ short: 'u:g:c:', source: ['c'], opensShell: true }),
     script: shellOpener('aefqc:'),
@@ -191,7 +191,7 @@ const WRAPPERS = new Map<string, Unwrap>(
     sudo: prefix({
       short: 'AbBEHiknPsSC:D:g:h:p:R:T:u:U:',
       long: 'login shell preserve-env non-interactive user: group: chdir:',
-      inert: ['l', 'v', 'V'],
+      runsNothingWith: ['l', 'v', 'V'],
       opensShell: true,
     }),
     taskset: prefix({ short: 'ac', long: 'cpu-list', operands: 1 }),

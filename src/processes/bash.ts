@@ -3,6 +3,14 @@ import { delimiter, isAbsolute, join } from 'node:path';
 import { LaunchError } from './launch';
 import type { Environment } from './login-environment';
 
+/** Variables for every shell command, unless the user's environment sets them. */
+export const COMMAND_DEFAULTS = {
+  // Python holds its output back when that is a pipe, and a job's log would stay empty.
+  PYTHONUNBUFFERED: '1',
+  // `git status` runs unasked because it only reads. Without this it would lock and rewrite the index.
+  GIT_OPTIONAL_LOCKS: '0',
+};
+
 /**
  * The shell for commands. Approval rules read a command as bash, so it never runs in the user's own shell,
  * where the same text could mean something else.

@@ -2,7 +2,7 @@ import type { WorkspacePaths } from '../state/workspace-paths';
 import type { Config } from '../config/schema/config';
 import type { Secrets } from '../secrets/secrets';
 import { SchemaChecker } from '../patterns/schema-checker';
-import { findBash } from './bash';
+import { COMMAND_DEFAULTS, findBash } from './bash';
 import { callerEnvironment } from './caller';
 import { graceMs } from './grace';
 import { KeptProcesses } from './kept';
@@ -148,8 +148,7 @@ export class Processes {
     const { env: marked, mark } = markOne(this.markVariable, 'shell', ++this.serial);
     Object.assign(marked, callerEnvironment(this.home, job));
     return this.wardens.start({ ...job, mark }, async () => {
-      // Python holds its output back when that is a pipe, and a job's log would stay empty.
-      const env = { PYTHONUNBUFFERED: '1', ...(await this.environment()), ...marked };
+      const env = { ...COMMAND_DEFAULTS, ...(await this.environment()), ...marked };
       this.refuseIfClosing();
       if (signal.aborted) throw new LaunchError('It was stopped before it started.');
       return { shell: findBash(env), env };

@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { assessCommand } from '../../src/bash/assess';
+import { compareRisks } from '../../src/bash/assessment';
 
 export const CANARY = 'CANARY';
 
@@ -44,4 +45,13 @@ export function scratchWorkspace() {
       assessCommand(line, { folder, workspaceFolders: [folder], ...more, env: { ...env, ...more.env } }),
     remove: () => fs.rmSync(root, { recursive: true, force: true }),
   };
+}
+
+/** Whether the grants offered for one line would let another run unasked. */
+export function covers(shown, other) {
+  const granted = (command) =>
+    shown.commands.some(
+      ({ grant, risk }) => grant && grant.key === command.grant?.key && compareRisks(command.risk, risk) <= 0,
+    );
+  return other.commands.every((command) => command.harmless || granted(command));
 }

@@ -1,11 +1,10 @@
 import { afterAll, expect, test } from 'vitest';
-import { compareRisks } from '../../src/bash/assessment';
 import { Disk } from '../../src/bash/disk';
 import { TABLE } from '../../src/bash/programs';
 import { lookUp, spellings } from '../../src/bash/table/lookup';
 import { expandWord } from '../../src/bash/expansion/expand';
 import { parse } from 'unbash';
-import { scratchWorkspace } from './scratch';
+import { covers, scratchWorkspace } from './scratch';
 
 const scratch = scratchWorkspace();
 afterAll(scratch.remove);
@@ -23,15 +22,6 @@ function pick(line) {
   const { name, args } = parse(line).commands[0].command;
   const words = [name, ...args].flatMap((word) => expandWord(word, place));
   return lookUp(words[0].text.replace(/3$/, ''), words.slice(1), place);
-}
-
-/** Whether the grants offered for one line would let another run unasked. */
-function covers(shown, other) {
-  const granted = (command) =>
-    shown.commands.some(
-      ({ grant, risk }) => grant && grant.key === command.grant?.key && compareRisks(command.risk, risk) <= 0,
-    );
-  return other.commands.every((command) => command.harmless || granted(command));
 }
 
 test('no command has two entries', () => {
@@ -52,7 +42,7 @@ test.each(forms.map((form) => [form.own.examples[0], form]))('%s', (_, { entry, 
       decides: form.userDecision ?? false,
     });
     expect(network, line).toBe(form.network ?? false);
-    expect(summary, line).toMatch(/^[A-Z](?!.*(%s|undefined|  )).*[^ :]$/);
+    expect(summary, line).toMatch(/^[A-Z](?!.*(%s|undefined| {2})).*[^ :]$/);
     if (!harmless)
       expect(commands.at(-1).grant !== undefined, line).toBe(risk === 'reads' || risk === 'changes');
   }

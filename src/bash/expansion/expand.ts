@@ -13,6 +13,10 @@ export interface Argument extends Word {
 export interface Expansion {
   readonly folder: string;
   readonly disk: Disk;
+  /** An earlier command of the line may have added files. */
+  readonly afterChanges?: boolean;
+  /** Collects the folders that globs look into, which even `echo ../*` reveals. */
+  readonly searched?: Set<string>;
   /** The variables that are expanded. Any other could hold a secret, or change before it is used. */
   readonly variables: Readonly<Record<string, string | undefined>>;
 }
@@ -39,7 +43,7 @@ function patternOf(part: WordPart, quoted: boolean, expansion: Expansion): strin
     parts.map((each) => patternOf(each, inQuotes, expansion)).join('');
   switch (part.type) {
     case 'Literal':
-      return quoted ? escape(part.value) : withoutContinuations(part.text);
+      return quoted ? escape(part.value) : unquoted(part.text);
     case 'SingleQuoted':
       return QUOTES + escape(part.value);
     case 'AnsiCQuoted':
@@ -48,9 +52,9 @@ function patternOf(part: WordPart, quoted: boolean, expansion: Expansion): strin
     case 'DoubleQuoted':
       return QUOTES + joined(part.parts, true);
     case 'Glob':
-      return /['"$`]/.test(part.text) ? HOLE : withoutContinuations(part.text);
+      return /['"$`]/.test(part.text) ? HOLE : unquoted(part.text);
     case 'BraceExpansion':
-      return part.parts ? `{${joined(part.parts, false)}}` : withoutContinuations(part.text);
+      return part.parts ? `{${joined(part.parts, false)}}` : unquoted(part.text);
     case 'SimpleExpansion':
     case 'ParameterExpansion': {
       const [, name = ''] = /^\$\{?([A-Z]+|\?)\}?$/.exec(part.text) ?? [];
@@ -64,7 +68,9 @@ function patternOf(part: WordPart, quoted: boolean, expansion: Expansion): strin
   }
 }
 
-function withoutContinuations(text: string): string {
+function unquoted(text: string): string {
+  // Should the parser take an expansion for plain text, it must not pass as known.
+  if (/`|\$[\w([{]/.test(text.replace(/\\./gs, (pair) => (pair === '\\\n' ? '' : '-')))) return HOLE;
   return text.replace(/\\./gs, (pair) => (pair === '\\\n' ? '' : pair));
 }
 
@@ -81,20 +87,22 @@ export function expandWord(node: WordNode, expansion: Expansion): Argument[] {
   const unknown = [{ text: wordOf(node).text, shape: HOLE }];
   const whole = node.parts
     ? node.parts.map((part) => patternOf(part, false, expansion)).join('')
-    : withoutContinuations(node.text);
+    : unquoted(node.text);
   if (whole.includes(HOLE))
     return [{ text: wordOf(node).text, shape: unescape(whole).replaceAll(QUOTES, '') }];
   // Braces are expanded first, so `$HOME{a,b}` names the variables HOMEa and HOMEb.
   const bracesVariable = node.text.includes('$') && node.parts?.some(({ type }) => type === 'BraceExpansion');
   const patterns = bracesVariable || disk.exhausted ? undefined : expandBraces(whole);
-  if (!patterns || !disk.spend(patterns.length)) return unknown;
+  if (!patterns || !disk.spend(patterns.length * (1 + whole.length / 256))) return unknown;
 
   const words: Argument[] = [];
   for (const braced of patterns.filter((pattern) => pattern !== '')) {
     const pattern = expandTilde(braced, variables.HOME)?.replaceAll(QUOTES, '');
-    const matches = pattern === undefined ? undefined : expandGlob(pattern, folder, disk);
+    const matches = pattern === undefined ? undefined : expandGlob(pattern, folder, disk, expansion.searched);
+    if (pattern === undefined || !matches) return unknown;
     // A program would take a file named `--output=x` for a flag.
-    if (pattern === undefined || !matches || matches.some((name) => name.startsWith('-'))) return unknown;
+    const mayBeFlag = expansion.afterChanges && /^(-.*)?[*?]|^\[./s.test(pattern);
+    if (mayBeFlag || matches.some((name) => name.startsWith('-'))) return unknown;
     if (matches.length === 0) words.push(literalWord(unescape(pattern)));
     for (const name of matches) words.push({ ...literalWord(name), unordered: matches.length > 1 });
   }

@@ -56,26 +56,31 @@ function matchingNames(segment: string, folder: string, disk: Disk): string[] | 
   // How many characters a name has depends on the locale, and one that is not UTF-8 cannot be followed.
   const unsure = /[?[]/.test(segment) ? /[^\0-\x7f]/ : /\uFFFD/;
   if (names.some((name) => unsure.test(name))) return undefined;
-  return names.filter((name) => disk.spend(0) && matches(name)).sort();
+  return names.filter((name) => disk.spend((name.length * segment.length) / 1000) && matches(name)).sort();
 }
 
 /**
  * Pathname expansion with Bash's default options, of a word in which a backslash marks each quoted
  * character. Empty if the word stays as it is, and undefined if the answer is not sure.
+ * The real path of each folder that it looks into is added to `searched`.
  */
-export function expandGlob(word: string, folder: string, disk: Disk): string[] | undefined {
-  if (!hasWildcard(word)) return [];
+export function expandGlob(
+  word: string,
+  folder: string,
+  disk: Disk,
+  searched?: Set<string>,
+): string[] | undefined {
+  const segments = word.replace(/\\./gs, (pair) => (pair === '\\/' ? '/' : pair)).split('/');
+  const firstWildcard = segments.findIndex(hasWildcard);
+  if (firstWildcard < 0) return [];
   let found = [''];
-  for (const [index, segment] of word
-    .replace(/\\(.)/gs, (all, each) => (each === '/' ? '/' : all))
-    .split('/')
-    .entries()) {
+  for (const [index, segment] of segments.entries()) {
     const next: string[] = [];
     for (const parent of found) {
       const prefix = index === 0 ? '' : `${parent}/`;
-      const names = hasWildcard(segment)
-        ? matchingNames(segment, disk.realPath(prefix, folder), disk)
-        : [unescape(segment)];
+      const real = disk.realPath(prefix, folder);
+      if (index >= firstWildcard && disk.lstat(real)?.isDirectory()) searched?.add(real);
+      const names = hasWildcard(segment) ? matchingNames(segment, real, disk) : [unescape(segment)];
       if (!names || next.length + names.length > MAX_GLOB_MATCHES || !disk.spend()) return undefined;
       next.push(...names.map((name) => prefix + name));
     }

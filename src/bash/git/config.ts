@@ -45,8 +45,8 @@ export function readGitConfig(paths: readonly string[], env: ShellContext['env']
       const rest = line.trim().slice(header.length);
       const [, variable, value = 'true'] = VARIABLE.exec(rest) ?? [];
       const isComment = /^([#;]|$)/.test(rest);
-      // A value may go on after a backslash. Only aliases are let to, and then no section may seem to start.
-      if (continued) config.unreadable ||= header !== '';
+      // A value goes on after a final backslash. That is accepted for aliases, unless it could hide a section.
+      if (continued) config.unreadable ||= line.trim().startsWith('[');
       else config.unreadable ||= !variable && !isComment;
       section = name?.toLowerCase() ?? section;
       continued = line.trimEnd().endsWith('\\') && (continued || !isComment);

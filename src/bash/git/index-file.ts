@@ -31,7 +31,7 @@ function parseIndex(bytes: Buffer, repository: Repository, disk: Disk): TrackedF
   let name: Buffer = Buffer.alloc(0);
   for (let count = bytes.readUInt32BE(8), start = 12; count > 0; count--) {
     const flagsAt = start + 40 + hashLength;
-    if (flagsAt + 4 > bytes.length || !disk.spend(0)) return undefined;
+    if (flagsAt + 4 > bytes.length || !disk.spend(0.2)) return undefined;
     let at = flagsAt + (bytes.readUInt16BE(flagsAt) & 0x4000 ? 4 : 2);
     let dropped = compressed ? -1 : name.length;
     for (let more = compressed; more; at++) {

@@ -23,10 +23,15 @@ export function trackedPaths(
   pathspecs: readonly string[],
   recursive: NamedPath['recursive'] = 'tracked',
 ): NamedPath[] {
-  const plain = pathspecs.filter((pathspec) => !isPattern(pathspec));
-  const whole = pathspecs.length === 0 || plain.length < pathspecs.length;
-  const leaving = pathspecs.filter((pathspec) => isPattern(pathspec) && /^(\/|\.\.)/.test(pathspec));
-  return named(use, [...plain, ...leaving, ...(whole ? [topFolder(run)] : [])], { recursive });
+  // Git drops `link/..` as text, and before a final `--` a file's name is taken for a revision.
+  const whole =
+    pathspecs.length === 0 ||
+    pathspecs.some((pathspec) => isPattern(pathspec) || pathspec.includes('/..')) ||
+    run.dashesAt === run.operands.length;
+  const names = pathspecs.filter(
+    (pathspec) => !pathspec.startsWith(':') || run.disk.stat(pathspec, run.folder),
+  );
+  return named(use, [...names, ...(whole ? [topFolder(run)] : [])], { recursive });
 }
 
 /** The file that `HEAD:src/a.js`, `:0:a.js` or `main:./a.js` names. */

@@ -10,8 +10,8 @@ const MAX_SUBMODULE_DEPTH = 4;
 /** The settings that can make a command that only reads start a program. */
 const RUNS_PROGRAM =
   /^(core\.(fsmonitor|pager|alternaterefscommand)|pager\..*|diff\.(external|textconv|command)|filter\.(clean|smudge|process)|gpg\.program|merge\.driver|hook\.command)$/;
-const USUAL_VALUE =
-  /^(|true|false|yes|no|on|off|0|1|cat|less|git-lfs (clean|smudge|filter-process)( --skip)?( -- %f)?)$/;
+const NAMES_NO_PROGRAM = /^(core\.(fsmonitor|pager)|pager\.[\w-]+)=(|true|false|0|1|cat|less)$/;
+const GIT_LFS = /^git-lfs (clean|smudge|filter-process)( --skip)?( -- %f)?$/;
 const READS_FILE = /^(blame\.ignorerevsfile|mailmap\.file|diff\.orderfile)$/;
 const FETCHES_LAZILY = /^(extensions\.partialclone|remote\.promisor)$/;
 const REDIRECTS_GIT =
@@ -53,7 +53,8 @@ function concernAt(
     return SHIPPED;
   if (own.unreadable) return runsOtherCode('with a config that Callkeeper cannot read');
 
-  const runsProgram = ({ key, value }: Setting) => RUNS_PROGRAM.test(key) && !USUAL_VALUE.test(value);
+  const runsProgram = ({ key, value }: Setting) =>
+    RUNS_PROGRAM.test(key) && !NAMES_NO_PROGRAM.test(`${key}=${value}`) && !GIT_LFS.test(value);
   const running =
     own.settings.find(runsProgram) ??
     user.settings.find((each) => runsProgram(each) && namesProjectFile(each, root, run));

@@ -1,4 +1,4 @@
-import { basename, join } from 'node:path';
+import { basename } from 'node:path';
 import {
   changes,
   drastic,
@@ -11,13 +11,14 @@ import {
   type Invocation,
   type NamedPath,
 } from '../table/entry';
+import { HOLE } from '../words';
 
 const sourcesOf = ({ operands }: Invocation) => operands.slice(0, -1);
 
 /** A copy into a folder lands under its source's name. */
 function destinationsOf(run: Invocation): string[] {
   const last = run.operands.at(-1) ?? '.';
-  return isFolder(run, last) ? sourcesOf(run).map((name) => `${last}/${join(basename(name))}`) : [last];
+  return isFolder(run, last) ? sourcesOf(run).map((name) => `${last}/${basename(name)}`) : [last];
 }
 
 function transferPaths(run: Invocation): NamedPath[] {
@@ -71,7 +72,10 @@ export const FILE_CHANGES: Family = each({ utility: true, operands: 'writes' }, 
   changes('mv', 'Moves files: %s', 'mv a.txt new.txt', {
     flags: '-f -n -v',
     operands: transferPaths,
-    cases: transferCases('mv', 'Moves'),
+    cases: [
+      drastic(leavesWorkspace, 'Moves files into or out of the workspace: %s', 'mv a.txt /dev/null'),
+      ...transferCases('mv', 'Moves'),
+    ],
     counterexamples: ['mv a.txt b.txt', 'mv src new', 'mv a.txt /dev/null', 'mv a.txt ../x'],
   }),
   changes('ln', 'Makes a link: %s', 'ln -s a.txt new.txt', {
@@ -87,6 +91,11 @@ export const FILE_CHANGES: Family = each({ utility: true, operands: 'writes' }, 
       drastic('-r -R --recursive', 'Deletes %s, with all that is in it', ['rm -rf src', 'rm src -R'], {
         recursive: true,
       }),
+      drastic(
+        ({ operands }) => operands.some((name) => name.includes(HOLE)),
+        'Deletes files that are only known when it runs',
+        'rm $files',
+      ),
       drastic(leavesWorkspace, 'Deletes %s, outside the workspace', 'rm ../outside/secret'),
       drastic(
         ({ unordered }) => unordered.size > 0,

@@ -74,7 +74,12 @@ export const FILE_READERS: Family = each({ utility: true, operands: 'reads' }, [
   reads('sort', PRINTS, 'sort -rn -k2 a.txt', {
     flags: '-b -d -f -g -h -n -r -s -u -V -k= -t= --reverse --unique --numeric-sort',
     writeFlags: '-o= --output=',
-    counterexamples: ['sort -o b.txt a.txt', 'sort --out=b.txt a.txt', 'sort --compress-program=sh a.txt'],
+    counterexamples: [
+      'sort -o b.txt a.txt',
+      'sort -o - a.txt',
+      'sort --out=b.txt a.txt',
+      'sort --compress-program=sh a.txt',
+    ],
   }),
   reads('uniq', PRINTS, 'uniq -c a.txt', { flags: '-c -d -i -u', cases: [writesSecond('uniq a.txt b.txt')] }),
   reads('xxd', PRINTS, 'xxd a.txt', { flagsFirst: true, cases: [writesSecond('xxd a.txt b.txt')] }),

@@ -1,4 +1,5 @@
 import { isPattern, modifiedFiles, pathspecsOf, topFolder, trackedPaths } from '../git/pathspecs';
+import { gitConcern } from '../git/trust';
 import {
   changes,
   drastic,
@@ -52,12 +53,8 @@ export const GIT_CHANGES: Family = [
   changes('git add', 'Stages changes', ['git add -A', 'git add a.txt src'], {
     flags: '-A -N -u -v --all --update --intent-to-add',
     keyFlags: '-f --force',
-    // A staged file can be printed by `git diff --cached`, which lists it as tracked by then.
-    operands: (run) =>
-      named(
-        'lists',
-        run.operands.filter((name) => !isPattern(name)),
-      ),
+    // A forced folder brings its ignored files, such as `.env`, into the repository.
+    operands: (run) => named('reads', run.operands, { recursive: run.has('-f --force') ? 'all' : undefined }),
     counterexamples: ['git add -f .env'],
   }),
   changes(
@@ -78,7 +75,7 @@ export const GIT_CHANGES: Family = [
       ],
     },
   ),
-  changes('git checkout', 'Switches to %s', ['git checkout main', 'git checkout -b topic main'], {
+  changes('git checkout', 'Switches branch', ['git checkout main', 'git checkout -b topic main'], {
     flags: '-q -t -b= --quiet --track --detach',
     operands: 'text',
     cases: [
@@ -135,6 +132,7 @@ export const GIT_CHANGES: Family = [
       reads('-n --dry-run', 'Lists the files that git would delete', 'git clean -nd', {
         operands: 'text',
         looksOutside: true,
+        concern: gitConcern,
         counterexamples: ['git clean -f', 'git clean -f -e -n', 'git clean -nf --no-dry-run'],
       }),
     ],

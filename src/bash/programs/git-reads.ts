@@ -11,6 +11,7 @@ import {
   type Invocation,
   type NamedPath,
 } from '../table/entry';
+import { HOLE } from '../words';
 
 export const READS_REPOSITORY = 'Only reads the repository';
 export const listsRepository = (run: Invocation) => named('lists', [run.folder, topFolder(run)]);
@@ -114,6 +115,19 @@ export const GIT_READS: Family = [
       flags: '-e -l -s -w -L= --date= --porcelain --line-porcelain',
       operands: (run) => [...listsRepository(run), ...named('reads', run.operands)],
       counterexamples: ['git blame --contents secret-link a.txt'],
+    }),
+    reads('git cat-file', READS_REPOSITORY, 'git cat-file -p HEAD:a.txt', {
+      flags: '-e -p -s -t',
+      operands: (run) =>
+        named(
+          'reads',
+          run.operands.map((word) => pathInRevision(run, word) ?? HOLE),
+        ),
+      counterexamples: [
+        'git cat-file -p 1a2b3c',
+        'git cat-file --batch',
+        'git cat-file --filters HEAD:a.txt',
+      ],
     }),
     reads('git ls-files', READS_REPOSITORY, 'git ls-files -o --exclude-standard', {
       flags:

@@ -10,7 +10,7 @@ import {
 } from '../table/entry';
 
 const DRASTIC_WORD = /(^|[:_-])(deploy|publish|release|destroy|reset|drop|nuke|wipe|purge|force)($|[:_-])/;
-const CHECK_SCRIPT = /^(test|t|lint|typecheck|check)(:|$)/;
+const CHECK_SCRIPT = /^(test|t|lint|typecheck|check|vitest|jest)(:|$)/;
 
 /**
  * What a grant names of a script's arguments: all of them, since only the script knows what they mean.
@@ -85,6 +85,9 @@ export const NODE_PACKAGES: Family = [
     'npm start -- --force',
     ['npm test -- -u', 'npm test -- ../outside/secret'],
   ),
+  script('pnpm|yarn vitest|jest|tsc|eslint|prettier', ['pnpm tsc --noEmit'], 'pnpm eslint -- --force', [
+    'pnpm tsc -b --clean',
+  ]),
   ...each({ network: true, operands: 'key' }, [
     changes(
       `${MANAGERS} install|i|add|ci|update|up|upgrade`,

@@ -1,4 +1,3 @@
-import { expandBraces } from '../expansion/braces';
 import { nameMatcher } from '../expansion/globs';
 import {
   drastic,
@@ -11,6 +10,7 @@ import {
   type NamedPath,
 } from '../table/entry';
 
+const MAX_NAME_PATTERNS = 12;
 const SEARCHES = 'Only searches files';
 
 const hasPatternOperand = (run: Invocation) => !run.has('-e --regexp -f --file --files');
@@ -25,8 +25,8 @@ const patternFromGlob = (example: string) =>
 
 /** Undefined unless there are patterns, and each is a plain one for a file's name. */
 function anyOf(patterns: readonly string[]): ((name: string) => boolean) | undefined {
+  if (patterns.length === 0 || patterns.length > MAX_NAME_PATTERNS) return undefined;
   const matchers = patterns.map((pattern) => (/[/{[\\]/.test(pattern) ? undefined : nameMatcher(pattern)));
-  if (matchers.length === 0 || matchers.length > 32) return undefined;
   return matchers.every((each) => each !== undefined)
     ? (name) => matchers.some((each) => each(name))
     : undefined;
@@ -46,13 +46,24 @@ function grepPaths(run: Invocation): NamedPath[] {
 /** Types that match no file that has a dot first and no extension, as `sh` matches `.env`. */
 const PLAIN_TYPES = /^(js|ts|py|rust|go|java|c|cpp|css|html|md|markdown)$/;
 
+/** `*.{js,ts}` gives `*.js` and `*.ts`. */
+function extensionsOf(glob: string): string[] {
+  const name = glob.replace(/^\*\*\//, '');
+  return (
+    /^\*\.\{([\w,]+)\}$/
+      .exec(name)?.[1]
+      ?.split(',')
+      .map((extension) => `*.${extension}`) ?? [name]
+  );
+}
+
 function ripgrepPaths(run: Invocation): NamedPath[] {
   // A glob or a type that matches a hidden or ignored file has it searched.
   const globs = run.values('-g --glob').filter((glob) => !glob.startsWith('!'));
-  const included = anyOf(globs.flatMap((glob) => expandBraces(glob.replace(/^\*\*\//, '')) ?? glob));
+  const included = anyOf(globs.flatMap(extensionsOf));
   const widened =
     run.has('--no-ignore --no-ignore-vcs -u --iglob') ||
-    globs.length > 0 ||
+    (globs.length > 0 && !included) ||
     !run.values('-t --type').every((type) => PLAIN_TYPES.test(type));
   const narrowed = run.has('--iglob') ? undefined : included;
   const skips = (name: string, isFolder: boolean) => !isFolder && narrowed?.(name) === false;
@@ -60,6 +71,7 @@ function ripgrepPaths(run: Invocation): NamedPath[] {
   return named(use, orHere(filesOf(run)), {
     recursive: widened ? 'all' : run.has('--hidden -.') ? 'unignored' : 'visible',
     skips,
+    restores: included,
   });
 }
 
@@ -116,8 +128,10 @@ export const SEARCH: Family = [
       -type= -size= -mtime= -mmin= -maxdepth= -mindepth= -perm= -printf=`,
     readFlags: '-newer=',
     operands: (run) => {
-      const starts = run.operands.filter((word) => !/^[()!]$/.test(word) || run.disk.stat(word, run.folder));
-      return named(run.has('-delete') ? 'writes' : 'lists', orHere(starts), { recursive: 'all' });
+      const starts = orHere(run.operands.filter((word) => !/^[()!]$/.test(word)));
+      // GNU find takes a `)` before the expression for a file's name.
+      const odd = run.operands.includes(')') && run.disk.stat(')', run.folder) ? [')'] : [];
+      return named(run.has('-delete') ? 'writes' : 'lists', [...starts, ...odd], { recursive: 'all' });
     },
     cases: [
       drastic('-delete', 'Deletes every file that it finds', "find . -name '*.js' -delete"),

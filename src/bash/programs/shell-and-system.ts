@@ -8,6 +8,7 @@ const BUILTINS = each({ utility: true }, [
     operands: ({ operands, env }) => named('lists', operands.length > 0 ? operands : [env.HOME ?? '/']),
     counterexamples: ['cd', 'cd ..', 'cd outside-link'],
   }),
+  reads('exit', 'Only ends the shell', 'exit 1', { operands: 'text' }),
   reads('pwd', 'Only prints the working folder', 'pwd', { flags: '-L -P' }),
   reads('true|false|:', 'Does nothing', 'true'),
   reads('echo', 'Only prints text', ['echo ---', 'echo -n "exit $?"'], {
@@ -18,7 +19,7 @@ const BUILTINS = each({ utility: true }, [
   reads('printf', 'Only prints text', "printf '%s\\n' a b", {
     flagsFirst: true,
     operands: 'text',
-    cases: [unknown(anyOperand(/%[^a-z%]*[hlLjzt]*n/), 'Sets a variable with printf', "printf '%n' PATH")],
+    cases: [unknown(anyOperand(/%[^a-zL%]*[hlLjzt]*n/), 'Sets a variable with printf', "printf '%n' PATH")],
     counterexamples: ['printf -v PATH .'],
   }),
   reads('test', 'Only checks a file', 'test -f a.txt', {
@@ -33,6 +34,7 @@ const BUILTINS = each({ utility: true }, [
   }),
   reads('set', 'Only sets when the shell stops', ['set -e', 'set -euo pipefail'], {
     flags: '-e -u -o=',
+    detachedValues: true,
     cases: [
       unknown(
         (run) => !run.has('-e -u -o') || run.values('-o').some((name) => name !== 'pipefail'),

@@ -62,10 +62,15 @@ export const TEXT_SCRIPTS: Family = [
           "sed -e p -e 'r /etc/passwd' a.txt",
           "sed 's/[/]/p/w b.txt' a.txt",
         ]),
+        unknown(
+          (run) => run.values('-i --in-place').some((suffix) => /[/*]/.test(suffix)),
+          'Edits files in place, and writes copies elsewhere',
+          "sed -i'../*' p a.txt",
+        ),
         changes('-i=? --in-place=?', 'Edits files in place', "sed -i 's/a/b/' a.txt", {
           operands: (run) => [...named('reads', sedFiles(run)), ...named('writes', sedFiles(run))],
           overwrites: true,
-          counterexamples: ["sed -i 's/a/b/' src/*.js", "sed -i'../*' 's/a/b/' a.txt"],
+          counterexamples: ["sed -i 's/a/b/' src/*.js"],
         }),
       ],
       counterexamples: ['sed -f a.txt b.txt', 'sed p secret-link'],

@@ -19,7 +19,7 @@ export interface Invocation {
 }
 
 /** A path as a command names it. */
-export interface NamedPath extends Pick<PathUse, 'recursive' | 'skips'> {
+export interface NamedPath extends Pick<PathUse, 'recursive' | 'skips' | 'restores'> {
   readonly name: string;
   readonly use: 'lists' | 'reads' | 'writes';
 }
@@ -134,7 +134,7 @@ export function each(details: Details, entries: readonly Entry[]): Entry[] {
 export function named(
   use: NamedPath['use'],
   names: readonly string[],
-  more: Pick<NamedPath, 'recursive' | 'skips'> = {},
+  more: Pick<NamedPath, 'recursive' | 'skips' | 'restores'> = {},
 ): NamedPath[] {
   return names.map((name) => ({ name, use, ...more }));
 }

@@ -1,6 +1,7 @@
 import type { Details, Flags } from './entry';
 
-export type FlagSyntax = ReadonlyMap<string, 'plain' | 'value' | 'optional'>;
+type FlagKind = 'plain' | 'value' | 'optional';
+export type FlagSyntax = ReadonlyMap<string, FlagKind>;
 
 export interface FlagStyle extends Pick<Details, 'flagsFirst' | 'detachedValues'> {
   readonly syntax: FlagSyntax;
@@ -21,19 +22,31 @@ export interface SortedArguments {
   flagAfterOperand?: boolean;
 }
 
-const split = (list = '') => list.split(/\s+/).filter(Boolean);
+const kindOf = (flag: string) => (flag.endsWith('=') ? 'value' : flag.endsWith('=?') ? 'optional' : 'plain');
 const nameOf = (flag: string) => flag.replace(/=\??$/, '');
 
-export const flagNames = (list?: string) => split(list).map(nameOf);
+/** Only the table's own lists come here, so the cache stays small. */
+const parsedLists = new Map<string, readonly [string, FlagKind][]>();
+
+function parseList(list = ''): readonly [string, FlagKind][] {
+  const parsed =
+    parsedLists.get(list) ??
+    list
+      .split(/\s+/)
+      .filter(Boolean)
+      .map((flag) => [nameOf(flag), kindOf(flag)]);
+  parsedLists.set(list, parsed);
+  return parsed;
+}
+
+export const flagNames = (list?: string) => parseList(list).map(([name]) => name);
 
 export function listsOf({ flags, keyFlags, readFlags, writeFlags }: Flags): (string | undefined)[] {
   return [flags, keyFlags, readFlags, writeFlags];
 }
 
 export function flagSyntax(lists: readonly (string | undefined)[]): FlagSyntax {
-  const kindOf = (flag: string) =>
-    flag.endsWith('=') ? 'value' : flag.endsWith('=?') ? 'optional' : 'plain';
-  return new Map(lists.flatMap((list) => split(list)).map((flag) => [nameOf(flag), kindOf(flag)]));
+  return new Map(lists.flatMap((list) => parseList(list)));
 }
 
 export const isFlag = (word: string) => word.length > 1 && word.startsWith('-');

@@ -41,10 +41,11 @@ function doubtAbout({ entry, run, sorted, leading }: Found): string | undefined 
   const unlisted = [...leading.unlisted, ...(entry.anyFlags ? [] : sorted.unlisted)];
   if (unlisted.length > 0)
     return `Runs ${run.command} with ${listed(unlisted)}, which Callkeeper does not know`;
-  const stopsAtOperand = process.platform === 'darwin' || run.env.POSIXLY_CORRECT !== undefined;
+  const stopsAtOperand =
+    (process.platform === 'darwin' && entry.utility) || run.env.POSIXLY_CORRECT !== undefined;
   const unsure =
     (run.operands.length > 0 && !entry.operands && !entry.runs) ||
-    (sorted.flagAfterOperand && entry.utility && stopsAtOperand) ||
+    (sorted.flagAfterOperand && stopsAtOperand) ||
     [...leading.given, ...sorted.given].some(({ value }) => value && run.unordered.has(value));
   return unsure ? `Runs ${run.command} with arguments that Callkeeper does not know` : undefined;
 }
@@ -65,7 +66,9 @@ export function rateEntry(found: Found): Rating {
   const values = (list: keyof Flags) => flagsIn(list, found).flatMap(({ value }) => value ?? []);
   const paths = [...operandPaths(found), ...named('reads', values('readFlags'))];
   result = withPaths(result, paths, run, entry.overwrites ?? false);
-  result = withPaths(result, named('writes', values('writeFlags')), run, true);
+  // For curl and wget `-` is the output. For `sort -o` it is a file.
+  const outputs = values('writeFlags').filter((name) => name !== '-' || !entry.network);
+  result = withPaths(result, named('writes', outputs), run, true);
 
   const doubt = doubtAbout(found);
   // An unlisted flag may name a file, or follow links.

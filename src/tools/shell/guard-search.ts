@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { hasOption, optionValues, readOptions, type Options } from '../../bash/options';
-import type { ReachedCommand } from '../../bash/analysis';
+import type { AnalyzedCommand } from '../../bash/analysis';
 import { HOLE, isLiteral, literalWord, programName, type Word } from '../../bash/words';
 
 const GREP_OPTIONS = {
@@ -25,7 +25,7 @@ const BEYOND_VIEW = [
 ];
 
 /** The arguments of the `view` calls that replace a grep, one for each path. Empty if none can. */
-export function viewCallsFor({ words: [program, ...args], remote, input }: ReachedCommand): object[] {
+export function viewCallsFor({ words: [program, ...args], remote, input }: AnalyzedCommand): object[] {
   const name = programName(program?.text ?? '');
   if (!/^[ef]?grep$/.test(name) || input) return [];
   const options = readOptions(args, GREP_OPTIONS);
