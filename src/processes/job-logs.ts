@@ -34,7 +34,7 @@ const NO_SECRETS: readonly string[] = [];
 const UNTIL_MS = 50;
 const FOLLOW_MS = 250;
 const SAVE_BYTES_PER_TURN = 1024 * 1024;
-/** Enough to get past any one character. */
+/** A page holds at least one whole character, so paging always advances. */
 const SMALLEST_PAGE = 8;
 
 const pause = (ms: number, signal: AbortSignal) => sleep(ms, undefined, { signal }).catch(() => undefined);
@@ -136,7 +136,7 @@ export class JobLogs {
     return this.pruner.prune();
   }
 
-  /** A writer that was killed leaves no sign of its end, but then its log is pruned in time. */
+  /** The log of a writer that was killed is never marked closed. It counts as closed once it is pruned. */
   private isClosed(id: string): boolean {
     return !this.has(id) || existsSync(join(logFolder(this.folder, id), CLOSED));
   }

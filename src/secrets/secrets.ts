@@ -26,7 +26,7 @@ interface Options {
 
 /**
  * Whether a config may name this secret. Callkeeper's own entries, such as sign-in tokens, have a
- * colon or a slash in their names, which keeps them out of any config's reach.
+ * colon or a slash in their names, so no config can name them.
  */
 export function isSecretName(name: string): boolean {
   return /^\w[\w.-]{0,99}$/.test(name);
@@ -43,7 +43,7 @@ export class Secrets {
   private readonly values = new Map<string, string>();
   private valueList: readonly string[] = [];
   private readonly editorReads = new Set<Promise<unknown>>();
-  /** Tokens that a host with no editor obtained, and may not write down. They last as long as it does. */
+  /** Tokens kept in memory only: the user chose SecretStorage, and this host has no editor to reach it. */
   private readonly unstored = new Map<string, string>();
   private readonly asking = new Map<string, Promise<string>>();
   private dialogs: Promise<unknown> = Promise.resolve();

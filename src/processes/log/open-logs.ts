@@ -9,7 +9,7 @@ export interface OpenLog {
   close: () => void;
 }
 
-/** The logs that are being written. They share the total, and ended logs make way for them. */
+/** The logs that are being written. They share `totalLogBytes`, and the oldest ended logs are removed to make room. */
 export class OpenLogs {
   private readonly writers = new Map<string, LogWriter>();
   /** The writers that have had output. A silent job takes no share of the total. */

@@ -40,7 +40,7 @@ export class LogPruner {
     return this.limits().totalLogBytes * (1 - 2 * SLACK);
   }
 
-  /** Prunes once enough has been written, or enough time has passed, to be worth a look at every log. */
+  /** Prunes once enough has been written, or enough time has passed, to justify measuring every log. */
   grew(bytes: number): Promise<void> {
     this.grownBy += bytes;
     const due = this.grownBy > this.limits().totalLogBytes * SLACK || Date.now() - this.prunedAt > HOUR_MS;

@@ -35,8 +35,8 @@ function within(maxBytes: number, end: End, name: string, heading = ''): string 
 
 /**
  * The end of a log within `maxBytes`. All of it comes in the order it was written. When it does not fit,
- * the two streams come apart and each is sure of half the room, so neither can push out the other. They
- * also come apart when stderr alone is past `stderrBytes`, which is the most that it may take.
+ * stdout and stderr are shown separately and each gets at least half the room, so neither pushes out the other. They
+ * are also shown separately when stderr alone is past `stderrBytes`, which is the most that it may take.
  */
 export async function tailOf(
   open: (track: Track) => LogReader,

@@ -1,5 +1,6 @@
 import { firstBytes } from '../../text/byte-cuts';
 import type { SeenLines } from './seen-lines';
+import { cutLine } from './text/cut-line';
 import { hashLine, lineId } from './text/line-id';
 import type { Lines, Span } from './text/lines';
 
@@ -48,7 +49,7 @@ export class ResultBuilder {
     { mark = '', maxBytes = Infinity, from = 0 } = {},
   ): boolean {
     const hash = hashLine(text);
-    const added = this.add(`${mark}${lineId(line, hash)}|${partOf(text, from, maxBytes)}`);
+    const added = this.add(`${mark}${lineId(line, hash)}|${cutLine(text, from, maxBytes)}`);
     if (added) seen.record(line, hash);
     return added;
   }
@@ -68,12 +69,6 @@ export class ResultBuilder {
   toString(): string {
     return firstBytes([...this.rows, ...this.notes].join('\n'), this.maxBytes);
   }
-}
-
-function partOf(text: Buffer, from: number, maxBytes: number): string {
-  if (text.length <= maxBytes) return text.toString();
-  const end = Math.min(text.length, from + maxBytes);
-  return `${firstBytes(text.toString('utf8', from, end), maxBytes)} [line cut off: bytes ${from + 1}-${end} of ${text.length}]`;
 }
 
 export function plural(count: number, noun: string): string {
