@@ -3,8 +3,11 @@ import { assessCommand } from '../bash/assess';
 import type { LineAssessment, PathUse, ShellContext } from '../bash/assessment';
 import { filesReached } from '../bash/files-reached';
 import type { TouchedPath } from '../contracts/tool';
-import { namedFiles, stringsIn, type NamedFile } from './named-files';
+import { namedFiles, stringsIn, withoutMessages, type NamedFile } from './named-files';
 import type { ApprovalRequest } from './request';
+
+/** What an assignment or a `for` loop puts in a variable. */
+const VARIABLE_VALUES = /\w=[^\s;&|]+|\bfor \w{1,64} in [^;\n]*/g;
 
 /** A file or folder that a call is known to use. */
 export interface FileUse extends NamedFile {
@@ -60,8 +63,16 @@ export class CallFacts {
   get mentioned(): readonly NamedFile[] {
     const { shell } = this;
     if (!shell || shell.assessment.pathsComplete) return [];
-    const words = shell.command.split(/[\s"'`=;&|<>(){},*]+/).filter((word) => word.includes('.'));
-    return namedFiles(words, [shell.context.folder]);
+    const { commands, files } = shell.analysis;
+    const texts = [
+      ...[...files, ...commands.flatMap(withoutMessages)].map(({ text }) => text),
+      ...(shell.command.match(VARIABLE_VALUES) ?? []),
+    ];
+    const words = texts.flatMap((text) => text.split(/[\s"'`=;&|<>(){},*]+/));
+    return namedFiles(
+      words.filter((word) => word.includes('.')),
+      [shell.context.folder],
+    );
   }
 
   below(access: FileUse['access']): FilesBelow {

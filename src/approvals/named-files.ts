@@ -1,5 +1,8 @@
+import { dirname } from 'node:path';
 import { unescape } from 'node:querystring';
 import { Disk } from '../bash/disk';
+import type { Command } from '../bash/parse';
+import type { Word } from '../bash/words';
 import { absolutePath } from '../patterns/path-glob';
 
 const LONGEST_PATH = 4096;
@@ -32,10 +35,17 @@ export function namedFiles(texts: readonly string[], folders: readonly string[])
     .filter((text) => text !== '' && text.length <= LONGEST_PATH && !/[\n\0]|^https?:\/\//.test(text))
     .map((text) => (text.startsWith('file://') ? unescape(text.replace(/^file:\/\/[^/]*/, '')) : text))
     .flatMap((text) => folders.map((folder) => absolutePath(folder, text)));
-  return [...new Set(paths)].map((named, index) => ({
-    named,
-    path: index < MOST_RESOLVED && !named.startsWith('ssh://') ? followLinks(named) : named,
-  }));
+  // Most arguments are plain words, which one look at the disk settles.
+  const isPlainWord = (path: string) => folders.includes(dirname(path)) && !statsOf(path);
+  return [...new Set(paths)].map((named, index) => {
+    const asSpelled = index >= MOST_RESOLVED || named.startsWith('ssh://') || isPlainWord(named);
+    return { named, path: asSpelled ? named : followLinks(named) };
+  });
+}
+
+/** A command's words, less the prose of a commit message or a pull request. */
+export function withoutMessages({ words }: Command): Word[] {
+  return words.filter((_, at) => !/^(-a?m|--message|--title|--body)$/.test(words[at - 1]?.text ?? ''));
 }
 
 /** Like `realpath`, but the file need not exist yet, and a link may dangle. */

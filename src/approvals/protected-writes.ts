@@ -1,17 +1,27 @@
 import { basename, dirname, join } from 'node:path';
 import { Disk } from '../bash/disk';
+import { programName } from '../bash/words';
 import { absolutePath } from '../patterns/path-glob';
 import type { WorkspacePaths } from '../state/workspace-paths';
 import { isWithin } from '../tools/files/boundaries';
 import { OWN_FILES, protectedKindOf } from '../tools/files/protected-files';
-import type { CallFacts } from './call-facts';
+import type { CallFacts, ShellFacts } from './call-facts';
 import { followLinks, spellings, type NamedFile } from './named-files';
 
-export interface ProtectedWrite {
+interface ProtectedPath {
   readonly path: string;
   /** What it changes, in words: "git's config or hooks". */
   readonly kind: string;
 }
+
+export interface ProtectedWrite extends ProtectedPath {
+  /** False if the call only names it. */
+  readonly isSure: boolean;
+}
+
+/** Programs that exist to write the files that they name, though the table cannot tell which of them. */
+const WRITES_FILES = /^(install|tar|unzip|7z|cpio|patch|sponge|scp|ed|ex|n?vim?)$/;
+const EDITS_IN_PLACE = /^-\w{0,8}i|^--in-?place/;
 
 /** The first file that runs code or sets permissions among those that the call writes. */
 export function findProtectedWrite(
@@ -21,12 +31,14 @@ export function findProtectedWrite(
 ): ProtectedWrite | undefined {
   const { action, tool } = facts.request;
   const guarded = action.paths?.find(({ place, access }) => place === 'guarded' && access === 'write');
-  if (guarded) return { path: guarded.path, kind: OWN_FILES };
-  const written: NamedFile[] = [
-    ...facts.uses.filter(({ access }) => access === 'write'),
-    ...(tool.helper !== null && !action.readOnly
-      ? facts.arguments.filter((file) => looksLikePath(file, facts))
-      : []),
+  if (guarded) return { path: guarded.path, kind: OWN_FILES, isSure: true };
+  const sure: NamedFile[] = facts.uses.filter(({ access }) => access === 'write');
+  const mayWriteArguments = facts.shell
+    ? runsUnlistedWriter(facts.shell)
+    : tool.helper !== null && !action.readOnly;
+  const written = [
+    ...sure,
+    ...(mayWriteArguments ? facts.arguments.filter((file) => looksLikePath(file, facts)) : []),
     ...(facts.shell?.assessment.risk === 'reads' ? [] : facts.mentioned),
   ];
   if (written.length === 0) return undefined;
@@ -39,18 +51,27 @@ export function findProtectedWrite(
     const kind =
       spellings(file).map(protectedKindOf).find(Boolean) ??
       elsewhere.find(({ path }) => isWithin(path.toLowerCase(), file.path.toLowerCase()))?.kind;
-    if (kind) return { path: file.named, kind };
+    if (kind) return { path: file.named, kind, isSure: sure.includes(file) };
   }
   return undefined;
 }
 
-/** Spares a helper's call the search for links when its arguments are plain words. */
+function runsUnlistedWriter({ analysis }: ShellFacts): boolean {
+  return analysis.commands.some(({ words }) => {
+    const name = programName(words[0]?.text ?? '');
+    const inPlace = /^(perl|ruby|yq|gawk)$/.test(name) && words.some(({ text }) => EDITS_IN_PLACE.test(text));
+    return inPlace || WRITES_FILES.test(name);
+  });
+}
+
+/** Spares a helper's call the search for links when its arguments are plain words or prose. */
 function looksLikePath({ path, named }: NamedFile, { request }: CallFacts): boolean {
-  return path !== named || dirname(named) !== request.session.folder || basename(named).includes('.');
+  if (path !== named || dirname(named) !== request.session.folder || protectedKindOf(named)) return true;
+  return /^[^\s.]*\.\S*$/.test(basename(named));
 }
 
 /** Where a project's protected files really are, if they are links, as when `.mcp.json` is kept in `config/`. */
-function linkedFrom(folder: string, depth = 3): ProtectedWrite[] {
+function linkedFrom(folder: string, depth = 3): ProtectedPath[] {
   return new Disk().entries(folder).flatMap((entry) => {
     const path = join(folder, entry.name);
     const kind = entry.isSymbolicLink() || entry.isDirectory() ? protectedKindOf(path) : undefined;
@@ -62,7 +83,7 @@ function linkedFrom(folder: string, depth = 3): ProtectedWrite[] {
 }
 
 /** A repository may keep its hooks in a folder of any name. */
-function hooksFolderOf(folder: string): ProtectedWrite[] {
+function hooksFolderOf(folder: string): ProtectedPath[] {
   const config = new Disk().read(join(folder, '.git', 'config'))?.toString() ?? '';
   const named = /^[ \t]*hookspath[ \t]*=[ \t]*"?([^"\r\n]+)/im.exec(config)?.[1];
   const path = named && followLinks(absolutePath(folder, named.trim()));

@@ -13,7 +13,7 @@ export function describeRisk(
   credentials: readonly CredentialRead[],
 ): string {
   const { assessment } = facts.shell ?? {};
-  const verb = facts.request.tool.helper === null ? 'Changes' : 'May change';
+  const verb = written?.isSure ? 'Changes' : 'May change';
   const special = [
     assessment?.userDecision?.replace(/\.$/, ''),
     written && `${verb} ${written.kind}: ${shortPath(written.path, facts)}`,

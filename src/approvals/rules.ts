@@ -9,10 +9,9 @@ import { pathMatcher } from '../patterns/path-glob';
 import { namesCredentialFile } from '../tools/files/credential-files';
 import type { CallFacts, FileUse, ShellFacts } from './call-facts';
 import { CommandPattern, type Match } from './command-pattern';
-import { namedFiles, spellings, statsOf, type NamedFile } from './named-files';
+import { namedFiles, spellings, statsOf, withoutMessages, type NamedFile } from './named-files';
 
 const TAKES_ONLY_TEXT = /^(echo|printf|test|\[|export|sleep|kill|exit|seq)$/;
-const BEFORE_TEXT = /^(-a?m|--message|--title|--body)$/;
 
 type PathMatcher = (path: string) => boolean;
 
@@ -100,9 +99,8 @@ function isUnclear({ analysis, assessment }: ShellFacts): boolean {
   );
 }
 
-function hasHiddenOperand({ words }: Command): boolean {
-  if (TAKES_ONLY_TEXT.test(words[0]?.text ?? '')) return false;
-  return words.some((word, at) => !isLiteral(word) && !BEFORE_TEXT.test(words[at - 1]?.text ?? ''));
+function hasHiddenOperand(command: Command): boolean {
+  return !TAKES_ONLY_TEXT.test(command.words[0]?.text ?? '') && !withoutMessages(command).every(isLiteral);
 }
 
 function reaches(matches: PathMatcher, facts: CallFacts, access: FileUse['access']): boolean {

@@ -35,6 +35,7 @@ test('a command that reads one asks, however it names it and whatever broad rule
       'cp .env copy',
       'grep -r text . | wc',
       'f=.env; cat $f',
+      'for f in a .env; do cat $f; done',
       'dump --from=.env',
       `cat ${home}/a`,
     ];

@@ -51,6 +51,9 @@ test('a command that is known to write one asks', () => {
     'cp a link/pre-push',
     'sed -i s/a/b/ .vscode/*.json',
     'mv staged .claude',
+    'unzip a.zip -d .claude',
+    'perl -pi -e s/a/b/ .vscode/tasks.json',
+    'echo {} > "$A/.claude/settings.json"',
     'sh -c "echo x >> .envrc"',
     'f=.mcp.json; echo {} > $f',
     'git config core.fsmonitor x',
@@ -61,6 +64,7 @@ test('a command that is known to write one asks', () => {
     'cat .git/HEAD',
     'git add .vscode && git commit -m x',
     'git init',
+    'git commit -m "$(cat <<E\nTidy .vscode/tasks.json\nE\n)"',
     'echo .git >> .dockerignore',
   ];
   expect(allBut('allowed', others)).toEqual([]);
