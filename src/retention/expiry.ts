@@ -13,6 +13,7 @@ const DAY_MS = 86_400_000;
 /** A running host may have their entries in use, however old those are. */
 const HOST_STORES = [
   STORES.jobResults,
+  STORES.undeliveredResults,
   STORES.jobStates,
   STORES.commands,
   STORES.claims,
@@ -76,8 +77,9 @@ export async function removeExpired(
 
 const callIdOf = (file: string) => basename(file).replace(/(?:\.json|@.*)$/, '');
 
-function isStillRunning({ ending, root, boot }: StoredCommand): boolean {
-  return !ending && root !== undefined && boot === bootId() && isRunning(root);
+/** A warden lives for as long as anything of its commands does. 0.1.0 noted only the command's own process. */
+function isStillRunning({ wardenProcess, root, boot }: StoredCommand): boolean {
+  return boot === bootId() && [wardenProcess, root].some((process) => process && isRunning(process));
 }
 
 function readCommand(commands: CommandStore, id: string): StoredCommand | undefined {

@@ -1,6 +1,10 @@
+import { once } from 'node:events';
 import { existsSync, mkdirSync, readdirSync, rmSync, symlinkSync, utimesSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { addressOf, createSocketFolder } from '../../src/state/sockets';
+import { cardFile } from '../../src/gateway/socket/host-cards';
 import { bootId, identify } from '../../src/processes/process-table';
 import { CommandStore, jobsFolder } from '../../src/processes/warden/command-store';
 import { RetentionSchedule } from '../../src/retention/schedule';
@@ -12,7 +16,9 @@ const EXPIRING = [
   'logs/v1/log-a/closed',
   'logs/v1/log-unclosed/all.0',
   'undo/1.a.a.json',
-  ...['job-results', 'job-states', 'shell-jobs', 'claims', 'sights', 'workdirs'].map((at) => `${at}/a.json`),
+  ...['job-results', 'undelivered', 'job-states', 'shell-jobs', 'claims', 'sights', 'workdirs'].map(
+    (at) => `${at}/a.json`,
+  ),
 ];
 const LASTING = ['journal/a', 'grants/a.json', 'doubts/a.json'];
 
@@ -79,23 +85,31 @@ test('an exit that no host has recorded stays while its folder exists, sealed', 
   expect(read(file)).not.toContain('"make"');
 });
 
-test("a live host's files stay, and its history can be read after its workspace is deleted", async () => {
+test("a live host's files stay, and those in use stay even if its workspace is deleted", async () => {
+  const space = home();
+  const paths = otherWorkspace(space, 'a');
+  const sockets = createSocketFolder(paths.home);
+  const host = createServer().listen(addressOf(sockets, 'abc'));
+  onTestFinished(() => void host.close());
+  await once(host, 'listening');
+  put(cardFile(sockets, paths.id, 'abc'), { version: 1, folders: paths.folders });
+  const files = ['logs/v1/log-a/closed', 'logs/v1/log-unclosed/all.0', 'workdirs/a.json'];
+  const left = fill(paths, 30, files);
+  const schedule = await scheduleOf(space);
+  await schedule.run();
+  expect(left()).toEqual(files);
+  rmSync(paths.folders[0], { recursive: true });
+  await schedule.run();
+  expect(left()).toEqual(files.slice(1));
+});
+
+test("a deleted workspace's history can be read, by any path that named it", async () => {
   const own = await hosted({});
   onTestFinished(own.stop);
-  await own.host.gateway.listen();
-  own.host.retention.close();
   await own.call('shell', { command: 'echo from-the-past' });
-  const files = ['logs/v1/log-a/closed', 'logs/v1/log-unclosed/all.0', 'workdirs/a.json'];
-  const left = fill(own.paths, 30, files);
-  const other = await scheduleOf(home(), otherWorkspace(own, 'other'));
-  await other.run();
-  expect(left()).toEqual(files);
+  await own.host.close('stop');
   symlinkSync(own.folder, join(own.root, 'link'));
   rmSync(own.folder, { recursive: true });
-  await other.run();
-  expect(left()).toEqual(files.slice(1));
-
-  await own.host.close('stop');
   const run = (command, workspace) => own.cli([command, '--workspace', workspace], { cwd: own.root });
   const read = [run('log', own.folder), run('export', 'link'), run('verify', 'work/'), run('health', 'work')];
   expect(await Promise.all(read)).toMatchObject(
