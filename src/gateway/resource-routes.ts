@@ -2,7 +2,6 @@ import type { Helpers } from '../helpers/helpers';
 import type { ToolResult } from '../contracts/tool';
 import { matchesUriTemplate } from '../patterns/uri-template';
 import type { AgentSession } from './agent-session';
-import { orNothing } from '../errors/caught';
 
 /** A resource under the URI that its helper knows. */
 export interface Route {

@@ -67,15 +67,17 @@ test('elapsed time reads as a stopwatch', () => {
 });
 
 test("a helper's form becomes fields that keep to its bounds", () => {
-  const [mail, count, colours] = fieldsOf({
+  const [mail, count, colours, other] = fieldsOf({
     properties: {
       mail: { type: 'string', format: 'email', pattern: '^(a+)+$' },
       count: { type: 'integer', minimum: 1, maximum: 3 },
       colours: { type: 'array', maxItems: 1, items: { anyOf: [{ const: 'r', title: 'Red' }] } },
+      other: { type: 'string', format: 'emoji' },
     },
   });
   const takes = (field, ...values) => values.map((value) => field.faultOf(value) === undefined);
   expect(takes(mail, 'me@example.com', 'me')).toEqual([true, false]);
+  expect(takes(other, 'any text')).toEqual([true]);
   expect(takes(count, 3, 4, 1.5, NaN)).toEqual([true, false, false, false]);
   expect(takes(colours, ['r'], ['r', 'g'])).toEqual([true, false]);
   expect(colours).toMatchObject({ kind: 'many', options: [{ label: 'Red', value: 'r' }] });

@@ -92,7 +92,9 @@ function statementsOf(lines: string[]): Statement[] {
 }
 
 function trailingComment(statement: string): string {
-  const start = [...statement.matchAll(/[ \t]*#/g)].find(({ index }) => parses(statement.slice(0, index)));
+  const start = [...statement.matchAll(/(?<![ \t])[ \t]*#/g)].find(({ index }) =>
+    parses(statement.slice(0, index)),
+  );
   return start ? statement.slice(start.index) : '';
 }
 

@@ -50,7 +50,8 @@ const YES_OR_NO = [
   { label: 'No', value: false },
 ];
 
-const BOUNDS = ['type', 'format', 'minLength', 'maxLength', 'minimum', 'maximum', 'minItems', 'maxItems'];
+const FORMATS: readonly unknown[] = ['email', 'uri', 'date', 'date-time'];
+const BOUNDS = ['type', 'minLength', 'maxLength', 'minimum', 'maximum', 'minItems', 'maxItems'];
 
 /** Throws if the schema is not such a form. */
 export function fieldsOf(requestedSchema: unknown): FormField[] {
@@ -61,6 +62,8 @@ export function fieldsOf(requestedSchema: unknown): FormField[] {
     const typed = type === 'string' ? 'text' : 'number';
     // Only the keywords of the specification, so that a helper's own pattern never runs here.
     const bounds = Object.fromEntries(Object.entries(property).filter(([key]) => BOUNDS.includes(key)));
+    // zod knows more formats, and its expressions for some of them backtrack.
+    if (FORMATS.includes(property.format)) bounds.format = property.format;
     const schema = z.fromJSONSchema({ ...bounds, items: {} });
     return {
       name,
