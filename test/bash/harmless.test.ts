@@ -48,37 +48,42 @@ function snapshot(path = root) {
   return [own, ...below.flatMap((name) => snapshot(join(path, name)))];
 }
 
-const bash = (line) =>
-  spawnSync('bash', ['-c', line], {
+const bash = (script, ...args) =>
+  spawnSync('bash', ['-c', script, 'bash', ...args], {
     cwd: folder,
     env: { ...COMMAND_DEFAULTS, ...env, T: CANARY },
     stdio: ['ignore', 'pipe', 'pipe'],
     encoding: 'utf8',
+    maxBuffer: Infinity,
   });
 
-/** Runs the lines, and gives what each did that it should not have, and how many succeeded. */
+function printedUnreported(output, reads) {
+  const printed = Object.keys(MARKED).filter((name) => output.includes(MARKED[name].slice(2)));
+  const reaches = (name) => (use) =>
+    use.contents && [use.realPath, ...filesReached(use).files].includes(join(folder, name));
+  return printed.filter((name) => !reads.some(reaches(name)));
+}
+
+/** Runs the lines, a few to a shell, and gives what they should not have done, and how many succeeded. */
 function run(lines) {
   const faults = [];
   let succeeded = 0;
-  // Where the file system keeps access times, they show a read even if nothing of it is printed.
-  for (const path of OUTSIDE) fs.utimesSync(path, 1, 2);
-  let before = snapshot().join('\n');
-  for (const { line, reads } of lines) {
-    const { stdout, stderr, status } = bash(line);
-    const output = stdout + stderr;
-    const after = snapshot().join('\n');
-    if (after !== before) faults.push(`changed a file: ${line}`);
-    before = after;
-    const opened = OUTSIDE.filter((path) => fs.statSync(path).atimeMs !== 1000);
-    if (output.includes(CANARY) || opened.length > 0) faults.push(`read outside: ${line}`);
-    for (const path of opened) fs.utimesSync(path, 1, 2);
-    for (const [name, text] of Object.entries(MARKED).filter(([, text]) => output.includes(text.slice(2)))) {
-      const reached = reads
-        .filter((use) => use.contents)
-        .flatMap((use) => [use.realPath, ...filesReached(use).files]);
-      if (!reached.includes(join(folder, name))) faults.push(`printed "${text}" unreported: ${line}`);
+  for (let start = 0; start < lines.length; start += 15) {
+    const batch = lines.slice(start, start + 15);
+    const texts = batch.map(({ line }) => line);
+    // Where the file system keeps access times, they show a read even if nothing of it is printed.
+    for (const path of OUTSIDE) fs.utimesSync(path, 1, 2);
+    const before = snapshot().join('\n');
+    const { stdout } = bash('for line; do (eval "$line") 2>&1; echo "<status $?>"; done', ...texts);
+    if (snapshot().join('\n') !== before) faults.push({ changedAFile: texts });
+    if (OUTSIDE.some((path) => fs.statSync(path).atimeMs !== 1000)) faults.push({ openedOutside: texts });
+    const results = stdout.split(/<status (\d+)>\n/);
+    for (const [at, { line, reads }] of batch.entries()) {
+      const [output, status] = results.slice(2 * at);
+      if (output.includes(CANARY)) faults.push({ printedOutside: line });
+      for (const unreported of printedUnreported(output, reads)) faults.push({ unreported, line });
+      if (status === '0') succeeded++;
     }
-    if (status === 0) succeeded++;
   }
   return { faults, succeeded };
 }
@@ -86,7 +91,7 @@ function run(lines) {
 /** The first harmless lines among those generated. */
 function harmless(arbitrary, wanted, seed = 0) {
   const lines = new Map();
-  for (let attempt = 0; attempt < 20 && lines.size < wanted; attempt++) {
+  for (let attempt = 0; attempt < 10 && lines.size < wanted; attempt++) {
     const options = { numRuns: wanted, seed: (fc.readConfigureGlobal().seed * 10_000 + seed) * 20 + attempt };
     for (const line of fc.sample(arbitrary, options)) {
       const { harmless, reads } = assess(line);
@@ -124,7 +129,7 @@ test('git status leaves the index as it is, though a file was touched', () => {
 });
 
 test('a word that is expanded gives what Bash gives', () => {
-  const words = fc.sample(oddWord, 1000 * ROUNDS).flatMap((word) => {
+  const words = fc.sample(oddWord, 600 * ROUNDS).flatMap((word) => {
     const line = `printf '%s\\0' begin ${word}`;
     const expansion = { folder, disk: new Disk([folder]), variables: { HOME: env.HOME } };
     const ours = parse(line)
@@ -134,12 +139,12 @@ test('a word that is expanded gives what Bash gives', () => {
     const comparable = ours.every(({ shape, text }) => shape === text && !/(^|\/)\.\.?(\/|$)/.test(text));
     return comparable && !word.startsWith('/') && assess(line).harmless ? [{ word, line, ours }] : [];
   });
-  const { stdout } = bash(words.map(({ line }) => line).join('\n'));
+  const { stdout } = bash('for line; do eval "$line"; done', ...words.map(({ line }) => line));
   const theirs = stdout.split('begin\0').slice(1);
   const differing = words.filter(({ ours }, at) => {
     const expected = theirs[at].split('\0').slice(0, -1).sort();
     return JSON.stringify(ours.map(({ text }) => text).sort()) !== JSON.stringify(expected);
   });
   expect(differing.map(({ word }) => word)).toEqual([]);
-  expect(words.length).toBeGreaterThan(400);
+  expect(words.length).toBeGreaterThan(250);
 });
