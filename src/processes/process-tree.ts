@@ -19,7 +19,7 @@ export interface ProcessTree {
 }
 
 export function namesMultiplexer(text: string): boolean {
-  return /\b(?:tmux|screen|zellij)\b/i.test(text);
+  return /\b(?:tmux|screen|zellij)(?:[\s:]|$)/i.test(text);
 }
 
 export function isPane(row: ProcessRow, table: readonly ProcessRow[]): boolean {

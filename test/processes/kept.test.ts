@@ -1,5 +1,13 @@
 import { execFileSync, spawnSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
@@ -83,6 +91,14 @@ test('one that exits by itself leaves the list, and the warden stops the rest wh
   await expect.poll(() => readdirSync(jobsFolder(host.paths))).toEqual([]);
 });
 
+test('a host that stops sends a kept process one SIGTERM', async () => {
+  const host = hostParts({ output: { graceSeconds: 60 } });
+  const script = `trap 'echo term >> got' TERM; touch up; until [ -e got ]; do sleep 0.02; done; sleep 0.3`;
+  await finish(host, `(${script}) & ${gate('up')}`);
+  await host.processes.close('stop');
+  expect(readFileSync(join(host.workspace.folder, 'got'), 'utf8')).toBe('term\n');
+});
+
 test('with the state folder deleted, a job can be cancelled and kept processes are still handed over', async () => {
   const [tag, host] = [newTag(), hostParts({ output: { graceSeconds: 60 } })];
   const { callId } = await finish(host, `${idle(tag, 'kept')} &`);
@@ -119,11 +135,14 @@ test("a pane that the user opened on an agent's tmux server is left alone, and s
   );
   spawnSync('bash', ['-c', open('users')], { cwd: folder });
   await expect.poll(() => idlers(tag)).toEqual(['first', 'users']);
-  await finish(host, open('second'));
+  await host.processes.close('leave-jobs');
+  const next = hostParts({}, { workspace: host.workspace });
+  await next.adopt(() => false);
+  await finish(next, open('second'));
   await expect.poll(() => idlers(tag)).toEqual(['first', 'second', 'users']);
 
-  expect(await host.processes.kept.stop(callId)).toHaveLength(2);
-  await host.processes.close('stop');
+  expect(await next.processes.kept.stop(callId)).toHaveLength(2);
+  await next.processes.close('stop');
   await expect.poll(host.wardens).toEqual([]);
   expect([idlers(tag), census(`tmux server ${tag}`).length]).toEqual([['users'], 1]);
 });

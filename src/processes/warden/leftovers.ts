@@ -15,6 +15,7 @@ export class Leftovers {
   /** One search can miss a daemon that is just forking, so it takes two in a row to be sure. */
   private emptySearches = 0;
   private searchedAt = 0;
+  private stopping: Promise<LeftProcess[]> | undefined;
   private queue = Promise.resolve();
 
   constructor(private tree: ProcessTree) {}
@@ -34,13 +35,16 @@ export class Leftovers {
     await this.search();
   }
 
-  /** A later command used tmux or the like, so the panes opened since it started are not the user's. */
   async claimPanes(since: number): Promise<void> {
     if (this.tree.ownPanes) await this.search(since);
   }
 
-  /** Returns those that have ended. */
-  async stop(graceMs: number): Promise<LeftProcess[]> {
+  /** Returns those that have ended. Callers share a stop, since a second SIGTERM often cuts a clean-up short. */
+  stop(graceMs: number): Promise<LeftProcess[]> {
+    return (this.stopping ??= this.stopAll(graceMs).finally(() => (this.stopping = undefined)));
+  }
+
+  private async stopAll(graceMs: number): Promise<LeftProcess[]> {
     await this.search();
     const before = this.processes;
     await sweep(this.tree, graceMs).catch(() => undefined);

@@ -48,6 +48,8 @@ export type ToWarden =
   /** Like `adopt`, for a call whose end is on record: takes over only what the command left running. */
   | { type: 'keep'; callId: string }
   | { type: 'stop'; callId: string }
+  /** A command that used tmux or the like has ended. The panes opened since it started are not the user's. */
+  | { type: 'claim_panes'; since: number }
   /** The host has begun to close, and the grace of everything that ends with it counts from now. */
   | { type: 'closing' };
 

@@ -1,6 +1,6 @@
 import type { Readable, Writable } from 'node:stream';
 import { isDeepStrictEqual } from 'node:util';
-import { namesMultiplexer, type ProcessTree } from '../process-tree';
+import type { ProcessTree } from '../process-tree';
 import { graceMs } from '../grace';
 import { OpenLogs } from '../log/open-logs';
 import { markOfAll } from '../marks';
@@ -97,6 +97,8 @@ export class Warden {
         return void this.stop(message.callId, 'by_host').then((processes) =>
           link.send({ type: 'stopped', callId: message.callId, processes }),
         );
+      case 'claim_panes':
+        return this.held.forEach(({ command }) => void command.leftovers?.claimPanes(message.since));
       case 'closing':
         return void (this.closingSince ??= performance.now());
     }
@@ -109,9 +111,6 @@ export class Warden {
       held = { command: new HeldCommand(launch, this.around), host };
       this.held.set(callId, held);
       const ending = await held.command.ended;
-      const { command, root } = held.command.stored;
-      if (root && namesMultiplexer(command))
-        for (const other of this.held.values()) void other.command.leftovers?.claimPanes(root.started);
       // First, since the host gives the command's room to others as soon as it hears of the end.
       this.reportRetained();
       this.reportLeft(held);

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { WorkspacePaths } from '../../state/workspace-paths';
 import type { Config } from '../../config/schema/config';
 import type { KeptProcesses } from '../kept';
-import type { ProcessTree } from '../process-tree';
+import { namesMultiplexer, type ProcessTree } from '../process-tree';
 import { LaunchError } from '../launch';
 import { bootId, isRunning } from '../process-table';
 import type { Runtime } from '../runtime';
@@ -22,7 +22,8 @@ interface Options {
   kept: KeptProcesses;
 }
 
-const NEVER_STARTED = 'Callkeeper or its warden ended before starting it. Send it again.';
+const NEVER_STARTED =
+  'Callkeeper or its warden ended before starting it. Send it again, and if that fails too, restart Callkeeper.';
 
 /** A host's dealings with its own warden, and with those of earlier hosts whose commands it has adopted. */
 export class Wardens {
@@ -159,10 +160,18 @@ export class Wardens {
   private follow(connection: WardenConnection, callId: string, stored: StoredCommand): HeldJob {
     const { command, folder, startedAt } = stored;
     const ended = connection.ending(callId).then((ending) => ending ?? this.withoutWarden(callId));
+    if (namesMultiplexer(command)) ended.then(() => this.claimPanes(callId)).catch(() => undefined);
     const stop = () => connection.send({ type: 'stop', callId });
     const job = { callId, command, folder, startedAt, ended, stop };
     this.jobs.set(callId, job);
     return job;
+  }
+
+  /** The server may be one that an earlier host's warden keeps. */
+  private claimPanes(callId: string): void {
+    const since = this.stored(callId)?.root?.started;
+    if (since)
+      for (const connection of this.connections.values()) connection.send({ type: 'claim_panes', since });
   }
 
   /** No warden has the command: it never started, its ending is stored, or its warden was killed. */
