@@ -122,7 +122,6 @@ async function verifyOnce(folder: string, listedBefore: string[], saved: Positio
     const chain = await followChain(folder, segment, (entry) => {
       if (hashes.has(entry.seq)) hashes.set(entry.seq, entry.hash);
       notePruning(entry);
-      if (entry.kind === 'replaced') notes.push(replacedNote(segment, entry));
     });
     if (!existsSync(segmentPath(folder, segment))) continue;
     expectations.delete(segment);
@@ -205,11 +204,6 @@ function mismatch(expected: Expectation, chain: Chain, hashes: Map<number, strin
     return { kind: 'added', segment, entry: seq + 1, detail: 'was added after the segment was closed' };
   }
   return undefined;
-}
-
-function replacedNote(segment: string, { at }: Entry): string {
-  const when = new Date(at).toISOString();
-  return `This folder was deleted or replaced under a running host, which went on in segment ${segment} at ${when}. Earlier records may be missing.`;
 }
 
 /** A damaged header also makes earlier segments look wrong, so a fault within a segment comes first. */

@@ -2,6 +2,7 @@ import { cpSync, readdirSync, renameSync, rmSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { History } from '../../src/records/history';
+import { Heads } from '../../src/records/journal/heads';
 import { journalOf, verifyJournal } from '../../src/records/verification';
 import { callEvents, collect, lifecycleOf, openJournal, writeCall } from '../fixtures/journal';
 import { scratch } from '../fixtures/workspace';
@@ -35,6 +36,13 @@ async function hostJournal(limits?) {
   return { paths, journal, end, aside: join(root, 'aside'), backup: join(root, 'backup') };
 }
 
+/** Until the heads cover everything that was written so far. */
+async function untilCheckpoint(paths) {
+  const { head } = await verifyJournal(journalOf(paths));
+  const [segment, seq] = head.split(':');
+  await expect.poll(() => new Heads(paths.state).get(segment).seq).toBeGreaterThanOrEqual(Number(seq));
+}
+
 describe.each(Object.keys(FOLDERS))('%s', (name) => {
   test.each(Object.keys(MISHAPS))('is %s: calls in flight and the next are on record', async (mishap) => {
     const host = await hostJournal();
@@ -44,6 +52,9 @@ describe.each(Object.keys(FOLDERS))('%s', (name) => {
     for (const id of ['ended since', 'long']) writeCall(journal, id, { open: true });
     copy(folder, host.backup);
     end('ended since');
+    const isLost = name === 'journal/' && mishap !== 'replaced by a copy';
+    if (isLost) await untilCheckpoint(paths);
+    const fault = isLost ? (mishap === 'replaced by a backup' ? 'cut_short' : 'missing_segment') : undefined;
     writeCall(journal, 'short', { open: true });
     const window = new History({ paths });
     await window.list({}, 10);
@@ -52,7 +63,7 @@ describe.each(Object.keys(FOLDERS))('%s', (name) => {
     writeCall(journal, 'next');
     for (const id of ['long', 'short']) end(id);
     for (const id of ['long', 'short', 'next']) expect(await lifecycleOf(paths, id), id).toEqual(WHOLE);
-    await expect.poll(async () => (await verifyJournal(journalOf(paths))).fault).toBeUndefined();
+    await expect.poll(async () => (await verifyJournal(journalOf(paths))).fault?.kind).toBe(fault);
     const states = async () => (await collect(new History({ paths }).records())).map(({ state }) => state);
     await expect.poll(async () => new Set(await states())).toEqual(new Set(['finished']));
     const ids = async (history) => (await history.list({}, 10)).map(({ call_id }) => call_id);
@@ -63,23 +74,30 @@ describe.each(Object.keys(FOLDERS))('%s', (name) => {
     await next.recover((open) => expect(open).toEqual([]));
     expect([journal.operationKey('pay'), next.operationKey('pay')]).toEqual([key, key]);
     await next.close();
-    expect((await verifyJournal(journalOf(paths))).fault).toBeUndefined();
+    expect((await verifyJournal(journalOf(paths))).fault?.kind).toBe(fault);
   });
 });
 
-test('verify says that the journal was replaced, and a head saved before then fails', async () => {
+test('a journal that is deleted before the host has written fails until it is put back', async () => {
+  const { paths, journal, aside } = await hostJournal();
+  renameSync(journalOf(paths), aside);
+  writeCall(journal, 'first of this host');
+  expect(await lifecycleOf(paths, 'first of this host')).toEqual(WHOLE);
+  expect((await verifyJournal(journalOf(paths))).fault.kind).toBe('missing_segment');
+  copy(aside, journalOf(paths));
+  expect((await verifyJournal(journalOf(paths))).fault).toBeUndefined();
+});
+
+test('a deleted state folder verifies as a new journal, and fails against a head saved before', async () => {
   const { paths, journal } = await hostJournal();
   const { head } = await verifyJournal(journalOf(paths));
-  remove(journalOf(paths));
+  remove(paths.home);
   writeCall(journal, 'first of this host');
-  expect(await verifyJournal(journalOf(paths))).toMatchObject({
-    fault: undefined,
-    notes: [expect.stringContaining('deleted or replaced under a running host')],
-  });
+  expect((await verifyJournal(journalOf(paths))).fault).toBeUndefined();
   expect((await verifyJournal(journalOf(paths), head)).fault.kind).toBe('missing_segment');
 });
 
-test('a backup from several segments ago verifies', async () => {
+test('a backup from several segments ago fails, and what it holds can be read', async () => {
   const { paths, journal, backup } = await hostJournal({ journalBytes: 200_000 });
   for (let n = 0; n < 100; n++) {
     writeCall(journal, `c${n}`);
@@ -87,7 +105,7 @@ test('a backup from several segments ago verifies', async () => {
   }
   MISHAPS['replaced by a backup'](journalOf(paths), { backup });
   writeCall(journal, 'next');
-  expect((await verifyJournal(journalOf(paths))).fault).toBeUndefined();
+  expect((await verifyJournal(journalOf(paths))).fault.kind).toBe('missing_segment');
   expect(await collect(new History({ paths }).records())).toHaveLength(33);
 });
 

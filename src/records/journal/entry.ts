@@ -12,7 +12,7 @@ export const MAX_ENTRIES = 100_000;
 const HASH_LENGTH = 64;
 const TAB = 0x09;
 
-export type SignedKind = 'checkpoint' | 'inherited' | 'pruned' | 'replaced' | 'end';
+export type SignedKind = 'checkpoint' | 'inherited' | 'pruned' | 'end';
 export type EntryKind = 'header' | 'calls' | SignedKind;
 
 export interface Entry {

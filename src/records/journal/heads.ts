@@ -33,11 +33,6 @@ export class Heads extends JsonFileStore<Head> {
     this.set(position.segment, { ...position, signature: signFields(signer, fieldsOf(position)) }, { fsync });
   }
 
-  replaceAll(positions: Position[], signer: KeyObject): void {
-    for (const position of positions) this.record(position, signer);
-    for (const key of this.keys()) if (!positions.some(({ segment }) => segment === key)) this.delete(key);
-  }
-
   /** A damaged head must not stop the recording. It stays where it is, for `verify` to report. */
   readable(): Head[] {
     return this.keys().flatMap((segment) => this.getIfReadable(segment) ?? []);

@@ -1,4 +1,4 @@
-import { readFileSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { followChain } from './chain';
 import {
@@ -7,12 +7,10 @@ import {
   inheritedSchema,
   type OpenCall,
   parseClear,
-  parseEntry,
   type Position,
 } from './entry';
 import type { Heads } from './heads';
 import { OpenCalls } from './open-calls';
-import { overlappingSegments } from './reader';
 import { listSegments, segmentPath, writerOf } from './segment-files';
 
 /** What writers that have closed or died left behind. */
@@ -67,20 +65,4 @@ async function unfinishedEnds(folder: string, heads: Heads, writers: string[]) {
     }
   }
   return ends;
-}
-
-/** The heads that fit a journal folder as it is now: the ends of the segments that no header has closed. */
-export function headsOfFolder(folder: string): Position[] {
-  const read = (segment: string) => {
-    const lines = readFileSync(segmentPath(folder, segment), 'utf8').split('\n').slice(0, -1);
-    const [first, last] = [lines[0], lines.at(-1)].map((line) => parseEntry(Buffer.from(line ?? '')));
-    return {
-      header: first && parseClear(headerSchema, first),
-      ends: last ? [{ segment, seq: last.seq, hash: last.hash, closed: true }] : [],
-    };
-  };
-  const segments = listSegments(folder);
-  const [newest] = segments.slice(-1).map(read);
-  if (!newest?.header) return [];
-  return [...overlappingSegments(newest.header, segments).map(read), newest].flatMap(({ ends }) => ends);
 }

@@ -105,14 +105,7 @@ export class SegmentReader {
   }
 }
 
-const OTHER_KINDS: ReadonlySet<string> = new Set([
-  'header',
-  'checkpoint',
-  'inherited',
-  'pruned',
-  'replaced',
-  'end',
-]);
+const OTHER_KINDS: ReadonlySet<string> = new Set(['header', 'checkpoint', 'inherited', 'pruned', 'end']);
 
 function seedOf({ seeds }: Header, keys: KeyPair[]): Buffer | 'locked' | 'damaged' {
   for (const pair of keys) {

@@ -1,6 +1,5 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, rmSync } from 'node:fs';
-import { identityOf } from '../../state/file-identity';
 import type { WorkspacePaths } from '../../state/workspace-paths';
 import { privateKeyOf } from '../keys/key-pair';
 import { ReadingKeys } from '../keys/reading-keys';
@@ -10,7 +9,7 @@ import { Heads } from './heads';
 import { OpenCalls } from './open-calls';
 import type { Batch, EventQueue } from './event-queue';
 import { planPruning } from './pruning';
-import { headsOfFolder, type Inheritance, readInheritance } from './recovery';
+import { type Inheritance, readInheritance } from './recovery';
 import { type Copy, ReplayBuffer } from './replay-buffer';
 import { journalFolder, listSegments, segmentPath, sizeOf, writerOf } from './segment-files';
 import { SegmentWriter } from './segment-writer';
@@ -39,9 +38,8 @@ export class Writer {
   private segment: SegmentWriter | undefined;
   /** The files of the public keys for which the open segment is encrypted. */
   private keyFiles: string[] = [];
-  private folderIdentity: string | undefined;
-  /** What was lost, until a new segment has made up for it. */
-  private loss: 'segment' | 'folder' | undefined;
+  /** True from the loss of a segment until the next has begun. */
+  private lostSegment = false;
 
   constructor(
     private readonly paths: WorkspacePaths,
@@ -50,7 +48,6 @@ export class Writer {
   ) {
     this.keys = new WritingKeys(paths.home);
     this.folder = journalFolder(paths.state);
-    this.folderIdentity = identityOf(this.folder);
     this.heads = new Heads(paths.state);
     this.markers = new WriterMarkers(paths.state);
   }
@@ -66,7 +63,7 @@ export class Writer {
     this.segment?.write();
     const at = queue.since ?? Date.now();
     this.recordInheritances(at);
-    if (queue.length === 0 && !this.loss) return;
+    if (queue.length === 0 && !this.lostSegment) return;
     const segment = this.writableSegment(at);
     for (const batches of queue.take()) {
       this.add(segment, batches);
@@ -140,21 +137,18 @@ export class Writer {
     }
   }
 
-  /** The segment's file was deleted, moved or replaced. Writing to it would succeed, and record nothing. */
+  /**
+   * The segment's file was deleted, moved or replaced. Writing to it would succeed, and record nothing.
+   * Its head stays, so that `verify` reports whatever is missing.
+   */
   private loseSegment(segment: SegmentWriter): void {
-    this.loss ??= 'segment';
-    // Before the file is closed, which frees the folder's identity for reuse.
-    this.checkFolder();
+    this.lostSegment = true;
     segment.release();
     this.segment = undefined;
     for (const { call_id } of this.open.list()) this.carriedOver.add(call_id);
     this.formerIds.push(this.id);
     this.id = newWriterId();
     for (const id of this.formerIds) this.markers.abandon(id);
-  }
-
-  private checkFolder(): void {
-    if (this.folderIdentity && identityOf(this.folder) !== this.folderIdentity) this.loss = 'folder';
   }
 
   private writableSegment(at: number): SegmentWriter {
@@ -165,14 +159,13 @@ export class Writer {
       this.segment.seal();
       this.segment = undefined;
     }
-    const mayHaveLostCalls = this.loss !== undefined || !this.keyFiles.every(existsSync);
+    const mayHaveLostCalls = this.lostSegment || !this.keyFiles.every(existsSync);
     const segment = (this.segment = this.beginSegment(at));
     const isReadable = ({ segment: name, end, recipients }: Copy) =>
       sizeOf(this.folder, name) >= end && recipients.some((key) => segment.recipients.includes(key));
-    if (this.loss === 'folder') segment.addSigned('replaced');
     if (mayHaveLostCalls) for (const batch of this.replay.lost(isReadable)) this.add(segment, [batch]);
-    if (this.loss) this.onRepaired();
-    this.loss = undefined;
+    if (this.lostSegment) this.onRepaired();
+    this.lostSegment = false;
     this.prune(segment, this.limit() - segmentBytes);
     return segment;
   }
@@ -183,12 +176,9 @@ export class Writer {
     const recipients = readingKeys.recipients();
     this.keys.ensureStored();
     const signer = this.signer();
-    this.checkFolder();
-    if (this.loss === 'folder') heads.replaceAll(headsOfFolder(folder), signer.key);
     this.markers.ensure(this.id);
     const open = this.open.list();
     const segment = SegmentWriter.begin({ folder, heads, writer: this.id, signer, recipients, open, at });
-    this.folderIdentity = identityOf(folder);
     this.keyFiles = recipients.map((key) => readingKeys.publicFile(key));
     return segment;
   }
