@@ -244,7 +244,7 @@ test('the Jobs view lists what a command left running, and stops it', async () =
   await row.waitFor();
   await window.screenshot('sidebar-kept');
   await sidebar.act(row, 'Cancel Job');
-  await row.waitFor({ state: 'detached' });
+  await expect.poll(() => row.count()).toBe(0);
 });
 
 test('an edit offers its diff and can be undone, and only healthy is green', async () => {
