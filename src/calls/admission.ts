@@ -1,26 +1,17 @@
-import type { Approvals } from '../approvals/approvals';
 import { explainDecision } from '../approvals/explain';
-import type { Config } from '../config/schema/config';
 import { effectOf } from '../health/classify';
 import { addEvidence } from '../health/evidence';
 import { unlessAborted } from '../async/waiting';
 import type { Decision } from '../records/events';
-import type { Journal } from '../records/journal';
 import type { Redactor } from '../secrets/redaction';
 import { errorResult } from '../contracts/results';
 import { jobUri } from '../contracts/job';
 import { Refusal, type Action, type Tool } from '../contracts/tool';
-import type { Call, CallRequest } from './call';
-import {
-  retryWarning,
-  firstAttempt,
-  type UnresolvedEffect,
-  type UnresolvedEffects,
-} from './reconciliation/unresolved-effects';
-import type { Jobs } from './jobs/jobs';
-import type { UndeliveredResult, UndeliveredResults } from './reconciliation/undelivered-results';
-import type { VerifierContexts } from './verifier-context';
+import type { Call } from './call';
+import { retryWarning, firstAttempt, type UnresolvedEffect } from './reconciliation/unresolved-effects';
+import type { UndeliveredResult } from './reconciliation/undelivered-results';
 import { operationOf, type Operation, type Operations } from './operations';
+import type { CallServices } from './services';
 import { chosenVerifiers, looksBeyondKey, planFor, verify, type Plan } from './verification';
 
 export interface Admitted {
@@ -29,19 +20,6 @@ export interface Admitted {
   readonly plan: Plan;
   /** Absent for a call that only reads. */
   readonly operation?: Operation;
-}
-
-interface AdmissionOptions {
-  config: () => Config;
-  journal: Journal;
-  redactor: Redactor;
-  approvals: Approvals;
-  operations: Operations;
-  unresolved: UnresolvedEffects;
-  jobs: Jobs;
-  undelivered: UndeliveredResults;
-  findTool: (name: string) => Pick<CallRequest, 'tool'>;
-  verifierContext: VerifierContexts;
 }
 
 const LABEL_CHARACTERS = 120;
@@ -60,11 +38,14 @@ function decisionOfStop({ signal: { reason } }: Call): Omit<Decision, 'target'> 
 
 /** Everything before dispatch: validation, guards and consent. */
 export class Admission {
-  constructor(private readonly options: AdmissionOptions) {}
+  constructor(
+    private readonly options: Omit<CallServices, 'logs'>,
+    private readonly operations: Operations,
+  ) {}
 
   /** Ends the call and returns undefined if it is not to be dispatched. Throws a `Refusal` if it cannot run. */
   async admit(call: Call): Promise<Admitted | undefined> {
-    const { config, journal, redactor, operations, unresolved, undelivered } = this.options;
+    const { config, journal, redactor, unresolved, undelivered } = this.options;
     const { request } = call;
     const { name, args, session } = request;
     const tool = request.tool ?? (await this.awaitTool(call));
@@ -80,7 +61,7 @@ export class Admission {
       const lost = request.delivery && undelivered.takeForRetry(operation.key, session.id, call.id);
       if (lost) return void this.answerRetry(call, lost);
       this.refuseDuplicate(operation, action);
-      operations.add(operation.key, call);
+      this.operations.add(operation.key, call);
     }
     const target = this.recordable(action.target);
     const found = request.tool ? undefined : { helper: tool.helper, tool: tool.definition.name };
@@ -116,7 +97,7 @@ export class Admission {
 
   /** An agent that times out cancels and retries at once. What the first call did is not known until it ends. */
   private async awaitStopping({ key }: Operation, call: Call): Promise<void> {
-    const stopping = () => this.options.operations.find(key, ({ signal }) => signal.aborted);
+    const stopping = () => this.operations.find(key, ({ signal }) => signal.aborted);
     for (let other = stopping(); other && !call.signal.aborted; other = stopping()) await other.ended;
   }
 
@@ -130,8 +111,8 @@ export class Admission {
 
   /** The guard can be switched off, but not for the retry of a call whose agent never heard of its job. */
   private refuseDuplicate({ key }: Operation, { exclusive }: Action): void {
-    const { config, operations, jobs } = this.options;
-    const first = operations.find(
+    const { config, jobs } = this.options;
+    const first = this.operations.find(
       key,
       ({ state }) =>
         state.isAnswerLost || (config().guards.duplicates && (state.isJob || Boolean(exclusive))),

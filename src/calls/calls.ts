@@ -1,12 +1,7 @@
 import { EventEmitter } from 'node:events';
-import type { Approvals } from '../approvals/approvals';
-import type { Config } from '../config/schema/config';
 import { errorResult, withNote } from '../contracts/results';
 import type { Session } from '../contracts/session';
 import { Refusal, type Tool } from '../contracts/tool';
-import type { JobLogs } from '../processes/job-logs';
-import type { Journal } from '../records/journal';
-import type { Redactor } from '../secrets/redaction';
 import { Admission } from './admission';
 import type { Call, CallRequest, Reply } from './call';
 import { isOpen } from './call-state';
@@ -15,25 +10,10 @@ import { canBecomeJob, promotedResult, watchForeground } from './foreground';
 import type { Jobs } from './jobs/jobs';
 import { Operations } from './operations';
 import { receive } from './receive';
-import type { UndeliveredResults } from './reconciliation/undelivered-results';
-import type { UnresolvedEffects } from './reconciliation/unresolved-effects';
 import { recover } from './recovery';
-import type { VerifierContexts } from './verifier-context';
+import type { CallServices } from './services';
 
 export type { CallRequest, Reply };
-
-interface CallsOptions {
-  config: () => Config;
-  journal: Journal;
-  redactor: Redactor;
-  logs: JobLogs;
-  approvals: Approvals;
-  jobs: Jobs;
-  unresolved: UnresolvedEffects;
-  undelivered: UndeliveredResults;
-  verifierContext: VerifierContexts;
-  findTool: (name: string) => Pick<CallRequest, 'tool' | 'pendingTool'>;
-}
 
 export type CloseMode = 'stop' | 'leave-jobs';
 
@@ -54,14 +34,12 @@ export class Calls extends EventEmitter<{ settled: [] }> {
   private paused: Promise<unknown> | undefined;
   private closing: CloseMode | undefined;
 
-  constructor(private readonly options: CallsOptions) {
+  constructor(private readonly options: CallServices) {
     super();
-    const { config, journal, redactor, logs, approvals, jobs } = options;
-    const { unresolved, undelivered, verifierContext, findTool } = options;
-    const shared = { config, journal, redactor, jobs, unresolved, undelivered, verifierContext };
+    const { jobs, undelivered } = options;
     this.jobs = jobs;
-    this.admission = new Admission({ ...shared, approvals, findTool, operations: this.operations });
-    this.execution = new Execution({ ...shared, logs, promote: (call) => this.promote(call) });
+    this.admission = new Admission(options, this.operations);
+    this.execution = new Execution(options, (call) => this.promote(call));
     jobs.on('read', (id, sessionId, endOnly) => undelivered.markRead(id, sessionId, endOnly));
   }
 
@@ -82,11 +60,9 @@ export class Calls extends EventEmitter<{ settled: [] }> {
 
   /** Ends the calls that earlier hosts left open, except those that go on here. Only the host calls this. */
   recover(builtins: readonly Tool[], canAskAgain: boolean): Promise<void> {
-    const { config, journal, redactor, jobs, unresolved, undelivered, findTool } = this.options;
-    const options = { config, journal, redactor, jobs, unresolved, undelivered, findTool };
-    return recover({ ...options, builtins, canAskAgain }, ({ call, dispatched }) => {
+    return recover(this.options, { builtins, canAskAgain }, ({ call, dispatched }) => {
       this.enlist(call);
-      jobs.track(call);
+      this.jobs.track(call);
       if (dispatched?.operationKey) this.operations.add(dispatched.operationKey, call);
       void (dispatched ? this.execution.follow(call, dispatched) : this.carryOut(call));
     });

@@ -1,33 +1,15 @@
 import type { Config } from '../config/schema/config';
 import { classify, effectOf } from '../health/classify';
 import { addEvidence, type Evidence } from '../health/evidence';
-import type { JobLogs } from '../processes/job-logs';
-import type { Journal } from '../records/journal';
-import type { Redactor } from '../secrets/redaction';
 import { errorResult, textOf, withNote } from '../contracts/results';
 import type { Completion, Dispatch, Tool, ToolResult } from '../contracts/tool';
 import type { Admitted } from './admission';
 import { boundResult } from './bounded-result';
 import type { Call } from './call';
 import { Clocks, type Deadlines } from './clocks';
-import type { UnresolvedEffects } from './reconciliation/unresolved-effects';
-import type { UndeliveredResults } from './reconciliation/undelivered-results';
-import type { VerifierContexts } from './verifier-context';
 import { firstEvidence } from './first-evidence';
-import type { Jobs } from './jobs/jobs';
+import type { CallServices } from './services';
 import { needsVerifying, resultFacts, verify, withExpectation, type Plan } from './verification';
-
-interface ExecutionOptions {
-  config: () => Config;
-  journal: Journal;
-  redactor: Redactor;
-  logs: JobLogs;
-  unresolved: UnresolvedEffects;
-  jobs: Jobs;
-  undelivered: UndeliveredResults;
-  verifierContext: VerifierContexts;
-  promote: (call: Call) => void;
-}
 
 /** A call that has left the host, or that an earlier host sent. */
 export interface DispatchedCall {
@@ -58,7 +40,10 @@ export function deadlinesOf(config: Config, tool: Tool, sentAt: number): Deadlin
 
 /** Everything from dispatch to the terminal record. */
 export class Execution {
-  constructor(private readonly options: ExecutionOptions) {}
+  constructor(
+    private readonly options: Omit<CallServices, 'approvals' | 'findTool'>,
+    private readonly promote: (call: Call) => void,
+  ) {}
 
   /** Stores the attempt. It throws, and nothing may be sent, if the journal cannot take it. */
   async prepare(call: Call, admitted: Admitted): Promise<DispatchedCall> {
@@ -129,7 +114,7 @@ export class Execution {
       meta: call.request.meta,
       progress: (progress) => void (clocks.accept(progress) && call.report(progress)),
       waiting: (answer) => clocks.waiting(answer),
-      promote: () => this.options.promote(call),
+      promote: () => this.promote(call),
       held: () => call.step({ kind: 'held' }),
       late: (evidence, note, result) => void this.takeLate(call, dispatched, evidence, note, result),
     };

@@ -5,26 +5,13 @@ import type { Deadlines } from './clocks';
 import { chosenVerifiers, type Plan } from './verification';
 import { digestOf } from '../json/digest';
 
-const builtinLayers = new WeakMap<Tool, Evidence>();
-
 /** A built-in tool is its own session and its own catalog. */
 function layersOf(tool: Tool): Evidence {
-  let layers = builtinLayers.get(tool);
-  if (!layers) {
-    layers = {
-      session: { authorization: 'none_needed', agreed_revision: 'built-in', missing_capabilities: [] },
-      catalog: {
-        complete: true,
-        hash: digestOf(tool.definition),
-        tools: 1,
-        pages: 1,
-        refreshed_at: Date.now(),
-        changes: [],
-      },
-    };
-    builtinLayers.set(tool, layers);
-  }
-  return layers;
+  const hash = digestOf(tool.definition);
+  return {
+    session: { authorization: 'none_needed', agreed_revision: 'built-in', missing_capabilities: [] },
+    catalog: { complete: true, hash, tools: 1, pages: 1, refreshed_at: Date.now(), changes: [] },
+  };
 }
 
 /** All that is known of a call at the moment of dispatch. */

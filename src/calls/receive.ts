@@ -1,11 +1,20 @@
+import { randomUUID } from 'node:crypto';
 import type { Config } from '../config/schema/config';
 import type { Journal } from '../records/journal';
 import type { Redactor } from '../secrets/redaction';
 import { Call, newCallId, type CallRequest } from './call';
 import { initialState } from './call-state';
-import { traceOf } from './trace';
 
 const NAME_CHARACTERS = 200;
+// https://www.w3.org/TR/trace-context/#traceparent-header
+const TRACEPARENT = /^00-(?!0{32})([\da-f]{32})-(?!0{16})[\da-f]{16}-([\da-f]{2})$/;
+
+/** The call's own span, under the agent's if it sent one. The call's id is the span's. */
+function traceOf(callId: string, parent: unknown): { traceparent: string; parent_traceparent?: string } {
+  const match = typeof parent === 'string' ? TRACEPARENT.exec(parent) : null;
+  if (!match) return { traceparent: `00-${randomUUID().replaceAll('-', '')}-${callId}-01` };
+  return { traceparent: `00-${match[1]}-${callId}-${match[2]}`, parent_traceparent: match[0] };
+}
 
 /** Makes a call of a request, and records its receipt. */
 export function receive(request: CallRequest, journal: Journal, redactor: Redactor, config: Config): Call {

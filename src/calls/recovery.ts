@@ -1,29 +1,20 @@
-import type { Config } from '../config/schema/config';
 import type { Job } from '../contracts/job';
 import { errorResult } from '../contracts/results';
 import { NO_AGENT, type Session } from '../contracts/session';
 import type { AdoptedWork, Tool } from '../contracts/tool';
 import type { CallFact } from '../records/events';
-import type { Journal, OpenCall } from '../records/journal';
-import type { Redactor } from '../secrets/redaction';
+import type { OpenCall } from '../records/journal';
 import { labelOf } from './admission';
-import { Call, type CallRequest } from './call';
+import { Call } from './call';
 import { initialState } from './call-state';
 import { deadlinesOf, type DispatchedCall } from './execution';
+import type { CallServices } from './services';
 import type { StoredJob } from './jobs/job-store';
-import type { Jobs } from './jobs/jobs';
-import type { UndeliveredResults } from './reconciliation/undelivered-results';
-import type { UnresolvedEffects } from './reconciliation/unresolved-effects';
 
-interface RecoveryOptions {
-  config: () => Config;
-  journal: Journal;
-  redactor: Redactor;
-  jobs: Jobs;
-  unresolved: UnresolvedEffects;
-  undelivered: UndeliveredResults;
+type RecoveryOptions = Omit<CallServices, 'logs' | 'approvals' | 'verifierContext'>;
+
+interface Abilities {
   builtins: readonly Tool[];
-  findTool: (name: string) => Pick<CallRequest, 'tool' | 'pendingTool'>;
   /** False for a host that can put a question only through the request that raised it. */
   canAskAgain: boolean;
 }
@@ -38,8 +29,12 @@ const CUT_OFF = 'Callkeeper ended while this call was in flight, so its outcome 
 const NEVER_SENT = 'Callkeeper ended before this call was dispatched. Nothing ran.';
 
 /** Gives every call that an earlier host left open an end, or passes it to `resume`. */
-export function recover(options: RecoveryOptions, resume: (inherited: InheritedCall) => void): Promise<void> {
-  const { journal, jobs, undelivered, builtins } = options;
+export function recover(
+  options: RecoveryOptions,
+  { builtins, canAskAgain }: Abilities,
+  resume: (inherited: InheritedCall) => void,
+): Promise<void> {
+  const { journal, jobs, undelivered } = options;
   return journal.recover(async (calls) => {
     const open = new Map(calls.map((call) => [call.call_id, call]));
     undelivered.recover((id) => open.has(id));
@@ -57,7 +52,7 @@ export function recover(options: RecoveryOptions, resume: (inherited: InheritedC
       }
     }
     for (const [id, left] of open) {
-      const call = left.dispatched ? undefined : askAgain(stored.get(id), options);
+      const call = left.dispatched || !canAskAgain ? undefined : askAgain(stored.get(id), options);
       if (call) resume({ call });
       else close(left, stored.get(id)?.job, options);
     }
@@ -111,8 +106,8 @@ function adopt(
 
 /** A job that awaited approval waits for the next host as long as a running one does. */
 function askAgain(stored: StoredJob | undefined, options: RecoveryOptions): Call | undefined {
-  const { journal, config, findTool, canAskAgain } = options;
-  if (!stored?.request || !canAskAgain) return undefined;
+  const { journal, config, findTool } = options;
+  if (!stored?.request) return undefined;
   const { id, name, label, startedAt } = stored.job;
   const { args, meta, folder, profile, handedOverAt } = stored.request;
   if (Date.now() - handedOverAt > config().jobs.orphanSeconds * 1000) return undefined;

@@ -1,9 +1,7 @@
-import type { Config } from '../../config/schema/config';
 import { addEvidence } from '../../health/evidence';
 import type { VerifierContext } from '../../health/verifiers';
-import type { Journal } from '../../records/journal';
 import type { CallRecord } from '../../records/record';
-import type { UnresolvedEffects } from './unresolved-effects';
+import type { CallServices } from '../services';
 import { chosenVerifiers, planFor, verify } from '../verification';
 
 export type RecordedCall = Pick<
@@ -11,16 +9,10 @@ export type RecordedCall = Pick<
   'call_id' | 'name' | 'arguments' | 'arguments_altered' | 'evidence'
 >;
 
-interface RecheckOptions {
-  config: () => Config;
-  journal: Journal;
-  unresolved: UnresolvedEffects;
-}
-
 /** Asks the destination again about a call whose reply was lost. A host cannot read, so the caller brings the record. */
 export async function recheck(
   record: RecordedCall,
-  { config, journal, unresolved }: RecheckOptions,
+  { config, journal, unresolved }: Pick<CallServices, 'config' | 'journal' | 'unresolved'>,
   verifierContext: VerifierContext,
 ): Promise<void> {
   const { call_id, name, evidence: known } = record;

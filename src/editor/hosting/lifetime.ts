@@ -11,7 +11,7 @@ import { reportingFailure } from '../notices';
 import { provideToChat } from '../setup/chat';
 import { openWorkbench } from '../workbench';
 import { HostStatusItem } from './host-status';
-import { confirmCutOff, takeOver } from './take-over';
+import { askAboutCalls, takeOver } from './take-over';
 
 /** A background host has usually handed over by then, so the window need not open on standby first. */
 const QUICK_HANDOVER_MS = 2000;
@@ -75,7 +75,7 @@ export class Lifetime {
     if (isByUser && role.kind === 'host') {
       const { handover } = role.host;
       if (handover.waitingFor.length === 0) await Promise.race([running, once(handover, 'change')]);
-      if (await confirmCutOff(handover.waitingFor)) void role.host.close('leave-jobs');
+      if ((await askAboutCalls(handover.waitingFor)) === 'force') void role.host.close('leave-jobs');
     }
     await running;
     if (this.running === running && !this.isClosed) await this.start();

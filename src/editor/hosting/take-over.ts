@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { HostKind } from '../../gateway/socket/host-cards';
-import type { Succession } from '../../gateway/socket/succession';
+import type { HandoverRequest, Succession } from '../../gateway/socket/succession';
 import { confirmModal, inform } from '../notices';
 import { plainBlock } from '../plain-text';
 
@@ -17,9 +17,9 @@ export function describeHost({ host }: Succession): string {
   return HOSTS[host?.kind ?? 'window'];
 }
 
-/** Whether the user wants these calls cut off. Otherwise the host closes when they have ended. */
-export async function confirmCutOff(calls: readonly string[]): Promise<boolean> {
-  if (calls.length === 0) return false;
+/** Asks what should become of the calls that delay a handover. Undefined if the user cancels. */
+export async function askAboutCalls(calls: readonly string[]): Promise<HandoverRequest | undefined> {
+  if (calls.length === 0) return 'handover';
   const detail = `${calls.join('\n')}\n\nIf you cut them off, their outcome is unknown, and a retry asks you first.`;
   // The first button is what a stray Enter presses.
   const choice = await confirmModal(
@@ -28,7 +28,7 @@ export async function confirmCutOff(calls: readonly string[]): Promise<boolean> 
     'Wait for Them',
     'Cut Them Off',
   );
-  return choice === 'Cut Them Off';
+  return choice && (choice === 'Cut Them Off' ? 'force' : 'handover');
 }
 
 /** Makes this window the host. It asks the user only if that would cut off a call or end a process. */
@@ -40,10 +40,7 @@ export async function takeOver(succession: Succession | undefined): Promise<void
     if (succession.isOver) return;
     if (waitingFor().length > 0) break;
   }
-  if (succession.report) {
-    if (await confirmCutOff(waitingFor())) succession.ask('force');
-    return;
-  }
+  if (succession.report) return succession.ask(await askAboutCalls(waitingFor()));
   const { host } = succession;
   const silent = `The host in ${describeHost(succession)} does not answer.`;
   if (!host?.process) throw new Error(`${silent} Reload or close it, and this window takes over.`);

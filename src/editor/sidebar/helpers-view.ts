@@ -114,8 +114,10 @@ export class HelpersView implements vscode.Disposable {
   }
 
   private helperRow(helper: HelperStatus, now: number): Row {
-    const row = helperRow(helper, now);
     const on = helper.state.kind !== 'disabled';
+    const elsewhere = on &&
+      !this.host.socket && { description: 'with the other host', tooltip: undefined, tags: [] };
+    const row = { ...helperRow(helper, now), ...elsewhere };
     const children = this.toolsUnder(on && !!helper.toolCount, (tool) => tool.helper === helper.name);
     return { ...row, on, tags: [...(row.tags ?? []), 'switch'], children };
   }

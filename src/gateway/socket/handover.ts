@@ -57,8 +57,9 @@ export class Handover extends EventEmitter<{ change: [] }> {
   serveSuccessor(lines: LineStream, adoptsJobs: boolean): void {
     this.successors.add(lines);
     lines.onLine = (line) => {
-      const request = asJson(tryParseJson(line)).request === 'force' ? 'force' : 'handover';
-      this.demand(lines, { request, adoptsJobs });
+      const { request } = asJson(tryParseJson(line));
+      const isDemand = request === 'handover' || request === 'force';
+      this.demand(lines, isDemand ? { request, adoptsJobs } : undefined);
       this.report();
     };
     void lines.closed.then(() => {

@@ -52,10 +52,11 @@ export class Succession extends EventEmitter<{ change: [] }> {
     return this.asked ?? (yields ? 'handover' : undefined);
   }
 
-  ask(request: HandoverRequest): void {
+  /** With no `request`, it withdraws the last. */
+  ask(request?: HandoverRequest): void {
     this.asked = request;
     this.report = undefined;
-    this.lines?.send({ request });
+    this.lines?.send({ request: this.request });
     this.emit('change');
   }
 
