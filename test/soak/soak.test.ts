@@ -21,6 +21,7 @@ const config = {
   approvals: { default: 'allow', rules: [{ tool: 'steady__wait', decision: 'deny' }] },
   jobs: { shellPromoteSeconds: 0.1 },
   output: { graceSeconds: 1 },
+  guards: { sleep: false },
   // Room for every record, so that the audit sees them all.
   limits: { journalBytes: 8 * 2 ** 30, reconnectSeconds: 600 },
 };
