@@ -1,5 +1,4 @@
 import { randomBytes, timingSafeEqual } from 'node:crypto';
-import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import type { WorkspacePaths } from '../state/workspace-paths';
@@ -33,8 +32,6 @@ const storedSchema = z.object({
 const ID = /^[a-z0-9][a-z0-9_-]{0,39}$/;
 // A token names its profile, so that checking one reads a single file.
 const TOKEN = /^ck_([a-z0-9_-]{1,40})_[0-9a-f]{48}$/;
-/** Two changes this close may have the same timestamp, on the coarsest file system. */
-const FILE_CLOCK_MS = 2000;
 
 /** A profile that is not stored yet. */
 export function newProfile(id: string): AgentProfile {
@@ -53,7 +50,6 @@ export function withChoices(profile: AgentProfile, choices: ProfileChoices): Age
 export class AgentProfiles {
   readonly folder: string;
   private readonly store: JsonFileStore<z.infer<typeof storedSchema>>;
-  private readonly settled = new Map<string, { file: string; changedAt: number; profile?: AgentProfile }>();
 
   constructor(paths: Pick<WorkspacePaths, 'home'>) {
     this.folder = join(paths.home, HOME_STORES.agentProfiles);
@@ -81,7 +77,7 @@ export class AgentProfiles {
 
   byToken(token: string): AgentProfile | undefined {
     const id = TOKEN.exec(token)?.[1];
-    const profile = id === undefined ? undefined : this.current(id);
+    const profile = id === undefined ? undefined : this.get(id);
     return profile && isSame(profile.token, token) ? profile : undefined;
   }
 
@@ -94,19 +90,6 @@ export class AgentProfiles {
 
   remove(id: string): void {
     this.store.delete(id);
-  }
-
-  /** `get`, for every request: a file that has not changed is not read again. */
-  private current(id: string): AgentProfile | undefined {
-    const known = this.settled.get(id);
-    const file = known?.file ?? this.store.file(id);
-    const changedAt = statSync(file, { throwIfNoEntry: false })?.ctimeMs;
-    if (changedAt === undefined) return undefined;
-    if (changedAt === known?.changedAt) return known.profile;
-    const isSettled = Date.now() - changedAt > FILE_CLOCK_MS;
-    const profile = this.get(id);
-    if (isSettled) this.settled.set(id, { file, changedAt, profile });
-    return profile;
   }
 }
 

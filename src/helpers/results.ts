@@ -2,7 +2,7 @@ import { isCallToolResult } from '@modelcontextprotocol/client';
 import { AjvJsonSchemaValidator } from '@modelcontextprotocol/client/validators/ajv';
 import type { ToolDefinition, ToolResult } from '../contracts/tool';
 import { protocolError, clip } from './client/fault';
-import { isJson, type Json } from '../json/values';
+import type { Json } from '../json/values';
 
 /** Says what is wrong with a value, if anything. */
 type Check = (value: unknown) => string | undefined;
@@ -15,20 +15,10 @@ export function compileSchema(schema: Json): Check {
   return (value) => validate(value).errorMessage;
 }
 
-/** Most results are only this, which is much quicker to check than the whole schema. */
-function isPlainText(result: Json): result is ToolResult {
-  const isText = (block: unknown) =>
-    isJson(block) &&
-    block.type === 'text' &&
-    typeof block.text === 'string' &&
-    Object.keys(block).length === 2;
-  return Object.keys(result).length === 1 && Array.isArray(result.content) && result.content.every(isText);
-}
-
 /** The result, untouched, if it keeps to the protocol and to the tool's own schema. */
 export function checkedResult(given: Json, { outputSchema }: ToolDefinition): ToolResult {
   const result = given.content === undefined ? { ...given, content: [] } : given;
-  if (!isPlainText(result) && !isCallToolResult(result))
+  if (!isCallToolResult(result))
     throw protocolError('invalid_result', 'Its reply is not a valid tool result.');
   if (!outputSchema || result.isError) return result;
   if (result.structuredContent === undefined) {

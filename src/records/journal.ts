@@ -100,8 +100,6 @@ export class Journal extends EventEmitter<{ event: [CallEvent]; resumed: [] }> {
       throw this.failure(cause);
     }
     this.checkpointing ??= setTimeout(() => this.checkpoint(), CHECKPOINT_MS).unref();
-    // Deferred, so that the request or reply that waited for this write goes out first.
-    setImmediate(() => this.writer.prepare());
     if (this.state === 'writing') return;
     this.state = 'writing';
     this.emit('resumed');

@@ -1,4 +1,4 @@
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { AgentProfiles } from '../../src/agents/profiles';
 import { home } from '../config/home';
 
@@ -19,15 +19,11 @@ test('a token finds its profile, keeps through updates, and dies with it', () =>
   expect([elsewhere.byToken(token), elsewhere.list()]).toEqual([undefined, [other]]);
 });
 
-test('a profile that has long been in use changes and goes at once too', async () => {
+test('a change or a removal by another process holds at once', () => {
   const { paths } = home();
   const [profiles, elsewhere] = [new AgentProfiles(paths), new AgentProfiles(paths)];
   const { token } = profiles.ensure('old');
-  // Past one tick of the file system's clock, and then by our own long after.
-  await new Promise((resolve) => setTimeout(resolve, 25));
-  vi.setSystemTime(Date.now() + 60_000);
-  onTestFinished(() => void vi.useRealTimers());
-  expect(elsewhere.byToken(token)).toBe(elsewhere.byToken(token));
+  expect(elsewhere.byToken(token).asksItself).toBeUndefined();
   profiles.update('old', { asksItself: true });
   expect(elsewhere.byToken(token).asksItself).toBe(true);
   profiles.remove('old');

@@ -5,10 +5,7 @@ import {
   type McpHttpHandler,
 } from '@modelcontextprotocol/server';
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { asJson } from '../../json/values';
-import { LEGACY_REVISIONS } from '../../mcp/protocol';
 import type { AgentSession } from '../agent-session';
-import { isPlainCall } from '../socket/direct-calls';
 import { refusal, respond } from './response';
 import { LegacyHttpClient } from './legacy-client';
 import { isInitialize, legacyRefusal } from './legacy-transport';
@@ -147,11 +144,9 @@ export class HttpAgent {
 
 function isLegacy(incoming: IncomingMessage, body: unknown): boolean {
   const headers = incoming.headers as Record<string, string | undefined>;
-  const revision = headers['mcp-protocol-version'];
-  if (LEGACY_REVISIONS.includes(revision ?? '') && isPlainCall(asJson(body))) return true;
   const { kind } = classifyInboundRequest({
     httpMethod: incoming.method ?? '',
-    protocolVersionHeader: revision,
+    protocolVersionHeader: headers['mcp-protocol-version'],
     mcpMethodHeader: headers['mcp-method'],
     mcpNameHeader: headers['mcp-name'],
     body,

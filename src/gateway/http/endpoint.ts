@@ -15,11 +15,7 @@ import { refusal, respond } from './response';
 import type { HostParts } from '../parts';
 import type { SessionRegistry } from '../session-registry';
 
-/** A request's address that has passed, as it was sent and as it was read. */
 interface Target {
-  readonly path: string;
-  readonly host: string | undefined;
-  readonly origin: string | undefined;
   readonly url: URL;
   readonly helper: string | undefined;
 }
@@ -27,8 +23,6 @@ interface Target {
 /** Streamable HTTP on loopback. A request's body is read only once its headers have passed. */
 export class HttpEndpoint {
   private readonly agents = new Map<string, HttpAgent>();
-  /** An agent sends the same address each time, and judging it takes three URL parses. */
-  private lastTarget: Target | undefined;
 
   constructor(
     private readonly parts: HostParts,
@@ -55,9 +49,8 @@ export class HttpEndpoint {
       }
       if (isTooDeep(body)) return respond(response, refusal(400, INVALID_REQUEST, TOO_DEEP));
     }
-    // From here on, any silence is ours.
+    // The idle timeout guards the reading of a request. A reply may take as long as its call does.
     response.setTimeout(0);
-    response.sendDate = false;
     await this.agentFor(token, helper).handle(url, request, body, response);
   }
 
@@ -71,8 +64,6 @@ export class HttpEndpoint {
   }
 
   private targetOf({ url: path = '/', headers }: IncomingMessage): Target | Response {
-    const last = this.lastTarget;
-    if (last?.path === path && last.host === headers.host && last.origin === headers.origin) return last;
     // Together these stop a web page, also one whose name has been made to resolve to loopback.
     const host = validateHostHeader(headers.host, localhostAllowedHostnames());
     if (!host.ok) return refusal(403, INVALID_REQUEST, host.message);
@@ -81,7 +72,7 @@ export class HttpEndpoint {
     const url = new URL(path, 'http://127.0.0.1');
     if (url.pathname !== '/mcp') return refusal(404, INVALID_REQUEST, 'The endpoint is /mcp.');
     const helper = url.searchParams.get('helper') ?? undefined;
-    return (this.lastTarget = { path, host: headers.host, origin: headers.origin, url, helper });
+    return { url, helper };
   }
 
   private check({ method }: IncomingMessage, token: string, helper?: string) {

@@ -17,7 +17,7 @@ interface PlainCall {
 const isId = (value: unknown) => typeof value === 'string' || Number.isSafeInteger(value);
 
 /** Well formed, and with nothing in it that the SDK would read or take out. */
-export function isPlainCall(message: Json): message is Json & PlainCall {
+function isPlainCall(message: Json): message is Json & PlainCall {
   const { jsonrpc, id, method, params } = message;
   if (method !== 'tools/call' || jsonrpc !== '2.0' || !isId(id) || !isJson(params)) return false;
   if (typeof params.name !== 'string' || !isJson(params.arguments ?? {})) return false;

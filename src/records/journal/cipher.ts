@@ -7,13 +7,8 @@ const TAG_BYTES = 16;
 
 /** AES-256-GCM. `key` must never be used for another message. */
 export function encrypt(key: Buffer, plain: string | Buffer): Buffer {
-  return encryptor(key)(plain);
-}
-
-/** Sets up the cipher now, and returns a function that encrypts one message with it. */
-export function encryptor(key: Buffer): (plain: string | Buffer) => Buffer {
   const cipher = createCipheriv('aes-256-gcm', key, NONCE);
-  return (plain) => Buffer.concat([cipher.update(plain), cipher.final(), cipher.getAuthTag()]);
+  return Buffer.concat([cipher.update(plain), cipher.final(), cipher.getAuthTag()]);
 }
 
 /** Undefined if the key is wrong or the bytes were changed. */

@@ -12,7 +12,7 @@ import {
 } from 'node:fs';
 import { promisify } from 'node:util';
 import { statOrUndefined } from '../../state/file-identity';
-import { encryptor, Ratchet, sealSeed } from './cipher';
+import { encrypt, Ratchet, sealSeed } from './cipher';
 import {
   type EntryKind,
   formatEntry,
@@ -45,7 +45,6 @@ export class SegmentWriter {
   private lines = '';
   /** What a short write left over. The next write starts with it, so that no entry is torn. */
   private unwritten = Buffer.alloc(0);
-  private next: { seq: number; encrypt: (plain: string) => Buffer } | undefined;
   private syncs = 0;
   private phase: 'open' | 'ended' | 'closed' = 'open';
   private readonly file: string;
@@ -121,18 +120,11 @@ export class SegmentWriter {
     return stats?.ino === this.inode && stats.size === this.size;
   }
 
-  /** Sets up the next entry's cipher, which is most of what a small entry costs. */
-  prepare() {
-    const seq = this.seq + 1;
-    if (this.next?.seq !== seq) this.next = { seq, encrypt: this.ratchet.withKey(seq, encryptor) };
-    return this.next;
-  }
-
   /** Returns the offset at which the entry ends. */
   addCalls(batches: Batch[]): number {
     const calls = batches.map(({ metadata }) => metadata);
     const plain = batches.map(({ events }) => `[${events.join(',')}]`).join('\n');
-    const body = this.prepare().encrypt(plain);
+    const body = this.ratchet.withKey(this.seq + 1, (key) => encrypt(key, plain));
     this.add(calls[0]?.at ?? Date.now(), 'calls', JSON.stringify(calls), body.toString('base64'));
     return this.length;
   }

@@ -72,11 +72,6 @@ export class Writer {
     segment.write();
   }
 
-  /** Work for the next write that can be done while nobody waits for it. */
-  prepare(): void {
-    this.segment?.prepare();
-  }
-
   async sync(): Promise<void> {
     await this.segment?.sync();
   }
