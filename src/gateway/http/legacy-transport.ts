@@ -10,9 +10,12 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { LEGACY_REVISIONS } from '../../mcp/protocol';
 import type { DirectCalls } from '../socket/direct-calls';
 import { refusal } from './response';
-import { ReplyStream, type Outlet } from './reply-stream';
 
 const LONGEST_BATCH = 100;
+/** A reply that takes longer gets its headers ahead, since some clients wait only briefly for those. */
+const HEADERS_AFTER_MS = 250;
+/** Node's fetch gives up on a body that is silent for five minutes. */
+const KEEP_ALIVE_MS = 60_000;
 
 const isRequest = (message: JSONRPCMessage): message is JSONRPCRequest =>
   'method' in message && 'id' in message;
@@ -43,6 +46,69 @@ export function isInitialize(body: unknown): boolean {
   return (body as { method?: unknown } | undefined)?.method === 'initialize';
 }
 
+/** Where the messages that belong to a request go. */
+interface Outlet {
+  send(message: JSONRPCMessage): void;
+  /** Ends one request, with its reply or, if it was cancelled, with none. */
+  finish(reply?: JSONRPCMessage): void;
+}
+
+/**
+ * One response to an older HTTP client. A quick reply with nothing before it is plain JSON, which costs
+ * a client far less to read. Anything else is an event stream. The specification allows either.
+ */
+class ReplyStream implements Outlet {
+  private keepAlive: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly response: ServerResponse,
+    private requests: number,
+  ) {
+    if (response.destroyed) return;
+    const slow = setTimeout(() => this.begin(), HEADERS_AFTER_MS).unref();
+    response.on('close', () => {
+      clearTimeout(slow);
+      clearInterval(this.keepAlive);
+    });
+  }
+
+  get isOpen(): boolean {
+    return !this.response.writableEnded && !this.response.destroyed;
+  }
+
+  /** Makes it an event stream. */
+  begin(): void {
+    if (this.response.headersSent || !this.isOpen) return;
+    const headers = { 'content-type': 'text/event-stream', 'cache-control': 'no-cache, no-transform' };
+    this.response.writeHead(200, headers).flushHeaders();
+    this.keepAlive = setInterval(() => this.write(': keepalive\n\n'), KEEP_ALIVE_MS).unref();
+  }
+
+  send(message: JSONRPCMessage): void {
+    this.begin();
+    this.write(`event: message\ndata: ${JSON.stringify(message)}\n\n`);
+  }
+
+  finish(reply?: JSONRPCMessage): void {
+    const { response } = this;
+    if (reply && !response.headersSent) {
+      response.setHeader('content-type', 'application/json').end(JSON.stringify(reply));
+      return;
+    }
+    if (reply) this.send(reply);
+    if (--this.requests === 0) this.end();
+  }
+
+  end(): void {
+    this.begin();
+    if (this.isOpen) this.response.end();
+  }
+
+  private write(text: string): void {
+    if (this.isOpen) this.response.write(text);
+  }
+}
+
 /**
  * Streamable HTTP for one older client, on Node's own responses. The SDK's transport makes web streams
  * for each request, which costs more than all the rest of a call, and cannot choose JSON reply by reply.
@@ -52,15 +118,15 @@ export class LegacyHttpTransport implements Transport {
   onclose: Transport['onclose'];
   private readonly outlets = new Map<unknown, Outlet>();
   /** The GET stream, for messages that belong to no request. */
-  private standing: ReplyStream | undefined;
+  private getStream: ReplyStream | undefined;
 
   get isListening(): boolean {
-    return this.standing?.isOpen === true;
+    return this.getStream?.isOpen === true;
   }
 
   listen(response: ServerResponse): void {
-    this.standing = new ReplyStream(response, Infinity);
-    this.standing.begin();
+    this.getStream = new ReplyStream(response, Infinity);
+    this.getStream.begin();
   }
 
   post(body: JSONRPCMessage | JSONRPCMessage[], response: ServerResponse, direct: DirectCalls): void {
@@ -82,7 +148,7 @@ export class LegacyHttpTransport implements Transport {
     }
   }
 
-  /** Has a request answered that no client waits for. */
+  /** Handles a request that no client sent, and discards its reply. */
   replay(request: JSONRPCRequest): Promise<void> {
     return new Promise((resolve) => {
       this.outlets.set(request.id, { send: () => undefined, finish: () => resolve() });
@@ -96,13 +162,13 @@ export class LegacyHttpTransport implements Transport {
 
   send(message: JSONRPCMessage, { relatedRequestId }: TransportSendOptions = {}): Promise<void> {
     if (!('method' in message)) this.finish(message.id, message);
-    else (this.outlets.get(relatedRequestId) ?? this.standing)?.send(message);
+    else (this.outlets.get(relatedRequestId) ?? this.getStream)?.send(message);
     return Promise.resolve();
   }
 
   close(): Promise<void> {
     for (const id of this.outlets.keys()) this.finish(id);
-    this.standing?.end();
+    this.getStream?.end();
     this.onclose?.();
     return Promise.resolve();
   }
