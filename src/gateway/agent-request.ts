@@ -23,9 +23,7 @@ export interface AgentRequest {
 export type RequestHandler = (agentRequest: AgentRequest) => Promise<Result>;
 
 /** One JSON-RPC request, until it is answered. On 2026-07-28, an `AgentRequest` may take several. */
-export interface OpenRequest extends Pick<ServerContext['mcpReq'], 'id' | '_meta' | 'notify'> {
-  readonly signal: AbortSignal;
-}
+export type OpenRequest = Pick<ServerContext['mcpReq'], 'id' | '_meta' | 'notify' | 'signal'>;
 
 /** An agent over HTTP confirms nothing, so there a reply counts as delivered if its request was still open. */
 export function deliveryOf(connection: AgentConnection, open: () => OpenRequest | undefined): Delivery {

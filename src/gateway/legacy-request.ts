@@ -26,18 +26,17 @@ export async function serveLegacy(
   connection: AgentConnection,
   open: OpenRequest,
   handler: RequestHandler,
+  cancelled = cancellationOf(connection, open),
 ): Promise<Result> {
   const session = connection.transport.caller?.() ?? connection.session;
   const agent = new LegacyLink(server, connection, session, open);
-  const cancel = new AbortController();
-  const stopForwarding = forwardCancel(connection, open, cancel);
   const wantsProgress = open._meta?.progressToken !== undefined;
   try {
     return await handler({
       session,
       agent,
       delivery: deliveryOf(connection, () => open),
-      signal: cancel.signal,
+      signal: cancelled,
       onProgress: wantsProgress ? (progress) => sendProgress(connection, agent.open, progress) : undefined,
       meta: metaOf(open),
       revision: server.getNegotiatedProtocolVersion() ?? '2025-03-26',
@@ -45,8 +44,14 @@ export async function serveLegacy(
     });
   } finally {
     agent.open = undefined;
-    stopForwarding();
   }
+}
+
+/** The SDK aborts a request when its connection closes too, which is no cancellation. */
+function cancellationOf(connection: AgentConnection, open: OpenRequest): AbortSignal {
+  const cancel = new AbortController();
+  forwardCancel(connection, open, cancel);
+  return cancel.signal;
 }
 
 class LegacyLink implements AgentLink {

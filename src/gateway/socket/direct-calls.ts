@@ -68,8 +68,12 @@ export class DirectCalls {
     this.open.set(id, cancel);
     try {
       connection.session.beginRequest(server.getClientVersion()?.name);
-      const result = await serveLegacy(server, connection, leg, (exchange) =>
-        answerCall(params, server, exchange),
+      const result = await serveLegacy(
+        server,
+        connection,
+        leg,
+        (exchange) => answerCall(params, server, exchange),
+        signal,
       );
       if (!signal.aborted) this.send({ jsonrpc: '2.0', id, result });
     } catch (error) {
