@@ -33,8 +33,8 @@ interface Parts {
 /** The helpers and jobs are the host's, so a window on standby has none to act on. */
 const HOST_ONLY = /^(start|stop|restart|debug)Helper$|^show(Jobs|JobOutput|HelperOutput)$|^cancelJob$/;
 
-/** Each is `callkeeper.<name>`. The sidebar has its own, and those in hosting/ outlive a host. */
-function commandsOf(parts: Parts): Record<string, (subject: Subject) => unknown> {
+/** The sidebar has commands of its own, and those in hosting/ outlive a host. */
+export function commandsOf(parts: Parts): Record<string, (subject: Subject) => unknown> {
   const { context, host, history, questions, acceptance, outputs, jobOutput, previews } = parts;
   const { helpers, config, secrets } = host;
   return {
@@ -53,11 +53,11 @@ function commandsOf(parts: Parts): Record<string, (subject: Subject) => unknown>
     restartHelper: onHelper(helpers, 'Restart Helper', (name) => helpers.restart(name).then(reportStart)),
     debugHelper: onHelper(helpers, 'Debug Helper', (name) => {
       helpers.debug(name);
-      outputs.of(name).show();
+      outputs.show(name);
     }),
     showHelperOutput: onHelper(helpers, 'Show Helper Output', (name) => {
       helpers.showTail(name);
-      outputs.of(name).show();
+      outputs.show(name);
     }),
     signIn: onHelper(helpers, 'Sign In to Helper', (name) => signInWithProgress(helpers, name)),
 
@@ -83,13 +83,17 @@ function commandsOf(parts: Parts): Record<string, (subject: Subject) => unknown>
   };
 }
 
-export function registerCommands(parts: Parts): vscode.Disposable {
+/** Registers each as `callkeeper.<name>`. */
+export function registerCommands<Given>(
+  host: Host,
+  commands: Record<string, (...given: Given[]) => unknown>,
+): vscode.Disposable {
   return vscode.Disposable.from(
-    ...Object.entries(commandsOf(parts)).map(([name, run]) =>
-      vscode.commands.registerCommand(`callkeeper.${name}`, (subject: Subject) =>
+    ...Object.entries(commands).map(([name, run]) =>
+      vscode.commands.registerCommand(`callkeeper.${name}`, (...given: Given[]) =>
         reportingFailure(() => {
-          if (HOST_ONLY.test(name)) parts.host.requireHosting();
-          return run(subject);
+          if (HOST_ONLY.test(name)) host.requireHosting();
+          return run(...given);
         }),
       ),
     ),

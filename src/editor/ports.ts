@@ -2,8 +2,7 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import type { OutputSink } from '../helpers/lifecycle/channel';
-import { plainLine } from './plain-text';
+import { cancelledBy } from './choose';
 
 /** The editor's own ripgrep. Its package is not part of the API, and has moved between releases. */
 export function ripgrep(): Promise<string> {
@@ -27,30 +26,16 @@ export function isUnsaved(path: string): boolean {
   );
 }
 
-/** An output channel that exists only once it has something to show. */
-export class LazyOutput implements OutputSink {
-  private channel: vscode.OutputChannel | undefined;
-
-  constructor(private readonly name: string) {}
-
-  append(text: string): void {
-    this.open().append(text);
-  }
-
-  replace(text: string): void {
-    this.open().replace(text);
-  }
-
-  show(): void {
-    this.open().show(true);
-  }
-
-  dispose(): void {
-    this.channel?.dispose();
-    this.channel = undefined;
-  }
-
-  private open(): vscode.OutputChannel {
-    return (this.channel ??= vscode.window.createOutputChannel(plainLine(this.name)));
-  }
+/** Puts a verifier's question to one of the editor's language models. VS Code asks the user's consent. */
+export async function judge(prompt: string, signal: AbortSignal): Promise<string> {
+  const [model] = await vscode.lm.selectChatModels();
+  if (!model) throw new Error('The editor has no language model. Sign in to one, or use another verifier.');
+  const response = await model.sendRequest(
+    [vscode.LanguageModelChatMessage.User(prompt)],
+    { justification: 'Your Callkeeper config asks a model to judge the result of a call.' },
+    cancelledBy(signal),
+  );
+  let answer = '';
+  for await (const text of response.text) answer += text;
+  return answer;
 }

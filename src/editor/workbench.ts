@@ -7,7 +7,7 @@ import type { WorkspacePaths } from '../state/workspace-paths';
 import { Host, type HostOptions } from '../host';
 import { History } from '../records/history';
 import { Questions } from './approvals/questions';
-import { registerCommands } from './commands';
+import { commandsOf, registerCommands } from './commands';
 import { ConfigAcceptance } from './config/acceptance';
 import { showConfigProblems } from './config/problems';
 import { secretPorts } from './config/secrets';
@@ -17,9 +17,8 @@ import { announceSignIns } from './helpers/sign-in-notices';
 import { announceJobs } from './jobs/job-notices';
 import { JobOutput } from './jobs/job-output';
 import { showJobStatus } from './jobs/job-status';
-import { judge } from './judge';
 import { reportingFailure } from './notices';
-import { isUnsaved, ripgrep } from './ports';
+import { isUnsaved, judge, ripgrep } from './ports';
 import { Previews } from './previews';
 import { announceFalseSuccess } from './records/false-success';
 import { keepIndexed } from './records/indexing';
@@ -58,14 +57,15 @@ export async function openWorkbench(
   const acceptance = new ConfigAcceptance(host.config);
   const jobOutput = new JobOutput(host);
   const previews = new Previews('callkeeper-setup');
+  const ui = { questions, acceptance, outputs, jobOutput, previews };
   const parts = vscode.Disposable.from(
     questions,
     acceptance,
     jobOutput,
     previews,
     asked.event((question) => questions.announce(question)),
-    registerCommands({ context, host, history, questions, acceptance, outputs, jobOutput, previews }),
-    openSidebar({ context, host, history }),
+    registerCommands(host, commandsOf({ context, host, history, ...ui })),
+    openSidebar(context, host, history),
     showConfigProblems(host.config),
     showJobStatus(host.calls.jobs),
     announceJobs(host.calls.jobs),

@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
+import { within } from '../../async/waiting';
 import { isSecretName, type Secrets, type SecretStore, type SecretVault } from '../../secrets/secrets';
 import { askText, choose } from '../choose';
 import { inform } from '../notices';
@@ -13,14 +13,6 @@ const STORES: Record<SecretStore, string> = {
   file: 'An owner-only file',
 };
 
-function vaultOf(storage: vscode.SecretStorage): SecretVault {
-  return {
-    get: async (name) => storage.get(name),
-    set: async (name, value) => storage.store(name, value),
-    delete: async (name) => storage.delete(name),
-  };
-}
-
 function enterSecret(name: string): Promise<string | undefined> {
   const prompt = 'Only a helper that names it gets it, and it is masked in every record.';
   return askText({ title: `Secret “${name}”`, prompt, password: true });
@@ -29,9 +21,8 @@ function enterSecret(name: string): Promise<string | undefined> {
 /** A notification comes first: an input box that opened by itself would store stray typing as the secret. */
 async function ask(name: string, helper: string): Promise<string | undefined> {
   const text = plainMessage(`The helper “${helper}” needs the secret “${name}”.`);
-  const pressed = vscode.window.showWarningMessage(text, 'Enter Secret');
-  const inTime = await Promise.race([pressed, sleep(ASK_TIMEOUT_MS, 'late', { ref: false })]);
-  if (inTime !== 'late') return inTime && enterSecret(name);
+  const pressed = Promise.resolve(vscode.window.showWarningMessage(text, 'Enter Secret'));
+  if (await within(ASK_TIMEOUT_MS, pressed)) return enterSecret(name);
   void pressed.then((button) => button && vscode.commands.executeCommand('callkeeper.setSecret', name));
   return undefined;
 }
@@ -58,7 +49,12 @@ function chooseStore(): Promise<SecretStore | undefined> {
 
 /** Gives the host the editor's secret storage, and the prompts for a missing secret. */
 export function secretPorts(storage: vscode.SecretStorage) {
-  return { editorVault: vaultOf(storage), ask, chooseStore };
+  const editorVault: SecretVault = {
+    get: async (name) => storage.get(name),
+    set: async (name, value) => storage.store(name, value),
+    delete: async (name) => storage.delete(name),
+  };
+  return { editorVault, ask, chooseStore };
 }
 
 export async function setSecret(secrets: Secrets, given?: string): Promise<void> {

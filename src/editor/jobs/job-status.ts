@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import type { Jobs } from '../../calls/jobs/jobs';
 import type { Job } from '../../contracts/job';
+import { listen } from '../listen';
 import { plainBlock, plainLabel, plainLine } from '../plain-text';
 import { statusItem } from '../status-item';
 import { elapsed } from './elapsed';
@@ -52,12 +53,7 @@ export function showJobStatus(jobs: Jobs): vscode.Disposable {
     timer = setTimeout(render, 100);
   }
 
-  jobs.on('change', renderSoon);
   render();
-  return vscode.Disposable.from(...items, rest, {
-    dispose() {
-      jobs.off('change', renderSoon);
-      clearTimeout(timer);
-    },
-  });
+  const stopClock = { dispose: () => clearTimeout(timer) };
+  return vscode.Disposable.from(...items, rest, listen(jobs, 'change', renderSoon), stopClock);
 }

@@ -5,12 +5,7 @@ import { PageTab, type PageLoader } from './page-tab';
 import { missingPage } from './components';
 import { CALLS_MEASURED, renderSession } from './session-page';
 
-export interface Pages extends vscode.Disposable {
-  readonly call: PageTab;
-  readonly session: PageTab;
-}
-
-export function openPages(extension: vscode.Uri, history: History, folders: readonly string[]): Pages {
+export function openPages(extension: vscode.Uri, history: History, folders: readonly string[]) {
   async function missing(what: 'call' | 'session') {
     const locked = (await history.status()) === 'locked';
     return () => missingPage(what, locked);
@@ -29,7 +24,5 @@ export function openPages(extension: vscode.Uri, history: History, folders: read
   };
 
   const media = vscode.Uri.joinPath(extension, 'media');
-  const call = new PageTab(media, history, readCall);
-  const session = new PageTab(media, history, readSession);
-  return Object.assign(vscode.Disposable.from(call, session), { call, session });
+  return { call: new PageTab(media, history, readCall), session: new PageTab(media, history, readSession) };
 }

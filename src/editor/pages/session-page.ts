@@ -1,10 +1,10 @@
 import type { CallSummary, SessionSummary } from '../../records/history';
 import { type Content, html, type Html } from './html';
-import { styleOf } from './status-style';
+import { type StatusStyle, styleOf } from './status-style';
 import { list, button, mark, note, section, type PageContent } from './components';
 import { sessionTally } from './tally';
+import { runTimeOf } from './timeline';
 import { dateAndTime, formatDuration } from './times';
-import { toolFigures } from './tool-figures';
 import { waterfall } from './waterfall';
 import { counted, dotted, relativePath } from './wording';
 
@@ -15,6 +15,28 @@ const ROWS = 200;
 
 function latestOf(shown: number, all: number, noun: string): Content {
   return shown < all && note(`The latest ${shown.toLocaleString('en')} of ${counted(all, noun)}.`);
+}
+
+function median(sorted: number[]): number | undefined {
+  const [low, high] = [sorted[(sorted.length - 1) >> 1], sorted[sorted.length >> 1]];
+  return low === undefined || high === undefined ? undefined : (low + high) / 2;
+}
+
+/**
+ * The most called tool first, each with its commonest state first. Times run from dispatch to the end. p95 is by
+ * nearest rank, so it is a duration that a call really had.
+ */
+export function toolFigures(calls: readonly CallSummary[]) {
+  const figures = [...new Set(calls.map(({ name }) => name))].map((name) => {
+    const own = calls.filter((call) => call.name === name);
+    const counts = new Map<StatusStyle, number>();
+    for (const style of own.map(styleOf)) counts.set(style, (counts.get(style) ?? 0) + 1);
+    const states = [...counts].sort(([, a], [, b]) => b - a);
+    const times = own.flatMap((call) => runTimeOf(call.times) ?? []).sort((a, b) => a - b);
+    const p95 = times[Math.ceil(times.length * 0.95) - 1];
+    return { name, calls: own.length, states, median: median(times), p95 };
+  });
+  return figures.sort((a, b) => b.calls - a.calls || a.name.localeCompare(b.name));
 }
 
 function toolTable(calls: readonly CallSummary[]): Html {

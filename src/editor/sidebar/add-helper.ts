@@ -12,11 +12,6 @@ import { describeStderr } from './helper-rows';
 
 const title = 'Add Helper';
 
-interface TestResult {
-  works: boolean;
-  report: string;
-}
-
 async function askScope({ paths }: Host): Promise<Scope | undefined> {
   if (paths.folders.length === 0) return 'user';
   return choose<Scope>({ title, placeholder: 'Where should it be available?' }, [
@@ -40,7 +35,7 @@ async function planTyped(host: Host, scope: Scope, text: string): Promise<Import
   return name?.trim() ? planNamed(name) : undefined;
 }
 
-async function tryOut(host: Host, { name, helper }: ImportedHelper): Promise<TestResult> {
+async function tryOut(host: Host, { name, helper }: ImportedHelper) {
   const { status, tools } = await host.helpers.probe(name, helperSchema.parse(helper));
   const { state } = status;
   if (state.kind === 'needs_auth')

@@ -15,7 +15,7 @@ import { fitting, MOST_CALLS, questionRow } from './attention-rows';
 import { callRow } from './call-rows';
 import { helperRow, problemOf } from './helper-rows';
 import { failureRow, type ViewContent, LiveView } from './live-view';
-import { iconOnly, type Row } from './row';
+import { iconOnly, optionOf, type Row } from './row';
 
 const AFTER_ACTIVATION_MS = 2000;
 const HAD_CALLS_KEY = 'callkeeper.attention.hadCalls';
@@ -35,10 +35,8 @@ function mayMatter(event: CallEvent): boolean {
  * The Needs Attention view, and the badge. The badge must be right while the view is hidden, so the
  * history is then read only when there is a reason to think that it holds something.
  */
-export class AttentionView implements vscode.Disposable {
-  private readonly view = new LiveView('attention', () => this.list());
+export class AttentionView extends LiveView {
   private readonly reader = new Throttle(() => this.read());
-  private readonly disposables: vscode.Disposable;
   private calls: CallSummary[] = [];
   /** A row that says why `calls` may be incomplete, so that an empty view is not taken for "all is well". */
   private caveat: Row | undefined = READING;
@@ -51,13 +49,13 @@ export class AttentionView implements vscode.Disposable {
     private readonly history: History,
     private readonly workspaceState: vscode.Memento,
   ) {
+    super('callkeeper.attention');
     const firstRead = setTimeout(() => this.mayHaveCalls() && this.reader.request(), AFTER_ACTIVATION_MS);
-    const readIfVisible = () => this.view.tree.visible && this.reader.request();
-    this.disposables = vscode.Disposable.from(
-      this.view,
+    const readIfVisible = () => this.tree.visible && this.reader.request();
+    this.subscriptions.push(
       this.reader,
       new vscode.Disposable(() => clearTimeout(firstRead)),
-      this.view.tree.onDidChangeVisibility(readIfVisible),
+      this.tree.onDidChangeVisibility(readIfVisible),
       listen(history, 'change', readIfVisible),
       listen(host.journal, 'event', (event: CallEvent) => mayMatter(event) && this.reader.request()),
       listen(host.approvals, 'change', () => this.changed()),
@@ -78,22 +76,13 @@ export class AttentionView implements vscode.Disposable {
 
   async acknowledgeSome(): Promise<void> {
     await this.read();
-    const options = this.problemRows().map(({ id = '', label, description, style }) => ({
-      value: id,
-      label,
-      description,
-      icon: style.icon,
-    }));
+    const options = this.problemRows().map(optionOf);
     const prompt = {
       title: 'Acknowledge',
       placeholder: 'Which have you seen?',
       empty: 'Nothing to acknowledge.',
     };
     for (const id of (await chooseMany(prompt, options)) ?? []) this.acknowledge(id);
-  }
-
-  dispose(): void {
-    this.disposables.dispose();
   }
 
   private mayHaveCalls(): boolean {
@@ -125,8 +114,8 @@ export class AttentionView implements vscode.Disposable {
   private changed(): void {
     const value = this.host.approvals.waiting().length + this.brokenHelpers().length + this.calls.length;
     const tooltip = `${counted(value, 'item')} ${value === 1 ? 'needs' : 'need'} attention`;
-    if (value !== (this.view.tree.badge?.value ?? 0)) this.view.tree.badge = { value, tooltip };
-    this.view.refresh();
+    if (value !== (this.tree.badge?.value ?? 0)) this.tree.badge = { value, tooltip };
+    this.refresh();
   }
 
   private brokenHelpers(): HelperStatus[] {
@@ -160,7 +149,7 @@ export class AttentionView implements vscode.Disposable {
    * It never waits for the history, since a question must show at once. Questions come first, so that other
    * rows cannot move one just as the user clicks Allow.
    */
-  private list(): ViewContent {
+  protected list(): ViewContent {
     const { approvals, paths } = this.host;
     if (this.caveat === READING) this.reader.request();
     const questions = approvals.waiting().map((question) => questionRow(question, paths.folders));

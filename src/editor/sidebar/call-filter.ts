@@ -7,6 +7,7 @@ import { MINUTE_MS, shortTime, startOfDay } from '../pages/times';
 import { capitalized, dotted } from '../pages/wording';
 import type { Helpers } from '../../helpers/helpers';
 
+const title = 'Filter Calls';
 /** Agents are offered from this many sessions. */
 const SESSIONS_SEARCHED = 500;
 
@@ -26,7 +27,7 @@ interface Facet {
 }
 
 function chooseOne(what: string, any: CallFilter, options: Option<CallFilter>[]) {
-  return choose({ title: 'Filter Calls', placeholder: `Choose the ${what}` }, [
+  return choose({ title, placeholder: `Choose the ${what}` }, [
     { value: any, label: `Any ${what}` },
     ...options,
   ]);
@@ -42,7 +43,7 @@ const FACETS: Facet[] = [
     async ask({ text: value }) {
       const prompt =
         "Words that must all be in a call's tool, agent or main argument. Leave it empty for any.";
-      const text = await vscode.window.showInputBox({ title: 'Filter Calls', prompt, value });
+      const text = await vscode.window.showInputBox({ title, prompt, value });
       return text === undefined ? undefined : { text: text.trim() || undefined };
     },
   },
@@ -80,10 +81,7 @@ const FACETS: Facet[] = [
         description: health,
         picked: healthsOf(filter).includes(health),
       }));
-      const chosen = await chooseMany(
-        { title: 'Filter Calls', placeholder: 'Choose states, or none for any' },
-        options,
-      );
+      const chosen = await chooseMany({ title, placeholder: 'Choose states, or none for any' }, options);
       return chosen && { health: chosen.length > 0 ? chosen : undefined };
     },
   },
@@ -125,7 +123,7 @@ export async function askFilter(filter: CallFilter, sources: Sources): Promise<C
     icon: facet.icon,
     description: facet.describe(filter),
   }));
-  const facet = await choose({ title: 'Filter Calls', placeholder: 'Filter by what?' }, options);
+  const facet = await choose({ title, placeholder: 'Filter by what?' }, options);
   const change = await facet?.ask(filter, sources);
   return change ? { ...filter, ...change } : filter;
 }

@@ -1,11 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
+import type { Helpers } from '../../helpers/helpers';
 import type { CallFilter, CallSummary, History, SessionSummary } from '../../records/history';
 import { sessionOf, sumSessions } from '../../records/history/sessions';
 import { listen } from '../listen';
 import { FIRST_PAINT_DELAY_MS } from '../throttle';
 import { startOfDay } from '../pages/times';
 import { plainLine } from '../plain-text';
+import { askFilter, describeFilter } from './call-filter';
 import { callRow, LOCKED_ROW, sessionRow } from './call-rows';
 import { type ViewContent, LiveView } from './live-view';
 import { longer, PAGE, pageOf } from './paging';
@@ -18,12 +20,10 @@ const TOP = '';
 type Layout = 'sessions' | 'activity';
 
 /** The Calls view: the latest calls that match its filter, by session or in one list. */
-export class CallsView implements vscode.Disposable {
-  private readonly view = new LiveView('calls', () => this.list());
-  private readonly disposables: vscode.Disposable;
+export class CallsView extends LiveView {
   private readonly lengths = new Map<string, number>();
-  private layout: Layout = 'sessions';
-  private current: CallFilter = {};
+  private layout: Layout;
+  private filter: CallFilter = {};
   /** The first summing of the sessions under this filter. It reads the whole history; later ones are quick. */
   private summing: { done: boolean } | undefined;
 
@@ -32,22 +32,20 @@ export class CallsView implements vscode.Disposable {
     private readonly folders: readonly string[],
     private readonly workspaceState: vscode.Memento,
   ) {
-    this.disposables = vscode.Disposable.from(
-      this.view,
-      listen(history, 'change', () => this.view.refresh()),
-    );
-    this.layout = workspaceState.get(LAYOUT_KEY, this.layout);
-    this.setFilter({}, '');
+    super('callkeeper.calls');
+    this.subscriptions.push(listen(history, 'change', () => this.refresh()));
+    this.layout = workspaceState.get<Layout>(LAYOUT_KEY, 'sessions');
+    this.setFilter({});
   }
 
-  get filter(): CallFilter {
-    return this.current;
+  async askFilter(helpers: Helpers): Promise<void> {
+    this.setFilter(await askFilter(this.filter, { helpers, history: this.history }));
   }
 
-  /** `inWords` is empty if the filter lets every call through. */
-  setFilter(filter: CallFilter, inWords: string): void {
-    this.current = filter;
-    this.view.tree.description = plainLine(inWords);
+  setFilter(filter: CallFilter): void {
+    const inWords = describeFilter(filter);
+    this.filter = filter;
+    this.tree.description = plainLine(inWords);
     void vscode.commands.executeCommand('setContext', 'callkeeper.calls.filtered', inWords !== '');
     this.begin();
   }
@@ -60,26 +58,22 @@ export class CallsView implements vscode.Disposable {
 
   showMore(list = TOP): void {
     this.lengths.set(list, longer(this.lengthOf(list)));
-    this.view.redraw();
-  }
-
-  dispose(): void {
-    this.disposables.dispose();
+    this.redraw();
   }
 
   private begin(): void {
     this.lengths.clear();
     this.summing = undefined;
     void vscode.commands.executeCommand('setContext', LAYOUT_KEY, this.layout);
-    this.view.redraw();
+    this.redraw();
   }
 
   private lengthOf(list: string): number {
     return this.lengths.get(list) ?? PAGE;
   }
 
-  private async list(): Promise<ViewContent> {
-    const { history, current: filter, layout } = this;
+  protected async list(): Promise<ViewContent> {
+    const { history, filter, layout } = this;
     const length = this.lengthOf(TOP);
     const recent = await history.list(filter, length + 1);
     const locked = (await history.status()) === 'locked' ? [LOCKED_ROW] : [];
@@ -105,7 +99,7 @@ export class CallsView implements vscode.Disposable {
       const sum = sleep(FIRST_PAINT_DELAY_MS).then(() => this.history.sessions(filter, 1));
       void Promise.allSettled([sum]).then(() => {
         summing.done = true;
-        this.view.refresh();
+        this.refresh();
       });
     }
     return this.summing.done;
@@ -141,7 +135,7 @@ export class CallsView implements vscode.Disposable {
   }
 
   private paged(id: string, rows: Row[]): Row[] {
-    const name = JSON.stringify([id, this.layout, this.current]);
-    return pageOf(rows, { id, name, length: this.lengthOf(id) }, this.view.selected);
+    const name = JSON.stringify([id, this.layout, this.filter]);
+    return pageOf(rows, { id, name, length: this.lengthOf(id) }, this.selected);
   }
 }

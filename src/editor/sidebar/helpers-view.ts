@@ -47,24 +47,22 @@ const UNACCEPTED: Row = {
 };
 
 /** The Helpers view: each helper and group of built-in tools, with its tools under it. */
-export class HelpersView implements vscode.Disposable {
-  private readonly view = new LiveView('helpers', () => this.list());
-  private readonly disposables: vscode.Disposable;
+export class HelpersView extends LiveView {
   /** Rises whenever a tool's row may have changed. */
   private toolsStamp = 0;
 
   constructor(private readonly host: Host) {
+    super('callkeeper.helpers');
     const toolsChanged = () => {
       this.toolsStamp++;
-      this.view.refresh();
+      this.refresh();
     };
-    this.disposables = vscode.Disposable.from(
-      this.view,
-      listen(host.helpers, 'change', () => this.view.refresh()),
+    this.subscriptions.push(
+      listen(host.helpers, 'change', () => this.refresh()),
       listen(host.helpers, 'list', toolsChanged),
       listen(host.config, 'change', toolsChanged),
       listen(host.approvals.grants, 'change', toolsChanged),
-      this.view.tree.onDidChangeCheckboxState(async ({ items }) => {
+      this.tree.onDidChangeCheckboxState(async ({ items }) => {
         for (const [{ key }, state] of items)
           await reportingFailure(() => this.set(key, state === vscode.TreeItemCheckboxState.Checked));
       }),
@@ -85,21 +83,17 @@ export class HelpersView implements vscode.Disposable {
     if (chosen) await this.set(chosen.key, !chosen.isOn(current));
   }
 
-  dispose(): void {
-    this.disposables.dispose();
-  }
-
   private async set(key: string, on: boolean): Promise<void> {
     const target = switchesOf(this.host).find((each) => each.key === key);
     try {
       if (target) await setSwitch(this.host.config, target, on);
     } finally {
       // VS Code has moved the checkbox already, whether or not the config followed.
-      this.view.redraw();
+      this.redraw();
     }
   }
 
-  private list(): ViewContent {
+  protected list(): ViewContent {
     const now = Date.now();
     const helpers = this.host.helpers.status();
     const groups = Object.keys(GROUP_NAMES) as BuiltinGroup[];

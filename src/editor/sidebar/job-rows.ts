@@ -10,29 +10,27 @@ const LABEL_LENGTH = 28;
 const ENDED_JOBS = 20;
 
 /** A job knows how it ended, not whether that was verified, so none is green. */
-function lookOf({ status, outcome }: Job): StatusStyle {
+const OUTCOME_STYLES: Record<NonNullable<Job['outcome']>, StatusStyle> = {
+  success: { ...HEALTH_STYLES.unverified, words: 'done' },
+  remote_failure: HEALTH_STYLES.tool_failed,
+  local_failure: HEALTH_STYLES.tool_failed,
+  unknown: { ...HEALTH_STYLES.effect_unknown, words: 'cut off' },
+  cancelled: STOPPED,
+  forced_termination: STOPPED,
+};
+
+function jobStyle({ status, outcome }: Job): StatusStyle {
   if (status !== 'ended') return status === 'running' ? HEALTH_STYLES.working : WAITING;
-  switch (outcome) {
-    case 'success':
-      return { ...HEALTH_STYLES.unverified, words: 'done' };
-    case 'remote_failure':
-    case 'local_failure':
-      return HEALTH_STYLES.tool_failed;
-    case 'unknown':
-      return { ...HEALTH_STYLES.effect_unknown, words: 'cut off' };
-    case 'cancelled':
-    case 'forced_termination':
-      return STOPPED;
-    case undefined:
-      return { words: 'never started', icon: 'circle-slash', tone: 'neutral' };
-  }
+  return outcome
+    ? OUTCOME_STYLES[outcome]
+    : { words: 'never started', icon: 'circle-slash', tone: 'neutral' };
 }
 
-function standingOf(job: Job, now: number): string {
+function describeProgress(job: Job, now: number): string {
   const { startedAt, endedAt = now, exitStatus, progress } = job;
   if (job.status === 'awaiting_approval') return WAITING.words;
   if (job.status === 'ended') {
-    const ending = exitStatus ? `exit status ${exitStatus}` : lookOf(job).words;
+    const ending = exitStatus ? `exit status ${exitStatus}` : jobStyle(job).words;
     return dotted(ending, formatDuration(endedAt - startedAt), shortTime(startedAt, now));
   }
   const share = progress?.total ? `${Math.floor((100 * progress.progress) / progress.total)}%` : undefined;
@@ -45,13 +43,13 @@ export function jobRow(job: Job, now: number): Row {
     key: job.id,
     id: job.id,
     label: plainLine(job.label, LABEL_LENGTH),
-    description: standingOf(job, now),
+    description: describeProgress(job, now),
     tooltip: lined(
       job.label,
       `Started by ${job.agent} at ${timeOfDay(job.startedAt)}.`,
       job.status === 'running' ? job.progress?.message : `It ${describeJobState(job, now)}.`,
     ),
-    style: lookOf(job),
+    style: jobStyle(job),
     tags: ['logged', isOpen && 'cancellable'],
     opens: 'openRecord',
   };

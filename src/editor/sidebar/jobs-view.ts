@@ -1,39 +1,39 @@
-import * as vscode from 'vscode';
-import type { Jobs } from '../../calls/jobs/jobs';
-import type { KeptProcesses } from '../../processes/kept';
+import type { Job } from '../../contracts/job';
+import type { Host } from '../../host';
 import { listen } from '../listen';
 import { Throttle } from '../throttle';
 import { jobRows } from './job-rows';
-import { LiveView } from './live-view';
+import { LiveView, type ViewContent } from './live-view';
 
 /** A row follows its job's progress only this often, since VS Code drops a click that crosses a redraw. */
 const PROGRESS_MS = 5000;
 
+const statusesOf = (jobs: Job[]) => jobs.map(({ id, status }) => id + status).join();
+
 /** The Jobs view: those that run, what commands left running, then the latest that ended. */
-export function showJobsView(jobs: Jobs, kept: KeptProcesses): vscode.Disposable {
-  const standings = () =>
-    jobs
-      .list()
-      .map(({ id, status }) => id + status)
-      .join();
-  let listed = '';
-  const view = new LiveView('jobs', () => {
-    const all = jobs.list();
-    listed = standings();
+export class JobsView extends LiveView {
+  private listedStatuses = '';
+
+  constructor(private readonly host: Host) {
+    super('callkeeper.jobs');
+    // Progress can change a job a thousand times a second.
+    const watching = new Throttle(() => {
+      if (statusesOf(host.calls.jobs.list()) !== this.listedStatuses) this.refresh();
+      return Promise.resolve(undefined);
+    });
+    this.subscriptions.push(
+      watching,
+      listen(host.processes.kept, 'change', () => this.refresh()),
+      listen(host.calls.jobs, 'change', () => this.tree.visible && watching.request()),
+    );
+  }
+
+  protected list(): ViewContent {
+    const jobs = this.host.calls.jobs.list();
+    this.listedStatuses = statusesOf(jobs);
     return {
-      rows: jobRows(all, kept.list(), Date.now()),
-      staleIn: all.some(({ status }) => status !== 'ended') ? PROGRESS_MS : undefined,
+      rows: jobRows(jobs, this.host.processes.kept.list(), Date.now()),
+      staleIn: jobs.some(({ status }) => status !== 'ended') ? PROGRESS_MS : undefined,
     };
-  });
-  // Progress can change a job a thousand times a second.
-  const watching = new Throttle(() => {
-    if (standings() !== listed) view.refresh();
-    return Promise.resolve(undefined);
-  });
-  return vscode.Disposable.from(
-    view,
-    watching,
-    listen(kept, 'change', () => view.refresh()),
-    listen(jobs, 'change', () => view.tree.visible && watching.request()),
-  );
+  }
 }

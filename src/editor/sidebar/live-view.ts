@@ -23,37 +23,36 @@ export function failureRow(error: unknown): Row {
  * A tree view that follows its source. It lists nothing while hidden, and redraws only the rows that
  * changed, so that a tooltip, a menu or a click is seldom disturbed.
  */
-export class LiveView implements vscode.TreeDataProvider<Row>, vscode.Disposable {
-  private readonly changed = new vscode.EventEmitter<Row[] | undefined>();
-  readonly onDidChangeTreeData = this.changed.event;
-  readonly tree: vscode.TreeView<Row>;
+export abstract class LiveView implements vscode.TreeDataProvider<Row>, vscode.Disposable {
+  private readonly rowsChanged = new vscode.EventEmitter<Row[] | undefined>();
+  readonly onDidChangeTreeData = this.rowsChanged.event;
+  protected readonly tree: vscode.TreeView<Row>;
+  /** They are disposed with the view. */
+  protected readonly subscriptions: vscode.Disposable[] = [];
   /** `tree.selection` is empty while the tree is being redrawn, which is when this is needed. */
-  selected: Row | undefined;
+  protected selected: Row | undefined;
   private readonly throttle = new Throttle(() => this.update());
   private readonly children = new WeakMap<Row, Promise<Row[]>>();
   private shown: Map<string, { row: Row; text: string }> | undefined;
   private showsProgress = false;
   private readonly waiting: (() => void)[] = [];
 
-  constructor(
-    private readonly name: string,
-    private readonly list: () => ViewContent | Promise<ViewContent>,
-  ) {
-    this.tree = vscode.window.createTreeView(`callkeeper.${name}`, {
-      treeDataProvider: this,
-      manageCheckboxStateManually: true,
-    });
+  constructor(private readonly viewId: string) {
+    const options = { treeDataProvider: this, manageCheckboxStateManually: true };
+    this.tree = vscode.window.createTreeView<Row>(viewId, options);
     this.tree.onDidChangeVisibility(({ visible }) => visible && this.throttle.runNow());
     this.tree.onDidChangeSelection(({ selection }) => ([this.selected] = selection));
   }
 
+  protected abstract list(): ViewContent | Promise<ViewContent>;
+
   /** The source may have changed. */
-  refresh(): void {
+  protected refresh(): void {
     if (this.tree.visible) this.throttle.request();
   }
 
   /** Draws every row anew, at once: for a change that the user has just asked for. */
-  redraw(): void {
+  protected redraw(): void {
     for (const entry of this.shown?.values() ?? []) entry.text = '';
     this.showsProgress = true;
     if (this.tree.visible) this.throttle.runNow();
@@ -79,9 +78,7 @@ export class LiveView implements vscode.TreeDataProvider<Row>, vscode.Disposable
   }
 
   dispose(): void {
-    this.throttle.dispose();
-    this.tree.dispose();
-    this.changed.dispose();
+    vscode.Disposable.from(this.throttle, this.tree, this.rowsChanged, ...this.subscriptions).dispose();
   }
 
   private async listChildren({ key, children }: Row): Promise<Row[]> {
@@ -108,9 +105,7 @@ export class LiveView implements vscode.TreeDataProvider<Row>, vscode.Disposable
   private async load(): Promise<ViewContent> {
     if (!this.showsProgress) return this.list();
     this.showsProgress = false;
-    return vscode.window.withProgress({ location: { viewId: `callkeeper.${this.name}` } }, async () =>
-      this.list(),
-    );
+    return vscode.window.withProgress({ location: { viewId: this.viewId } }, async () => this.list());
   }
 
   private show(rows: Row[]): void {
@@ -128,8 +123,8 @@ export class LiveView implements vscode.TreeDataProvider<Row>, vscode.Disposable
     if (!before) return;
     const keys = [...before.keys()];
     if (keys.length !== rows.length || rows.some(({ key }, index) => key !== keys[index]))
-      this.changed.fire(undefined);
-    else if (altered.length > 0) this.changed.fire(altered);
+      this.rowsChanged.fire(undefined);
+    else if (altered.length > 0) this.rowsChanged.fire(altered);
   }
 
   private overwrite(row: Row, next: Row): Row {

@@ -1,3 +1,4 @@
+import type { Option } from '../choose';
 import type { StatusStyle } from '../pages/status-style';
 
 /** A row of a view, as data. Its texts may come from anybody, and are shown as plain text. */
@@ -23,6 +24,11 @@ export interface Row {
   on?: boolean;
   /** They are asked for only while the row is expanded, and again when it or `stamp` has changed. */
   children?: { stamp: unknown; expanded?: boolean; rows(): Row[] | Promise<Row[]> };
+}
+
+/** A row in a quick-pick, which has room for the whole of what a view shortens. */
+export function optionOf({ id = '', label, spoken, description, style }: Row): Option<string> {
+  return { value: id, label, description: spoken ?? description, icon: style.icon };
 }
 
 /** The style of a row that has no state to show. */

@@ -7,19 +7,19 @@ import type { Arguments, Tool } from '../../contracts/tool';
 import { askText, choose } from '../choose';
 import { listen } from '../listen';
 import { confirmModal, withProgress } from '../notices';
-import type { Pages } from '../pages/pages';
+import type { PageTab } from '../pages/page-tab';
 import { plainBlock, plainMessage } from '../plain-text';
 import { asString } from '../../json/values';
 
 const BLANKS: Record<string, unknown> = { number: 0, integer: 0, boolean: false, array: [], object: {} };
 
 /** Makes a call as the user. Its page opens at once, and so does its question, since they just asked for it. */
-async function run(host: Host, pages: Pages, name: string, args: Arguments): Promise<void> {
+async function run(host: Host, page: PageTab, name: string, args: Arguments): Promise<void> {
   let callId: string | undefined;
   const watching = listen(host.journal, 'event', (event: CallEvent) => {
     // A call is recorded as received before `runTool` returns, so the first one is ours.
     if (event.kind === 'received' && callId === undefined)
-      pages.call.show((callId = event.call_id), { preserveFocus: true });
+      page.show((callId = event.call_id), { preserveFocus: true });
     if (event.kind === 'awaiting_approval' && event.call_id === callId)
       void vscode.commands.executeCommand('callkeeper.review', callId);
   });
@@ -68,13 +68,13 @@ async function chooseTool({ helpers, catalog }: Host): Promise<Tool | undefined>
 }
 
 /** The view's own menu passes whichever row has the focus, so `named` may be no tool. */
-export async function runTool(host: Host, pages: Pages, named = ''): Promise<void> {
+export async function runTool(host: Host, page: PageTab, named = ''): Promise<void> {
   const tool = host.catalog.find(named) ?? (await chooseTool(host));
   const args = tool && (await askArguments(tool));
-  if (tool && args) await run(host, pages, tool.name, args);
+  if (tool && args) await run(host, page, tool.name, args);
 }
 
-export async function runAgain(host: Host, pages: Pages, record: CallRecord): Promise<void> {
+export async function runAgain(host: Host, page: PageTab, record: CallRecord): Promise<void> {
   const { name, arguments: args, helper, read_only } = record;
   if (record.arguments_altered)
     throw new Error(
@@ -87,5 +87,5 @@ export async function runAgain(host: Host, pages: Pages, record: CallRecord): Pr
     const detail = `${record.target ?? ''}\n\nIt starts from ${folder}, wherever ${record.agent} was working.`;
     if (!(await confirmModal(`Run ${name} again?`, plainBlock(detail), 'Run Again'))) return;
   }
-  await run(host, pages, name, isTable(args) ? args : {});
+  await run(host, page, name, isTable(args) ? args : {});
 }

@@ -1,44 +1,118 @@
 import * as vscode from 'vscode';
 import type { Host } from '../../host';
-import type { History } from '../../records/history';
+import type { CallFilter, CallSummary, History } from '../../records/history';
+import type { CallRecord } from '../../records/record';
+import { choose, idOf } from '../choose';
+import { registerCommands } from '../commands';
 import { openPages } from '../pages/pages';
-import { dateAndTime } from '../pages/times';
-import { counted } from '../pages/wording';
 import { Previews } from '../previews';
+import { addHelper } from './add-helper';
+import { addVerifier } from './add-verifier';
 import { AttentionView } from './attention-view';
+import { APPLIES, callRow, sessionRow } from './call-rows';
 import { CallsView } from './calls-view';
-import { registerSidebarCommands } from './commands';
 import { HelpersView } from './helpers-view';
-import { showJobsView } from './jobs-view';
+import { JobsView } from './jobs-view';
+import { copyBugReport, copyRecord, reconcile, showDiff, undoEdit } from './record-actions';
+import { optionOf, type Row } from './row';
+import { runAgain, runTool } from './run-tool';
 
-interface SidebarOptions {
-  context: vscode.ExtensionContext;
-  host: Host;
-  history: History;
-}
+/** What a command is given: a row, an id from a page or a notification, or nothing from the Command Palette. */
+type Subject = Row | string | undefined;
 
-const AFTER_ACTIVATION_MS = 500;
+/** A quick-pick chooses among this many of the latest. */
+const CHOICES = 500;
 
-/** The first number or date to be formatted loads locale data. Neither activation nor a row should wait for it. */
-function loadLocale(): vscode.Disposable {
-  const timer = setTimeout(() => [counted(0, 'call'), dateAndTime(0)], AFTER_ACTIVATION_MS);
-  return new vscode.Disposable(() => clearTimeout(timer));
+function chooseRow(title: string, what: string, rows: Row[]): Promise<string | undefined> {
+  const empty = `${title} applies to no recent ${what}.`;
+  return choose({ title, placeholder: `Choose a ${what}`, empty }, rows.map(optionOf));
 }
 
 /** Registers the four views, the pages and their commands. A view lists nothing until it shows. */
-export function openSidebar({ context, host, history }: SidebarOptions): vscode.Disposable {
+export function openSidebar(
+  context: vscode.ExtensionContext,
+  host: Host,
+  history: History,
+): vscode.Disposable {
   const { folders } = host.paths;
-  const parts = {
-    pages: openPages(context.extensionUri, history, folders),
-    previews: new Previews('callkeeper-edit'),
-    attention: new AttentionView(host, history, context.workspaceState),
-    calls: new CallsView(history, folders, context.workspaceState),
-    jobs: showJobsView(host.calls.jobs, host.processes.kept),
-    helpers: new HelpersView(host),
-  };
+  const pages = openPages(context.extensionUri, history, folders);
+  const previews = new Previews('callkeeper-edit');
+  const attention = new AttentionView(host, history, context.workspaceState);
+  const calls = new CallsView(history, folders, context.workspaceState);
+  const jobs = new JobsView(host);
+  const helpers = new HelpersView(host);
+
+  async function chooseCall(
+    title: string,
+    applies?: (call: CallSummary) => boolean,
+    filter: CallFilter = {},
+  ) {
+    const fitting = (await history.list(filter, CHOICES)).filter((call) => applies?.(call) ?? true);
+    const rows = fitting.map((call) => callRow(call, folders, Date.now(), fitting));
+    return chooseRow(title, 'call', rows);
+  }
+
+  async function chooseSession() {
+    const rows = (await history.sessions({}, CHOICES)).map((each) => sessionRow(each, folders, Date.now()));
+    return chooseRow('Open Session', 'session', rows);
+  }
+
+  /** A command about the given call, else the one whose page is active, else one that the user chooses. */
+  const onRecord =
+    (act: (record: CallRecord) => unknown, ...choosing: Parameters<typeof chooseCall>) =>
+    async (...given: Subject[]) => {
+      // VS Code gives undefined for a row that is being redrawn, and the page may be about another call.
+      const meant = given.length > 0 ? idOf(given[0]) : pages.call.activeId;
+      const id = meant ?? (await chooseCall(...choosing));
+      if (id === undefined) return;
+      const record = await history.get(id);
+      if (!record) throw new Error('That call is not on record, or its part of the history is locked.');
+      await act(record);
+    };
+
+  /** From a row, the keyboard stays in the tree, so that the arrow keys can go on to the next. */
+  const onPage =
+    (page: 'call' | 'session', ask: () => Promise<string | undefined>) => async (subject: Subject) => {
+      const id = idOf(subject) ?? (await ask());
+      if (id !== undefined) pages[page].show(id, { preserveFocus: typeof subject === 'object' });
+    };
+
+  const commands = registerCommands<Subject>(host, {
+    openRecord: onPage('call', () => chooseCall('Open Record')),
+    openSession: onPage('session', chooseSession),
+
+    filterCalls: () => calls.askFilter(host.helpers),
+    clearFilter: () => calls.setFilter({}),
+    groupBySession: () => calls.setLayout('sessions'),
+    listAsActivity: () => calls.setLayout('activity'),
+    showMoreCalls: (subject) => calls.showMore(idOf(subject)),
+
+    acknowledge(subject) {
+      const id = idOf(subject);
+      return id === undefined ? attention.acknowledgeSome() : attention.acknowledge(id);
+    },
+    reconcile: onRecord((record) => reconcile(host, history, record), 'Reconcile', APPLIES.unresolved, {
+      health: ['effect_unknown', 'stale_catalog'],
+    }),
+    addVerifier: onRecord((record) => addVerifier(host, record), 'Add Verifier'),
+    runAgain: onRecord((record) => runAgain(host, pages.call, record), 'Run Again', APPLIES.ended),
+    showDiff: onRecord((record) => showDiff(host, previews, record), 'Show Diff', APPLIES.edit),
+    undoEdit: onRecord((record) => undoEdit(host, record), 'Undo Edit', APPLIES.edit),
+    copyRecord: onRecord((record) => copyRecord(host, record), 'Copy as JSON'),
+    copyBugReport: onRecord((record) => copyBugReport(host, record), 'Copy Bug Report'),
+
+    addHelper: () => addHelper(host),
+    runTool: (subject) => runTool(host, pages.call, idOf(subject)),
+    flipSwitch: (subject) => helpers.flip(typeof subject === 'object' ? subject : undefined),
+  });
   return vscode.Disposable.from(
-    registerSidebarCommands({ ...parts, host, history }),
-    loadLocale(),
-    ...Object.values(parts),
+    commands,
+    pages.call,
+    pages.session,
+    previews,
+    attention,
+    calls,
+    jobs,
+    helpers,
   );
 }
