@@ -5,6 +5,20 @@ import writeFileAtomic from 'write-file-atomic';
 
 const { version } = JSON.parse(readFileSync('package.json', 'utf8'));
 
+/** esbuild would copy the hundreds of members of `vscode` for each file that imports it, but skips inherited ones. */
+const oneVscode = {
+  name: 'one-vscode',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^vscode$/, namespace: 'file' }, ({ path }) => ({
+      path,
+      namespace: 'shared',
+    }));
+    bundler.onLoad({ filter: /./, namespace: 'shared' }, () => ({
+      contents: "module.exports = Object.create(require('vscode'));",
+    }));
+  },
+};
+
 const bundle = (name, entry, external = []) =>
   build({
     entryPoints: [entry],
@@ -19,6 +33,7 @@ const bundle = (name, entry, external = []) =>
     mainFields: ['module', 'main'],
     // ripgrep finds its binary through import.meta.url, which a bundle loses.
     external: ['vscode', '@vscode/ripgrep', ...external],
+    plugins: [oneVscode],
     supported: { 'dynamic-import': false },
     define: { 'process.env.CALLKEEPER_VERSION': JSON.stringify(version) },
     logLevel: 'warning',

@@ -1,5 +1,6 @@
 import { isCallToolResult } from '@modelcontextprotocol/client';
-import { AjvJsonSchemaValidator } from '@modelcontextprotocol/client/validators/ajv';
+// The server's copy of ajv is bundled anyway. The client's would be a second one.
+import { AjvJsonSchemaValidator } from '@modelcontextprotocol/server/validators/ajv';
 import type { ToolDefinition, ToolResult } from '../contracts/tool';
 import { protocolError, clip } from './client/fault';
 import type { Json } from '../json/values';

@@ -1,7 +1,6 @@
 import type { OAuthClientInformationMixed, OAuthTokens } from '@modelcontextprotocol/client';
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { lock } from 'proper-lockfile';
 import type { Secrets } from '../../secrets/secrets';
 import { HOME_STORES } from '../../state/stores';
 
@@ -46,6 +45,7 @@ export class OAuthCredentials {
 
   /** A server that rotates refresh tokens revokes them all if two hosts present the same one. */
   async exclusively<Value>(work: () => Promise<Value>): Promise<Value> {
+    const { lock } = await import('proper-lockfile');
     const folder = join(this.home, HOME_STORES.locks);
     await mkdir(folder, { recursive: true, mode: 0o700 });
     const release = await lock(join(folder, this.key), {
