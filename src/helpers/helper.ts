@@ -209,13 +209,10 @@ export class Helper {
     const { context } = this;
     const forward = (method: string, params: Json) =>
       this.options.onNotification(method, params, this.supervisors.get(supervisor));
-    const supervisor: Supervisor = new Supervisor({
+    const supervisor: Supervisor = new Supervisor(context, {
       startRun: (signal) => Run.start(context, signal, forward),
       previousStop: this.previousStop,
       subscriptions: this.settings.perSession ? new Subscriptions() : this.subscriptions,
-      settings: context.settings,
-      redactor: context.redactor,
-      note: (text) => this.channel.note(text),
       onChange: () => this.options.onChange(),
       onClosed: () => this.supervisors.delete(supervisor),
     });

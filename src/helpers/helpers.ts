@@ -20,11 +20,6 @@ export interface Listed<List extends 'prompts' | 'resources' | 'templates'> {
   readonly definition: HelperCatalog[List][number];
 }
 
-export interface ProbeResult {
-  readonly status: HelperStatus;
-  readonly tools: readonly string[];
-}
-
 interface HelpersEvents {
   change: [];
   list: [kind: ListKind];
@@ -34,20 +29,21 @@ interface HelpersEvents {
 
 /** All the helpers of a host. None is started until something needs it. */
 export class Helpers extends EventEmitter<HelpersEvents> {
-  private helpers: Map<string, Helper>;
-  private readonly closing = new Set<Promise<void>>();
+  private helpers = new Map<string, Helper>();
+  /** Settles once the helpers that have left the config have stopped. */
+  private removals: Promise<unknown> = Promise.resolve();
   private toolList: readonly Tool[] | undefined;
   private wasListed = false;
 
   constructor(private readonly services: HelperDependencies) {
     super();
-    this.helpers = new Map(this.configured().map(([name, settings]) => [name, this.make(name, settings)]));
+    this.reconfigure();
   }
 
   /** Follows the config. A helper whose launch is unchanged is left running. */
   reconfigure(): void {
     const previous = this.helpers;
-    const entries = this.configured();
+    const entries = Object.entries(this.services.config().mcpServers).sort(([a], [b]) => (a < b ? -1 : 1));
     const changed: Helper[] = [];
     this.helpers = new Map(
       entries.map(([name, settings]) => [name, previous.get(name) ?? this.make(name, settings)]),
@@ -56,7 +52,7 @@ export class Helpers extends EventEmitter<HelpersEvents> {
       const helper = this.named(name);
       if (!previous.delete(name) || helper.reconfigure(settings)) changed.push(helper);
     }
-    for (const helper of previous.values()) this.closeHelper(helper);
+    for (const helper of previous.values()) this.removals = Promise.all([this.removals, helper.close()]);
     if (changed.length + previous.size > 0) for (const kind of LIST_KINDS) this.emitListChange(kind);
     // Agents that have already listed tools hear of a new helper's only if it is started now.
     if (this.wasListed) for (const helper of changed) void helper.ready();
@@ -121,8 +117,8 @@ export class Helpers extends EventEmitter<HelpersEvents> {
 
   /** Updates arrive as `notification` events, across restarts, until the returned function is called. */
   async subscribe(helper: string, uri: string, session: Session): Promise<() => void> {
-    const supervisor = this.named(helper).supervisorFor(session);
-    return supervisor
+    return this.named(helper)
+      .supervisorFor(session)
       .subscribe(uri, session.ended)
       .catch((error: unknown) => this.rethrowForAgent(helper, error));
   }
@@ -168,7 +164,7 @@ export class Helpers extends EventEmitter<HelpersEvents> {
   }
 
   /** Starts a helper that is not in the config, reads its catalog, and stops it again. */
-  async probe(name: string, settings: HelperConfig): Promise<ProbeResult> {
+  async probe(name: string, settings: HelperConfig) {
     const ignore = () => undefined;
     const services = { ...this.services, output: () => NO_OUTPUT };
     const helper = new Helper({ name, settings, services, onChange: ignore, onNotification: ignore });
@@ -181,12 +177,7 @@ export class Helpers extends EventEmitter<HelpersEvents> {
   }
 
   async close(): Promise<void> {
-    for (const helper of this.helpers.values()) this.closeHelper(helper);
-    await Promise.all(this.closing);
-  }
-
-  private configured(): [string, HelperConfig][] {
-    return Object.entries(this.services.config().mcpServers).sort(([a], [b]) => (a < b ? -1 : 1));
+    await Promise.all([this.removals, ...[...this.helpers.values()].map((helper) => helper.close())]);
   }
 
   private make(name: string, settings: HelperConfig): Helper {
@@ -201,11 +192,6 @@ export class Helpers extends EventEmitter<HelpersEvents> {
       },
       onNotification: (...heard) => this.emit('notification', name, ...heard),
     });
-  }
-
-  private closeHelper(helper: Helper): void {
-    const closed = helper.close().finally(() => this.closing.delete(closed));
-    this.closing.add(closed);
   }
 
   private emitListChange(kind: ListKind): void {

@@ -1,4 +1,5 @@
 import type { Writable } from 'node:stream';
+import { asJson, asRequestId, tryParseJson } from '../json/values';
 
 const NEWLINE = 0x0a;
 const RETURN = 0x0d;
@@ -80,14 +81,8 @@ const TRAILING = new RegExp(String.raw`((?:,${MEMBER})+)\}\s*$`);
 function envelopeOf(head: Buffer, tail: Buffer): Omit<Oversize, 'bytes'> {
   const leading = LEADING.exec(head.toString())?.[1] ?? '';
   const trailing = TRAILING.exec(tail.toString())?.[1] ?? '';
-  try {
-    const { id, method } = JSON.parse(`{${leading}"":0${trailing}}`) as Partial<
-      Record<string, string | number>
-    >;
-    return { id, hasMethod: method !== undefined };
-  } catch {
-    return { id: undefined, hasMethod: false };
-  }
+  const { id, method } = asJson(tryParseJson(`{${leading}"":0${trailing}}`));
+  return { id: asRequestId(id), hasMethod: method !== undefined };
 }
 
 const LONGEST_COPIED = 64 * 1024;

@@ -63,13 +63,10 @@ export class CatalogKeeper {
     await within(SLOW_LIST_MS, others);
   }
 
-  /** Resolves with whether the list differs from before. */
-  async read(connection: Connection, kind: ListKind): Promise<boolean> {
-    const before = this.catalog;
+  async read(connection: Connection, kind: ListKind): Promise<void> {
     if (kind === 'tools') await this.readTools(connection);
     else if (kind === 'prompts') await this.readOther(connection, 'prompts', kind);
     else await Promise.all(RESOURCE_LISTS.map((name) => this.readOther(connection, name, kind)));
-    return this.catalog[kind] !== before[kind];
   }
 
   private async list(connection: Connection, name: ListName): Promise<ListResult> {

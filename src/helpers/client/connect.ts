@@ -1,9 +1,9 @@
 import { homedir } from 'node:os';
-import { identityOf } from '../../state/file-identity';
 import type { HelperConfig } from '../../config/schema/helper';
 import { Connection } from './connection';
 import type { HelperContext } from '../context';
 import { asFault, notSent, type HelperFault } from './fault';
+import { negotiate } from './handshake';
 import type { Json } from '../../json/values';
 import { defaultRoots } from './questions';
 import type { RunOutput } from '../lifecycle/run-output';
@@ -23,13 +23,6 @@ interface ConnectOptions {
   readonly onNotification: (method: string, params: Json) => void;
 }
 
-interface Attempt {
-  readonly openTransport: OpenTransport;
-  readonly probeFirst: boolean;
-  readonly folders: readonly string[];
-  readonly isFolderReplaced?: () => boolean;
-}
-
 /** Starts or reaches a helper, and agrees on a revision. On failure, nothing is left running. */
 export async function connectHelper(options: ConnectOptions): Promise<Connection> {
   const { context, signal } = options;
@@ -46,24 +39,19 @@ async function connectStdio(
   command: string,
 ): Promise<Connection> {
   const { context, output, signal } = options;
-  const { processes, workspaceFolders, config } = context;
   const { args, env, sweep, cwd = context.folder ?? homedir() } = settings;
-  const stdio = { processes, output, maxBytes: () => config().limits.messageBytes };
-  const startedIn = identityOf(cwd);
-  const plan: Attempt = {
-    openTransport: (events) => openStdio({ ...stdio, launch: { command, args, env, cwd, sweep } }, events),
-    probeFirst: context.keeper.catalog.era !== 'legacy',
-    folders: defaultRoots(args, cwd, workspaceFolders),
-    isFolderReplaced: () => identityOf(cwd) !== startedIn,
-  };
+  const open: OpenTransport = (events) =>
+    openStdio(context, { command, args, env, cwd, sweep }, output, events);
+  const folders = defaultRoots(args, cwd, context.workspaceFolders);
+  const probeFirst = context.keeper.catalog.era !== 'legacy';
   try {
-    return await attempt(options, plan);
+    return await attempt(options, open, { probeFirst, folders });
   } catch (error) {
-    if (!plan.probeFirst || signal.aborted || !asFault(error).facts.exit) throw error;
+    if (!probeFirst || signal.aborted || !asFault(error).facts.exit) throw error;
     output.note(
       'It ended during the handshake. Some helpers do that on server/discover, so it starts again without.',
     );
-    return attempt(options, { ...plan, probeFirst: false });
+    return attempt(options, open, { probeFirst: false, folders });
   }
 }
 
@@ -82,12 +70,11 @@ async function connectRemote(
   const endpoint = remoteEndpoint({ ...settings, url }, credentials, () => config().limits.messageBytes);
 
   const overSse = () =>
-    attempt(options, { openTransport: (events) => openSse(endpoint, events), probeFirst: false, folders });
+    attempt(options, (events) => openSse(endpoint, events), { probeFirst: false, folders });
   if (settings.type === 'sse') return overSse();
   try {
-    const openTransport: OpenTransport = (events) =>
-      Promise.resolve(new StreamableTransport(endpoint, events));
-    return await attempt(options, { openTransport, probeFirst: keeper.catalog.era !== 'legacy', folders });
+    const open: OpenTransport = (events) => Promise.resolve(new StreamableTransport(endpoint, events));
+    return await attempt(options, open, { probeFirst: keeper.catalog.era !== 'legacy', folders });
   } catch (error) {
     if (!NOT_STREAMABLE.includes(asFault(error).facts.httpStatus ?? 0)) throw error;
     output.note('It refused Streamable HTTP. Trying the older SSE transport.');
@@ -98,31 +85,24 @@ async function connectRemote(
 }
 
 async function attempt(
-  options: ConnectOptions,
-  { openTransport, probeFirst, folders, isFolderReplaced }: Attempt,
+  { context, output, signal, onNotification }: ConnectOptions,
+  openTransport: OpenTransport,
+  { probeFirst, folders }: { probeFirst: boolean; folders: readonly string[] },
 ): Promise<Connection> {
-  const { context, output, signal, onNotification } = options;
   const { name, keeper, redactor, prompts } = context;
-  const { startSeconds } = context.settings();
-  const connection = new Connection({
-    answerers: { helper: name, prompts, folders },
-    output,
-    redactor,
-    onNotification,
-    isFolderReplaced,
-  });
+  const { startSeconds, url } = context.settings();
+  const connection = new Connection({ helper: name, prompts, folders }, output, redactor, onNotification);
   const half = (startSeconds * 1000) / 2;
   // Over HTTP an old server refuses the probe outright, so silence there only means that it is slow.
-  const mayIgnoreProbe = context.settings().url === undefined && keeper.catalog.era !== 'modern';
+  const mayIgnoreProbe = url === undefined && keeper.catalog.era !== 'modern';
   const probeWaitMs = mayIgnoreProbe ? Math.min(PROBE_MS, half) : half;
 
   await connection.rpc.open(openTransport);
   try {
-    const handshake = await unlessAborted(
-      signal,
-      within(startSeconds * 1000, connection.negotiate(probeFirst, probeWaitMs)),
-    );
+    const negotiated = negotiate(connection.rpc, probeFirst, probeWaitMs);
+    const handshake = await unlessAborted(signal, within(startSeconds * 1000, negotiated));
     if (handshake) {
+      connection.handshake = handshake;
       keeper.update({ era: handshake.preferredEra, instructions: redactor.known(handshake.instructions) });
       return connection;
     }

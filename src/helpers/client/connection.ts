@@ -3,7 +3,7 @@ import type { Redactor } from '../../secrets/redaction';
 import type { AgentLink, Session } from '../../contracts/session';
 import { HelperRequests, type HelperRequest } from './requests';
 import { follow, type FollowContext } from './follow';
-import { requestMeta, negotiate, type HandshakeResult } from './handshake';
+import { requestMeta, type HandshakeResult } from './handshake';
 import { asJson, type Json } from '../../json/values';
 import { JsonRpcClient, type RequestOptions } from './json-rpc-client';
 import { LOG_LEVELS, META } from '../../mcp/protocol';
@@ -19,40 +19,28 @@ import type { RequestId } from './transport';
 
 const SET_LEVEL_MS = 1000;
 
-export interface ConnectionOptions {
-  readonly answerers: QuestionTargets;
-  readonly output: RunOutput;
-  readonly redactor: Redactor;
-  /** A notification that belongs to no request. */
-  readonly onNotification: (method: string, params: Json) => void;
-  readonly isFolderReplaced?: () => boolean;
-}
-
 /** An MCP client for one run of a helper. It hides the differences between protocol revisions. */
 export class Connection {
   readonly rpc: JsonRpcClient;
-  /** Set by `negotiate`, before anyone else is given the connection. */
+  /** Set by `connectHelper`, before anyone else is given the connection. */
   handshake!: HandshakeResult;
   private readonly requests = new HelperRequests();
   private readonly links = new WeakMap<Session, AgentLink>();
   private readonly acknowledgements = new Map<unknown, () => void>();
   private logRank = Infinity;
 
-  constructor(private readonly options: ConnectionOptions) {
+  constructor(
+    private readonly answerers: QuestionTargets,
+    private readonly output: RunOutput,
+    private readonly redactor: Redactor,
+    /** Takes a notification that belongs to no request. */
+    private readonly onNotification: (method: string, params: Json) => void,
+  ) {
     this.rpc = new JsonRpcClient({
       onRequest: (...request) => this.answer(...request),
       onNotification: (...notification) => this.handleNotification(...notification),
-      trace: (direction, message) => options.output.trace(direction, message),
+      trace: (direction, message) => output.trace(direction, message),
     });
-  }
-
-  async negotiate(probeFirst: boolean, probeWaitMs: number): Promise<HandshakeResult> {
-    return (this.handshake = await negotiate(this.rpc, probeFirst, probeWaitMs));
-  }
-
-  /** Whether the folder that a local helper runs in was deleted or moved aside since it started. */
-  get isFolderReplaced(): boolean {
-    return this.options.isFolderReplaced?.() ?? false;
   }
 
   /** 2026-07-28 over HTTP repeats some arguments in headers. */
@@ -106,7 +94,7 @@ export class Connection {
   rootsChanged(session: Session): void {
     const agent = this.links.get(session);
     if (!agent || this.handshake.era === 'modern') return;
-    this.options.answerers.rootsFrom = agent;
+    this.answerers.rootsFrom = agent;
     void this.rpc.notify('notifications/roots/list_changed');
   }
 
@@ -160,14 +148,13 @@ export class Connection {
     if (isLegacy) return meta;
     return {
       ...meta,
-      ...requestMeta(answerableCapabilities(caller.agent, this.options.answerers)),
+      ...requestMeta(answerableCapabilities(caller.agent, this.answerers)),
       [META.logLevel]: logLevel,
     };
   }
 
   private ask(question: HelperQuestion): Promise<Json> {
-    const { redactor, answerers } = this.options;
-    return answerQuestion({ ...question, params: redactor.known(question.params) }, answerers);
+    return answerQuestion({ ...question, params: this.redactor.known(question.params) }, this.answerers);
   }
 
   private async answer(
@@ -183,33 +170,28 @@ export class Connection {
     // The reply that created the task may be in the same chunk. Let it be handled first, to know the owner.
     if (task) await nextTurn(undefined, { signal: withdrawn });
     const owner = this.requests.ownerOf(origin, asJson(task).taskId);
-    if (typeof owner === 'string')
-      return this.requests.pauseIdleTimers(this.ask({ ...question, owner: undefined }));
-    const answer = this.ask({
-      ...question,
-      signal: AbortSignal.any([withdrawn, owner.caller.signal]),
-      owner,
-    });
+    if (typeof owner === 'string') return this.requests.pauseIdleTimers(this.ask(question));
+    const signal = AbortSignal.any([withdrawn, owner.caller.signal]);
+    const answer = this.ask({ ...question, signal, owner });
     return origin === undefined
       ? this.requests.pauseIdleTimers(answer)
       : (owner.caller.waiting?.(answer) ?? answer);
   }
 
   private handleNotification(method: string, raw: Json, origin?: RequestId): void {
-    const { output, redactor, onNotification } = this.options;
     const { [META.subscription]: subscription, ..._meta } = asJson(raw._meta);
     const { _meta: withSubscription, ...rest } = raw;
-    const params = redactor.known(Object.keys(_meta).length > 0 ? { ...rest, _meta } : rest);
+    const params = this.redactor.known(Object.keys(_meta).length > 0 ? { ...rest, _meta } : rest);
     if (method === 'notifications/progress') return this.requests.reportProgress(params);
     if (method === 'notifications/subscriptions/acknowledged')
       return this.acknowledgements.get(subscription)?.();
     if (method === 'notifications/message') {
-      output.log(params);
+      this.output.log(params);
       const owner = this.requests.ownerOf(origin, undefined);
       if (owner === 'unclear') return;
       if (owner !== 'none') return owner.caller.agent.notify(method, params);
     }
-    onNotification(method, params);
+    this.onNotification(method, params);
   }
 }
 

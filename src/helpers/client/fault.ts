@@ -16,19 +16,14 @@ const ERROR_CLASSES: Record<number, string> = {
 
 const QUOTED_CHARACTERS = 500;
 
-export type Loss = Extract<ReplyEvidence, { kind: 'lost' }>['cause'];
-
-export interface ExitStatus {
-  readonly status: number | null;
-  readonly signal: string | null;
-}
+type Loss = Extract<ReplyEvidence, { kind: 'lost' }>['cause'];
 
 interface FaultDetails {
   /** What the user can do about it. */
   readonly fix?: string;
   /** The helper's own error. */
   readonly rpc?: RpcError;
-  readonly exit?: ExitStatus;
+  readonly exit?: { readonly status: number | null; readonly signal: string | null };
   readonly httpStatus?: number;
   /** The end of its stderr, masked. */
   readonly stderrTail?: string;

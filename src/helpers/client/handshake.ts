@@ -33,14 +33,7 @@ export function requestMeta(answerable: Json = { ...LEGACY_CAPABILITIES, roots: 
   };
 }
 
-export interface HandshakeResult {
-  readonly era: Era;
-  /** The era to open with next time. A slow helper of both eras may have been given the older one. */
-  readonly preferredEra: Era;
-  readonly capabilities: Json;
-  readonly instructions: string | undefined;
-  readonly session: SessionEvidence;
-}
+export type HandshakeResult = ReturnType<typeof handshakeOf>;
 
 /**
  * Finds a revision that both sides speak (2026-07-28, "Backward Compatibility"). It probes with
@@ -116,19 +109,21 @@ export function boundedNames(names: string[]): string[] {
   return names.slice(0, 20).map((name) => name.slice(0, 64));
 }
 
-function handshakeOf(era: Era, revision: string, answer: Json): HandshakeResult {
+function handshakeOf(era: Era, revision: string, answer: Json) {
+  const session: SessionEvidence = {
+    authorization: 'none_needed',
+    ...sessionFacts(era, answer),
+    agreed_revision: revision,
+    missing_capabilities: [],
+    established_at: Date.now(),
+  };
   return {
     era,
+    /** The era to open with next time. A slow helper of both eras may have been given the older one. */
     preferredEra: era,
     capabilities: asJson(answer.capabilities),
     instructions: asString(answer.instructions),
-    session: {
-      authorization: 'none_needed',
-      ...sessionFacts(era, answer),
-      agreed_revision: revision,
-      missing_capabilities: [],
-      established_at: Date.now(),
-    },
+    session,
   };
 }
 

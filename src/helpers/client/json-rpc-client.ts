@@ -122,7 +122,7 @@ export class JsonRpcClient {
 
   private receiveReply(message: Json, origin?: RequestId): void {
     const id = replyId(message.id, origin);
-    const reply = replyIn(message);
+    const reply = isJson(message.result) && !message.error ? message.result : parseRpcError(message.error);
     this.pending.get(id)?.(reply);
     // An error after a cancellation mostly says "cancelled", which tells nothing about the effect.
     if (!(reply instanceof Error)) this.abandoned.get(id)?.(reply);
@@ -168,8 +168,4 @@ export function parseRpcError(error: unknown): HelperFault {
 /** Some helpers echo a numeric id as a string. */
 function replyId(id: unknown, origin: RequestId | undefined): number {
   return Number(asRequestId(id) ?? origin);
-}
-
-function replyIn({ result, error }: Json): Json | HelperFault {
-  return isJson(result) && !error ? result : parseRpcError(error);
 }

@@ -24,7 +24,7 @@ export interface HelperQuestion {
   readonly params: Json;
   readonly signal: AbortSignal;
   /** The request that raised it, if that is known. */
-  readonly owner: HelperRequest | undefined;
+  readonly owner?: HelperRequest;
   /** Its key in `inputRequests`. */
   readonly key?: string;
 }

@@ -1,5 +1,6 @@
-import type { Processes } from '../../processes/processes';
-import { lost, notSent, replyTooLarge, type ExitStatus } from './fault';
+import { identityOf } from '../../state/file-identity';
+import type { HelperContext } from '../context';
+import { lost, notSent, replyTooLarge } from './fault';
 import { LineFramer, writeLine, type Oversize } from '../../mcp/framing';
 import { tryParseJson, isJson, type Json } from '../../json/values';
 import type { RunOutput } from '../lifecycle/run-output';
@@ -9,16 +10,15 @@ import type { Launch } from '../../processes/launch';
 
 const UNREAD_MESSAGES = 4;
 
-interface StdioOptions {
-  readonly launch: Launch & { readonly sweep: boolean };
-  readonly processes: Processes;
-  readonly output: RunOutput;
-  readonly maxBytes: () => number;
-}
-
 /** Starts a helper's process. The transport closes when it has ended and its pipes have been read. */
-export async function openStdio(options: StdioOptions, events: TransportEvents): Promise<HelperTransport> {
-  const { launch, processes, output, maxBytes } = options;
+export async function openStdio(
+  { processes, config }: Pick<HelperContext, 'processes' | 'config'>,
+  launch: Launch & { readonly sweep: boolean },
+  output: RunOutput,
+  events: TransportEvents,
+): Promise<HelperTransport> {
+  const maxBytes = () => config().limits.messageBytes;
+  const startedIn = identityOf(launch.cwd);
   const framer = new LineFramer({ maxBytes, onLine, onOversize });
   let stopping = false;
   let stdinClosed = false;
@@ -65,15 +65,17 @@ export async function openStdio(options: StdioOptions, events: TransportEvents):
     framer.endLine();
     output.ended(streamEnd);
     const exit = { status, signal };
+    const how = signal ? `was ended by ${signal}` : `exited with status ${status ?? 'unknown'}`;
     events.onClose(
       stopping && !stdinClosed
         ? lost('disconnected', 'It was stopped.', { exit })
-        : lost('crash', `It ${describeExit(exit)}.`, { exit }),
+        : lost('crash', `It ${how}.`, { exit }),
     );
   });
 
   return {
     pid: child.pid,
+    isFolderReplaced: () => identityOf(launch.cwd) !== startedIn,
     send,
     async close() {
       stopping = true;
@@ -81,10 +83,6 @@ export async function openStdio(options: StdioOptions, events: TransportEvents):
       await closed;
     },
   };
-}
-
-function describeExit({ status, signal }: ExitStatus): string {
-  return signal ? `was ended by ${signal}` : `exited with status ${status ?? 'unknown'}`;
 }
 
 /** None if the line is not protocol, as a banner or a JSON log line is not. 2025-03-26 has batches. */

@@ -6,6 +6,8 @@ export type RequestId = string | number;
 /** Carries JSON-RPC messages to one helper: a process's pipes, or HTTP. */
 export interface HelperTransport {
   readonly pid?: number | undefined;
+  /** Whether the folder that its process runs in was deleted or moved aside since it started. */
+  isFolderReplaced?(): boolean;
   /** A failure to deliver a request, or to get its reply, is reported through `onFault`. */
   send(message: Json, headers?: Record<string, string>): void | Promise<void>;
   /** Receives the revision that an `initialize` handshake agreed on. */

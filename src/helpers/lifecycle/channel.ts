@@ -3,6 +3,8 @@ import stripAnsi from 'strip-ansi';
 import type { RedactingStream, Redactor } from '../../secrets/redaction';
 
 const TICKS_A_SECOND = 4;
+const MUTED =
+  '[callkeeper] This channel has reached output.channelTotalBytes. Show Output gives its latest lines.\n';
 
 /** Where a front end shows one helper's output. */
 export interface OutputSink {
@@ -77,7 +79,7 @@ export class Channel {
 
   /** Shows the latest output on request, after `channelTotalBytes` has stopped automatic updates. */
   showTail(): void {
-    if (this.behind) this.openSink().replace(`${this.shown}\n${this.mutedNotice()}`);
+    if (this.behind) this.openSink().replace(`${this.shown}\n${MUTED}`);
   }
 
   dispose(): void {
@@ -133,13 +135,17 @@ export class Channel {
     let afterGap = this.skipped > 0;
     let text = afterGap ? this.renderLine('callkeeper', `Skipped ${this.skipped} bytes of output.`) : '';
     if (afterGap) [this.decoder, this.masking] = [new StringDecoder(), redactor.stream()];
-    for (const entry of joinStderr(this.backlog)) {
+    const chunks: Buffer[] = [];
+    for (const [index, entry] of this.backlog.entries()) {
       if (entry.kind === 'line') {
         text += this.renderLine(entry.label, redactor.fragment(plain(entry.content)));
       } else if (entry.kind === 'end') {
         text += this.indent(this.masking.write(this.decoder.end()) + this.masking.end());
       } else {
-        const decoded = plain(this.decoder.write(entry.content));
+        chunks.push(entry.content);
+        // Neighbouring chunks are merged, so that the cost of masking does not depend on how they were written.
+        if (this.backlog[index + 1]?.kind === 'stderr') continue;
+        const decoded = plain(this.decoder.write(Buffer.concat(chunks.splice(0))));
         text += this.indent(this.masking.write(afterGap ? this.withoutCutStart(decoded) : decoded));
         afterGap = false;
       }
@@ -179,7 +185,7 @@ export class Channel {
     const replaces = overflows || this.behind;
     const cost = replaces ? this.shownBytes : bytes;
     if (this.written + cost > channelTotalBytes) {
-      if (!this.behind) this.openSink().append(`\n${this.mutedNotice()}`);
+      if (!this.behind) this.openSink().append(`\n${MUTED}`);
       this.behind = true;
       return;
     }
@@ -197,29 +203,9 @@ export class Channel {
     this.shownBytes = Buffer.byteLength(this.shown);
   }
 
-  private mutedNotice(): string {
-    return '[callkeeper] This channel has reached output.channelTotalBytes. Show Output gives its latest lines.\n';
-  }
-
   private openSink(): OutputSink {
     return (this.sink ??= this.options.openSink());
   }
-}
-
-/** Merges neighbouring chunks, so that the cost of masking does not depend on how they were written. */
-function joinStderr(entries: Entry[]): Entry[] {
-  const joined: Entry[] = [];
-  let chunks: Buffer[] = [];
-  for (const entry of [...entries, undefined]) {
-    if (entry?.kind === 'stderr') {
-      chunks.push(entry.content);
-      continue;
-    }
-    if (chunks.length > 0) joined.push({ kind: 'stderr', content: Buffer.concat(chunks) });
-    chunks = [];
-    if (entry) joined.push(entry);
-  }
-  return joined;
 }
 
 function plain(text: string): string {

@@ -14,13 +14,6 @@ type Capture = ReturnType<Processes['stderr']['open']>;
 /** Ends a capture. There is no report for a remote helper, which has no stderr. */
 export type EndCapture = () => Promise<StderrReport | undefined>;
 
-interface RunOutputOptions {
-  readonly channel: Channel;
-  readonly budget: Processes['stderr'];
-  readonly redactor: Redactor;
-  readonly debugging: () => boolean;
-}
-
 /** Everything but protocol from one run of a helper. It goes to the channel, and stderr to each open capture. */
 export class RunOutput {
   strayLines = 0;
@@ -31,7 +24,12 @@ export class RunOutput {
   private polled: Promise<void> | undefined;
   private recent: Buffer = Buffer.alloc(0);
 
-  constructor(private readonly options: RunOutputOptions) {}
+  constructor(
+    private readonly channel: Channel,
+    private readonly budget: Processes['stderr'],
+    private readonly redactor: Redactor,
+    private readonly debugging: () => boolean,
+  ) {}
 
   began(): void {
     this.streamEnd = 'open';
@@ -39,7 +37,7 @@ export class RunOutput {
 
   ended(streamEnd: StreamEnd): void {
     this.streamEnd = streamEnd;
-    this.options.channel.endStderr();
+    this.channel.endStderr();
   }
 
   stderr(chunk: Buffer): void {
@@ -47,12 +45,12 @@ export class RunOutput {
     for (const capture of this.calls) capture.write(chunk);
     for (const capture of this.discoveries) capture.write(chunk);
     this.recent = Buffer.concat([this.recent, chunk.subarray(-TAIL_BYTES)]).subarray(-TAIL_BYTES);
-    this.options.channel.stderr(chunk);
+    this.channel.stderr(chunk);
   }
 
   /** The end of its stderr, to say why it crashed between calls. */
   stderrTail(): string {
-    return this.options.redactor.fragment(this.recent.toString()).trim();
+    return this.redactor.fragment(this.recent.toString()).trim();
   }
 
   stray(text: string): void {
@@ -60,35 +58,33 @@ export class RunOutput {
     this.strayLines++;
     const cut = line.length > LINE_BYTES ? ` (${line.length} bytes in all)` : '';
     const label = `stdout, not protocol, line ${this.strayLines}${cut}`;
-    this.options.channel.line(label, line.toString('utf8', 0, LINE_BYTES));
+    this.channel.line(label, line.toString('utf8', 0, LINE_BYTES));
   }
 
   note(text: string): void {
-    this.options.channel.note(text);
+    this.channel.note(text);
   }
 
   log({ level, data }: Json): void {
     const text = asString(data) ?? JSON.stringify(data ?? null);
-    this.options.channel.line('log', `${asString(level) ?? 'info'}: ${text}`.slice(0, LINE_BYTES));
+    this.channel.line('log', `${asString(level) ?? 'info'}: ${text}`.slice(0, LINE_BYTES));
   }
 
   trace(direction: 'sent' | 'received', message: Json): void {
-    const { channel, redactor, debugging } = this.options;
+    const { channel, redactor, debugging } = this;
     if (debugging()) channel.line(direction, JSON.stringify(redactor.capped(message, 4 * LINE_BYTES).value));
   }
 
   /** A stream has no way to say which call a byte is for, so calls that overlap share all of it. */
   captureCall(): EndCapture {
-    const { budget, debugging } = this.options;
-    const capture = budget.open({ debug: debugging(), shared: this.calls.length > 0 });
+    const capture = this.budget.open({ debug: this.debugging(), shared: this.calls.length > 0 });
     if (this.calls.length === 1) this.calls[0]?.markShared();
     return this.track(this.calls, capture);
   }
 
   /** Discovery has a budget of its own, so that a noisy start takes nothing from calls. */
   captureDiscovery(limitBytes: number): EndCapture {
-    const { budget, debugging } = this.options;
-    return this.track(this.discoveries, budget.open({ debug: debugging(), limitBytes }));
+    return this.track(this.discoveries, this.budget.open({ debug: this.debugging(), limitBytes }));
   }
 
   /** Resolves after the event loop's next I/O poll. Replies share one promise, so their records are batched. */
@@ -111,7 +107,7 @@ export class RunOutput {
       }
       const place = open.indexOf(capture);
       if (place >= 0) open.splice(place, 1);
-      const report = capture.close(this.streamEnd ?? 'eof', (text) => this.options.redactor.fragment(text));
+      const report = capture.close(this.streamEnd ?? 'eof', (text) => this.redactor.fragment(text));
       return this.streamEnd && report;
     };
   }

@@ -39,7 +39,7 @@ export class Run {
     onNotification: OnNotification,
   ): Promise<Run> {
     const { name, channel, keeper, debugging, journal, processes, redactor, config } = context;
-    const output = new RunOutput({ channel, budget: processes.stderr, redactor, debugging });
+    const output = new RunOutput(channel, processes.stderr, redactor, debugging);
     const record = recordDiscovery(journal, name, 'start');
     const endCapture = output.captureDiscovery(config().output.retainedPerCallBytes);
     let run: Run | undefined;

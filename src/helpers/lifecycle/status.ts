@@ -1,4 +1,4 @@
-import { classifyHelper, type HealthVerdict } from '../../health/classify';
+import { classifyHelper } from '../../health/classify';
 import type { HelperContext } from '../context';
 import { needsSignIn, type HelperFault } from '../client/fault';
 import { sessionAfterFault } from './run';
@@ -17,26 +17,7 @@ export type HelperState =
   | ({ readonly kind: 'restarting'; readonly at: number } & HelperProblem)
   | ({ readonly kind: 'failed' | 'needs_auth' } & HelperProblem);
 
-export interface HelperStatus {
-  readonly name: string;
-  readonly transport: 'stdio' | 'remote';
-  readonly state: HelperState;
-  /** From the session and catalog layers. Undefined when nothing is wrong with them. */
-  readonly health: HealthVerdict | undefined;
-  readonly pid: number | undefined;
-  /** Processes or connections: more than one only for a `perSession` helper. */
-  readonly runs: number;
-  readonly revision: string | undefined;
-  readonly startedAt: number | undefined;
-  readonly restarts: number;
-  /** Undefined until its catalog has been read. */
-  readonly toolCount: number | undefined;
-  /** What was left out of its tool list, and why. */
-  readonly omissions: readonly string[];
-  /** Lines on its stdout that were not protocol. */
-  readonly strayLines: number;
-  readonly debugUntil: number | undefined;
-}
+export type HelperStatus = Readonly<ReturnType<typeof statusOf>>;
 
 const STATE_PRIORITY: SupervisorState['kind'][] = ['failed', 'restarting', 'running', 'starting', 'stopped'];
 
@@ -44,7 +25,7 @@ export function statusOf(
   context: Pick<HelperContext, 'name' | 'keeper' | 'credentials' | 'settings'>,
   supervisors: Supervisor[],
   debugUntil: number | undefined,
-): HelperStatus {
+) {
   const { name, keeper, credentials } = context;
   const settings = context.settings();
   const states = supervisors.map(({ state }) => state);
@@ -58,22 +39,28 @@ export function statusOf(
   const { evidence: catalog, omissions } = keeper.catalog;
   return {
     name,
-    transport: settings.url === undefined ? 'stdio' : 'remote',
-    state: settings.disabled ? { kind: 'disabled' } : stateOf(state, fault),
+    transport: settings.url === undefined ? ('stdio' as const) : ('remote' as const),
+    state: stateOf(settings.disabled, state, fault),
+    /** From the session and catalog layers. Undefined when nothing is wrong with them. */
     health: settings.disabled ? undefined : classifyHelper({ session, catalog }),
     pid: run?.connection.rpc.transport?.pid,
+    /** Processes or connections: more than one only for a `perSession` helper. */
     runs: runs.length,
     revision: session?.agreed_revision,
     startedAt: run?.startedAt,
     restarts: supervisors.reduce((sum, { restarts }) => sum + restarts, 0),
+    /** Undefined until its catalog has been read. */
     toolCount: catalog?.tools,
+    /** What was left out of its tool list, and why. */
     omissions,
+    /** Lines on its stdout that were not protocol. */
     strayLines: runs.reduce((sum, { output }) => sum + output.strayLines, 0),
     debugUntil,
   };
 }
 
-function stateOf(state: SupervisorState, fault: HelperFault | undefined): HelperState {
+function stateOf(disabled: boolean, state: SupervisorState, fault: HelperFault | undefined): HelperState {
+  if (disabled) return { kind: 'disabled' };
   if (fault && needsSignIn(fault)) return { kind: 'needs_auth', ...problemOf(fault) };
   if (state.kind === 'restarting') return { kind: state.kind, at: state.at, ...problemOf(state.fault) };
   return state.kind === 'failed' ? { kind: state.kind, ...problemOf(state.fault) } : { kind: state.kind };

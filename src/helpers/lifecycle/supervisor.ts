@@ -4,8 +4,7 @@ import { restartDelayMs } from './restart';
 import type { Run } from './run';
 import type { Subscriptions } from '../client/subscriptions';
 import { unlessAborted } from '../../async/waiting';
-import type { HelperConfig } from '../../config/schema/helper';
-import type { Redactor } from '../../secrets/redaction';
+import type { HelperContext } from '../context';
 
 /** A run this long, or one that answered a request, ends a series of crashes. */
 const STABLE_MS = 60_000;
@@ -29,9 +28,6 @@ interface SupervisorOptions {
   /** Settles once the previous process has ended. The next one may need its port or its files. */
   readonly previousStop: Promise<unknown>;
   readonly subscriptions: Subscriptions;
-  readonly settings: () => HelperConfig;
-  readonly redactor: Redactor;
-  readonly note: (text: string) => void;
   readonly onChange: () => void;
   readonly onClosed: () => void;
 }
@@ -46,7 +42,10 @@ export class Supervisor {
   private idleTimer: NodeJS.Timeout | undefined;
   private stopping: Promise<unknown>;
 
-  constructor(private readonly options: SupervisorOptions) {
+  constructor(
+    private readonly helper: Pick<HelperContext, 'settings' | 'redactor' | 'channel'>,
+    private readonly options: SupervisorOptions,
+  ) {
     this.stopping = options.previousStop;
   }
 
@@ -96,7 +95,7 @@ export class Supervisor {
     this.crashes = 0;
     this.setState({ kind: 'stopped' });
     if (state.kind === 'running') {
-      this.stopping = state.run.close().then(() => this.options.note('Stopped.'));
+      this.stopping = state.run.close().then(() => this.helper.channel.note('Stopped.'));
     } else if (state.kind === 'starting' || state.kind === 'restarting') {
       state.abort.abort();
       this.stopping = state.ready.catch(() => undefined);
@@ -121,24 +120,25 @@ export class Supervisor {
   resetIdleTimer(): void {
     if (this.users > 0) return;
     if (this.retired === 'once_idle') return void this.close();
-    const seconds = this.options.settings().stopWhenIdleSeconds;
+    const seconds = this.helper.settings().stopWhenIdleSeconds;
     clearTimeout(this.idleTimer);
     if (seconds === undefined || this.options.subscriptions.size > 0 || this.state.kind !== 'running') return;
     this.idleTimer = setTimeout(() => {
-      this.options.note(`It has been idle for ${seconds} s.`);
+      this.helper.channel.note(`It has been idle for ${seconds} s.`);
       void this.stop();
     }, seconds * 1000).unref();
   }
 
   /** A process stays in the folder that it started in, so it would act on files that nobody sees. */
   private stopIfFolderReplaced(): void {
-    if (this.state.kind !== 'running' || !this.state.run.connection.isFolderReplaced) return;
+    if (this.state.kind !== 'running' || !this.state.run.connection.rpc.transport?.isFolderReplaced?.())
+      return;
     const cause = 'Its working folder was deleted or replaced.';
     if (this.users > 0)
       throw notSent(cause, {
         fix: 'Send the call again once its running calls have ended. It restarts then.',
       });
-    this.options.note(cause);
+    this.helper.channel.note(cause);
     void this.stop();
   }
 
@@ -185,11 +185,11 @@ export class Supervisor {
   }
 
   private async launch(signal: AbortSignal, isRestart: boolean): Promise<Run> {
-    this.options.note(this.isRemote() ? 'Connecting.' : 'Starting.');
+    this.helper.channel.note(this.isRemote() ? 'Connecting.' : 'Starting.');
     const run = await this.options.startRun(signal).catch((error: unknown) => {
       const fault = asFault(error);
       if (signal.aborted) throw fault;
-      this.options.note(describeFault(fault));
+      this.helper.channel.note(describeFault(fault));
       if (isRestart && !needsSignIn(fault)) this.recover(fault);
       else this.setState({ kind: 'failed', fault, retryAt: 0 });
       throw fault;
@@ -199,7 +199,9 @@ export class Supervisor {
       throw notSent('It was stopped.');
     }
     const { session, catalog } = run.evidence();
-    this.options.note(`Running, on MCP ${session.agreed_revision}, with ${catalog?.tools ?? 0} tools.`);
+    this.helper.channel.note(
+      `Running, on MCP ${session.agreed_revision}, with ${catalog?.tools ?? 0} tools.`,
+    );
     this.options.subscriptions.attach(run.connection);
     this.setState({ kind: 'running', run });
     this.resetIdleTimer();
@@ -210,17 +212,17 @@ export class Supervisor {
   private handleClose(run: Run, { message, facts }: HelperFault): void {
     if (this.state.kind !== 'running' || this.state.run !== run) return;
     clearTimeout(this.idleTimer);
-    const cause = this.options.redactor.text(message);
-    this.options.note(cause);
+    const cause = this.helper.redactor.text(message);
+    this.helper.channel.note(cause);
     if (Date.now() - run.startedAt > STABLE_MS) this.crashes = 0;
     this.recover(notSent(cause, { exit: facts.exit, stderrTail: run.output.stderrTail() }));
   }
 
   private recover(fault: HelperFault): void {
     const remote = this.isRemote();
-    const delayMs = restartDelayMs(++this.crashes, this.options.settings().restartSeconds, remote);
+    const delayMs = restartDelayMs(++this.crashes, this.helper.settings().restartSeconds, remote);
     if (delayMs !== undefined) {
-      this.options.note(`Trying again in ${delayMs / 1000} s.`);
+      this.helper.channel.note(`Trying again in ${delayMs / 1000} s.`);
       void this.begin({ fault, delayMs });
     } else if (remote) {
       this.setState({ kind: 'failed', fault, retryAt: 0 });
@@ -230,13 +232,13 @@ export class Supervisor {
         ...fault.facts,
         fix: 'Fix the cause, then restart it from the Helpers view.',
       });
-      this.options.note(cause);
+      this.helper.channel.note(cause);
       this.setState({ kind: 'failed', fault: loop, retryAt: Date.now() + COOL_DOWN_MS });
     }
   }
 
   private isRemote(): boolean {
-    return this.options.settings().url !== undefined;
+    return this.helper.settings().url !== undefined;
   }
 
   private setState(state: SupervisorState): void {

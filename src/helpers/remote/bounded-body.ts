@@ -3,11 +3,6 @@ import { replyTooLarge, type HelperFault } from '../client/fault';
 /** Takes a body's chunks in order, and returns the size of the largest message that each is part of. */
 type Meter = (chunk: Uint8Array) => number;
 
-function bodyMeter(): Meter {
-  let bytes = 0;
-  return (chunk) => (bytes += chunk.length);
-}
-
 /** An event is the lines before an empty one. A line ends in CR, LF or both (HTML, section 9.2.5). */
 export function eventMeter(): Meter {
   let [eventBytes, lineBytes, afterReturn] = [0, 0, false];
@@ -34,7 +29,8 @@ export function bounded(
 ): Response {
   if (!response.body || (response.status >= 300 && response.status < 400)) return response;
   const isStream = response.headers.get('content-type')?.includes('text/event-stream');
-  const measure = isStream ? eventMeter() : bodyMeter();
+  let bodyBytes = 0;
+  const measure: Meter = isStream ? eventMeter() : (chunk) => (bodyBytes += chunk.length);
   const counter = new TransformStream<Uint8Array, Uint8Array>({
     transform(chunk, stream) {
       if (measure(chunk) <= limit) return stream.enqueue(chunk);

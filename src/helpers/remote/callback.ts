@@ -3,16 +3,8 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { unlessAborted, within } from '../../async/waiting';
 
-export interface Callback {
-  readonly port: number;
-  readonly url: string;
-  /** The query of the browser's return. */
-  answer(signal: AbortSignal, withinMs: number): Promise<URLSearchParams>;
-  close(): void;
-}
-
 /** Waits on loopback for the browser to come back with `state` (RFC 8252, section 7.3). */
-export async function listenForCallback(state: string, wantedPort: number): Promise<Callback> {
+export async function listenForCallback(state: string, wantedPort: number) {
   const server = createServer();
   const returned = new Promise<URLSearchParams>((resolve) => {
     server.on('request', (request, response) => {
@@ -31,13 +23,12 @@ export async function listenForCallback(state: string, wantedPort: number): Prom
   return {
     port,
     url: `http://127.0.0.1:${port}/callback`,
-    async answer(signal, withinMs) {
+    /** The query of the browser's return. */
+    async answer(signal: AbortSignal, withinMs: number) {
       const query = await within(withinMs, unlessAborted(signal, returned)).catch(() => undefined);
       if (!query) throw new Error('The sign-in was not finished in the browser. Start it again.');
       return query;
     },
-    close() {
-      server.close().closeAllConnections();
-    },
+    close: () => server.close().closeAllConnections(),
   };
 }

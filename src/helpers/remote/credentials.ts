@@ -1,7 +1,7 @@
 import type { Secrets } from '../../secrets/secrets';
 import { clip, notSent, type HelperFault } from '../client/fault';
 import type { UserPrompts } from '../user-prompts';
-import type { Challenge, RemoteSettings } from './challenge';
+import type { Challenge, RemoteSettings } from './oauth';
 import { OAuthCredentials } from './oauth-credentials';
 import { sha256 } from '../../text/sha256';
 

@@ -2,24 +2,16 @@ import { extractWWWAuthenticateParams, type FetchLike } from '@modelcontextproto
 import { asFault, clip, lost, notSent, type HelperFault } from '../client/fault';
 import { asJson } from '../../json/values';
 import { bounded } from './bounded-body';
-import type { Challenge, RemoteSettings } from './challenge';
+import type { Challenge, RemoteSettings } from './oauth';
 import type { Credentials } from './credentials';
 
 /** Failures that come before any byte of the request is sent. */
 const NEVER_CONNECTED =
   /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT|ERR_TLS_|ERR_SSL_WRONG)|CERT|UNABLE_TO_VERIFY/;
 
-export interface Endpoint {
-  readonly url: URL;
-  /** A fetch with the helper's headers and token. It rejects with a `HelperFault`. */
-  fetcher(onTooLarge: (fault: HelperFault) => void): FetchLike;
-}
+export type Endpoint = ReturnType<typeof remoteEndpoint>;
 
-export function remoteEndpoint(
-  settings: RemoteSettings,
-  credentials: Credentials,
-  maxBytes: () => number,
-): Endpoint {
+export function remoteEndpoint(settings: RemoteSettings, credentials: Credentials, maxBytes: () => number) {
   const url = URL.parse(settings.url);
   if (!url || !['https:', 'http:'].includes(url.protocol) || url.username || url.password) {
     throw notSent('Its "url" is not a plain http or https address.', {
@@ -54,11 +46,12 @@ export function remoteEndpoint(
     }
   }
 
-  return {
-    url,
-    fetcher: (onTooLarge) => async (target, init) =>
-      bounded(await authorized(target, init), maxBytes(), onTooLarge),
-  };
+  /** A fetch with the helper's headers and token. It rejects with a `HelperFault`. */
+  function fetcher(onTooLarge: (fault: HelperFault) => void): FetchLike {
+    return async (target, init) => bounded(await authorized(target, init), maxBytes(), onTooLarge);
+  }
+
+  return { url, fetcher };
 }
 
 function rethrowAsFault(error: unknown): never {

@@ -5,20 +5,35 @@ import {
   discoverOAuthServerInfo,
   IssuerMismatchError,
   OAuthError,
+  requestJwtAuthorizationGrant,
   type FetchLike,
   type OAuthClientProvider,
   type OAuthDiscoveryState,
 } from '@modelcontextprotocol/client';
 import { randomBytes } from 'node:crypto';
+import type { HelperConfig } from '../../config/schema/helper';
 import { clip } from '../client/fault';
 import type { UserPrompts } from '../user-prompts';
 import { listenForCallback } from './callback';
-import type { Challenge, RemoteSettings } from './challenge';
 import type { OAuthCredentials } from './oauth-credentials';
-import { unattendedGrant, unattendedRequest } from './unattended';
 
 const REQUEST_MS = 30_000;
 const SIGN_IN_MS = 600_000;
+/** The grant types that need no person. */
+const UNATTENDED_GRANTS = {
+  authorization_code: undefined,
+  client_credentials: 'client_credentials',
+  jwt_bearer: 'urn:ietf:params:oauth:grant-type:jwt-bearer',
+};
+
+export type RemoteSettings = HelperConfig & { readonly url: string };
+
+/** What a 401 or 403 said in `WWW-Authenticate`. */
+export interface Challenge {
+  readonly authorization: 'missing' | 'insufficient_scope';
+  readonly scope?: string | undefined;
+  readonly resourceMetadataUrl?: URL | undefined;
+}
 
 interface Flow {
   readonly store: OAuthCredentials;
@@ -34,6 +49,9 @@ interface Browser {
 
 /** The helper's own headers are not sent: the authorization server is somebody else. */
 const fetchFn: FetchLike = (url, init) => fetch(url, { ...init, signal: AbortSignal.timeout(REQUEST_MS) });
+
+const unattendedGrant = ({ oauth }: RemoteSettings) =>
+  UNATTENDED_GRANTS[oauth?.grant ?? 'authorization_code'];
 
 /** Gets a token that needs no person: another host's newer one, a refreshed one, or the client's own. */
 export async function renewTokens(flow: Flow, rejected: string | undefined): Promise<boolean> {
@@ -165,7 +183,12 @@ function providerFor({ store, settings }: Flow, available: Browser): OAuthClient
     discoveryState: () => discovered,
     saveDiscoveryState: (value) => void (discovered = value),
     ...(unattended && {
-      prepareTokenRequest: (scope) => unattendedRequest(unattended, { settings, discovered, scope, fetchFn }),
+      async prepareTokenRequest(scope) {
+        const params = new URLSearchParams({ grant_type: unattended, ...(scope && { scope }) });
+        if (unattended === UNATTENDED_GRANTS.jwt_bearer)
+          params.set('assertion', await assertionFor(settings, discovered, scope));
+        return params;
+      },
     }),
     ...(clientId &&
       privateKey && {
@@ -177,4 +200,21 @@ function providerFor({ store, settings }: Flow, available: Browser): OAuthClient
         }),
       }),
   };
+}
+
+/** A workload's JWT goes as it is (RFC 7523). An ID token goes only to its identity provider (SEP-990). */
+async function assertionFor(settings: RemoteSettings, discovered?: OAuthDiscoveryState, scope?: string) {
+  const { assertion, clientId = '', identityTokenUrl, identityClientId = clientId } = settings.oauth ?? {};
+  if (!assertion) throw new Error('The grant "jwt_bearer" needs an "assertion" in its "oauth" settings.');
+  if (!identityTokenUrl) return assertion;
+  const { jwtAuthGrant } = await requestJwtAuthorizationGrant({
+    tokenEndpoint: identityTokenUrl,
+    idToken: assertion,
+    clientId: identityClientId,
+    audience: discovered?.authorizationServerMetadata?.issuer ?? discovered?.authorizationServerUrl ?? '',
+    resource: discovered?.resourceMetadata?.resource ?? settings.url,
+    scope,
+    fetchFn,
+  });
+  return jwtAuthGrant;
 }
