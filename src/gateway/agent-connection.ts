@@ -7,9 +7,7 @@ import type { ToolDefinition } from '../contracts/tool';
 import type { AgentSession } from './agent-session';
 import type { ResourceRoutes, Route } from './resource-routes';
 import { reachesLevel } from './revisions';
-import type { Catalog } from './catalog';
-import type { Helpers } from '../helpers/helpers';
-import type { Jobs } from '../calls/jobs/jobs';
+import type { HostParts } from './parts';
 
 export type Params = Record<string, unknown>;
 
@@ -47,21 +45,20 @@ export class AgentConnection {
   private offered: readonly ToolDefinition[];
 
   constructor(
-    private readonly catalog: Pick<Catalog, 'view'>,
-    private readonly helpers: Pick<Helpers, 'subscribe' | 'listings'>,
-    private readonly jobs: Pick<Jobs, 'get'>,
+    private readonly parts: Pick<HostParts, 'catalog' | 'helpers' | 'calls'>,
     readonly session: AgentSession,
     readonly routes: ResourceRoutes,
     readonly transport: AgentTransport,
   ) {
-    this.offered = catalog.view(session).definitions;
+    this.offered = parts.catalog.view(session).definitions;
   }
 
   /** Subscribes under a key, which is a URI or a listen request. Rejects if a helper refuses. */
   async subscribe(key: unknown, uris: readonly string[]): Promise<void> {
+    const { helpers } = this.parts;
     const made = uris.map((uri) => {
       const route = jobIdIn(uri) === undefined ? this.routes.find(uri) : undefined;
-      const release = Promise.resolve(route && this.helpers.subscribe(route.helper, route.uri, this.session));
+      const release = Promise.resolve(route && helpers.subscribe(route.helper, route.uri, this.session));
       return { uri, route, release };
     });
     this.unsubscribe(key);
@@ -78,7 +75,7 @@ export class AgentConnection {
     this.notifyIfEnded(uris);
     if (uris.every((uri) => jobIdIn(uri) ?? this.routes.known(uri))) return;
     // The URI may belong to a helper whose catalog has not been read yet.
-    for (const listing of this.helpers.listings())
+    for (const listing of this.parts.helpers.listings())
       void listing.then(() => (this.subscriptions.has(key) ? subscribe() : undefined));
   }
 
@@ -93,7 +90,7 @@ export class AgentConnection {
   notifyIfEnded(uris: readonly string[]): void {
     for (const uri of uris) {
       const id = jobIdIn(uri);
-      if (id && this.jobs.get(id)?.status === 'ended') this.notifyJobEnded(uri);
+      if (id && this.parts.calls.jobs.get(id)?.status === 'ended') this.notifyJobEnded(uri);
     }
   }
 
@@ -109,7 +106,7 @@ export class AgentConnection {
   listChanged(list: 'tools' | 'prompts' | 'resources'): void {
     if (list === 'tools') {
       const before = this.offered;
-      this.offered = this.catalog.view(this.session).definitions;
+      this.offered = this.parts.catalog.view(this.session).definitions;
       if (isDeepStrictEqual(before, this.offered)) return;
     }
     this.push(`notifications/${list}/list_changed`);

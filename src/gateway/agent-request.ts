@@ -25,22 +25,33 @@ export type RequestHandler = (agentRequest: AgentRequest) => Promise<Result>;
 /** One JSON-RPC request, until it is answered. On 2026-07-28, an `AgentRequest` may take several. */
 export type OpenRequest = Pick<ServerContext['mcpReq'], 'id' | '_meta' | 'notify' | 'signal'>;
 
-/** An agent over HTTP confirms nothing, so there a reply counts as delivered if its request was still open. */
-export function deliveryOf(connection: AgentConnection, open: () => OpenRequest | undefined): Delivery {
-  const { delivery } = connection.transport;
-  return {
-    resends: delivery?.resends ?? false,
+/** The members of an `AgentRequest` that are the same in every revision. `current` gives its open request. */
+export function commonMembers(
+  connection: AgentConnection,
+  { _meta }: OpenRequest,
+  current: () => OpenRequest | undefined,
+) {
+  const confirming = connection.transport.delivery;
+  const delivery: Delivery = {
+    resends: confirming?.resends ?? false,
     async confirm(callId) {
-      if (open()?.signal.aborted ?? true) return false;
-      return delivery?.confirm(callId) ?? nextTurn().then(() => !connection.closed);
+      if (current()?.signal.aborted ?? true) return false;
+      // An agent over HTTP confirms nothing, so there a reply counts as delivered if its request was still open.
+      return confirming?.confirm(callId) ?? nextTurn().then(() => !connection.closed);
     },
   };
-}
-
-export function metaOf({ _meta }: OpenRequest): Params | undefined {
-  if (!_meta) return undefined;
-  const { progressToken, ...meta } = _meta;
-  return meta;
+  function sendProgress(progress: Progress): void {
+    const open = current();
+    const progressToken = open?._meta?.progressToken;
+    if (!open || progressToken === undefined) return;
+    notifyDuring(connection, open, 'notifications/progress', { ...progress, progressToken });
+  }
+  const { progressToken, ...meta } = _meta ?? {};
+  return {
+    delivery,
+    onProgress: progressToken === undefined ? undefined : sendProgress,
+    meta: _meta && meta,
+  };
 }
 
 /** Aborts `cancel` if the agent cancels the request, but not if it disconnects. Returns a function to stop. */
@@ -65,14 +76,4 @@ export function notifyDuring(
   params: Params,
 ): void {
   if (!connection.transport.congested()) open.notify({ method, params }).catch(() => undefined);
-}
-
-export function sendProgress(
-  connection: AgentConnection,
-  open: OpenRequest | undefined,
-  progress: Progress,
-): void {
-  const progressToken = open?._meta?.progressToken;
-  if (!open || progressToken === undefined) return;
-  notifyDuring(connection, open, 'notifications/progress', { ...progress, progressToken });
 }

@@ -1,12 +1,6 @@
-import {
-  CLIENT_INFO_META_KEY,
-  Server,
-  type JSONRPCRequest,
-  type Result,
-  type ServerContext,
-} from '@modelcontextprotocol/server';
+import { Server, type JSONRPCRequest, type Result, type ServerContext } from '@modelcontextprotocol/server';
 import type * as z from 'zod';
-import { LEGACY_REVISIONS, type Era } from '../mcp/protocol';
+import { LEGACY_REVISIONS, META, type Era } from '../mcp/protocol';
 import type { RequestHandler } from './agent-request';
 import { capabilitiesOf, INSTRUCTIONS, SERVER_INFO } from '../mcp/server-info';
 import { serveLegacy } from './legacy-request';
@@ -66,8 +60,7 @@ export class AgentServer extends Server {
   }
 
   begin(context: ServerContext): MethodContext {
-    const client =
-      this.era === 'modern' ? envelopeOf(context)[CLIENT_INFO_META_KEY] : this.getClientVersion();
+    const client = this.era === 'modern' ? envelopeOf(context)[META.client] : this.getClientVersion();
     this.scope.connection.session.beginRequest((client as { name?: unknown } | undefined)?.name);
     return { server: this, context, ...this.scope };
   }

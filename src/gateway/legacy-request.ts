@@ -1,17 +1,15 @@
 import type { Result, Server } from '@modelcontextprotocol/server';
 import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
-import type { AgentLink, AgentQuestion, Session } from '../contracts/session';
+import type { AgentLink } from '../contracts/session';
 import {
-  deliveryOf,
+  commonMembers,
   forwardCancel,
-  metaOf,
   notifyDuring,
-  sendProgress,
   type OpenRequest,
   type RequestHandler,
 } from './agent-request';
-import type { Params, AgentConnection } from './agent-connection';
+import type { AgentConnection } from './agent-connection';
 import { hasCapability, reachesLevel } from './revisions';
 
 const anyResult = z.looseObject({});
@@ -24,26 +22,48 @@ const NO_TIMEOUT = 2 ** 31 - 1;
 export async function serveLegacy(
   server: Server,
   connection: AgentConnection,
-  open: OpenRequest,
+  request: OpenRequest,
   handler: RequestHandler,
-  cancelled = cancellationOf(connection, open),
+  cancelled = cancellationOf(connection, request),
 ): Promise<Result> {
-  const session = connection.transport.caller?.() ?? connection.session;
-  const agent = new LegacyLink(server, connection, session, open);
-  const wantsProgress = open._meta?.progressToken !== undefined;
+  const { transport } = connection;
+  const session = transport.caller?.() ?? connection.session;
+  /** Unset once the reply has gone. A job's questions then travel outside any request. */
+  let open: OpenRequest | undefined = request;
+
+  const agent: AgentLink = {
+    get logLevel() {
+      return connection.logLevel;
+    },
+    canAnswer(method, params) {
+      const reachable =
+        !connection.closed && !session.ended.aborted && (open !== undefined || transport.canPush());
+      return reachable && hasCapability(server.getClientCapabilities() ?? {}, method, params);
+    },
+    ask(method, given, signal) {
+      // 2025-11-25 requires an id that 2026-07-28 dropped.
+      const params = given.mode === 'url' ? { elicitationId: randomUUID(), ...given } : given;
+      const options = { signal, timeout: NO_TIMEOUT, relatedRequestId: open?.id };
+      return server.request({ method, params }, anyResult, options);
+    },
+    notify(method, params) {
+      if (method === 'notifications/message' && !reachesLevel(params.level, connection.logLevel ?? 'debug'))
+        return;
+      if (open) notifyDuring(connection, open, method, params);
+      else if (!connection.closed && !transport.congested()) transport.push(method, params);
+    },
+  };
   try {
     return await handler({
       session,
       agent,
-      delivery: deliveryOf(connection, () => open),
       signal: cancelled,
-      onProgress: wantsProgress ? (progress) => sendProgress(connection, agent.open, progress) : undefined,
-      meta: metaOf(open),
       revision: server.getNegotiatedProtocolVersion() ?? '2025-03-26',
       acceptsTask: false,
+      ...commonMembers(connection, request, () => open),
     });
   } finally {
-    agent.open = undefined;
+    open = undefined;
   }
 }
 
@@ -52,41 +72,4 @@ function cancellationOf(connection: AgentConnection, open: OpenRequest): AbortSi
   const cancel = new AbortController();
   forwardCancel(connection, open, cancel);
   return cancel.signal;
-}
-
-class LegacyLink implements AgentLink {
-  constructor(
-    private readonly server: Server,
-    private readonly connection: AgentConnection,
-    private readonly session: Session,
-    /** Unset once the reply has gone. A job's questions then travel outside any request. */
-    public open: OpenRequest | undefined,
-  ) {}
-
-  get logLevel(): string | undefined {
-    return this.connection.logLevel;
-  }
-
-  canAnswer(method: AgentQuestion, params?: Params): boolean {
-    const { server, connection, session, open } = this;
-    const reachable =
-      !connection.closed && !session.ended.aborted && (open !== undefined || connection.transport.canPush());
-    return reachable && hasCapability(server.getClientCapabilities() ?? {}, method, params);
-  }
-
-  ask(method: AgentQuestion, given: Params, signal: AbortSignal): Promise<Params> {
-    // 2025-11-25 requires an id that 2026-07-28 dropped.
-    const params = given.mode === 'url' ? { elicitationId: randomUUID(), ...given } : given;
-    const options = { signal, timeout: NO_TIMEOUT, relatedRequestId: this.open?.id };
-    return this.server.request({ method, params }, anyResult, options);
-  }
-
-  notify(method: string, params: Params): void {
-    const { connection, open } = this;
-    if (method === 'notifications/message' && !reachesLevel(params.level, connection.logLevel ?? 'debug'))
-      return;
-    if (open) notifyDuring(connection, open, method, params);
-    else if (!connection.closed && !connection.transport.congested())
-      connection.transport.push(method, params);
-  }
 }

@@ -1,28 +1,21 @@
-import {
-  CLIENT_CAPABILITIES_META_KEY,
-  LOG_LEVEL_META_KEY,
-  type Result,
-  type ServerContext,
-} from '@modelcontextprotocol/server';
-import { MODERN_REVISION, TASKS_EXTENSION } from '../mcp/protocol';
+import type { ClientCapabilities, Result, ServerContext } from '@modelcontextprotocol/server';
+import { META, MODERN_REVISION, TASKS_EXTENSION } from '../mcp/protocol';
 import type { AgentLink, AgentQuestion } from '../contracts/session';
 import {
-  deliveryOf,
+  commonMembers,
   forwardCancel,
-  metaOf,
   notifyDuring,
-  sendProgress,
   type OpenRequest,
   type RequestHandler,
 } from './agent-request';
 import type { Params, AgentConnection } from './agent-connection';
 import { InputRequests } from './input-requests';
-import { hasCapability, reachesLevel, type AgentCapabilities } from './revisions';
+import { hasCapability, reachesLevel } from './revisions';
 
 export const envelopeOf = ({ mcpReq }: ServerContext): Params => ({ ...mcpReq.envelope });
 
 const capabilitiesIn = (context: ServerContext) =>
-  (envelopeOf(context)[CLIENT_CAPABILITIES_META_KEY] ?? {}) as AgentCapabilities;
+  (envelopeOf(context)[META.capabilities] ?? {}) as ClientCapabilities;
 
 export const declaresTasks = (context: ServerContext) =>
   capabilitiesIn(context).extensions?.[TASKS_EXTENSION] !== undefined;
@@ -36,7 +29,7 @@ export type RoundResult = { result: Result } | { inputRequests: Params };
 export class ModernRequest implements AgentLink {
   readonly questions: InputRequests;
   readonly logLevel: string | undefined;
-  private readonly capabilities: AgentCapabilities;
+  private readonly capabilities: ClientCapabilities;
   private readonly cancel = new AbortController();
   private readonly outcome: Promise<Result>;
   private open: OpenRequest | undefined;
@@ -49,18 +42,15 @@ export class ModernRequest implements AgentLink {
     this.open = first.mcpReq;
     this.questions = new InputRequests(first.mcpReq.inputResponses);
     this.capabilities = capabilitiesIn(first);
-    this.logLevel = envelopeOf(first)[LOG_LEVEL_META_KEY] as string | undefined;
-    const wantsProgress = first.mcpReq._meta?.progressToken !== undefined;
+    this.logLevel = envelopeOf(first)[META.logLevel] as string | undefined;
     if (first.mcpReq.signal.aborted && !connection.closed) this.cancel.abort();
     this.outcome = handler({
       session: connection.session,
       agent: this,
-      delivery: deliveryOf(connection, () => this.open),
       signal: this.cancel.signal,
-      onProgress: wantsProgress ? (progress) => sendProgress(connection, this.open, progress) : undefined,
-      meta: metaOf(first.mcpReq),
       revision: MODERN_REVISION,
       acceptsTask: declaresTasks(first),
+      ...commonMembers(connection, first.mcpReq, () => this.open),
     });
   }
 

@@ -1,4 +1,4 @@
-import type { ContentBlock } from '@modelcontextprotocol/server';
+import type { ClientCapabilities, ContentBlock } from '@modelcontextprotocol/server';
 import { LOG_LEVELS } from '../mcp/protocol';
 import type { AgentQuestion } from '../contracts/session';
 
@@ -22,15 +22,8 @@ export function downgradeBlock(revision: string, block: ContentBlock): ContentBl
   return block;
 }
 
-export interface AgentCapabilities {
-  readonly roots?: object;
-  readonly sampling?: { readonly tools?: object };
-  readonly elicitation?: { readonly form?: object; readonly url?: object };
-  readonly extensions?: Record<string, unknown>;
-}
-
 export function hasCapability(
-  { roots, sampling, elicitation }: AgentCapabilities,
+  { roots, sampling, elicitation }: ClientCapabilities,
   method: AgentQuestion,
   params: Record<string, unknown> = {},
 ): boolean {

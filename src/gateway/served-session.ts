@@ -6,7 +6,8 @@ import { PendingInputs } from './pending-inputs';
 import type { HostParts } from './parts';
 import { AgentConnection, type AgentTransport } from './agent-connection';
 import { ResourceRoutes } from './resource-routes';
-import { taskMethods, toolMethods } from './tool-methods';
+import { taskMethods } from './tasks';
+import { toolMethods } from './tool-methods';
 
 const METHODS = {
   legacy: [...toolMethods, ...helperMethods, ...legacyMethods],
@@ -28,15 +29,7 @@ export class ServedSession {
   }
 
   addConnection(transport: AgentTransport): AgentConnection {
-    const { catalog, helpers, calls } = this.parts;
-    const connection = new AgentConnection(
-      catalog,
-      helpers,
-      calls.jobs,
-      this.session,
-      this.routes,
-      transport,
-    );
+    const connection = new AgentConnection(this.parts, this.session, this.routes, transport);
     this.connections.add(connection);
     return connection;
   }

@@ -1,20 +1,13 @@
-import {
-  INVALID_PARAMS,
-  MissingRequiredClientCapabilityError,
-  ProtocolError,
-  type Result,
-} from '@modelcontextprotocol/server';
+import { INVALID_PARAMS, ProtocolError, type Result } from '@modelcontextprotocol/server';
 import * as z from 'zod';
-import { TASKS_EXTENSION } from '../mcp/protocol';
 import type { Job } from '../contracts/job';
 import type { ToolResult } from '../contracts/tool';
-import { method, type AgentServer, type MethodContext } from './agent-server';
+import { method, type AgentServer } from './agent-server';
 import type { AgentRequest } from './agent-request';
 import { RECEIVED_AT } from './socket/hello';
-import { declaresTasks } from './modern-request';
 import type { Params } from './agent-connection';
 import { downgradeBlock, hasLinks } from './revisions';
-import { detailedTask, jobOfTask, taskOf } from './tasks';
+import { taskOf } from './tasks';
 
 /** An agent can write that date too, and a job's age is shown to the user. */
 const LONGEST_WAIT_FOR_HOST_MS = 600_000;
@@ -86,29 +79,4 @@ function withoutNewerBlocks(result: ToolResult, revision: string, job: Job | und
   return { ...result, content: blocks.map((block) => downgradeBlock(revision, block)) };
 }
 
-function taskMethod(name: string, handle: (job: Job, request: MethodContext) => Promise<object> | object) {
-  return method(name, z.object({ taskId: z.string() }), async ({ taskId }, request) => {
-    if (!declaresTasks(request.context)) {
-      const requiredCapabilities = { extensions: { [TASKS_EXTENSION]: {} } };
-      throw new MissingRequiredClientCapabilityError({ requiredCapabilities });
-    }
-    return { ...(await handle(jobOfTask(request.parts.calls.jobs, taskId), request)) };
-  });
-}
-
 export const toolMethods = [listTools, callTool];
-
-export const taskMethods = [
-  taskMethod('tasks/get', (job, { parts, connection, pendingInputs }) => {
-    parts.calls.jobs.markRead(job.id, connection.session.id);
-    return detailedTask(parts.calls.jobs, job, pendingInputs.questionsOf(job.id)?.outstanding());
-  }),
-  taskMethod('tasks/update', (job, { pendingInputs, context }) => {
-    pendingInputs.questionsOf(job.id)?.answer(context.mcpReq.inputResponses);
-    return {};
-  }),
-  taskMethod('tasks/cancel', async (job, { parts }) => {
-    await parts.calls.jobs.cancel(job.id);
-    return {};
-  }),
-];
