@@ -1,5 +1,6 @@
 import type { Readable } from 'node:stream';
-import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { within } from '../async/waiting';
 import type { StreamEnd } from './stderr-report';
 
 /** A read this large means that more is waiting. */
@@ -27,14 +28,12 @@ export function drain(stream: Readable, onChunk: (chunk: Buffer) => void): Promi
 
 /** After an exit: waits for the readers, but not for a descendant that keeps a pipe open. */
 export async function finishReading(readers: Promise<StreamEnd>[], patienceMs: number): Promise<StreamEnd> {
-  const finished = new AbortController();
+  const all = Promise.all(readers);
   const giveUp = async (): Promise<StreamEnd[]> => {
-    await sleep(patienceMs, undefined, { signal: finished.signal });
     // On a busy host the timer may fire before what the process wrote has had its turn.
     for (let turn = 0; turn < TURNS_TO_EMPTY; turn++) await nextTurn();
     return ['held_open'];
   };
-  const ends = await Promise.race([Promise.all(readers), giveUp()]);
-  finished.abort();
+  const ends = (await within(patienceMs, all)) ?? (await Promise.race([all, giveUp()]));
   return ends.find((end) => end !== 'eof') ?? 'eof';
 }

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { homedir, userInfo } from 'node:os';
 import { basename, delimiter } from 'node:path';
+import { within } from '../async/waiting';
 import { launch } from './launch';
 import { OwnedProcess } from './owned-process';
 import { Ring } from './ring';
@@ -49,9 +50,7 @@ async function askLoginShell(inherited: Environment, patienceMs: number): Promis
     readers: [[launched.child.stdout, (chunk) => output.push(chunk)]],
     graceMs: () => 0,
   });
-  const deadline = setTimeout(() => void shell.stop(), patienceMs);
-  await shell.ended;
-  clearTimeout(deadline);
+  if (!(await within(patienceMs, shell.ended))) await shell.stop();
   launched.child.stdout?.destroy();
 
   const listing = output.bytes().toString().split(`${fence}\n`).at(-2) ?? '';

@@ -1,7 +1,7 @@
 import type { ChildProcess } from 'node:child_process';
 import type { Readable, Writable } from 'node:stream';
-import { setTimeout as sleep } from 'node:timers/promises';
 import treeKill from 'tree-kill';
+import { within } from '../async/waiting';
 import { drain, finishReading } from './drain';
 import type { ProcessTree } from './process-tree';
 import type { Identity } from './process-table';
@@ -87,13 +87,13 @@ export class OwnedProcess {
         // Look first: a child that has dropped the mark is known only through its living parent.
         this.tree = { ...(await survey(this.tree)), root: this.tree.root };
         this.stdin.end();
-        await this.exitWithin(END_OF_INPUT_MS);
+        await within(END_OF_INPUT_MS, this.exited);
       }
       await sweep(this.tree, this.owned.graceMs(), (pid) => (this.forced ||= pid === this.pid));
     } catch {
       await this.stopUnseen();
     }
-    await this.exitWithin(UNKILLABLE_MS);
+    await within(UNKILLABLE_MS, this.exited);
     this.abandon();
     const exit = await this.ended;
     this.stdin?.destroy();
@@ -108,13 +108,7 @@ export class OwnedProcess {
       this.forced = signal === 'SIGKILL';
       if (process.platform === 'win32' && !this.tree.rootOnly) treeKill(this.pid, signal, () => undefined);
       else this.owned.child.kill(signal);
-      await this.exitWithin(this.owned.graceMs());
+      await within(this.owned.graceMs(), this.exited);
     }
-  }
-
-  private async exitWithin(ms: number): Promise<void> {
-    const timer = new AbortController();
-    await Promise.race([this.exited, sleep(ms, undefined, { signal: timer.signal })]);
-    timer.abort();
   }
 }

@@ -3,6 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { promisify } from 'node:util';
+import { orNothing } from '../errors/caught';
 
 /** One process for all time. A pid alone is not that, since pids are reused. */
 export interface Identity {
@@ -52,15 +53,9 @@ export function maySignal(identity: Identity): boolean {
 
 /** Off Linux, a later process with the same pid passes for it. */
 export function isRunning({ pid, started }: Identity): boolean {
-  if (LINUX) {
-    const row = procRow(pid);
-    return row?.started === started && !row.dead;
-  }
-  try {
-    return process.kill(pid, 0);
-  } catch {
-    return false;
-  }
+  if (!LINUX) return orNothing(() => process.kill(pid, 0)) ?? false;
+  const row = procRow(pid);
+  return row?.started === started && !row.dead;
 }
 
 /** Stopped by a signal, as after Ctrl+Z. Only Linux tells at once, so elsewhere this is false. */
@@ -75,26 +70,18 @@ let lastTable: Promise<unknown> = Promise.resolve();
 /** Every live process, read after this call began. Callers that wait together share one reading. */
 export function processTable(): Promise<ProcessRow[]> {
   if (nextTable) return nextTable;
-  const table = lastTable.then(() => {
+  nextTable = lastTable.then(() => {
     nextTable = undefined;
     return LINUX ? procTable() : process.platform === 'win32' ? windowsTable() : psTable();
   });
-  nextTable = table;
-  lastTable = table.then(
-    () => undefined,
-    () => undefined,
-  );
-  return table;
+  lastTable = Promise.allSettled([nextTable]).then(() => undefined);
+  return nextTable;
 }
 
 /** See proc_pid_stat(5). The name may hold spaces and parentheses. */
 function procRow(pid: number): (ProcessRow & { dead: boolean; suspended: boolean }) | undefined {
-  let stat: string;
-  try {
-    stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
-  } catch {
-    return undefined;
-  }
+  const stat = orNothing(() => readFileSync(`/proc/${pid}/stat`, 'utf8'));
+  if (stat === undefined) return undefined;
   const nameEnd = stat.lastIndexOf(')');
   const fields = stat.slice(nameEnd + 2).split(' ');
   const read = (file: string) => readFile(`/proc/${pid}/${file}`, 'latin1').catch(() => '');
@@ -153,12 +140,8 @@ const WINDOWS_QUERY = `ConvertTo-Json -Compress @(Get-CimInstance Win32_Process 
   line = [string]$_.CommandLine; started = ([DateTimeOffset]$_.CreationDate).ToUnixTimeMilliseconds() } })`;
 
 async function windowsTable(): Promise<ProcessRow[]> {
-  const listing = await output('powershell.exe', [
-    '-NoProfile',
-    '-NonInteractive',
-    '-Command',
-    WINDOWS_QUERY,
-  ]);
+  const flags = ['-NoProfile', '-NonInteractive', '-Command'];
+  const listing = await output('powershell.exe', [...flags, WINDOWS_QUERY]);
   const rows = JSON.parse(listing) as (Identity & { parent: number; program: string; line: string })[];
   return rows.map(({ line, ...row }) => ({ ...row, session: row.pid, details: () => Promise.resolve(line) }));
 }

@@ -31,7 +31,6 @@ export interface StderrCapture {
 
 /** A debugged call keeps this many times more, apart from the total, so that it squeezes no other call. */
 const DEBUG_FACTOR = 16;
-const NOTHING = Buffer.alloc(0);
 
 /**
  * The stderr that all calls in flight retain. Each may keep the limit for one call until the total would be
@@ -74,20 +73,17 @@ export class StderrBudget extends EventEmitter<{ change: [] }> {
     const { retain, retainedPerCallBytes } = this.limits();
     const limit = (limitBytes ?? retainedPerCallBytes) * (debug ? DEBUG_FACTOR : 1);
     const apart = debug || limitBytes !== undefined;
-    // Most calls write no stderr, and then cost no more than this closure.
-    let retention: Retention | undefined;
+    const retention = new Retention(retain, limit);
     let taken = false;
 
     const take = (): Sample => {
       taken = true;
-      if (retention) return this.release(retention);
-      const [head, tail, afterHead, beforeTail] = [NOTHING, NOTHING, NOTHING, NOTHING];
-      return { retain, seen: 0, head, tail, afterHead, beforeTail, discardedSha256: null };
+      if (this.writers.delete(retention)) this.account(-retention.retained);
+      return retention.sample();
     };
     return {
       write: (chunk) => {
         if (taken) return;
-        retention ??= new Retention(retain, limit);
         if (apart) retention.write(chunk);
         else this.write(retention, chunk);
       },
@@ -103,11 +99,6 @@ export class StderrBudget extends EventEmitter<{ change: [] }> {
     const before = retention.retained;
     retention.write(chunk);
     this.account(retention.retained - before);
-  }
-
-  private release(retention: Retention): Sample {
-    if (this.writers.delete(retention)) this.account(-retention.retained);
-    return retention.sample();
   }
 
   private account(change: number): void {

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { orNothing } from '../errors/caught';
 import { membersOf, narrowedTo, type ProcessTree } from './process-tree';
 import { maySignal, processTable, type Identity } from './process-table';
 
@@ -12,12 +13,9 @@ export async function survey(tree: ProcessTree): Promise<ProcessTree & { known: 
   return narrowedTo(tree, await membersOf(tree, await processTable()));
 }
 
+/** It may have just ended, or have changed user and no longer be ours to signal. */
 function send(target: Identity, signal: NodeJS.Signals): void {
-  try {
-    if (maySignal(target)) process.kill(target.pid, signal);
-  } catch {
-    // It has just ended, or it changed user and is no longer ours to signal.
-  }
+  if (maySignal(target)) orNothing(() => process.kill(target.pid, signal));
 }
 
 /**

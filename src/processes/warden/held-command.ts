@@ -1,4 +1,5 @@
 import { closeSync } from 'node:fs';
+import { orNothing } from '../../errors/caught';
 import { launch } from '../launch';
 import type { OpenLogs } from '../log/open-logs';
 import { OwnedProcess } from '../owned-process';
@@ -105,10 +106,7 @@ export class HeldCommand {
   }
 
   save(news: Partial<StoredCommand> = {}): void {
-    try {
-      this.around.store.set(this.callId, Object.assign(this.stored, news));
-    } catch {
-      // The disk is full. Hosts still get the news over the link, and the earlier entry leads them there.
-    }
+    // On a full disk, hosts still get the news over the link, and the earlier entry leads them there.
+    orNothing(() => this.around.store.set(this.callId, Object.assign(this.stored, news)));
   }
 }

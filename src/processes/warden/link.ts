@@ -1,5 +1,6 @@
 import { createInterface } from 'node:readline';
 import type { Readable, Writable } from 'node:stream';
+import { orNothing } from '../../errors/caught';
 import type { ProcessTree } from '../process-tree';
 import type { LogLimits } from '../log/writer';
 import type { StderrLimits } from '../stderr-budget';
@@ -79,14 +80,9 @@ export class Link<Incoming, Outgoing> {
     const lines = createInterface({ input }).on('error', () => undefined);
     output.on('error', () => undefined);
     lines.on('line', (line) => {
-      let message: Incoming;
-      try {
-        message = JSON.parse(line) as Incoming;
-      } catch {
-        // The last line of a process that was killed while it wrote.
-        return;
-      }
-      onMessage(message);
+      // The last line of a process that was killed while it wrote is not JSON.
+      const message = orNothing(() => JSON.parse(line) as Incoming);
+      if (message) onMessage(message);
     });
     this.closed = new Promise((resolve) => {
       lines.once('close', resolve);

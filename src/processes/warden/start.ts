@@ -20,18 +20,8 @@ const COMMANDS_SHARE = 3 / 4;
 
 /** For one of a host's wardens. It has more than one while it follows jobs that it adopted. */
 export function settingsOf({ jobs, output }: Config, wardens: number): Settings {
-  const { orphanSeconds, logBytes, totalLogBytes, logDays } = jobs;
-  const { graceSeconds, retain, retainedPerCallBytes, retainedTotalBytes } = output;
-  return {
-    orphanSeconds,
-    logBytes,
-    totalLogBytes,
-    logDays,
-    graceSeconds,
-    retain,
-    retainedPerCallBytes,
-    retainedTotalBytes: Math.floor((retainedTotalBytes * COMMANDS_SHARE) / wardens),
-  };
+  const retainedTotalBytes = Math.floor((output.retainedTotalBytes * COMMANDS_SHARE) / wardens);
+  return { ...jobs, ...output, retainedTotalBytes };
 }
 
 /** Starts a warden that no signal to the host or its group reaches, and returns the pipes to it. */

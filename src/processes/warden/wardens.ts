@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { orNothing } from '../../errors/caught';
 import type { WorkspacePaths } from '../../state/workspace-paths';
 import type { Config } from '../../config/schema/config';
 import type { KeptProcesses } from '../kept';
@@ -203,11 +204,7 @@ export class Wardens {
 
   /** A power cut can leave an entry torn, and then the job has gone too. */
   private stored(callId: string): StoredCommand | undefined {
-    try {
-      return this.store.get(callId);
-    } catch {
-      return undefined;
-    }
+    return orNothing(() => this.store.get(callId));
   }
 
   private sendSettings(): void {
