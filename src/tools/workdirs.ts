@@ -18,8 +18,8 @@ export type Workdir = z.infer<typeof workdirSchema>;
 /** Each session's working folder. It is stored, since a session outlives a reload of the host. */
 export class Workdirs {
   private readonly store: JsonFileStore<Workdir>;
-  /** Null for a session that is known to have set none, which spares every call a look at the disk. */
-  private readonly known = new Map<string, Workdir | null>();
+  /** So that a session stays where it is, even if the state folder is deleted. */
+  private readonly known = new Map<string, Workdir>();
 
   constructor(private readonly paths: WorkspacePaths) {
     this.store = new JsonFileStore(join(paths.state, WORKSPACE_STORES.workdirs), workdirSchema);
@@ -34,11 +34,8 @@ export class Workdirs {
           'Ask the user to restart this agent, and to reload the editor if it is open there.',
       );
     }
-    let workdir = this.known.get(session.id);
-    if (workdir === undefined) {
-      workdir = this.store.get(session.id) ?? null;
-      this.known.set(session.id, workdir);
-    }
+    const workdir = this.known.get(session.id) ?? this.store.get(session.id);
+    if (workdir) this.known.set(session.id, workdir);
     return workdir ?? { local: session.folder };
   }
 

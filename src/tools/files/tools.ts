@@ -39,19 +39,16 @@ export class FileTools {
   private readonly workdirs: Workdirs;
 
   constructor({ paths, config, configFiles, processes, workdirs, ripgrep, isUnsaved }: FileToolsOptions) {
-    const seenLines = new SeenLinesStore(paths);
-    const disks = new Disks(processes, config, ripgrep);
-    const boundaries = new Boundaries({ paths, config, configFiles });
-    const locator = new Locator({ disks, boundaries, workdirs, config, isUnsaved });
-    const copies = new UndoCopies(paths, config);
-    const lostWrites = new LostWrites(disks, copies);
     this.workdirs = workdirs;
-    this.seenLines = seenLines;
-    this.disks = disks;
-    this.lostWrites = lostWrites;
-    this.edits = new Edits(config, locator, seenLines, lostWrites, copies);
+    this.seenLines = new SeenLinesStore(paths);
+    this.disks = new Disks(processes, config, ripgrep);
+    const boundaries = new Boundaries({ paths, config, configFiles });
+    const locator = new Locator({ disks: this.disks, boundaries, workdirs, config, isUnsaved });
+    const copies = new UndoCopies(paths, config);
+    this.lostWrites = new LostWrites(this.disks, copies);
+    this.edits = new Edits(config, locator, this.seenLines, this.lostWrites, copies);
     this.tools = [
-      viewTool({ config, locator, boundaries, seenLines }),
+      viewTool({ config, locator, boundaries, seenLines: this.seenLines }),
       textEditorTool(this.edits, copies),
       batchEditTool(this.edits),
       extractLinesTool(this.edits),

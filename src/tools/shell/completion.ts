@@ -1,14 +1,12 @@
 import type { Config } from '../../config/schema/config';
-import type { ReplyEvidence } from '../../health/evidence';
 import type { JobLogs } from '../../processes/job-logs';
 import { describePrograms, type Kept } from '../../processes/kept';
 import type { Processes } from '../../processes/processes';
 import { stderrReport } from '../../processes/stderr-report';
 import type { HeldJob } from '../../processes/warden/connection';
 import { decodeSample, type JobEnding } from '../../processes/warden/command-store';
-import type { Outcome } from '../../records/events';
 import type { Redactor } from '../../secrets/redaction';
-import { errorResult, textResult } from '../../contracts/results';
+import { errorResult, failed, textResult } from '../../contracts/results';
 import type { Completion, StopReason } from '../../contracts/tool';
 
 export interface Reporting {
@@ -18,11 +16,7 @@ export interface Reporting {
   redactor: Redactor;
 }
 
-interface Verdict {
-  outcome: Outcome;
-  reply: ReplyEvidence;
-  sentence: string;
-}
+type Verdict = Pick<Completion, 'outcome' | 'reply'> & { sentence: string };
 
 const UNSEEN: Verdict = {
   outcome: 'unknown',
@@ -76,8 +70,7 @@ function notesOn(
 }
 
 export function notStarted({ message }: Error): Completion {
-  const result = errorResult(`The command did not run. ${message}`);
-  return { outcome: 'local_failure', reply: { kind: 'not_sent' }, result };
+  return { ...failed(`The command did not run. ${message}`), reply: { kind: 'not_sent' } };
 }
 
 /** Waits for a held command, stopping it if `signal` aborts. */
@@ -108,15 +101,10 @@ export async function completionOf(
     : 'Its output was deleted from the state folder.';
   const text = output === '' ? `${heading} ${silence}` : `${heading}\n${redactor.known(output)}`;
   const result = outcome === 'success' ? textResult(text) : errorResult(text);
-  if (!ending) return { outcome, reply, result, bounded: true };
+  const completion: Completion = { outcome, reply, result, bounded: true };
+  if (!ending) return completion;
 
   const circumstances = { streamEnd: ending.streamEnd, shared: false, debug: false };
-  return {
-    outcome,
-    reply,
-    result,
-    bounded: true,
-    exit: { status: ending.status, signal: ending.signal },
-    stderr: stderrReport(decodeSample(ending.stderr), circumstances, (kept) => redactor.text(kept)),
-  };
+  const stderr = stderrReport(decodeSample(ending.stderr), circumstances, (kept) => redactor.text(kept));
+  return { ...completion, exit: { status: ending.status, signal: ending.signal }, stderr };
 }

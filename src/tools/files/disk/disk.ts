@@ -1,3 +1,4 @@
+import type { RunResult } from '../../../processes/processes';
 import { sha256 } from '../../../text/sha256';
 
 export interface PathInfo {
@@ -60,13 +61,8 @@ export interface FoundFiles {
 export interface Finder {
   files(walk: Walk): Promise<FoundFiles>;
   filesWith(walk: Walk, query: Query): Promise<FoundFiles>;
-  /** Matching lines of these files in their order, as `./name NUL number (: or -) text`. */
-  lines(folder: string, files: readonly string[], query: Query, context: number): Promise<GrepOutput>;
-}
-
-export interface GrepOutput {
-  readonly output: Buffer;
-  readonly stopped: boolean;
+  /** Prints the matching lines of these files in their order, as `./name NUL number (: or -) text`. */
+  lines(folder: string, files: readonly string[], query: Query, context: number): Promise<RunResult>;
 }
 
 /** This machine's files, or an SSH host's. Every path given to it is absolute. */

@@ -3,10 +3,10 @@ import type { Processes } from '../../../processes/processes';
 import { FileError } from '../file-error';
 import type { SshHost } from '../ssh/address';
 import { SshConnection } from '../ssh/connection';
-import { RemoteDisk } from '../ssh/remote-disk';
+import { remoteDisk } from '../ssh/remote-disk';
 import type { Disk } from './disk';
-import { LocalDisk } from './local-disk';
-import { Ripgrep } from './ripgrep';
+import { localDisk } from './local-disk';
+import { ripgrepFinder } from './ripgrep';
 
 /** Provides the `Disk` of this machine, and of each SSH host. */
 export class Disks {
@@ -26,17 +26,21 @@ export class Disks {
 
   /** A host is not contacted at all until an approved call has logged in to it. */
   mayContact(host: SshHost | undefined): boolean {
-    return !host || (this.connections.get(host.origin)?.known ?? false);
+    return !host || (this.connections.get(host.origin)?.reached ?? false);
   }
 
   diskOf(host: SshHost | undefined, signal = this.closed): Disk {
-    if (!host) return new LocalDisk(new Ripgrep((...args) => this.runRipgrep(signal, ...args)), signal);
+    if (!host)
+      return localDisk(
+        ripgrepFinder((...args) => this.runRipgrep(signal, ...args)),
+        signal,
+      );
     this.closed.throwIfAborted();
 
     const connection =
       this.connections.get(host.origin) ?? new SshConnection(host, this.processes, this.config);
     this.connections.set(host.origin, connection);
-    return new RemoteDisk(connection, signal);
+    return remoteDisk(connection, signal);
   }
 
   async close(): Promise<void> {

@@ -4,16 +4,7 @@ import { lstat, open, readlink, realpath, rm, stat } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { isBinary, Lines } from '../text/lines';
-import {
-  scratchNames,
-  type Digest,
-  type Disk,
-  type PathInfo,
-  type Finder,
-  type Measure,
-  type Swap,
-  type SwapResult,
-} from './disk';
+import { scratchNames, type Disk, type Finder, type Measure } from './disk';
 import { swapFile } from './local-swap';
 import { orMissing } from '../../../fs/missing';
 import { orNothing } from '../../../errors/caught';
@@ -24,68 +15,61 @@ const CHUNK_BYTES = 256 * 1024;
 const MEASURED_BYTES = 8 * 1024 * 1024;
 const MEASURING_SLICE_MS = 4;
 
-export class LocalDisk implements Disk {
-  constructor(
-    private readonly ripgrep: Finder,
-    private readonly signal: AbortSignal,
-  ) {}
+export function localDisk(ripgrep: Finder, signal: AbortSignal): Disk {
+  return {
+    async inspect(named) {
+      const [path, own] = await Promise.all([resolveLinks(named), orMissing(lstat(named))]);
+      const stats = await orMissing(stat(path));
+      const kind = !stats ? 'missing' : stats.isFile() ? 'file' : stats.isDirectory() ? 'folder' : 'special';
+      const isLink = own?.isSymbolicLink() ?? false;
+      return { path, named, kind, isLink, size: stats?.size ?? 0, mode: (stats?.mode ?? 0) & 0o7777 };
+    },
 
-  async inspect(named: string): Promise<PathInfo> {
-    const [path, own] = await Promise.all([resolveLinks(named), orMissing(lstat(named))]);
-    const stats = await orMissing(stat(path));
-    const kind = !stats ? 'missing' : stats.isFile() ? 'file' : stats.isDirectory() ? 'folder' : 'special';
-    const isLink = own?.isSymbolicLink() ?? false;
-    return { path, named, kind, isLink, size: stats?.size ?? 0, mode: (stats?.mode ?? 0) & 0o7777 };
-  }
+    async read(path, firstLine, maxBytes) {
+      const parts: Buffer[] = [];
+      let [toSkip, wanted] = [firstLine - 1, maxBytes];
+      for await (const chunk of chunksOf(path, signal)) {
+        let start = 0;
+        while (toSkip > 0 && (start = chunk.indexOf(LF, start) + 1) > 0) toSkip--;
+        if (toSkip > 0) continue;
+        const part = Buffer.from(chunk.subarray(start, start + wanted));
+        parts.push(part);
+        wanted -= part.length;
+        if (wanted === 0) break;
+      }
+      return Buffer.concat(parts);
+    },
 
-  async read(path: string, firstLine: number, maxBytes: number): Promise<Buffer> {
-    const parts: Buffer[] = [];
-    let [toSkip, wanted] = [firstLine - 1, maxBytes];
-    for await (const chunk of chunksOf(path, this.signal)) {
-      let start = 0;
-      while (toSkip > 0 && (start = chunk.indexOf(LF, start) + 1) > 0) toSkip--;
-      if (toSkip > 0) continue;
-      const part = Buffer.from(chunk.subarray(start, start + wanted));
-      parts.push(part);
-      wanted -= part.length;
-      if (wanted === 0) break;
-    }
-    return Buffer.concat(parts);
-  }
+    async countLines(path) {
+      let [count, open] = [0, false];
+      for await (const chunk of chunksOf(path, signal)) {
+        for (let at = chunk.indexOf(LF); at >= 0; at = chunk.indexOf(LF, at + 1)) count++;
+        open = chunk.at(-1) !== LF;
+      }
+      return open ? count + 1 : count;
+    },
 
-  async countLines(path: string): Promise<number> {
-    let [count, open] = [0, false];
-    for await (const chunk of chunksOf(path, this.signal)) {
-      for (let at = chunk.indexOf(LF); at >= 0; at = chunk.indexOf(LF, at + 1)) count++;
-      open = chunk.at(-1) !== LF;
-    }
-    return open ? count + 1 : count;
-  }
+    async measure(folder, files) {
+      const measures: Measure[] = [];
+      let lastYield = performance.now();
+      for (const file of files) {
+        measures.push(orNothing(() => measureFile(join(folder, file))) ?? 'unreadable');
+        if (performance.now() - lastYield < MEASURING_SLICE_MS) continue;
+        await nextTurn(undefined, { signal });
+        lastYield = performance.now();
+      }
+      return measures;
+    },
 
-  async measure(folder: string, files: readonly string[]): Promise<Measure[]> {
-    const measures: Measure[] = [];
-    let lastYield = performance.now();
-    for (const file of files) {
-      measures.push(orNothing(() => measureFile(join(folder, file))) ?? 'unreadable');
-      if (performance.now() - lastYield < MEASURING_SLICE_MS) continue;
-      await nextTurn(undefined, { signal: this.signal });
-      lastYield = performance.now();
-    }
-    return measures;
-  }
+    swap: (swap) => swapFile(swap, () => orMissing(digestOfFile(swap.path))),
 
-  swap(swap: Swap): Promise<SwapResult | null> {
-    return swapFile(swap, () => orMissing(digestOfFile(swap.path)));
-  }
+    async readBack({ path, writeId }) {
+      await rm(join(dirname(path), scratchNames(basename(path), writeId).temporary), { force: true });
+      return orMissing(digestOfFile(path));
+    },
 
-  async readBack({ path, writeId }: Pick<Swap, 'path' | 'writeId'>): Promise<Digest> {
-    await rm(join(dirname(path), scratchNames(basename(path), writeId).temporary), { force: true });
-    return orMissing(digestOfFile(path));
-  }
-
-  finder(): Promise<Finder> {
-    return Promise.resolve(this.ripgrep);
-  }
+    finder: () => Promise.resolve(ripgrep),
+  };
 }
 
 /** Like `realpath`, but it also follows a dangling link, and takes a path whose end does not exist yet. */

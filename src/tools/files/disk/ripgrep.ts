@@ -1,5 +1,6 @@
+import type { RunResult } from '../../../processes/processes';
 import { FileError } from '../file-error';
-import type { Finder, FoundFiles, GrepOutput, Query, Walk } from './disk';
+import type { Finder, FoundFiles, Query, Walk } from './disk';
 
 /** A walk that finds more than this, some 300,000 names, is stopped. */
 export const LISTING_BYTES = 16 * 1024 * 1024;
@@ -7,38 +8,25 @@ export const MATCH_BYTES = 16 * 1024 * 1024;
 /** More matches in one file than a result of any usual size can show. A finder fetches one more. */
 export const MATCHES_IN_A_FILE = 10_000;
 
-export interface CommandOutput {
-  readonly status: number | null;
-  readonly stdout: Buffer;
-  readonly stdoutTruncated: boolean;
-  readonly stderr: string;
-}
-
-type Run = (folder: string, args: string[], maxBytes: number) => Promise<CommandOutput>;
+type Run = (folder: string, args: string[], maxBytes: number) => Promise<RunResult>;
 
 const ALWAYS = ['--no-config', '--null', '--path-separator=/'];
 const BAD_PATTERN = /^(rg: )?(regex parse error|the literal|compiled regex|pattern contains)/i;
 
 /** Finds files and lines with ripgrep, wherever `run` runs it. */
-export class Ripgrep implements Finder {
-  constructor(private readonly run: Run) {}
-
-  async files(walk: Walk): Promise<FoundFiles> {
-    return parseFoundFiles(await this.run(walk.folder, ['--files', ...walkFlags(walk), './'], LISTING_BYTES));
-  }
-
-  async filesWith(walk: Walk, query: Query): Promise<FoundFiles> {
-    const args = ['--files-with-matches', ...walkFlags(walk), ...queryFlags(query), './'];
-    return parseFoundFiles(checked(await this.run(walk.folder, args, LISTING_BYTES)));
-  }
-
-  async lines(folder: string, files: readonly string[], query: Query, context: number): Promise<GrepOutput> {
-    const format = ['--with-filename', '--no-heading', '--line-number', '--text', `--context=${context}`];
-    const limits = ['--threads=1', `--max-count=${MATCHES_IN_A_FILE + 1}`];
-    const args = [...ALWAYS, ...format, ...limits, ...queryFlags(query)];
-    const ran = checked(await this.run(folder, [...args, ...files.map((file) => `./${file}`)], MATCH_BYTES));
-    return { output: ran.stdout, stopped: ran.stdoutTruncated };
-  }
+export function ripgrepFinder(run: Run): Finder {
+  const list = async (walk: Walk, flags: string[]) =>
+    parseFoundFiles(checked(await run(walk.folder, [...walkFlags(walk), ...flags, './'], LISTING_BYTES)));
+  return {
+    files: (walk) => list(walk, ['--files']),
+    filesWith: (walk, query) => list(walk, ['--files-with-matches', ...queryFlags(query)]),
+    async lines(folder, files, query, context) {
+      const format = ['--with-filename', '--no-heading', '--line-number', '--text', `--context=${context}`];
+      const limits = ['--threads=1', `--max-count=${MATCHES_IN_A_FILE + 1}`];
+      const args = [...ALWAYS, ...format, ...limits, ...queryFlags(query)];
+      return checked(await run(folder, [...args, ...files.map((file) => `./${file}`)], MATCH_BYTES));
+    },
+  };
 }
 
 function walkFlags({ hidden, depth, names }: Walk): string[] {
@@ -58,17 +46,19 @@ function queryFlags({ text, regex }: Query): string[] {
 }
 
 /** Status 2 is also how a file that could not be read is reported, which spoils nothing else. */
-function checked(ran: CommandOutput): CommandOutput {
-  if (ran.status === 2 && BAD_PATTERN.test(ran.stderr)) {
-    // ripgrep goes on to suggest flags, which view does not take.
-    const [why = ''] = ran.stderr.split('Consider enabling');
-    throw new FileError(`The search did not run. Correct content, or leave out regex.\n${why.trim()}`);
-  }
+function checked(ran: RunResult): RunResult {
+  // ripgrep goes on to suggest flags, which view does not take.
+  const [why = ''] = ran.stderr.split('Consider enabling');
+  if (ran.status === 2 && BAD_PATTERN.test(why)) throw badPattern(why);
   return ran;
 }
 
+export function badPattern(why: string): FileError {
+  return new FileError(`The search did not run. Correct content, or leave out regex.\n${why.trim()}`);
+}
+
 /** Reads the NUL-terminated names that a walk printed. */
-export function parseFoundFiles({ status, stdout, stdoutTruncated, stderr }: CommandOutput): FoundFiles {
+export function parseFoundFiles({ status, stdout, stdoutTruncated, stderr }: RunResult): FoundFiles {
   const files = stdout
     .toString()
     .split('\0')

@@ -49,6 +49,10 @@ export function refusePastedIds({ lines }: OpenFile, argument: string, text: str
 
 export function changeOf(file: OpenFile, wanted: NewContent): PlannedChange {
   const { target, lines: before } = file;
+  if (target.isUnsaved())
+    throw new FileError(
+      `${target.shown} has unsaved changes in the editor. Ask the user to save or revert it.`,
+    );
   const { content } = wanted;
   const original = target.kind === 'file' ? before.bytes : null;
   if (content && !wanted.restores) {

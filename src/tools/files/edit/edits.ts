@@ -2,13 +2,13 @@ import { randomUUID } from 'node:crypto';
 import { failed, succeeded } from '../../../contracts/results';
 import type { Session } from '../../../contracts/session';
 import type { Action, Completion, Dispatch, EditPreview } from '../../../contracts/tool';
-import { ConnectionLost, type SwapResult } from '../disk/disk';
+import { ConnectionLost } from '../disk/disk';
 import { FileError } from '../file-error';
 import { refuseSealed, type Locator, type ResolvedPath, type Target } from '../locator';
 import { explainError, failedOrStopped, refuse } from '../outcome';
-import { isSameChange, kindOf, type PlannedChange, type OpenFile, type NewContent } from './change';
+import { changeOf, isSameChange, kindOf, type PlannedChange, type OpenFile, type NewContent } from './change';
 import type { LostWrites } from './lost-writes';
-import { judgeReadBack, READ_BACK } from './read-back';
+import { READ_BACK, type ReadBack } from './read-back';
 import { reportChange, reportFault } from './report';
 import { bytesOf, undoContent, type UndoCopies } from './undo-copies';
 import { FileWriter, type Written } from './writer';
@@ -23,6 +23,13 @@ export interface EditRequest {
   readonly sourcePath?: string;
   /** Decides what the file should become, or throws a `FileError`. Without a `sourcePath`, `source` is the file. */
   transform(file: OpenFile, source: OpenFile): NewContent;
+}
+
+/** An edit whose paths have been resolved for approval. */
+interface ClaimedEdit extends EditRequest {
+  readonly session: Session;
+  readonly claim: ResolvedPath;
+  readonly source: ResolvedPath;
 }
 
 /** Runs every edit: plans it, shows it for approval, plans it again, writes it, and reads it back. */
@@ -54,14 +61,14 @@ export class Edits {
     if (!copy)
       throw new FileError('That call has no undo copy: it changed no file, or its copy has expired.');
     return this.writer.exclusively(copy.address, async () => {
-      const { swap, outcome } = await this.writer.write(randomUUID(), undefined, async () => {
+      const { outcome } = await this.writer.write(randomUUID(), undefined, async () => {
         const file = await this.writer.open(await this.locator.find(copy.address));
         if (file.address !== copy.address)
           throw new FileError(`${copy.address} now leads to ${file.address}.`);
-        return this.writer.plan(file, undoContent(file, copy));
+        return changeOf(file, undoContent(file, copy));
       });
-      const digest = outcome instanceof ConnectionLost ? undefined : outcome.digest;
-      if (judgeReadBack(swap, digest).result === 'written') return `Undid the edit of ${copy.address}.`;
+      if (!(outcome instanceof ConnectionLost) && outcome.result === 'written')
+        return `Undid the edit of ${copy.address}.`;
       throw new FileError(`The undo was sent, but could not be confirmed. Check ${copy.address}.`);
     });
   }
@@ -77,10 +84,10 @@ export class Edits {
     const paths = [...new Set([source, claim])].map(({ touched }) => touched);
     const target = `${edit.verb} ${paths.map(({ path }) => path).join(' into ')}`;
     const label = `${edit.verb} ${edit.path}`;
+    const claimed = { ...edit, session, claim, source };
     let approved: PlannedChange | undefined;
     try {
-      if (claim.target && source.target)
-        approved = await this.plan(edit, session, claim.target, source.target);
+      if (claim.target && source.target) approved = await this.plan(claimed, claim.target, source.target);
     } catch (error) {
       // The reason why an edit does not apply reveals the file's content, so it needs approval as a read.
       return {
@@ -93,7 +100,7 @@ export class Edits {
     }
     // Asking for the diff is the user's consent to contact the host. The edit is then held to that diff.
     const fetchPreview = async () => {
-      approved = await this.replan(edit, session, claim, source);
+      approved = await this.replan(claimed);
       return previewOf(claim.touched.path, approved.original, approved.content);
     };
     return {
@@ -106,50 +113,27 @@ export class Edits {
       evidence: { outcome: { verifier: READ_BACK } },
       run: (dispatch) =>
         this.writer
-          .exclusively(claim.touched.path, () =>
-            this.run(edit, session, { claim, source, approved }, dispatch),
-          )
+          .exclusively(claim.touched.path, () => this.run(claimed, approved, dispatch))
           .catch((error: unknown) => this.fail(error, session, dispatch.signal)),
     };
   }
 
-  private async plan(
-    edit: EditRequest,
-    session: Session,
-    target: Target,
-    sourceTarget: Target,
-  ): Promise<PlannedChange> {
-    const file = await this.writer.open(target, session.id);
-    const source =
-      sourceTarget.address === target.address ? file : await this.writer.open(sourceTarget, session.id);
-    return this.writer.plan(file, edit.transform(file, source));
+  private async plan(edit: ClaimedEdit, target: Target, sourceTarget: Target): Promise<PlannedChange> {
+    const open = (file: Target) => this.writer.open(file, edit.session.id);
+    const file = await open(target);
+    const source = sourceTarget.address === target.address ? file : await open(sourceTarget);
+    return changeOf(file, edit.transform(file, source));
   }
 
-  private async replan(
-    edit: EditRequest,
-    session: Session,
-    claim: ResolvedPath,
-    source: ResolvedPath,
-    signal?: AbortSignal,
-  ) {
-    const target = await claim.confirm(signal);
-    return this.plan(edit, session, target, source === claim ? target : await source.confirm(signal));
+  private async replan(edit: ClaimedEdit, signal?: AbortSignal): Promise<PlannedChange> {
+    const target = await edit.claim.confirm(signal);
+    return this.plan(edit, target, edit.source === edit.claim ? target : await edit.source.confirm(signal));
   }
 
-  private async run(
-    edit: EditRequest,
-    session: Session,
-    {
-      claim,
-      source,
-      approved,
-    }: { claim: ResolvedPath; source: ResolvedPath; approved: PlannedChange | undefined },
-    dispatch: Dispatch,
-  ): Promise<Completion> {
-    const { callId } = dispatch;
-    const signal = dispatch.signal;
-    const written = await this.writer.write(callId, session.id, async () => {
-      const change = await this.replan(edit, session, claim, source, signal);
+  private async run(edit: ClaimedEdit, approved: PlannedChange | undefined, dispatch: Dispatch) {
+    const { callId, signal } = dispatch;
+    const { change, outcome }: Written = await this.writer.write(callId, edit.session.id, async () => {
+      const change = await this.replan(edit, signal);
       signal.throwIfAborted();
       if (!approved || isSameChange(approved, change)) return change;
       throw new FileError(
@@ -157,15 +141,13 @@ export class Edits {
           'View the file, and send the edit again.',
       );
     });
-    const { outcome } = written;
     return outcome instanceof ConnectionLost
-      ? this.completeAsUnknown(written, outcome, dispatch)
-      : this.complete(written, outcome, session);
+      ? this.completeAsUnknown(change, outcome, dispatch)
+      : this.complete(change, outcome, edit.session);
   }
 
-  private complete({ change, swap }: Written, { digest }: SwapResult, session: Session): Completion {
+  private complete(change: PlannedChange, { result, check }: ReadBack, session: Session): Completion {
     const { address, shown } = change.target;
-    const { result, check } = judgeReadBack(swap, digest);
     const warning =
       result === 'written'
         ? ''
@@ -176,7 +158,7 @@ export class Edits {
     return { ...succeeded(warning + text), bounded: true, files, evidence: { outcome: check } };
   }
 
-  private completeAsUnknown({ change }: Written, lost: Error, dispatch: Dispatch): Completion {
+  private completeAsUnknown(change: PlannedChange, lost: Error, dispatch: Dispatch): Completion {
     const { address } = change.target;
     this.lostWrites.settle(dispatch.callId, (evidence, note) => dispatch.late(evidence, note));
     const text =

@@ -3,9 +3,12 @@ import { contentDigest, type Digest, type Swap } from '../disk/disk';
 
 export const READ_BACK = { kind: 'read_back' } as const;
 
-export type ReadBackResult = 'written' | 'untouched' | 'different' | 'unreadable';
+export interface ReadBack {
+  readonly result: 'written' | 'untouched' | 'different' | 'unreadable';
+  readonly check: Check;
+}
 
-const RECEIPTS: Record<ReadBackResult, Pick<Receipt, 'status' | 'reason'>> = {
+const RECEIPTS: Record<ReadBack['result'], Pick<Receipt, 'status' | 'reason'>> = {
   written: { status: 'passed' },
   untouched: { status: 'failed', reason: 'the file is as it was before' },
   different: { status: 'failed', reason: 'the file is not what was written' },
@@ -13,11 +16,8 @@ const RECEIPTS: Record<ReadBackResult, Pick<Receipt, 'status' | 'reason'>> = {
 };
 
 /** Judges the digest that was read back after a write. It is undefined if none could be. */
-export function judgeReadBack(
-  swap: Swap,
-  digest: Digest | undefined,
-): { result: ReadBackResult; check: Check } {
-  let result: ReadBackResult = 'different';
+export function judgeReadBack(swap: Swap, digest: Digest | undefined): ReadBack {
+  let result: ReadBack['result'] = 'different';
   if (digest === undefined) result = 'unreadable';
   else if (digest === contentDigest(swap.content)) result = 'written';
   else if (digest === swap.expected) result = 'untouched';

@@ -1,8 +1,9 @@
-import { ConnectionLost, contentDigest, type Swap, type SwapResult } from '../disk/disk';
+import { ConnectionLost, contentDigest } from '../disk/disk';
 import { FileError } from '../file-error';
 import { refuseSealed, wrongKind, type Target } from '../locator';
 import { Lines } from '../text/lines';
-import { changeOf, fileTooLarge, type PlannedChange, type OpenFile, type NewContent } from './change';
+import { fileTooLarge, type PlannedChange, type OpenFile } from './change';
+import { judgeReadBack, type ReadBack } from './read-back';
 import type { UndoCopies } from './undo-copies';
 import type { Config } from '../../../config/schema/config';
 import type { SeenLinesStore } from '../seen-lines-store';
@@ -11,9 +12,8 @@ const MOST_TRIES = 8;
 
 export interface Written {
   readonly change: PlannedChange;
-  readonly swap: Swap;
   /** What was read back, or why no answer came. */
-  readonly outcome: SwapResult | ConnectionLost;
+  readonly outcome: ReadBack | ConnectionLost;
 }
 
 /** Reads files for editing, and writes changes so that none overwrites another. */
@@ -41,15 +41,6 @@ export class FileWriter {
     return { target, address, maxBytes, lines: new Lines(bytes), seen };
   }
 
-  plan(file: OpenFile, wanted: NewContent): PlannedChange {
-    if (file.target.isUnsaved()) {
-      throw new FileError(
-        `${file.target.shown} has unsaved changes in the editor. Ask the user to save or revert it.`,
-      );
-    }
-    return changeOf(file, wanted);
-  }
-
   /** Runs one edit of a file at a time, so that the edits of this host need not plan twice. */
   async exclusively<Result>(address: string, work: () => Promise<Result>): Promise<Result> {
     const result = (this.queues.get(address) ?? Promise.resolve()).then(work);
@@ -75,10 +66,10 @@ export class FileWriter {
       const swap = { path: target.path, expected, content, mode: restores?.mode, writeId: callId };
       this.copies.save(callId, sessionId, change);
       try {
-        const outcome = await target.disk.swap(swap);
-        if (outcome) return { change, swap, outcome };
+        const swapped = await target.disk.swap(swap);
+        if (swapped) return { change, outcome: judgeReadBack(swap, swapped.digest) };
       } catch (error) {
-        if (error instanceof ConnectionLost) return { change, swap, outcome: error };
+        if (error instanceof ConnectionLost) return { change, outcome: error };
         this.copies.discard(callId);
         throw error;
       }

@@ -2,9 +2,8 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Config } from '../../../config/schema/config';
-import type { Processes } from '../../../processes/processes';
+import type { Processes, RunResult } from '../../../processes/processes';
 import { ConnectionLost } from '../disk/disk';
-import type { CommandOutput } from '../disk/ripgrep';
 import { FileError } from '../file-error';
 import type { SshHost } from './address';
 import { explainLoginFailure } from './login-failure';
@@ -14,6 +13,7 @@ import { unlessAborted, within } from '../../../async/waiting';
 const IDLE_MS = 10 * 60_000;
 /** sshd allows ten sessions on a connection by default, and the master has one. */
 const COMMANDS_AT_ONCE = 8;
+const OUTPUT_BYTES = 64 * 1024;
 const KEPT_CHARACTERS = 4096;
 /** Room for whatever a login shell prints before our own output. */
 const BANNER_BYTES = 64 * 1024;
@@ -33,13 +33,15 @@ const NO_PROMPTS = { SSH_ASKPASS_REQUIRE: 'never' };
 /** OpenSSH for Windows cannot share a connection, so there each command logs in for itself. */
 const CAN_SHARE = process.platform !== 'win32';
 
-export interface SshCommand {
+interface SshCommand {
   readonly script: string;
   readonly args: readonly string[];
   readonly data?: Buffer;
   readonly maxBytes?: number;
   readonly signal: AbortSignal;
 }
+
+export type RunScript = (script: string, args: string[], options?: Partial<SshCommand>) => Promise<RunResult>;
 
 interface Master {
   readonly socket: string;
@@ -49,9 +51,10 @@ interface Master {
 
 /** One login to a host, by the system's OpenSSH client, shared by every command sent there. */
 export class SshConnection {
+  /** A login to this host has succeeded before. */
+  reached = false;
   private master: Promise<Master> | undefined;
   private readonly closed = new AbortController();
-  private reached = false;
   private readonly probed = new Map<string, boolean>();
   private running = 0;
   private readonly waiting: (() => void)[] = [];
@@ -62,13 +65,8 @@ export class SshConnection {
     private readonly config: () => Config,
   ) {}
 
-  /** A login to this host has succeeded before. */
-  get known(): boolean {
-    return this.reached;
-  }
-
   /** Throws a `FileError` if the command was never sent, and `ConnectionLost` if it may have been. */
-  async run(command: SshCommand): Promise<CommandOutput> {
+  async run(command: SshCommand): Promise<RunResult> {
     if (this.running < COMMANDS_AT_ONCE) this.running++;
     else await new Promise<void>((takeOver) => this.waiting.push(takeOver));
     try {
@@ -93,13 +91,7 @@ export class SshConnection {
     await master?.stop();
   }
 
-  private async send({
-    script,
-    args,
-    data,
-    maxBytes = 64 * 1024,
-    signal,
-  }: SshCommand): Promise<CommandOutput> {
+  private async send({ script, args, data, maxBytes = OUTPUT_BYTES, signal }: SshCommand) {
     const { socket, idle } = await this.open();
     idle.refresh();
     signal.throwIfAborted();

@@ -5,10 +5,10 @@ import { plural, type ResultBuilder } from '../result-builder';
 import type { SeenLines } from '../seen-lines';
 import { describeRef, tagOf, type LineRef } from '../text/line-id';
 import { Lines, type Span } from '../text/lines';
-import type { FileReader } from './file-reader';
 
 /** Room in a row for its id and the mark that says it was cut. */
 const ROW_OVERHEAD_BYTES = 100;
+const HEAD_BYTES = 128 * 1024;
 
 export interface Range {
   readonly start?: LineRef;
@@ -29,21 +29,41 @@ export function countsFromEnd({ start, end }: Range): boolean {
   return (start?.line ?? 0) < 0 || (end?.line ?? 0) < 0;
 }
 
-export interface ReadOptions extends Range {
-  /** A larger file is not read to its end just to count it, and a longer line gets no id. */
-  readonly wholeBytes: number;
+/**
+ * Opens a file for viewing. `head` is its first bytes, enough to tell text from binary. Most files fit in it,
+ * and then it answers everything: over SSH, each read is a round trip.
+ */
+export async function openReader({ disk, path }: Target) {
+  const head = await disk.read(path, 1, HEAD_BYTES);
+  if (head.length === HEAD_BYTES) {
+    return {
+      head,
+      read: (firstLine: number, maxBytes: number) => disk.read(path, firstLine, maxBytes),
+      countLines: () => disk.countLines(path),
+    };
+  }
+  const lines = new Lines(head);
+  return {
+    head,
+    read: (firstLine: number, maxBytes: number) =>
+      Promise.resolve(head.subarray(firstLine === 1 ? 0 : lines.start(firstLine)).subarray(0, maxBytes)),
+    countLines: () => Promise.resolve(lines.count),
+  };
 }
 
-/** Reads a range, and returns a function that adds it to the result and marks it as seen. */
+/**
+ * Reads a range, and returns a function that adds it to the result and marks it as seen. A file larger than
+ * `wholeBytes` is not read to its end just to count it, and a longer line gets no id.
+ */
 export async function readFile(
   builder: ResultBuilder,
   { shown, size }: Target,
-  reader: FileReader,
-  options: ReadOptions,
+  reader: Awaited<ReturnType<typeof openReader>>,
+  range: Range,
+  wholeBytes: number,
 ): Promise<(seen: SeenLines) => void> {
-  const { wholeBytes } = options;
-  const counting = countsFromEnd(options) || size <= wholeBytes ? reader.countLines() : undefined;
-  const span = spanOf(options, countsFromEnd(options) ? await counting : undefined);
+  const counting = countsFromEnd(range) || size <= wholeBytes ? reader.countLines() : undefined;
+  const span = spanOf(range, countsFromEnd(range) ? await counting : undefined);
   const fetch = async (maxBytes: number) => {
     const lines = new Lines(await reader.read(span.first, maxBytes), span.first === 1);
     const stopped = lines.bytes.length === maxBytes;
@@ -90,7 +110,7 @@ export async function readFile(
     } else if (span.first > 1 || last !== total) {
       builder.note(`Lines ${span.first}-${last} of ${of}.`);
     }
-    for (const ref of [options.start, options.end]) {
+    for (const ref of [range.start, range.end]) {
       const index = (ref?.line ?? 0) - span.first + 1;
       if (ref?.tag !== undefined && index <= added && tagOf(lines.hash(index)) !== ref.tag) {
         builder.note(`The id ${describeRef(ref)} is stale: another line has that number now.`);

@@ -1,5 +1,5 @@
 import { basename, dirname, join, posix } from 'node:path';
-import type { GrepOutput, Query } from '../disk/disk';
+import type { Query } from '../disk/disk';
 import { MATCHES_IN_A_FILE } from '../disk/ripgrep';
 import type { Target } from '../locator';
 import { BRIEF_LINE_BYTES, plural, type ResultBuilder } from '../result-builder';
@@ -37,14 +37,14 @@ export async function searchFolder(
 
   const batch = firstBatch(files);
   const matches = await finder.lines(folder.path, batch, search.query, search.context);
-  let [complete, cut] = [0, matches.stopped || batch.length < files.length];
-  for (const { file, hits, isLast } of hitsByFile(matches)) {
+  let [complete, cut] = [0, matches.stdoutTruncated || batch.length < files.length];
+  for (const { file, hits, isLast } of hitsByFile(matches.stdout)) {
     const address = folder.host
       ? folder.host.origin + posix.join(folder.path, file)
       : join(folder.path, file);
     const heading = `${complete > 0 ? '\n' : ''}${oneRow(scope.shown(file))}:`;
     const fitted = builder.add(heading) && addHits(builder, address, hits, search) === undefined;
-    if (!fitted || hasTooMany(hits) || (isLast && matches.stopped)) {
+    if (!fitted || hasTooMany(hits) || (isLast && matches.stdoutTruncated)) {
       cut = true;
       break;
     }
@@ -69,9 +69,9 @@ export async function searchFile(
 ): Promise<void> {
   const finder = await file.disk.finder();
   const matches = await finder.lines(dirname(file.path), [basename(file.path)], search.query, search.context);
-  const [{ hits: all } = { hits: [] }] = hitsByFile(matches);
+  const [{ hits: all } = { hits: [] }] = hitsByFile(matches.stdout);
   const hits = all.filter(({ line }) => line >= span.first && line <= span.last);
-  const stopped = matches.stopped || hasTooMany(all);
+  const stopped = matches.stdoutTruncated || hasTooMany(all);
   const leftOut = hits.some(({ isMatch }) => isMatch) ? addHits(builder, file.address, hits, search) : null;
   if (typeof leftOut === 'number') {
     builder.note(`Cut off: there are more matches. Search again with start ${leftOut} for the rest.`);
@@ -111,7 +111,7 @@ function addHits(
 }
 
 /** Parses grep's output lazily, one file at a time, since the result is usually full long before its end. */
-function* hitsByFile({ output }: GrepOutput): Generator<{ file: string; hits: Hit[]; isLast?: true }> {
+function* hitsByFile(output: Buffer): Generator<{ file: string; hits: Hit[]; isLast?: true }> {
   let group: { file: string; hits: Hit[] } | undefined;
   for (let at = output.indexOf('./'); at >= 0;) {
     const nameEnd = output.indexOf(0, at);

@@ -10,8 +10,7 @@ import { ResultBuilder } from '../result-builder';
 import { isBinary } from '../text/lines';
 import { parseGlobs } from './globs';
 import { listFolder } from './list-folder';
-import { openReader } from './file-reader';
-import { countsFromEnd, readFile, spanOf } from './read-file';
+import { countsFromEnd, openReader, readFile, spanOf } from './read-file';
 import { FolderScope, type Filters } from './scope';
 import { searchFile, searchFolder, type Search } from './search';
 import type { Config } from '../../../config/schema/config';
@@ -96,10 +95,7 @@ export function viewTool({ config, locator, boundaries, seenLines }: ViewOptions
       const total = countsFromEnd(args) ? await reader.countLines() : undefined;
       await searchFile(builder, target, spanOf(args, total), search);
     } else {
-      const render = await readFile(builder, target, reader, {
-        ...args,
-        wholeBytes: limits.editableFileBytes,
-      });
+      const render = await readFile(builder, target, reader, args, limits.editableFileBytes);
       withSeenLines(target.address, render);
     }
     if (target.isUnsaved()) builder.note('This is the file on disk. The editor has unsaved changes to it.');
