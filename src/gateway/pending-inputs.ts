@@ -4,6 +4,7 @@ import type { RequestHandler } from './agent-request';
 import { ModernRequest } from './modern-request';
 import type { AgentConnection } from './agent-connection';
 import type { InputRequests } from './input-requests';
+import { asString } from '../json/values';
 import type { Config } from '../config/schema/config';
 import type { Jobs } from '../calls/jobs/jobs';
 
@@ -14,7 +15,8 @@ interface Parked {
   readonly expiry: NodeJS.Timeout;
 }
 
-const STATE = /^([\da-f-]{36})\.[\da-f-]{36}$/;
+/** A `requestState` is its session's id, its issuer, and a part of its own. */
+const STATE = /^([\da-f]+)\.([\da-f-]{36})\.[\da-f-]{36}$/;
 const NOT_PARKED =
   'This requestState is unknown: it was used, or it expired. The request was not ' +
   'started again. It may already have acted, so check job_list and its effect before you repeat it.';
@@ -23,10 +25,11 @@ const NOT_PARKED =
 export class PendingInputs {
   private readonly parked = new Map<string, Parked>();
   private readonly tasks = new Map<string, InputRequests>();
-  /** Opens each `requestState`, to tell ours from those of an earlier host. */
+  /** Tells our `requestState`s from those that an earlier host gave this session. */
   private readonly issuer = randomUUID();
 
   constructor(
+    private readonly sessionId: string,
     private readonly config: () => Config,
     private readonly jobs: Pick<Jobs, 'get'>,
   ) {}
@@ -40,8 +43,9 @@ export class PendingInputs {
     const state = context.mcpReq.requestState<unknown>();
     // A call that an earlier host left is a retry, which the pipeline never runs twice. Answers to that
     // host's own questions match none of ours, so the user is asked again.
-    const issuer = typeof state === 'string' ? STATE.exec(state)?.[1] : undefined;
-    const isRetry = issuer !== undefined && issuer !== this.issuer && context.mcpReq.method === 'tools/call';
+    const [, sessionId, issuer] = STATE.exec(asString(state) ?? '') ?? [];
+    const isRetry =
+      sessionId === this.sessionId && issuer !== this.issuer && context.mcpReq.method === 'tools/call';
     const request =
       state === undefined || isRetry
         ? new ModernRequest(connection, context, handler)
@@ -87,7 +91,7 @@ export class PendingInputs {
     const { callIdleSeconds, callsInFlight } = this.config().limits;
     const [oldest] = this.parked.keys();
     if (oldest && this.parked.size >= callsInFlight) this.drop(oldest, 'The agent left too many unanswered.');
-    const state = `${this.issuer}.${randomUUID()}`;
+    const state = `${this.sessionId}.${this.issuer}.${randomUUID()}`;
     const expiry = setTimeout(() => this.drop(state, 'The agent did not answer.'), callIdleSeconds * 1000);
     this.parked.set(state, { subject, request, expiry: expiry.unref() });
     return state;
