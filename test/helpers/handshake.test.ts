@@ -6,14 +6,12 @@ const REVISIONS = ['2024-11-05', '2025-03-26', '2025-06-18', '2025-11-25', '2026
 let own;
 
 beforeAll(async () => {
-  own = await hosted((file) => ({
+  own = await hosted({
     ...Object.fromEntries(REVISIONS.map((revision) => [revision, scripted(['--revision', revision])])),
-    ignore: scripted(['--probe', 'ignore', '--log', file('ignore')]),
-    exit: scripted(['--probe', 'exit', '--log', file('exit')]),
     slow: scripted(['--revision', '2026-07-28', '--delay', '3200']),
     ancient: scripted(['--revision', '2023-01-01']),
     future: scripted(['--revision', '2030-01-01']),
-  }));
+  });
 });
 afterAll(() => own.stop());
 
@@ -29,13 +27,21 @@ test('a modern helper that starts slowly is not taken for an old one', () => {
 });
 
 test('a helper that ignores the probe, or dies on it, is probed once ever', async () => {
-  const later = await hosted({}, { paths: own.paths });
-  for (const name of ['ignore', 'exit']) {
-    expect(own.status(name).state.kind).toBe('running');
+  const first = await hosted((file) => ({
+    ignore: scripted(['--probe', 'ignore', '--log', file('ignore')]),
+    exit: scripted(['--probe', 'exit', '--log', file('exit')]),
+  }));
+  const names = ['ignore', 'exit'];
+  for (const name of names) expect(first.status(name).state.kind).toBe('running');
+  await first.host.close('stop');
+
+  const later = await hosted({}, { paths: first.paths });
+  for (const name of names) {
     expect((await later.call(`${name}__echo`, { text: 'hi' })).text).toBe('hi');
-    expect(received(own.file(name), 'server/discover')).toHaveLength(1);
+    expect(received(first.file(name), 'server/discover')).toHaveLength(1);
   }
   await later.stop();
+  await first.stop();
 });
 
 test.each([

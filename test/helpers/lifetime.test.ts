@@ -16,9 +16,10 @@ const pidOf = async (agent, helper) => (await agent.call(`${helper}__about`)).js
 
 test('a later host lists from its cache, starts on first need, and shares one process among agents', async () => {
   const first = await start((file) => ({ h: scripted(['--log', file('log')]) }));
-  await first.helpers.stop('h');
+  const tools = first.toolsOf('h');
+  await first.host.close('stop');
   const second = await start({}, { paths: first.paths });
-  expect(second.toolsOf('h')).toEqual(first.toolsOf('h'));
+  expect(second.toolsOf('h')).toEqual(tools);
   expect(second.status('h').state.kind).toBe('stopped');
 
   const pids = await Promise.all(Array.from({ length: 5 }, () => pidOf(second.agent(), 'h')));

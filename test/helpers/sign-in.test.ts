@@ -1,10 +1,11 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, test } from 'vitest';
 import { OAuthCredentials } from '../../src/helpers/remote/oauth-credentials';
 import { MASK } from '../../src/secrets/redaction';
+import { workspacePaths } from '../../src/state/workspace-paths';
 import { protect } from '../fixtures/helpers/authorization-server';
 import { remoteHelper } from '../fixtures/helpers/remote';
 import { CLI } from '../fixtures/workspace';
@@ -81,7 +82,8 @@ test('a server with no resource metadata cannot name another server as its issue
 test('an expired token is refreshed once, for all calls of all hosts', async () => {
   const { oauth, own, echo } = await setUp({ kind: 'modern' });
   await own.helpers.signIn('h');
-  const second = await hosted({}, { paths: own.paths });
+  mkdirSync(own.file('other'));
+  const second = await hosted({}, { paths: workspacePaths([own.file('other')], own.paths.home) });
   cleanups.push(second.stop);
   expect(await echo('hi', second)).toBe('hi');
 
