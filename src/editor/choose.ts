@@ -49,7 +49,7 @@ function optionsOf({ title, placeholder }: Prompt): vscode.QuickPickOptions {
 
 export async function choose<Value>(
   prompt: Prompt,
-  options: Option<Value>[],
+  options: readonly Option<Value>[],
   token?: vscode.CancellationToken,
 ): Promise<Value | undefined> {
   if (options.length === 0 && prompt.empty) return void inform(prompt.empty);
@@ -58,7 +58,7 @@ export async function choose<Value>(
 
 export async function chooseMany<Value>(
   prompt: Prompt,
-  options: Option<Value>[],
+  options: readonly Option<Value>[],
   token?: vscode.CancellationToken,
 ): Promise<Value[] | undefined> {
   if (options.length === 0 && prompt.empty) return void inform(prompt.empty);

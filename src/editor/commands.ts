@@ -4,40 +4,37 @@ import type { History } from '../records/history';
 import { showGrants } from './approvals/grants';
 import type { Questions } from './approvals/questions';
 import { idOf, type Subject } from './choose';
-import type { ConfigAcceptance } from './config/acceptance';
+import { ConfigAcceptance } from './config/acceptance';
 import { showConfigFile } from './config/open-config';
 import { deleteSecret, setSecret } from './config/secrets';
 import { onHelper, reportStart, signInWithProgress } from './helpers/helper-commands';
 import type { HelperOutputs } from './helpers/helper-outputs';
 import { anyJob, cancelJob, showJobs } from './jobs/job-commands';
-import type { JobOutput } from './jobs/job-output';
+import { JobOutput } from './jobs/job-output';
 import { reportingFailure, commandAction } from './notices';
-import type { Previews } from './previews';
+import { Previews } from './previews';
 import { exportHistory, showVerification } from './records/journal-commands';
 import { moveReadingKey, unlockFromBackup } from './records/key-commands';
 import { configureAgent, connectAgent, disconnectAgent } from './setup/connect-agent';
 import { openWalkthrough, tryApproval, tryJob } from './setup/first-steps';
 import { importHelpers } from './setup/import-helpers';
 
-interface Parts {
-  context: vscode.ExtensionContext;
-  host: Host;
-  history: History;
-  questions: Questions;
-  acceptance: ConfigAcceptance;
-  outputs: HelperOutputs;
-  jobOutput: JobOutput;
-  previews: Previews;
-}
-
 /** The helpers and jobs are the host's, so a window on standby has none to act on. */
 const HOST_ONLY = /^(start|stop|restart|debug)Helper$|^show(Jobs|JobOutput|HelperOutput)$|^cancelJob$/;
 
 /** The sidebar has commands of its own, and those in hosting/ outlive a host. */
-export function commandsOf(parts: Parts): Record<string, (subject: Subject) => unknown> {
-  const { context, host, history, questions, acceptance, outputs, jobOutput, previews } = parts;
+export function openCommands(
+  context: vscode.ExtensionContext,
+  host: Host,
+  history: History,
+  questions: Questions,
+  outputs: HelperOutputs,
+): vscode.Disposable {
   const { helpers, config, secrets } = host;
-  return {
+  const acceptance = new ConfigAcceptance(config);
+  const jobOutput = new JobOutput(host);
+  const previews = new Previews('callkeeper-setup');
+  const commands = registerCommands<Subject>(host, {
     review: (subject) =>
       host.socket ? questions.review(idOf(subject)) : commandAction('callkeeper.takeOver')(),
     allow: (subject) => questions.answer(idOf(subject), 'once'),
@@ -80,7 +77,8 @@ export function commandsOf(parts: Parts): Record<string, (subject: Subject) => u
     openWalkthrough: () => openWalkthrough(context),
     tryApproval: () => tryApproval(host),
     tryJob: () => tryJob(host),
-  };
+  });
+  return vscode.Disposable.from(commands, acceptance, jobOutput, previews);
 }
 
 /** Registers each as `callkeeper.<name>`. */

@@ -30,6 +30,10 @@ export function inform(text: string, buttons?: Buttons): void {
   notify({ level: 'info', text, buttons });
 }
 
+export function warn(text: string, buttons?: Buttons): void {
+  notify({ level: 'warning', text, buttons });
+}
+
 /** VS Code would show a command's error itself, but with any links in it live. */
 export async function reportingFailure(action: () => unknown): Promise<void> {
   try {

@@ -5,11 +5,8 @@ const PRIORITIES = { approvals: 9, config: 8, host: 7, job: 6 };
 
 export function statusItem(kind: keyof typeof PRIORITIES, name: string, slot?: number): vscode.StatusBarItem {
   const id = slot === undefined ? kind : `${kind}.${slot}`;
-  const item = vscode.window.createStatusBarItem(
-    id,
-    vscode.StatusBarAlignment.Left,
-    PRIORITIES[kind] - (slot ?? 0),
-  );
+  const priority = PRIORITIES[kind] - (slot ?? 0);
+  const item = vscode.window.createStatusBarItem(id, vscode.StatusBarAlignment.Left, priority);
   item.name = name;
   return item;
 }

@@ -1,6 +1,3 @@
-/** Reading the whole history waits this long, so that the latest calls are drawn first. */
-export const FIRST_PAINT_DELAY_MS = 250;
-
 const SHORTEST_PAUSE_MS = 150;
 const LONGEST_PAUSE_MS = 3000;
 /** A pause this many times as long as the work keeps the work to a sixth of the thread's time. */
@@ -15,7 +12,7 @@ export class Throttle {
   private wanted: 'no' | 'after the pause' | 'at once' = 'no';
   private timer: NodeJS.Timeout | undefined;
 
-  constructor(private readonly work: () => Promise<number | undefined>) {}
+  constructor(private readonly work: () => number | void | Promise<number | undefined>) {}
 
   request(): void {
     if (this.state === 'idle') void this.run();
@@ -42,7 +39,7 @@ export class Throttle {
     this.pause((performance.now() - began) * PAUSE_FACTOR, againIn);
   }
 
-  private pause(wantedMs: number, againIn: number | undefined): void {
+  private pause(wantedMs: number, againIn: number | void): void {
     if (this.state === 'disposed') return;
     if (this.wanted === 'at once') return void this.run();
     const pause = Math.min(Math.max(SHORTEST_PAUSE_MS, wantedMs), LONGEST_PAUSE_MS);

@@ -7,36 +7,30 @@ import type { WorkspacePaths } from '../state/workspace-paths';
 import { Host, type HostOptions } from '../host';
 import { History } from '../records/history';
 import { Questions } from './approvals/questions';
-import { commandsOf, registerCommands } from './commands';
-import { ConfigAcceptance } from './config/acceptance';
+import { openCommands } from './commands';
 import { showConfigProblems } from './config/problems';
 import { secretPorts } from './config/secrets';
 import { elicit, openUrl } from './helpers/elicitation';
 import { HelperOutputs } from './helpers/helper-outputs';
 import { announceSignIns } from './helpers/sign-in-notices';
 import { announceJobs } from './jobs/job-notices';
-import { JobOutput } from './jobs/job-output';
 import { showJobStatus } from './jobs/job-status';
 import { reportingFailure } from './notices';
 import { isUnsaved, judge, ripgrep } from './ports';
-import { Previews } from './previews';
 import { announceFalseSuccess } from './records/false-success';
 import { keepIndexed } from './records/indexing';
 import { openSidebar } from './sidebar/sidebar';
 
-/** A host, and everything in the window that shows it. */
-export interface Workbench {
-  readonly host: Host;
-  close(): Promise<void>;
-}
-
-/** With no `socket`, the window is on standby: it shows the config and the history, and runs nothing. */
+/**
+ * Opens a host, and everything in the window that shows it. With no `socket`, the window is on standby: it
+ * shows the config and the history, and runs nothing.
+ */
 export async function openWorkbench(
   context: vscode.ExtensionContext,
   paths: WorkspacePaths,
   runtime: Runtime,
   socket: HostSocket | undefined,
-): Promise<Workbench> {
+) {
   const asked = new vscode.EventEmitter<Question>();
   const outputs = new HelperOutputs();
   const options: HostOptions = {
@@ -54,17 +48,10 @@ export async function openWorkbench(
 
   const history = new History({ paths, secrets: host.secrets, journal: host.journal });
   const questions = new Questions(host.approvals, host.profiles, paths.folders);
-  const acceptance = new ConfigAcceptance(host.config);
-  const jobOutput = new JobOutput(host);
-  const previews = new Previews('callkeeper-setup');
-  const ui = { questions, acceptance, outputs, jobOutput, previews };
   const parts = vscode.Disposable.from(
     questions,
-    acceptance,
-    jobOutput,
-    previews,
     asked.event((question) => questions.announce(question)),
-    registerCommands(host, commandsOf({ context, host, history, ...ui })),
+    openCommands(context, host, history, questions, outputs),
     openSidebar(context, host, history),
     showConfigProblems(host.config),
     showJobStatus(host.calls.jobs),

@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import type { LiveConfig, PendingConfig } from '../../config/live-config';
 import { choose } from '../choose';
 import { listen } from '../listen';
-import { inform, notify, commandAction } from '../notices';
+import { inform, warn, commandAction } from '../notices';
 import { Previews, ROOM_FOR_A_PICK } from '../previews';
 import { NEEDS_A_PERSON, statusItem } from '../status-item';
 
@@ -60,10 +60,8 @@ export class ConfigAcceptance implements vscode.Disposable {
     if (!first) return this.item.hide();
     this.item.show();
     if (before.length > 0) return;
-    notify({
-      level: 'warning',
-      text: `${nameOf(first)} has helpers, rules or verifiers that take effect once you accept them.`,
-      buttons: { 'Review Config': commandAction('callkeeper.reviewConfig') },
+    warn(`${nameOf(first)} has helpers, rules or verifiers that take effect once you accept them.`, {
+      'Review Config': commandAction('callkeeper.reviewConfig'),
     });
   }
 }

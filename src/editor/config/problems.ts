@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { describeProblem, type ConfigProblem, type LiveConfig } from '../../config/live-config';
 import { listen } from '../listen';
-import { notify } from '../notices';
+import { warn } from '../notices';
 import { plainLine } from '../plain-text';
 
 function rangeOf({ line, column }: ConfigProblem): vscode.Range {
@@ -21,11 +21,8 @@ function announce(problem: ConfigProblem): void {
   if (vscode.window.visibleTextEditors.some(({ document }) => document.uri.fsPath === problem.file)) return;
   const open = () =>
     vscode.window.showTextDocument(vscode.Uri.file(problem.file), { selection: rangeOf(problem) });
-  notify({
-    level: 'warning',
-    text: `Callkeeper keeps its last good config, because of ${describeProblem(problem)}`,
-    buttons: { 'Open Config': open },
-  });
+  const text = `Callkeeper keeps its last good config, because of ${describeProblem(problem)}`;
+  warn(text, { 'Open Config': open });
 }
 
 /** Keeps the config's faults in Problems, at their lines. */

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { within } from '../../async/waiting';
 import { isSecretName, type Secrets, type SecretStore, type SecretVault } from '../../secrets/secrets';
-import { askText, choose } from '../choose';
+import { askText, choose, type Option } from '../choose';
 import { inform } from '../notices';
 import { plainMessage } from '../plain-text';
 
@@ -27,23 +27,22 @@ async function ask(name: string, helper: string): Promise<string | undefined> {
   return undefined;
 }
 
+/** The places where something secret can be kept, each with what that means for it. */
+export function storeOptions(details: Record<SecretStore, string>): Option<SecretStore>[] {
+  return [
+    { value: 'editor', icon: 'key', label: STORES.editor, detail: details.editor },
+    { value: 'file', icon: 'file', label: STORES.file, detail: details.file },
+  ];
+}
+
 function chooseStore(): Promise<SecretStore | undefined> {
-  return choose<SecretStore>(
+  const stores = storeOptions({
+    editor: 'In your keychain. Helpers that need one run only while VS Code is open.',
+    file: 'Not encrypted. It also serves terminal agents while VS Code is closed.',
+  });
+  return choose(
     { title: 'Where should Callkeeper keep secrets?', placeholder: 'You are asked once' },
-    [
-      {
-        value: 'editor',
-        icon: 'key',
-        label: STORES.editor,
-        detail: 'In your keychain. Helpers that need one run only while VS Code is open.',
-      },
-      {
-        value: 'file',
-        icon: 'file',
-        label: STORES.file,
-        detail: 'Not encrypted. It also serves terminal agents while VS Code is closed.',
-      },
-    ],
+    stores,
   );
 }
 
@@ -69,16 +68,11 @@ export async function setSecret(secrets: Secrets, given?: string): Promise<void>
 }
 
 export async function deleteSecret(secrets: Secrets): Promise<void> {
-  const name = await choose(
-    {
-      title: 'Delete Secret',
-      placeholder: 'It is asked for again when a helper needs it',
-      empty: 'No secret is stored.',
-    },
-    secrets
-      .names()
-      .map((name) => ({ value: name, label: name, description: STORES[secrets.storeOf(name) ?? 'file'] })),
-  );
+  const placeholder = 'It is asked for again when a helper needs it';
+  const options = secrets
+    .names()
+    .map((name) => ({ value: name, label: name, description: STORES[secrets.storeOf(name) ?? 'file'] }));
+  const name = await choose({ title: 'Delete Secret', placeholder, empty: 'No secret is stored.' }, options);
   if (name === undefined) return;
   await secrets.delete(name);
   inform(`The secret “${name}” is deleted.`);

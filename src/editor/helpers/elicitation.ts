@@ -13,11 +13,8 @@ async function askValue(field: FormField, title: string, token: vscode.Cancellat
   const skips = (text: string) => text === '' && !field.required;
   const prompt = `${field.description ?? field.title}${field.required ? '' : ' (optional)'}`;
   const validateInput = (text: string) => (skips(text) ? undefined : field.faultOf(read(text)));
-  const text = await askText(
-    { title, prompt, value: field.initial?.toString(), validateInput },
-    undefined,
-    token,
-  );
+  const box = { title, prompt, value: field.initial?.toString(), validateInput };
+  const text = await askText(box, undefined, token);
   if (text === undefined) return undefined;
   return skips(text) ? {} : { value: read(text) };
 }

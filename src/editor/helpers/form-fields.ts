@@ -25,19 +25,10 @@ const formSchema = z.object({
 
 export type FieldValue = string | number | boolean | string[];
 
-export interface FormField {
-  name: string;
-  title: string;
-  description?: string;
-  required: boolean;
-  kind: 'text' | 'number' | 'one' | 'many';
-  options: { label: string; value: string | boolean }[];
-  initial?: FieldValue;
-  /** Why the helper would not take this value, if it would not. */
-  faultOf(value: unknown): string | undefined;
-}
+export type FormField = ReturnType<typeof fieldsOf>[number];
+type Choice = { label: string; value: string | boolean };
 
-function optionsOf({ enum: values, enumNames, oneOf, anyOf }: z.infer<typeof listed>): FormField['options'] {
+function optionsOf({ enum: values, enumNames, oneOf, anyOf }: z.infer<typeof listed>): Choice[] {
   return (
     (oneOf ?? anyOf)?.map((option) => ({ label: option.title ?? option.const, value: option.const })) ??
     values?.map((value, index) => ({ label: enumNames?.[index] ?? value, value })) ??
@@ -45,7 +36,7 @@ function optionsOf({ enum: values, enumNames, oneOf, anyOf }: z.infer<typeof lis
   );
 }
 
-const YES_OR_NO = [
+const YES_OR_NO: Choice[] = [
   { label: 'Yes', value: true },
   { label: 'No', value: false },
 ];
@@ -53,7 +44,7 @@ const YES_OR_NO = [
 const BOUNDS = ['type', 'format', 'minLength', 'maxLength', 'minimum', 'maximum', 'minItems', 'maxItems'];
 
 /** Throws if the schema is not such a form. */
-export function fieldsOf(requestedSchema: unknown): FormField[] {
+export function fieldsOf(requestedSchema: unknown) {
   const { properties, required } = formSchema.parse(requestedSchema ?? {});
   return Object.entries(properties).map(([name, property]) => {
     const { type } = property;
@@ -70,7 +61,8 @@ export function fieldsOf(requestedSchema: unknown): FormField[] {
       kind: type === 'array' ? 'many' : options.length > 0 ? 'one' : typed,
       options,
       initial: property.default,
-      faultOf: (value) => schema.safeParse(value).error?.issues[0]?.message,
-    };
+      /** Why the helper would not take this value, if it would not. */
+      faultOf: (value: unknown) => schema.safeParse(value).error?.issues[0]?.message,
+    } as const;
   });
 }

@@ -7,15 +7,11 @@ import type { HelperStatus } from '../../helpers/lifecycle/status';
 /** A command about one helper. From the Command Palette, it first asks which. */
 export function onHelper(helpers: Helpers, title: string, act: (name: string) => unknown) {
   return async (subject: Subject): Promise<void> => {
-    const prompt = {
-      title,
-      placeholder: 'Which helper?',
-      empty: 'There are no helpers yet. Run Callkeeper: Import Helpers.',
-    };
+    const empty = 'There are no helpers yet. Run Callkeeper: Import Helpers.';
     const options = helpers
       .status()
       .map(({ name, state }) => ({ value: name, label: name, description: state.kind.replace('_', ' ') }));
-    const name = idOf(subject) ?? (await choose(prompt, options));
+    const name = idOf(subject) ?? (await choose({ title, placeholder: 'Which helper?', empty }, options));
     if (name !== undefined) await act(name);
   };
 }

@@ -3,7 +3,7 @@ import { messageOf } from '../../errors/caught';
 import type { Handover } from '../../gateway/socket/handover';
 import type { Succession } from '../../gateway/socket/succession';
 import { listen } from '../listen';
-import { commandAction, notify } from '../notices';
+import { commandAction, notify, warn } from '../notices';
 import { plainBlock } from '../plain-text';
 import { NEEDS_A_PERSON, statusItem } from '../status-item';
 import { describeHost } from './take-over';
@@ -28,22 +28,14 @@ export class HostStatusItem implements vscode.Disposable {
         ? '$(sync~spin) Callkeeper: taking over'
         : '$(debug-pause) Callkeeper on standby';
       const hasQuestions = questions > 0;
-      this.show(
-        hasQuestions ? `${text}, ${questions} to approve` : text,
-        `${where}. ${next}`,
-        TAKE_OVER,
-        hasQuestions,
-      );
+      const count = hasQuestions ? `, ${questions} to approve` : '';
+      this.show(text + count, `${where}. ${next}`, TAKE_OVER, hasQuestions);
       if (hasQuestions === hadQuestions) return;
       hadQuestions = hasQuestions;
       void vscode.commands.executeCommand('setContext', 'callkeeper.waiting', hasQuestions);
       if (!hasQuestions || succession.request || !vscode.window.state.focused) return;
       const buttons = { 'Take Over': commandAction(TAKE_OVER) };
-      notify({
-        level: 'warning',
-        text: `A call waits for approval in ${describeHost(succession)}.`,
-        buttons,
-      });
+      warn(`A call waits for approval in ${describeHost(succession)}.`, buttons);
     });
   }
 

@@ -20,14 +20,10 @@ export function describeHost({ host }: Succession): string {
 /** Asks what should become of the calls that delay a handover. Undefined if the user cancels. */
 export async function askAboutCalls(calls: readonly string[]): Promise<HandoverRequest | undefined> {
   if (calls.length === 0) return 'handover';
+  const question = 'Some calls are still running.';
   const detail = `${calls.join('\n')}\n\nIf you cut them off, their outcome is unknown, and a retry asks you first.`;
   // The first button is what a stray Enter presses.
-  const choice = await confirmModal(
-    'Some calls are still running.',
-    plainBlock(detail),
-    'Wait for Them',
-    'Cut Them Off',
-  );
+  const choice = await confirmModal(question, plainBlock(detail), 'Wait for Them', 'Cut Them Off');
   return choice && (choice === 'Cut Them Off' ? 'force' : 'handover');
 }
 

@@ -2,18 +2,19 @@ import * as vscode from 'vscode';
 import type { Jobs } from '../../calls/jobs/jobs';
 import type { Job } from '../../contracts/job';
 import { listen } from '../listen';
+import { lined } from '../pages/wording';
 import { plainBlock, plainLabel, plainLine } from '../plain-text';
 import { statusItem } from '../status-item';
+import { Throttle } from '../throttle';
 import { elapsed } from './elapsed';
 
 const SLOTS = 3;
+const TICK_MS = 1000;
 const LABEL_LENGTH = 28;
 
 function fill(item: vscode.StatusBarItem, job: Job): void {
   item.text = `$(loading~spin) ${plainLabel(job.label, LABEL_LENGTH)} ${elapsed(Date.now() - job.startedAt)}`;
-  item.tooltip = plainBlock(
-    [job.label, `A job of ${job.agent}`, job.progress?.message ?? ''].join('\n').trim(),
-  );
+  item.tooltip = plainBlock(lined(job.label, `A job of ${job.agent}`, job.progress?.message).trim());
   // Without the time, which a screen reader would announce every second.
   item.accessibilityInformation = { label: `Running job: ${plainLine(job.label)}` };
   // Setting a command voids the one before it, and with it a click that is on its way.
@@ -29,10 +30,9 @@ export function showJobStatus(jobs: Jobs): vscode.Disposable {
   const rest = statusItem('job', 'Callkeeper Jobs', SLOTS);
   rest.command = 'callkeeper.showJobs';
   rest.tooltip = 'Show all jobs';
-  let timer: NodeJS.Timeout | undefined;
-  let isStale = false;
 
-  function render(): void {
+  // Progress can change a job a thousand times a second.
+  const drawing = new Throttle(() => {
     const running = jobs
       .list()
       .filter(({ status }) => status === 'running')
@@ -41,19 +41,10 @@ export function showJobStatus(jobs: Jobs): vscode.Disposable {
     rest.text = `+${running.length - SLOTS} more`;
     if (running.length > SLOTS) rest.show();
     else rest.hide();
-    isStale = false;
-    timer = running.length > 0 ? setTimeout(render, 1000) : undefined;
-  }
+    return running.length > 0 ? TICK_MS : undefined;
+  });
 
-  // Progress can change a job a thousand times a second.
-  function renderSoon(): void {
-    if (isStale) return;
-    isStale = true;
-    clearTimeout(timer);
-    timer = setTimeout(render, 100);
-  }
-
-  render();
-  const stopClock = { dispose: () => clearTimeout(timer) };
-  return vscode.Disposable.from(...items, rest, listen(jobs, 'change', renderSoon), stopClock);
+  drawing.request();
+  const listener = listen(jobs, 'change', () => drawing.request());
+  return vscode.Disposable.from(...items, rest, listener, drawing);
 }

@@ -5,17 +5,7 @@ import { argumentsSection, resultSection, stderrSection } from './contents';
 import { type Content, html, type Html } from './html';
 import { layersOf } from './layers';
 import { styleOf } from './status-style';
-import {
-  list,
-  badge,
-  button,
-  facts,
-  mark,
-  note,
-  section,
-  type PageContent,
-  type PageCommand,
-} from './components';
+import { list, badge, button, facts, mark, note, section, type PageCommand } from './components';
 import { mainArgumentOf } from './main-argument';
 import { phasesOf, runTimeOf, timeline } from './timeline';
 import { dateAndTime, formatDuration, timeOfDay } from './times';
@@ -125,7 +115,7 @@ function footer({ call_id, state, outcome, health, debug }: CallRecord): Html {
   return html`<footer>${note(line)}</footer>`;
 }
 
-export function renderCall(record: CallRecord, folders: readonly string[], now: number): PageContent {
+export function renderCall(record: CallRecord, folders: readonly string[], now: number) {
   const phases = phasesOf(record.times, now);
   return {
     title: record.name,

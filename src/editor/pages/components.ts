@@ -85,17 +85,3 @@ export function facts(entries: [name: string, value: Content][]): Html {
     )}
   </dl>`;
 }
-
-export function missingPage(what: 'call' | 'session', locked: boolean): PageContent {
-  const why = locked
-    ? html`<p>Some of the history is locked, and this ${what} may be in it.</p>
-        ${button('primary', 'unlockHistory', '', 'Unlock History')}`
-    : html`<p>This workspace's journal does not have it. Its oldest records go when it is full.</p>`;
-  return {
-    title: 'No record',
-    sections: [
-      html`<h1>No record of this ${what}</h1>
-        ${why}`,
-    ],
-  };
-}

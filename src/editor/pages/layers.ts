@@ -5,14 +5,11 @@ import { dateAndTime, formatDuration, timeOfDay } from './times';
 import { counted, dotted, inWords } from './wording';
 
 /** One layer of evidence in words. None is green: only the call as a whole can be. */
-export interface Layer {
-  name: string;
+interface LayerText {
   tone: Exclude<Tone, 'good'>;
   finding: string;
   details: string;
 }
-
-type LayerText = Omit<Layer, 'name'>;
 
 const UNRECORDED: LayerText = { tone: 'neutral', finding: 'Nothing recorded', details: '' };
 
@@ -122,16 +119,13 @@ function checkLayer({ verifier, receipt }: Check = {}): LayerText {
     hashed('saw', receipt?.digest),
   );
   const why = receipt?.reason ? `: ${receipt.reason}` : '';
-  switch (receipt?.status) {
-    case undefined:
-      return { tone: 'neutral', finding: `Not checked; the verifier is ${by}`, details };
-    case 'passed':
-      return { tone: 'neutral', finding: `Confirmed by ${by}`, details };
-    case 'failed':
-      return { tone: 'warning', finding: `Contradicted by ${by}${why}`, details };
-    case 'could_not_run':
-      return { tone: 'neutral', finding: `The verifier could not run${why}`, details };
-  }
+  const findings = {
+    passed: `Confirmed by ${by}`,
+    failed: `Contradicted by ${by}${why}`,
+    could_not_run: `The verifier could not run${why}`,
+  };
+  const finding = receipt ? findings[receipt.status] : `Not checked; the verifier is ${by}`;
+  return { tone: receipt?.status === 'failed' ? 'warning' : 'neutral', finding, details };
 }
 
 function effectLayer(evidence: Evidence): LayerText {
@@ -147,7 +141,7 @@ function effectLayer(evidence: Evidence): LayerText {
     : text;
 }
 
-export function layersOf(evidence: Evidence): Layer[] {
+export function layersOf(evidence: Evidence): (LayerText & { name: string })[] {
   return [
     { name: 'Session', ...sessionLayer(evidence) },
     { name: 'Catalog', ...catalogLayer(evidence) },

@@ -113,10 +113,7 @@ export class PageTab implements vscode.Disposable {
       .then((render) => render(Date.now()))
       .catch((error: unknown): PageContent => ({
         title: 'Callkeeper',
-        sections: [
-          html`<h1>This could not be read</h1>
-            <p>${messageOf(error)}</p>`,
-        ],
+        sections: [html`<h1>This could not be read</h1>`, html`<p>${messageOf(error)}</p>`],
       }));
     if (panel !== this.panel || id !== this.id) return undefined;
 

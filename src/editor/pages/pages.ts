@@ -2,13 +2,18 @@ import * as vscode from 'vscode';
 import type { History } from '../../records/history';
 import { renderCall } from './call-page';
 import { PageTab, type PageLoader } from './page-tab';
-import { missingPage } from './components';
+import { button } from './components';
+import { html } from './html';
 import { CALLS_MEASURED, renderSession } from './session-page';
 
 export function openPages(extension: vscode.Uri, history: History, folders: readonly string[]) {
   async function missing(what: 'call' | 'session') {
-    const locked = (await history.status()) === 'locked';
-    return () => missingPage(what, locked);
+    const why =
+      (await history.status()) === 'locked'
+        ? html`<p>Some of the history is locked, and this ${what} may be in it.</p>
+            ${button('primary', 'unlockHistory', '', 'Unlock History')}`
+        : html`<p>This workspace's journal does not have it. Its oldest records go when it is full.</p>`;
+    return () => ({ title: 'No record', sections: [html`<h1>No record of this ${what}</h1>`, why] });
   }
 
   const readCall: PageLoader = async (id) => {

@@ -1,8 +1,8 @@
 import type { CallSummary, SessionSummary } from '../../records/history';
+import { MOST_FILES } from '../../records/history/sessions';
 import { type Content, html, type Html } from './html';
 import { type StatusStyle, styleOf } from './status-style';
 import { list, button, mark, note, section, type PageContent } from './components';
-import { sessionTally } from './tally';
 import { runTimeOf } from './timeline';
 import { dateAndTime, formatDuration } from './times';
 import { waterfall } from './waterfall';
@@ -12,6 +12,18 @@ import { counted, dotted, relativePath } from './wording';
 export const CALLS_MEASURED = 2000;
 /** How many rows a list on the page has. */
 const ROWS = 200;
+
+/** What a session did, in a line. */
+export function sessionTally({ calls, open, needs_attention, commands, files }: SessionSummary): string {
+  return dotted(
+    counted(calls, 'call'),
+    needs_attention > 0 && `${needs_attention} ${needs_attention === 1 ? 'needs' : 'need'} attention`,
+    open > 0 && `${open} open`,
+    files.length > 0 &&
+      `${files.length >= MOST_FILES ? 'at least ' : ''}${counted(files.length, 'file')} changed`,
+    commands > 0 && counted(commands, 'command'),
+  );
+}
 
 function latestOf(shown: number, all: number, noun: string): Content {
   return shown < all && note(`The latest ${shown.toLocaleString('en')} of ${counted(all, noun)}.`);

@@ -17,18 +17,13 @@ const SCOPES = { once: 'once', session: 'for this session', workspace: 'always i
 
 /** Who decided what, in a sentence. */
 export function decisionText({ verdict, by, scope }: Decision): string {
-  switch (verdict) {
-    case 'allowed':
-      return `Allowed ${DECIDERS[by]}${scope ? `, ${SCOPES[scope]}` : ''}.`;
-    case 'denied':
-      return `Denied ${DECIDERS[by]}.`;
-    case 'dismissed':
-      return 'Dismissed by you.';
-    case 'expired':
-      return 'Nobody answered before the deadline.';
-    case 'withdrawn':
-      return by === 'agent' ? 'Withdrawn by the agent.' : 'Withdrawn before anybody answered.';
-  }
+  return {
+    allowed: `Allowed ${DECIDERS[by]}${scope ? `, ${SCOPES[scope]}` : ''}.`,
+    denied: `Denied ${DECIDERS[by]}.`,
+    dismissed: 'Dismissed by you.',
+    expired: 'Nobody answered before the deadline.',
+    withdrawn: by === 'agent' ? 'Withdrawn by the agent.' : 'Withdrawn before anybody answered.',
+  }[verdict];
 }
 
 /** What became of a call, and what to do about it. */
@@ -48,10 +43,8 @@ export function verdictOf(record: CallRecord): { sentence: string; next: string 
   }
   if (state === 'failed_before_dispatch') {
     const by = guard === null ? '' : ` by the guard “${guard}”`;
-    return {
-      sentence: `It was refused${by}, and never ran.`,
-      next: 'Nothing to do: the agent was told why.',
-    };
+    const sentence = `It was refused${by}, and never ran.`;
+    return { sentence, next: 'Nothing to do: the agent was told why.' };
   }
   return { sentence: 'It is about to start.', next: 'Wait for it.' };
 }

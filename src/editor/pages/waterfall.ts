@@ -4,7 +4,7 @@ import { html, type Html } from './html';
 import { styleOf } from './status-style';
 import { badge, button } from './components';
 import { mainArgumentOf } from './main-argument';
-import { type Axis, legend, phasesOf, runTimeOf, track } from './timeline';
+import { legend, phasesOf, runTimeOf, track } from './timeline';
 import { formatDuration, timeOfDay } from './times';
 
 /** A pause is named once it is this long. */
@@ -12,19 +12,14 @@ const NOTABLE_PAUSE_MS = 60_000;
 /** All pauses together get at most this much of the width that the calls have. */
 const PAUSES_SHARE = 0.25;
 
-interface Placing {
-  axis: Axis;
-  /** How long nothing had been running when it came. */
-  pause: number;
-}
-
 /**
  * Places calls, oldest first, on one axis. An agent thinks for far longer than its calls take, so
  * pauses are shortened. Overlaps, and the lengths of calls, stay true to scale.
  */
-export function placeCalls(calls: readonly CallTimes[], now: number): Placing[] {
+export function placeCalls(calls: readonly CallTimes[], now: number) {
   const start = calls[0]?.received ?? 0;
   let busyUntil = start;
+  // For each call, how long nothing had been running when it came.
   const pauses = calls.map(({ received, ended = now }) => {
     const pause = Math.max(0, received - busyUntil);
     busyUntil = Math.max(busyUntil, received, ended);
@@ -36,16 +31,14 @@ export function placeCalls(calls: readonly CallTimes[], now: number): Placing[] 
   let cut = 0;
   return pauses.map((pause) => {
     const origin = start + (cut += Math.max(0, pause - longest));
-    return { pause, axis: (at) => (at - origin) / width };
+    return { pause, axis: (at: number) => (at - origin) / width };
   });
 }
 
 /** `calls` are oldest first. */
 export function waterfall(calls: readonly CallSummary[], folders: readonly string[], now: number): Html {
-  const placings = placeCalls(
-    calls.map(({ times }) => times),
-    now,
-  );
+  const allTimes = calls.map(({ times }) => times);
+  const placings = placeCalls(allTimes, now);
   const rows = calls.map((call, index) => {
     const { pause = 0, axis = () => 0 } = placings[index] ?? {};
     const { call_id, name, times } = call;

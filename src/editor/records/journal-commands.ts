@@ -7,7 +7,7 @@ import type { CallFilter, History } from '../../records/history';
 import { describeJournalFault, journalOf, verifyJournal } from '../../records/verification';
 import { choose, type Option } from '../choose';
 import { chooseNewFile } from '../file-dialogs';
-import { inform, notify, commandAction, withProgress } from '../notices';
+import { inform, notify, warn, commandAction, withProgress } from '../notices';
 import { counted } from '../pages/wording';
 
 const DAY_MS = 86_400_000;
@@ -66,9 +66,7 @@ export async function exportHistory({ redactor }: Host, history: History): Promi
   const text = `Exported ${counted(count, 'call')} to ${file}.`;
   if ((await history.status()) === 'open')
     return inform(text, { Open: commandAction('vscode.open', vscode.Uri.file(file)) });
-  notify({
-    level: 'warning',
-    text: `${text} Locked history was left out.`,
-    buttons: { 'Unlock History': commandAction('callkeeper.unlockHistory') },
+  warn(`${text} Locked history was left out.`, {
+    'Unlock History': commandAction('callkeeper.unlockHistory'),
   });
 }

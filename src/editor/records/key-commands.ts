@@ -1,6 +1,7 @@
 import type { History } from '../../records/history';
 import { SHORTEST_PASSPHRASE } from '../../records/keys/backup';
 import { askText, choose } from '../choose';
+import { storeOptions } from '../config/secrets';
 import { chooseFile, chooseNewFile } from '../file-dialogs';
 import { inform } from '../notices';
 
@@ -30,20 +31,14 @@ export async function unlockFromBackup(history: History): Promise<void> {
   const backup = await chooseFile("Open the Reading Key's Backup");
   const passphrase = backup && (await askPassphrase(title, "The backup's passphrase"));
   if (!backup || !passphrase) return;
-  const place = await choose<'editor' | 'file'>({ title, placeholder: 'Where should the key be kept?' }, [
-    {
-      value: 'editor',
-      icon: 'key',
-      label: "VS Code's secret storage",
-      detail: 'Only the editor can read the history.',
-    },
-    { value: 'file', icon: 'file', label: 'An owner-only file', detail: 'callkeeper log can read it too.' },
-  ]);
+  const places = storeOptions({
+    editor: 'Only the editor can read the history.',
+    file: 'callkeeper log can read it too.',
+  });
+  const place = await choose({ title, placeholder: 'Where should the key be kept?' }, places);
   if (!place) return;
 
   await history.unlock(backup, passphrase, place);
-  const isOpen = (await history.status()) === 'open';
-  inform(
-    isOpen ? 'The history is unlocked.' : 'That key is restored, but some of the history needs another.',
-  );
+  if ((await history.status()) === 'open') inform('The history is unlocked.');
+  else inform('That key is restored, but some of the history needs another.');
 }

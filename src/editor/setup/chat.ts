@@ -21,13 +21,13 @@ export function provideToChat(
   runtime: Runtime,
   profiles: AgentProfiles,
 ): vscode.Disposable {
-  const [folder] = paths.folders;
-  const args = [join(runtime.dist, 'cli.js'), 'connect', '--workspace', folder ?? homedir()];
+  const [folder = homedir()] = paths.folders;
+  const args = [join(runtime.dist, 'cli.js'), 'connect', '--workspace', folder];
   const env = { ELECTRON_RUN_AS_NODE: '1', CALLKEEPER_HOME: paths.home };
   return vscode.lm.registerMcpServerDefinitionProvider('callkeeper', {
     provideMcpServerDefinitions() {
       const server = new vscode.McpStdioServerDefinition('Callkeeper', runtime.node, args, env, VERSION);
-      server.cwd = vscode.Uri.file(folder ?? homedir());
+      server.cwd = vscode.Uri.file(folder);
       return [server];
     },
     // VS Code stores what was provided, so the token is added only at the launch.

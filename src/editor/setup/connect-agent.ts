@@ -2,14 +2,7 @@ import * as vscode from 'vscode';
 import { type AgentProfile, type AgentProfiles, newProfile } from '../../agents/profiles';
 import { AGENT_IDS, agentNamed, AGENTS, existingFiles } from '../../agents/import/agents';
 import type { BuiltinGroup } from '../../config/schema/config';
-import {
-  applySetup,
-  currentProfile,
-  planChoices,
-  planSetup,
-  setupSnippet,
-  type SetupChoices,
-} from '../../agents/setup/plan';
+import { applySetup, currentProfile, planChoices, planSetup, setupSnippet } from '../../agents/setup/plan';
 import type { Host } from '../../host';
 import { askText, choose, chooseMany } from '../choose';
 import { inform } from '../notices';
@@ -25,10 +18,7 @@ const GROUPS: { value: BuiltinGroup; label: string; description: string }[] = [
   { value: 'files', label: 'File tools', description: 'Leave off for an agent that has its own' },
 ];
 
-async function askChoices(
-  profile: Pick<AgentProfile, 'label' | 'builtins'>,
-): Promise<SetupChoices | undefined> {
-  const { label, builtins } = profile;
+async function askChoices({ label, builtins }: Pick<AgentProfile, 'label' | 'builtins'>) {
   const groups = await chooseMany(
     { title: label, placeholder: 'Which built-in tools does it get?' },
     GROUPS.map((group) => ({ ...group, picked: builtins[group.value] })),
@@ -90,14 +80,12 @@ export async function connectAgent(host: Host, previews: Previews): Promise<void
 }
 
 function chooseProfile(title: string, profiles: AgentProfiles): Promise<AgentProfile | undefined> {
-  return choose(
-    { title, placeholder: 'Which agent?', empty: 'No agent is connected.' },
-    profiles.list().map((profile) => ({
-      value: profile,
-      label: profile.label,
-      description: profile.asksItself ? 'asks for itself' : 'Callkeeper asks',
-    })),
-  );
+  const options = profiles.list().map((profile) => ({
+    value: profile,
+    label: profile.label,
+    description: profile.asksItself ? 'asks for itself' : 'Callkeeper asks',
+  }));
+  return choose({ title, placeholder: 'Which agent?', empty: 'No agent is connected.' }, options);
 }
 
 export async function disconnectAgent({ paths, profiles }: Host, previews: Previews): Promise<void> {

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import type { Host } from '../../host';
 import { textOf } from '../../contracts/results';
-import { notify } from '../notices';
+import { inform, warn } from '../notices';
 
 export async function openWalkthrough({ extension }: vscode.ExtensionContext): Promise<void> {
   const open = () =>
@@ -16,11 +16,9 @@ export async function openWalkthrough({ extension }: vscode.ExtensionContext): P
 async function tryCommand(host: Host, command: string): Promise<void> {
   const { result, job } = await host.runTool('shell', { command });
   // A job has notifications of its own.
-  if (!job)
-    notify({
-      level: result.isError ? 'warning' : 'info',
-      text: `An agent would now read: ${textOf(result)}`,
-    });
+  if (job) return;
+  const say = result.isError ? warn : inform;
+  say(`An agent would now read: ${textOf(result)}`);
 }
 
 export function tryApproval(host: Host): Promise<void> {

@@ -28,22 +28,14 @@ function sourcesOf(host: Host, context: vscode.ExtensionContext): Option<Source>
   // A portable or served editor keeps its profile in no usual place.
   const file = join(context.globalStorageUri.fsPath, '..', '..', 'mcp.json');
   if (existsSync(file) && !found.some(({ detail }) => detail === file)) {
-    found.push({
-      value: { file, agent: 'vscode', user: true },
-      label: 'This VS Code',
-      detail: file,
-      picked: true,
-    });
+    const value: Source = { file, agent: 'vscode', user: true };
+    found.push({ value, label: 'This VS Code', detail: file, picked: true });
   }
   return [...found, { value: {}, label: 'Another file…', picked: found.length === 0 }];
 }
 
-async function importFrom(
-  host: Host,
-  previews: Previews,
-  { file: known, ...options }: Source,
-): Promise<string[]> {
-  const file = known ?? (await chooseFile('Import Helpers'));
+async function importFrom(host: Host, previews: Previews, source: Source): Promise<string[]> {
+  const { file = await chooseFile('Import Helpers'), ...options } = source;
   if (file === undefined) return [];
   const plan = planImport(file, host, options);
   const names = plan.helpers.map(({ name }) => name);

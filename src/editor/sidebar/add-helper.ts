@@ -42,12 +42,9 @@ async function tryOut(host: Host, { name, helper }: ImportedHelper) {
     return { works: true, report: `${name} answers, and needs you to sign in.` };
   if (state.kind === 'disabled')
     return { works: false, report: `${name} is switched off, so it was not tested.` };
-  if ('cause' in state)
-    return {
-      works: false,
-      report: lined(`${name}: ${state.cause}`, state.fix, describeStderr(state.stderr)),
-    };
-  return { works: true, report: `${name} works, and has ${counted(tools.length, 'tool')}.` };
+  if (!('cause' in state))
+    return { works: true, report: `${name} works, and has ${counted(tools.length, 'tool')}.` };
+  return { works: false, report: lined(`${name}: ${state.cause}`, state.fix, describeStderr(state.stderr)) };
 }
 
 /** The test run caches no catalog, so a new helper's row would have no tools until an agent came. */
@@ -72,11 +69,8 @@ async function testAndSave(host: Host, plan: ImportPlan, canEdit: boolean): Prom
     const allWork = results.every(({ works }) => works);
     if (!allWork) {
       const buttons = canEdit ? ['Edit', 'Save Anyway'] : ['Save Anyway'];
-      const answer = await confirmModal(
-        'The test failed, so nothing was saved.',
-        plainBlock(reports.join('\n\n')),
-        ...buttons,
-      );
+      const detail = plainBlock(reports.join('\n\n'));
+      const answer = await confirmModal('The test failed, so nothing was saved.', detail, ...buttons);
       if (answer !== 'Save Anyway') return answer === 'Edit' ? 'edit' : undefined;
     }
     await applyImport(plan, host);
@@ -92,11 +86,10 @@ async function testAndSave(host: Host, plan: ImportPlan, canEdit: boolean): Prom
 async function addTyped(host: Host, scope: Scope): Promise<void> {
   const prompt = 'The command that starts it, its URL, or its JSON. It is tested before it is saved.';
   const placeHolder = 'npx -y some-mcp-server, or https://example.com/mcp';
+  const parse = (input: string) => parseSnippet(input, host, { scope });
   let text: string | undefined;
   for (;;) {
-    text = await askText({ title, prompt, placeHolder, value: text }, (input) =>
-      parseSnippet(input, host, { scope }),
-    );
+    text = await askText({ title, prompt, placeHolder, value: text }, parse);
     const plan = text?.trim() ? await planTyped(host, scope, text) : undefined;
     if (!plan || (await testAndSave(host, plan, true)) !== 'edit') return;
   }

@@ -1,4 +1,4 @@
-import { isTable, parseJsonc } from '../../config/jsonc';
+import { isTable } from '../../config/jsonc';
 import type { Verifier } from '../../config/schema/verify';
 import type { Host } from '../../host';
 import type { CallRecord } from '../../records/record';
@@ -6,6 +6,7 @@ import { askText, choose, type Option } from '../choose';
 import { showConfigFile } from '../config/open-config';
 import { type Buttons, inform, commandAction } from '../notices';
 import { canReconcile } from '../pages/verdict';
+import { argumentsOf } from './run-tool';
 import { scopeFor } from './switches';
 
 const LAYERS: Option<'outcome' | 'effect'>[] = [
@@ -21,14 +22,12 @@ const LAYERS: Option<'outcome' | 'effect'>[] = [
   },
 ];
 
-type Kind = 'file' | 'command' | 'url' | 'tool';
-
-const KINDS: Option<Kind>[] = [
+const KINDS = [
   { value: 'file', icon: 'file', label: 'A file exists' },
   { value: 'command', icon: 'terminal', label: 'A command succeeds' },
   { value: 'url', icon: 'globe', label: 'An address answers' },
   { value: 'tool', icon: 'eye', label: 'A read-only tool returns something' },
-];
+] as const;
 
 function checkUrl(text: string): void {
   if (!/^https?:\/\/[^/?#$]+([/?#]|$)/i.test(text))
@@ -43,12 +42,7 @@ function chooseReadOnlyTool(title: string, { catalog }: Host): Promise<string | 
   return choose({ title, placeholder: 'Which tool?', empty: 'No read-only tool is switched on.' }, options);
 }
 
-async function askVerifier(
-  host: Host,
-  record: CallRecord,
-  title: string,
-  kind: Kind,
-): Promise<Verifier | undefined> {
+async function askVerifier(host: Host, record: CallRecord, title: string): Promise<Verifier | undefined> {
   const variables = Object.keys(isTable(record.arguments) ? record.arguments : {})
     .filter((name) => /^\w+$/.test(name))
     .map((name) => `\${args.${name}}`);
@@ -61,7 +55,9 @@ async function askVerifier(
     return contains === undefined ? undefined : { ...verifier, ...(contains && { contains }) };
   }
 
-  switch (kind) {
+  switch (await choose({ title, placeholder: 'How?' }, KINDS)) {
+    case undefined:
+      return undefined;
     case 'file': {
       const likely = variables.find((variable) => /path|file|dest|out/i.test(variable));
       const file = await ask('The file that must exist.', likely);
@@ -77,9 +73,8 @@ async function askVerifier(
     }
     case 'tool': {
       const tool = await chooseReadOnlyTool(title, host);
-      const parse = (text: string) => parseJsonc('The arguments', text).value;
-      const args = tool && (await ask('Its arguments, as JSON.', '{}', parse));
-      return tool && args ? withContains({ tool, arguments: parse(args) }, 'its result') : undefined;
+      const args = tool && (await ask('Its arguments, as JSON.', '{}', argumentsOf));
+      return tool && args ? withContains({ tool, arguments: argumentsOf(args) }, 'its result') : undefined;
     }
   }
 }
@@ -91,12 +86,9 @@ export async function addVerifier(host: Host, record: CallRecord): Promise<void>
   if (!host.catalog.all().some((tool) => tool.name === name))
     throw new Error(`There is no tool ${name} now.`);
   const title = `Add Verifier for ${name}`;
-  const layer = await choose(
-    { title, placeholder: `What should it show, for every call of ${name}?` },
-    LAYERS,
-  );
-  const kind = layer && (await choose({ title, placeholder: 'How?' }, KINDS));
-  const verifier = kind && (await askVerifier(host, record, title, kind));
+  const placeholder = `What should it show, for every call of ${name}?`;
+  const layer = await choose({ title, placeholder }, LAYERS);
+  const verifier = layer && (await askVerifier(host, record, title));
   if (!layer || !verifier) return;
 
   const { config } = host;

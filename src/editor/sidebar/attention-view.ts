@@ -7,7 +7,7 @@ import type { CallEvent } from '../../records/events';
 import type { CallSummary, History } from '../../records/history';
 import { chooseMany } from '../choose';
 import { listen } from '../listen';
-import { FIRST_PAINT_DELAY_MS, Throttle } from '../throttle';
+import { Throttle } from '../throttle';
 import { mainArgumentOf } from '../pages/main-argument';
 import { shortTime } from '../pages/times';
 import { counted, dotted } from '../pages/wording';
@@ -18,6 +18,8 @@ import { failureRow, type ViewContent, LiveView } from './live-view';
 import { iconOnly, optionOf, type Row } from './row';
 
 const AFTER_ACTIVATION_MS = 2000;
+/** The first reading covers the whole history, so it lets the other views read their first rows before it. */
+const FIRST_READ_DELAY_MS = 250;
 const HAD_CALLS_KEY = 'callkeeper.attention.hadCalls';
 
 const READING: Row = { key: 'reading', label: 'Reading the history…', style: iconOnly('loading~spin') };
@@ -26,9 +28,8 @@ const READING: Row = { key: 'reading', label: 'Reading the history…', style: i
 function mayMatter(event: CallEvent): boolean {
   if (event.kind === 'acknowledged' || event.kind === 'evidence') return true;
   const { request, effect, outcome } = ('evidence' in event && event.evidence) || {};
-  return (
-    [effect, outcome].some((check) => check?.receipt?.status === 'failed') || request?.reply?.kind === 'lost'
-  );
+  const hasFailed = effect?.receipt?.status === 'failed' || outcome?.receipt?.status === 'failed';
+  return hasFailed || request?.reply?.kind === 'lost';
 }
 
 /**
@@ -40,7 +41,6 @@ export class AttentionView extends LiveView {
   private calls: CallSummary[] = [];
   /** A row that says why `calls` may be incomplete, so that an empty view is not taken for "all is well". */
   private caveat: Row | undefined = READING;
-  private hasWaited = false;
   /** For each helper, the problem that the user has acknowledged. A different one needs attention again. */
   private readonly seen = new Map<string, string>();
 
@@ -93,11 +93,7 @@ export class AttentionView extends LiveView {
   }
 
   private async read(): Promise<undefined> {
-    if (!this.hasWaited) {
-      await sleep(FIRST_PAINT_DELAY_MS);
-      this.hasWaited = true;
-      this.changed();
-    }
+    if (this.caveat === READING) await sleep(FIRST_READ_DELAY_MS);
     try {
       const { calls, caveat } = fitting(await this.history.list({ needsAttention: true }, MOST_CALLS + 1));
       this.calls = calls;
@@ -135,11 +131,8 @@ export class AttentionView extends LiveView {
     });
     const calls = this.calls.map((call) => {
       const row = callRow(call, folders, now);
-      const description = dotted(
-        row.style.words,
-        mainArgumentOf(call, folders),
-        shortTime(call.times.received, now),
-      );
+      const when = shortTime(call.times.received, now);
+      const description = dotted(row.style.words, mainArgumentOf(call, folders), when);
       return { ...row, description, spoken: description };
     });
     return [...helpers, ...calls];
@@ -153,7 +146,6 @@ export class AttentionView extends LiveView {
     const { approvals, paths } = this.host;
     if (this.caveat === READING) this.reader.request();
     const questions = approvals.waiting().map((question) => questionRow(question, paths.folders));
-    const problems = this.hasWaited ? this.problemRows() : [];
-    return { rows: [...questions, ...problems, ...(this.caveat ? [this.caveat] : [])] };
+    return { rows: [...questions, ...this.problemRows(), ...(this.caveat ? [this.caveat] : [])] };
   }
 }

@@ -27,10 +27,8 @@ interface Facet {
 }
 
 function chooseOne(what: string, any: CallFilter, options: Option<CallFilter>[]) {
-  return choose({ title, placeholder: `Choose the ${what}` }, [
-    { value: any, label: `Any ${what}` },
-    ...options,
-  ]);
+  const anyOption = { value: any, label: `Any ${what}` };
+  return choose({ title, placeholder: `Choose the ${what}` }, [anyOption, ...options]);
 }
 
 const healthsOf = ({ health }: CallFilter) => [health ?? []].flat();
@@ -89,11 +87,9 @@ const FACETS: Facet[] = [
     label: 'Time',
     icon: 'calendar',
     describe({ since, until }) {
-      const now = Date.now();
       if (since === undefined) return undefined;
-      return until === undefined
-        ? `since ${shortTime(since, now)}`
-        : `${shortTime(since, now)} to ${shortTime(until, now)}`;
+      const from = shortTime(since, Date.now());
+      return until === undefined ? `since ${from}` : `${from} to ${shortTime(until, Date.now())}`;
     },
     ask() {
       const now = Date.now();
@@ -117,13 +113,7 @@ export function describeFilter(filter: CallFilter): string {
 
 /** Lets the user change one facet. Resolves with the filter as it was if they give up. */
 export async function askFilter(filter: CallFilter, sources: Sources): Promise<CallFilter> {
-  const options = FACETS.map((facet) => ({
-    value: facet,
-    label: facet.label,
-    icon: facet.icon,
-    description: facet.describe(filter),
-  }));
+  const options = FACETS.map((facet) => ({ ...facet, value: facet, description: facet.describe(filter) }));
   const facet = await choose({ title, placeholder: 'Filter by what?' }, options);
-  const change = await facet?.ask(filter, sources);
-  return change ? { ...filter, ...change } : filter;
+  return { ...filter, ...(await facet?.ask(filter, sources)) };
 }

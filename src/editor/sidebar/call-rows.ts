@@ -2,7 +2,7 @@ import { isTerminal } from '../../records/events';
 import type { CallSummary, SessionSummary } from '../../records/history';
 import { needsAttention } from '../../records/history/summary';
 import { type StatusStyle, styleOf } from '../pages/status-style';
-import { sessionTally } from '../pages/tally';
+import { sessionTally } from '../pages/session-page';
 import { shortArgument, shortName, mainArgumentOf } from '../pages/main-argument';
 import { runTimeOf } from '../pages/timeline';
 import { dateAndTime, formatDuration, shortTime } from '../pages/times';

@@ -1,10 +1,8 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import type { Helpers } from '../../helpers/helpers';
 import type { CallFilter, CallSummary, History, SessionSummary } from '../../records/history';
 import { sessionOf, sumSessions } from '../../records/history/sessions';
 import { listen } from '../listen';
-import { FIRST_PAINT_DELAY_MS } from '../throttle';
 import { startOfDay } from '../pages/times';
 import { plainLine } from '../plain-text';
 import { askFilter, describeFilter } from './call-filter';
@@ -96,8 +94,7 @@ export class CallsView extends LiveView {
       const summing = { done: false };
       this.summing = summing;
       // If it fails, so does the next listing, which shows why.
-      const sum = sleep(FIRST_PAINT_DELAY_MS).then(() => this.history.sessions(filter, 1));
-      void Promise.allSettled([sum]).then(() => {
+      void Promise.allSettled([this.history.sessions(filter, 1)]).then(() => {
         summing.done = true;
         this.refresh();
       });

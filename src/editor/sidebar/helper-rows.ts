@@ -43,11 +43,7 @@ export function helperRow(helper: HelperStatus, now: number): Row {
     key: `helper ${name}`,
     id: name,
     label: name,
-    description: dotted(
-      isFine ? up : style.words,
-      debugUntil !== undefined && 'debug',
-      problem?.cause ?? figures,
-    ),
+    description: dotted(isFine ? up : style.words, !!debugUntil && 'debug', problem?.cause ?? figures),
     tooltip: lined(
       dotted(name, capitalized(style.words), up, pid !== undefined && `pid ${pid}`),
       figures,

@@ -112,34 +112,27 @@ export class HelpersView extends LiveView {
     const elsewhere = on &&
       !this.host.socket && { description: 'with the other host', tooltip: undefined, tags: [] };
     const row = { ...helperRow(helper, now), ...elsewhere };
-    const children = this.toolsUnder(on && !!helper.toolCount, (tool) => tool.helper === helper.name);
+    const tools = () => this.host.catalog.all().filter((tool) => tool.helper === helper.name);
+    const children = on && helper.toolCount ? this.toolRows(tools) : undefined;
     return { ...row, on, tags: [...(row.tags ?? []), 'switch'], children };
   }
 
   private groupRow(group: BuiltinGroup): Row {
     const on = this.host.config.current.builtins[group];
-    const belongs = (tool: Tool) => tool.group === group;
+    const tools = () => this.host.catalog.all().filter((tool) => tool.group === group);
     return {
       key: `group ${group}`,
       label: GROUP_NAMES[group],
-      description: dotted(
-        'built in',
-        on ? counted(this.host.catalog.all().filter(belongs).length, 'tool') : 'off',
-      ),
+      description: dotted('built in', on ? counted(tools().length, 'tool') : 'off'),
       style: iconOnly(GROUP_ICONS[group]),
       tags: ['switch'],
       on,
-      children: this.toolsUnder(on, belongs),
+      children: on ? this.toolRows(tools) : undefined,
     };
   }
 
-  private toolsUnder(shown: boolean, belongs: (tool: Tool) => boolean): Row['children'] {
-    const rows = () =>
-      this.host.catalog
-        .all()
-        .filter(belongs)
-        .map((tool) => this.toolRow(tool));
-    return shown ? { stamp: this.toolsStamp, rows } : undefined;
+  private toolRows(tools: () => Tool[]): Row['children'] {
+    return { stamp: this.toolsStamp, rows: () => tools().map((tool) => this.toolRow(tool)) };
   }
 
   private toolRow(tool: Tool): Row {

@@ -19,7 +19,6 @@ export class JobsView extends LiveView {
     // Progress can change a job a thousand times a second.
     const watching = new Throttle(() => {
       if (statusesOf(host.calls.jobs.list()) !== this.listedStatuses) this.refresh();
-      return Promise.resolve(undefined);
     });
     this.subscriptions.push(
       watching,

@@ -19,6 +19,14 @@ export function failureRow(error: unknown): Row {
   };
 }
 
+async function childrenOf({ key, children }: Row): Promise<Row[]> {
+  try {
+    return (await children?.rows()) ?? [];
+  } catch (error) {
+    return [{ ...failureRow(error), key: `${key} failure` }];
+  }
+}
+
 /**
  * A tree view that follows its source. It lists nothing while hidden, and redraws only the rows that
  * changed, so that a tooltip, a menu or a click is seldom disturbed.
@@ -26,6 +34,7 @@ export function failureRow(error: unknown): Row {
 export abstract class LiveView implements vscode.TreeDataProvider<Row>, vscode.Disposable {
   private readonly rowsChanged = new vscode.EventEmitter<Row[] | undefined>();
   readonly onDidChangeTreeData = this.rowsChanged.event;
+  readonly getTreeItem = treeItemOf;
   protected readonly tree: vscode.TreeView<Row>;
   /** They are disposed with the view. */
   protected readonly subscriptions: vscode.Disposable[] = [];
@@ -58,13 +67,9 @@ export abstract class LiveView implements vscode.TreeDataProvider<Row>, vscode.D
     if (this.tree.visible) this.throttle.runNow();
   }
 
-  getTreeItem(row: Row): vscode.TreeItem {
-    return treeItemOf(row);
-  }
-
   async getChildren(parent?: Row): Promise<Row[]> {
     if (parent) {
-      const rows = this.children.get(parent) ?? this.listChildren(parent);
+      const rows = this.children.get(parent) ?? childrenOf(parent);
       this.children.set(parent, rows);
       return rows;
     }
@@ -79,14 +84,6 @@ export abstract class LiveView implements vscode.TreeDataProvider<Row>, vscode.D
 
   dispose(): void {
     vscode.Disposable.from(this.throttle, this.tree, this.rowsChanged, ...this.subscriptions).dispose();
-  }
-
-  private async listChildren({ key, children }: Row): Promise<Row[]> {
-    try {
-      return (await children?.rows()) ?? [];
-    } catch (error) {
-      return [{ ...failureRow(error), key: `${key} failure` }];
-    }
   }
 
   private async update(): Promise<number | undefined> {

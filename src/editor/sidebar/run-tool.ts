@@ -26,7 +26,7 @@ async function run(host: Host, page: PageTab, name: string, args: Arguments): Pr
   await host.runTool(name, args).finally(() => void watching.dispose());
 }
 
-function argumentsOf(text: string): Arguments {
+export function argumentsOf(text: string): Arguments {
   return parseJsonc('The arguments', text).value;
 }
 
@@ -40,14 +40,9 @@ async function askArguments({ name, definition: { inputSchema } }: Tool): Promis
   );
   const value = JSON.stringify(Object.fromEntries(blanks));
   const cursor = value.includes('""') ? value.indexOf('""') + 1 : value.length - 1;
-  const prompt = plainMessage(
-    `Its arguments, as JSON${takes.length > 0 ? `: { ${takes.join(', ')} }` : '.'}`,
-    400,
-  );
-  const text = await askText(
-    { title: `Run ${name}`, prompt, value, valueSelection: [cursor, cursor] },
-    argumentsOf,
-  );
+  const prompt = `Its arguments, as JSON${takes.length > 0 ? `: { ${takes.join(', ')} }` : '.'}`;
+  const box = { title: `Run ${name}`, prompt: plainMessage(prompt, 400), value };
+  const text = await askText({ ...box, valueSelection: [cursor, cursor] }, argumentsOf);
   return text === undefined ? undefined : argumentsOf(text);
 }
 
@@ -61,10 +56,8 @@ async function chooseTool({ helpers, catalog }: Host): Promise<Tool | undefined>
       label: tool.name,
       detail: tool.definition.description?.split('\n', 1)[0],
     }));
-  return choose(
-    { title: 'Run Tool', placeholder: 'Which tool?', empty: 'Every tool is switched off.' },
-    options,
-  );
+  const empty = 'Every tool is switched off.';
+  return choose({ title: 'Run Tool', placeholder: 'Which tool?', empty }, options);
 }
 
 /** The view's own menu passes whichever row has the focus, so `named` may be no tool. */

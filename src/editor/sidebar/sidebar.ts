@@ -42,12 +42,8 @@ export function openSidebar(
   const jobs = new JobsView(host);
   const helpers = new HelpersView(host);
 
-  async function chooseCall(
-    title: string,
-    applies?: (call: CallSummary) => boolean,
-    filter: CallFilter = {},
-  ) {
-    const fitting = (await history.list(filter, CHOICES)).filter((call) => applies?.(call) ?? true);
+  async function chooseCall(title: string, applies?: (call: CallSummary) => boolean, filter?: CallFilter) {
+    const fitting = (await history.list(filter ?? {}, CHOICES)).filter((call) => applies?.(call) ?? true);
     const rows = fitting.map((call) => callRow(call, folders, Date.now(), fitting));
     return chooseRow(title, 'call', rows);
   }
@@ -105,14 +101,6 @@ export function openSidebar(
     runTool: (subject) => runTool(host, pages.call, idOf(subject)),
     flipSwitch: (subject) => helpers.flip(typeof subject === 'object' ? subject : undefined),
   });
-  return vscode.Disposable.from(
-    commands,
-    pages.call,
-    pages.session,
-    previews,
-    attention,
-    calls,
-    jobs,
-    helpers,
-  );
+  const views = [attention, calls, jobs, helpers];
+  return vscode.Disposable.from(commands, pages.call, pages.session, previews, ...views);
 }
