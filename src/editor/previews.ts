@@ -56,11 +56,8 @@ export class Previews implements vscode.Disposable {
   }
 
   private add(owner: string, name: string, part: string, text: string): vscode.Uri {
-    const uri = vscode.Uri.from({
-      scheme: this.scheme,
-      path: `/${visibleText(name)}`,
-      query: `${owner} ${part}`,
-    });
+    const path = `/${visibleText(name)}`;
+    const uri = vscode.Uri.from({ scheme: this.scheme, path, query: `${owner} ${part}` });
     // The editor would hide control characters too. CRLF is an ordinary line ending, so it is kept.
     const shown = text.split('\r\n').map((line) => visibleText(line, { multiline: true }));
     this.texts.set(uri.toString(), { owner, text: shown.join('\r\n') });

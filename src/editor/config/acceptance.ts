@@ -35,14 +35,12 @@ export class ConfigAcceptance implements vscode.Disposable {
       after: ROOM_FOR_A_PICK + pending.after,
     });
 
+    const placeholder = 'Its helpers and verifiers will run with your rights';
     // The first row is what a stray Enter picks.
-    const accepted = await choose(
-      { title: `Accept ${name}?`, placeholder: 'Its helpers and verifiers will run with your rights' },
-      [
-        { value: false, icon: 'eye', label: 'Not now', description: 'Keep reading' },
-        { value: true, icon: 'check', label: 'Accept this config', detail: pending.warnings.join(' ') },
-      ],
-    );
+    const accepted = await choose({ title: `Accept ${name}?`, placeholder }, [
+      { value: false, icon: 'eye', label: 'Not now', description: 'Keep reading' },
+      { value: true, icon: 'check', label: 'Accept this config', detail: pending.warnings.join(' ') },
+    ]);
     if (accepted) this.config.accept(pending);
   }
 

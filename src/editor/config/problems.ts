@@ -32,9 +32,7 @@ export function showConfigProblems(config: LiveConfig): vscode.Disposable {
 
   function render(): void {
     diagnostics.clear();
-    diagnostics.set(
-      config.problems.map((problem) => [vscode.Uri.file(problem.file), [diagnosticOf(problem)]]),
-    );
+    diagnostics.set(config.problems.map((each) => [vscode.Uri.file(each.file), [diagnosticOf(each)]]));
     const error = config.problems.find(({ severity }) => severity === 'error');
     if (error && describeProblem(error) !== announced) announce(error);
     announced = error && describeProblem(error);

@@ -18,10 +18,8 @@ const QUICK_HANDOVER_MS = 2000;
 /** VS Code ends a closing extension after 5 s. Until then, helpers' calls may still finish. */
 const LAST_CALLS_MS = 2500;
 
-type Role =
-  | { readonly kind: 'starting' }
-  | { readonly kind: 'standby'; readonly succession: Succession }
-  | { readonly kind: 'host'; readonly host: Host };
+/** A window is the host, or waits on standby to succeed one. While it starts, it is neither. */
+type Role = { readonly host?: Host; readonly succession?: Succession };
 
 /** A multi-root workspace may list folders that are virtual, or no longer there. */
 function localFolders(): string[] {
@@ -33,7 +31,7 @@ function localFolders(): string[] {
 /** Makes the window its workspace's host whenever it can be, and keeps it on standby otherwise. */
 export class Lifetime {
   private readonly status = new HostStatusItem();
-  private role: Role = { kind: 'starting' };
+  private role: Role = {};
   private stopping = new AbortController();
   private running = Promise.resolve();
   private isClosed = false;
@@ -44,7 +42,7 @@ export class Lifetime {
     context.subscriptions.push(
       this.status,
       command('restartHost', () => this.restart({ isByUser: true })),
-      command('takeOver', () => takeOver(this.role.kind === 'standby' ? this.role.succession : undefined)),
+      command('takeOver', () => takeOver(this.role.succession)),
       vscode.workspace.onDidChangeWorkspaceFolders(() => this.restart({ isByUser: false })),
     );
   }
@@ -64,7 +62,7 @@ export class Lifetime {
     this.isClosed = true;
     this.stopping.abort();
     await Promise.race([this.running, delay(LAST_CALLS_MS)]);
-    if (this.role.kind === 'host') void this.role.host.close('leave-jobs');
+    void this.role.host?.close('leave-jobs');
     await this.running;
   }
 
@@ -72,7 +70,7 @@ export class Lifetime {
   private async restart({ isByUser }: { isByUser: boolean }): Promise<void> {
     const { running, role } = this;
     this.stopping.abort();
-    if (isByUser && role.kind === 'host') {
+    if (isByUser && role.host) {
       const { handover } = role.host;
       if (handover.waitingFor.length === 0) await Promise.race([running, once(handover, 'change')]);
       if ((await askAboutCalls(handover.waitingFor)) === 'force') void role.host.close('leave-jobs');
@@ -91,7 +89,7 @@ export class Lifetime {
       for (let hasYielded = false; !stopped.aborted; hasYielded = true) {
         const workbench = await open(await this.claim(paths, hasYielded, stopped, open));
         const { host } = workbench;
-        this.enter({ kind: 'host', host });
+        this.enter({ host });
         const stepDown = () => host.handover.demand(this, { request: 'handover', adoptsJobs: true });
         if (stopped.aborted) stepDown();
         stopped.addEventListener('abort', stepDown);
@@ -100,7 +98,7 @@ export class Lifetime {
         await workbench.close();
       }
     } finally {
-      this.enter({ kind: 'starting' });
+      this.enter({});
       chat.dispose();
     }
   }
@@ -119,7 +117,7 @@ export class Lifetime {
     const socket = hasYielded ? undefined : await Promise.race([claimed, isTaken]);
     if (socket) return socket;
     claimed.catch(() => undefined);
-    this.enter({ kind: 'standby', succession });
+    this.enter({ succession });
     const standby = await openStandby().catch((error: unknown) => {
       this.stopping.abort();
       claimed.then((won) => won.release()).catch(() => undefined);
@@ -130,8 +128,8 @@ export class Lifetime {
 
   private enter(role: Role): void {
     this.role = role;
-    void vscode.commands.executeCommand('setContext', 'callkeeper.standby', role.kind === 'standby');
-    if (role.kind === 'standby') this.status.followStandby(role.succession);
-    else this.status.followHost(role.kind === 'host' ? role.host.handover : undefined);
+    void vscode.commands.executeCommand('setContext', 'callkeeper.standby', role.succession !== undefined);
+    if (role.succession) this.status.followStandby(role.succession);
+    else this.status.followHost(role.host?.handover);
   }
 }

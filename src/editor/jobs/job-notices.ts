@@ -3,7 +3,7 @@ import type { Jobs } from '../../calls/jobs/jobs';
 import { describeJobState, type Job } from '../../contracts/job';
 import { NoticeBatcher } from '../notice-batcher';
 import { listen } from '../listen';
-import { commandAction, type Buttons, type Notice } from '../notices';
+import { commandAction, type Buttons } from '../notices';
 
 function buttonsFor(job: Job, count: number): Buttons {
   return count === 1
@@ -11,18 +11,16 @@ function buttonsFor(job: Job, count: number): Buttons {
     : { 'Show Jobs': commandAction('callkeeper.showJobs') };
 }
 
-function promotion(job: Job, count: number): Notice {
-  const text =
-    count === 1
-      ? `“${job.label}” was promoted to a job, and runs on in the background.`
-      : `${count} calls were promoted to jobs, and run on in the background.`;
-  return { level: 'info', text, buttons: buttonsFor(job, count) };
-}
-
 /** Says when a call becomes a job and when that job ends. */
 export function announceJobs(jobs: Jobs): vscode.Disposable {
   let failures = 0;
-  const started = new NoticeBatcher(promotion, 'jobStarted');
+  const started = new NoticeBatcher<Job>((job, count) => {
+    const text =
+      count === 1
+        ? `“${job.label}” was promoted to a job, and runs on in the background.`
+        : `${count} calls were promoted to jobs, and run on in the background.`;
+    return { level: 'info', text, buttons: buttonsFor(job, count) };
+  }, 'jobStarted');
   const ended = new NoticeBatcher<Job>((job, count) => {
     const failed = failures;
     failures = 0;

@@ -72,28 +72,23 @@ function evidence(record: CallRecord): Content {
       </tr>`,
   );
   const later = record.notes.map(({ at, text }) => `${dateAndTime(at)}: ${text}`);
-  return section(
-    'Evidence',
-    html`<table class="ruled">
-      ${rows}
-    </table>`,
-    later.length > 0 && [html`<h3>Learnt later</h3>`, list(later)],
-  );
+  const table = html`<table class="ruled">
+    ${rows}
+  </table>`;
+  return section('Evidence', table, later.length > 0 && [html`<h3>Learnt later</h3>`, list(later)]);
 }
 
 function approval({ decision, times }: CallRecord): Content {
   if (!decision) return undefined;
   const at = times.authorized ?? times.ended;
-  return section(
-    'Approval',
-    facts([
-      ['Decision', decisionText(decision)],
-      [decision.by === 'rule' ? 'Rule' : 'Covers', decision.rule],
-      ['Reason', decision.reason],
-      ['Target', html`<code class="clamped">${decision.target}</code>`],
-      ['Time', at !== undefined && timeOfDay(at)],
-    ]),
-  );
+  const details = facts([
+    ['Decision', decisionText(decision)],
+    [decision.by === 'rule' ? 'Rule' : 'Covers', decision.rule],
+    ['Reason', decision.reason],
+    ['Target', html`<code class="clamped">${decision.target}</code>`],
+    ['Time', at !== undefined && timeOfDay(at)],
+  ]);
+  return section('Approval', details);
 }
 
 function changedFiles({ files }: CallRecord, folders: readonly string[]): Content {

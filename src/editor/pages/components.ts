@@ -77,11 +77,6 @@ export function block(text: string): Html {
 /** Names and values. A name with no value is left out. */
 export function facts(entries: [name: string, value: Content][]): Html {
   const known = entries.filter(([, value]) => value || value === 0);
-  return html`<dl>
-    ${known.map(
-      ([name, value]) =>
-        html`<dt>${name}</dt>
-          <dd>${value}</dd>`,
-    )}
-  </dl>`;
+  const pairs = known.map(([name, value]) => [html`<dt>${name}</dt>`, html`<dd>${value}</dd>`]);
+  return html`<dl>${pairs}</dl>`;
 }

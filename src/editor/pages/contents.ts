@@ -58,18 +58,12 @@ export function argumentsSection({ arguments: args, arguments_altered }: CallRec
 export function stderrSection(record: CallRecord): Content {
   const { stderr_bytes_seen: seen, stderr_discarded_sha256: discarded, stream_end } = record;
   if (seen === 0) return undefined;
-  return section(
-    'stderr',
-    block(record.stderr),
-    note(
-      dotted(
-        record.stderr_truncated
-          ? `Truncated: kept ${record.stderr_bytes_retained.toLocaleString('en')} of ${counted(seen, 'byte')}`
-          : `Whole: ${counted(seen, 'byte')}`,
-        record.stderr_shared && 'shared with other calls on this helper',
-        stream_end && `stream ${inWords(stream_end)}`,
-        discarded && `SHA-256 of the rest ${discarded}`,
-      ),
-    ),
+  const kept = record.stderr_bytes_retained.toLocaleString('en');
+  const about = dotted(
+    `${record.stderr_truncated ? `Truncated: kept ${kept} of` : 'Whole:'} ${counted(seen, 'byte')}`,
+    record.stderr_shared && 'shared with other calls on this helper',
+    stream_end && `stream ${inWords(stream_end)}`,
+    discarded && `SHA-256 of the rest ${discarded}`,
   );
+  return section('stderr', block(record.stderr), note(about));
 }

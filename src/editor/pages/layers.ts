@@ -72,23 +72,18 @@ function catalogLayer({ catalog }: Evidence): LayerText {
   };
 }
 
+const REPLIES = {
+  result: { tone: 'neutral', finding: 'Answered with a result' },
+  tool_error: { tone: 'bad', finding: 'Answered with a failure' },
+  stopped: { tone: 'bad', finding: 'Stopped, and seen to exit' },
+  not_sent: { tone: 'bad', finding: 'Never sent' },
+} as const;
+
 function replyOf(reply: ReplyEvidence | undefined): Omit<LayerText, 'details'> {
-  switch (reply?.kind) {
-    case undefined:
-      return { tone: 'busy', finding: 'Sent, with no reply yet' };
-    case 'result':
-      return { tone: 'neutral', finding: 'Answered with a result' };
-    case 'tool_error':
-      return { tone: 'bad', finding: 'Answered with a failure' };
-    case 'protocol_error':
-      return { tone: 'bad', finding: dotted(`Protocol error: ${reply.error_class}`, reply.code?.toString()) };
-    case 'stopped':
-      return { tone: 'bad', finding: 'Stopped, and seen to exit' };
-    case 'not_sent':
-      return { tone: 'bad', finding: 'Never sent' };
-    case 'lost':
-      return { tone: 'warning', finding: `No reply: ${inWords(reply.cause)}` };
-  }
+  if (!reply) return { tone: 'busy', finding: 'Sent, with no reply yet' };
+  if (reply.kind === 'lost') return { tone: 'warning', finding: `No reply: ${inWords(reply.cause)}` };
+  if (reply.kind !== 'protocol_error') return REPLIES[reply.kind];
+  return { tone: 'bad', finding: dotted(`Protocol error: ${reply.error_class}`, reply.code?.toString()) };
 }
 
 function requestLayer({ request }: Evidence): LayerText {

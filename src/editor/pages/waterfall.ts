@@ -44,12 +44,10 @@ export function waterfall(calls: readonly CallSummary[], folders: readonly strin
     const { call_id, name, times } = call;
     const ran = runTimeOf(times);
     const label = html`${name} <span class="note">${mainArgumentOf(call, folders, calls)}</span>`;
-    return html`${
-        pause >= NOTABLE_PAUSE_MS &&
-        html`<tr>
-          <td colspan="5" class="pause">${formatDuration(pause)} later</td>
-        </tr>`
-      }
+    const gap = html`<tr>
+      <td colspan="5" class="pause">${formatDuration(pause)} later</td>
+    </tr>`;
+    return html`${pause >= NOTABLE_PAUSE_MS && gap}
       <tr>
         <td class="time">${timeOfDay(times.received)}</td>
         <th scope="row">${button('link', 'openRecord', call_id, label)}</th>

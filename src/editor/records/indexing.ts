@@ -17,8 +17,6 @@ export function keepIndexed(history: History): vscode.Disposable {
     }, ms);
   }
   schedule(FIRST_DELAY_MS);
-  return vscode.Disposable.from(
-    listen(history, 'change', () => schedule(DELAY_MS)),
-    { dispose: () => clearTimeout(timer) },
-  );
+  const growth = listen(history, 'change', () => schedule(DELAY_MS));
+  return vscode.Disposable.from(growth, { dispose: () => clearTimeout(timer) });
 }

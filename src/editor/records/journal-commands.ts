@@ -2,7 +2,7 @@ import { createWriteStream } from 'node:fs';
 import * as vscode from 'vscode';
 import { HEALTH_STATES } from '../../health/classify';
 import type { Host } from '../../host';
-import { exportRecords, type ExportOptions } from '../../records/export';
+import { exportRecords } from '../../records/export';
 import type { CallFilter, History } from '../../records/history';
 import { describeJournalFault, journalOf, verifyJournal } from '../../records/verification';
 import { choose, type Option } from '../choose';
@@ -41,20 +41,17 @@ async function chooseFilter(history: History): Promise<CallFilter | undefined> {
   return choose({ title: TITLE, placeholder: 'Which calls?' }, options);
 }
 
-function chooseForm(): Promise<ExportOptions | undefined> {
-  const forms = (['jsonl', 'csv'] as const).flatMap((format) =>
-    [false, true].map((content) => ({
-      value: { format, content },
-      label: `${format === 'csv' ? 'CSV' : 'JSON Lines'}, ${content ? 'with' : 'without'} content`,
-      description: content ? 'Arguments, results and stderr too' : 'Names, states and times',
-    })),
-  );
-  return choose({ title: TITLE, placeholder: 'In which form?' }, forms);
-}
+const FORMS = (['jsonl', 'csv'] as const).flatMap((format) =>
+  [false, true].map((content) => ({
+    value: { format, content },
+    label: `${format === 'csv' ? 'CSV' : 'JSON Lines'}, ${content ? 'with' : 'without'} content`,
+    description: content ? 'Arguments, results and stderr too' : 'Names, states and times',
+  })),
+);
 
 export async function exportHistory({ redactor }: Host, history: History): Promise<void> {
   const filter = await chooseFilter(history);
-  const form = filter && (await chooseForm());
+  const form = filter && (await choose({ title: TITLE, placeholder: 'In which form?' }, FORMS));
   if (!form) return;
   const file = await chooseNewFile(TITLE, `callkeeper-calls.${form.format}`);
   if (!file) return;

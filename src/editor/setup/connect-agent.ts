@@ -19,9 +19,10 @@ const GROUPS: { value: BuiltinGroup; label: string; description: string }[] = [
 ];
 
 async function askChoices({ label, builtins }: Pick<AgentProfile, 'label' | 'builtins'>) {
+  const options = GROUPS.map((group) => ({ ...group, picked: builtins[group.value] }));
   const groups = await chooseMany(
     { title: label, placeholder: 'Which built-in tools does it get?' },
-    GROUPS.map((group) => ({ ...group, picked: builtins[group.value] })),
+    options,
   );
   if (!groups) return undefined;
   const asksItself = await choose({ title: label, placeholder: 'Who asks before a call runs?' }, [
@@ -39,10 +40,8 @@ async function askChoices({ label, builtins }: Pick<AgentProfile, 'label' | 'bui
     },
   ]);
   if (asksItself === undefined) return undefined;
-  return {
-    asksItself,
-    builtins: Object.fromEntries(GROUPS.map(({ value }) => [value, groups.includes(value)])),
-  };
+  const switches = Object.fromEntries(GROUPS.map(({ value }) => [value, groups.includes(value)]));
+  return { asksItself, builtins: switches };
 }
 
 async function connectAnother(paths: WorkspacePaths): Promise<void> {

@@ -47,16 +47,9 @@ async function tryOut(host: Host, { name, helper }: ImportedHelper) {
   return { works: false, report: lined(`${name}: ${state.cause}`, state.fix, describeStderr(state.stderr)) };
 }
 
-/** The test run caches no catalog, so a new helper's row would have no tools until an agent came. */
-function readTools({ helpers }: Host, plan: ImportPlan): void {
-  for (const { name, state } of helpers.status())
-    if (state.kind === 'stopped' && plan.helpers.some((added) => added.name === name))
-      void helpers.start(name);
-}
-
 /** Tests a plan's helpers, and saves them if they work or the user insists. Nothing is left of one that is not saved. */
 async function testAndSave(host: Host, plan: ImportPlan, canEdit: boolean): Promise<'edit' | undefined> {
-  const { secrets } = host;
+  const { helpers, secrets } = host;
   const tokens = plan.helpers.flatMap((helper) => Object.entries(helper.secrets));
   let newSecrets = tokens.map(([name]) => name).filter((name) => secrets.storeOf(name) === undefined);
   try {
@@ -75,7 +68,10 @@ async function testAndSave(host: Host, plan: ImportPlan, canEdit: boolean): Prom
     }
     await applyImport(plan, host);
     newSecrets = [];
-    readTools(host, plan);
+    // The test run caches no catalog, so a new helper's row would have no tools until an agent came.
+    for (const { name, state } of helpers.status())
+      if (state.kind === 'stopped' && plan.helpers.some((added) => added.name === name))
+        void helpers.start(name);
     inform([allWork ? `Added. ${reports.join(' ')}` : `Added ${names}.`, ...plan.notes].join(' '));
     return undefined;
   } finally {
@@ -83,16 +79,13 @@ async function testAndSave(host: Host, plan: ImportPlan, canEdit: boolean): Prom
   }
 }
 
-async function addTyped(host: Host, scope: Scope): Promise<void> {
+async function addTyped(host: Host, scope: Scope, value?: string): Promise<void> {
   const prompt = 'The command that starts it, its URL, or its JSON. It is tested before it is saved.';
   const placeHolder = 'npx -y some-mcp-server, or https://example.com/mcp';
   const parse = (input: string) => parseSnippet(input, host, { scope });
-  let text: string | undefined;
-  for (;;) {
-    text = await askText({ title, prompt, placeHolder, value: text }, parse);
-    const plan = text?.trim() ? await planTyped(host, scope, text) : undefined;
-    if (!plan || (await testAndSave(host, plan, true)) !== 'edit') return;
-  }
+  const text = await askText({ title, prompt, placeHolder, value }, parse);
+  const plan = text?.trim() ? await planTyped(host, scope, text) : undefined;
+  if (plan && (await testAndSave(host, plan, true)) === 'edit') await addTyped(host, scope, text);
 }
 
 /** Testing a helper runs it, and the user has not seen what the clipboard holds, so it is shown first. */

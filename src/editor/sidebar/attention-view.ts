@@ -50,7 +50,10 @@ export class AttentionView extends LiveView {
     private readonly workspaceState: vscode.Memento,
   ) {
     super('callkeeper.attention');
-    const firstRead = setTimeout(() => this.mayHaveCalls() && this.reader.request(), AFTER_ACTIVATION_MS);
+    const mayHaveCalls = () =>
+      workspaceState.get(HAD_CALLS_KEY, false) ||
+      new UnresolvedEffects(host.paths, host.journal).all().length > 0;
+    const firstRead = setTimeout(() => mayHaveCalls() && this.reader.request(), AFTER_ACTIVATION_MS);
     const readIfVisible = () => this.tree.visible && this.reader.request();
     this.subscriptions.push(
       this.reader,
@@ -77,19 +80,9 @@ export class AttentionView extends LiveView {
   async acknowledgeSome(): Promise<void> {
     await this.read();
     const options = this.problemRows().map(optionOf);
-    const prompt = {
-      title: 'Acknowledge',
-      placeholder: 'Which have you seen?',
-      empty: 'Nothing to acknowledge.',
-    };
+    const empty = 'Nothing to acknowledge.';
+    const prompt = { title: 'Acknowledge', placeholder: 'Which have you seen?', empty };
     for (const id of (await chooseMany(prompt, options)) ?? []) this.acknowledge(id);
-  }
-
-  private mayHaveCalls(): boolean {
-    const { paths, journal } = this.host;
-    return (
-      this.workspaceState.get(HAD_CALLS_KEY, false) || new UnresolvedEffects(paths, journal).all().length > 0
-    );
   }
 
   private async read(): Promise<undefined> {

@@ -6,9 +6,8 @@ import { listen } from '../listen';
 import { startOfDay } from '../pages/times';
 import { plainLine } from '../plain-text';
 import { askFilter, describeFilter } from './call-filter';
-import { callRow, LOCKED_ROW, sessionRow } from './call-rows';
+import { callRow, LOCKED_ROW, longer, PAGE, pageOf, sessionRow } from './call-rows';
 import { type ViewContent, LiveView } from './live-view';
-import { longer, PAGE, pageOf } from './paging';
 import type { Row } from './row';
 
 const LAYOUT_KEY = 'callkeeper.calls.layout';
@@ -103,8 +102,7 @@ export class CallsView extends LiveView {
   }
 
   private callRows(calls: CallSummary[]): Row[] {
-    const now = Date.now();
-    return calls.map((call) => callRow(call, this.folders, now, calls));
+    return calls.map((call) => callRow(call, this.folders, Date.now(), calls));
   }
 
   /** Newest first by when they began, so that two agents at work do not keep changing places. */
@@ -118,13 +116,9 @@ export class CallsView extends LiveView {
       const { session_id: id, first_at, calls } = session;
       const length = this.lengthOf(id);
       const known = recent.filter(({ session_id }) => session_id === id);
-      const rows = async () => {
-        const enough = known.length >= Math.min(calls, length + 1);
-        const own = enough
-          ? known
-          : await this.history.list({ ...filter, session: id, since: first_at }, length + 1);
-        return this.paged(id, this.callRows(own));
-      };
+      const enough = known.length >= Math.min(calls, length + 1);
+      const readOwn = () => this.history.list({ ...filter, session: id, since: first_at }, length + 1);
+      const rows = async () => this.paged(id, this.callRows(enough ? known : await readOwn()));
       const stamp = [session, known, length, startOfDay(now)];
       const expanded = session === active || calls <= known.length;
       return { ...sessionRow(session, this.folders, now), children: { stamp, expanded, rows } };

@@ -85,12 +85,9 @@ export class HelpersView extends LiveView {
 
   private async set(key: string, on: boolean): Promise<void> {
     const target = switchesOf(this.host).find((each) => each.key === key);
-    try {
-      if (target) await setSwitch(this.host.config, target, on);
-    } finally {
-      // VS Code has moved the checkbox already, whether or not the config followed.
-      this.redraw();
-    }
+    // VS Code has moved the checkbox already, whether or not the config follows.
+    if (target) await setSwitch(this.host.config, target, on).finally(() => this.redraw());
+    else this.redraw();
   }
 
   protected list(): ViewContent {

@@ -4,7 +4,7 @@ import { HEALTH_STYLES, type StatusStyle, STOPPED, WAITING } from '../pages/stat
 import { formatDuration, shortTime, timeOfDay, wholeMinutes } from '../pages/times';
 import { dotted, lined } from '../pages/wording';
 import { plainLine } from '../plain-text';
-import type { Row } from './row';
+import { iconOnly, type Row } from './row';
 
 const LABEL_LENGTH = 28;
 const ENDED_JOBS = 20;
@@ -21,9 +21,7 @@ const OUTCOME_STYLES: Record<NonNullable<Job['outcome']>, StatusStyle> = {
 
 function jobStyle({ status, outcome }: Job): StatusStyle {
   if (status !== 'ended') return status === 'running' ? HEALTH_STYLES.working : WAITING;
-  return outcome
-    ? OUTCOME_STYLES[outcome]
-    : { words: 'never started', icon: 'circle-slash', tone: 'neutral' };
+  return outcome ? OUTCOME_STYLES[outcome] : { ...iconOnly('circle-slash'), words: 'never started' };
 }
 
 function describeProgress(job: Job, now: number): string {
@@ -63,7 +61,7 @@ function keptRow({ id, label, startedAt, processes }: Kept): Row {
     label: plainLine(label, LABEL_LENGTH),
     description: dotted('left running', programs),
     tooltip: lined(label, `Started at ${timeOfDay(startedAt)}. It has exited, and left running:`, programs),
-    style: { words: '', icon: 'server-process', tone: 'neutral' },
+    style: iconOnly('server-process'),
     tags: ['logged', 'cancellable'],
     opens: 'openRecord',
   };

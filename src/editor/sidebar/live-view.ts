@@ -1,13 +1,55 @@
 import * as vscode from 'vscode';
+import type { Tone } from '../pages/status-style';
+import { plainBlock, plainLine } from '../plain-text';
 import { Throttle } from '../throttle';
 import type { Row } from './row';
-import { treeItemOf } from './tree-item';
 import { messageOf } from '../../errors/caught';
 
 export interface ViewContent {
   rows: Row[];
   /** After how many ms the rows are out of date by themselves, as a running clock is. */
   staleIn?: number;
+}
+
+// Some icons bring a colour of their own, so even the neutral ones name theirs.
+const COLOURS: Record<Tone, string> = {
+  good: 'testing.iconPassed',
+  neutral: 'icon.foreground',
+  busy: 'icon.foreground',
+  warning: 'problemsWarningIcon.foreground',
+  bad: 'problemsErrorIcon.foreground',
+};
+
+const { TreeItemCollapsibleState: Folding, TreeItemCheckboxState: Box } = vscode;
+
+function treeItemOf(row: Row): vscode.TreeItem {
+  const { key, style, tags = [], opens, on, children } = row;
+  const label = plainLine(row.label);
+  const description = plainLine(row.description ?? '');
+  const said = row.spoken === undefined ? description : plainLine(row.spoken, 300);
+  const parts = said.split(' · ');
+  const spoken = [label, !parts.includes(style.words) && style.words, ...parts];
+  return {
+    id: key,
+    label,
+    description,
+    // A string, since a MarkdownString would be parsed.
+    tooltip: plainBlock(row.tooltip ?? `${label} ${description}`.trim()),
+    iconPath: new vscode.ThemeIcon(style.icon, new vscode.ThemeColor(COLOURS[style.tone])),
+    accessibilityInformation: { label: spoken.filter(Boolean).join(', ') },
+    contextValue: tags.filter(Boolean).join(' '),
+    command:
+      opens === undefined ? undefined : { command: `callkeeper.${opens}`, title: '', arguments: [row] },
+    checkboxState:
+      on === undefined
+        ? undefined
+        : {
+            state: on ? Box.Checked : Box.Unchecked,
+            tooltip: on ? 'Switch off' : 'Switch on',
+            accessibilityInformation: { label: `Offer ${label} to agents`, role: 'checkbox' },
+          },
+    collapsibleState: children ? (children.expanded ? Folding.Expanded : Folding.Collapsed) : Folding.None,
+  };
 }
 
 export function failureRow(error: unknown): Row {
@@ -88,14 +130,10 @@ export abstract class LiveView implements vscode.TreeDataProvider<Row>, vscode.D
 
   private async update(): Promise<number | undefined> {
     if (!this.tree.visible && this.waiting.length === 0) return undefined;
-    try {
-      const { rows, staleIn } = await this.load();
-      this.show(rows);
-      return staleIn;
-    } catch (error) {
-      this.show([failureRow(error)]);
-      return undefined;
-    }
+    const failed = (error: unknown): ViewContent => ({ rows: [failureRow(error)] });
+    const { rows, staleIn } = await this.load().catch(failed);
+    this.show(rows);
+    return staleIn;
   }
 
   /** What the user asked for may take a while in a long history, so the view says that it is at work. */

@@ -24,10 +24,8 @@ export function copyRecord({ redactor }: Host, record: CallRecord): Promise<void
 export function copyBugReport({ redactor }: Host, record: CallRecord): Promise<void> {
   const versions = `Callkeeper ${VERSION}, VS Code ${vscode.version}, Node ${process.versions.node}, ${process.platform}`;
   const facts = inertJson(redactor.value(withoutContent(record)), 2);
-  return copy(
-    `${versions}\n\n\`\`\`json\n${facts}\n\`\`\`\n`,
-    'a report with no arguments, result or output',
-  );
+  const report = `${versions}\n\n\`\`\`json\n${facts}\n\`\`\`\n`;
+  return copy(report, 'a report with no arguments, result or output');
 }
 
 export async function reconcile(host: Host, history: History, record: CallRecord): Promise<void> {
@@ -48,15 +46,13 @@ export async function reconcile(host: Host, history: History, record: CallRecord
           label: 'Add a verifier',
           detail: 'Lets Callkeeper find out, now and next time.',
         };
+  const prompt = { title: `Reconcile ${name}`, placeholder: `Did it happen? ${record.target ?? ''}` };
   // The first row is what a stray Enter picks, so it decides nothing.
-  const answer = await choose<'recheck' | 'add' | boolean>(
-    { title: `Reconcile ${name}`, placeholder: `Did it happen? ${record.target ?? ''}` },
-    [
-      check,
-      { value: true, icon: 'check', label: 'It happened', detail: 'An agent that retries is told so.' },
-      { value: false, icon: 'close', label: 'It did not happen', detail: 'A retry may run again.' },
-    ],
-  );
+  const answer = await choose<'recheck' | 'add' | boolean>(prompt, [
+    check,
+    { value: true, icon: 'check', label: 'It happened', detail: 'An agent that retries is told so.' },
+    { value: false, icon: 'close', label: 'It did not happen', detail: 'A retry may run again.' },
+  ]);
   if (typeof answer === 'boolean') host.unresolved.decide(call_id, answer);
   if (answer === 'add') await vscode.commands.executeCommand('callkeeper.addVerifier', call_id);
   if (answer !== 'recheck') return;
