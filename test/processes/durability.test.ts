@@ -60,7 +60,7 @@ test("a command that a crash cuts off in the foreground is still its own agent's
   const cutOff = agent.call('shell', { command: `touch began; ${gate('go')}`, expect: 'never-made' });
   await expect.poll(() => existsSync(join(host.folder, 'began'))).toBe(true);
   await host.restart();
-  expect(textOf(await cutOff)).toContain('call job_list');
+  expect(textOf(await cutOff)).toContain('send exactly the same call again');
   const listed = await agent.call('job_list');
   expect(textOf(listed)).toContain('yours, is still running');
   open('go');
