@@ -3,10 +3,7 @@ import type { WardenConnection } from './warden/connection';
 import type { LeftProcess } from './warden/command-store';
 import type { LeftReport } from './warden/link';
 
-export interface Program {
-  pid: number;
-  program: string;
-}
+type Program = Pick<LeftProcess, 'pid' | 'program'>;
 
 /** What one shell command left running when it exited. */
 export interface Kept {

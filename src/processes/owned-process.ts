@@ -1,8 +1,8 @@
 import type { ChildProcess } from 'node:child_process';
 import type { Readable, Writable } from 'node:stream';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import treeKill from 'tree-kill';
 import { within } from '../async/waiting';
-import { drain, finishReading } from './drain';
 import type { ProcessTree } from './process-tree';
 import type { Identity } from './process-table';
 import type { StreamEnd } from './stderr-report';
@@ -33,6 +33,10 @@ const END_OF_INPUT_MS = 250;
 /** How long to wait for the pipes after the exit: for a sweep to close them, or only for what is in them. */
 const PIPE_PATIENCE_MS = { sweep: 500, keep: 50 };
 const UNKILLABLE_MS = 1000;
+/** A read this large means that more is waiting. */
+const FLOOD_BYTES = 16 * 1024;
+/** Enough turns of the event loop to empty a full pipe, at one read a turn. */
+const TURNS_TO_EMPTY = 16;
 
 /** The one owner of a child, its readers and its descendants. It outlives the request that started it. */
 export class OwnedProcess {
@@ -111,4 +115,34 @@ export class OwnedProcess {
       await within(this.owned.graceMs(), this.exited);
     }
   }
+}
+
+/**
+ * Reads a stream to its end. Node would take up to 32 reads from a flooded pipe before doing anything else,
+ * so this gives way after each; the writer waits meanwhile, and nothing piles up.
+ */
+function drain(stream: Readable, onChunk: (chunk: Buffer) => void): Promise<StreamEnd> {
+  stream.on('data', (chunk: Buffer) => {
+    onChunk(chunk);
+    if (chunk.length < FLOOD_BYTES) return;
+    stream.pause();
+    setImmediate(() => stream.resume());
+  });
+  return new Promise((resolve) => {
+    stream.once('end', () => resolve('eof'));
+    stream.on('error', () => resolve('error'));
+    stream.once('close', () => resolve('held_open'));
+  });
+}
+
+/** After an exit: waits for the readers, but not for a descendant that keeps a pipe open. */
+async function finishReading(readers: Promise<StreamEnd>[], patienceMs: number): Promise<StreamEnd> {
+  const all = Promise.all(readers);
+  const giveUp = async (): Promise<StreamEnd[]> => {
+    // On a busy host the timer may fire before what the process wrote has had its turn.
+    for (let turn = 0; turn < TURNS_TO_EMPTY; turn++) await nextTurn();
+    return ['held_open'];
+  };
+  const ends = (await within(patienceMs, all)) ?? (await Promise.race([all, giveUp()]));
+  return ends.find((end) => end !== 'eof') ?? 'eof';
 }

@@ -3,7 +3,7 @@ import type { Config } from '../config/schema/config';
 import { findBash } from './bash';
 import { graceMs } from './grace';
 import { KeptProcesses } from './kept';
-import { launch, LaunchError } from './launch';
+import { launch, LaunchError, type Launch } from './launch';
 import { loginEnvironment, type Environment } from './login-environment';
 import { markOne, newMarkVariable } from './marks';
 import { OwnedProcess, type Exit } from './owned-process';
@@ -14,10 +14,7 @@ import { Wardens } from './warden/wardens';
 
 export { LaunchError, type Exit, type OwnedProcess };
 
-interface Command {
-  command: string;
-  args: readonly string[];
-  cwd: string;
+interface Command extends Omit<Launch, 'env'> {
   /** Added to the login environment. */
   env?: Environment;
 }
@@ -40,9 +37,7 @@ export interface RunOptions extends Command {
   stopWhenFull?: boolean;
 }
 
-export interface RunResult {
-  status: number | null;
-  signal: string | null;
+export interface RunResult extends Pick<Exit, 'status' | 'signal'> {
   stdout: Buffer;
   stdoutTruncated: boolean;
   stderr: string;

@@ -4,16 +4,16 @@ import { Ring } from './ring';
 export type Retain = 'tail' | 'head' | 'both';
 
 /** What is left of a stream, as raw bytes. */
-export interface Sample<Bytes = Buffer> {
+export interface Sample {
   retain: Retain;
   seen: number;
-  head: Bytes;
-  tail: Bytes;
+  head: Buffer;
+  tail: Buffer;
   /** SHA-256 of everything between the head and the tail. Null if nothing is missing. */
   discardedSha256: string | null;
   /** The discarded bytes next to each cut. Never shown: they only reveal a secret that the cut split. */
-  afterHead: Bytes;
-  beforeTail: Bytes;
+  afterHead: Buffer;
+  beforeTail: Buffer;
 }
 
 const CONTEXT_BYTES = 4096;

@@ -1,5 +1,3 @@
-type Evict = (bytes: Buffer) => void;
-
 /** The last `capacity` bytes pushed. It takes memory only as it fills. */
 export class Ring {
   length = 0;
@@ -9,7 +7,7 @@ export class Ring {
   /** `evict` sees every byte that falls out, in order, and must not keep the buffer it is lent. */
   constructor(
     private capacity: number,
-    private readonly evict?: Evict,
+    private readonly evict?: (bytes: Buffer) => void,
   ) {}
 
   push(chunk: Buffer): void {

@@ -1,7 +1,7 @@
 import { EventEmitter } from 'node:events';
 import type { Config } from '../config/schema/config';
 import { Retention, type Sample } from './retention';
-import { stderrReport, type Mask, type StderrReport, type StreamEnd } from './stderr-report';
+import { stderrReport, type Mask, type StreamEnd } from './stderr-report';
 
 export type StderrLimits = Pick<Config['output'], 'retainedPerCallBytes' | 'retainedTotalBytes' | 'retain'>;
 
@@ -17,16 +17,6 @@ export interface CaptureOptions {
   shared?: boolean;
   /** A budget of its own, apart from the host's total. */
   limitBytes?: number;
-}
-
-/** One call's stderr. */
-export interface StderrCapture {
-  write(chunk: Buffer): void;
-  markShared(): void;
-  /** Gives its share back to the budget. Later writes are ignored. */
-  take(): Sample;
-  /** `take`, as text for a record. */
-  close(streamEnd: StreamEnd, mask: Mask): StderrReport;
 }
 
 /** A debugged call keeps this many times more, apart from the total, so that it squeezes no other call. */
@@ -61,35 +51,35 @@ export class StderrBudget extends EventEmitter<{ change: [] }> {
   makeRoom(growth = 0): void {
     const room = Math.max(0, this.limits().retainedTotalBytes - this.elsewhere.reserved);
     if (this.retained + growth <= room) return;
-    let retained = 0;
-    for (const writer of this.writers) {
-      writer.shrink(Math.floor(room / this.writers.size));
-      retained += writer.retained;
-    }
+    for (const writer of this.writers) writer.shrink(Math.floor(room / this.writers.size));
+    const retained = [...this.writers].reduce((sum, writer) => sum + writer.retained, 0);
     this.account(retained - this.retained);
   }
 
-  open({ debug = false, shared = false, limitBytes }: CaptureOptions = {}): StderrCapture {
+  /** Captures one call's stderr. */
+  open({ debug = false, shared = false, limitBytes }: CaptureOptions = {}) {
     const { retain, retainedPerCallBytes } = this.limits();
     const limit = (limitBytes ?? retainedPerCallBytes) * (debug ? DEBUG_FACTOR : 1);
     const apart = debug || limitBytes !== undefined;
     const retention = new Retention(retain, limit);
     let taken = false;
 
+    /** Gives its share back to the budget. Later writes are ignored. */
     const take = (): Sample => {
       taken = true;
       if (this.writers.delete(retention)) this.account(-retention.retained);
       return retention.sample();
     };
     return {
-      write: (chunk) => {
+      write: (chunk: Buffer) => {
         if (taken) return;
         if (apart) retention.write(chunk);
         else this.write(retention, chunk);
       },
       markShared: () => void (shared = true),
       take,
-      close: (streamEnd, mask) => stderrReport(take(), { streamEnd, shared, debug }, mask),
+      /** `take`, as text for a record. */
+      close: (streamEnd: StreamEnd, mask: Mask) => stderrReport(take(), { streamEnd, shared, debug }, mask),
     };
   }
 

@@ -18,10 +18,11 @@ interface Builtin<Input extends z.ZodObject> extends Pick<
 export function builtinTool<Input extends z.ZodObject>(builtin: Builtin<Input>): Tool {
   const { description, annotations, input, prepare, ...declared } = builtin;
   const { name } = declared;
+  const { $schema, ...inputSchema } = input.toJSONSchema({ io: 'input' });
   return {
     ...declared,
     helper: null,
-    definition: { name, description, annotations, inputSchema: jsonSchemaOf(input) },
+    definition: { name, description, annotations, inputSchema: inputSchema as ToolDefinition['inputSchema'] },
     prepare(args, session) {
       // Some models send null for every argument that they leave out.
       const given = Object.fromEntries(Object.entries(args).filter(([, value]) => value !== null));
@@ -35,9 +36,4 @@ export function builtinTool<Input extends z.ZodObject>(builtin: Builtin<Input>):
       );
     },
   };
-}
-
-function jsonSchemaOf(input: z.ZodObject): ToolDefinition['inputSchema'] {
-  const { $schema, ...schema } = input.toJSONSchema({ io: 'input' });
-  return schema as ToolDefinition['inputSchema'];
 }

@@ -7,21 +7,14 @@ import { failed, succeeded } from '../contracts/results';
 import { builtinTool } from './builtin';
 import { stopJob } from './stop-job';
 import { jobIdOf, jobUri, describeJob, describeJobState, type Job } from '../contracts/job';
-import {
-  Refusal,
-  type Action,
-  type Completion,
-  type Dispatch,
-  type Tool,
-  type ToolResult,
-} from '../contracts/tool';
+import { Refusal, type Action, type Completion, type Dispatch, type Tool } from '../contracts/tool';
 
 /** What the job tools need of the host's jobs. */
 export interface JobBoard {
   list(): Job[];
   get(id: string): Job | undefined;
   cancel(id: string): Promise<void>;
-  result(id: string, signal: AbortSignal): Promise<{ result: ToolResult } | undefined>;
+  result(id: string, signal: AbortSignal): Promise<Pick<Completion, 'result'> | undefined>;
   markRead(id: string, sessionId: string): void;
 }
 
@@ -39,6 +32,7 @@ const JOB_TOOL = { group: 'jobs', promotion: 'never', worksOnFullDisk: true } as
 const READS = { readOnlyHint: true, openWorldHint: false };
 const SHELL = { name: 'shell' };
 
+const textArgument = (about: string) => z.string().min(1).optional().describe(about);
 const jobArgument = z.string().describe("The job's id or its callkeeper://jobs/ URI.");
 
 function action(label: string, target: string, run: Action['run']): Action {
@@ -123,13 +117,9 @@ function jobWait({ jobs, kept, logs, waitSeconds }: JobToolParts): Tool {
     annotations: READS,
     input: z.object({
       job: jobArgument,
-      until: z
-        .string()
-        .min(1)
-        .optional()
-        .describe(
-          "Return as soon as this text is in the job's output, as when a server prints that it is ready.",
-        ),
+      until: textArgument(
+        "Return as soon as this text is in the job's output, as when a server prints that it is ready.",
+      ),
     }),
     prepare({ job: text, until }, session) {
       const id = jobIdOf(text) ?? '';
@@ -186,9 +176,8 @@ function jobList({ jobs, kept }: JobToolParts): Tool {
         const ended = all.filter(({ status }) => status === 'ended').slice(-LISTED_ENDED_JOBS);
         const open = all.filter(({ status }) => status !== 'ended');
         const lines = [...open.map(lineOf), ...kept.list().map(describeKept), ...ended.map(lineOf)];
-        return Promise.resolve(
-          succeeded(lines.join('\n') || 'There are no jobs, running or recently ended.'),
-        );
+        const text = lines.join('\n') || 'There are no jobs, running or recently ended.';
+        return Promise.resolve(succeeded(text));
       }),
   });
 }
@@ -250,11 +239,7 @@ function readOutput({ jobs, logs, config }: JobToolParts): Tool {
     input: z.object({
       job: jobArgument,
       offset: z.int().optional().describe('The byte to start at. A negative number counts from the end.'),
-      find: z
-        .string()
-        .min(1)
-        .optional()
-        .describe('Return only the lines that contain this text, in any case. No regex.'),
+      find: textArgument('Return only the lines that contain this text, in any case. No regex.'),
     }),
     prepare({ job: text, offset = 0, find }) {
       const id = jobIdOf(text);

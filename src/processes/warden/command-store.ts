@@ -9,6 +9,26 @@ import { namesIn } from '../../fs/missing';
 
 const identitySchema = z.object({ pid: z.number(), started: z.number() });
 
+function sampleSchema<Bytes extends z.ZodType>(bytes: Bytes) {
+  return z.object({
+    retain: z.enum(['tail', 'head', 'both']),
+    seen: z.number(),
+    head: bytes,
+    tail: bytes,
+    afterHead: bytes,
+    beforeTail: bytes,
+    discardedSha256: z.string().nullable(),
+  });
+}
+
+const base64Bytes = z.codec(z.string(), z.custom<Buffer>(), {
+  decode: (text) => Buffer.from(text, 'base64'),
+  encode: (bytes) => bytes.toString('base64'),
+});
+
+/** Converts between a `Sample` and the `stderr` of an ending, which has its bytes in base64. */
+export const sampleCodec = sampleSchema(base64Bytes) satisfies z.ZodType<Sample>;
+
 const endingSchema = z.object({
   at: z.number(),
   status: z.number().nullable(),
@@ -18,16 +38,7 @@ const endingSchema = z.object({
   /** Absent if it ended by itself. `orphaned`: no host came back for it in time. */
   stopped: z.enum(['by_host', 'orphaned', 'warden_ended']).optional(),
   logFailure: z.string().optional(),
-  /** A `Sample`, with its bytes in base64. */
-  stderr: z.object({
-    retain: z.enum(['tail', 'head', 'both']),
-    seen: z.number(),
-    head: z.base64(),
-    tail: z.base64(),
-    afterHead: z.base64(),
-    beforeTail: z.base64(),
-    discardedSha256: z.string().nullable(),
-  }),
+  stderr: sampleSchema(z.base64()),
 });
 
 const leftSchema = z.object({ ...identitySchema.shape, program: z.string() });
@@ -52,25 +63,6 @@ const jobSchema = z.object({
 export type JobEnding = z.infer<typeof endingSchema>;
 export type StoredCommand = z.infer<typeof jobSchema>;
 export type LeftProcess = z.infer<typeof leftSchema>;
-
-export function encodeSample(sample: Sample): JobEnding['stderr'] {
-  return withBytes(sample, (bytes) => bytes.toString('base64'));
-}
-
-export function decodeSample(stored: JobEnding['stderr']): Sample {
-  return withBytes(stored, (text) => Buffer.from(text, 'base64'));
-}
-
-function withBytes<From, To>(sample: Sample<From>, convert: (bytes: From) => To): Sample<To> {
-  const { head, tail, afterHead, beforeTail } = sample;
-  return {
-    ...sample,
-    head: convert(head),
-    tail: convert(tail),
-    afterHead: convert(afterHead),
-    beforeTail: convert(beforeTail),
-  };
-}
 
 export function jobsFolder(paths: WorkspacePaths): string {
   return join(paths.state, WORKSPACE_STORES.commands);

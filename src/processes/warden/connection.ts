@@ -7,11 +7,8 @@ import type { JobEnding, LeftProcess, StoredCommand } from './command-store';
 import { Link, type FromWarden, type LeftReport, type ToWarden } from './link';
 
 /** A shell command that a warden holds for this host. */
-export interface HeldJob {
+export interface HeldJob extends Pick<StoredCommand, 'command' | 'folder' | 'startedAt'> {
   readonly callId: string;
-  readonly command: string;
-  readonly folder: string;
-  readonly startedAt: number;
   /** Undefined if nobody saw how it ended. Rejects with a `LaunchError` if it never started. */
   readonly ended: Promise<JobEnding | undefined>;
   stop(): void;

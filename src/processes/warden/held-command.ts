@@ -1,13 +1,18 @@
-import { closeSync } from 'node:fs';
+import { execFile } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { closeSync, constants, openSync, rmSync } from 'node:fs';
+import { Socket } from 'node:net';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { createSocketFolder, socketFolder } from '../../state/sockets';
 import { orNothing } from '../../errors/caught';
 import { launch } from '../launch';
 import type { OpenLogs } from '../log/open-logs';
 import { OwnedProcess } from '../owned-process';
 import type { StderrBudget } from '../stderr-budget';
-import { encodeSample, type JobEnding, type CommandStore, type StoredCommand } from './command-store';
+import { sampleCodec, type JobEnding, type CommandStore, type StoredCommand } from './command-store';
 import { Leftovers } from './leftovers';
 import type { ShellLaunch } from './link';
-import { realPipes } from './pipes';
 
 export interface Surroundings {
   store: CommandStore;
@@ -85,7 +90,7 @@ export class HeldCommand {
       if (this.stopped) await process.stop();
       const leftovers = new Leftovers(process.tree);
       await leftovers.find();
-      const stderr = encodeSample(capture.take());
+      const stderr = sampleCodec.encode(capture.take());
       const ending = { ...exit, at, stopped: this.stopped, logFailure: log.failure(), stderr };
       this.leftovers = leftovers;
       this.save({ ending, left: leftovers.processes });
@@ -108,5 +113,29 @@ export class HeldCommand {
   save(news: Partial<StoredCommand> = {}): void {
     // On a full disk, hosts still get the news over the link, and the earlier entry leads them there.
     orNothing(() => this.around.store.set(this.callId, Object.assign(this.stored, news)));
+  }
+}
+
+/**
+ * Real pipes for a command's stdout and stderr. Node's own are sockets, which Linux cannot open by name, so
+ * `echo failed > /dev/stderr` would itself fail. Undefined where Node's will have to do.
+ * The caller closes each `writeFd` once the child has its copy.
+ */
+async function realPipes(home: string) {
+  if (process.platform !== 'linux') return undefined;
+  const folder = socketFolder(home);
+  const paths = [join(folder, randomUUID()), join(folder, randomUUID())] as const;
+  const open = (path: string) => {
+    const fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+    return { writeFd: openSync(path, constants.O_WRONLY), reader: new Socket({ fd, writable: false }) };
+  };
+  try {
+    createSocketFolder(home);
+    await promisify(execFile)('mkfifo', ['-m', '600', ...paths]);
+    return [open(paths[0]), open(paths[1])] as const;
+  } catch {
+    return undefined;
+  } finally {
+    for (const path of paths) rmSync(path, { force: true });
   }
 }

@@ -31,10 +31,8 @@ export interface ShellLaunch {
 }
 
 /** What a command that has exited left running. An empty list says that nothing of it runs. */
-export interface LeftReport {
+export interface LeftReport extends Pick<StoredCommand, 'command' | 'startedAt'> {
   callId: string;
-  command: string;
-  startedAt: number;
   left: LeftProcess[];
 }
 

@@ -53,9 +53,6 @@ export function readAction(
 /** In `run`, an error is a failed completion, or a cancelled one if `signal` has aborted. */
 export function failedOrStopped(text: string, signal: AbortSignal): Completion {
   if (!signal.aborted) return failed(text);
-  return {
-    ...failed('The call was stopped, and changed nothing.'),
-    outcome: 'cancelled',
-    reply: { kind: 'stopped' },
-  };
+  const stopped = failed('The call was stopped, and changed nothing.');
+  return { ...stopped, outcome: 'cancelled', reply: { kind: 'stopped' } };
 }

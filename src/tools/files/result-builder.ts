@@ -9,31 +9,27 @@ export const BRIEF_LINE_BYTES = 1000;
 
 /** The text of one result, held within a budget that leaves room for the closing notes. */
 export class ResultBuilder {
+  /** Bytes left for rows. */
+  room: number;
   private readonly rows: string[] = [];
   private readonly notes: string[] = [];
-  private free: number;
 
   constructor(private readonly maxBytes: number) {
-    this.free = maxBytes - Math.min(NOTE_BYTES, Math.floor(maxBytes / 2));
-  }
-
-  /** Bytes left for rows. */
-  get room(): number {
-    return this.free;
+    this.room = maxBytes - Math.min(NOTE_BYTES, Math.floor(maxBytes / 2));
   }
 
   /** Adds a row if it fits. */
   add(row: string): boolean {
     const bytes = Buffer.byteLength(row) + 1;
-    if (bytes > this.free) return false;
-    this.free -= bytes;
+    if (bytes > this.room) return false;
+    this.room -= bytes;
     this.rows.push(row);
     return true;
   }
 
   /** Adds a sentence that must be there, shortened if need be. */
   say(sentence: string): void {
-    this.add(firstBytes(sentence, this.free - 1));
+    this.add(firstBytes(sentence, this.room - 1));
   }
 
   note(sentence: string): void {

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { LRUCache } from 'lru-cache';
 import * as z from 'zod';
 import type { WorkspacePaths } from '../../state/workspace-paths';
 import { JsonFileStore } from '../../state/json-file-store';
@@ -14,23 +15,17 @@ const STORE_KEY = 'last';
 
 const savedSchema = z.array(savedLinesSchema.extend({ sessionId: z.string(), address: z.string() }));
 
-interface Entry {
-  readonly sessionId: string;
-  readonly address: string;
-  readonly seen: SeenLines;
-  /** What it counted for when it was last stored. */
-  readonly weight: number;
-}
-
 /**
  * The `SeenLines` of every session and file, in a bounded LRU that is saved for the next host. Failures to
  * save or load are ignored: an edit of lines that are not known to have been seen is only refused.
  */
 export class SeenLinesStore {
   private readonly store: JsonFileStore<z.infer<typeof savedSchema>>;
-  /** Least recently used first. */
-  private readonly entries = new Map<string, Entry>();
-  private weight = 0;
+  private readonly entries = new LRUCache<string, { sessionId: string; address: string; seen: SeenLines }>({
+    maxSize: MOST_REMEMBERED_LINES,
+    // The cache would refuse an entry past its total, and the file seen last must always be editable.
+    sizeCalculation: ({ seen }) => Math.min(seen.size + FILE_WEIGHT, MOST_REMEMBERED_LINES),
+  });
   private loaded = false;
 
   constructor(paths: WorkspacePaths) {
@@ -39,7 +34,7 @@ export class SeenLinesStore {
 
   of(sessionId: string, address: string): SeenLines {
     this.load();
-    return this.entries.get(keyOf(sessionId, address))?.seen ?? new SeenLines();
+    return this.entries.peek(keyOf(sessionId, address))?.seen ?? new SeenLines();
   }
 
   update<Result>(sessionId: string, address: string, change: (seen: SeenLines) => Result): Result {
@@ -50,39 +45,25 @@ export class SeenLinesStore {
   }
 
   forget(sessionId: string): void {
-    for (const [key, entry] of this.entries) if (entry.sessionId === sessionId) this.drop(key);
+    for (const [key, entry] of [...this.entries]) if (entry.sessionId === sessionId) this.entries.delete(key);
   }
 
   save(): void {
     if (this.entries.size === 0) return;
-    const saved = [...this.entries.values()].map(({ seen, weight, ...owner }) => ({
-      ...owner,
-      ...seen.save(),
-    }));
+    const oldestFirst = [...this.entries.values()].reverse();
+    const saved = oldestFirst.map(({ seen, ...owner }) => ({ ...owner, ...seen.save() }));
     orNothing(() => this.store.set(STORE_KEY, saved, { fsync: false }));
   }
 
   private load(): void {
     if (this.loaded) return;
     this.loaded = true;
-    for (const saved of orNothing(() => this.store.get(STORE_KEY)) ?? [])
+    for (const saved of this.store.getIfReadable(STORE_KEY) ?? [])
       this.keep(saved.sessionId, saved.address, new SeenLines(saved));
   }
 
   private keep(sessionId: string, address: string, seen: SeenLines): void {
-    const [key, weight] = [keyOf(sessionId, address), seen.size + FILE_WEIGHT];
-    this.drop(key);
-    for (const oldest of this.entries.keys()) {
-      if (this.weight + weight <= MOST_REMEMBERED_LINES) break;
-      this.drop(oldest);
-    }
-    this.entries.set(key, { sessionId, address, seen, weight });
-    this.weight += weight;
-  }
-
-  private drop(key: string): void {
-    this.weight -= this.entries.get(key)?.weight ?? 0;
-    this.entries.delete(key);
+    this.entries.set(keyOf(sessionId, address), { sessionId, address, seen });
   }
 }
 

@@ -4,7 +4,7 @@ import { describePrograms, type Kept } from '../../processes/kept';
 import type { Processes } from '../../processes/processes';
 import { stderrReport } from '../../processes/stderr-report';
 import type { HeldJob } from '../../processes/warden/connection';
-import { decodeSample, type JobEnding } from '../../processes/warden/command-store';
+import { sampleCodec, type JobEnding } from '../../processes/warden/command-store';
 import type { Redactor } from '../../secrets/redaction';
 import { errorResult, failed, textResult } from '../../contracts/results';
 import type { Completion, StopReason } from '../../contracts/tool';
@@ -52,12 +52,7 @@ function verdictOf(ending: JobEnding, reason: StopReason | undefined, config: Co
     : { outcome: 'local_failure', reply: { kind: 'tool_error' }, sentence: `The command failed. ${exit}` };
 }
 
-function notesOn(
-  ending: JobEnding | undefined,
-  kept: Kept | undefined,
-  output: string,
-  callId: string,
-): string[] {
+function notesOn(callId: string, output: string, kept?: Kept, logFailure?: string): string[] {
   const reading = `call read_output with job "${callId}"`;
   return [
     // Cleaning labels any imitation, so a marker here is ours.
@@ -65,7 +60,7 @@ function notesOn(
     kept &&
       `It left something running: ${describePrograms(kept.processes)}. To stop that, call job_cancel with job "${callId}". ` +
         'Output that it does not redirect goes to read_output.',
-    ending?.logFailure && `Some of its output could not be stored: ${ending.logFailure}.`,
+    logFailure && `Some of its output could not be stored: ${logFailure}.`,
   ].filter((note) => typeof note === 'string');
 }
 
@@ -94,7 +89,7 @@ export async function completionOf(
     .tail(job.callId, outcome === 'success' ? undefined : config().output.agentExcerptBytes)
     .catch((error: Error) => `Its output could not be read: ${error.message}`);
   // Ours comes first, where no output can stand in for it.
-  const notes = notesOn(ending, processes.kept.get(job.callId), output, job.callId);
+  const notes = notesOn(job.callId, output, processes.kept.get(job.callId), ending?.logFailure);
   const heading = [sentence, ...remarks, ...notes].join(' ');
   const silence = logs.has(job.callId)
     ? 'It printed nothing.'
@@ -105,6 +100,7 @@ export async function completionOf(
   if (!ending) return completion;
 
   const circumstances = { streamEnd: ending.streamEnd, shared: false, debug: false };
-  const stderr = stderrReport(decodeSample(ending.stderr), circumstances, (kept) => redactor.text(kept));
+  const sample = sampleCodec.decode(ending.stderr);
+  const stderr = stderrReport(sample, circumstances, (kept) => redactor.text(kept));
   return { ...completion, exit: { status: ending.status, signal: ending.signal }, stderr };
 }

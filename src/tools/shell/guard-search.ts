@@ -11,18 +11,7 @@ const GREP_OPTIONS = {
 /** The most that view takes. */
 const MAX_CONTEXT = 100;
 const MAX_VIEW_CALLS = 10;
-const BEYOND_VIEW = [
-  'v',
-  'invert-match',
-  'L',
-  'files-without-match',
-  'f',
-  'file',
-  'z',
-  'V',
-  'version',
-  'help',
-];
+const BEYOND_VIEW = 'v invert-match L files-without-match f file z V version help'.split(' ');
 
 /** The arguments of the `view` calls that replace a grep, one for each path. Empty if none can. */
 export function viewCallsFor({ words: [program, ...args], remote, input }: ReachedCommand): object[] {

@@ -25,11 +25,9 @@ export function refuseWastedCall(
   { config, viewOffered }: { config: Config; viewOffered: boolean },
 ): void {
   const analysis = analyzeCommand(command);
-  const refusal =
-    (config.guards.endless && endless(analysis)) ||
-    (config.guards.sleep && idleSleep(analysis, config.jobs.shellPromoteSeconds)) ||
-    (config.guards.search && viewOffered && loneGrep(analysis));
-  if (refusal) throw refusal;
+  if (config.guards.endless) refuseEndless(analysis);
+  if (config.guards.sleep) refuseIdleSleep(analysis, config.jobs.shellPromoteSeconds);
+  if (config.guards.search && viewOffered) refuseLoneGrep(analysis);
 }
 
 function nameOf({ words }: Command): string {
@@ -40,16 +38,15 @@ function isWithin({ within }: Command, ...settings: Setting[]): boolean {
   return within.some((setting) => settings.includes(setting));
 }
 
-function endless({ commands }: CommandAnalysis): Refusal | undefined {
+function refuseEndless({ commands }: CommandAnalysis): void {
   for (const command of commands) {
     const name = nameOf(command);
     const program = ENDLESS.get(name);
     if (!program || isWithin(command, 'piped_out', 'timed', 'background', 'deferred')) continue;
     const options = readOptions(command.words.slice(1), { short: program.short, anywhere: name !== 'watch' });
     if (hasOption(options, 'h', 'help', 'version', ...program.exits)) continue;
-    return new Refusal(`Nothing was run: ${name} never exits. ${program.advice}`, 'endless');
+    throw new Refusal(`Nothing was run: ${name} never exits. ${program.advice}`, 'endless');
   }
-  return undefined;
 }
 
 function secondsOf(duration: string): number {
@@ -58,7 +55,7 @@ function secondsOf(duration: string): number {
   return Number(duration.slice(0, duration.length - unit.length)) * (UNIT_SECONDS[unit] ?? 1) || 0;
 }
 
-function idleSleep({ commands }: CommandAnalysis, windowSeconds: number): Refusal | undefined {
+function refuseIdleSleep({ commands }: CommandAnalysis, windowSeconds: number): void {
   const opener = commands.find((command) => !command.wraps && !isWithin(command, 'deferred'));
   const sleeps = commands.filter(
     (command) =>
@@ -71,9 +68,9 @@ function idleSleep({ commands }: CommandAnalysis, windowSeconds: number): Refusa
     .filter((sleep) => !isWithin(sleep, 'timed'))
     .flatMap(({ words }) => words.slice(1))
     .reduce((sum, { text }) => sum + secondsOf(text), 0);
-  if (!opens && seconds <= windowSeconds) return undefined;
+  if (!opens && seconds <= windowSeconds) return;
   const fault = opens ? 'begins with a sleep' : `sleeps for longer than ${windowSeconds} s`;
-  return new Refusal(
+  throw new Refusal(
     `Nothing was run: this command ${fault}, which only waits. To wait for a job, call job_wait with its ` +
       'URI. To wait for anything else, poll for it: `until CHECK; do sleep 2; done`. Otherwise run the ' +
       'command without the sleep.',
@@ -81,13 +78,13 @@ function idleSleep({ commands }: CommandAnalysis, windowSeconds: number): Refusa
   );
 }
 
-function loneGrep({ commands, files }: CommandAnalysis): Refusal | undefined {
+function refuseLoneGrep({ commands, files }: CommandAnalysis): void {
   const [only, ...others] = commands.filter(({ wraps }) => !wraps);
-  if (!only || others.length > 0 || files.length > 0) return undefined;
-  if (only.within.some((setting) => setting !== 'timed')) return undefined;
+  if (!only || others.length > 0 || files.length > 0) return;
+  if (only.within.some((setting) => setting !== 'timed')) return;
   const calls = viewCallsFor(only).map((call) => `view(${JSON.stringify(call)})`);
-  if (calls.length === 0) return undefined;
-  return new Refusal(
+  if (calls.length === 0) return;
+  throw new Refusal(
     `Nothing was run: search with the view tool, which gives line ids for editing. Call ${calls.join(' and ')}. ` +
       'grep still runs as part of a pipeline or a condition.',
     'search',

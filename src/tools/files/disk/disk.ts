@@ -31,11 +31,6 @@ export interface Swap {
   readonly writeId: string;
 }
 
-export interface SwapResult {
-  /** The file's digest, read before the lock is released. Undefined if the file could not be read. */
-  readonly digest: Digest | undefined;
-}
-
 export interface Walk {
   readonly folder: string;
   readonly hidden: boolean;
@@ -72,8 +67,11 @@ export interface Disk {
   read(path: string, firstLine: number, maxBytes: number): Promise<Buffer>;
   countLines(path: string): Promise<number>;
   measure(folder: string, files: readonly string[]): Promise<Measure[]>;
-  /** Atomic. Returns null, having changed nothing, if the file is not as expected. */
-  swap(swap: Swap): Promise<SwapResult | null>;
+  /**
+   * Atomic. Returns null, having changed nothing, if the file is not as expected. The digest is read before
+   * the lock is released, and is undefined if the file could not be read.
+   */
+  swap(swap: Swap): Promise<{ digest: Digest | undefined } | null>;
   /** Stops a write from taking effect if it has not yet, and then reads the file's digest. */
   readBack(swap: Pick<Swap, 'path' | 'writeId'>): Promise<Digest>;
   finder(): Promise<Finder>;

@@ -12,6 +12,8 @@ import { ripgrepFinder } from './ripgrep';
 export class Disks {
   private readonly connections = new Map<string, SshConnection>();
   private readonly closing = new AbortController();
+  /** Aborts when the file tools close. */
+  readonly closed = this.closing.signal;
 
   constructor(
     private readonly processes: Processes,
@@ -19,22 +21,14 @@ export class Disks {
     private readonly ripgrep: () => Promise<string>,
   ) {}
 
-  /** Aborts when the file tools close. */
-  get closed(): AbortSignal {
-    return this.closing.signal;
-  }
-
   /** A host is not contacted at all until an approved call has logged in to it. */
   mayContact(host: SshHost | undefined): boolean {
     return !host || (this.connections.get(host.origin)?.reached ?? false);
   }
 
   diskOf(host: SshHost | undefined, signal = this.closed): Disk {
-    if (!host)
-      return localDisk(
-        ripgrepFinder((...args) => this.runRipgrep(signal, ...args)),
-        signal,
-      );
+    const ripgrep = ripgrepFinder((...args) => this.runRipgrep(signal, ...args));
+    if (!host) return localDisk(ripgrep, signal);
     this.closed.throwIfAborted();
 
     const connection =

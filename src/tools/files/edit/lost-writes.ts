@@ -43,11 +43,8 @@ export class LostWrites {
           this.copies.discard(callId);
           return report({ effect: check }, 'A read-back shows that the write did not happen.');
         case 'different': {
-          const receipt: Receipt = {
-            status: 'could_not_run',
-            reason: 'the file has changed since',
-            at: Date.now(),
-          };
+          const reason = 'the file has changed since';
+          const receipt: Receipt = { status: 'could_not_run', reason, at: Date.now() };
           const note = 'The file has changed since, so a read-back cannot tell.';
           return report({ effect: { ...check, receipt } }, note);
         }

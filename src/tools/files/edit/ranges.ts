@@ -61,47 +61,38 @@ export function checkId({ address, lines, seen }: ViewedFile, ref: LineRef): voi
     positions.length > 0
       ? `Its text has moved to ${positions.map((place) => lines.id(place)).join(' or ')}.`
       : 'Its text is no longer in the file.';
+  const shown = [Math.min(line, lines.count), ...positions];
   throw new FileError(
     `The id ${describeRef(ref)} is stale: ${now}. ${moved} Aim again with the fresh ids below.`,
-    {
-      address,
-      lines,
-      spans: [Math.min(line, lines.count), ...positions].map((at) =>
-        lines.around({ first: at, last: at }, 2),
-      ),
-    },
+    { address, lines, spans: shown.map((at) => lines.around({ first: at, last: at }, 2)) },
   );
 }
 
 function checkInside({ address, lines, seen }: ViewedFile, span: Span, purpose: Purpose): void {
-  const refuse = (why: string, shown: Span) =>
-    new FileError(`${why} Check the lines below, then send the edit again.`, {
-      address,
-      lines,
-      spans: [lines.around(shown, CONTEXT_LINES)],
-    });
-  const spanOf = (found: number[]) => ({ first: found[0] ?? span.first, last: found.at(-1) ?? span.last });
+  const refuse = (why: string, found: number[]) => {
+    const shown = lines.around(
+      { first: found[0] ?? span.first, last: found.at(-1) ?? span.last },
+      CONTEXT_LINES,
+    );
+    const message = `${why} Check the lines below, then send the edit again.`;
+    return new FileError(message, { address, lines, spans: [shown] });
+  };
   const range = `${lines.id(span.first)} to ${lines.id(span.last)}`;
   const numbers = numbersOf(span);
 
   const changed = numbers.filter((line) => (seen.hashAt(line) ?? lines.hash(line)) !== lines.hash(line));
-  if (changed.length > 0) {
-    const shown = spanOf(changed);
-    throw refuse(`Line ${shown.first}, in the range ${range}, has changed since you viewed it.`, shown);
-  }
+  if (changed.length > 0)
+    throw refuse(`Line ${changed[0]}, in the range ${range}, has changed since you viewed it.`, changed);
   // The ids check both ends. The lines between can only be checked against what was viewed.
   const unseen = numbers.slice(1, -1).filter((line) => seen.hashAt(line) === undefined);
   if (unseen.length > 0 && purpose === 'edit') {
-    const shown = spanOf(unseen);
-    throw refuse(
-      `Line ${shown.first}, in the range ${range}, is not one that you are known to have viewed.`,
-      shown,
-    );
+    const why = `Line ${unseen[0]}, in the range ${range}, is not one that you are known to have viewed.`;
+    throw refuse(why, unseen);
   }
   const ambiguous = [span.first, span.last].find((line) => seen.isAmbiguous(line));
   if (ambiguous !== undefined) {
     const why = `Your earlier edit moved lines, and ${lines.id(ambiguous)} is now another line with the same text.`;
-    throw refuse(why, { first: ambiguous, last: ambiguous });
+    throw refuse(why, [ambiguous]);
   }
 }
 

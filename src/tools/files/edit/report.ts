@@ -1,7 +1,7 @@
 import type { Excerpt } from '../file-error';
 import { BRIEF_LINE_BYTES, plural, ResultBuilder } from '../result-builder';
 import type { SeenLines } from '../seen-lines';
-import { shiftBelow, totalLines, type Hunk } from '../text/hunks';
+import { shiftBelow, type Hunk } from '../text/hunks';
 import { numbersOf, lineCount } from '../text/lines';
 import { kindOf, type PlannedChange } from './change';
 
@@ -23,9 +23,10 @@ export function reportChange(change: PlannedChange, seen: SeenLines, maxBytes: n
   }
 
   const verb = restores ? 'Undid an edit of' : kindOf(change) === 'created' ? 'Created' : 'Edited';
-  const added = totalLines(hunks.map((hunk) => hunk.added));
-  const removed = totalLines(hunks.map((hunk) => hunk.removed));
-  builder.say(`${verb} ${target.shown}: ${plural(added, 'line')} added, ${removed} removed.`);
+  const total = (side: keyof Hunk) => hunks.reduce((sum, hunk) => sum + lineCount(hunk[side]), 0);
+  builder.say(
+    `${verb} ${target.shown}: ${plural(total('added'), 'line')} added, ${total('removed')} removed.`,
+  );
   let shownUpTo = 0;
   for (const [index, hunk] of hunks.entries()) {
     const { first, last } = after.around(hunk.added, CONTEXT_LINES);
@@ -53,11 +54,10 @@ function addHunk(
   builder: ResultBuilder,
   seen: SeenLines,
   { before, after }: PlannedChange,
-  hunk: Hunk,
+  { removed, added }: Hunk,
   from: number,
   to: number,
 ) {
-  const { removed, added } = hunk;
   const fresh = (mark: string) => (line: number) =>
     builder.addLine(seen, line, after.text(line), { mark, maxBytes: BRIEF_LINE_BYTES });
   const old = (line: number) => builder.add(`-${before.text(line).toString('utf8', 0, BRIEF_LINE_BYTES)}`);

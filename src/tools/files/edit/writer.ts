@@ -42,15 +42,13 @@ export class FileWriter {
   }
 
   /** Runs one edit of a file at a time, so that the edits of this host need not plan twice. */
-  async exclusively<Result>(address: string, work: () => Promise<Result>): Promise<Result> {
+  exclusively<Result>(address: string, work: () => Promise<Result>): Promise<Result> {
     const result = (this.queues.get(address) ?? Promise.resolve()).then(work);
     const turn = result.catch(() => undefined);
     this.queues.set(address, turn);
-    try {
-      return await result;
-    } finally {
+    return result.finally(() => {
       if (this.queues.get(address) === turn) this.queues.delete(address);
-    }
+    });
   }
 
   /** Plans against the file as it is, and plans again if another program gets in before the write. */

@@ -1,6 +1,7 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import pLimit from 'p-limit';
 import type { Config } from '../../../config/schema/config';
 import type { Processes, RunResult } from '../../../processes/processes';
 import { ConnectionLost } from '../disk/disk';
@@ -56,8 +57,7 @@ export class SshConnection {
   private master: Promise<Master> | undefined;
   private readonly closed = new AbortController();
   private readonly probed = new Map<string, boolean>();
-  private running = 0;
-  private readonly waiting: (() => void)[] = [];
+  private readonly inTurn = pLimit(COMMANDS_AT_ONCE);
 
   constructor(
     private readonly host: SshHost,
@@ -66,16 +66,8 @@ export class SshConnection {
   ) {}
 
   /** Throws a `FileError` if the command was never sent, and `ConnectionLost` if it may have been. */
-  async run(command: SshCommand): Promise<RunResult> {
-    if (this.running < COMMANDS_AT_ONCE) this.running++;
-    else await new Promise<void>((takeOver) => this.waiting.push(takeOver));
-    try {
-      return await this.send(command);
-    } finally {
-      const next = this.waiting.shift();
-      if (next) next();
-      else this.running--;
-    }
+  run(command: SshCommand): Promise<RunResult> {
+    return this.inTurn(() => this.send(command));
   }
 
   /** Whether a script succeeds on the host, such as one that looks for a program. It runs once for each login. */

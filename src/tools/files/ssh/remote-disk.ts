@@ -37,13 +37,10 @@ export function remoteDisk(connection: SshConnection, signal: AbortSignal): Disk
       };
     },
 
-    read(path, firstLine, maxBytes) {
-      return output(scripts.READ, [path, String(firstLine), String(maxBytes)], maxBytes);
-    },
+    read: (path, firstLine, maxBytes) =>
+      output(scripts.READ, [path, String(firstLine), String(maxBytes)], maxBytes),
 
-    async countLines(path) {
-      return Number((await output(scripts.COUNT_LINES, [path])).toString());
-    },
+    countLines: async (path) => Number((await output(scripts.COUNT_LINES, [path])).toString()),
 
     async measure(folder, files) {
       if (files.length === 0) return [];

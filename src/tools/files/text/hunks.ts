@@ -1,5 +1,5 @@
 import { diffArrays } from 'diff';
-import { numbersOf, lineCount, type Lines, type Span } from './lines';
+import { numbersOf, type Lines, type Span } from './lines';
 
 /** Diffing costs the square of the changes. Past this many, they are reported as one block. */
 const MOST_CHANGED_LINES = 1000;
@@ -52,8 +52,4 @@ export function followLine(line: number, hunks: readonly Hunk[]): number | undef
 /** How far the lines below a hunk have moved, counting the hunks above it. */
 export function shiftBelow({ removed, added }: Hunk): number {
   return added.last - removed.last;
-}
-
-export function totalLines(spans: readonly Span[]): number {
-  return spans.reduce((sum, span) => sum + lineCount(span), 0);
 }

@@ -17,6 +17,7 @@ export interface Span {
 
 /** A file's bytes, seen as lines. Nothing is decoded, so an edit keeps every byte that it does not name. */
 export class Lines {
+  readonly count: number;
   /** Where each line starts, and then where the last one ends. A BOM belongs to no line. */
   private readonly starts: number[];
 
@@ -31,10 +32,7 @@ export class Lines {
       start = bytes.indexOf(LF, start) + 1 || bytes.length;
       this.starts.push(start);
     }
-  }
-
-  get count(): number {
-    return this.starts.length - 1;
+    this.count = this.starts.length - 1;
   }
 
   /** The byte offset of a line. For the line after the last, the end of the file. */

@@ -20,11 +20,7 @@ interface Hit {
   readonly isMatch: boolean;
 }
 
-export async function searchFolder(
-  builder: ResultBuilder,
-  scope: FolderScope,
-  search: Search,
-): Promise<void> {
+export async function searchFolder(builder: ResultBuilder, scope: FolderScope, search: Search) {
   const { folder } = scope;
   const finder = await folder.disk.finder();
   // Names first: they can be sorted, counted and filtered before any line of a file is fetched.
@@ -61,12 +57,7 @@ export async function searchFolder(
   scope.addNotes(builder, found);
 }
 
-export async function searchFile(
-  builder: ResultBuilder,
-  file: Target,
-  span: Span,
-  search: Search,
-): Promise<void> {
+export async function searchFile(builder: ResultBuilder, file: Target, span: Span, search: Search) {
   const finder = await file.disk.finder();
   const matches = await finder.lines(dirname(file.path), [basename(file.path)], search.query, search.context);
   const [{ hits: all } = { hits: [] }] = hitsByFile(matches.stdout);
