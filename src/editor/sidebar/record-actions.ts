@@ -62,7 +62,7 @@ export async function reconcile(host: Host, history: History, record: CallRecord
 }
 
 export async function showDiff(host: Host, previews: Previews, { call_id, name }: CallRecord): Promise<void> {
-  const changes = await host.files.changesOf(call_id);
+  const changes = host.files.edits.changesOf(call_id);
   if (changes.length === 0) return inform('No copy of that change is kept any longer.');
   // Only one call's texts are held at a time.
   previews.close('diff');
@@ -77,5 +77,5 @@ export async function undoEdit(host: Host, { call_id, files }: CallRecord): Prom
   const changes = files.map(({ path, change }) => `${vscode.workspace.asRelativePath(path)} was ${change}.`);
   const detail = `${changes.join('\n')}\nA file that has changed since is left alone.`;
   if (await confirmModal('Undo this edit?', plainBlock(detail), 'Undo'))
-    inform(await host.files.undo(call_id));
+    inform(await host.files.edits.undo(call_id));
 }

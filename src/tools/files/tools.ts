@@ -1,7 +1,7 @@
 import type { WorkspacePaths } from '../../state/workspace-paths';
 import type { Config } from '../../config/schema/config';
 import type { Processes } from '../../processes/processes';
-import type { Dispatch, EditPreview, Tool } from '../../contracts/tool';
+import type { Dispatch, Tool } from '../../contracts/tool';
 import type { Workdirs } from '../workdirs';
 import { Boundaries } from './boundaries';
 import { Disks } from './disk/disks';
@@ -32,9 +32,9 @@ export interface FileToolsOptions {
 /** The built-in file tools of one host. */
 export class FileTools {
   readonly tools: Tool[];
+  readonly edits: Edits;
   private readonly seenLines: SeenLinesStore;
   private readonly disks: Disks;
-  private readonly edits: Edits;
   private readonly lostWrites: LostWrites;
   private readonly workdirs: Workdirs;
 
@@ -54,16 +54,6 @@ export class FileTools {
       extractLinesTool(this.edits),
       workdirTool(locator, workdirs),
     ];
-  }
-
-  /** What a call changed, for as long as its undo copy is kept. */
-  changesOf(callId: string): Promise<EditPreview[]> {
-    return Promise.resolve().then(() => this.edits.changesOf(callId));
-  }
-
-  /** Takes back a call's edit and says so, or rejects with the reason that it cannot. */
-  undo(callId: string): Promise<string> {
-    return this.edits.undo(callId);
   }
 
   /** Reads back an edit whose effect an earlier host left unknown. Any other call is ignored. */

@@ -73,13 +73,13 @@ export function editSuite(bench, project) {
     it.concurrent("gives a record its call's diff and undo", async ({ expect }) => {
       const { replace: strReplace, read, address } = project({ f: 'old\n' });
       const { callId } = await strReplace('f', 'old', 'new');
-      expect(await bench.files.changesOf(callId)).toEqual([
+      expect(bench.files.edits.changesOf(callId)).toEqual([
         { path: address('f'), before: 'old\n', after: 'new\n' },
       ]);
-      expect(await bench.files.undo(callId)).toContain('Undid the edit');
+      expect(await bench.files.edits.undo(callId)).toContain('Undid the edit');
       expect(read('f')).toBe('old\n');
-      await expect(bench.files.undo(callId)).rejects.toThrow('has changed since');
-      await expect(bench.files.undo('other')).rejects.toThrow('no undo copy');
+      await expect(bench.files.edits.undo(callId)).rejects.toThrow('has changed since');
+      await expect(bench.files.edits.undo('other')).rejects.toThrow('no undo copy');
     });
   });
 

@@ -15,7 +15,7 @@ it('opens the samples of its stored formats', async () => {
     cpSync(sample, join(bench.paths.state, format), { recursive: true });
   }
   const address = '/project/notes.txt';
-  expect(await bench.files.changesOf('call-1')).toEqual([{ path: address, before: 'old\n', after: 'new\n' }]);
+  expect(bench.files.edits.changesOf('call-1')).toEqual([{ path: address, before: 'old\n', after: 'new\n' }]);
   expect(bench.workdirs.of({ id: 'session-1' })).toEqual({ local: '/project', remote: 'ssh://box/srv/app' });
   const seen = new SeenLinesStore(bench.paths).of('session-1', address);
   expect([seen.hashAt(1), seen.isAmbiguous(2)]).toEqual([hashLine(Buffer.from('old')), true]);
@@ -26,7 +26,7 @@ it('keeps undo copies owner-only, and within their size', async () => {
   const { edit } = bench.project();
   const calls = [];
   for (const name of ['a', 'b', 'c']) calls.push(await edit('create', name, { content: 'x'.repeat(3000) }));
-  const kept = await Promise.all(calls.map(({ callId }) => bench.files.changesOf(callId)));
+  const kept = calls.map(({ callId }) => bench.files.edits.changesOf(callId));
   expect(kept.map((changes) => changes.length)).toEqual([0, 1, 1]);
   const folder = join(bench.paths.state, 'undo');
   expect(readdirSync(folder).map((name) => statSync(join(folder, name)).mode & 0o777)).toEqual([
@@ -46,7 +46,7 @@ it.each([
   renameSync(join(folder, name), join(folder, aged));
   await bench.reload();
   await edit('create', 'new', { content: 'x' });
-  expect(await bench.files.changesOf(callId)).toHaveLength(kept);
+  expect(bench.files.edits.changesOf(callId)).toHaveLength(kept);
 });
 
 it('forgets a session that has ended', async () => {

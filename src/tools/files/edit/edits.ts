@@ -50,6 +50,7 @@ export class Edits {
     return this.action(edit, session).catch(refuse);
   }
 
+  /** What a call changed, for as long as its undo copy is kept. */
   changesOf(callId: string): EditPreview[] {
     const copy = this.copies.ofCall(callId);
     return copy ? [previewOf(copy.address, bytesOf(copy.before), bytesOf(copy.after))] : [];
