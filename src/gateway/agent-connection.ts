@@ -1,3 +1,4 @@
+import type { ServerContext } from '@modelcontextprotocol/server';
 import { isDeepStrictEqual } from 'node:util';
 import type { Delivery } from '../calls/call';
 import type { Era } from '../mcp/protocol';
@@ -10,6 +11,9 @@ import { reachesLevel } from './revisions';
 import type { HostParts } from './parts';
 
 export type Params = Record<string, unknown>;
+
+/** One JSON-RPC request, until it is answered. On 2026-07-28, an `AgentRequest` may take several. */
+export type OpenRequest = Pick<ServerContext['mcpReq'], 'id' | '_meta' | 'notify' | 'signal'>;
 
 /** What a transport provides for one connection to an agent. */
 export interface AgentTransport {
@@ -121,6 +125,21 @@ export class AgentConnection {
     } else if (method === UPDATED && typeof params.uri === 'string') {
       for (const uri of this.subscribedNames(helper, params.uri)) this.push(method, { ...params, uri });
     }
+  }
+
+  /** Best effort: it is dropped if the agent is not reading, and a failure to send it is ignored. */
+  notifyDuring(open: OpenRequest, method: string, params: Params): void {
+    if (!this.transport.congested()) open.notify({ method, params }).catch(() => undefined);
+  }
+
+  /** Aborts `cancel` if the agent cancels the request, but not if it disconnects. Returns a function to stop. */
+  forwardCancel({ signal }: OpenRequest, cancel: AbortController): () => void {
+    const forward = () => {
+      if (!this.closed) cancel.abort();
+    };
+    if (signal.aborted) forward();
+    signal.addEventListener('abort', forward);
+    return () => signal.removeEventListener('abort', forward);
   }
 
   close(): void {

@@ -1,8 +1,7 @@
 import { Server, type JSONRPCRequest, type Result, type ServerContext } from '@modelcontextprotocol/server';
 import type * as z from 'zod';
-import { LEGACY_REVISIONS, META, type Era } from '../mcp/protocol';
+import { capabilitiesOf, INSTRUCTIONS, LEGACY_REVISIONS, META, SERVER_INFO, type Era } from '../mcp/protocol';
 import type { RequestHandler } from './agent-request';
-import { capabilitiesOf, INSTRUCTIONS, SERVER_INFO } from '../mcp/server-info';
 import { serveLegacy } from './legacy-request';
 import { envelopeOf } from './modern-request';
 import type { PendingInputs } from './pending-inputs';

@@ -50,14 +50,13 @@ export class Catalog {
     const { switchedOn, views } = this.current();
     const offers = GROUPS.reduce((bits, group) => bits * 2 + Number(viewer.offers(group)), 0);
     const key = viewer.helper === undefined ? offers : `${offers} ${viewer.helper}`;
-    let view = views.get(key);
-    if (!view) {
-      const offered = [...switchedOn.values()].filter(({ group, helper }) =>
-        group === 'helper' ? (viewer.helper ?? helper) === helper : viewer.offers(group),
-      );
-      view = viewOf(offered, viewer.helper !== undefined);
-      views.set(key, view);
-    }
+    const known = views.get(key);
+    if (known) return known;
+    const offered = [...switchedOn.values()].filter(({ group, helper }) =>
+      group === 'helper' ? (viewer.helper ?? helper) === helper : viewer.offers(group),
+    );
+    const view = viewOf(offered, viewer.helper !== undefined);
+    views.set(key, view);
     return view;
   }
 

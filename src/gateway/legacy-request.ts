@@ -2,14 +2,8 @@ import type { Result, Server } from '@modelcontextprotocol/server';
 import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
 import type { AgentLink } from '../contracts/session';
-import {
-  commonMembers,
-  forwardCancel,
-  notifyDuring,
-  type OpenRequest,
-  type RequestHandler,
-} from './agent-request';
-import type { AgentConnection } from './agent-connection';
+import { commonMembers, type RequestHandler } from './agent-request';
+import type { AgentConnection, OpenRequest } from './agent-connection';
 import { hasCapability, reachesLevel } from './revisions';
 
 const anyResult = z.looseObject({});
@@ -49,7 +43,7 @@ export async function serveLegacy(
     notify(method, params) {
       if (method === 'notifications/message' && !reachesLevel(params.level, connection.logLevel ?? 'debug'))
         return;
-      if (open) notifyDuring(connection, open, method, params);
+      if (open) connection.notifyDuring(open, method, params);
       else if (!connection.closed && !transport.congested()) transport.push(method, params);
     },
   };
@@ -70,6 +64,6 @@ export async function serveLegacy(
 /** The SDK aborts a request when its connection closes too, which is no cancellation. */
 function cancellationOf(connection: AgentConnection, open: OpenRequest): AbortSignal {
   const cancel = new AbortController();
-  forwardCancel(connection, open, cancel);
+  connection.forwardCancel(open, cancel);
   return cancel.signal;
 }

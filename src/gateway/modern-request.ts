@@ -1,14 +1,8 @@
 import type { ClientCapabilities, Result, ServerContext } from '@modelcontextprotocol/server';
 import { META, MODERN_REVISION, TASKS_EXTENSION } from '../mcp/protocol';
 import type { AgentLink, AgentQuestion } from '../contracts/session';
-import {
-  commonMembers,
-  forwardCancel,
-  notifyDuring,
-  type OpenRequest,
-  type RequestHandler,
-} from './agent-request';
-import type { Params, AgentConnection } from './agent-connection';
+import { commonMembers, type RequestHandler } from './agent-request';
+import type { AgentConnection, OpenRequest, Params } from './agent-connection';
 import { InputRequests } from './input-requests';
 import { hasCapability, reachesLevel } from './revisions';
 
@@ -57,7 +51,7 @@ export class ModernRequest implements AgentLink {
   /** Runs one round trip, until the handler has a result or a question. */
   async runRound({ mcpReq: open }: ServerContext): Promise<RoundResult> {
     this.open = open;
-    const stopForwarding = forwardCancel(this.connection, open, this.cancel);
+    const stopForwarding = this.connection.forwardCancel(open, this.cancel);
     this.questions.answer(open.inputResponses);
     try {
       return await new Promise<RoundResult>((resolve, reject) => {
@@ -94,6 +88,6 @@ export class ModernRequest implements AgentLink {
   /** 2026-07-28 has logs only for a request that asks for them, and nothing else to pass on. */
   notify(method: string, params: Params): void {
     if (method !== 'notifications/message' || !this.open || this.logLevel === undefined) return;
-    if (reachesLevel(params.level, this.logLevel)) notifyDuring(this.connection, this.open, method, params);
+    if (reachesLevel(params.level, this.logLevel)) this.connection.notifyDuring(this.open, method, params);
   }
 }

@@ -5,8 +5,7 @@ import { ModernRequest } from './modern-request';
 import type { AgentConnection } from './agent-connection';
 import type { InputRequests } from './input-requests';
 import { asString } from '../json/values';
-import type { Config } from '../config/schema/config';
-import type { Jobs } from '../calls/jobs/jobs';
+import type { HostParts } from './parts';
 
 interface Parked {
   /** The method and the name or URI, which the retry must repeat. */
@@ -30,8 +29,7 @@ export class PendingInputs {
 
   constructor(
     private readonly sessionId: string,
-    private readonly config: () => Config,
-    private readonly jobs: Pick<Jobs, 'get'>,
+    private readonly parts: Pick<HostParts, 'config' | 'calls'>,
   ) {}
 
   async serve(
@@ -82,13 +80,13 @@ export class PendingInputs {
   }
 
   private keepForTask(taskId: string, { questions }: ModernRequest): boolean {
-    if ((this.jobs.get(taskId)?.status ?? 'ended') === 'ended') return false;
+    if ((this.parts.calls.jobs.get(taskId)?.status ?? 'ended') === 'ended') return false;
     this.tasks.set(taskId, questions);
     return true;
   }
 
   private park(subject: string, request: ModernRequest): string {
-    const { callIdleSeconds, callsInFlight } = this.config().limits;
+    const { callIdleSeconds, callsInFlight } = this.parts.config().limits;
     const [oldest] = this.parked.keys();
     if (oldest && this.parked.size >= callsInFlight) this.drop(oldest, 'The agent left too many unanswered.');
     const state = `${this.sessionId}.${this.issuer}.${randomUUID()}`;

@@ -24,7 +24,7 @@ export class ServedSession {
     private readonly parts: HostParts,
     readonly session: AgentSession,
   ) {
-    this.pendingInputs = new PendingInputs(session.id, parts.config, parts.calls.jobs);
+    this.pendingInputs = new PendingInputs(session.id, parts);
     this.routes = new ResourceRoutes(parts.helpers, session);
   }
 

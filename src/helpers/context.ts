@@ -25,14 +25,10 @@ export interface HelperDependencies {
 }
 
 /** What starting a helper needs. It is replaced whenever the helper's launch settings change. */
-export interface HelperContext extends Pick<
-  HelperDependencies,
-  'config' | 'processes' | 'journal' | 'redactor' | 'prompts'
-> {
+export interface HelperContext extends HelperDependencies {
   readonly name: string;
   /** The workspace folder whose config defined it. */
   readonly folder: string | undefined;
-  readonly workspaceFolders: readonly string[];
   readonly channel: Channel;
   readonly keeper: CatalogKeeper;
   readonly credentials: Credentials;

@@ -221,7 +221,7 @@ export class Helper {
 
   private makeContext(): HelperContext {
     const { name, services, cache, onChange } = this.options;
-    const { paths, config, processes, secrets, journal, redactor, prompts } = services;
+    const { paths, config, processes, secrets, redactor } = services;
     const [folder, fingerprint] = [this.folder(), this.fingerprint()];
     const keeper: CatalogKeeper = new CatalogKeeper({
       cached: cache?.load(name, fingerprint) ?? emptyCatalog(fingerprint),
@@ -236,15 +236,10 @@ export class Helper {
       },
     });
     return {
+      ...services,
       name,
       folder,
-      config,
-      processes,
-      journal,
-      redactor,
-      prompts,
       keeper,
-      workspaceFolders: paths.folders,
       channel: this.channel,
       credentials: new Credentials(name, paths.home, secrets, () => onChange()),
       settings: () => this.settings,

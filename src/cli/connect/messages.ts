@@ -1,6 +1,5 @@
-import { discoverResult, initializeResult } from '../../mcp/server-info';
+import { discoverResult, initializeResult, META, MODERN_REVISION } from '../../mcp/protocol';
 import { RECEIVED_AT } from '../../gateway/socket/hello';
-import { META, MODERN_REVISION } from '../../mcp/protocol';
 
 export type Id = string | number;
 

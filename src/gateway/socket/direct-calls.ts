@@ -2,7 +2,7 @@ import { INTERNAL_ERROR, INVALID_PARAMS, type JSONRPCMessage } from '@modelconte
 import { asJson, isJson, type Json } from '../../json/values';
 import type { RequestId } from '../../helpers/client/transport';
 import type { AgentServer } from '../agent-server';
-import type { OpenRequest } from '../agent-request';
+import type { OpenRequest } from '../agent-connection';
 import { serveLegacy } from '../legacy-request';
 import { answerCall, type CallParams } from '../tool-methods';
 import { RPC } from '../../mcp/error-codes';

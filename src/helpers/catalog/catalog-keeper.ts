@@ -13,7 +13,6 @@ const MOST_WAITERS = 256;
 /** An incomplete list is read once more. After a second failure, the user must restart the helper. */
 const ATTEMPTS = 2;
 const SLOW_LIST_MS = 2000;
-const RESOURCE_LISTS = ['resources', 'templates'] as const;
 
 interface KeeperOptions {
   readonly cached: HelperCatalog;
@@ -65,8 +64,9 @@ export class CatalogKeeper {
 
   async read(connection: Connection, kind: ListKind): Promise<void> {
     if (kind === 'tools') await this.readTools(connection);
-    else if (kind === 'prompts') await this.readOther(connection, 'prompts', kind);
-    else await Promise.all(RESOURCE_LISTS.map((name) => this.readOther(connection, name, kind)));
+    else if (kind === 'prompts') await this.readOther(connection, 'prompts');
+    else
+      await Promise.all([this.readOther(connection, 'resources'), this.readOther(connection, 'templates')]);
   }
 
   private async list(connection: Connection, name: ListName): Promise<ListResult> {
@@ -79,11 +79,8 @@ export class CatalogKeeper {
     return listing;
   }
 
-  private async readOther(
-    connection: Connection,
-    name: Exclude<ListName, 'tools'>,
-    kind: ListKind,
-  ): Promise<void> {
+  private async readOther(connection: Connection, name: Exclude<ListName, 'tools'>): Promise<void> {
+    const kind = name === 'templates' ? 'resources' : name;
     const { entries, problem } = await this.list(connection, name);
     if (problem && entries.size === 0) return;
     const fresh = this.options.redactor.known([...entries.values()]);

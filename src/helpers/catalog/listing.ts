@@ -46,46 +46,37 @@ export async function readList(connection: Connection, list: ListName, bounds: B
   const listing: ListResult = { entries: new Map(), omissions: [], pages: 0 };
   if (!connection.offers(list === 'templates' ? 'resources' : list)) return listing;
   const deadline = AbortSignal.timeout(Math.ceil(bounds.seconds * 1000));
-  try {
-    await readPages(connection, list, bounds, deadline, listing);
-  } catch (error) {
-    const fault = asFault(error);
-    if (deadline.aborted)
-      listing.problem = `It did not finish the list within ${bounds.seconds} s (startSeconds).`;
-    else if (fault.code !== RPC.methodNotFound) listing.problem = describeFault(fault);
-  }
-  return listing;
-}
-
-async function readPages(
-  connection: Connection,
-  list: ListName,
-  { limits }: Bounds,
-  signal: AbortSignal,
-  listing: ListResult,
-): Promise<void> {
   const { method, field } = LISTS[list];
+  const { catalogTools, catalogPages } = bounds.limits;
   const cursors = new Set<string>();
-  for (let cursor: string | undefined; ;) {
-    const page = await connection.request(method, cursor === undefined ? {} : { cursor }, { signal });
+
+  async function readFrom(cursor?: string): Promise<void> {
+    const page = await connection.request(method, cursor ? { cursor } : {}, { signal: deadline });
     listing.pages++;
     // Go marshals an empty list as null.
     const entries = page[field] === null ? [] : page[field];
     if (!Array.isArray(entries)) throw new Error(`Its answer has no "${field}" list.`);
     for (const entry of entries) {
-      if (listing.entries.size >= limits.catalogTools) {
-        throw new Error(`It lists more than ${limits.catalogTools} (limits.catalogTools).`);
-      }
+      if (listing.entries.size >= catalogTools)
+        throw new Error(`It lists more than ${catalogTools} (limits.catalogTools).`);
       addEntry(connection, list, asJson(entry), listing);
     }
-    cursor = asString(page.nextCursor) || undefined;
-    if (cursor === undefined) return;
-    if (cursors.has(cursor)) throw new Error('Its pages go round in a loop.');
-    if (listing.pages >= limits.catalogPages) {
-      throw new Error(`It has more than ${limits.catalogPages} pages (limits.catalogPages).`);
-    }
-    cursors.add(cursor);
+    const next = asString(page.nextCursor);
+    if (!next) return;
+    if (cursors.has(next)) throw new Error('Its pages go round in a loop.');
+    if (listing.pages >= catalogPages)
+      throw new Error(`It has more than ${catalogPages} pages (limits.catalogPages).`);
+    cursors.add(next);
+    return readFrom(next);
   }
+
+  await readFrom().catch((error: unknown) => {
+    const fault = asFault(error);
+    if (deadline.aborted)
+      listing.problem = `It did not finish the list within ${bounds.seconds} s (startSeconds).`;
+    else if (fault.code !== RPC.methodNotFound) listing.problem = describeFault(fault);
+  });
+  return listing;
 }
 
 function addEntry(connection: Connection, list: ListName, given: Json, listing: ListResult): void {

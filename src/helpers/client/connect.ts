@@ -1,8 +1,9 @@
 import { homedir } from 'node:os';
 import type { HelperConfig } from '../../config/schema/helper';
+import type { RemoteSettings } from '../remote/oauth';
 import { Connection } from './connection';
 import type { HelperContext } from '../context';
-import { asFault, notSent, type HelperFault } from './fault';
+import { asFault, notSent } from './fault';
 import { negotiate } from './handshake';
 import type { Json } from '../../json/values';
 import { defaultRoots } from './questions';
@@ -14,6 +15,8 @@ import type { OpenTransport } from './transport';
 const PROBE_MS = 3000;
 /** How a server that has only the 2024-11-05 transport turns down a POST to its address. */
 const NOT_STREAMABLE = [400, 404, 405];
+
+type LocalSettings = HelperConfig & { readonly command: string };
 
 interface ConnectOptions {
   readonly context: HelperContext;
@@ -28,46 +31,37 @@ export async function connectHelper(options: ConnectOptions): Promise<Connection
   const { context, signal } = options;
   const settings = await unlessAborted(signal, context.expandedSettings());
   const { command, url = '' } = settings;
-  return command === undefined
-    ? connectRemote(options, settings, url)
-    : connectStdio(options, settings, command);
+  if (command === undefined) return connectRemote(options, { ...settings, url });
+  return connectStdio(options, { ...settings, command });
 }
 
-async function connectStdio(
-  options: ConnectOptions,
-  settings: HelperConfig,
-  command: string,
-): Promise<Connection> {
+async function connectStdio(options: ConnectOptions, settings: LocalSettings): Promise<Connection> {
   const { context, output, signal } = options;
-  const { args, env, sweep, cwd = context.folder ?? homedir() } = settings;
+  const { command, args, env, sweep, cwd = context.folder ?? homedir() } = settings;
   const open: OpenTransport = (events) =>
     openStdio(context, { command, args, env, cwd, sweep }, output, events);
-  const folders = defaultRoots(args, cwd, context.workspaceFolders);
+  const folders = defaultRoots(args, cwd, context.paths.folders);
   const probeFirst = context.keeper.catalog.era !== 'legacy';
   try {
     return await attempt(options, open, { probeFirst, folders });
   } catch (error) {
     if (!probeFirst || signal.aborted || !asFault(error).facts.exit) throw error;
-    output.note(
+    context.channel.note(
       'It ended during the handshake. Some helpers do that on server/discover, so it starts again without.',
     );
     return attempt(options, open, { probeFirst: false, folders });
   }
 }
 
-async function connectRemote(
-  options: ConnectOptions,
-  settings: HelperConfig,
-  url: string,
-): Promise<Connection> {
-  const { context, output } = options;
-  const { workspaceFolders: folders, config, credentials, keeper } = context;
+async function connectRemote(options: ConnectOptions, settings: RemoteSettings): Promise<Connection> {
+  const { paths, config, credentials, keeper } = options.context;
+  const { folders } = paths;
   const [{ remoteEndpoint }, { StreamableTransport }, { openSse }] = await Promise.all([
     import('../remote/endpoint'),
     import('../remote/streamable-transport'),
     import('../remote/sse-transport'),
   ]);
-  const endpoint = remoteEndpoint({ ...settings, url }, credentials, () => config().limits.messageBytes);
+  const endpoint = remoteEndpoint(settings, credentials, () => config().limits.messageBytes);
 
   const overSse = () =>
     attempt(options, (events) => openSse(endpoint, events), { probeFirst: false, folders });
@@ -77,7 +71,7 @@ async function connectRemote(
     return await attempt(options, open, { probeFirst: keeper.catalog.era !== 'legacy', folders });
   } catch (error) {
     if (!NOT_STREAMABLE.includes(asFault(error).facts.httpStatus ?? 0)) throw error;
-    output.note('It refused Streamable HTTP. Trying the older SSE transport.');
+    options.context.channel.note('It refused Streamable HTTP. Trying the older SSE transport.');
     return overSse().catch((second: unknown) => {
       throw asFault(second).facts.session ? second : error;
     });
@@ -108,7 +102,11 @@ async function attempt(
     }
     // The `server/discover` probe may have hung it, so the next start leaves the probe out.
     keeper.update({ era: 'legacy' });
-    throw handshakeTimeout(startSeconds, output);
+    const { strayLines } = output;
+    const stray = strayLines > 0 ? ` It printed ${strayLines} lines on stdout that are not protocol.` : '';
+    throw notSent(`It did not answer the MCP handshake within ${startSeconds} s.${stray}`, {
+      fix: 'Check that it is an MCP server for this transport, or raise its "startSeconds".',
+    });
   } catch (error) {
     const fault = asFault(error);
     await connection.rpc.transport?.close();
@@ -116,11 +114,4 @@ async function attempt(
     // If the pipe was broken, report the process's exit, which is the cause.
     throw fault.facts.staleConnection && closedBy.facts.exit ? closedBy : fault;
   }
-}
-
-function handshakeTimeout(seconds: number, { strayLines }: RunOutput): HelperFault {
-  const stray = strayLines > 0 ? ` It printed ${strayLines} lines on stdout that are not protocol.` : '';
-  return notSent(`It did not answer the MCP handshake within ${seconds} s.${stray}`, {
-    fix: 'Check that it is an MCP server for this transport, or raise its "startSeconds".',
-  });
 }

@@ -15,7 +15,7 @@ import {
 } from './questions';
 import type { RunOutput } from '../lifecycle/run-output';
 import { unlessAborted, within } from '../../async/waiting';
-import type { RequestId } from './transport';
+import type { HttpHeaders, RequestId } from './transport';
 
 const SET_LEVEL_MS = 1000;
 
@@ -60,12 +60,7 @@ export class Connection {
   }
 
   /** Forwards an agent's request, and resolves with its final result. */
-  async forward(
-    pending: HelperRequest,
-    method: string,
-    params: Json,
-    headers?: Record<string, string>,
-  ): Promise<Json> {
+  async forward(pending: HelperRequest, method: string, params: Json, headers?: HttpHeaders): Promise<Json> {
     const { session, agent } = pending.caller;
     this.links.set(session, agent);
     if (agent.logLevel) await this.lowerLogLevel(agent.logLevel);
@@ -99,15 +94,15 @@ export class Connection {
   }
 
   /** An older helper has one level for all agents, so it gets the most verbose that any has asked for. */
-  private lowerLogLevel(level: string | undefined): Promise<unknown> | undefined {
-    const rank = LOG_LEVELS.indexOf(level ?? '');
+  private lowerLogLevel(level: string): Promise<unknown> | undefined {
+    const rank = LOG_LEVELS.indexOf(level);
     if (rank < 0 || rank >= this.logRank || this.handshake.era === 'modern' || !this.offers('logging'))
       return;
     this.logRank = rank;
     return within(SET_LEVEL_MS, this.request('logging/setLevel', { level })).catch(() => undefined);
   }
 
-  private followContext(pending: HelperRequest, headers: Record<string, string> | undefined): FollowContext {
+  private followContext(pending: HelperRequest, headers?: HttpHeaders): FollowContext {
     const { era } = this.handshake;
     const { signal, waiting, onLate } = pending.caller;
     const onSent = (id: number) => {

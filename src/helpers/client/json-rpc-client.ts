@@ -34,19 +34,17 @@ export interface ClientHandlers {
  * replies, which records need, and on 2026-07-28 it fails a whole list for one malformed tool.
  */
 export class JsonRpcClient {
+  private resolveClosed!: (fault: HelperFault) => void;
   /** Resolves with what ended the connection. */
-  readonly closed: Promise<HelperFault>;
+  readonly closed = new Promise<HelperFault>((resolve) => (this.resolveClosed = resolve));
   closedBy: HelperFault | undefined;
   transport: HelperTransport | undefined;
   private lastId = 0;
   private readonly pending = new Map<unknown, (reply: Json | HelperFault) => void>();
   private readonly abandoned = new Map<unknown, (result: Json) => void>();
   private readonly questions = new Map<unknown, AbortController>();
-  private resolveClosed!: (fault: HelperFault) => void;
 
-  constructor(private readonly handlers: ClientHandlers) {
-    this.closed = new Promise((resolve) => (this.resolveClosed = resolve));
-  }
+  constructor(private readonly handlers: ClientHandlers) {}
 
   async open(openTransport: OpenTransport): Promise<void> {
     this.transport = await openTransport({

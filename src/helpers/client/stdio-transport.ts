@@ -12,7 +12,7 @@ const UNREAD_MESSAGES = 4;
 
 /** Starts a helper's process. The transport closes when it has ended and its pipes have been read. */
 export async function openStdio(
-  { processes, config }: Pick<HelperContext, 'processes' | 'config'>,
+  { processes, config, channel }: Pick<HelperContext, 'processes' | 'config' | 'channel'>,
   launch: Launch & { readonly sweep: boolean },
   output: RunOutput,
   events: TransportEvents,
@@ -31,7 +31,7 @@ export async function openStdio(
 
   function onOversize({ bytes, id, hasMethod }: Oversize): void {
     const message = `A message of ${bytes} bytes is past the limit of ${maxBytes()} (limits.messageBytes).`;
-    output.note(`${message} It was dropped.`);
+    channel.note(`${message} It was dropped.`);
     if (id === undefined) return;
     if (hasMethod) send({ jsonrpc: '2.0', id, error: { code: RPC.invalidParams, message } });
     else events.onFault(id, replyTooLarge(maxBytes()));

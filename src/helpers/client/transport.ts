@@ -2,6 +2,7 @@ import type { HelperFault } from './fault';
 import type { Json } from '../../json/values';
 
 export type RequestId = string | number;
+export type HttpHeaders = Record<string, string>;
 
 /** Carries JSON-RPC messages to one helper: a process's pipes, or HTTP. */
 export interface HelperTransport {
@@ -9,7 +10,7 @@ export interface HelperTransport {
   /** Whether the folder that its process runs in was deleted or moved aside since it started. */
   isFolderReplaced?(): boolean;
   /** A failure to deliver a request, or to get its reply, is reported through `onFault`. */
-  send(message: Json, headers?: Record<string, string>): void | Promise<void>;
+  send(message: Json, headers?: HttpHeaders): void | Promise<void>;
   /** Receives the revision that an `initialize` handshake agreed on. */
   setRevision?(revision: string): void;
   /** Stops waiting for a request. True if that is itself the cancellation, as on 2026-07-28 HTTP. */

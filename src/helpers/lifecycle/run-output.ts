@@ -61,10 +61,6 @@ export class RunOutput {
     this.channel.line(label, line.toString('utf8', 0, LINE_BYTES));
   }
 
-  note(text: string): void {
-    this.channel.note(text);
-  }
-
   log({ level, data }: Json): void {
     const text = asString(data) ?? JSON.stringify(data ?? null);
     this.channel.line('log', `${asString(level) ?? 'info'}: ${text}`.slice(0, LINE_BYTES));

@@ -1,11 +1,12 @@
-import type { SessionEvidence } from '../../health/evidence';
+import { randomUUID } from 'node:crypto';
+import type { Evidence, SessionEvidence } from '../../health/evidence';
+import type { CallFact } from '../../records/events';
 import { stderrExcerpt, type StderrReport } from '../../processes/stderr-report';
 import { LIST_KINDS, type ListKind } from '../catalog/catalog';
 import { connectHelper } from '../client/connect';
 import type { Connection } from '../client/connection';
 import type { HelperContext } from '../context';
-import { recordDiscovery } from '../catalog/discovery-record';
-import { asFault, causeOf, notSent, type HelperFault } from '../client/fault';
+import { asFault, causeOf, describeFault, notSent, type HelperFault } from '../client/fault';
 import type { Json } from '../../json/values';
 import { Refresher } from '../catalog/refresher';
 import { RunOutput } from './run-output';
@@ -38,9 +39,9 @@ export class Run {
     signal: AbortSignal,
     onNotification: OnNotification,
   ): Promise<Run> {
-    const { name, channel, keeper, debugging, journal, processes, redactor, config } = context;
+    const { channel, keeper, debugging, processes, redactor, config } = context;
     const output = new RunOutput(channel, processes.stderr, redactor, debugging);
-    const record = recordDiscovery(journal, name, 'start');
+    const record = recordDiscovery(context, 'start');
     const endCapture = output.captureDiscovery(config().output.retainedPerCallBytes);
     let run: Run | undefined;
     let listed = false;
@@ -81,10 +82,10 @@ export class Run {
 
   evidence() {
     const { session } = this.connection.handshake;
-    const granted = this.context.credentials.granted;
+    const { credentials, keeper } = this.context;
     return {
-      session: granted ? { ...session, authorization: 'granted' as const } : session,
-      catalog: this.context.keeper.catalog.evidence,
+      session: credentials.granted ? { ...session, authorization: 'granted' as const } : session,
+      catalog: keeper.catalog.evidence,
     };
   }
 
@@ -93,11 +94,10 @@ export class Run {
   }
 
   private async rediscover(): Promise<void> {
-    const { name, keeper, journal, config } = this.context;
     if (this.connection.rpc.closedBy) return;
-    const record = recordDiscovery(journal, name, 'tools/list');
-    const endCapture = this.output.captureDiscovery(config().output.retainedPerCallBytes);
-    await keeper.read(this.connection, 'tools');
+    const record = recordDiscovery(this.context, 'tools/list');
+    const endCapture = this.output.captureDiscovery(this.context.config().output.retainedPerCallBytes);
+    await this.context.keeper.read(this.connection, 'tools');
     const stderr = await endCapture();
     record({ evidence: this.evidence(), stderr });
   }
@@ -130,4 +130,45 @@ function launchFault(
     }),
     ...(stderr?.stderr && { stderrTail: stderrExcerpt(stderr, config().output.agentExcerptBytes).trimEnd() }),
   });
+}
+
+interface DiscoveryEnd {
+  readonly evidence: Pick<Evidence, 'session' | 'catalog'>;
+  readonly stderr: StderrReport | undefined;
+  /** Masked already. */
+  readonly fault?: HelperFault | undefined;
+}
+
+/** Records a helper's start, or a reading of its tools, as a discovery call. Returns the way to end it. */
+function recordDiscovery({ journal, name: helper }: HelperContext, step: 'start' | 'tools/list') {
+  const call_id = randomUUID();
+  const append = (fact: CallFact) => journal.append({ ...fact, call_id, at: Date.now() });
+  const request = { method: step, read_only: true, sent_at: Date.now() };
+  append({
+    kind: 'received',
+    session_id: 'discovery',
+    agent: 'callkeeper',
+    helper,
+    tool: step,
+    name: `${helper} ${step}`,
+    arguments: {},
+    discovery: true,
+  });
+  append({ kind: 'dispatched', evidence: { request } });
+
+  return ({ evidence, stderr, fault }: DiscoveryEnd) => {
+    const { status, signal } = fault?.facts.exit ?? {};
+    append({
+      kind: 'finished',
+      outcome: fault ? 'local_failure' : evidence.catalog?.complete ? 'success' : 'remote_failure',
+      ...(fault && { error: describeFault(fault) }),
+      ...(typeof status === 'number' && { exit_status: status }),
+      ...(signal && { exit_signal: signal }),
+      ...(stderr && { stderr }),
+      evidence: {
+        ...evidence,
+        request: { reply: { kind: fault ? 'tool_error' : 'result' }, replied_at: Date.now() },
+      },
+    });
+  };
 }

@@ -69,11 +69,8 @@ export class Credentials {
     this.abandonSignIn();
     const abandoned = (this.signingIn = new AbortController()).signal;
     const [{ signInWithBrowser }, store] = await Promise.all([import('./oauth'), this.storeFor(settings)]);
-    await signInWithBrowser(
-      { store, settings, challenge: this.challenge },
-      prompts,
-      AbortSignal.any([abandoned, signal ?? abandoned]),
-    );
+    const flow = { store, settings, challenge: this.challenge };
+    await signInWithBrowser(flow, prompts, AbortSignal.any([abandoned, signal ?? abandoned]));
     this.setRefusal(undefined, undefined);
   }
 

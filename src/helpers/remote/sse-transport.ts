@@ -41,15 +41,13 @@ export function openSse(endpoint: Endpoint, events: TransportEvents): Promise<He
 
   const transport = new SSEClientTransport(endpoint.url, { fetch: fetchKeepingFaults });
   transport.onmessage = (message) => events.onMessage(message);
-  const refusal = (error: Error) =>
-    streamFault ?? notSent(`It opened no event stream: ${clip(error.message)}`);
   transport.start().then(
     () => {
       transport.onerror = (error) =>
         error instanceof SseError && end(lost('disconnected', 'The connection dropped.'));
       announce(true);
     },
-    (error: Error) => end(refusal(error)),
+    (error: Error) => end(streamFault ?? notSent(`It opened no event stream: ${clip(error.message)}`)),
   );
 
   return Promise.resolve({

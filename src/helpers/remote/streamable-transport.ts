@@ -100,11 +100,7 @@ export class StreamableTransport implements HelperTransport {
     return transport;
   }
 
-  private async request(
-    id: RequestId,
-    message: Json,
-    headers: Record<string, string> | undefined,
-  ): Promise<void> {
+  private async request(id: RequestId, message: Json, headers?: Record<string, string>): Promise<void> {
     const fail = (fault: HelperFault) => {
       this.events.onFault(id, fault);
       this.finish(id);
