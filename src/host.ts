@@ -51,10 +51,10 @@ export class Host extends Engine {
 
   /** For a window that has not won the socket. It follows the config, but recovers and runs nothing. */
   static standBy(options: HostOptions): Promise<Host> {
-    return Host.assemble(options, undefined);
+    return Host.assemble(options);
   }
 
-  private static async assemble(options: HostOptions, socket: HostSocket | undefined): Promise<Host> {
+  private static async assemble(options: HostOptions, socket?: HostSocket): Promise<Host> {
     const { paths, trustedFile } = options;
     const secrets = new Secrets({ ...options.secrets, paths });
     const [config] = await Promise.all([LiveConfig.open({ paths, trustedFile }), secrets.load()]);
@@ -70,17 +70,10 @@ export class Host extends Engine {
     super(options, config, secrets, (id) => this.gateway.sessions().some((session) => session.id === id));
     const { paths, catalog, calls, helpers, profiles, approvals, processes } = this;
     const close = () => void this.close('leave-jobs');
+    const refresh = () => this.refresh();
     this.handover = new Handover({ calls, approvals, kept: processes.kept, close });
     this.gateway = new Gateway({
-      parts: {
-        paths,
-        catalog,
-        calls,
-        helpers,
-        profiles,
-        config: () => config.current,
-        refresh: () => this.refresh(),
-      },
+      parts: { paths, catalog, calls, helpers, profiles, config: () => config.current, refresh },
       handover: this.handover,
       isBackground: socket?.kind === 'background',
       warnings: () => configWarnings(config),
@@ -113,13 +106,8 @@ export class Host extends Engine {
   runTool(name: string, args: Arguments): Promise<Reply> {
     this.requireHosting();
     this.refresh();
-    return this.calls.call({
-      session: this.userSession,
-      name,
-      ...this.findTool(name),
-      args,
-      agent: NO_AGENT,
-    });
+    const session = this.userSession;
+    return this.calls.call({ session, name, ...this.findTool(name), args, agent: NO_AGENT });
   }
 
   /** Runs the verifiers again for a call whose reply was lost. Throws, saying why, if it cannot. */

@@ -22,6 +22,8 @@ export interface Admitted {
   readonly operation?: Operation;
 }
 
+type Ruling = Omit<Decision, 'target'>;
+
 const LABEL_CHARACTERS = 120;
 
 export function labelOf(text: string, redactor: Redactor): string {
@@ -29,7 +31,7 @@ export function labelOf(text: string, redactor: Redactor): string {
   return line.length > LABEL_CHARACTERS ? `${line.slice(0, LABEL_CHARACTERS - 1)}…` : line;
 }
 
-function decisionOfStop({ signal: { reason } }: Call): Omit<Decision, 'target'> {
+function decisionOfStop({ signal: { reason } }: Call): Ruling {
   if (reason === 'absolute_timeout') return { verdict: 'expired', by: 'host' };
   return reason === 'host_ended'
     ? { verdict: 'withdrawn', by: 'host', reason: 'Callkeeper was closing or reloading.' }
@@ -112,11 +114,8 @@ export class Admission {
   /** The guard can be switched off, but not for the retry of a call whose agent never heard of its job. */
   private refuseDuplicate({ key }: Operation, { exclusive }: Action): void {
     const { config, jobs } = this.options;
-    const first = this.operations.find(
-      key,
-      ({ state }) =>
-        state.isAnswerLost || (config().guards.duplicates && (state.isJob || Boolean(exclusive))),
-    );
+    const isGuarded = ({ state }: Call) => config().guards.duplicates && (state.isJob || Boolean(exclusive));
+    const first = this.operations.find(key, (other) => other.state.isAnswerLost || isGuarded(other));
     if (!first) return;
     jobs.track(first);
     const doing = first.state.kind === 'dispatched' ? 'running' : "waiting for the user's approval";
@@ -159,23 +158,11 @@ export class Admission {
     unresolved.update(key, callId, evidence);
   }
 
-  private async decide(
-    call: Call,
-    { tool, action }: Admitted,
-    earlier?: UnresolvedEffect,
-  ): Promise<Omit<Decision, 'target'>> {
+  private async decide(call: Call, { tool, action }: Admitted, earlier?: UnresolvedEffect): Promise<Ruling> {
     const { approvals, journal } = this.options;
     const { session, agent, args, verifies } = call.request;
-    const asked = {
-      callId: call.id,
-      session,
-      agent,
-      tool,
-      args,
-      action,
-      verifies,
-      warning: earlier && retryWarning(earlier),
-    };
+    const warning = earlier && retryWarning(earlier);
+    const asked = { callId: call.id, session, agent, tool, args, action, verifies, warning };
     let decision = approvals.decideWithoutAsking(asked);
     if (!decision && !call.signal.aborted) {
       // Nobody is asked about a call that cannot be recorded.

@@ -40,12 +40,7 @@ function cutText(content: Block[], limit: number): { content: Block[]; nextOffse
 }
 
 /** Cuts a result's text and its structured content to the limit, and stores the whole for `read_output`. */
-export async function boundResult(
-  result: ToolResult,
-  callId: string,
-  limit: number,
-  logs: JobLogs,
-): Promise<ToolResult> {
+export async function boundResult(result: ToolResult, callId: string, limit: number, logs: JobLogs) {
   const textBytes = result.content.reduce((sum, block) => sum + Buffer.byteLength(textIn(block) ?? ''), 0);
   const structuredBytes = Buffer.byteLength(JSON.stringify(result.structuredContent) ?? '');
   if (textBytes <= limit && structuredBytes <= limit) return result;

@@ -1,7 +1,10 @@
 import type { CallFact } from '../records/events';
 
-/** What is known of a call in every state. */
-interface Known {
+/** Where a call is in the pipeline. Only `transition` makes a new one. */
+export interface CallState {
+  /** After `handed_over`, the next host goes on with it, under the same id. */
+  readonly kind:
+    'received' | 'validated' | 'awaiting_approval' | 'authorized' | 'dispatched' | 'ended' | 'handed_over';
   /** The command or tool: short, on one line, with secrets masked. */
   readonly label: string;
   /** Where its age as a job counts from. A wait for approval is no part of a run. */
@@ -9,18 +12,9 @@ interface Known {
   readonly isJob: boolean;
   /** Its agent has had no answer, and can no longer be sent one. */
   readonly isAnswerLost: boolean;
+  /** Of a dispatched call: its work has reached the warden, and would outlive this host. */
+  readonly isHeld?: boolean;
 }
-
-/** Where a call is in the pipeline. Only `transition` makes a new one. */
-export type CallState = Known &
-  (
-    | { readonly kind: 'received' | 'validated' | 'awaiting_approval' | 'authorized' }
-    /** `isHeld`: its work has reached the warden, and would outlive this host. */
-    | { readonly kind: 'dispatched'; readonly isHeld: boolean }
-    | { readonly kind: 'ended' }
-    /** The next host goes on with it, under the same id. */
-    | { readonly kind: 'handed_over' }
-  );
 
 /** What can happen to a call: the journal's events, and four steps that are not recorded. */
 export type CallStep =
@@ -33,27 +27,28 @@ type StateKind = CallState['kind'];
 const UNDISPATCHED: StateKind[] = ['received', 'validated', 'awaiting_approval', 'authorized'];
 const OPEN: StateKind[] = [...UNDISPATCHED, 'dispatched'];
 
-/** The states in which each step may happen. */
-const ALLOWED: Record<CallStep['kind'], StateKind[]> = {
-  received: ['received'],
-  labelled: ['received'],
-  validated: ['received'],
-  awaiting_approval: ['validated', 'awaiting_approval'],
-  authorized: ['validated', 'awaiting_approval'],
-  dispatched: ['authorized'],
-  adopted: ['received'],
-  held: ['dispatched'],
-  verifying: ['dispatched'],
-  promoted: OPEN,
-  answer_lost: OPEN,
-  handed_over: OPEN,
-  finished: ['dispatched'],
-  cancelled_after_dispatch: ['dispatched'],
+/** The states in which each step may happen, and what it changes. */
+const STEPS: Record<CallStep['kind'], { from: StateKind[]; sets?: Partial<CallState> }> = {
+  received: { from: ['received'] },
+  labelled: { from: ['received'] },
+  validated: { from: ['received'], sets: { kind: 'validated' } },
+  awaiting_approval: { from: ['validated', 'awaiting_approval'], sets: { kind: 'awaiting_approval' } },
+  authorized: { from: ['validated', 'awaiting_approval'], sets: { kind: 'authorized' } },
+  dispatched: { from: ['authorized'], sets: { kind: 'dispatched', isHeld: false } },
+  adopted: { from: ['received'], sets: { kind: 'dispatched', isHeld: true, isJob: true } },
+  held: { from: ['dispatched'], sets: { isHeld: true } },
+  // Verifiers run in the host, so a call would not outlive it while they do.
+  verifying: { from: ['dispatched'], sets: { isHeld: false } },
+  promoted: { from: OPEN, sets: { isJob: true } },
+  answer_lost: { from: OPEN, sets: { isAnswerLost: true } },
+  handed_over: { from: OPEN, sets: { kind: 'handed_over' } },
+  finished: { from: ['dispatched'], sets: { kind: 'ended' } },
+  cancelled_after_dispatch: { from: ['dispatched'], sets: { kind: 'ended' } },
   // The attempt may be on record although the call never left, as when the disk has filled up.
-  failed_before_dispatch: OPEN,
-  cancelled: UNDISPATCHED,
-  evidence: ['ended'],
-  acknowledged: ['ended'],
+  failed_before_dispatch: { from: OPEN, sets: { kind: 'ended' } },
+  cancelled: { from: UNDISPATCHED, sets: { kind: 'ended' } },
+  evidence: { from: ['ended'] },
+  acknowledged: { from: ['ended'] },
 };
 
 export function initialState(label: string, receivedAt: number, isJob = false): CallState {
@@ -67,37 +62,11 @@ export function isOpen({ kind }: CallState): boolean {
 /** Throws for a step that cannot happen in this state. A call that was handed over takes no more steps. */
 export function transition(state: CallState, step: CallStep, now: number): CallState {
   if (state.kind === 'handed_over') return state;
-  if (!ALLOWED[step.kind].includes(state.kind))
+  const { from, sets } = STEPS[step.kind];
+  if (!from.includes(state.kind))
     throw new Error(`A call that is ${state.kind} cannot take the step "${step.kind}".`);
-  switch (step.kind) {
-    case 'labelled':
-      return { ...state, label: step.label };
-    case 'validated':
-    case 'awaiting_approval':
-    case 'handed_over':
-      return { ...state, kind: step.kind };
-    case 'authorized':
-      return { ...state, kind: step.kind, startedAt: state.kind === 'validated' ? state.startedAt : now };
-    // Verifiers run in the host, so a call is no longer held while they do.
-    case 'dispatched':
-    case 'verifying':
-      return { ...state, kind: 'dispatched', isHeld: false };
-    case 'held':
-      return { ...state, kind: 'dispatched', isHeld: true };
-    case 'adopted':
-      return { ...state, kind: 'dispatched', isHeld: true, isJob: true };
-    case 'promoted':
-      return { ...state, isJob: true };
-    case 'answer_lost':
-      return { ...state, isAnswerLost: true };
-    case 'finished':
-    case 'cancelled_after_dispatch':
-    case 'failed_before_dispatch':
-    case 'cancelled':
-      return { ...state, kind: 'ended' };
-    case 'received':
-    case 'evidence':
-    case 'acknowledged':
-      return state;
-  }
+  if (step.kind === 'labelled') return { ...state, label: step.label };
+  if (step.kind === 'authorized' && state.kind === 'awaiting_approval')
+    return { ...state, ...sets, startedAt: now };
+  return sets ? { ...state, ...sets } : state;
 }

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import type { Job } from '../contracts/job';
 import { withNote } from '../contracts/results';
 import type { AgentLink, Session } from '../contracts/session';
@@ -51,13 +50,7 @@ export interface Reply {
   readonly wasSent?: boolean;
 }
 
-/** 64 random bits: short enough for a model to copy, and the size of a span id. */
-export function newCallId(): string {
-  const uuid = randomUUID();
-  return uuid.slice(0, 8) + uuid.slice(-8);
-}
-
-/** A call in flight. */
+/** A call, from its receipt to its end. Only its own methods change `state` and `progress`. */
 export class Call {
   /** Called when the state or the progress changes. */
   readonly watchers = new Set<() => void>();
@@ -65,58 +58,47 @@ export class Call {
   readonly ended: Promise<Reply>;
   private resolveEnded!: (reply: Reply) => void;
   private readonly stopper = new AbortController();
-  private latestProgress: Progress | undefined;
+  /** Aborts with a `StopReason`. */
+  readonly signal = this.stopper.signal;
+  progress: Progress | undefined;
 
   constructor(
     private readonly journal: Journal,
     readonly id: string,
     readonly request: CallRequest,
     readonly receivedAt: number,
-    private current: CallState,
+    public state: CallState,
   ) {
     this.ended = new Promise((resolve) => (this.resolveEnded = resolve));
   }
 
-  get state(): CallState {
-    return this.current;
-  }
-
-  get progress(): Progress | undefined {
-    return this.latestProgress;
-  }
-
-  /** Aborts with a `StopReason`. */
-  get signal(): AbortSignal {
-    return this.stopper.signal;
-  }
-
   stop(reason: StopReason): void {
-    if (isOpen(this.current)) this.stopper.abort(reason);
+    if (isOpen(this.state)) this.stopper.abort(reason);
   }
 
   /** Takes a step, and writes it to the journal. A call that was handed over is the next host's to record. */
   record(fact: CallFact): void {
-    if (this.current.kind === 'handed_over') return;
+    if (this.state.kind === 'handed_over') return;
     const at = Date.now();
-    this.current = transition(this.current, fact, at);
+    this.state = transition(this.state, fact, at);
     this.journal.append({ ...fact, call_id: this.id, at });
     this.changed();
   }
 
   /** Takes a step that the journal does not keep. */
   step(step: CallStep): void {
-    this.current = transition(this.current, step, Date.now());
+    this.state = transition(this.state, step, Date.now());
     this.changed();
   }
 
   report(progress: Progress): void {
-    this.latestProgress = progress;
+    this.progress = progress;
     this.changed();
   }
 
   /** Writes the terminal event, and only then lets the reply go. */
   end(terminal: CallFact, reply: Omit<Reply, 'callId' | 'job'>): void {
-    if (this.current.kind === 'handed_over') return;
+    if (this.state.kind === 'handed_over') return;
     this.record(terminal);
     const resolve = (result: ToolResult) => this.resolveEnded({ ...reply, callId: this.id, result });
     this.journal.written().then(

@@ -60,7 +60,7 @@ export class Calls extends EventEmitter<{ settled: [] }> {
 
   /** Ends the calls that earlier hosts left open, except those that go on here. Only the host calls this. */
   recover(builtins: readonly Tool[], canAskAgain: boolean): Promise<void> {
-    return recover(this.options, { builtins, canAskAgain }, ({ call, dispatched }) => {
+    return recover(this.options, builtins, canAskAgain, (call, dispatched) => {
       this.enlist(call);
       this.jobs.track(call);
       if (dispatched?.operationKey) this.operations.add(dispatched.operationKey, call);
@@ -78,7 +78,7 @@ export class Calls extends EventEmitter<{ settled: [] }> {
       .map(({ id, state }) => ({ id, label: state.label }));
   }
 
-  /** Holds new calls back until `over` settles. */
+  /** Delays new calls until `over` settles. */
   pause(over: Promise<unknown>): void {
     const paused = Promise.allSettled([this.paused, over]).then(() => {
       if (this.paused === paused) this.paused = undefined;
@@ -155,10 +155,8 @@ export class Calls extends EventEmitter<{ settled: [] }> {
     const alike = [...this.active].filter((other) => canBecomeJob(other.request) === canBecomeJob(request));
     if (alike.length <= limit) return;
     const next = 'Wait for some to end (job_list, job_wait), or stop some (job_cancel), then send it again.';
-    throw new Refusal(
-      `Not run: ${limit} calls are already in flight, which is the limit. ${next}`,
-      'calls_in_flight',
-    );
+    const text = `Not run: ${limit} calls are already in flight, which is the limit. ${next}`;
+    throw new Refusal(text, 'calls_in_flight');
   }
 
   private promote(call: Call): void {
@@ -201,9 +199,9 @@ export class Calls extends EventEmitter<{ settled: [] }> {
   }
 }
 
-/** Work that the warden holds goes on. So does an agent's call that has not started, unless it is sent again. */
+/** Work that has reached the warden goes on. So does an agent's call that has not started, unless it is sent again. */
 function canHandOver({ state, signal, request }: Call): boolean {
   if (!isOpen(state) || signal.aborted || !canBecomeJob(request)) return false;
-  if (state.kind === 'dispatched') return state.isHeld;
+  if (state.kind === 'dispatched') return state.isHeld === true;
   return state.isJob || request.delivery?.resends === false;
 }

@@ -17,10 +17,8 @@ export class Clocks {
   private readonly tally: NonNullable<RequestEvidence['progress']> = { valid: 0, inconsistent: 0 };
 
   constructor({ idleSeconds, absoluteAt }: Deadlines, expire: (reason: StopReason) => void) {
-    this.absolute = setTimeout(
-      () => expire('absolute_timeout'),
-      Math.max(0, absoluteAt - Date.now()),
-    ).unref();
+    const leftMs = Math.max(0, absoluteAt - Date.now());
+    this.absolute = setTimeout(() => expire('absolute_timeout'), leftMs).unref();
     if (idleSeconds === undefined) return;
     this.idle = setTimeout(() => {
       if (this.questionsOpen === 0) expire('idle_timeout');

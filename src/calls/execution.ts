@@ -1,4 +1,5 @@
 import type { Config } from '../config/schema/config';
+import { messageOf } from '../errors/caught';
 import { classify, effectOf } from '../health/classify';
 import { addEvidence, type Evidence } from '../health/evidence';
 import { errorResult, textOf, withNote } from '../contracts/results';
@@ -77,10 +78,8 @@ export class Execution {
     let added = newIn(gathered, dispatched.evidence);
     if (needsVerifying(plan, completion.reply, readOnly) && call.signal.reason !== 'host_ended') {
       call.record({ kind: 'verifying' });
-      added = addEvidence(
-        added,
-        await this.verify(call, dispatched, isUnresolved ? undefined : completion.result),
-      );
+      const receipts = await this.verify(call, dispatched, isUnresolved ? undefined : completion.result);
+      added = addEvidence(added, receipts);
     }
     const evidence = addEvidence(dispatched.evidence, added);
     if (isUnresolved) unresolved.update(operationKey, call.id, evidence);
@@ -90,20 +89,12 @@ export class Execution {
     } catch (error) {
       // A result that is laid out for `read_output` can outgrow the longest string. Its call must end all the same.
       const text = `The call ran, but its result cannot be passed on: ${(error as Error).message}. Do not repeat it.`;
-      await this.finish(
-        call,
-        dispatched,
-        { ...completion, result: errorResult(text), rpcError: undefined },
-        added,
-        warning,
-      );
+      const withoutResult = { ...completion, result: errorResult(text), rpcError: undefined };
+      await this.finish(call, dispatched, withoutResult, added, warning);
     }
   }
 
-  private async attempt(
-    call: Call,
-    dispatched: DispatchedCall,
-  ): Promise<{ completion: Completion; evidence: Evidence }> {
+  private async attempt(call: Call, dispatched: DispatchedCall) {
     const { plan, operationKey } = dispatched;
     const clocks = new Clocks(dispatched.deadlines, (reason) => call.stop(reason));
     const dispatch: Dispatch = {
@@ -116,7 +107,7 @@ export class Execution {
       waiting: (answer) => clocks.waiting(answer),
       promote: () => this.promote(call),
       held: () => call.step({ kind: 'held' }),
-      late: (evidence, note, result) => void this.takeLate(call, dispatched, evidence, note, result),
+      late: (...report) => void this.takeLate(call, dispatched, ...report),
     };
     const run = () => dispatched.run(dispatch).catch(brokenRun);
     // Only a read is known to be safe to repeat.
@@ -137,11 +128,7 @@ export class Execution {
     return { completion, evidence: addEvidence(completion.evidence ?? {}, { request: ending }) };
   }
 
-  private verify(
-    call: Call,
-    { plan, evidence }: DispatchedCall,
-    result: ToolResult | undefined,
-  ): Promise<Evidence> {
+  private verify(call: Call, { plan, evidence }: DispatchedCall, result: ToolResult | undefined) {
     const facts = result ? { result: resultFacts(result) } : { lostSince: evidence.request?.sent_at ?? 0 };
     const { args, session } = call.request;
     return verify(plan, { args, ...facts }, this.options.verifierContext(call.id, session));
@@ -202,13 +189,8 @@ export class Execution {
   }
 
   /** New evidence is appended after the terminal record, which stays as it was. */
-  private async takeLate(
-    call: Call,
-    dispatched: DispatchedCall,
-    late: Evidence,
-    note: string,
-    result?: ToolResult,
-  ) {
+  private async takeLate(call: Call, dispatched: DispatchedCall, ...report: Parameters<Dispatch['late']>) {
+    const [late, note, result] = report;
     const { unresolved, jobs } = this.options;
     await call.ended;
     const succeeded = result && late.request?.reply?.kind === 'result';
@@ -232,7 +214,7 @@ function isFailure({ reply }: Completion): boolean {
 
 /** A tool broke its promise not to throw, so nothing is known of what it did. */
 function brokenRun(error: unknown): Completion {
-  const text = `Callkeeper failed while running this call: ${error instanceof Error ? error.message : String(error)}`;
+  const text = `Callkeeper failed while running this call: ${messageOf(error)}`;
   return { outcome: 'unknown', reply: { kind: 'lost', cause: 'crash' }, result: errorResult(text) };
 }
 

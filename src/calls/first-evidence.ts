@@ -15,11 +15,8 @@ function layersOf(tool: Tool): Evidence {
 }
 
 /** All that is known of a call at the moment of dispatch. */
-export function firstEvidence(
-  { tool, action, operation }: Admitted,
-  plan: Plan,
-  deadlines: Deadlines,
-): Evidence {
+export function firstEvidence(admitted: Admitted, plan: Plan, deadlines: Deadlines): Evidence {
+  const { tool, action, operation } = admitted;
   const request = {
     method: 'tools/call',
     read_only: action.readOnly,

@@ -1,11 +1,11 @@
 import type { Config } from '../config/schema/config';
 import { jobHandle, jobUri } from '../contracts/job';
-import type { ToolResult } from '../contracts/tool';
+import type { Progress, ToolResult } from '../contracts/tool';
 import type { Call, CallRequest, Reply } from './call';
-import { RisingProgress } from './heartbeat';
 
 /** A call that spent its whole foreground time waiting for a host still gets the chance to start. */
 const SHORTEST_FOREGROUND_MS = 1000;
+const SMALLEST_STEP = 0.001;
 
 /** The longest that an agent is kept waiting for a call. */
 export function foregroundSeconds(config: Config, helper: string | null | undefined): number {
@@ -16,6 +16,30 @@ export function foregroundSeconds(config: Config, helper: string | null | undefi
 /** A verifier's call has the verifier's deadline. */
 export function canBecomeJob({ tool, verifies }: CallRequest): boolean {
   return tool?.promotion !== 'never' && verifies === undefined;
+}
+
+/** Merges our heartbeats with a helper's progress. MCP requires each value to be above the last. */
+export class RisingProgress {
+  private last: Progress | undefined;
+
+  /** The helper's own report, unchanged unless a heartbeat has already passed its value. */
+  pass(reported: Progress): Progress {
+    const rises = !this.last || reported.progress > this.last.progress;
+    return (this.last = rises ? reported : { ...reported, progress: this.justAbove() });
+  }
+
+  /** A step too small to move a progress bar. */
+  beat(message: string): Progress {
+    const progress = this.justAbove();
+    const total = this.last?.total;
+    return (this.last =
+      total !== undefined && progress <= total ? { progress, total, message } : { progress, message });
+  }
+
+  private justAbove(): number {
+    const last = this.last?.progress ?? 0;
+    return last + Math.max(SMALLEST_STEP, Math.abs(last) * 1e-12);
+  }
 }
 
 /**

@@ -21,10 +21,8 @@ export function operationOf(
   const paths = action.paths?.map(({ path }) => path);
   const wholeKey = hash(action.exclusive?.identity ?? [args, paths]);
   if (!key || action.exclusive) return { key: wholeKey, wholeKey };
-  return {
-    key: hash([Object.fromEntries(key.map((argument) => [argument, args[argument]])), paths]),
-    wholeKey,
-  };
+  const named = Object.fromEntries(key.map((argument) => [argument, args[argument]]));
+  return { key: hash([named, paths]), wholeKey };
 }
 
 /** RFC 8785 cannot express half a surrogate pair, as is left of an emoji that was cut, or an infinite number. */
@@ -37,7 +35,7 @@ function canonical(value: unknown): string {
   }
 }
 
-/** The calls in flight that may have side effects, by operation. */
+/** The open calls that may have side effects, by operation. */
 export class Operations {
   private readonly calls = new Map<string, Set<Call>>();
 

@@ -2,12 +2,18 @@ import { randomUUID } from 'node:crypto';
 import type { Config } from '../config/schema/config';
 import type { Journal } from '../records/journal';
 import type { Redactor } from '../secrets/redaction';
-import { Call, newCallId, type CallRequest } from './call';
+import { Call, type CallRequest } from './call';
 import { initialState } from './call-state';
 
 const NAME_CHARACTERS = 200;
 // https://www.w3.org/TR/trace-context/#traceparent-header
 const TRACEPARENT = /^00-(?!0{32})([\da-f]{32})-(?!0{16})[\da-f]{16}-([\da-f]{2})$/;
+
+/** 64 random bits: short enough for a model to copy, and the size of a span id. */
+function newCallId(): string {
+  const uuid = randomUUID();
+  return uuid.slice(0, 8) + uuid.slice(-8);
+}
 
 /** The call's own span, under the agent's if it sent one. The call's id is the span's. */
 function traceOf(callId: string, parent: unknown): { traceparent: string; parent_traceparent?: string } {
@@ -24,13 +30,8 @@ export function receive(request: CallRequest, journal: Journal, redactor: Redact
   const receivedAt = Math.min(request.receivedAt ?? Infinity, Date.now());
   const trace = config.telemetry.endpoint ? traceOf(id, meta?.traceparent) : undefined;
   const traced = trace ? { ...meta, traceparent: trace.traceparent } : meta;
-  const call = new Call(
-    journal,
-    id,
-    { ...request, name, meta: traced },
-    receivedAt,
-    initialState(name, receivedAt),
-  );
+  const state = initialState(name, receivedAt);
+  const call = new Call(journal, id, { ...request, name, meta: traced }, receivedAt, state);
   const { value, altered } = redactor.capped(args, config.limits.recordedArgumentBytes);
   call.record({
     kind: 'received',
@@ -41,8 +42,7 @@ export function receive(request: CallRequest, journal: Journal, redactor: Redact
     name,
     arguments: value,
     arguments_altered: altered || undefined,
-    traceparent: trace?.traceparent,
-    parent_traceparent: trace?.parent_traceparent,
+    ...trace,
   });
   return call;
 }

@@ -11,29 +11,22 @@ import { deadlinesOf, type DispatchedCall } from './execution';
 import type { CallServices } from './services';
 import type { StoredJob } from './jobs/job-store';
 
-type RecoveryOptions = Omit<CallServices, 'logs' | 'approvals' | 'verifierContext'>;
-
-interface Abilities {
-  builtins: readonly Tool[];
-  /** False for a host that can put a question only through the request that raised it. */
-  canAskAgain: boolean;
-}
-
-/** A call of an earlier host that goes on here: followed if it is `dispatched`, and otherwise asked again. */
-export interface InheritedCall {
-  readonly call: Call;
-  readonly dispatched?: DispatchedCall;
-}
+/** Goes on with a call of an earlier host: follows it if it is `dispatched`, and otherwise asks again. */
+type Resume = (call: Call, dispatched?: DispatchedCall) => void;
 
 const CUT_OFF = 'Callkeeper ended while this call was in flight, so its outcome is unknown.';
 const NEVER_SENT = 'Callkeeper ended before this call was dispatched. Nothing ran.';
 
-/** Gives every call that an earlier host left open an end, or passes it to `resume`. */
+/**
+ * Gives every call that an earlier host left open an end, or passes it to `resume`. `canAskAgain` is
+ * false for a host that can put a question only through the request that raised it.
+ */
 export function recover(
-  options: RecoveryOptions,
-  { builtins, canAskAgain }: Abilities,
-  resume: (inherited: InheritedCall) => void,
-): Promise<void> {
+  options: CallServices,
+  builtins: readonly Tool[],
+  canAskAgain: boolean,
+  resume: Resume,
+) {
   const { journal, jobs, undelivered } = options;
   return journal.recover(async (calls) => {
     const open = new Map(calls.map((call) => [call.call_id, call]));
@@ -47,13 +40,13 @@ export function recover(
     }
     for (const tool of builtins) {
       for (const work of (await tool.durable?.adopt((id) => open.has(id))) ?? []) {
-        resume(adopt(tool, work, stored.get(work.callId), open.get(work.callId)?.operation, options));
+        resume(...adopt(tool, work, stored.get(work.callId), open.get(work.callId)?.operation, options));
         open.delete(work.callId);
       }
     }
     for (const [id, left] of open) {
       const call = left.dispatched || !canAskAgain ? undefined : askAgain(stored.get(id), options);
-      if (call) resume({ call });
+      if (call) resume(call);
       else close(left, stored.get(id)?.job, options);
     }
   });
@@ -70,24 +63,14 @@ function adopt(
   work: AdoptedWork,
   stored: StoredJob | undefined,
   operationKey: string | undefined,
-  { journal, redactor, config }: RecoveryOptions,
-): InheritedCall {
+  { journal, redactor, config }: CallServices,
+): Parameters<Resume> {
   const { args = {}, plan = {} } = stored?.handover ?? {};
-  const request = {
-    session: absentSession(stored?.job, work.folder),
-    name: tool.name,
-    tool,
-    args,
-    agent: NO_AGENT,
-  };
+  const session = absentSession(stored?.job, work.folder);
+  const request = { session, name: tool.name, tool, args, agent: NO_AGENT };
   const startedAt = stored?.job.startedAt ?? work.startedAt;
-  const call = new Call(
-    journal,
-    work.callId,
-    request,
-    startedAt,
-    initialState(labelOf(work.label, redactor), startedAt),
-  );
+  const state = initialState(labelOf(work.label, redactor), startedAt);
+  const call = new Call(journal, work.callId, request, startedAt, state);
   call.record({ kind: 'adopted', operation: operationKey });
   // The last host may have died before its agent heard of the job.
   call.step({ kind: 'answer_lost' });
@@ -101,11 +84,11 @@ function adopt(
       effect: { verifier: { kind: 'outcome' } },
     },
   };
-  return { call, dispatched };
+  return [call, dispatched];
 }
 
 /** A job that awaited approval waits for the next host as long as a running one does. */
-function askAgain(stored: StoredJob | undefined, options: RecoveryOptions): Call | undefined {
+function askAgain(stored: StoredJob | undefined, options: CallServices): Call | undefined {
   const { journal, config, findTool } = options;
   if (!stored?.request) return undefined;
   const { id, name, label, startedAt } = stored.job;
@@ -116,11 +99,8 @@ function askAgain(stored: StoredJob | undefined, options: RecoveryOptions): Call
   return new Call(journal, id, request, startedAt, initialState(label, startedAt, true));
 }
 
-function close(
-  { call_id, dispatched, operation, since }: OpenCall,
-  job: Job | undefined,
-  { journal, unresolved, jobs }: RecoveryOptions,
-): void {
+function close(left: OpenCall, job: Job | undefined, { journal, unresolved, jobs }: CallServices): void {
+  const { call_id, dispatched, operation, since } = left;
   const mayHaveActed = dispatched && operation !== undefined;
   // The block comes first: if this host dies here, the next one finds the call still open.
   if (mayHaveActed) unresolved.keep({ key: operation, callId: call_id, sentAt: since, effect: 'unknown' });

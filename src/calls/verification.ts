@@ -42,11 +42,9 @@ export function withExpectation(plan: Plan, { expect }: Action): Plan {
 export function chosenVerifiers({ effect, outcome, expect }: Plan, operationKey?: string): Evidence {
   const expected = expect && ({ kind: 'file', hash: digestOf(expect.path) } as const);
   const verifier = outcome ? verifierIdentity(outcome) : expected;
+  const effectVerifier = effect ? verifierIdentity(effect) : ({ kind: 'outcome' } as const);
   return {
-    effect: {
-      verifier: effect ? verifierIdentity(effect) : { kind: 'outcome' },
-      operation_key: operationKey,
-    },
+    effect: { verifier: effectVerifier, operation_key: operationKey },
     outcome: verifier && { verifier },
   };
 }
@@ -70,20 +68,16 @@ export function resultFacts(result: ToolResult): unknown {
 }
 
 /** Runs the plan's verifiers, and returns their receipts. */
-export async function verify(
-  plan: Plan,
-  inquiry: VerifierInput,
-  verifierContext: VerifierContext,
-): Promise<Evidence> {
+export async function verify(plan: Plan, input: VerifierInput, context: VerifierContext): Promise<Evidence> {
   const { effect, outcome, expect } = plan;
   const check = async (verifier: Verifier) => ({
     verifier: verifierIdentity(verifier),
-    receipt: await runVerifier(verifier, inquiry, verifierContext),
+    receipt: await runVerifier(verifier, input, context),
   });
   const receipts: Evidence = {};
   if (effect) receipts.effect = await check(effect);
   if (expect) {
-    const seconds = verifierContext.limits.verifierSeconds;
+    const seconds = context.limits.verifierSeconds;
     receipts.outcome = { receipt: await receiptOf((signal) => verifyFile(expect, signal), seconds) };
   }
   if (outcome && receipts.outcome?.receipt?.status !== 'failed') receipts.outcome = await check(outcome);

@@ -1,6 +1,13 @@
 #!/usr/bin/env node
+import { parseArgs } from 'node:util';
+import { orNothing } from '../errors/caught';
 import { connect } from './connect/connect';
-import { connectOptions } from './connect/options';
+
+/** Undefined for anything but a well-formed `connect`: the full program prints help and usage errors. */
+function connectOptions([command, ...args]: string[]) {
+  const options = { workspace: { type: 'string' }, helper: { type: 'string' } } as const;
+  return command === 'connect' ? orNothing(() => parseArgs({ args, options }).values) : undefined;
+}
 
 // Every agent waits for `connect` to start, so only the other commands load the rest.
 const options = connectOptions(process.argv.slice(2));

@@ -35,10 +35,7 @@ export function addStatusCommand(program: Command): void {
     });
 }
 
-async function askHost<Answer>(
-  workspace: string | undefined,
-  hello: Extract<Hello, { kind: 'status' | 'stop' }>,
-) {
+async function askHost<Answer>(workspace: string | undefined, hello: Hello & { kind: 'status' | 'stop' }) {
   const { paths, host } = await findWorkspace(workspace);
   if (!host) {
     const where = paths.folders[0] ?? 'agents that have no folder';
@@ -59,6 +56,14 @@ function describeStatus(status: HostStatus, now: number): string {
   const { kept = [] } = status as Partial<HostStatus>;
   const section = (title: string, rows: string[]) =>
     rows.length === 0 ? [`${title}: none`] : [`${title}:`, ...rows.map((row) => `  ${row}`)];
+  const sessions = status.sessions.map(({ id, agent, folder }) => `${id}  ${agent}, in ${folder}`);
+  const jobs = status.jobs.map((job) => `${job.uri}  ${job.label} ${describeJobState(job, now)}`);
+  const leftRunning = kept.map(
+    ({ id, label, processes }) => `${jobUri(id)}  ${label}: ${describePrograms(processes)}`,
+  );
+  const approvals = status.approvals.map(({ agent, tool, target, expiresAt }) => {
+    return `${agent} asks for ${tool}: ${target} (expires in ${Math.round((expiresAt - now) / 1000)} s)`;
+  });
   const problems = [
     ...status.problems.map(({ file, line, message }) => `${file}:${line}: ${message}`),
     ...status.unaccepted.map((file) => `${file} waits to be accepted. Run callkeeper accept.`),
@@ -67,24 +72,10 @@ function describeStatus(status: HostStatus, now: number): string {
     `Workspace: ${status.folders.join(', ') || 'no folder'} (host pid ${status.pid})`,
     `HTTP: ${status.http ?? status.httpProblem ?? 'off'}`,
     ...section('Helpers', status.helpers.map(describeHelper)),
-    ...section(
-      'Sessions',
-      status.sessions.map(({ id, agent, folder }) => `${id}  ${agent}, in ${folder}`),
-    ),
-    ...section(
-      'Jobs',
-      status.jobs.map((job) => `${job.uri}  ${job.label} ${describeJobState(job, now)}`),
-    ),
-    ...section(
-      'Left running',
-      kept.map(({ id, label, processes }) => `${jobUri(id)}  ${label}: ${describePrograms(processes)}`),
-    ),
-    ...section(
-      'Waiting approvals',
-      status.approvals.map(({ agent, tool, target, expiresAt }) => {
-        return `${agent} asks for ${tool}: ${target} (expires in ${Math.round((expiresAt - now) / 1000)} s)`;
-      }),
-    ),
+    ...section('Sessions', sessions),
+    ...section('Jobs', jobs),
+    ...section('Left running', leftRunning),
+    ...section('Waiting approvals', approvals),
     ...(problems.length > 0 ? section('Config', problems) : []),
   ]
     .map((line) => visibleText(line))

@@ -5,7 +5,7 @@ export function textResult(text: string): ToolResult {
 }
 
 export function errorResult(text: string): ToolResult {
-  return { content: [{ type: 'text', text }], isError: true };
+  return { ...textResult(text), isError: true };
 }
 
 export function textOf(result: ToolResult): string {

@@ -125,7 +125,7 @@ export interface Dispatch {
   readonly meta: Record<string, unknown> | undefined;
   /** Reports progress that carried this call's token. The pipeline judges whether it is valid. */
   progress(progress: Progress): void;
-  /** Holds the idle clock while a person or an agent is being asked. */
+  /** Pauses the idle clock while a person or an agent is being asked. */
   waiting<Answer>(answer: Promise<Answer>): Promise<Answer>;
   /** Makes the call a job now, as when the helper answers with a task. */
   promote(): void;

@@ -56,10 +56,6 @@ export class Gateway extends EventEmitter<{ change: [] }> {
     return this.httpListener.state;
   }
 
-  get httpAddress(): string | undefined {
-    return this.http.kind === 'listening' ? this.http.address : undefined;
-  }
-
   sessions(): Session[] {
     return this.registry.sessions();
   }

@@ -13,7 +13,7 @@ export function statusOf(engine: Engine, gateway: Gateway, kind: HostKind | unde
     pid: process.pid,
     kind,
     folders: paths.folders,
-    http: gateway.httpAddress ?? null,
+    http: gateway.http.kind === 'listening' ? gateway.http.address : null,
     httpProblem: gateway.http.kind === 'failed' ? gateway.http.problem : null,
     helpers: helpers.status(),
     sessions: gateway.sessions().map(({ id, agent, profile, folder }) => ({ id, agent, profile, folder })),

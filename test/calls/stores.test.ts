@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { UndeliveredResults } from '../../src/calls/reconciliation/undelivered-results';
 import { UnresolvedEffects } from '../../src/calls/reconciliation/unresolved-effects';
-import { RisingProgress } from '../../src/calls/heartbeat';
+import { RisingProgress } from '../../src/calls/foreground';
 import { expiredJobs, JobStore } from '../../src/calls/jobs/job-store';
 import { openJournal } from '../fixtures/journal';
 import { scratch } from '../fixtures/workspace';

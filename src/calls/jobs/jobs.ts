@@ -1,4 +1,4 @@
-import { EventEmitter } from 'node:events';
+import { EventEmitter, once } from 'node:events';
 import type { WorkspacePaths } from '../../state/workspace-paths';
 import type { Config } from '../../config/schema/config';
 import type { JobLogs } from '../../processes/job-logs';
@@ -23,7 +23,8 @@ interface Running {
   readonly call: Call;
   /** Settles once the job is listed as ended. */
   readonly ended: Promise<Reply>;
-  readonly waiters: Set<(reply: Reply) => void>;
+  /** Unlike `ended`, it keeps nothing of a wait that was given up. */
+  readonly waiters: EventEmitter;
 }
 
 type Ended = StoredJob & { bytes: number };
@@ -93,17 +94,8 @@ export class Jobs extends EventEmitter<JobEvents> implements JobBoard {
       const stored = this.store.result(id);
       return stored && { ...stored, callId: id, outcome: this.get(id)?.outcome };
     }
-    if (signal.aborted) return undefined;
-    return new Promise((resolve) => {
-      const settle = (reply?: Reply) => {
-        waiters.delete(settle);
-        signal.removeEventListener('abort', giveUp);
-        resolve(reply);
-      };
-      const giveUp = () => settle();
-      waiters.add(settle);
-      signal.addEventListener('abort', giveUp);
-    });
+    const [reply] = (await once(waiters, 'reply', { signal }).catch(() => [])) as [Reply?];
+    return reply;
   }
 
   /** The text of the job's resource. */
@@ -149,7 +141,7 @@ export class Jobs extends EventEmitter<JobEvents> implements JobBoard {
   track(call: Call): void {
     if (this.running.has(call.id)) return;
     const ended = call.ended.then((reply) => this.finish(call, reply));
-    this.running.set(call.id, { call, ended, waiters: new Set() });
+    this.running.set(call.id, { call, ended, waiters: new EventEmitter().setMaxListeners(0) });
     call.watchers.add(() => this.emit('change'));
     this.save(call);
     this.emit('change');
@@ -169,13 +161,8 @@ export class Jobs extends EventEmitter<JobEvents> implements JobBoard {
   /** Leaves a job to the next host. */
   handOver(call: Call): void {
     const { args, meta, session } = call.request;
-    const request = {
-      args,
-      meta,
-      folder: session.folder,
-      profile: session.profile,
-      handedOverAt: Date.now(),
-    };
+    const { folder, profile } = session;
+    const request = { args, meta, folder, profile, handedOverAt: Date.now() };
     if (call.state.kind !== 'dispatched') this.save(call, { request });
     call.step({ kind: 'handed_over' });
   }
@@ -198,21 +185,12 @@ export class Jobs extends EventEmitter<JobEvents> implements JobBoard {
 
   jobOf({ id, request: { name, session }, state, progress }: Call): Job {
     const { label, startedAt } = state;
+    const { agent, id: sessionId } = session;
     const status = state.kind === 'awaiting_approval' ? state.kind : 'running';
     const message =
       progress?.message && this.options.redactor.text(progress.message).slice(0, PROGRESS_MESSAGE_CHARACTERS);
     const latest = progress && { progress: progress.progress, total: progress.total, message };
-    return {
-      id,
-      uri: jobUri(id),
-      label,
-      name,
-      agent: session.agent,
-      sessionId: session.id,
-      startedAt,
-      status,
-      progress: latest,
-    };
+    return { id, uri: jobUri(id), label, name, agent, sessionId, startedAt, status, progress: latest };
   }
 
   private save(call: Call, more: Pick<StoredJob, 'handover' | 'request'> = {}): void {
@@ -226,10 +204,10 @@ export class Jobs extends EventEmitter<JobEvents> implements JobBoard {
     const job: Job = { ...this.jobOf(call), status: 'ended', endedAt: Date.now(), outcome, exitStatus };
     // Without this copy only read_output is the poorer: job_wait still has the result.
     if (outcome && !logs.has(call.id)) await logs.save(call.id, wholeText(result)).catch(() => undefined);
-    const waiters = this.running.get(call.id)?.waiters ?? [];
+    const waiters = this.running.get(call.id)?.waiters;
     this.running.delete(call.id);
     this.keep(job, { result, rpcError }, call.state.isJob);
-    for (const waiter of waiters) waiter(reply);
+    waiters?.emit('reply', reply);
     if (call.state.isJob) this.emit('ended', job);
     return reply;
   }

@@ -27,11 +27,8 @@ export async function recheck(
     );
   }
   const key = known.effect?.operation_key;
-  const receipts = await verify(
-    plan,
-    { args: record.arguments, lostSince: known.request.sent_at ?? 0 },
-    verifierContext,
-  );
+  const input = { args: record.arguments, lostSince: known.request.sent_at ?? 0 };
+  const receipts = await verify(plan, input, verifierContext);
   const evidence = addEvidence(chosenVerifiers(plan, key), receipts);
   journal.appendEvidence(call_id, evidence, 'Checked again by the user.');
   if (key) unresolved.update(key, call_id, evidence);

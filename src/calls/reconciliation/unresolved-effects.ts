@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import type { WorkspacePaths } from '../../state/workspace-paths';
 import { JsonFileStore } from '../../state/json-file-store';
+import { orNothing } from '../../errors/caught';
 import { effectOf } from '../../health/classify';
 import type { Evidence } from '../../health/evidence';
 import type { Journal } from '../../records/journal';
@@ -25,7 +26,7 @@ export type UnresolvedEffect = z.infer<typeof effectSchema> & { key: string };
 
 /** The operations that must not simply be dispatched again. They last across restarts. */
 export class UnresolvedEffects {
-  /** By operation. Several of its calls may have been in flight when their helper died. */
+  /** By operation. Several of its calls may have been running when their helper died. */
   private readonly store: JsonFileStore<z.infer<typeof effectSchema>[]>;
   /** What could not be stored, as on a full disk. It blocks all the same. */
   private readonly unsaved = new Map<string, UnresolvedEffect[]>();
@@ -36,10 +37,8 @@ export class UnresolvedEffects {
     paths: WorkspacePaths,
     private readonly journal: Journal,
   ) {
-    this.store = new JsonFileStore(
-      join(paths.state, WORKSPACE_STORES.unresolvedEffects),
-      z.array(effectSchema),
-    );
+    const folder = join(paths.state, WORKSPACE_STORES.unresolvedEffects);
+    this.store = new JsonFileStore(folder, z.array(effectSchema));
     journal.on('resumed', () => {
       for (const key of [...this.known.keys()]) this.readable(key);
       new Map(this.unsaved).forEach((unresolved, key) => this.save(key, unresolved));
@@ -110,11 +109,7 @@ export class UnresolvedEffects {
 
   /** A damaged file refuses a new call, but must not keep a dispatched one from ending. */
   private readable(key: string): UnresolvedEffect[] {
-    try {
-      return this.get(key);
-    } catch {
-      return [];
-    }
+    return orNothing(() => this.get(key)) ?? [];
   }
 
   private besides({ key, callId }: UnresolvedEffect): UnresolvedEffect[] {

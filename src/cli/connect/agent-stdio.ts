@@ -1,40 +1,44 @@
 import type { Readable, Writable } from 'node:stream';
 import { TOO_DEEP, tooLarge } from '../../gateway/socket/hello';
 import { LineFramer, writeLine, type Oversize } from '../../mcp/framing';
-import { asJson, asRequestId, isTooDeep } from '../../json/values';
-import type { AgentEnd, Line } from './replay-state';
-import { encode, failure, INVALID_REQUEST, isMessage, PARSE_ERROR, type Id, type Message } from './messages';
+import { asJson, asRequestId, isTooDeep, tryParseJson } from '../../json/values';
+import { RPC } from '../../mcp/error-codes';
+import { encode, failure, isMessage, type Id, type Message } from './messages';
+
+/** A message as it arrived, so that passing it on costs no second `JSON.stringify`. */
+export type Line = string;
 
 interface Batch {
   open: number;
   readonly replies: string[];
 }
 
-interface StdioOptions {
-  readonly input: Readable;
-  readonly output: Writable;
-  readonly maxBytes: () => number;
-  readonly onMessage: (message: Message, line: Line) => void;
-}
+const NOT_JSON = 'This line is not JSON. Send one JSON-RPC message on each line.';
 
 /** The agent's end of `connect`. What is not a message is answered here, and goes no further. */
-export class AgentStdio implements AgentEnd {
+export class AgentStdio {
   /** Revision 2025-03-26 allows batches. The host sees their members one by one. */
   private readonly batches = new Map<Id, Batch>();
 
-  constructor(private readonly options: StdioOptions) {
+  constructor(
+    input: Readable,
+    private readonly output: Writable,
+    maxBytes: () => number,
+    private readonly onMessage: (message: Message, line: Line) => void,
+  ) {
     const framer = new LineFramer({
-      maxBytes: options.maxBytes,
+      maxBytes,
       onLine: (line) => this.read(line),
-      onOversize: (oversize) => this.refuse(oversize, tooLarge(options.maxBytes())),
+      onOversize: (oversize) => this.refuse(oversize, tooLarge(maxBytes())),
     });
-    options.input.on('data', (chunk: Buffer) => framer.write(chunk)).on('end', () => framer.endLine());
+    input.on('data', (chunk: Buffer) => framer.write(chunk)).on('end', () => framer.endLine());
   }
 
   send(line: Line): void {
-    writeLine(this.options.output, line);
+    writeLine(this.output, line);
   }
 
+  /** Ends a request, with its reply or, if it was cancelled, with none. */
   reply(id: Id, line?: Line): void {
     const batch = this.batches.get(id);
     if (!batch) return line === undefined ? undefined : this.send(line);
@@ -44,14 +48,9 @@ export class AgentStdio implements AgentEnd {
   }
 
   private read(line: Line): void {
-    let value: unknown;
-    try {
-      value = JSON.parse(line);
-    } catch {
-      const advice = 'This line is not JSON. Send one JSON-RPC message on each line.';
-      return this.send(encode(failure(null, PARSE_ERROR, advice)));
-    }
-    if (isMessage(value)) this.pass(value, line);
+    const value = tryParseJson(line);
+    if (value === undefined) this.send(encode(failure(null, RPC.parseError, NOT_JSON)));
+    else if (isMessage(value)) this.pass(value, line);
     else if (Array.isArray(value) && value.length > 0) this.readBatch(value);
     else this.send(invalid(value));
   }
@@ -72,7 +71,7 @@ export class AgentStdio implements AgentEnd {
   private pass(message: Message, line?: Line): void {
     if (isTooDeep(message))
       this.refuse({ id: asRequestId(message.id), hasMethod: message.method !== undefined }, TOO_DEEP);
-    else this.options.onMessage(message, line ?? JSON.stringify(message));
+    else this.onMessage(message, line ?? JSON.stringify(message));
   }
 
   private release(batch: Batch): void {
@@ -80,15 +79,15 @@ export class AgentStdio implements AgentEnd {
   }
 
   private refuse({ id, hasMethod }: Omit<Oversize, 'bytes'>, reason: string): void {
-    const refusal = failure(id ?? null, INVALID_REQUEST, reason);
+    const refusal = failure(id ?? null, RPC.invalidRequest, reason);
     if (id === undefined) this.send(encode(refusal));
     else if (hasMethod) this.reply(id, encode(refusal));
     // An answer that is refused fails the host's question in its place.
-    else this.options.onMessage(refusal, encode(refusal));
+    else this.onMessage(refusal, encode(refusal));
   }
 }
 
 function invalid(value: unknown): string {
   const id = asRequestId(asJson(value).id) ?? null;
-  return encode(failure(id, INVALID_REQUEST, 'This is not a JSON-RPC request, notification or reply.'));
+  return encode(failure(id, RPC.invalidRequest, 'This is not a JSON-RPC request, notification or reply.'));
 }

@@ -1,10 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { setTimeout as delay } from 'node:timers/promises';
+import { within } from '../../async/waiting';
 import { canBeWorkspace } from '../../state/workspace-paths';
 import { findWorkspace } from '../workspace-search';
-import { HostLink } from './host-link';
-import type { ConnectOptions } from './options';
+import { keepLinked } from './host-link';
 import { Relay } from './relay';
 
 /** How long replies are still waited for, once the agent's input has ended. */
@@ -13,7 +12,7 @@ const LAST_REPLIES_MS = 10_000;
 const FLUSH_MS = 2000;
 
 /** The stdio endpoint that agents launch. It runs until the agent leaves. */
-export async function connect({ workspace, helper }: ConnectOptions): Promise<void> {
+export async function connect({ workspace, helper }: { workspace?: string; helper?: string }): Promise<void> {
   const launchedIn = process.cwd();
   const search = () => findWorkspace(workspace, launchedIn);
   const found = await search();
@@ -23,18 +22,17 @@ export async function connect({ workspace, helper }: ConnectOptions): Promise<vo
 
   const hello = { kind: 'agent', secret: randomUUID(), folder, helper, token } as const;
   const relay = new Relay(process.stdin, process.stdout, hello);
-  const link = new HostLink(relay, search);
-  void link.run(found);
+  void keepLinked(relay, found, search);
 
   await new Promise<unknown>((left) => {
-    process.stdin.on('end', () => left(Promise.race([lastReplies(relay), delay(LAST_REPLIES_MS)])));
+    process.stdin.on('end', () => left(within(LAST_REPLIES_MS, lastReplies(relay))));
     process.stdin.on('error', left);
     process.stdout.on('error', left);
     for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.once(signal, left);
   });
   // The agent's side first, so that the host still hears which replies were delivered.
-  await Promise.race([new Promise((flushed) => process.stdout.write('', flushed)), delay(FLUSH_MS)]);
-  await Promise.race([link.close(), delay(FLUSH_MS)]);
+  await within(FLUSH_MS, new Promise((flushed) => process.stdout.write('', flushed)));
+  await within(FLUSH_MS, relay.leave());
   process.exit(0);
 }
 

@@ -1,5 +1,6 @@
 import { discoverResult, initializeResult, META, MODERN_REVISION } from '../../mcp/protocol';
 import { RECEIVED_AT } from '../../gateway/socket/hello';
+import { RPC } from '../../mcp/error-codes';
 
 export type Id = string | number;
 
@@ -11,11 +12,6 @@ export interface Message {
   readonly result?: unknown;
   readonly error?: unknown;
 }
-
-export const PARSE_ERROR = -32700;
-export const INVALID_REQUEST = -32600;
-export const INTERNAL_ERROR = -32603;
-const UNSUPPORTED_REVISION = -32022;
 
 export const encode = (message: Message) => JSON.stringify({ jsonrpc: '2.0', ...message });
 
@@ -30,9 +26,7 @@ export function isMessage(value: unknown): value is Message {
   return id === undefined || typeof id === 'string' || Number.isSafeInteger(id);
 }
 
-export function claimedRevision({ params }: Message): unknown {
-  return params?._meta?.[META.revision];
-}
+const claimedRevision = ({ params }: Message) => params?._meta?.[META.revision];
 
 /** The agent's clock runs while a call waits for a host, so the host counts from the same moment. */
 export function dated(call: Message, at: number): Message {
@@ -48,7 +42,7 @@ export function ownReply(id: Id, request: Message): Message | undefined {
   const requested = claimedRevision(request);
   if (requested === MODERN_REVISION) return { id, result: discoverResult() };
   const data = { supported: [MODERN_REVISION], requested };
-  return failure(id, UNSUPPORTED_REVISION, 'Unsupported protocol version', data);
+  return failure(id, RPC.unsupportedRevision, 'Unsupported protocol version', data);
 }
 
 const JOB_READERS = ['job_wait', 'job_list', 'read_output'];
@@ -57,7 +51,7 @@ export const HOST_STOPPED = "Callkeeper's host stopped during this call.";
 
 /** A call gets a tool error rather than a protocol error, because agents show only the first to their model. */
 export function refusal(id: Id, request: Message, text: string): Message {
-  if (request.method !== 'tools/call') return failure(id, INTERNAL_ERROR, text);
+  if (request.method !== 'tools/call') return failure(id, RPC.internalError, text);
   const isModern = claimedRevision(request) !== undefined;
   const content = [{ type: 'text', text }];
   return { id, result: { content, isError: true, ...(isModern && { resultType: 'complete' }) } };

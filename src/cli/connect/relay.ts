@@ -10,15 +10,15 @@ import {
 } from '../../gateway/socket/hello';
 import { LineFramer, writeLine } from '../../mcp/framing';
 import type { Identity } from '../../processes/process-table';
-import { AgentStdio } from './agent-stdio';
+import { AgentStdio, type Line } from './agent-stdio';
 import { encode, HOST_STOPPED, type Message } from './messages';
-import { ReplayState, type Line } from './replay-state';
+import { ReplayState } from './replay-state';
 import { Watchdog } from './watchdog';
 
 // Cline gives up on a handshake after about 3 s.
 const HANDSHAKE_PATIENCE_MS = 1000;
 const HANDSHAKE = ['initialize', 'server/discover'];
-/** As many as can be in flight at once by default. */
+/** The default of `limits.callsInFlight`. */
 const DELIVERIES_REMEMBERED = 256;
 
 /** Carries messages between the agent and whichever host it has now, as fast as the slower of them. */
@@ -26,6 +26,7 @@ export class Relay extends EventEmitter<{ waiting: []; replied: [] }> {
   readonly replay: ReplayState;
   /** From the last host. Before the first, the limit is the default of `limits.messageBytes`. */
   terms: Welcome = { messageBytes: 64 * 1024 * 1024, reconnectSeconds: 0 };
+  hasAgentLeft = false;
   private host: Duplex | undefined;
   private watchdog: Watchdog | undefined;
   private queuedBytes = 0;
@@ -39,7 +40,7 @@ export class Relay extends EventEmitter<{ waiting: []; replied: [] }> {
     super();
     const maxBytes = () => this.terms.messageBytes;
     const onMessage = (message: Message, line: Line) => this.fromAgent(message, line);
-    this.replay = new ReplayState(new AgentStdio({ input, output, maxBytes, onMessage }));
+    this.replay = new ReplayState(new AgentStdio(input, output, maxBytes, onMessage));
     output.on('drain', () => {
       this.host?.resume();
       this.watchdog?.start();
@@ -94,6 +95,7 @@ export class Relay extends EventEmitter<{ waiting: []; replied: [] }> {
   /** Tells the host that the agent has left, once it has everything that the agent sent. */
   async leave(): Promise<void> {
     const { host } = this;
+    this.hasAgentLeft = true;
     if (host) await new Promise<void>((sent) => host.end(sent));
   }
 

@@ -1,14 +1,6 @@
 import { META } from '../../mcp/protocol';
+import type { AgentStdio, Line } from './agent-stdio';
 import { cutOff, dated, encode, listChanges, ownReply, refusal, type Id, type Message } from './messages';
-
-/** A message as it arrived, so that passing it on costs no second `JSON.stringify`. */
-export type Line = string;
-
-export interface AgentEnd {
-  send(line: Line): void;
-  /** Ends a request, with its reply or, if it was cancelled, with none. */
-  reply(id: Id, line?: Line): void;
-}
 
 interface Request {
   readonly message: Message;
@@ -37,7 +29,7 @@ export class ReplayState {
   private initialized = false;
   private hadHost = false;
 
-  constructor(private readonly agent: AgentEnd) {}
+  constructor(private readonly agent: AgentStdio) {}
 
   /** The requests on which the agent is waiting. */
   awaited(): Message[] {

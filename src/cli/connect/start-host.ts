@@ -2,6 +2,7 @@ import { spawn, type SpawnOptions } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { parse } from 'node:path';
 import { launcherPath } from '../../agents/launcher';
+import { within } from '../../async/waiting';
 import type { FoundWorkspace } from '../workspace-search';
 
 export const BACKGROUND_COMMAND = 'background-host';
@@ -37,19 +38,13 @@ export async function startBackgroundHost({ paths, isGuess }: FoundWorkspace): P
       : spawn('/bin/sh', ['-c', '"$@" &', 'sh', command, ...args], options);
 
   let printed = '';
-  let timer: NodeJS.Timeout | undefined;
-  await new Promise<void>((listening, fail) => {
-    timer = setTimeout(
-      () => fail(new Error('its host took too long to start. Try again.')),
-      LONGEST_START_MS,
-    );
+  const started = new Promise<true>((listening, fail) => {
     child.on('error', fail).unref();
     child.stderr
       ?.setEncoding('utf8')
-      .on('data', (text: string) => (printed += text).includes(HOST_IS_UP) && listening())
+      .on('data', (text: string) => (printed += text).includes(HOST_IS_UP) && listening(true))
       .on('close', () => fail(new Error(printed.replace(/^callkeeper: /, '').trim() || 'its host ended.')));
-  }).finally(() => {
-    clearTimeout(timer);
-    child.stderr?.destroy();
   });
+  const isUp = await within(LONGEST_START_MS, started).finally(() => child.stderr?.destroy());
+  if (!isUp) throw new Error('its host took too long to start. Try again.');
 }

@@ -17,13 +17,6 @@ import type { SessionRegistry } from '../session-registry';
 import { ServedSession } from '../served-session';
 import { RPC } from '../../mcp/error-codes';
 
-interface AgentOptions {
-  readonly parts: HostParts;
-  readonly registry: SessionRegistry;
-  readonly session: AgentSession;
-  readonly onEnd: () => void;
-}
-
 interface Body {
   readonly method?: unknown;
   readonly params?: Params & { readonly notifications?: { readonly resourceSubscriptions?: string[] } };
@@ -42,8 +35,13 @@ export class HttpAgent {
   private readonly clients = new Map<string, LegacyHttpClient>();
   private idle: NodeJS.Timeout | undefined;
 
-  constructor(private readonly options: AgentOptions) {
-    this.served = new ServedSession(options.parts, options.session);
+  constructor(
+    private readonly parts: HostParts,
+    private readonly registry: SessionRegistry,
+    session: AgentSession,
+    private readonly onEnd: () => void,
+  ) {
+    this.served = new ServedSession(parts, session);
     this.modern = createMcpHandler(() => this.served.serverFor(this.modernPeer, 'modern'), {
       legacy: 'reject',
     });
@@ -52,7 +50,7 @@ export class HttpAgent {
       canPush: () => false,
       congested: () => this.responses.congested,
     });
-    options.registry.add(this.served);
+    registry.add(this.served);
   }
 
   get revoked(): boolean {
@@ -63,26 +61,23 @@ export class HttpAgent {
   async handle(url: URL, incoming: IncomingMessage, body: unknown, response: ServerResponse): Promise<void> {
     clearTimeout(this.idle);
     this.responses.add(response, () => this.responses.size === 0 && this.startIdleClock());
-    const headers = incoming.headers as Record<string, string>;
     const reply = await (isLegacy(incoming, body)
       ? this.serveLegacy(incoming, body, response)
-      : this.serveModern(
-          new Request(url, { method: incoming.method, headers, signal: dropOf(response) }),
-          body,
-          response,
-        ));
+      : this.serveModern(url, incoming, body, response));
     if (reply) await respond(response, reply);
   }
 
   end(): void {
-    this.options.onEnd();
-    this.options.registry.end(this.served);
+    this.onEnd();
+    this.registry.end(this.served);
     clearTimeout(this.idle);
     for (const client of this.clients.values()) client.close();
     this.responses.destroy();
   }
 
-  private async serveModern(request: Request, body: unknown, response: ServerResponse): Promise<Response> {
+  private async serveModern(url: URL, incoming: IncomingMessage, body: unknown, response: ServerResponse) {
+    const headers = incoming.headers as Record<string, string>;
+    const request = new Request(url, { method: incoming.method, headers, signal: dropOf(response) });
     const reply = await this.modern.fetch(request, { parsedBody: body });
     const { method, params } = (body ?? {}) as Body;
     const streaming = reply.headers.get('content-type')?.startsWith('text/event-stream');
@@ -137,7 +132,7 @@ export class HttpAgent {
 
   private startIdleClock(): void {
     if (this.served.session.ended.aborted) return;
-    const { sessionIdleSeconds } = this.options.parts.config().http;
+    const { sessionIdleSeconds } = this.parts.config().http;
     this.idle = setTimeout(() => this.end(), sessionIdleSeconds * 1000).unref();
   }
 }

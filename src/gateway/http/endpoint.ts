@@ -8,17 +8,12 @@ import {
 } from '@modelcontextprotocol/server';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { homedir } from 'node:os';
-import { isTooDeep } from '../../json/values';
+import { isTooDeep, tryParseJson } from '../../json/values';
 import { TOO_DEEP, tooLarge } from '../socket/hello';
 import { HttpAgent } from './agent';
 import { refusal, respond } from './response';
 import type { HostParts } from '../parts';
 import type { SessionRegistry } from '../session-registry';
-
-interface Target {
-  readonly url: URL;
-  readonly helper: string | undefined;
-}
 
 /** Streamable HTTP on loopback. A request's body is read only once its headers have passed. */
 export class HttpEndpoint {
@@ -30,9 +25,9 @@ export class HttpEndpoint {
   ) {}
 
   async handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const target = this.targetOf(request);
-    if (target instanceof Response) return respond(response, target);
-    const { url, helper } = target;
+    const url = urlOf(request);
+    if (url instanceof Response) return respond(response, url);
+    const helper = url.searchParams.get('helper') ?? undefined;
     const token = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? '')?.[1] ?? '';
     const refused = this.check(request, token, helper);
     if (refused) return respond(response, refused);
@@ -42,11 +37,8 @@ export class HttpEndpoint {
       const limit = this.parts.config().limits.messageBytes;
       const bytes = await readBody(request, limit);
       if (!bytes) return respond(response, refusal(413, INVALID_REQUEST, tooLarge(limit)));
-      try {
-        body = JSON.parse(bytes.toString());
-      } catch {
-        return respond(response, refusal(400, PARSE_ERROR, 'The body is not JSON.'));
-      }
+      body = tryParseJson(bytes.toString());
+      if (body === undefined) return respond(response, refusal(400, PARSE_ERROR, 'The body is not JSON.'));
       if (isTooDeep(body)) return respond(response, refusal(400, INVALID_REQUEST, TOO_DEEP));
     }
     // The idle timeout guards the reading of a request. A reply may take as long as its call does.
@@ -61,18 +53,6 @@ export class HttpEndpoint {
 
   close(): void {
     for (const agent of this.agents.values()) agent.end();
-  }
-
-  private targetOf({ url: path = '/', headers }: IncomingMessage): Target | Response {
-    // Together these stop a web page, also one whose name has been made to resolve to loopback.
-    const host = validateHostHeader(headers.host, localhostAllowedHostnames());
-    if (!host.ok) return refusal(403, INVALID_REQUEST, host.message);
-    const origin = validateOriginHeader(headers.origin, localhostAllowedOrigins());
-    if (!origin.ok) return refusal(403, INVALID_REQUEST, origin.message);
-    const url = new URL(path, 'http://127.0.0.1');
-    if (url.pathname !== '/mcp') return refusal(404, INVALID_REQUEST, 'The endpoint is /mcp.');
-    const helper = url.searchParams.get('helper') ?? undefined;
-    return { url, helper };
   }
 
   private check({ method }: IncomingMessage, token: string, helper?: string) {
@@ -97,17 +77,23 @@ export class HttpEndpoint {
     const secret = this.secretOf(token, helper);
     let agent = this.agents.get(secret);
     if (!agent) {
-      const session = registry.newSession({
-        secret,
-        token,
-        helper,
-        folder: parts.paths.folders[0] ?? homedir(),
-      });
-      agent = new HttpAgent({ parts, registry, session, onEnd: () => this.agents.delete(secret) });
+      const folder = parts.paths.folders[0] ?? homedir();
+      const session = registry.newSession({ secret, token, helper, folder });
+      agent = new HttpAgent(parts, registry, session, () => this.agents.delete(secret));
       this.agents.set(secret, agent);
     }
     return agent;
   }
+}
+
+function urlOf({ url: path = '/', headers }: IncomingMessage): URL | Response {
+  // Together these stop a web page, also one whose name has been made to resolve to loopback.
+  const host = validateHostHeader(headers.host, localhostAllowedHostnames());
+  if (!host.ok) return refusal(403, INVALID_REQUEST, host.message);
+  const origin = validateOriginHeader(headers.origin, localhostAllowedOrigins());
+  if (!origin.ok) return refusal(403, INVALID_REQUEST, origin.message);
+  const url = new URL(path, 'http://127.0.0.1');
+  return url.pathname === '/mcp' ? url : refusal(404, INVALID_REQUEST, 'The endpoint is /mcp.');
 }
 
 /** Undefined as soon as it is past the limit. The rest is discarded, so that the client can read why. */

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
+import { tryParseJson } from '../../json/values';
 
 // An Mcp-Session-Id carries its client's handshake, so that the host after a reload can take the client
 // up where it was. It grants nothing: the token does that.
@@ -26,9 +27,5 @@ export function sessionIdFor(initializeParams: unknown): string {
 
 export function handshakeIn(sessionId: string): Handshake | undefined {
   const encoded = /^1\.[\w-]+\.([\w-]+)$/.exec(sessionId)?.[1] ?? '';
-  try {
-    return handshakeSchema.parse(JSON.parse(Buffer.from(encoded, 'base64url').toString()));
-  } catch {
-    return undefined;
-  }
+  return handshakeSchema.safeParse(tryParseJson(Buffer.from(encoded, 'base64url').toString())).data;
 }

@@ -22,11 +22,7 @@ export function rememberedPort(paths: WorkspacePaths): number | undefined {
 }
 
 /** Listens on the configured port, else the remembered one, else a free one that it then remembers. */
-export async function listenOnStablePort(
-  server: Server,
-  paths: WorkspacePaths,
-  configured?: number,
-): Promise<void> {
+export async function listenOnStablePort(server: Server, paths: WorkspacePaths, configured?: number) {
   const listen = (port: number) => once(server.listen(port, '127.0.0.1'), 'listening');
   // Moving to another port would leave agents sending their tokens to whatever took this one.
   const fixed = configured ?? rememberedPort(paths);

@@ -5,7 +5,7 @@ export function refusal(status: number, code: number, message: string, headers?:
 }
 
 /**
- * Writes the SDK's response. Its own adapter holds back the headers of a quiet stream, and notices that
+ * Writes the SDK's response. Its own adapter delays the headers of a quiet stream, and notices that
  * the client has gone only at the next event, until when the client cannot open that stream again.
  */
 export async function respond(response: ServerResponse, { status, headers, body }: Response): Promise<void> {

@@ -17,7 +17,7 @@ export class SocketDelivery implements Delivery {
 
   confirm(callId: string): Promise<boolean> {
     if (this.isClosed) return Promise.resolve(false);
-    // One write holds the reply and the question, so that `connect` never has the first without the second.
+    // One write carries the reply and the question, so that `connect` never has the first without the second.
     this.lines.sendAfterThisTurn({ method: CONFIRM_DELIVERY, params: { call: callId } });
     return new Promise((resolve) => this.waiting.set(callId, resolve));
   }

@@ -3,6 +3,7 @@ import { asJson, isJson, type Json } from '../../json/values';
 import type { RequestId } from '../../helpers/client/transport';
 import type { AgentServer } from '../agent-server';
 import type { OpenRequest } from '../agent-connection';
+import type { RequestHandler } from '../agent-request';
 import { serveLegacy } from '../legacy-request';
 import { answerCall, type CallParams } from '../tool-methods';
 import { RPC } from '../../mcp/error-codes';
@@ -29,7 +30,7 @@ function isPlainCall(message: Json): message is Json & PlainCall {
 
 /**
  * Takes an older agent's ordinary tool calls past the SDK, whose dispatch checks each message eight
- * times. They reach the same handler. Any other message, and any doubtful call, is left to the SDK.
+ * times. They reach the same handler. Any other message, and any unusual call, is left to the SDK.
  */
 export class DirectCalls {
   private readonly open = new Map<unknown, AbortController>();
@@ -59,7 +60,7 @@ export class DirectCalls {
     const { connection } = server.scope;
     const cancel = new AbortController();
     const { signal } = cancel;
-    const leg: OpenRequest = {
+    const request: OpenRequest = {
       id,
       _meta: params._meta,
       signal,
@@ -68,13 +69,8 @@ export class DirectCalls {
     this.open.set(id, cancel);
     try {
       connection.session.beginRequest(server.getClientVersion()?.name);
-      const result = await serveLegacy(
-        server,
-        connection,
-        leg,
-        (exchange) => answerCall(params, server, exchange),
-        signal,
-      );
+      const answer: RequestHandler = (agentRequest) => answerCall(params, server, agentRequest);
+      const result = await serveLegacy(server, connection, request, answer, signal);
       if (!signal.aborted) this.send({ jsonrpc: '2.0', id, result });
     } catch (error) {
       if (!signal.aborted) this.send({ jsonrpc: '2.0', id, error: rpcErrorOf(error) });

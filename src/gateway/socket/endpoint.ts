@@ -1,13 +1,12 @@
 import {
-  INVALID_REQUEST,
   isJSONRPCRequest,
-  PARSE_ERROR,
   SUBSCRIPTION_ID_META_KEY,
   type JSONRPCMessage,
   type Transport,
 } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import { asJson, type Json } from '../../json/values';
+import { RPC } from '../../mcp/error-codes';
 import type { Era } from '../../mcp/protocol';
 import type { AgentServer } from '../agent-server';
 import { DirectCalls } from './direct-calls';
@@ -45,15 +44,15 @@ export async function serveStream(lines: LineStream, hello: AgentHello, options:
     reconfigured: () => lines.send({ method: NEW_TERMS, params: terms() }),
     delivery,
   });
-  const transport = lineTransport(lines, connection, {
-    limit: () => parts.config().limits.messageBytes,
-    take(message) {
-      if (message.method === CONFIRM_DELIVERY) delivery?.settle(String(asJson(message.params).call), true);
-      else if (message.method === RECONNECTING) isReconnecting = true;
-      else return direct?.take(message) === true;
-      return true;
-    },
-  });
+  const take = (message: Json) => {
+    if (message.method === CONFIRM_DELIVERY) delivery?.settle(String(asJson(message.params).call), true);
+    else if (message.method === RECONNECTING) isReconnecting = true;
+    else return direct?.take(message) === true;
+    return true;
+  };
+  const transport = lineTransport(lines, connection, take);
+  lines.onOversize = ({ id }) =>
+    refuse(lines, id, RPC.invalidRequest, tooLarge(parts.config().limits.messageBytes));
   const serverFor = ({ era }: { era: Era }) => {
     server = served.serverFor(connection, era);
     direct = new DirectCalls(server, (reply) => lines.send(reply));
@@ -71,20 +70,12 @@ export async function serveStream(lines: LineStream, hello: AgentHello, options:
   transport.onclose?.();
 }
 
-interface TransportOptions {
-  readonly limit: () => number;
-  /** Has the first look at each message. The SDK never sees one that it takes. */
-  readonly take: (message: Json) => boolean;
+function refuse(lines: LineStream, id: unknown, code: number, message: string): void {
+  lines.send({ jsonrpc: '2.0', id: id ?? null, error: { code, message } });
 }
 
-function lineTransport(
-  lines: LineStream,
-  connection: AgentConnection,
-  { limit, take }: TransportOptions,
-): Transport {
-  const refuse = (id: unknown, code: number, message: string) =>
-    lines.send({ jsonrpc: '2.0', id: id ?? null, error: { code, message } });
-
+/** `take` has the first look at each message. The SDK never sees one that it takes. */
+function lineTransport(lines: LineStream, connection: AgentConnection, take: (message: Json) => boolean) {
   const transport: Transport = {
     start: () => Promise.resolve(),
     close: () => Promise.resolve(lines.close()),
@@ -94,7 +85,6 @@ function lineTransport(
       return Promise.resolve();
     },
   };
-  lines.onOversize = ({ id }) => refuse(id, INVALID_REQUEST, tooLarge(limit()));
   lines.onLine = (line) => {
     let message: JSONRPCMessage;
     try {
@@ -103,10 +93,10 @@ function lineTransport(
       // The SDK drops a malformed request without a word, and its agent would wait for ever.
       const id = 'id' in message && 'method' in message ? message.id : undefined;
       if (id !== undefined && !isJSONRPCRequest(message)) {
-        return refuse(id, INVALID_REQUEST, 'This is not a well-formed JSON-RPC 2.0 request.');
+        return refuse(lines, id, RPC.invalidRequest, 'This is not a well-formed JSON-RPC 2.0 request.');
       }
     } catch {
-      return refuse(null, PARSE_ERROR, 'This line is not a JSON-RPC message.');
+      return refuse(lines, null, RPC.parseError, 'This line is not a JSON-RPC message.');
     }
     transport.onmessage?.(message);
     if ('method' in message && message.method === 'notifications/cancelled') {

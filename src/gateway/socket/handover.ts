@@ -21,7 +21,7 @@ export interface Demand {
   readonly adoptsJobs: boolean;
 }
 
-/** How long new calls are held back, so that those in flight can end, before the host serves on for a while. */
+/** How long new calls are delayed, so that the running ones can end, before the host serves on for a while. */
 const PAUSE_MS = 2000;
 
 /** The host's side of a handover: it closes at the first moment at which that would cut off nothing. */

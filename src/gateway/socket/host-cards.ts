@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { orNothing } from '../../errors/caught';
 import type { Identity } from '../../processes/process-table';
 import { addressOf, checkFolder, dial, socketFolder } from '../../state/sockets';
 
@@ -39,7 +40,8 @@ export async function runningHost(
     if (id !== workspaceId || name === undefined || name === except) continue;
     const address = addressOf(folder, name);
     if (await isListening(address)) {
-      const card = readCard(join(folder, entry));
+      // The host may have just withdrawn it.
+      const card = orNothing(() => readCard(join(folder, entry)));
       if (card) return { ...card, name, address };
     } else {
       // A name is used once, so a socket that has refused a connection is dead for good.
@@ -59,11 +61,7 @@ async function isListening(address: string): Promise<boolean> {
   }
 }
 
-function readCard(file: string): HostCard | undefined {
-  try {
-    const text = readFileSync(file, 'utf8');
-    return text ? (JSON.parse(text) as HostCard) : { version: WIRE_VERSION, folders: [] };
-  } catch {
-    return undefined; // The host has just withdrawn it.
-  }
+function readCard(file: string): HostCard {
+  const text = readFileSync(file, 'utf8');
+  return text ? (JSON.parse(text) as HostCard) : { version: WIRE_VERSION, folders: [] };
 }

@@ -30,7 +30,7 @@ interface Listener {
   watch?: FileWatch;
 }
 
-/** The owner-only socket of a workspace. Whoever holds it is the workspace's one host. */
+/** The owner-only socket of a workspace. Whoever has it is the workspace's one host. */
 export class HostSocket {
   /** Called when its files have been deleted, so that agents can no longer find it. */
   onMissing = (): void => undefined;
@@ -111,17 +111,13 @@ export class HostSocket {
    * both never stay. No lock is taken, so a crash leaves none behind.
    */
   private async showCard({ folder, name, cards, closing }: Listener, id: string): Promise<boolean> {
-    const { paths, kind } = this;
+    const { kind } = this;
+    const { home, folders } = this.paths;
     const file = cardFile(folder, id, name);
-    while (!(await runningHost(paths.home, id, name)) && !closing.signal.aborted) {
-      writeCard(file, {
-        version: WIRE_VERSION,
-        folders: paths.folders,
-        kind,
-        process: identify(process.pid),
-      });
+    while (!(await runningHost(home, id, name)) && !closing.signal.aborted) {
+      writeCard(file, { version: WIRE_VERSION, folders, kind, process: identify(process.pid) });
       cards.add(file);
-      if (!(await runningHost(paths.home, id, name))) return !closing.signal.aborted;
+      if (!(await runningHost(home, id, name))) return !closing.signal.aborted;
       rmSync(file, { force: true });
       await delay(Math.random() * LONGEST_BACK_OFF_MS);
     }
