@@ -6,28 +6,22 @@ import type { BuiltinGroup } from '../config/schema/config';
 import { JsonFileStore } from '../state/json-file-store';
 import { HOME_STORES } from '../state/stores';
 
-/** How one agent was set up. The agent is known by its token, never by the name it claims. */
-export interface AgentProfile {
-  id: string;
-  label: string;
-  token: string;
+const storedSchema = z.object({
+  label: z.string(),
+  token: z.string(),
   /** Undefined until the user has chosen who asks. */
-  asksItself: boolean | undefined;
-  builtins: Record<BuiltinGroup, boolean>;
-}
+  asksItself: z.boolean().optional(),
+  builtins: z.object({ shell: z.boolean(), jobs: z.boolean(), files: z.boolean() }),
+});
+
+/** How one agent was set up. The agent is known by its token, never by the name it claims. */
+export type AgentProfile = z.infer<typeof storedSchema> & { id: string };
 
 export interface ProfileChoices {
   label?: string;
   asksItself?: boolean | undefined;
   builtins?: Partial<Record<BuiltinGroup, boolean>>;
 }
-
-const storedSchema = z.object({
-  label: z.string(),
-  token: z.string(),
-  asksItself: z.boolean().optional(),
-  builtins: z.object({ shell: z.boolean(), jobs: z.boolean(), files: z.boolean() }),
-});
 
 const ID = /^[a-z0-9][a-z0-9_-]{0,39}$/;
 // A token names its profile, so that checking one reads a single file.

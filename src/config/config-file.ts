@@ -28,6 +28,8 @@ export class ConfigFile {
   constructor(
     readonly path: string,
     home: string,
+    /** The workspace folder that its helpers start in. The user's file has none. */
+    readonly folder?: string,
   ) {
     this.store = new JsonFileStore(join(home, HOME_STORES.acceptedConfigs), acceptanceSchema);
     this.key = sha256(path).slice(0, 32);

@@ -27,11 +27,6 @@ interface Options {
   trustedFile?: string;
 }
 
-interface Layer {
-  file: ConfigFile;
-  folder: string | undefined;
-}
-
 /** The config in force. It follows its files, and emits `change` when any of its fields changes. */
 export class LiveConfig extends EventEmitter<{ change: [] }> {
   current: Config = combine([]);
@@ -41,7 +36,7 @@ export class LiveConfig extends EventEmitter<{ change: [] }> {
   readonly files: string[];
   private readonly user: ConfigFile;
   /** The main folder's first. */
-  private readonly layers: Layer[];
+  private readonly layers: ConfigFile[];
   private readonly trusted: boolean;
   private readonly watch: FileWatch;
   private isFresh = false;
@@ -53,17 +48,16 @@ export class LiveConfig extends EventEmitter<{ change: [] }> {
 
   private constructor({ paths, trustedFile }: Options) {
     super();
-    const layer = (path: string, folder?: string) => ({ file: new ConfigFile(path, paths.home), folder });
     this.trusted = trustedFile !== undefined;
     this.user = new ConfigFile(paths.userConfig, paths.home);
     this.layers =
       trustedFile === undefined
-        ? paths.folders.map((folder) => layer(workspaceConfigFile(folder), folder))
-        : [layer(resolve(trustedFile), paths.folders[0])];
-    this.files = [this.user.path, ...this.layers.map(({ file }) => file.path)];
+        ? paths.folders.map((folder) => new ConfigFile(workspaceConfigFile(folder), paths.home, folder))
+        : [new ConfigFile(resolve(trustedFile), paths.home, paths.folders[0])];
+    this.files = [this.user.path, ...this.layers.map(({ path }) => path)];
     if (trustedFile !== undefined) requireUsable(new ConfigFile(resolve(trustedFile), paths.home));
     // Acceptance may be given in another window, or in a terminal.
-    const acceptanceFiles = this.layers.map(({ file }) => file.acceptanceFile);
+    const acceptanceFiles = this.layers.map((file) => file.acceptanceFile);
     this.watch = new FileWatch([...this.files, ...acceptanceFiles], () => this.reload());
     this.reload();
   }
@@ -79,7 +73,7 @@ export class LiveConfig extends EventEmitter<{ change: [] }> {
   /** Throws if the file no longer says what `pending` showed. */
   accept({ file: path, digest }: Pick<PendingConfig, 'file' | 'digest'>): void {
     this.reload();
-    const file = this.layers.find((layer) => layer.file.path === path)?.file;
+    const file = this.layers.find((layer) => layer.path === path);
     const waiting = this.pending.find((pending) => pending.file === path);
     if (!file || !waiting) return;
     if (waiting.digest !== digest) {
@@ -133,11 +127,10 @@ export class LiveConfig extends EventEmitter<{ change: [] }> {
   }
 
   private reload(): void {
-    const workspace = this.layers.map(({ file }) => file);
-    const all = [this.user, ...workspace];
+    const all = [this.user, ...this.layers];
     for (const file of all) file.refresh();
     const user = this.user.settings;
-    const untrusted = this.trusted ? [] : workspace;
+    const untrusted = this.trusted ? [] : this.layers;
     const waiting = untrusted.filter((file) => needsAcceptance(user, file.settings, file.acceptance));
     const lost = this.lostFiles();
     for (const file of lost) file.warn(LOST);
@@ -150,7 +143,7 @@ export class LiveConfig extends EventEmitter<{ change: [] }> {
       ...lost.map((file) => file.lastContent),
     ];
     const layered = restrict(
-      combine([user, ...workspace.map((f) => this.inForce(f)).reverse()]),
+      combine([user, ...this.layers.map((f) => this.inForce(f)).reverse()]),
       restrictions,
     );
     const current = all.some((file) => file.wasNeverValid) ? withNothingAllowed(layered) : layered;
@@ -167,7 +160,7 @@ export class LiveConfig extends EventEmitter<{ change: [] }> {
 
   /** The files that need no acceptance, and had restrictions when they were deleted or emptied. */
   private lostFiles(): ConfigFile[] {
-    const files = [this.user, ...(this.trusted ? this.layers.map(({ file }) => file) : [])];
+    const files = [this.user, ...(this.trusted ? this.layers : [])];
     return files.filter((file) => file.blank && restrictsAnything(file.lastContent));
   }
 
@@ -176,7 +169,7 @@ export class LiveConfig extends EventEmitter<{ change: [] }> {
     if (failure) file.warn(`Changes to this file need a restart, as it cannot be watched: ${failure}`);
     if (file === this.user) return;
     for (const name of Object.keys(this.inForce(file).mcpServers ?? {})) {
-      const winner = this.layerOf(name)?.file;
+      const winner = this.layerOf(name);
       if (winner !== file)
         file.warn(`${winner?.path} also has a helper "${name}", which is used. Rename one.`);
     }
@@ -186,10 +179,10 @@ export class LiveConfig extends EventEmitter<{ change: [] }> {
     return this.trusted ? settings : acceptedPart(settings, acceptance.accepted);
   }
 
-  private layerOf(helper: string): Layer | undefined {
+  private layerOf(helper: string): ConfigFile | undefined {
     const path = ['mcpServers', helper];
     return this.layers.find(
-      ({ file }) => valueAt(file.settings, path) && (this.trusted || valueAt(file.acceptance.accepted, path)),
+      (file) => valueAt(file.settings, path) && (this.trusted || valueAt(file.acceptance.accepted, path)),
     );
   }
 
@@ -197,7 +190,7 @@ export class LiveConfig extends EventEmitter<{ change: [] }> {
     if (scope === 'user') return this.user;
     const layer = (section === 'mcpServers' ? this.layerOf(String(name)) : undefined) ?? this.layers[0];
     if (!layer) throw new Error("There is no workspace folder here. Use the user's config instead.");
-    return layer.file;
+    return layer;
   }
 }
 

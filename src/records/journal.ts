@@ -1,4 +1,4 @@
-import { createHmac, createSecretKey, type KeyObject } from 'node:crypto';
+import { createHmac } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import type { WorkspacePaths } from '../state/workspace-paths';
 import type { Config } from '../config/schema/config';
@@ -57,7 +57,6 @@ export class Journal extends EventEmitter<{ event: [CallEvent]; resumed: [] }> {
   private lastSync: Promise<unknown> = Promise.resolve();
   /** Undefined unless this is a host's journal, since only a host recovers. */
   private lastRecovery: Promise<unknown> | undefined;
-  private hashKey: KeyObject | undefined;
   private nextWrite: Promise<void> | undefined;
   private nextSync: Promise<void> | undefined;
 
@@ -130,12 +129,7 @@ export class Journal extends EventEmitter<{ event: [CallEvent]; resumed: [] }> {
   /** A keyed hash: the same in every host of this state folder, and useless for guessing `text`. */
   operationKey(text: string): string {
     try {
-      return createHmac(
-        'sha256',
-        (this.hashKey ??= createSecretKey(this.writer.keys.get().operations, 'utf8')),
-      )
-        .update(text)
-        .digest('base64url');
+      return createHmac('sha256', this.writer.keys.get().operations).update(text).digest('base64url');
     } catch (cause) {
       throw this.failure(cause);
     }

@@ -35,49 +35,13 @@ export interface CallTimes {
 }
 
 /** One call, as `callkeeper log --json` prints it. What is not known is null. */
-export interface CallRecord extends Omit<StderrReport, 'stream_end' | 'stderr_kept'> {
-  call_id: string;
-  session_id: string;
-  agent: string;
-  helper: string | null;
-  tool: string;
-  name: string;
-  arguments: unknown;
-  arguments_altered: boolean;
-  target: string | null;
-  read_only: boolean | null;
-  discovery: boolean;
-  state: CallState;
-  decision: Decision | null;
-  approval_expires_at: number | null;
-  job: boolean;
-  outcome: Outcome | null;
-  health: Health | null;
-  health_reason: string | null;
-  health_next: string | null;
-  exit_status: number | null;
-  exit_signal: string | null;
-  error: string | null;
-  guard: string | null;
-  result: unknown;
-  files: FileChange[];
-  stderr_kept: StderrReport['stderr_kept'] | null;
-  stream_end: StreamEnd | null;
-  evidence: Evidence;
-  /** What was learnt later, such as a late reply or a reconciliation. */
-  notes: { at: number; text: string }[];
-  operation: string | null;
-  acknowledged: boolean;
-  traceparent: string | null;
-  parent_traceparent: string | null;
-  times: CallTimes;
-  /** From receipt to the end. */
-  duration_ms: number | null;
-}
+export type CallRecord = ReturnType<typeof blank>;
 
 /** The reducer behind every view. Once a call has ended its state is final, but evidence can still change its health. */
-export function applyEvent(known: CallRecord | undefined, event: CallEvent): CallRecord {
-  return advance(known ? { ...known, times: { ...known.times } } : blank(event), event);
+export function recordOf(events: Iterable<CallEvent>): CallRecord | undefined {
+  let record: CallRecord | undefined;
+  for (const event of events) record = advance(record ?? blank(event), event);
+  return record;
 }
 
 /** Changes `draft`, which is the reducer's own copy. */
@@ -126,13 +90,6 @@ function advance(draft: CallRecord, event: CallEvent): CallRecord {
   }
 }
 
-/** The record that a call's events add up to. It changes one draft, where `applyEvent` would copy for each event. */
-export function recordOf(events: Iterable<CallEvent>): CallRecord | undefined {
-  let record: CallRecord | undefined;
-  for (const event of events) record = advance(record ?? blank(event), event);
-  return record;
-}
-
 const NO_HEALTH = { health: null, health_reason: null, health_next: null };
 
 function withEvidence(draft: CallRecord, added: Evidence | undefined): CallRecord {
@@ -155,7 +112,8 @@ function endingOf(ending: Ending): Partial<CallRecord> {
   };
 }
 
-function blank(event: CallEvent): CallRecord {
+/** A record before anything has happened to its call. This is the one list of a record's fields. */
+function blank(event: CallEvent) {
   const received = event.kind === 'received' ? event : undefined;
   return {
     call_id: event.call_id,
@@ -164,41 +122,43 @@ function blank(event: CallEvent): CallRecord {
     helper: received?.helper ?? null,
     tool: received?.tool ?? '',
     name: received?.name ?? '',
-    arguments: received?.arguments ?? null,
+    arguments: (received?.arguments ?? null) as unknown,
     arguments_altered: received?.arguments_altered ?? false,
-    target: null,
-    read_only: null,
+    target: null as string | null,
+    read_only: null as boolean | null,
     discovery: received?.discovery ?? false,
-    state: 'received',
-    decision: null,
-    approval_expires_at: null,
+    state: 'received' as CallState,
+    decision: null as Decision | null,
+    approval_expires_at: null as number | null,
     job: false,
-    outcome: null,
-    health: null,
-    health_reason: null,
-    health_next: null,
-    exit_status: null,
-    exit_signal: null,
-    error: null,
-    guard: null,
-    result: null,
-    files: [],
+    outcome: null as Outcome | null,
+    health: null as Health | null,
+    health_reason: null as string | null,
+    health_next: null as string | null,
+    exit_status: null as number | null,
+    exit_signal: null as string | null,
+    error: null as string | null,
+    guard: null as string | null,
+    result: null as unknown,
+    files: [] as FileChange[],
     stderr: '',
     stderr_bytes_seen: 0,
     stderr_bytes_retained: 0,
     stderr_truncated: false,
-    stderr_kept: null,
-    stderr_discarded_sha256: null,
+    stderr_kept: null as StderrReport['stderr_kept'] | null,
+    stderr_discarded_sha256: null as string | null,
     stderr_shared: false,
-    stream_end: null,
+    stream_end: null as StreamEnd | null,
     debug: false,
-    evidence: {},
-    notes: [],
-    operation: null,
+    evidence: {} as Evidence,
+    /** What was learnt later, such as a late reply or a reconciliation. */
+    notes: [] as { at: number; text: string }[],
+    operation: null as string | null,
     acknowledged: false,
     traceparent: received?.traceparent ?? null,
     parent_traceparent: received?.parent_traceparent ?? null,
-    times: { received: event.at },
-    duration_ms: null,
+    times: { received: event.at } as CallTimes,
+    /** From receipt to the end. */
+    duration_ms: null as number | null,
   };
 }

@@ -11,7 +11,7 @@ import {
 import { VERSION } from '../state/version';
 import { type CallEvent, isTerminal } from './events';
 import type { Journal } from './journal';
-import { applyEvent, type CallRecord } from './record';
+import { type CallRecord, recordOf } from './record';
 
 export interface SpanOptions {
   journal: Journal;
@@ -60,14 +60,15 @@ export function exportSpans({ journal, endpoint, headers }: SpanOptions): { clos
     span.end(new Date(ended ?? received));
   }
 
-  const open = new Map<string, CallRecord>();
+  const open = new Map<string, CallEvent[]>();
   function follow(event: CallEvent): void {
-    const known = open.get(event.call_id);
-    if (!known && (event.kind !== 'received' || event.discovery)) return;
-    const record = applyEvent(known, event);
-    if (!isTerminal(record.state)) return void open.set(event.call_id, record);
+    if (event.kind === 'received' && !event.discovery) open.set(event.call_id, []);
+    const events = open.get(event.call_id);
+    events?.push(event);
+    if (!events || !isTerminal(event.kind)) return;
     open.delete(event.call_id);
-    send(record);
+    const record = recordOf(events);
+    if (record) send(record);
   }
 
   journal.on('event', follow);

@@ -158,19 +158,10 @@ async function verifyOnce(folder: string, listedBefore: string[], saved: Positio
   for (const [segment, own] of expectations) {
     const expected = own.find(({ seq }) => seq >= 0);
     if (!expected) continue;
-    if (!isPruned(segment)) {
-      faults.push({
-        kind: 'missing_segment',
-        segment,
-        detail: `is missing, though ${expected.source} names it`,
-      });
-    } else if (saved.some((position) => position.segment === segment)) {
-      faults.push({
-        kind: 'missing_segment',
-        segment,
-        detail: 'went at the size limit, so the saved head is too old to check',
-      });
-    }
+    const missing = (detail: string) => faults.push({ kind: 'missing_segment', segment, detail });
+    if (!isPruned(segment)) missing(`is missing, though ${expected.source} names it`);
+    else if (saved.some((position) => position.segment === segment))
+      missing('went at the size limit, so the saved head is too old to check');
   }
   if (prunings.length > 0)
     notes.push('The oldest segments went at the size limit, as a signed note records.');
@@ -180,29 +171,16 @@ async function verifyOnce(folder: string, listedBefore: string[], saved: Positio
 
 function mismatch(expected: Expectation, chain: Chain, hashes: Map<number, string>): Fault | undefined {
   const { segment, seq, source, head } = expected;
-  if (head && chain.signer && !isSignedHead(head, chain.signer)) {
-    return { kind: 'bad_head', segment, detail: 'has a head whose signature is wrong' };
-  }
-  if (seq > chain.seq) {
-    return {
-      kind: 'cut_short',
-      segment,
-      entry: chain.seq + 1,
-      detail: `is cut short or gone: ${source} reaches entry ${seq}`,
-    };
-  }
-  if (seq >= 0 && hashes.get(seq) !== expected.hash) {
-    return {
-      kind: 'changed',
-      segment,
-      entry: seq,
-      detail: `differs from ${source}, so it or an earlier entry was changed`,
-    };
-  }
+  const fault = (kind: Fault['kind'], detail: string, entry?: number) => ({ kind, segment, entry, detail });
+  if (head && chain.signer && !isSignedHead(head, chain.signer))
+    return fault('bad_head', 'has a head whose signature is wrong');
+  if (seq > chain.seq)
+    return fault('cut_short', `is cut short or gone: ${source} reaches entry ${seq}`, chain.seq + 1);
+  if (seq >= 0 && hashes.get(seq) !== expected.hash)
+    return fault('changed', `differs from ${source}, so it or an earlier entry was changed`, seq);
   // Signed entries after a closed head are no fault: they come from a writer that was wrongly taken for dead.
-  if (expected.closed && chain.seq > seq && chain.signedSeq <= seq) {
-    return { kind: 'added', segment, entry: seq + 1, detail: 'was added after the segment was closed' };
-  }
+  if (expected.closed && chain.seq > seq && chain.signedSeq <= seq)
+    return fault('added', 'was added after the segment was closed', seq + 1);
   return undefined;
 }
 

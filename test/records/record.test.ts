@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { summarize } from '../../src/records/history/summary';
-import { applyEvent, recordOf } from '../../src/records/record';
+import { recordOf } from '../../src/records/record';
 import { callEvents, LOST } from '../fixtures/journal';
 
 const events = callEvents('c', { at: 0 }).map((event, index) => ({ ...event, at: index * 10 }));
@@ -23,18 +23,18 @@ test('a call moves through its states, and has health only from dispatch', () =>
   });
 });
 
-test('the reducer leaves the record that it is given as it was', () => {
-  let record;
-  for (const event of [...events, later({ kind: 'evidence', evidence: LOST, note: 'n' })]) {
-    const [before, copy] = [record, structuredClone(record)];
-    record = applyEvent(record, event);
-    expect(before).toEqual(copy);
-  }
+test('the reducer leaves the events that it is given as they were', () => {
+  const given = [...events, later({ kind: 'evidence', evidence: LOST, note: 'n' })];
+  const copy = structuredClone(given);
+  recordOf(given);
+  expect(given).toEqual(copy);
 });
 
 test('a second terminal event changes nothing', () => {
   const record = recordOf(events);
-  expect(applyEvent(record, later({ kind: 'finished', outcome: 'unknown', evidence: LOST }))).toEqual(record);
+  expect(recordOf([...events, later({ kind: 'finished', outcome: 'unknown', evidence: LOST })])).toEqual(
+    record,
+  );
 });
 
 test('a refusal has no health unless it has evidence, even with its attempt on record', () => {
@@ -52,14 +52,14 @@ test('a refusal has no health unless it has evidence, even with its attempt on r
 });
 
 test('later evidence moves health and not state, and a new state needs attention again', () => {
-  const lost = recordOf([
+  const lost = [
     ...callEvents('c', { ending: { outcome: 'unknown', evidence: LOST } }),
     later({ kind: 'acknowledged' }),
-  ]);
-  expect(lost).toMatchObject({ health: 'effect_unknown', acknowledged: true });
+  ];
+  expect(recordOf(lost)).toMatchObject({ health: 'effect_unknown', acknowledged: true });
   const check = (status) => ({ verifier: { kind: 'file' }, receipt: { status, at: 99 } });
   const evidence = { effect: check('passed'), outcome: check('failed') };
-  expect(applyEvent(lost, later({ kind: 'evidence', evidence, note: 'Checked.' }))).toMatchObject({
+  expect(recordOf([...lost, later({ kind: 'evidence', evidence, note: 'Checked.' })])).toMatchObject({
     state: 'finished',
     outcome: 'unknown',
     health: 'false_success',

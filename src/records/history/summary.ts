@@ -1,21 +1,11 @@
-import type { Health } from '../../health/classify';
-import type { Outcome } from '../events';
-import type { CallRecord, CallState, CallTimes } from '../record';
+import type { CallRecord } from '../record';
+
+type Copied = 'call_id' | 'session_id' | 'agent' | 'helper' | 'name' | 'state' | 'outcome' | 'health';
 
 /** What a row needs. Its text comes from agents and helpers, and is not yet safe to show. */
-export interface CallSummary {
-  call_id: string;
-  session_id: string;
-  agent: string;
-  helper: string | null;
-  name: string;
+export interface CallSummary extends Pick<CallRecord, Copied | 'times' | 'duration_ms'> {
   /** The argument that tells this call from others of its tool: a command, a path, a query. One short line. */
   mainArgument: string;
-  state: CallState;
-  outcome: Outcome | null;
-  health: Health | null;
-  times: CallTimes;
-  duration_ms: number | null;
   exit_status?: number;
   /** The paths that it changed. */
   files?: string[];

@@ -12,7 +12,8 @@ export const MAX_ENTRIES = 100_000;
 const HASH_LENGTH = 64;
 const TAB = 0x09;
 
-export type SignedKind = 'checkpoint' | 'inherited' | 'pruned' | 'end';
+export const SIGNED_KINDS = ['checkpoint', 'inherited', 'pruned', 'end'] as const;
+export type SignedKind = (typeof SIGNED_KINDS)[number];
 export type EntryKind = 'header' | 'calls' | SignedKind;
 
 export interface Entry {
@@ -84,7 +85,7 @@ export function formatEntry(
 ) {
   const rest = `\t${seq}\t${at}\t${kind}\t${clear}\t${body}`;
   const entryHash = hash('sha256', previous + rest);
-  return { hash: entryHash, line: `${entryHash}${rest}\n` };
+  return { hash: entryHash, line: Buffer.from(`${entryHash}${rest}\n`) };
 }
 
 /** `line` has no newline. Undefined if it is not laid out as an entry. */

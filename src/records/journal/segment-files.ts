@@ -3,7 +3,7 @@ import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { LONGEST_ENTRY } from './entry';
 import { WORKSPACE_STORES } from '../../state/stores';
-import { isMissing } from '../../fs/missing';
+import { orMissing } from '../../fs/missing';
 
 const NAME = /^(\d{8})-([0-9a-f]{12})$/;
 const SUFFIX = '.log';
@@ -48,41 +48,28 @@ export interface SegmentLine {
 
 /** Reads a segment's lines in batches, in constant memory. A file that is not there has none. */
 export async function* readLines(file: string, from = 0): AsyncGenerator<SegmentLine[]> {
-  const handle = await open(file).catch((error: unknown) => {
-    if (!isMissing(error)) throw error;
-  });
+  const handle = await orMissing(open(file));
   if (!handle) return;
-  try {
-    let parts: Buffer[] = [];
-    let lineStart = from;
-    let position = from;
-    while (position - lineStart <= LONGEST_ENTRY) {
-      const { buffer, bytesRead } = await handle.read(
-        Buffer.allocUnsafe(READ_BYTES),
-        0,
-        READ_BYTES,
-        position,
-      );
-      if (bytesRead === 0) break;
-      const chunk = buffer.subarray(0, bytesRead);
-      const lines: SegmentLine[] = [];
-      let start = 0;
-      for (let end; (end = chunk.indexOf(NEWLINE, start)) >= 0; start = end + 1) {
-        const last = chunk.subarray(start, end);
-        lineStart = position + end + 1;
-        lines.push({
-          bytes: parts.length > 0 ? Buffer.concat([...parts, last]) : last,
-          end: lineStart,
-          whole: true,
-        });
-        parts = [];
-      }
-      if (start < bytesRead) parts.push(chunk.subarray(start));
-      position += bytesRead;
-      if (lines.length > 0) yield lines;
+  const chunks: AsyncIterable<Buffer> = handle.createReadStream({ start: from, highWaterMark: READ_BYTES });
+  let parts: Buffer[] = [];
+  let lineStart = from;
+  let position = from;
+  for await (const chunk of chunks) {
+    const lines: SegmentLine[] = [];
+    let start = 0;
+    for (let end; (end = chunk.indexOf(NEWLINE, start)) >= 0; start = end + 1) {
+      lineStart = position + end + 1;
+      lines.push({
+        bytes: Buffer.concat([...parts, chunk.subarray(start, end)]),
+        end: lineStart,
+        whole: true,
+      });
+      parts = [];
     }
-    if (parts.length > 0) yield [{ bytes: Buffer.concat(parts), end: position, whole: false }];
-  } finally {
-    await handle.close();
+    if (start < chunk.length) parts.push(chunk.subarray(start));
+    position += chunk.length;
+    if (lines.length > 0) yield lines;
+    if (position - lineStart > LONGEST_ENTRY) break;
   }
+  if (parts.length > 0) yield [{ bytes: Buffer.concat(parts), end: position, whole: false }];
 }

@@ -11,6 +11,7 @@ import {
   MAX_ENTRIES,
   parseClear,
   parseEntry,
+  SIGNED_KINDS,
 } from './entry';
 import { readLines, segmentPath } from './segment-files';
 
@@ -105,7 +106,7 @@ export class SegmentReader {
   }
 }
 
-const OTHER_KINDS: ReadonlySet<string> = new Set(['header', 'checkpoint', 'inherited', 'pruned', 'end']);
+const OTHER_KINDS: ReadonlySet<string> = new Set(['header', ...SIGNED_KINDS]);
 
 function seedOf({ seeds }: Header, keys: KeyPair[]): Buffer | 'locked' | 'damaged' {
   for (const pair of keys) {

@@ -42,9 +42,8 @@ const syncData = promisify(fdatasync);
 export class SegmentWriter {
   private seq = -1;
   private hash = '';
-  private lines = '';
-  /** What a short write left over. The next write starts with it, so that no entry is torn. */
-  private unwritten = Buffer.alloc(0);
+  /** The entries that have yet to reach the file. After a short write, the first is the rest of one. */
+  private readonly unwritten: Buffer[] = [];
   private syncs = 0;
   private phase: 'open' | 'ended' | 'closed' = 'open';
   private readonly file: string;
@@ -135,19 +134,12 @@ export class SegmentWriter {
   }
 
   write(): void {
-    while (this.unwritten.length > 0) {
-      const written = writeSync(this.fd, this.unwritten);
+    for (let bytes = this.unwritten[0]; bytes; bytes = this.unwritten[0]) {
+      const written = writeSync(this.fd, bytes);
       this.size += written;
-      this.unwritten = this.unwritten.subarray(written);
+      if (written < bytes.length) this.unwritten[0] = bytes.subarray(written);
+      else this.unwritten.shift();
     }
-    const { lines } = this;
-    if (lines === '') return;
-    const written = writeSync(this.fd, lines);
-    this.size += written;
-    this.lines = '';
-    if (written === Buffer.byteLength(lines)) return;
-    this.unwritten = Buffer.from(lines).subarray(written);
-    this.write();
   }
 
   writeDurably(): void {
@@ -206,8 +198,8 @@ export class SegmentWriter {
   private add(at: number, kind: EntryKind, clear: string, body: string): void {
     const { hash, line } = formatEntry(this.hash, ++this.seq, at, kind, clear, body);
     this.hash = hash;
-    this.lines += line;
-    this.length += Buffer.byteLength(line);
+    this.unwritten.push(line);
+    this.length += line.length;
   }
 }
 
