@@ -67,27 +67,31 @@ export class Call {
     readonly id: string,
     readonly request: CallRequest,
     readonly receivedAt: number,
-    public state: CallState,
+    private current: CallState,
   ) {
     this.ended = new Promise((resolve) => (this.resolveEnded = resolve));
   }
 
+  get state(): CallState {
+    return this.current;
+  }
+
   stop(reason: StopReason): void {
-    if (isOpen(this.state)) this.stopper.abort(reason);
+    if (isOpen(this.current)) this.stopper.abort(reason);
   }
 
   /** Takes a step, and writes it to the journal. A call that was handed over is the next host's to record. */
   record(fact: CallFact): void {
-    if (this.state.kind === 'handed_over') return;
+    if (this.current.kind === 'handed_over') return;
     const at = Date.now();
-    this.state = transition(this.state, fact, at);
+    this.current = transition(this.current, fact, at);
     this.journal.append({ ...fact, call_id: this.id, at });
     this.changed();
   }
 
   /** Takes a step that the journal does not keep. */
   step(step: CallStep): void {
-    this.state = transition(this.state, step, Date.now());
+    this.current = transition(this.current, step, Date.now());
     this.changed();
   }
 
@@ -98,7 +102,7 @@ export class Call {
 
   /** Writes the terminal event, and only then lets the reply go. */
   end(terminal: CallFact, reply: Omit<Reply, 'callId' | 'job'>): void {
-    if (this.state.kind === 'handed_over') return;
+    if (this.current.kind === 'handed_over') return;
     this.record(terminal);
     const resolve = (result: ToolResult) => this.resolveEnded({ ...reply, callId: this.id, result });
     this.journal.written().then(

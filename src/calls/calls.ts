@@ -36,6 +36,7 @@ export class Calls extends EventEmitter<{ settled: [] }> {
 
   constructor(private readonly options: CallServices) {
     super();
+    this.setMaxListeners(0);
     const { jobs, undelivered } = options;
     this.jobs = jobs;
     this.admission = new Admission(options, this.operations);
@@ -76,6 +77,12 @@ export class Calls extends EventEmitter<{ settled: [] }> {
         state.kind === 'dispatched' ? andJobs || !state.isHeld : andJobs && state.isJob,
       )
       .map(({ id, state }) => ({ id, label: state.label }));
+  }
+
+  /** Whether a session has a call in flight here, or a job that it has yet to hear the end of. */
+  owes(sessionId: string): boolean {
+    const hasCall = [...this.active].some(({ request }) => request.session.id === sessionId);
+    return hasCall || this.jobs.owes(sessionId);
   }
 
   /** Delays new calls until `over` settles. */
@@ -187,6 +194,7 @@ export class Calls extends EventEmitter<{ settled: [] }> {
       void delivery.confirm(call.id).then((hasArrived) => {
         if (!hasArrived) this.markAnswerLost(call);
         else if (final) this.options.undelivered.delete(call.id);
+        else this.jobs.markAnnounced(call);
       });
     }
     const notice = isHeard && !verifies && !reply.rpcError && this.jobs.takeNotice(session.id);

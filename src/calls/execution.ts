@@ -177,7 +177,8 @@ export class Execution {
       return;
     const times = { sentAt: dispatched.evidence.request?.sent_at ?? call.receivedAt, endedAt: Date.now() };
     const ending = { outcome, result, exitStatus: exit?.status ?? undefined };
-    const kept = { callId, operation, sessionId: request.session.id, ...times, ...ending };
+    const isOwnOnly = state.isJob && this.options.jobs.isAnnounced(callId);
+    const kept = { callId, operation, sessionId: request.session.id, isOwnOnly, ...times, ...ending };
     const wasCancelled = !state.isJob && request.signal?.aborted === true;
     this.options.undelivered.keep(callId, kept, state.isAnswerLost || wasCancelled);
   }

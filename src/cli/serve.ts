@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { describeSilence } from '../gateway/socket/host-cards';
 import { AlreadyListening, HostSocket } from '../gateway/socket/host-socket';
 import { Succession } from '../gateway/socket/succession';
 import type { OutputSink } from '../helpers/lifecycle/channel';
@@ -8,6 +9,8 @@ import type { WorkspacePaths } from '../state/workspace-paths';
 import { terminalAsker } from './terminal-asker';
 import { openTerminalHost, runUntilClosed, say } from './terminal-host';
 import { configOption, findWorkspacePaths, workspaceOption } from './workspace';
+
+const ANSWER_MS = 10_000;
 
 function stderrSink(helper: string): OutputSink {
   const append = (text: string) => {
@@ -38,7 +41,10 @@ function claimSocket(paths: WorkspacePaths): Promise<HostSocket> {
     if (!succession.request) refused.abort(new AlreadyListening(paths));
     else if (waitingFor.length > 0) say(`Taking over once these have ended: ${waitingFor.join(', ')}`);
   });
-  return succession.win(() => HostSocket.claim(paths, 'serve'));
+  const giveUp = () =>
+    succession.report ?? refused.abort(new Error(describeSilence(succession.host?.process)));
+  const timer = setTimeout(giveUp, ANSWER_MS);
+  return succession.win(() => HostSocket.claim(paths, 'serve')).finally(() => clearTimeout(timer));
 }
 
 async function serve(options: { workspace?: string; config?: string }): Promise<void> {

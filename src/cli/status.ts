@@ -2,6 +2,8 @@ import type { Command } from 'commander';
 import { text } from 'node:stream/consumers';
 import { visibleText } from '../text/visible-text';
 import type { Hello } from '../gateway/socket/hello';
+import { describeSilence } from '../gateway/socket/host-cards';
+import { isSuspended } from '../processes/process-table';
 import { dial } from '../state/sockets';
 import type { HostStatus } from '../host/status';
 import { describeJobState, jobIdOf, jobUri } from '../contracts/job';
@@ -41,13 +43,13 @@ async function askHost<Answer>(workspace: string | undefined, hello: Hello & { k
     const where = paths.folders[0] ?? 'agents that have no folder';
     throw new Error(`No host is running for ${where}. Open it in VS Code, or run callkeeper serve.`);
   }
+  if (host.process && isSuspended(host.process)) throw new Error(describeSilence(host.process));
   const socket = await dial(host.address);
-  socket.setTimeout(PATIENCE_MS[hello.kind], () =>
-    socket.destroy(new Error('The host is running but does not answer.')),
-  );
+  socket.setTimeout(PATIENCE_MS[hello.kind], () => socket.destroy(new Error(describeSilence(host.process))));
   socket.write(`${JSON.stringify(hello)}\n`);
   const reply = await text(socket);
-  if (reply === '') throw new Error('The host stopped before it answered. Try again.');
+  if (reply === '')
+    throw new Error('The host gave no answer. It has just stopped, or it needs a restart after an update.');
   return JSON.parse(reply) as Answer;
 }
 

@@ -11,23 +11,31 @@ import { runningHost, type RunningHost } from '../gateway/socket/host-cards';
 export interface FoundWorkspace {
   readonly paths: WorkspacePaths;
   readonly host?: RunningHost;
-  /** Nothing marks it as a workspace, so a window that opens on a folder above it takes its agents over. */
-  readonly isGuess?: boolean;
 }
 
-/** The named folder, else the nearest one with a running host or a config, else the current one. */
+/**
+ * The named folder, else the nearest one with a window, `serve` or a config. Failing that, it is one that
+ * does not depend on which hosts are alive, since a retry must find the records of its first attempt.
+ */
 export async function findWorkspace(named?: string, current = process.cwd()): Promise<FoundWorkspace> {
   if (named !== undefined) {
     if (statSync(named, { throwIfNoEntry: false })?.isDirectory()) return inspect(named);
     throw new Error(`The workspace ${named} is not a folder. Check the path given to --workspace.`);
   }
+  if (!existsSync(current))
+    throw new Error(`The folder ${current} no longer exists. Restart in one that does.`);
+  const unmarked: FoundWorkspace[] = [];
   for (let folder = realpathSync(current); canBeWorkspace(folder); folder = dirname(folder)) {
     const found = await inspect(folder);
-    if (found.host || existsSync(workspaceConfigFile(folder))) return found;
-    if (existsSync(join(folder, '.git'))) break;
+    if ((found.host && found.host.kind !== 'background') || existsSync(workspaceConfigFile(folder)))
+      return found;
+    if (existsSync(join(folder, '.git'))) return [found, ...unmarked].find(isInUse) ?? found;
+    unmarked.push(found);
   }
-  return { ...(await inspect(current)), isGuess: !existsSync(join(current, '.git')) };
+  return unmarked.find(isInUse) ?? inspect(current);
 }
+
+const isInUse = ({ paths, host }: FoundWorkspace) => host !== undefined || existsSync(paths.state);
 
 async function inspect(folder: string): Promise<FoundWorkspace> {
   const paths = workspacePaths([folder]);

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { findWorkspace } from '../../src/cli/workspace-search';
 import { workspacePaths } from '../../src/state/workspace-paths';
-import { listenOnSocket } from '../../src/gateway/socket/listener';
+import { HostSocket } from '../../src/gateway/socket/host-socket';
 import { scratch } from '../fixtures/workspace';
 
 let workspace;
@@ -42,6 +42,20 @@ test('the search stops at a git root, so a nested worktree is its own workspace'
   expect(await foldersFrom('work/trees/fix')).toEqual([at('work/trees/fix')]);
 });
 
+test('with nothing to mark it, a subfolder belongs to its git root, or to the folder that has its history', async () => {
+  const use = (path) => mkdirSync(workspacePaths([at(path)]).state, { recursive: true });
+  touch('work/.git/HEAD');
+  expect(await foldersFrom('work/pkg')).toEqual([at('work')]);
+  use('work/pkg');
+  expect(await foldersFrom('work/pkg')).toEqual([at('work/pkg')]);
+  use('work');
+  expect(await foldersFrom('work/pkg')).toEqual([at('work')]);
+
+  expect(await foldersFrom('plain/pkg')).toEqual([at('plain/pkg')]);
+  use('plain');
+  expect(await foldersFrom('plain/pkg')).toEqual([at('plain')]);
+});
+
 test('the home folder and / are never a workspace', async () => {
   touch('user/.vscode/callkeeper.json');
   expect(await foldersFrom('user')).toEqual([]);
@@ -53,10 +67,10 @@ test('the home folder and / are never a workspace', async () => {
 test('a running host marks each of its folders, which all lead to the whole workspace', async () => {
   mkdirSync(at('second'));
   const paths = workspacePaths([at('work'), at('second')]);
-  const stop = await listenOnSocket(paths, (socket) => socket.destroy());
+  const socket = await HostSocket.claim(paths, 'window');
   expect(await foldersFrom('work/deep')).toEqual(paths.folders);
   expect(await foldersFrom('second/deep')).toEqual(paths.folders);
-  stop();
+  socket.release();
   expect(await foldersFrom('second/deep')).toEqual([at('second/deep')]);
 });
 

@@ -47,7 +47,7 @@ export const lineIds = {
       Buffer.from(cook(inserted ?? [])),
       before.bytes.subarray(before.start(at)),
     ];
-    const field = { address: 'f', lines: new Lines(Buffer.concat(parts)), sight };
+    const field = { address: 'f', lines: new Lines(Buffer.concat(parts)), seen: sight };
     const span = unlessRefused(() =>
       resolveRange(field, parseLineRef(before.id(first)), parseLineRef(before.id(last))),
     );

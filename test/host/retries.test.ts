@@ -1,10 +1,13 @@
 // No effect happens twice, wherever its reply is lost.
-import { readFileSync, rmSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { afterEach, expect, test } from 'vitest';
 import { socketFolder } from '../../src/state/sockets';
+import { workspacePaths } from '../../src/state/workspace-paths';
 import { gate } from '../fixtures/gate';
 import { scripted } from '../fixtures/helpers/scripted';
 import { statusOf } from '../fixtures/host-status';
+import { killHost } from '../fixtures/hosts';
 import { rawAgent } from '../fixtures/raw-agent';
 import { ALLOW_ALL, jobOf, serve, textOf } from '../fixtures/served-host';
 
@@ -60,6 +63,34 @@ test("a result that died with its agent and its host goes to the next agent's re
   expect((await host.records()).map(({ state }) => state)).toEqual(['finished', 'failed_before_dispatch']);
 });
 
+test("a job that nobody read does not answer another agent's call, even after a change of host", async () => {
+  host = await serve({ ...config, jobs: { shellPromoteSeconds: 0.1 } });
+  const [first, build] = [await host.agent(), gate(host)];
+  await first.call('shell', { command: build.command });
+  await first.close();
+  await host.restart();
+  build.open();
+  await expect.poll(() => hasEnded('shell')).toBe(true);
+  await (await host.agent()).call('shell', { command: build.command });
+  await expect.poll(build.runs).toBe(2);
+});
+
+test('the retry of an agent in a subfolder stays with its records, although a wider host has opened', async () => {
+  host = await serve({ ...config, limits: { reconnectSeconds: 0.1 } });
+  await host.kill('SIGTERM');
+  const [cwd, payment] = [join(host.folder, 'pkg'), gate(host)];
+  mkdirSync(cwd);
+  const agent = await host.agent({ cwd });
+  const first = agent.call('h__append', payment.append);
+  await expect.poll(payment.runs).toBe(1);
+  await host.start();
+  await killHost({ paths: workspacePaths([cwd], host.home) });
+  await first;
+  payment.open();
+  expect(textOf(await agent.call('h__append', payment.append))).toMatch(/^Not run.*may have happened/);
+  expect(payment.runs()).toBe(1);
+});
+
 test.runIf(process.platform === 'linux')(
   'a suspended host costs each agent a clear error, and repeats nothing when it wakes',
   async () => {
@@ -74,6 +105,7 @@ test.runIf(process.platform === 'linux')(
       for (const answer of answers) expect(textOf(answer)).toContain(`(pid ${host.child.pid}) is suspended`);
       expect(textOf(await agent.call('job_list'))).toMatch(/^Nothing ran.*is suspended/);
       await expect((await host.agent()).listTools()).rejects.toThrow('is suspended');
+      expect((await host.cli(['status'])).stderr).toContain('is suspended');
       payment.open();
     } finally {
       host.child.kill('SIGCONT');

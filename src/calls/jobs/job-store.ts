@@ -15,6 +15,8 @@ const storedJobSchema = z.object({
   job: jobSchema,
   /** It has ended, and its agent has been neither given the result nor told. */
   unread: z.boolean().default(false),
+  /** Its agent has been told that it is a job. */
+  isAnnounced: z.boolean().optional(),
   /** What the next host needs in order to verify a durable call that this one dispatched. */
   handover: z.object({ args: jsonObject, plan: planSchema }).optional(),
   /** What the next host needs in order to ask again about a call that was not dispatched. */

@@ -7,6 +7,7 @@ import { textOf } from '../../contracts/results';
 import { describeJobState, jobUri, type Job } from '../../contracts/job';
 import type { JobBoard } from '../../tools/job-tools';
 import type { ToolResult } from '../../contracts/tool';
+import { isOpen } from '../call-state';
 import type { Plan } from '../verification';
 import { wholeText } from '../bounded-result';
 import type { Call, Reply } from '../call';
@@ -158,6 +159,18 @@ export class Jobs extends EventEmitter<JobEvents> implements JobBoard {
     this.save(call, { handover: { args: call.request.args, plan } });
   }
 
+  markAnnounced(call: Call): void {
+    if (isOpen(call.state)) this.save(call, { isAnnounced: true });
+  }
+
+  isAnnounced(id: string): boolean {
+    return this.store.get(id)?.isAnnounced === true;
+  }
+
+  owes(sessionId: string): boolean {
+    return this.list().some((job) => job.sessionId === sessionId && (this.ended.get(job.id)?.unread ?? true));
+  }
+
   /** Leaves a job to the next host. */
   handOver(call: Call): void {
     const { args, meta, session } = call.request;
@@ -193,9 +206,9 @@ export class Jobs extends EventEmitter<JobEvents> implements JobBoard {
     return { id, uri: jobUri(id), label, name, agent, sessionId, startedAt, status, progress: latest };
   }
 
-  private save(call: Call, more: Pick<StoredJob, 'handover' | 'request'> = {}): void {
-    const { handover } = this.store.get(call.id) ?? {};
-    this.store.save({ job: this.jobOf(call), unread: false, handover, ...more });
+  private save(call: Call, more: Partial<StoredJob> = {}): void {
+    const { handover, isAnnounced } = this.store.get(call.id) ?? {};
+    this.store.save({ job: this.jobOf(call), unread: false, handover, isAnnounced, ...more });
   }
 
   private async finish(call: Call, reply: Reply): Promise<Reply> {

@@ -13,6 +13,8 @@ const resultSchema = z.object({
   callId: z.string(),
   operation: z.string(),
   sessionId: z.string(),
+  /** No other session's call is a retry of it: its agent knew its job, or the operation has run again. */
+  isOwnOnly: z.boolean().optional(),
   sentAt: z.number(),
   endedAt: z.number(),
   outcome: outcomeSchema,
@@ -22,7 +24,7 @@ const resultSchema = z.object({
 
 export type UndeliveredResult = z.infer<typeof resultSchema>;
 
-interface Entry extends Pick<UndeliveredResult, 'operation' | 'sessionId' | 'endedAt'> {
+interface Entry extends Pick<UndeliveredResult, 'operation' | 'sessionId' | 'isOwnOnly' | 'endedAt'> {
   /** False while the reply is on its way, or its agent knows the job that has it. */
   isLost: boolean;
   /** The whole of it, if the disk did not take it. */
@@ -101,20 +103,26 @@ export class UndeliveredResults {
   /** If `retryId` repeats a call whose result was lost, that result becomes the one to deliver for it. */
   takeForRetry(operation: string, sessionId: string, retryId: string): UndeliveredResult | undefined {
     for (const [id, entry] of this.entries) {
-      if (!entry.isLost || entry.operation !== operation || !this.isFor(entry, sessionId)) continue;
+      if (!entry.isLost || entry.operation !== operation) continue;
+      if (!this.isFor(entry, sessionId)) {
+        entry.isOwnOnly = true;
+        continue;
+      }
       const result = this.read(id);
-      if (result) this.keep(retryId, { ...result, sessionId }, false);
+      if (result) this.keep(retryId, { ...result, sessionId, isOwnOnly: false }, false);
       this.delete(id);
       if (result) return result;
     }
     return undefined;
   }
 
-  private isFor({ sessionId, endedAt }: Entry, asker: string): boolean {
-    return sessionId === asker || (Date.now() - endedAt < RESTART_MS && !this.isConnected(sessionId));
+  private isFor({ sessionId, isOwnOnly, endedAt }: Entry, asker: string): boolean {
+    return (
+      sessionId === asker || (!isOwnOnly && Date.now() - endedAt < RESTART_MS && !this.isConnected(sessionId))
+    );
   }
 }
 
-function entryOf({ operation, sessionId, endedAt }: UndeliveredResult, isLost: boolean): Entry {
-  return { operation, sessionId, endedAt, isLost };
+function entryOf({ operation, sessionId, isOwnOnly, endedAt }: UndeliveredResult, isLost: boolean): Entry {
+  return { operation, sessionId, isOwnOnly, endedAt, isLost };
 }

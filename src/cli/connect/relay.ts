@@ -3,6 +3,7 @@ import type { Duplex, Readable, Writable } from 'node:stream';
 import {
   CONFIRM_DELIVERY,
   HOST_CLOSING,
+  MOVING,
   NEW_TERMS,
   RECONNECTING,
   type AgentHello,
@@ -27,6 +28,8 @@ export class Relay extends EventEmitter<{ waiting: []; replied: [] }> {
   /** From the last host. Before the first, the limit is the default of `limits.messageBytes`. */
   terms: Welcome = { messageBytes: 64 * 1024 * 1024, reconnectSeconds: 0 };
   hasAgentLeft = false;
+  /** The last host went without a word, so the agent may have calls to retry. */
+  wasCutOff = false;
   private host: Duplex | undefined;
   private watchdog: Watchdog | undefined;
   private queuedBytes = 0;
@@ -99,6 +102,10 @@ export class Relay extends EventEmitter<{ waiting: []; replied: [] }> {
     if (host) await new Promise<void>((sent) => host.end(sent));
   }
 
+  moveWhenIdle(): void {
+    if (this.host) writeLine(this.host, encode({ method: MOVING }));
+  }
+
   /** Fails every request that waits for a host. */
   refuse(reason: string): void {
     this.answerHandshake();
@@ -130,6 +137,7 @@ export class Relay extends EventEmitter<{ waiting: []; replied: [] }> {
   /** Requests wait for the next host. With a `cause`, calls that this one may have received are cut off. */
   private unlink(cause?: string): void {
     this.host = undefined;
+    this.wasCutOff = cause !== undefined;
     this.replay.unlink(cause);
     this.input.resume();
     this.emit('replied');

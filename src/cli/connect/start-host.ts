@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { parse } from 'node:path';
 import { launcherPath } from '../../agents/launcher';
 import { within } from '../../async/waiting';
-import type { FoundWorkspace } from '../workspace-search';
+import type { WorkspacePaths } from '../../state/workspace-paths';
 
 export const BACKGROUND_COMMAND = 'background-host';
 /** What a background host prints, last, once it or a rival listens. */
@@ -20,9 +20,9 @@ function ownCommand(home: string): [string, ...string[]] {
 }
 
 /** Starts the host that agents share while no editor is open. Resolves once some host listens. */
-export async function startBackgroundHost({ paths, isGuess }: FoundWorkspace): Promise<void> {
+export async function startBackgroundHost(paths: WorkspacePaths): Promise<void> {
   const [command, ...first] = ownCommand(paths.home);
-  const args = [...first, BACKGROUND_COMMAND, ...(isGuess ? ['--guessed'] : []), ...paths.folders];
+  const args = [...first, BACKGROUND_COMMAND, ...paths.folders];
   const { CALLKEEPER_TOKEN, ...env } = process.env;
   const options: SpawnOptions = {
     cwd: parse(paths.home).root,

@@ -1,3 +1,4 @@
+import { describeSilence } from '../../gateway/socket/host-cards';
 import { isSuspended, type Identity } from '../../processes/process-table';
 
 const TICK_MS = 250;
@@ -44,11 +45,7 @@ export class Watchdog {
     if (this.silentMs === PING_AFTER_MS) ping();
     const foregroundMs = (foregroundSeconds() ?? Infinity) * 1000 - 4 * TICK_MS;
     const limit = Math.max(SHORTEST_SILENCE_MS, Math.min(LONGEST_SILENCE_MS, foregroundMs));
-    const name = `Callkeeper's host${host ? ` (pid ${host.pid})` : ''}`;
-    if (this.silentMs > TICK_MS && host && isSuspended(host)) {
-      onStall(`${name} is suspended. Ask the user to resume it (fg in its terminal) or to end it.`);
-    } else if (this.silentMs >= limit) {
-      onStall(`${name} does not answer. Ask the user to reload its window or to end it.`);
-    }
+    const isStopped = this.silentMs > TICK_MS && host && isSuspended(host);
+    if (isStopped || this.silentMs >= limit) onStall(describeSilence(host));
   }
 }

@@ -11,7 +11,16 @@ import type { Era } from '../../mcp/protocol';
 import type { AgentServer } from '../agent-server';
 import { DirectCalls } from './direct-calls';
 import { SocketDelivery } from './deliveries';
-import { CONFIRM_DELIVERY, NEW_TERMS, RECONNECTING, tooLarge, type AgentHello, type Welcome } from './hello';
+import {
+  CONFIRM_DELIVERY,
+  HOST_CLOSING,
+  MOVING,
+  NEW_TERMS,
+  RECONNECTING,
+  tooLarge,
+  type AgentHello,
+  type Welcome,
+} from './hello';
 import type { LineStream } from './line-stream';
 import type { HostParts } from '../parts';
 import type { AgentConnection } from '../agent-connection';
@@ -44,9 +53,21 @@ export async function serveStream(lines: LineStream, hello: AgentHello, options:
     reconfigured: () => lines.send({ method: NEW_TERMS, params: terms() }),
     delivery,
   });
+  // After this turn, in which a reply may be on its way out.
+  const releaseIfIdle = () =>
+    setImmediate(() => {
+      if (parts.calls.owes(served.session.id)) return;
+      lines.send({ method: HOST_CLOSING, params: terms() });
+      lines.close();
+    });
+  const move = () => {
+    parts.calls.off('settled', releaseIfIdle).on('settled', releaseIfIdle);
+    releaseIfIdle();
+  };
   const take = (message: Json) => {
     if (message.method === CONFIRM_DELIVERY) delivery?.settle(String(asJson(message.params).call), true);
     else if (message.method === RECONNECTING) isReconnecting = true;
+    else if (message.method === MOVING) move();
     else return direct?.take(message) === true;
     return true;
   };
@@ -66,6 +87,7 @@ export async function serveStream(lines: LineStream, hello: AgentHello, options:
   registry.add(served);
 
   await lines.closed;
+  parts.calls.off('settled', releaseIfIdle);
   registry.end(served, { isReconnecting });
   transport.onclose?.();
 }

@@ -47,6 +47,8 @@ export const CONFIRM_DELIVERY = 'callkeeper/confirmDelivery';
 export const HOST_CLOSING = 'callkeeper/closing';
 /** From `connect`: it has given up on this connection's calls, but the session goes on over a new one. */
 export const RECONNECTING = 'callkeeper/reconnecting';
+/** From `connect`: it has found a better host. This one sends `HOST_CLOSING` once it owes the session nothing. */
+export const MOVING = 'callkeeper/moving';
 
 /** The `_meta` key under which `connect` dates a call that had to wait for a host. */
 export const RECEIVED_AT = 'callkeeper/receivedAt';

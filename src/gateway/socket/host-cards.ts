@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { orNothing } from '../../errors/caught';
-import type { Identity } from '../../processes/process-table';
+import { isSuspended, type Identity } from '../../processes/process-table';
 import { addressOf, checkFolder, dial, socketFolder } from '../../state/sockets';
 
 /** The format of a card, and of the hello and welcome on the socket that it points to. */
@@ -21,6 +21,14 @@ export interface HostCard {
 export interface RunningHost extends HostCard {
   readonly name: string;
   readonly address: string;
+}
+
+/** Says why a host gives no answer, and what the user can do about it. */
+export function describeSilence(host: Identity | undefined): string {
+  const name = `Callkeeper's host${host ? ` (pid ${host.pid})` : ''}`;
+  return host && isSuspended(host)
+    ? `${name} is suspended. The user must resume it (fg in its terminal) or end it.`
+    : `${name} does not answer. The user must reload its window or end it.`;
 }
 
 export function cardFile(folder: string, workspaceId: string, name: string): string {
