@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import type { Job } from '../contracts/job';
 import { withNote } from '../contracts/results';
 import type { AgentLink, Session } from '../contracts/session';
@@ -51,13 +50,7 @@ export interface Reply {
   readonly wasSent?: boolean;
 }
 
-/** 64 random bits: short enough for a model to copy, and the size of a span id. */
-export function newCallId(): string {
-  const uuid = randomUUID();
-  return uuid.slice(0, 8) + uuid.slice(-8);
-}
-
-/** A call in flight. */
+/** A call, from its receipt to its end. Only its own methods change `state` and `progress`. */
 export class Call {
   /** Called when the state or the progress changes. */
   readonly watchers = new Set<() => void>();
@@ -65,7 +58,9 @@ export class Call {
   readonly ended: Promise<Reply>;
   private resolveEnded!: (reply: Reply) => void;
   private readonly stopper = new AbortController();
-  private latestProgress: Progress | undefined;
+  /** Aborts with a `StopReason`. */
+  readonly signal = this.stopper.signal;
+  progress: Progress | undefined;
 
   constructor(
     private readonly journal: Journal,
@@ -79,15 +74,6 @@ export class Call {
 
   get state(): CallState {
     return this.current;
-  }
-
-  get progress(): Progress | undefined {
-    return this.latestProgress;
-  }
-
-  /** Aborts with a `StopReason`. */
-  get signal(): AbortSignal {
-    return this.stopper.signal;
   }
 
   stop(reason: StopReason): void {
@@ -110,7 +96,7 @@ export class Call {
   }
 
   report(progress: Progress): void {
-    this.latestProgress = progress;
+    this.progress = progress;
     this.changed();
   }
 

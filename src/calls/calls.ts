@@ -1,12 +1,7 @@
 import { EventEmitter } from 'node:events';
-import type { Approvals } from '../approvals/approvals';
-import type { Config } from '../config/schema/config';
 import { errorResult, withNote } from '../contracts/results';
 import type { Session } from '../contracts/session';
 import { Refusal, type Tool } from '../contracts/tool';
-import type { JobLogs } from '../processes/job-logs';
-import type { Journal } from '../records/journal';
-import type { Redactor } from '../secrets/redaction';
 import { Admission } from './admission';
 import type { Call, CallRequest, Reply } from './call';
 import { isOpen } from './call-state';
@@ -15,25 +10,10 @@ import { canBecomeJob, promotedResult, watchForeground } from './foreground';
 import type { Jobs } from './jobs/jobs';
 import { Operations } from './operations';
 import { receive } from './receive';
-import type { UndeliveredResults } from './reconciliation/undelivered-results';
-import type { UnresolvedEffects } from './reconciliation/unresolved-effects';
 import { recover } from './recovery';
-import type { VerifierContexts } from './verifier-context';
+import type { CallServices } from './services';
 
 export type { CallRequest, Reply };
-
-interface CallsOptions {
-  config: () => Config;
-  journal: Journal;
-  redactor: Redactor;
-  logs: JobLogs;
-  approvals: Approvals;
-  jobs: Jobs;
-  unresolved: UnresolvedEffects;
-  undelivered: UndeliveredResults;
-  verifierContext: VerifierContexts;
-  findTool: (name: string) => Pick<CallRequest, 'tool' | 'pendingTool'>;
-}
 
 export type CloseMode = 'stop' | 'leave-jobs';
 
@@ -54,14 +34,13 @@ export class Calls extends EventEmitter<{ settled: [] }> {
   private paused: Promise<unknown> | undefined;
   private closing: CloseMode | undefined;
 
-  constructor(private readonly options: CallsOptions) {
+  constructor(private readonly options: CallServices) {
     super();
-    const { config, journal, redactor, logs, approvals, jobs } = options;
-    const { unresolved, undelivered, verifierContext, findTool } = options;
-    const shared = { config, journal, redactor, jobs, unresolved, undelivered, verifierContext };
+    this.setMaxListeners(0);
+    const { jobs, undelivered } = options;
     this.jobs = jobs;
-    this.admission = new Admission({ ...shared, approvals, findTool, operations: this.operations });
-    this.execution = new Execution({ ...shared, logs, promote: (call) => this.promote(call) });
+    this.admission = new Admission(options, this.operations);
+    this.execution = new Execution(options, (call) => this.promote(call));
     jobs.on('read', (id, sessionId, endOnly) => undelivered.markRead(id, sessionId, endOnly));
   }
 
@@ -82,11 +61,9 @@ export class Calls extends EventEmitter<{ settled: [] }> {
 
   /** Ends the calls that earlier hosts left open, except those that go on here. Only the host calls this. */
   recover(builtins: readonly Tool[], canAskAgain: boolean): Promise<void> {
-    const { config, journal, redactor, jobs, unresolved, undelivered, findTool } = this.options;
-    const options = { config, journal, redactor, jobs, unresolved, undelivered, findTool };
-    return recover({ ...options, builtins, canAskAgain }, ({ call, dispatched }) => {
+    return recover(this.options, builtins, canAskAgain, (call, dispatched) => {
       this.enlist(call);
-      jobs.track(call);
+      this.jobs.track(call);
       if (dispatched?.operationKey) this.operations.add(dispatched.operationKey, call);
       void (dispatched ? this.execution.follow(call, dispatched) : this.carryOut(call));
     });
@@ -102,7 +79,13 @@ export class Calls extends EventEmitter<{ settled: [] }> {
       .map(({ id, state }) => ({ id, label: state.label }));
   }
 
-  /** Holds new calls back until `over` settles. */
+  /** Whether a session has a call in flight here, or a job that it has yet to hear the end of. */
+  owes(sessionId: string): boolean {
+    const hasCall = [...this.active].some(({ request }) => request.session.id === sessionId);
+    return hasCall || this.jobs.owes(sessionId);
+  }
+
+  /** Delays new calls until `over` settles. */
   pause(over: Promise<unknown>): void {
     const paused = Promise.allSettled([this.paused, over]).then(() => {
       if (this.paused === paused) this.paused = undefined;
@@ -179,10 +162,8 @@ export class Calls extends EventEmitter<{ settled: [] }> {
     const alike = [...this.active].filter((other) => canBecomeJob(other.request) === canBecomeJob(request));
     if (alike.length <= limit) return;
     const next = 'Wait for some to end (job_list, job_wait), or stop some (job_cancel), then send it again.';
-    throw new Refusal(
-      `Not run: ${limit} calls are already in flight, which is the limit. ${next}`,
-      'calls_in_flight',
-    );
+    const text = `Not run: ${limit} calls are already in flight, which is the limit. ${next}`;
+    throw new Refusal(text, 'calls_in_flight');
   }
 
   private promote(call: Call): void {
@@ -213,6 +194,7 @@ export class Calls extends EventEmitter<{ settled: [] }> {
       void delivery.confirm(call.id).then((hasArrived) => {
         if (!hasArrived) this.markAnswerLost(call);
         else if (final) this.options.undelivered.delete(call.id);
+        else this.jobs.markAnnounced(call);
       });
     }
     const notice = isHeard && !verifies && !reply.rpcError && this.jobs.takeNotice(session.id);
@@ -225,9 +207,9 @@ export class Calls extends EventEmitter<{ settled: [] }> {
   }
 }
 
-/** Work that the warden holds goes on. So does an agent's call that has not started, unless it is sent again. */
+/** Work that has reached the warden goes on. So does an agent's call that has not started, unless it is sent again. */
 function canHandOver({ state, signal, request }: Call): boolean {
   if (!isOpen(state) || signal.aborted || !canBecomeJob(request)) return false;
-  if (state.kind === 'dispatched') return state.isHeld;
+  if (state.kind === 'dispatched') return state.isHeld === true;
   return state.isJob || request.delivery?.resends === false;
 }

@@ -1,33 +1,16 @@
 import type { Config } from '../config/schema/config';
+import { messageOf } from '../errors/caught';
 import { classify, effectOf } from '../health/classify';
 import { addEvidence, type Evidence } from '../health/evidence';
-import type { JobLogs } from '../processes/job-logs';
-import type { Journal } from '../records/journal';
-import type { Redactor } from '../secrets/redaction';
 import { errorResult, textOf, withNote } from '../contracts/results';
 import type { Completion, Dispatch, Tool, ToolResult } from '../contracts/tool';
 import type { Admitted } from './admission';
 import { boundResult } from './bounded-result';
 import type { Call } from './call';
 import { Clocks, type Deadlines } from './clocks';
-import type { UnresolvedEffects } from './reconciliation/unresolved-effects';
-import type { UndeliveredResults } from './reconciliation/undelivered-results';
-import type { VerifierContexts } from './verifier-context';
 import { firstEvidence } from './first-evidence';
-import type { Jobs } from './jobs/jobs';
+import type { CallServices } from './services';
 import { needsVerifying, resultFacts, verify, withExpectation, type Plan } from './verification';
-
-interface ExecutionOptions {
-  config: () => Config;
-  journal: Journal;
-  redactor: Redactor;
-  logs: JobLogs;
-  unresolved: UnresolvedEffects;
-  jobs: Jobs;
-  undelivered: UndeliveredResults;
-  verifierContext: VerifierContexts;
-  promote: (call: Call) => void;
-}
 
 /** A call that has left the host, or that an earlier host sent. */
 export interface DispatchedCall {
@@ -58,7 +41,10 @@ export function deadlinesOf(config: Config, tool: Tool, sentAt: number): Deadlin
 
 /** Everything from dispatch to the terminal record. */
 export class Execution {
-  constructor(private readonly options: ExecutionOptions) {}
+  constructor(
+    private readonly options: Omit<CallServices, 'approvals' | 'findTool'>,
+    private readonly promote: (call: Call) => void,
+  ) {}
 
   /** Stores the attempt. It throws, and nothing may be sent, if the journal cannot take it. */
   async prepare(call: Call, admitted: Admitted): Promise<DispatchedCall> {
@@ -92,10 +78,8 @@ export class Execution {
     let added = newIn(gathered, dispatched.evidence);
     if (needsVerifying(plan, completion.reply, readOnly) && call.signal.reason !== 'host_ended') {
       call.record({ kind: 'verifying' });
-      added = addEvidence(
-        added,
-        await this.verify(call, dispatched, isUnresolved ? undefined : completion.result),
-      );
+      const receipts = await this.verify(call, dispatched, isUnresolved ? undefined : completion.result);
+      added = addEvidence(added, receipts);
     }
     const evidence = addEvidence(dispatched.evidence, added);
     if (isUnresolved) unresolved.update(operationKey, call.id, evidence);
@@ -105,20 +89,12 @@ export class Execution {
     } catch (error) {
       // A result that is laid out for `read_output` can outgrow the longest string. Its call must end all the same.
       const text = `The call ran, but its result cannot be passed on: ${(error as Error).message}. Do not repeat it.`;
-      await this.finish(
-        call,
-        dispatched,
-        { ...completion, result: errorResult(text), rpcError: undefined },
-        added,
-        warning,
-      );
+      const withoutResult = { ...completion, result: errorResult(text), rpcError: undefined };
+      await this.finish(call, dispatched, withoutResult, added, warning);
     }
   }
 
-  private async attempt(
-    call: Call,
-    dispatched: DispatchedCall,
-  ): Promise<{ completion: Completion; evidence: Evidence }> {
+  private async attempt(call: Call, dispatched: DispatchedCall) {
     const { plan, operationKey } = dispatched;
     const clocks = new Clocks(dispatched.deadlines, (reason) => call.stop(reason));
     const dispatch: Dispatch = {
@@ -129,9 +105,9 @@ export class Execution {
       meta: call.request.meta,
       progress: (progress) => void (clocks.accept(progress) && call.report(progress)),
       waiting: (answer) => clocks.waiting(answer),
-      promote: () => this.options.promote(call),
+      promote: () => this.promote(call),
       held: () => call.step({ kind: 'held' }),
-      late: (evidence, note, result) => void this.takeLate(call, dispatched, evidence, note, result),
+      late: (...report) => void this.takeLate(call, dispatched, ...report),
     };
     const run = () => dispatched.run(dispatch).catch(brokenRun);
     // Only a read is known to be safe to repeat.
@@ -152,11 +128,7 @@ export class Execution {
     return { completion, evidence: addEvidence(completion.evidence ?? {}, { request: ending }) };
   }
 
-  private verify(
-    call: Call,
-    { plan, evidence }: DispatchedCall,
-    result: ToolResult | undefined,
-  ): Promise<Evidence> {
+  private verify(call: Call, { plan, evidence }: DispatchedCall, result: ToolResult | undefined) {
     const facts = result ? { result: resultFacts(result) } : { lostSince: evidence.request?.sent_at ?? 0 };
     const { args, session } = call.request;
     return verify(plan, { args, ...facts }, this.options.verifierContext(call.id, session));
@@ -205,7 +177,8 @@ export class Execution {
       return;
     const times = { sentAt: dispatched.evidence.request?.sent_at ?? call.receivedAt, endedAt: Date.now() };
     const ending = { outcome, result, exitStatus: exit?.status ?? undefined };
-    const kept = { callId, operation, sessionId: request.session.id, ...times, ...ending };
+    const isOwnOnly = state.isJob && this.options.jobs.isAnnounced(callId);
+    const kept = { callId, operation, sessionId: request.session.id, isOwnOnly, ...times, ...ending };
     const wasCancelled = !state.isJob && request.signal?.aborted === true;
     this.options.undelivered.keep(callId, kept, state.isAnswerLost || wasCancelled);
   }
@@ -218,13 +191,8 @@ export class Execution {
   }
 
   /** New evidence is appended after the terminal record, which stays as it was. */
-  private async takeLate(
-    call: Call,
-    dispatched: DispatchedCall,
-    late: Evidence,
-    note: string,
-    result?: ToolResult,
-  ) {
+  private async takeLate(call: Call, dispatched: DispatchedCall, ...report: Parameters<Dispatch['late']>) {
+    const [late, note, result] = report;
     const { unresolved, jobs } = this.options;
     await call.ended;
     const succeeded = result && late.request?.reply?.kind === 'result';
@@ -248,7 +216,7 @@ function isFailure({ reply }: Completion): boolean {
 
 /** A tool broke its promise not to throw, so nothing is known of what it did. */
 function brokenRun(error: unknown): Completion {
-  const text = `Callkeeper failed while running this call: ${error instanceof Error ? error.message : String(error)}`;
+  const text = `Callkeeper failed while running this call: ${messageOf(error)}`;
   return { outcome: 'unknown', reply: { kind: 'lost', cause: 'crash' }, result: errorResult(text) };
 }
 

@@ -1,45 +1,33 @@
-import type { Config } from '../config/schema/config';
 import type { Job } from '../contracts/job';
 import { errorResult } from '../contracts/results';
 import { NO_AGENT, type Session } from '../contracts/session';
 import type { AdoptedWork, Tool } from '../contracts/tool';
 import type { CallFact } from '../records/events';
-import type { Journal, OpenCall } from '../records/journal';
-import type { Redactor } from '../secrets/redaction';
+import type { OpenCall } from '../records/journal';
 import { labelOf } from './admission';
-import { Call, type CallRequest } from './call';
+import { Call } from './call';
 import { initialState } from './call-state';
 import { deadlinesOf, type DispatchedCall } from './execution';
+import type { CallServices } from './services';
 import type { StoredJob } from './jobs/job-store';
-import type { Jobs } from './jobs/jobs';
-import type { UndeliveredResults } from './reconciliation/undelivered-results';
-import type { UnresolvedEffects } from './reconciliation/unresolved-effects';
 
-interface RecoveryOptions {
-  config: () => Config;
-  journal: Journal;
-  redactor: Redactor;
-  jobs: Jobs;
-  unresolved: UnresolvedEffects;
-  undelivered: UndeliveredResults;
-  builtins: readonly Tool[];
-  findTool: (name: string) => Pick<CallRequest, 'tool' | 'pendingTool'>;
-  /** False for a host that can put a question only through the request that raised it. */
-  canAskAgain: boolean;
-}
-
-/** A call of an earlier host that goes on here: followed if it is `dispatched`, and otherwise asked again. */
-export interface InheritedCall {
-  readonly call: Call;
-  readonly dispatched?: DispatchedCall;
-}
+/** Goes on with a call of an earlier host: follows it if it is `dispatched`, and otherwise asks again. */
+type Resume = (call: Call, dispatched?: DispatchedCall) => void;
 
 const CUT_OFF = 'Callkeeper ended while this call was in flight, so its outcome is unknown.';
 const NEVER_SENT = 'Callkeeper ended before this call was dispatched. Nothing ran.';
 
-/** Gives every call that an earlier host left open an end, or passes it to `resume`. */
-export function recover(options: RecoveryOptions, resume: (inherited: InheritedCall) => void): Promise<void> {
-  const { journal, jobs, undelivered, builtins } = options;
+/**
+ * Gives every call that an earlier host left open an end, or passes it to `resume`. `canAskAgain` is
+ * false for a host that can put a question only through the request that raised it.
+ */
+export function recover(
+  options: CallServices,
+  builtins: readonly Tool[],
+  canAskAgain: boolean,
+  resume: Resume,
+) {
+  const { journal, jobs, undelivered } = options;
   return journal.recover(async (calls) => {
     const open = new Map(calls.map((call) => [call.call_id, call]));
     undelivered.recover((id) => open.has(id));
@@ -52,13 +40,13 @@ export function recover(options: RecoveryOptions, resume: (inherited: InheritedC
     }
     for (const tool of builtins) {
       for (const work of (await tool.durable?.adopt((id) => open.has(id))) ?? []) {
-        resume(adopt(tool, work, stored.get(work.callId), open.get(work.callId)?.operation, options));
+        resume(...adopt(tool, work, stored.get(work.callId), open.get(work.callId)?.operation, options));
         open.delete(work.callId);
       }
     }
     for (const [id, left] of open) {
-      const call = left.dispatched ? undefined : askAgain(stored.get(id), options);
-      if (call) resume({ call });
+      const call = left.dispatched || !canAskAgain ? undefined : askAgain(stored.get(id), options);
+      if (call) resume(call);
       else close(left, stored.get(id)?.job, options);
     }
   });
@@ -75,24 +63,14 @@ function adopt(
   work: AdoptedWork,
   stored: StoredJob | undefined,
   operationKey: string | undefined,
-  { journal, redactor, config }: RecoveryOptions,
-): InheritedCall {
+  { journal, redactor, config }: CallServices,
+): Parameters<Resume> {
   const { args = {}, plan = {} } = stored?.handover ?? {};
-  const request = {
-    session: absentSession(stored?.job, work.folder),
-    name: tool.name,
-    tool,
-    args,
-    agent: NO_AGENT,
-  };
+  const session = absentSession(stored?.job, work.folder);
+  const request = { session, name: tool.name, tool, args, agent: NO_AGENT };
   const startedAt = stored?.job.startedAt ?? work.startedAt;
-  const call = new Call(
-    journal,
-    work.callId,
-    request,
-    startedAt,
-    initialState(labelOf(work.label, redactor), startedAt),
-  );
+  const state = initialState(labelOf(work.label, redactor), startedAt);
+  const call = new Call(journal, work.callId, request, startedAt, state);
   call.record({ kind: 'adopted', operation: operationKey });
   // The last host may have died before its agent heard of the job.
   call.step({ kind: 'answer_lost' });
@@ -106,13 +84,13 @@ function adopt(
       effect: { verifier: { kind: 'outcome' } },
     },
   };
-  return { call, dispatched };
+  return [call, dispatched];
 }
 
 /** A job that awaited approval waits for the next host as long as a running one does. */
-function askAgain(stored: StoredJob | undefined, options: RecoveryOptions): Call | undefined {
-  const { journal, config, findTool, canAskAgain } = options;
-  if (!stored?.request || !canAskAgain) return undefined;
+function askAgain(stored: StoredJob | undefined, options: CallServices): Call | undefined {
+  const { journal, config, findTool } = options;
+  if (!stored?.request) return undefined;
   const { id, name, label, startedAt } = stored.job;
   const { args, meta, folder, profile, handedOverAt } = stored.request;
   if (Date.now() - handedOverAt > config().jobs.orphanSeconds * 1000) return undefined;
@@ -121,11 +99,8 @@ function askAgain(stored: StoredJob | undefined, options: RecoveryOptions): Call
   return new Call(journal, id, request, startedAt, initialState(label, startedAt, true));
 }
 
-function close(
-  { call_id, dispatched, operation, since }: OpenCall,
-  job: Job | undefined,
-  { journal, unresolved, jobs }: RecoveryOptions,
-): void {
+function close(left: OpenCall, job: Job | undefined, { journal, unresolved, jobs }: CallServices): void {
+  const { call_id, dispatched, operation, since } = left;
   const mayHaveActed = dispatched && operation !== undefined;
   // The block comes first: if this host dies here, the next one finds the call still open.
   if (mayHaveActed) unresolved.keep({ key: operation, callId: call_id, sentAt: since, effect: 'unknown' });

@@ -1,9 +1,9 @@
-import type { Result, ServerContext } from '@modelcontextprotocol/server';
+import type { Result } from '@modelcontextprotocol/server';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Delivery } from '../calls/call';
 import type { AgentLink, Session } from '../contracts/session';
 import type { Progress } from '../contracts/tool';
-import type { Params, AgentConnection } from './agent-connection';
+import type { AgentConnection, OpenRequest, Params } from './agent-connection';
 
 /** One agent request while it is served, whatever its revision and however many round trips it takes. */
 export interface AgentRequest {
@@ -22,59 +22,31 @@ export interface AgentRequest {
 
 export type RequestHandler = (agentRequest: AgentRequest) => Promise<Result>;
 
-/** One JSON-RPC request, until it is answered. On 2026-07-28, an `AgentRequest` may take several. */
-export interface OpenRequest extends Pick<ServerContext['mcpReq'], 'id' | '_meta' | 'notify'> {
-  readonly signal: AbortSignal;
-}
-
-/** An agent over HTTP confirms nothing, so there a reply counts as delivered if its request was still open. */
-export function deliveryOf(connection: AgentConnection, open: () => OpenRequest | undefined): Delivery {
-  const { delivery } = connection.transport;
-  return {
-    resends: delivery?.resends ?? false,
+/** The members of an `AgentRequest` that are the same in every revision. `current` gives its open request. */
+export function commonMembers(
+  connection: AgentConnection,
+  { _meta }: OpenRequest,
+  current: () => OpenRequest | undefined,
+) {
+  const confirming = connection.transport.delivery;
+  const delivery: Delivery = {
+    resends: confirming?.resends ?? false,
     async confirm(callId) {
-      if (open()?.signal.aborted ?? true) return false;
-      return delivery?.confirm(callId) ?? nextTurn().then(() => !connection.closed);
+      if (current()?.signal.aborted ?? true) return false;
+      // An agent over HTTP confirms nothing, so there a reply counts as delivered if its request was still open.
+      return confirming?.confirm(callId) ?? nextTurn().then(() => !connection.closed);
     },
   };
-}
-
-export function metaOf({ _meta }: OpenRequest): Params | undefined {
-  if (!_meta) return undefined;
-  const { progressToken, ...meta } = _meta;
-  return meta;
-}
-
-/** Aborts `cancel` if the agent cancels the request, but not if it disconnects. Returns a function to stop. */
-export function forwardCancel(
-  connection: AgentConnection,
-  { signal }: OpenRequest,
-  cancel: AbortController,
-): () => void {
-  const forward = () => {
-    if (!connection.closed) cancel.abort();
+  function sendProgress(progress: Progress): void {
+    const open = current();
+    const progressToken = open?._meta?.progressToken;
+    if (!open || progressToken === undefined) return;
+    connection.notifyDuring(open, 'notifications/progress', { ...progress, progressToken });
+  }
+  const { progressToken, ...meta } = _meta ?? {};
+  return {
+    delivery,
+    onProgress: progressToken === undefined ? undefined : sendProgress,
+    meta: _meta && meta,
   };
-  if (signal.aborted) forward();
-  signal.addEventListener('abort', forward);
-  return () => signal.removeEventListener('abort', forward);
-}
-
-/** Best effort: it is dropped if the agent is not reading, and a failure to send it is ignored. */
-export function notifyDuring(
-  connection: AgentConnection,
-  open: OpenRequest,
-  method: string,
-  params: Params,
-): void {
-  if (!connection.transport.congested()) open.notify({ method, params }).catch(() => undefined);
-}
-
-export function sendProgress(
-  connection: AgentConnection,
-  open: OpenRequest | undefined,
-  progress: Progress,
-): void {
-  const progressToken = open?._meta?.progressToken;
-  if (!open || progressToken === undefined) return;
-  notifyDuring(connection, open, 'notifications/progress', { ...progress, progressToken });
 }

@@ -4,8 +4,8 @@ import type { RequestHandler } from './agent-request';
 import { ModernRequest } from './modern-request';
 import type { AgentConnection } from './agent-connection';
 import type { InputRequests } from './input-requests';
-import type { Config } from '../config/schema/config';
-import type { Jobs } from '../calls/jobs/jobs';
+import { asString } from '../json/values';
+import type { HostParts } from './parts';
 
 interface Parked {
   /** The method and the name or URI, which the retry must repeat. */
@@ -14,7 +14,8 @@ interface Parked {
   readonly expiry: NodeJS.Timeout;
 }
 
-const STATE = /^([\da-f-]{36})\.[\da-f-]{36}$/;
+/** A `requestState` is its session's id, its issuer, and a part of its own. */
+const STATE = /^([\da-f]+)\.([\da-f-]{36})\.[\da-f-]{36}$/;
 const NOT_PARKED =
   'This requestState is unknown: it was used, or it expired. The request was not ' +
   'started again. It may already have acted, so check job_list and its effect before you repeat it.';
@@ -23,12 +24,12 @@ const NOT_PARKED =
 export class PendingInputs {
   private readonly parked = new Map<string, Parked>();
   private readonly tasks = new Map<string, InputRequests>();
-  /** Opens each `requestState`, to tell ours from those of an earlier host. */
+  /** Tells our `requestState`s from those that an earlier host gave this session. */
   private readonly issuer = randomUUID();
 
   constructor(
-    private readonly config: () => Config,
-    private readonly jobs: Pick<Jobs, 'get'>,
+    private readonly sessionId: string,
+    private readonly parts: Pick<HostParts, 'config' | 'calls'>,
   ) {}
 
   async serve(
@@ -40,8 +41,9 @@ export class PendingInputs {
     const state = context.mcpReq.requestState<unknown>();
     // A call that an earlier host left is a retry, which the pipeline never runs twice. Answers to that
     // host's own questions match none of ours, so the user is asked again.
-    const issuer = typeof state === 'string' ? STATE.exec(state)?.[1] : undefined;
-    const isRetry = issuer !== undefined && issuer !== this.issuer && context.mcpReq.method === 'tools/call';
+    const [, sessionId, issuer] = STATE.exec(asString(state) ?? '') ?? [];
+    const isRetry =
+      sessionId === this.sessionId && issuer !== this.issuer && context.mcpReq.method === 'tools/call';
     const request =
       state === undefined || isRetry
         ? new ModernRequest(connection, context, handler)
@@ -78,16 +80,16 @@ export class PendingInputs {
   }
 
   private keepForTask(taskId: string, { questions }: ModernRequest): boolean {
-    if ((this.jobs.get(taskId)?.status ?? 'ended') === 'ended') return false;
+    if ((this.parts.calls.jobs.get(taskId)?.status ?? 'ended') === 'ended') return false;
     this.tasks.set(taskId, questions);
     return true;
   }
 
   private park(subject: string, request: ModernRequest): string {
-    const { callIdleSeconds, callsInFlight } = this.config().limits;
+    const { callIdleSeconds, callsInFlight } = this.parts.config().limits;
     const [oldest] = this.parked.keys();
     if (oldest && this.parked.size >= callsInFlight) this.drop(oldest, 'The agent left too many unanswered.');
-    const state = `${this.issuer}.${randomUUID()}`;
+    const state = `${this.sessionId}.${this.issuer}.${randomUUID()}`;
     const expiry = setTimeout(() => this.drop(state, 'The agent did not answer.'), callIdleSeconds * 1000);
     this.parked.set(state, { subject, request, expiry: expiry.unref() });
     return state;

@@ -209,13 +209,10 @@ export class Helper {
     const { context } = this;
     const forward = (method: string, params: Json) =>
       this.options.onNotification(method, params, this.supervisors.get(supervisor));
-    const supervisor: Supervisor = new Supervisor({
+    const supervisor: Supervisor = new Supervisor(context, {
       startRun: (signal) => Run.start(context, signal, forward),
       previousStop: this.previousStop,
       subscriptions: this.settings.perSession ? new Subscriptions() : this.subscriptions,
-      settings: context.settings,
-      redactor: context.redactor,
-      note: (text) => this.channel.note(text),
       onChange: () => this.options.onChange(),
       onClosed: () => this.supervisors.delete(supervisor),
     });
@@ -224,7 +221,7 @@ export class Helper {
 
   private makeContext(): HelperContext {
     const { name, services, cache, onChange } = this.options;
-    const { paths, config, processes, secrets, journal, redactor, prompts } = services;
+    const { paths, config, processes, secrets, redactor } = services;
     const [folder, fingerprint] = [this.folder(), this.fingerprint()];
     const keeper: CatalogKeeper = new CatalogKeeper({
       cached: cache?.load(name, fingerprint) ?? emptyCatalog(fingerprint),
@@ -240,15 +237,10 @@ export class Helper {
       },
     });
     return {
+      ...services,
       name,
       folder,
-      config,
-      processes,
-      journal,
-      redactor,
-      prompts,
       keeper,
-      workspaceFolders: paths.folders,
       channel: this.channel,
       credentials: new Credentials(name, paths.home, secrets, () => onChange()),
       settings: () => this.settings,

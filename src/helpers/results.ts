@@ -1,18 +1,8 @@
 import { isCallToolResult } from '@modelcontextprotocol/client';
 import type { ToolDefinition, ToolResult } from '../contracts/tool';
 import { protocolError, clip } from './client/fault';
-import { isJson, type Json } from '../json/values';
+import type { Json } from '../json/values';
 import type { SchemaChecker } from '../patterns/schema-checker';
-
-/** Most results are only this, which is much quicker to check than the whole schema. */
-function isPlainText(result: Json): result is ToolResult {
-  const isText = (block: unknown) =>
-    isJson(block) &&
-    block.type === 'text' &&
-    typeof block.text === 'string' &&
-    Object.keys(block).length === 2;
-  return Object.keys(result).length === 1 && Array.isArray(result.content) && result.content.every(isText);
-}
 
 /**
  * The result, untouched, if it keeps to the protocol and to the tool's own schema. One that cannot be
@@ -25,7 +15,7 @@ export async function checkedResult(
   onUnchecked: (note: string) => void,
 ): Promise<ToolResult> {
   const result = given.content === undefined ? { ...given, content: [] } : given;
-  if (!isPlainText(result) && !isCallToolResult(result))
+  if (!isCallToolResult(result))
     throw protocolError('invalid_result', 'Its reply is not a valid tool result.');
   if (!outputSchema || result.isError) return result;
   if (result.structuredContent === undefined) {

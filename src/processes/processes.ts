@@ -6,7 +6,7 @@ import { COMMAND_DEFAULTS, findBash } from './bash';
 import { callerEnvironment } from './caller';
 import { graceMs } from './grace';
 import { KeptProcesses } from './kept';
-import { launch, LaunchError } from './launch';
+import { launch, LaunchError, type Launch } from './launch';
 import { loginEnvironment, type Environment } from './login-environment';
 import { markOne, newMarkVariable } from './marks';
 import { OwnedProcess, type Exit } from './owned-process';
@@ -17,10 +17,7 @@ import { Wardens } from './warden/wardens';
 
 export { LaunchError, type Exit, type OwnedProcess };
 
-interface Command {
-  command: string;
-  args: readonly string[];
-  cwd: string;
+interface Command extends Omit<Launch, 'env'> {
   /** Added to the login environment. */
   env?: Environment;
 }
@@ -43,9 +40,7 @@ export interface RunOptions extends Command {
   stopWhenFull?: boolean;
 }
 
-export interface RunResult {
-  status: number | null;
-  signal: string | null;
+export interface RunResult extends Pick<Exit, 'status' | 'signal'> {
   stdout: Buffer;
   stdoutTruncated: boolean;
   stderr: string;

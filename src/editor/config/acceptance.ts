@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import type { LiveConfig, PendingConfig } from '../../config/live-config';
 import { choose } from '../choose';
 import { listen } from '../listen';
-import { inform, notify, commandAction } from '../notices';
+import { inform, warn, commandAction } from '../notices';
 import { Previews, ROOM_FOR_A_PICK } from '../previews';
 import { NEEDS_A_PERSON, statusItem } from '../status-item';
 
@@ -35,14 +35,12 @@ export class ConfigAcceptance implements vscode.Disposable {
       after: ROOM_FOR_A_PICK + pending.after,
     });
 
+    const placeholder = 'Its helpers and verifiers will run with your rights';
     // The first row is what a stray Enter picks.
-    const accepted = await choose(
-      { title: `Accept ${name}?`, placeholder: 'Its helpers and verifiers will run with your rights' },
-      [
-        { value: false, icon: 'eye', label: 'Not now', description: 'Keep reading' },
-        { value: true, icon: 'check', label: 'Accept this config', detail: pending.warnings.join(' ') },
-      ],
-    );
+    const accepted = await choose({ title: `Accept ${name}?`, placeholder }, [
+      { value: false, icon: 'eye', label: 'Not now', description: 'Keep reading' },
+      { value: true, icon: 'check', label: 'Accept this config', detail: pending.warnings.join(' ') },
+    ]);
     if (accepted) this.config.accept(pending);
   }
 
@@ -60,10 +58,8 @@ export class ConfigAcceptance implements vscode.Disposable {
     if (!first) return this.item.hide();
     this.item.show();
     if (before.length > 0) return;
-    notify({
-      level: 'warning',
-      text: `${nameOf(first)} has helpers, rules or verifiers that take effect once you accept them.`,
-      buttons: { 'Review Config': commandAction('callkeeper.reviewConfig') },
+    warn(`${nameOf(first)} has helpers, rules or verifiers that take effect once you accept them.`, {
+      'Review Config': commandAction('callkeeper.reviewConfig'),
     });
   }
 }

@@ -1,7 +1,7 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
+import { within } from '../../async/waiting';
 import { isSecretName, type Secrets, type SecretStore, type SecretVault } from '../../secrets/secrets';
-import { askText, choose } from '../choose';
+import { askText, choose, type Option } from '../choose';
 import { inform } from '../notices';
 import { plainMessage } from '../plain-text';
 
@@ -13,14 +13,6 @@ const STORES: Record<SecretStore, string> = {
   file: 'An owner-only file',
 };
 
-function vaultOf(storage: vscode.SecretStorage): SecretVault {
-  return {
-    get: async (name) => storage.get(name),
-    set: async (name, value) => storage.store(name, value),
-    delete: async (name) => storage.delete(name),
-  };
-}
-
 function enterSecret(name: string): Promise<string | undefined> {
   const prompt = 'Only a helper that names it gets it, and it is masked in every record.';
   return askText({ title: `Secret “${name}”`, prompt, password: true });
@@ -29,36 +21,39 @@ function enterSecret(name: string): Promise<string | undefined> {
 /** A notification comes first: an input box that opened by itself would store stray typing as the secret. */
 async function ask(name: string, helper: string): Promise<string | undefined> {
   const text = plainMessage(`The helper “${helper}” needs the secret “${name}”.`);
-  const pressed = vscode.window.showWarningMessage(text, 'Enter Secret');
-  const inTime = await Promise.race([pressed, sleep(ASK_TIMEOUT_MS, 'late', { ref: false })]);
-  if (inTime !== 'late') return inTime && enterSecret(name);
+  const pressed = Promise.resolve(vscode.window.showWarningMessage(text, 'Enter Secret'));
+  if (await within(ASK_TIMEOUT_MS, pressed)) return enterSecret(name);
   void pressed.then((button) => button && vscode.commands.executeCommand('callkeeper.setSecret', name));
   return undefined;
 }
 
+/** The places where something secret can be kept, each with what that means for it. */
+export function storeOptions(details: Record<SecretStore, string>): Option<SecretStore>[] {
+  return [
+    { value: 'editor', icon: 'key', label: STORES.editor, detail: details.editor },
+    { value: 'file', icon: 'file', label: STORES.file, detail: details.file },
+  ];
+}
+
 function chooseStore(): Promise<SecretStore | undefined> {
-  return choose<SecretStore>(
+  const stores = storeOptions({
+    editor: 'In your keychain. Helpers that need one run only while VS Code is open.',
+    file: 'Not encrypted. It also serves terminal agents while VS Code is closed.',
+  });
+  return choose(
     { title: 'Where should Callkeeper keep secrets?', placeholder: 'You are asked once' },
-    [
-      {
-        value: 'editor',
-        icon: 'key',
-        label: STORES.editor,
-        detail: 'In your keychain. Helpers that need one run only while VS Code is open.',
-      },
-      {
-        value: 'file',
-        icon: 'file',
-        label: STORES.file,
-        detail: 'Not encrypted. It also serves terminal agents while VS Code is closed.',
-      },
-    ],
+    stores,
   );
 }
 
 /** Gives the host the editor's secret storage, and the prompts for a missing secret. */
 export function secretPorts(storage: vscode.SecretStorage) {
-  return { editorVault: vaultOf(storage), ask, chooseStore };
+  const editorVault: SecretVault = {
+    get: async (name) => storage.get(name),
+    set: async (name, value) => storage.store(name, value),
+    delete: async (name) => storage.delete(name),
+  };
+  return { editorVault, ask, chooseStore };
 }
 
 export async function setSecret(secrets: Secrets, given?: string): Promise<void> {
@@ -73,16 +68,11 @@ export async function setSecret(secrets: Secrets, given?: string): Promise<void>
 }
 
 export async function deleteSecret(secrets: Secrets): Promise<void> {
-  const name = await choose(
-    {
-      title: 'Delete Secret',
-      placeholder: 'It is asked for again when a helper needs it',
-      empty: 'No secret is stored.',
-    },
-    secrets
-      .names()
-      .map((name) => ({ value: name, label: name, description: STORES[secrets.storeOf(name) ?? 'file'] })),
-  );
+  const placeholder = 'It is asked for again when a helper needs it';
+  const options = secrets
+    .names()
+    .map((name) => ({ value: name, label: name, description: STORES[secrets.storeOf(name) ?? 'file'] }));
+  const name = await choose({ title: 'Delete Secret', placeholder, empty: 'No secret is stored.' }, options);
   if (name === undefined) return;
   await secrets.delete(name);
   inform(`The secret “${name}” is deleted.`);

@@ -5,17 +5,7 @@ import { argumentsSection, resultSection, stderrSection } from './contents';
 import { type Content, html, type Html } from './html';
 import { layersOf } from './layers';
 import { styleOf } from './status-style';
-import {
-  list,
-  badge,
-  button,
-  facts,
-  mark,
-  note,
-  section,
-  type PageContent,
-  type PageCommand,
-} from './components';
+import { list, badge, button, facts, mark, note, section, type PageCommand } from './components';
 import { mainArgumentOf } from './main-argument';
 import { phasesOf, runTimeOf, timeline } from './timeline';
 import { dateAndTime, formatDuration, timeOfDay } from './times';
@@ -82,28 +72,23 @@ function evidence(record: CallRecord): Content {
       </tr>`,
   );
   const later = record.notes.map(({ at, text }) => `${dateAndTime(at)}: ${text}`);
-  return section(
-    'Evidence',
-    html`<table class="ruled">
-      ${rows}
-    </table>`,
-    later.length > 0 && [html`<h3>Learnt later</h3>`, list(later)],
-  );
+  const table = html`<table class="ruled">
+    ${rows}
+  </table>`;
+  return section('Evidence', table, later.length > 0 && [html`<h3>Learnt later</h3>`, list(later)]);
 }
 
 function approval({ decision, times }: CallRecord): Content {
   if (!decision) return undefined;
   const at = times.authorized ?? times.ended;
-  return section(
-    'Approval',
-    facts([
-      ['Decision', decisionText(decision)],
-      [decision.by === 'rule' ? 'Rule' : 'Covers', decision.rule],
-      ['Reason', decision.reason],
-      ['Target', html`<code class="clamped">${decision.target}</code>`],
-      ['Time', at !== undefined && timeOfDay(at)],
-    ]),
-  );
+  const details = facts([
+    ['Decision', decisionText(decision)],
+    [decision.by === 'rule' ? 'Rule' : 'Covers', decision.rule],
+    ['Reason', decision.reason],
+    ['Target', html`<code class="clamped">${decision.target}</code>`],
+    ['Time', at !== undefined && timeOfDay(at)],
+  ]);
+  return section('Approval', details);
 }
 
 function changedFiles({ files }: CallRecord, folders: readonly string[]): Content {
@@ -125,7 +110,7 @@ function footer({ call_id, state, outcome, health, debug }: CallRecord): Html {
   return html`<footer>${note(line)}</footer>`;
 }
 
-export function renderCall(record: CallRecord, folders: readonly string[], now: number): PageContent {
+export function renderCall(record: CallRecord, folders: readonly string[], now: number) {
   const phases = phasesOf(record.times, now);
   return {
     title: record.name,

@@ -77,25 +77,6 @@ export function block(text: string): Html {
 /** Names and values. A name with no value is left out. */
 export function facts(entries: [name: string, value: Content][]): Html {
   const known = entries.filter(([, value]) => value || value === 0);
-  return html`<dl>
-    ${known.map(
-      ([name, value]) =>
-        html`<dt>${name}</dt>
-          <dd>${value}</dd>`,
-    )}
-  </dl>`;
-}
-
-export function missingPage(what: 'call' | 'session', locked: boolean): PageContent {
-  const why = locked
-    ? html`<p>Some of the history is locked, and this ${what} may be in it.</p>
-        ${button('primary', 'unlockHistory', '', 'Unlock History')}`
-    : html`<p>This workspace's journal does not have it. Its oldest records go when it is full.</p>`;
-  return {
-    title: 'No record',
-    sections: [
-      html`<h1>No record of this ${what}</h1>
-        ${why}`,
-    ],
-  };
+  const pairs = known.map(([name, value]) => [html`<dt>${name}</dt>`, html`<dd>${value}</dd>`]);
+  return html`<dl>${pairs}</dl>`;
 }

@@ -2,18 +2,18 @@ import * as vscode from 'vscode';
 import type { History } from '../../records/history';
 import { renderCall } from './call-page';
 import { PageTab, type PageLoader } from './page-tab';
-import { missingPage } from './components';
+import { button } from './components';
+import { html } from './html';
 import { CALLS_MEASURED, renderSession } from './session-page';
 
-export interface Pages extends vscode.Disposable {
-  readonly call: PageTab;
-  readonly session: PageTab;
-}
-
-export function openPages(extension: vscode.Uri, history: History, folders: readonly string[]): Pages {
+export function openPages(extension: vscode.Uri, history: History, folders: readonly string[]) {
   async function missing(what: 'call' | 'session') {
-    const locked = (await history.status()) === 'locked';
-    return () => missingPage(what, locked);
+    const why =
+      (await history.status()) === 'locked'
+        ? html`<p>Some of the history is locked, and this ${what} may be in it.</p>
+            ${button('primary', 'unlockHistory', '', 'Unlock History')}`
+        : html`<p>This workspace's journal does not have it. Its oldest records go when it is full.</p>`;
+    return () => ({ title: 'No record', sections: [html`<h1>No record of this ${what}</h1>`, why] });
   }
 
   const readCall: PageLoader = async (id) => {
@@ -29,7 +29,5 @@ export function openPages(extension: vscode.Uri, history: History, folders: read
   };
 
   const media = vscode.Uri.joinPath(extension, 'media');
-  const call = new PageTab(media, history, readCall);
-  const session = new PageTab(media, history, readSession);
-  return Object.assign(vscode.Disposable.from(call, session), { call, session });
+  return { call: new PageTab(media, history, readCall), session: new PageTab(media, history, readSession) };
 }

@@ -2,12 +2,12 @@ import { createWriteStream } from 'node:fs';
 import * as vscode from 'vscode';
 import { HEALTH_STATES } from '../../health/classify';
 import type { Host } from '../../host';
-import { exportRecords, type ExportOptions } from '../../records/export';
+import { exportRecords } from '../../records/export';
 import type { CallFilter, History } from '../../records/history';
 import { describeJournalFault, journalOf, verifyJournal } from '../../records/verification';
 import { choose, type Option } from '../choose';
 import { chooseNewFile } from '../file-dialogs';
-import { inform, notify, commandAction, withProgress } from '../notices';
+import { inform, notify, warn, commandAction, withProgress } from '../notices';
 import { counted } from '../pages/wording';
 
 const DAY_MS = 86_400_000;
@@ -41,20 +41,17 @@ async function chooseFilter(history: History): Promise<CallFilter | undefined> {
   return choose({ title: TITLE, placeholder: 'Which calls?' }, options);
 }
 
-function chooseForm(): Promise<ExportOptions | undefined> {
-  const forms = (['jsonl', 'csv'] as const).flatMap((format) =>
-    [false, true].map((content) => ({
-      value: { format, content },
-      label: `${format === 'csv' ? 'CSV' : 'JSON Lines'}, ${content ? 'with' : 'without'} content`,
-      description: content ? 'Arguments, results and stderr too' : 'Names, states and times',
-    })),
-  );
-  return choose({ title: TITLE, placeholder: 'In which form?' }, forms);
-}
+const FORMS = (['jsonl', 'csv'] as const).flatMap((format) =>
+  [false, true].map((content) => ({
+    value: { format, content },
+    label: `${format === 'csv' ? 'CSV' : 'JSON Lines'}, ${content ? 'with' : 'without'} content`,
+    description: content ? 'Arguments, results and stderr too' : 'Names, states and times',
+  })),
+);
 
 export async function exportHistory({ redactor }: Host, history: History): Promise<void> {
   const filter = await chooseFilter(history);
-  const form = filter && (await chooseForm());
+  const form = filter && (await choose({ title: TITLE, placeholder: 'In which form?' }, FORMS));
   if (!form) return;
   const file = await chooseNewFile(TITLE, `callkeeper-calls.${form.format}`);
   if (!file) return;
@@ -66,9 +63,7 @@ export async function exportHistory({ redactor }: Host, history: History): Promi
   const text = `Exported ${counted(count, 'call')} to ${file}.`;
   if ((await history.status()) === 'open')
     return inform(text, { Open: commandAction('vscode.open', vscode.Uri.file(file)) });
-  notify({
-    level: 'warning',
-    text: `${text} Locked history was left out.`,
-    buttons: { 'Unlock History': commandAction('callkeeper.unlockHistory') },
+  warn(`${text} Locked history was left out.`, {
+    'Unlock History': commandAction('callkeeper.unlockHistory'),
   });
 }

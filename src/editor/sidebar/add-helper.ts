@@ -12,11 +12,6 @@ import { describeStderr } from './helper-rows';
 
 const title = 'Add Helper';
 
-interface TestResult {
-  works: boolean;
-  report: string;
-}
-
 async function askScope({ paths }: Host): Promise<Scope | undefined> {
   if (paths.folders.length === 0) return 'user';
   return choose<Scope>({ title, placeholder: 'Where should it be available?' }, [
@@ -40,31 +35,21 @@ async function planTyped(host: Host, scope: Scope, text: string): Promise<Import
   return name?.trim() ? planNamed(name) : undefined;
 }
 
-async function tryOut(host: Host, { name, helper }: ImportedHelper): Promise<TestResult> {
+async function tryOut(host: Host, { name, helper }: ImportedHelper) {
   const { status, tools } = await host.helpers.probe(name, helperSchema.parse(helper));
   const { state } = status;
   if (state.kind === 'needs_auth')
     return { works: true, report: `${name} answers, and needs you to sign in.` };
   if (state.kind === 'disabled')
     return { works: false, report: `${name} is switched off, so it was not tested.` };
-  if ('cause' in state)
-    return {
-      works: false,
-      report: lined(`${name}: ${state.cause}`, state.fix, describeStderr(state.stderr)),
-    };
-  return { works: true, report: `${name} works, and has ${counted(tools.length, 'tool')}.` };
-}
-
-/** The test run caches no catalog, so a new helper's row would have no tools until an agent came. */
-function readTools({ helpers }: Host, plan: ImportPlan): void {
-  for (const { name, state } of helpers.status())
-    if (state.kind === 'stopped' && plan.helpers.some((added) => added.name === name))
-      void helpers.start(name);
+  if (!('cause' in state))
+    return { works: true, report: `${name} works, and has ${counted(tools.length, 'tool')}.` };
+  return { works: false, report: lined(`${name}: ${state.cause}`, state.fix, describeStderr(state.stderr)) };
 }
 
 /** Tests a plan's helpers, and saves them if they work or the user insists. Nothing is left of one that is not saved. */
 async function testAndSave(host: Host, plan: ImportPlan, canEdit: boolean): Promise<'edit' | undefined> {
-  const { secrets } = host;
+  const { helpers, secrets } = host;
   const tokens = plan.helpers.flatMap((helper) => Object.entries(helper.secrets));
   let newSecrets = tokens.map(([name]) => name).filter((name) => secrets.storeOf(name) === undefined);
   try {
@@ -77,16 +62,16 @@ async function testAndSave(host: Host, plan: ImportPlan, canEdit: boolean): Prom
     const allWork = results.every(({ works }) => works);
     if (!allWork) {
       const buttons = canEdit ? ['Edit', 'Save Anyway'] : ['Save Anyway'];
-      const answer = await confirmModal(
-        'The test failed, so nothing was saved.',
-        plainBlock(reports.join('\n\n')),
-        ...buttons,
-      );
+      const detail = plainBlock(reports.join('\n\n'));
+      const answer = await confirmModal('The test failed, so nothing was saved.', detail, ...buttons);
       if (answer !== 'Save Anyway') return answer === 'Edit' ? 'edit' : undefined;
     }
     await applyImport(plan, host);
     newSecrets = [];
-    readTools(host, plan);
+    // The test run caches no catalog, so a new helper's row would have no tools until an agent came.
+    for (const { name, state } of helpers.status())
+      if (state.kind === 'stopped' && plan.helpers.some((added) => added.name === name))
+        void helpers.start(name);
     inform([allWork ? `Added. ${reports.join(' ')}` : `Added ${names}.`, ...plan.notes].join(' '));
     return undefined;
   } finally {
@@ -94,17 +79,13 @@ async function testAndSave(host: Host, plan: ImportPlan, canEdit: boolean): Prom
   }
 }
 
-async function addTyped(host: Host, scope: Scope): Promise<void> {
+async function addTyped(host: Host, scope: Scope, value?: string): Promise<void> {
   const prompt = 'The command that starts it, its URL, or its JSON. It is tested before it is saved.';
   const placeHolder = 'npx -y some-mcp-server, or https://example.com/mcp';
-  let text: string | undefined;
-  for (;;) {
-    text = await askText({ title, prompt, placeHolder, value: text }, (input) =>
-      parseSnippet(input, host, { scope }),
-    );
-    const plan = text?.trim() ? await planTyped(host, scope, text) : undefined;
-    if (!plan || (await testAndSave(host, plan, true)) !== 'edit') return;
-  }
+  const parse = (input: string) => parseSnippet(input, host, { scope });
+  const text = await askText({ title, prompt, placeHolder, value }, parse);
+  const plan = text?.trim() ? await planTyped(host, scope, text) : undefined;
+  if (plan && (await testAndSave(host, plan, true)) === 'edit') await addTyped(host, scope, text);
 }
 
 /** Testing a helper runs it, and the user has not seen what the clipboard holds, so it is shown first. */

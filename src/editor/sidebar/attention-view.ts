@@ -7,7 +7,7 @@ import type { CallEvent } from '../../records/events';
 import type { CallSummary, History } from '../../records/history';
 import { chooseMany } from '../choose';
 import { listen } from '../listen';
-import { FIRST_PAINT_DELAY_MS, Throttle } from '../throttle';
+import { Throttle } from '../throttle';
 import { mainArgumentOf } from '../pages/main-argument';
 import { shortTime } from '../pages/times';
 import { counted, dotted } from '../pages/wording';
@@ -15,9 +15,11 @@ import { fitting, MOST_CALLS, questionRow } from './attention-rows';
 import { callRow } from './call-rows';
 import { helperRow, problemOf } from './helper-rows';
 import { failureRow, type ViewContent, LiveView } from './live-view';
-import { iconOnly, type Row } from './row';
+import { iconOnly, optionOf, type Row } from './row';
 
 const AFTER_ACTIVATION_MS = 2000;
+/** The first reading covers the whole history, so it lets the other views read their first rows before it. */
+const FIRST_READ_DELAY_MS = 250;
 const HAD_CALLS_KEY = 'callkeeper.attention.hadCalls';
 
 const READING: Row = { key: 'reading', label: 'Reading the history…', style: iconOnly('loading~spin') };
@@ -26,23 +28,19 @@ const READING: Row = { key: 'reading', label: 'Reading the history…', style: i
 function mayMatter(event: CallEvent): boolean {
   if (event.kind === 'acknowledged' || event.kind === 'evidence') return true;
   const { request, effect, outcome } = ('evidence' in event && event.evidence) || {};
-  return (
-    [effect, outcome].some((check) => check?.receipt?.status === 'failed') || request?.reply?.kind === 'lost'
-  );
+  const hasFailed = effect?.receipt?.status === 'failed' || outcome?.receipt?.status === 'failed';
+  return hasFailed || request?.reply?.kind === 'lost';
 }
 
 /**
  * The Needs Attention view, and the badge. The badge must be right while the view is hidden, so the
  * history is then read only when there is a reason to think that it holds something.
  */
-export class AttentionView implements vscode.Disposable {
-  private readonly view = new LiveView('attention', () => this.list());
+export class AttentionView extends LiveView {
   private readonly reader = new Throttle(() => this.read());
-  private readonly disposables: vscode.Disposable;
   private calls: CallSummary[] = [];
   /** A row that says why `calls` may be incomplete, so that an empty view is not taken for "all is well". */
   private caveat: Row | undefined = READING;
-  private hasWaited = false;
   /** For each helper, the problem that the user has acknowledged. A different one needs attention again. */
   private readonly seen = new Map<string, string>();
 
@@ -51,13 +49,16 @@ export class AttentionView implements vscode.Disposable {
     private readonly history: History,
     private readonly workspaceState: vscode.Memento,
   ) {
-    const firstRead = setTimeout(() => this.mayHaveCalls() && this.reader.request(), AFTER_ACTIVATION_MS);
-    const readIfVisible = () => this.view.tree.visible && this.reader.request();
-    this.disposables = vscode.Disposable.from(
-      this.view,
+    super('callkeeper.attention');
+    const mayHaveCalls = () =>
+      workspaceState.get(HAD_CALLS_KEY, false) ||
+      new UnresolvedEffects(host.paths, host.journal).all().length > 0;
+    const firstRead = setTimeout(() => mayHaveCalls() && this.reader.request(), AFTER_ACTIVATION_MS);
+    const readIfVisible = () => this.tree.visible && this.reader.request();
+    this.subscriptions.push(
       this.reader,
       new vscode.Disposable(() => clearTimeout(firstRead)),
-      this.view.tree.onDidChangeVisibility(readIfVisible),
+      this.tree.onDidChangeVisibility(readIfVisible),
       listen(history, 'change', readIfVisible),
       listen(host.journal, 'event', (event: CallEvent) => mayMatter(event) && this.reader.request()),
       listen(host.approvals, 'change', () => this.changed()),
@@ -78,37 +79,14 @@ export class AttentionView implements vscode.Disposable {
 
   async acknowledgeSome(): Promise<void> {
     await this.read();
-    const options = this.problemRows().map(({ id = '', label, description, style }) => ({
-      value: id,
-      label,
-      description,
-      icon: style.icon,
-    }));
-    const prompt = {
-      title: 'Acknowledge',
-      placeholder: 'Which have you seen?',
-      empty: 'Nothing to acknowledge.',
-    };
+    const options = this.problemRows().map(optionOf);
+    const empty = 'Nothing to acknowledge.';
+    const prompt = { title: 'Acknowledge', placeholder: 'Which have you seen?', empty };
     for (const id of (await chooseMany(prompt, options)) ?? []) this.acknowledge(id);
   }
 
-  dispose(): void {
-    this.disposables.dispose();
-  }
-
-  private mayHaveCalls(): boolean {
-    const { paths, journal } = this.host;
-    return (
-      this.workspaceState.get(HAD_CALLS_KEY, false) || new UnresolvedEffects(paths, journal).all().length > 0
-    );
-  }
-
   private async read(): Promise<undefined> {
-    if (!this.hasWaited) {
-      await sleep(FIRST_PAINT_DELAY_MS);
-      this.hasWaited = true;
-      this.changed();
-    }
+    if (this.caveat === READING) await sleep(FIRST_READ_DELAY_MS);
     try {
       const { calls, caveat } = fitting(await this.history.list({ needsAttention: true }, MOST_CALLS + 1));
       this.calls = calls;
@@ -125,8 +103,8 @@ export class AttentionView implements vscode.Disposable {
   private changed(): void {
     const value = this.host.approvals.waiting().length + this.brokenHelpers().length + this.calls.length;
     const tooltip = `${counted(value, 'item')} ${value === 1 ? 'needs' : 'need'} attention`;
-    if (value !== (this.view.tree.badge?.value ?? 0)) this.view.tree.badge = { value, tooltip };
-    this.view.refresh();
+    if (value !== (this.tree.badge?.value ?? 0)) this.tree.badge = { value, tooltip };
+    this.refresh();
   }
 
   private brokenHelpers(): HelperStatus[] {
@@ -146,11 +124,8 @@ export class AttentionView implements vscode.Disposable {
     });
     const calls = this.calls.map((call) => {
       const row = callRow(call, folders, now);
-      const description = dotted(
-        row.style.words,
-        mainArgumentOf(call, folders),
-        shortTime(call.times.received, now),
-      );
+      const when = shortTime(call.times.received, now);
+      const description = dotted(row.style.words, mainArgumentOf(call, folders), when);
       return { ...row, description, spoken: description };
     });
     return [...helpers, ...calls];
@@ -160,11 +135,10 @@ export class AttentionView implements vscode.Disposable {
    * It never waits for the history, since a question must show at once. Questions come first, so that other
    * rows cannot move one just as the user clicks Allow.
    */
-  private list(): ViewContent {
+  protected list(): ViewContent {
     const { approvals, paths } = this.host;
     if (this.caveat === READING) this.reader.request();
     const questions = approvals.waiting().map((question) => questionRow(question, paths.folders));
-    const problems = this.hasWaited ? this.problemRows() : [];
-    return { rows: [...questions, ...problems, ...(this.caveat ? [this.caveat] : [])] };
+    return { rows: [...questions, ...this.problemRows(), ...(this.caveat ? [this.caveat] : [])] };
   }
 }

@@ -7,6 +7,7 @@ import { MINUTE_MS, shortTime, startOfDay } from '../pages/times';
 import { capitalized, dotted } from '../pages/wording';
 import type { Helpers } from '../../helpers/helpers';
 
+const title = 'Filter Calls';
 /** Agents are offered from this many sessions. */
 const SESSIONS_SEARCHED = 500;
 
@@ -26,10 +27,8 @@ interface Facet {
 }
 
 function chooseOne(what: string, any: CallFilter, options: Option<CallFilter>[]) {
-  return choose({ title: 'Filter Calls', placeholder: `Choose the ${what}` }, [
-    { value: any, label: `Any ${what}` },
-    ...options,
-  ]);
+  const anyOption = { value: any, label: `Any ${what}` };
+  return choose({ title, placeholder: `Choose the ${what}` }, [anyOption, ...options]);
 }
 
 const healthsOf = ({ health }: CallFilter) => [health ?? []].flat();
@@ -42,7 +41,7 @@ const FACETS: Facet[] = [
     async ask({ text: value }) {
       const prompt =
         "Words that must all be in a call's tool, agent or main argument. Leave it empty for any.";
-      const text = await vscode.window.showInputBox({ title: 'Filter Calls', prompt, value });
+      const text = await vscode.window.showInputBox({ title, prompt, value });
       return text === undefined ? undefined : { text: text.trim() || undefined };
     },
   },
@@ -80,10 +79,7 @@ const FACETS: Facet[] = [
         description: health,
         picked: healthsOf(filter).includes(health),
       }));
-      const chosen = await chooseMany(
-        { title: 'Filter Calls', placeholder: 'Choose states, or none for any' },
-        options,
-      );
+      const chosen = await chooseMany({ title, placeholder: 'Choose states, or none for any' }, options);
       return chosen && { health: chosen.length > 0 ? chosen : undefined };
     },
   },
@@ -91,11 +87,9 @@ const FACETS: Facet[] = [
     label: 'Time',
     icon: 'calendar',
     describe({ since, until }) {
-      const now = Date.now();
       if (since === undefined) return undefined;
-      return until === undefined
-        ? `since ${shortTime(since, now)}`
-        : `${shortTime(since, now)} to ${shortTime(until, now)}`;
+      const from = shortTime(since, Date.now());
+      return until === undefined ? `since ${from}` : `${from} to ${shortTime(until, Date.now())}`;
     },
     ask() {
       const now = Date.now();
@@ -119,13 +113,7 @@ export function describeFilter(filter: CallFilter): string {
 
 /** Lets the user change one facet. Resolves with the filter as it was if they give up. */
 export async function askFilter(filter: CallFilter, sources: Sources): Promise<CallFilter> {
-  const options = FACETS.map((facet) => ({
-    value: facet,
-    label: facet.label,
-    icon: facet.icon,
-    description: facet.describe(filter),
-  }));
-  const facet = await choose({ title: 'Filter Calls', placeholder: 'Filter by what?' }, options);
-  const change = await facet?.ask(filter, sources);
-  return change ? { ...filter, ...change } : filter;
+  const options = FACETS.map((facet) => ({ ...facet, value: facet, description: facet.describe(filter) }));
+  const facet = await choose({ title, placeholder: 'Filter by what?' }, options);
+  return { ...filter, ...(await facet?.ask(filter, sources)) };
 }

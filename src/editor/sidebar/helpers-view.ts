@@ -47,24 +47,22 @@ const UNACCEPTED: Row = {
 };
 
 /** The Helpers view: each helper and group of built-in tools, with its tools under it. */
-export class HelpersView implements vscode.Disposable {
-  private readonly view = new LiveView('helpers', () => this.list());
-  private readonly disposables: vscode.Disposable;
+export class HelpersView extends LiveView {
   /** Rises whenever a tool's row may have changed. */
   private toolsStamp = 0;
 
   constructor(private readonly host: Host) {
+    super('callkeeper.helpers');
     const toolsChanged = () => {
       this.toolsStamp++;
-      this.view.refresh();
+      this.refresh();
     };
-    this.disposables = vscode.Disposable.from(
-      this.view,
-      listen(host.helpers, 'change', () => this.view.refresh()),
+    this.subscriptions.push(
+      listen(host.helpers, 'change', () => this.refresh()),
       listen(host.helpers, 'list', toolsChanged),
       listen(host.config, 'change', toolsChanged),
       listen(host.approvals.grants, 'change', toolsChanged),
-      this.view.tree.onDidChangeCheckboxState(async ({ items }) => {
+      this.tree.onDidChangeCheckboxState(async ({ items }) => {
         for (const [{ key }, state] of items)
           await reportingFailure(() => this.set(key, state === vscode.TreeItemCheckboxState.Checked));
       }),
@@ -85,21 +83,14 @@ export class HelpersView implements vscode.Disposable {
     if (chosen) await this.set(chosen.key, !chosen.isOn(current));
   }
 
-  dispose(): void {
-    this.disposables.dispose();
-  }
-
   private async set(key: string, on: boolean): Promise<void> {
     const target = switchesOf(this.host).find((each) => each.key === key);
-    try {
-      if (target) await setSwitch(this.host.config, target, on);
-    } finally {
-      // VS Code has moved the checkbox already, whether or not the config followed.
-      this.view.redraw();
-    }
+    // VS Code has moved the checkbox already, whether or not the config follows.
+    if (target) await setSwitch(this.host.config, target, on).finally(() => this.redraw());
+    else this.redraw();
   }
 
-  private list(): ViewContent {
+  protected list(): ViewContent {
     const now = Date.now();
     const helpers = this.host.helpers.status();
     const groups = Object.keys(GROUP_NAMES) as BuiltinGroup[];
@@ -114,36 +105,31 @@ export class HelpersView implements vscode.Disposable {
   }
 
   private helperRow(helper: HelperStatus, now: number): Row {
-    const row = helperRow(helper, now);
     const on = helper.state.kind !== 'disabled';
-    const children = this.toolsUnder(on && !!helper.toolCount, (tool) => tool.helper === helper.name);
+    const elsewhere = on &&
+      !this.host.socket && { description: 'with the other host', tooltip: undefined, tags: [] };
+    const row = { ...helperRow(helper, now), ...elsewhere };
+    const tools = () => this.host.catalog.all().filter((tool) => tool.helper === helper.name);
+    const children = on && helper.toolCount ? this.toolRows(tools) : undefined;
     return { ...row, on, tags: [...(row.tags ?? []), 'switch'], children };
   }
 
   private groupRow(group: BuiltinGroup): Row {
     const on = this.host.config.current.builtins[group];
-    const belongs = (tool: Tool) => tool.group === group;
+    const tools = () => this.host.catalog.all().filter((tool) => tool.group === group);
     return {
       key: `group ${group}`,
       label: GROUP_NAMES[group],
-      description: dotted(
-        'built in',
-        on ? counted(this.host.catalog.all().filter(belongs).length, 'tool') : 'off',
-      ),
+      description: dotted('built in', on ? counted(tools().length, 'tool') : 'off'),
       style: iconOnly(GROUP_ICONS[group]),
       tags: ['switch'],
       on,
-      children: this.toolsUnder(on, belongs),
+      children: on ? this.toolRows(tools) : undefined,
     };
   }
 
-  private toolsUnder(shown: boolean, belongs: (tool: Tool) => boolean): Row['children'] {
-    const rows = () =>
-      this.host.catalog
-        .all()
-        .filter(belongs)
-        .map((tool) => this.toolRow(tool));
-    return shown ? { stamp: this.toolsStamp, rows } : undefined;
+  private toolRows(tools: () => Tool[]): Row['children'] {
+    return { stamp: this.toolsStamp, rows: () => tools().map((tool) => this.toolRow(tool)) };
   }
 
   private toolRow(tool: Tool): Row {

@@ -8,27 +8,16 @@ import {
 } from '@modelcontextprotocol/server';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { homedir } from 'node:os';
-import { isTooDeep } from '../../json/values';
+import { isTooDeep, tryParseJson } from '../../json/values';
 import { TOO_DEEP, tooLarge } from '../socket/hello';
 import { HttpAgent } from './agent';
 import { refusal, respond } from './response';
 import type { HostParts } from '../parts';
 import type { SessionRegistry } from '../session-registry';
 
-/** A request's address that has passed, as it was sent and as it was read. */
-interface Target {
-  readonly path: string;
-  readonly host: string | undefined;
-  readonly origin: string | undefined;
-  readonly url: URL;
-  readonly helper: string | undefined;
-}
-
 /** Streamable HTTP on loopback. A request's body is read only once its headers have passed. */
 export class HttpEndpoint {
   private readonly agents = new Map<string, HttpAgent>();
-  /** An agent sends the same address each time, and judging it takes three URL parses. */
-  private lastTarget: Target | undefined;
 
   constructor(
     private readonly parts: HostParts,
@@ -36,9 +25,9 @@ export class HttpEndpoint {
   ) {}
 
   async handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const target = this.targetOf(request);
-    if (target instanceof Response) return respond(response, target);
-    const { url, helper } = target;
+    const url = urlOf(request);
+    if (url instanceof Response) return respond(response, url);
+    const helper = url.searchParams.get('helper') ?? undefined;
     const token = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? '')?.[1] ?? '';
     const refused = this.check(request, token, helper);
     if (refused) return respond(response, refused);
@@ -48,16 +37,12 @@ export class HttpEndpoint {
       const limit = this.parts.config().limits.messageBytes;
       const bytes = await readBody(request, limit);
       if (!bytes) return respond(response, refusal(413, INVALID_REQUEST, tooLarge(limit)));
-      try {
-        body = JSON.parse(bytes.toString());
-      } catch {
-        return respond(response, refusal(400, PARSE_ERROR, 'The body is not JSON.'));
-      }
+      body = tryParseJson(bytes.toString());
+      if (body === undefined) return respond(response, refusal(400, PARSE_ERROR, 'The body is not JSON.'));
       if (isTooDeep(body)) return respond(response, refusal(400, INVALID_REQUEST, TOO_DEEP));
     }
-    // From here on, any silence is ours.
+    // The idle timeout guards the reading of a request. A reply may take as long as its call does.
     response.setTimeout(0);
-    response.sendDate = false;
     await this.agentFor(token, helper).handle(url, request, body, response);
   }
 
@@ -68,20 +53,6 @@ export class HttpEndpoint {
 
   close(): void {
     for (const agent of this.agents.values()) agent.end();
-  }
-
-  private targetOf({ url: path = '/', headers }: IncomingMessage): Target | Response {
-    const last = this.lastTarget;
-    if (last?.path === path && last.host === headers.host && last.origin === headers.origin) return last;
-    // Together these stop a web page, also one whose name has been made to resolve to loopback.
-    const host = validateHostHeader(headers.host, localhostAllowedHostnames());
-    if (!host.ok) return refusal(403, INVALID_REQUEST, host.message);
-    const origin = validateOriginHeader(headers.origin, localhostAllowedOrigins());
-    if (!origin.ok) return refusal(403, INVALID_REQUEST, origin.message);
-    const url = new URL(path, 'http://127.0.0.1');
-    if (url.pathname !== '/mcp') return refusal(404, INVALID_REQUEST, 'The endpoint is /mcp.');
-    const helper = url.searchParams.get('helper') ?? undefined;
-    return (this.lastTarget = { path, host: headers.host, origin: headers.origin, url, helper });
   }
 
   private check({ method }: IncomingMessage, token: string, helper?: string) {
@@ -106,17 +77,23 @@ export class HttpEndpoint {
     const secret = this.secretOf(token, helper);
     let agent = this.agents.get(secret);
     if (!agent) {
-      const session = registry.newSession({
-        secret,
-        token,
-        helper,
-        folder: parts.paths.folders[0] ?? homedir(),
-      });
-      agent = new HttpAgent({ parts, registry, session, onEnd: () => this.agents.delete(secret) });
+      const folder = parts.paths.folders[0] ?? homedir();
+      const session = registry.newSession({ secret, token, helper, folder });
+      agent = new HttpAgent(parts, registry, session, () => this.agents.delete(secret));
       this.agents.set(secret, agent);
     }
     return agent;
   }
+}
+
+function urlOf({ url: path = '/', headers }: IncomingMessage): URL | Response {
+  // Together these stop a web page, also one whose name has been made to resolve to loopback.
+  const host = validateHostHeader(headers.host, localhostAllowedHostnames());
+  if (!host.ok) return refusal(403, INVALID_REQUEST, host.message);
+  const origin = validateOriginHeader(headers.origin, localhostAllowedOrigins());
+  if (!origin.ok) return refusal(403, INVALID_REQUEST, origin.message);
+  const url = new URL(path, 'http://127.0.0.1');
+  return url.pathname === '/mcp' ? url : refusal(404, INVALID_REQUEST, 'The endpoint is /mcp.');
 }
 
 /** Undefined as soon as it is past the limit. The rest is discarded, so that the client can read why. */

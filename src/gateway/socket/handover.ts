@@ -21,7 +21,7 @@ export interface Demand {
   readonly adoptsJobs: boolean;
 }
 
-/** How long new calls are held back, so that those in flight can end, before the host serves on for a while. */
+/** How long new calls are delayed, so that the running ones can end, before the host serves on for a while. */
 const PAUSE_MS = 2000;
 
 /** The host's side of a handover: it closes at the first moment at which that would cut off nothing. */
@@ -57,8 +57,9 @@ export class Handover extends EventEmitter<{ change: [] }> {
   serveSuccessor(lines: LineStream, adoptsJobs: boolean): void {
     this.successors.add(lines);
     lines.onLine = (line) => {
-      const request = asJson(tryParseJson(line)).request === 'force' ? 'force' : 'handover';
-      this.demand(lines, { request, adoptsJobs });
+      const { request } = asJson(tryParseJson(line));
+      const isDemand = request === 'handover' || request === 'force';
+      this.demand(lines, isDemand ? { request, adoptsJobs } : undefined);
       this.report();
     };
     void lines.closed.then(() => {

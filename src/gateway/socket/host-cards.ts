@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Identity } from '../../processes/process-table';
+import { orNothing } from '../../errors/caught';
+import { isSuspended, type Identity } from '../../processes/process-table';
 import { addressOf, checkFolder, dial, socketFolder } from '../../state/sockets';
 
 /** The format of a card, and of the hello and welcome on the socket that it points to. */
@@ -22,6 +23,14 @@ export interface RunningHost extends HostCard {
   readonly address: string;
 }
 
+/** Says why a host gives no answer, and what the user can do about it. */
+export function describeSilence(host: Identity | undefined): string {
+  const name = `Callkeeper's host${host ? ` (pid ${host.pid})` : ''}`;
+  return host && isSuspended(host)
+    ? `${name} is suspended. The user must resume it (fg in its terminal) or end it.`
+    : `${name} does not answer. The user must reload its window or end it.`;
+}
+
 export function cardFile(folder: string, workspaceId: string, name: string): string {
   return join(folder, `${workspaceId}.${name}.json`);
 }
@@ -39,7 +48,8 @@ export async function runningHost(
     if (id !== workspaceId || name === undefined || name === except) continue;
     const address = addressOf(folder, name);
     if (await isListening(address)) {
-      const card = readCard(join(folder, entry));
+      // The host may have just withdrawn it.
+      const card = orNothing(() => readCard(join(folder, entry)));
       if (card) return { ...card, name, address };
     } else {
       // A name is used once, so a socket that has refused a connection is dead for good.
@@ -59,11 +69,7 @@ async function isListening(address: string): Promise<boolean> {
   }
 }
 
-function readCard(file: string): HostCard | undefined {
-  try {
-    const text = readFileSync(file, 'utf8');
-    return text ? (JSON.parse(text) as HostCard) : { version: WIRE_VERSION, folders: [] };
-  } catch {
-    return undefined; // The host has just withdrawn it.
-  }
+function readCard(file: string): HostCard {
+  const text = readFileSync(file, 'utf8');
+  return text ? (JSON.parse(text) as HostCard) : { version: WIRE_VERSION, folders: [] };
 }

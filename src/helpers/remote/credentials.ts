@@ -1,7 +1,7 @@
 import type { Secrets } from '../../secrets/secrets';
 import { clip, notSent, type HelperFault } from '../client/fault';
 import type { UserPrompts } from '../user-prompts';
-import type { Challenge, RemoteSettings } from './challenge';
+import type { Challenge, RemoteSettings } from './oauth';
 import { OAuthCredentials } from './oauth-credentials';
 import { sha256 } from '../../text/sha256';
 
@@ -69,11 +69,8 @@ export class Credentials {
     this.abandonSignIn();
     const abandoned = (this.signingIn = new AbortController()).signal;
     const [{ signInWithBrowser }, store] = await Promise.all([import('./oauth'), this.storeFor(settings)]);
-    await signInWithBrowser(
-      { store, settings, challenge: this.challenge },
-      prompts,
-      AbortSignal.any([abandoned, signal ?? abandoned]),
-    );
+    const flow = { store, settings, challenge: this.challenge };
+    await signInWithBrowser(flow, prompts, AbortSignal.any([abandoned, signal ?? abandoned]));
     this.setRefusal(undefined, undefined);
   }
 

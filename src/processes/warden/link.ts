@@ -1,5 +1,6 @@
 import { createInterface } from 'node:readline';
 import type { Readable, Writable } from 'node:stream';
+import { orNothing } from '../../errors/caught';
 import type { ProcessTree } from '../process-tree';
 import type { LogLimits } from '../log/writer';
 import type { StderrLimits } from '../stderr-budget';
@@ -30,10 +31,8 @@ export interface ShellLaunch {
 }
 
 /** What a command that has exited left running. An empty list says that nothing of it runs. */
-export interface LeftReport {
+export interface LeftReport extends Pick<StoredCommand, 'command' | 'startedAt'> {
   callId: string;
-  command: string;
-  startedAt: number;
   left: LeftProcess[];
 }
 
@@ -50,6 +49,8 @@ export type ToWarden =
   /** Like `adopt`, for a call whose end is on record: takes over only what the command left running. */
   | { type: 'keep'; callId: string }
   | { type: 'stop'; callId: string }
+  /** A command that used tmux or the like has ended. The panes opened since it started are not the user's. */
+  | { type: 'claim_panes'; since: number }
   /** The host has begun to close, and the grace of everything that ends with it counts from now. */
   | { type: 'closing' };
 
@@ -79,14 +80,9 @@ export class Link<Incoming, Outgoing> {
     const lines = createInterface({ input }).on('error', () => undefined);
     output.on('error', () => undefined);
     lines.on('line', (line) => {
-      let message: Incoming;
-      try {
-        message = JSON.parse(line) as Incoming;
-      } catch {
-        // The last line of a process that was killed while it wrote.
-        return;
-      }
-      onMessage(message);
+      // The last line of a process that was killed while it wrote is not JSON.
+      const message = orNothing(() => JSON.parse(line) as Incoming);
+      if (message) onMessage(message);
     });
     this.closed = new Promise((resolve) => {
       lines.once('close', resolve);

@@ -1,14 +1,12 @@
 import type { Config } from '../../config/schema/config';
-import type { ReplyEvidence } from '../../health/evidence';
 import type { JobLogs } from '../../processes/job-logs';
 import { describePrograms, type Kept } from '../../processes/kept';
 import type { Processes } from '../../processes/processes';
 import { stderrReport } from '../../processes/stderr-report';
 import type { HeldJob } from '../../processes/warden/connection';
-import { decodeSample, type JobEnding } from '../../processes/warden/command-store';
-import type { Outcome } from '../../records/events';
+import { sampleCodec, type JobEnding } from '../../processes/warden/command-store';
 import type { Redactor } from '../../secrets/redaction';
-import { errorResult, textResult } from '../../contracts/results';
+import { errorResult, failed, textResult } from '../../contracts/results';
 import type { Completion, StopReason } from '../../contracts/tool';
 
 export interface Reporting {
@@ -18,11 +16,7 @@ export interface Reporting {
   redactor: Redactor;
 }
 
-interface Verdict {
-  outcome: Outcome;
-  reply: ReplyEvidence;
-  sentence: string;
-}
+type Verdict = Pick<Completion, 'outcome' | 'reply'> & { sentence: string };
 
 const UNSEEN: Verdict = {
   outcome: 'unknown',
@@ -58,12 +52,7 @@ function verdictOf(ending: JobEnding, reason: StopReason | undefined, config: Co
     : { outcome: 'local_failure', reply: { kind: 'tool_error' }, sentence: `The command failed. ${exit}` };
 }
 
-function notesOn(
-  ending: JobEnding | undefined,
-  kept: Kept | undefined,
-  output: string,
-  callId: string,
-): string[] {
+function notesOn(callId: string, output: string, kept?: Kept, logFailure?: string): string[] {
   const reading = `call read_output with job "${callId}"`;
   return [
     // Cleaning labels any imitation, so a marker here is ours.
@@ -71,13 +60,12 @@ function notesOn(
     kept &&
       `It left something running: ${describePrograms(kept.processes)}. To stop that, call job_cancel with job "${callId}". ` +
         'Output that it does not redirect goes to read_output.',
-    ending?.logFailure && `Some of its output could not be stored: ${ending.logFailure}.`,
+    logFailure && `Some of its output could not be stored: ${logFailure}.`,
   ].filter((note) => typeof note === 'string');
 }
 
 export function notStarted({ message }: Error): Completion {
-  const result = errorResult(`The command did not run. ${message}`);
-  return { outcome: 'local_failure', reply: { kind: 'not_sent' }, result };
+  return { ...failed(`The command did not run. ${message}`), reply: { kind: 'not_sent' } };
 }
 
 /** Waits for a held command, stopping it if `signal` aborts. */
@@ -101,22 +89,18 @@ export async function completionOf(
     .tail(job.callId, outcome === 'success' ? undefined : config().output.agentExcerptBytes)
     .catch((error: Error) => `Its output could not be read: ${error.message}`);
   // Ours comes first, where no output can stand in for it.
-  const notes = notesOn(ending, processes.kept.get(job.callId), output, job.callId);
+  const notes = notesOn(job.callId, output, processes.kept.get(job.callId), ending?.logFailure);
   const heading = [sentence, ...remarks, ...notes].join(' ');
   const silence = logs.has(job.callId)
     ? 'It printed nothing.'
     : 'Its output was deleted from the state folder.';
   const text = output === '' ? `${heading} ${silence}` : `${heading}\n${redactor.known(output)}`;
   const result = outcome === 'success' ? textResult(text) : errorResult(text);
-  if (!ending) return { outcome, reply, result, bounded: true };
+  const completion: Completion = { outcome, reply, result, bounded: true };
+  if (!ending) return completion;
 
   const circumstances = { streamEnd: ending.streamEnd, shared: false, debug: false };
-  return {
-    outcome,
-    reply,
-    result,
-    bounded: true,
-    exit: { status: ending.status, signal: ending.signal },
-    stderr: stderrReport(decodeSample(ending.stderr), circumstances, (kept) => redactor.text(kept)),
-  };
+  const sample = sampleCodec.decode(ending.stderr);
+  const stderr = stderrReport(sample, circumstances, (kept) => redactor.text(kept));
+  return { ...completion, exit: { status: ending.status, signal: ending.signal }, stderr };
 }

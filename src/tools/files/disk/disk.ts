@@ -1,3 +1,4 @@
+import type { RunResult } from '../../../processes/processes';
 import { sha256 } from '../../../text/sha256';
 
 export interface PathInfo {
@@ -30,11 +31,6 @@ export interface Swap {
   readonly writeId: string;
 }
 
-export interface SwapResult {
-  /** The file's digest, read before the lock is released. Undefined if the file could not be read. */
-  readonly digest: Digest | undefined;
-}
-
 export interface Walk {
   readonly folder: string;
   readonly hidden: boolean;
@@ -60,13 +56,8 @@ export interface FoundFiles {
 export interface Finder {
   files(walk: Walk): Promise<FoundFiles>;
   filesWith(walk: Walk, query: Query): Promise<FoundFiles>;
-  /** Matching lines of these files in their order, as `./name NUL number (: or -) text`. */
-  lines(folder: string, files: readonly string[], query: Query, context: number): Promise<GrepOutput>;
-}
-
-export interface GrepOutput {
-  readonly output: Buffer;
-  readonly stopped: boolean;
+  /** Prints the matching lines of these files in their order, as `./name NUL number (: or -) text`. */
+  lines(folder: string, files: readonly string[], query: Query, context: number): Promise<RunResult>;
 }
 
 /** This machine's files, or an SSH host's. Every path given to it is absolute. */
@@ -76,8 +67,11 @@ export interface Disk {
   read(path: string, firstLine: number, maxBytes: number): Promise<Buffer>;
   countLines(path: string): Promise<number>;
   measure(folder: string, files: readonly string[]): Promise<Measure[]>;
-  /** Atomic. Returns null, having changed nothing, if the file is not as expected. */
-  swap(swap: Swap): Promise<SwapResult | null>;
+  /**
+   * Atomic. Returns null, having changed nothing, if the file is not as expected. The digest is read before
+   * the lock is released, and is undefined if the file could not be read.
+   */
+  swap(swap: Swap): Promise<{ digest: Digest | undefined } | null>;
   /** Stops a write from taking effect if it has not yet, and then reads the file's digest. */
   readBack(swap: Pick<Swap, 'path' | 'writeId'>): Promise<Digest>;
   finder(): Promise<Finder>;
