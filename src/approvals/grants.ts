@@ -3,8 +3,8 @@ import { EventEmitter } from 'node:events';
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
+import { SealedFileStore } from '../secrets/sealed-file-store';
 import type { WorkspacePaths } from '../state/workspace-paths';
-import { JsonFileStore } from '../state/json-file-store';
 import { visibleText } from '../text/visible-text';
 import { WORKSPACE_STORES } from '../state/stores';
 
@@ -75,12 +75,13 @@ interface Loaded {
 
 /** The grants of one workspace, shared by every host and command that serves it. */
 export class Grants extends EventEmitter<{ change: [] }> {
-  private readonly store: JsonFileStore<StoredGrant>;
+  private readonly store: SealedFileStore<StoredGrant>;
   private loaded: Loaded | undefined;
 
   constructor(paths: WorkspacePaths) {
     super();
-    this.store = new JsonFileStore(join(paths.state, WORKSPACE_STORES.grants), grantSchema);
+    // A command line may hold a secret, and must be kept exactly.
+    this.store = new SealedFileStore(join(paths.state, WORKSPACE_STORES.grants), grantSchema, paths.home);
   }
 
   /** Oldest first. */

@@ -75,7 +75,8 @@ export class Admission {
       const blocking = operation && isUnresolved() ? await this.reconcile(operation, call, plan) : [];
       const earlier = blocking.find(({ effect }) => effect === 'happened') ?? blocking[0];
       const { verdict, by, scope, rule, reason } = await this.decide(call, admitted, earlier);
-      const decision = { verdict, by, scope, rule, reason, target };
+      // A grant quotes its command line, which may hold a secret.
+      const decision = { verdict, by, scope, rule: rule && this.recordable(rule), reason, target };
       if (decision.verdict !== 'allowed') return void this.decline(call, decision, earlier);
       for (const overruled of blocking) this.overrule(overruled, call);
       // Another call of this operation may have lost its reply while the user was deciding.

@@ -5,7 +5,8 @@ import { isSameJson } from './jsonc';
 import { BrokenFile, FILE_START, type ConfigProblem } from './problem';
 import { configSchema, type Settings } from './schema/config';
 import { parseSettings, type ParsedSettings } from './settings';
-import { JsonFileStore } from '../state/json-file-store';
+import { SealedFileStore } from '../secrets/sealed-file-store';
+import { orNothing } from '../errors/caught';
 import { readText } from './text-file';
 import { sha256 } from '../text/sha256';
 import { HOME_STORES } from '../state/stores';
@@ -22,7 +23,7 @@ export class ConfigFile {
   blank = true;
   private lastGood: Settings | undefined;
   private lastNotBlank: Settings | undefined;
-  private readonly store: JsonFileStore<AcceptanceState>;
+  private readonly store: SealedFileStore<AcceptanceState>;
   private readonly key: string;
 
   constructor(
@@ -31,7 +32,8 @@ export class ConfigFile {
     /** The workspace folder that its helpers start in. The user's file has none. */
     readonly folder?: string,
   ) {
-    this.store = new JsonFileStore(join(home, HOME_STORES.acceptedConfigs), acceptanceSchema);
+    // A config may hold credentials that are written out.
+    this.store = new SealedFileStore(join(home, HOME_STORES.acceptedConfigs), acceptanceSchema, home);
     this.key = sha256(path).slice(0, 32);
   }
 
@@ -73,7 +75,7 @@ export class ConfigFile {
   }
 
   saveAcceptance(acceptance: AcceptanceState): void {
-    const stored = this.store.getIfReadable(this.key) ?? NOTHING_ACCEPTED;
+    const stored = orNothing(() => this.store.get(this.key)) ?? NOTHING_ACCEPTED;
     if (!isSameJson(acceptance, stored)) this.store.set(this.key, acceptance, { fsync: false });
     this.acceptance = acceptance;
   }

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
 import type { Config } from '../config/schema/config';
+import { SealedFileStore } from '../secrets/sealed-file-store';
 import { JsonFileStore } from '../state/json-file-store';
 import { HOME_STORES, WORKSPACE_STORES } from '../state/stores';
 
@@ -47,7 +48,7 @@ export function savedLimits(state: string, user: AgeLimits): AgeLimits | undefin
 
 /** For a workspace with no note: any accepted config may be its own, so the longest limit applies. */
 export function longestLimits(home: string, user: AgeLimits): AgeLimits {
-  const store = new JsonFileStore(join(home, HOME_STORES.acceptedConfigs), acceptedSchema);
+  const store = new SealedFileStore(join(home, HOME_STORES.acceptedConfigs), acceptedSchema, home);
   const configs = store.keys().flatMap((key) => {
     try {
       return store.get(key)?.accepted ?? [];

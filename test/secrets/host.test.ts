@@ -77,3 +77,14 @@ test('no store holds a secret, also one learnt while the job ran, and undo resto
   await edit('undo_edit');
   expect(readFileSync(file, 'utf8')).toBe('TOKEN=made-up-stored\nA=1\n');
 });
+
+test('a secret in a granted line or an accepted config is in no record or store', async () => {
+  const asker = { reachable: () => true, show: (question) => question.answer({ choice: 'workspace' }) };
+  const helpers = { local: { command: 'x', env: { API_TOKEN: 'made-up-literal' }, disabled: true } };
+  const own = await open(helpers, { asker, config: { approvals: { default: 'ask' } } });
+  for (const by of ['user', 'grant']) {
+    const { record } = await own.call('shell', { command: 'no-such-tool made-up-literal' });
+    expect(record().decision).toMatchObject({ by, rule: `shell: no-such-tool ${MASK}` });
+  }
+  expect(filesWith(own.paths.home, 'made-up-literal')).toEqual(['config.json']);
+});
