@@ -2,12 +2,15 @@ import { analyzeCommand, type CommandAnalysis } from '../bash/analysis';
 import { assessCommand } from '../bash/assess';
 import type { LineAssessment, PathUse, ShellContext } from '../bash/assessment';
 import { filesReached } from '../bash/files-reached';
+import type { Command } from '../bash/parse';
 import type { TouchedPath } from '../contracts/tool';
 import { namedFiles, stringsIn, withoutMessages, type NamedFile } from './named-files';
 import type { ApprovalRequest } from './request';
 
 /** What an assignment or a `for` loop puts in a variable. */
 const VARIABLE_VALUES = /\w=[^\s;&|]+|\bfor \w{1,64} in [^;\n]*/g;
+
+const HAS_VERB = /^(npm|pnpm|yarn|bun|make|cargo|go|git|docker)$/;
 
 /** A file or folder that a call is known to use. */
 export interface FileUse extends NamedFile {
@@ -36,7 +39,8 @@ export class CallFacts {
   readonly shell?: ShellFacts;
   readonly uses: readonly FileUse[];
   private named?: readonly NamedFile[];
-  private readonly walked: Partial<Record<FileUse['access'] | 'tracked', FilesBelow>> = {};
+  private written?: readonly NamedFile[];
+  private readonly walked: Partial<Record<FileUse['access'], FilesBelow>> = {};
 
   constructor(
     readonly request: ApprovalRequest,
@@ -57,6 +61,17 @@ export class CallFacts {
   /** Helpers and unknown programs do not say which files they open, so any argument may be one. */
   get arguments(): readonly NamedFile[] {
     return (this.named ??= this.findArguments());
+  }
+
+  /** Every argument as it stands, also those of a command behind `ssh`, whose files are not looked up. */
+  get words(): readonly NamedFile[] {
+    if (!this.shell) return [];
+    const { analysis, context } = this.shell;
+    const texts = () => [
+      ...analysis.files.map(({ text }) => text),
+      ...analysis.commands.flatMap(possiblePaths),
+    ];
+    return (this.written ??= namedFiles(texts(), [context.folder]));
   }
 
   /** In `f=.env; cat $f` the path cannot be worked out, but it is there to see. */
@@ -80,15 +95,6 @@ export class CallFacts {
     return (this.walked[access] ??= walk(access === 'read' ? reads.filter((use) => use.contents) : writes));
   }
 
-  /** The same for reads, but without the ignored files that `git log -p` shows only if they were once committed. */
-  get surelyReadBelow(): FilesBelow {
-    const reads = this.shell?.assessment.reads.filter((use) => use.contents) ?? [];
-    if (!reads.some(({ recursive }) => recursive === 'history')) return this.below('read');
-    return (this.walked.tracked ??= walk(
-      reads.map((use) => (use.recursive === 'history' ? { ...use, recursive: 'tracked' } : use)),
-    ));
-  }
-
   private findArguments(): NamedFile[] {
     const { action, args, session } = this.request;
     if (action.paths) return [];
@@ -102,6 +108,15 @@ export class CallFacts {
 
 /** The file in `--env-file=.env` or `@body.json`. */
 const valueOf = (word: string) => word.replace(/^([\w-]+=)?@?/, '');
+
+/** A command's arguments, less its messages and verbs: `npm run build` does not name the folder `build`. */
+function possiblePaths(command: Command): string[] {
+  const words = withoutMessages(command).map(({ text }) => text);
+  const verbs = HAS_VERB.test(words[0] ?? '') ? (words[1] === 'run' ? 2 : 1) : 0;
+  return words
+    .filter((word, at) => at > verbs || (at > 0 && /[./]/.test(word)))
+    .flatMap((word) => [word, valueOf(word)]);
+}
 
 function useAs(access: FileUse['access']): (use: PathUse) => FileUse {
   return ({ path, realPath, contents }) => ({ path: realPath, named: path, access, contents });

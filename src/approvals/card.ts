@@ -68,8 +68,8 @@ export function cardText(card: Card): string {
   return [
     cardHeadline(card),
     card.warning && `Warning: ${card.warning}`,
-    card.folder && `Folder: ${card.folder}`,
     card.why,
+    card.folder && `Folder: ${card.folder}`,
     `Callkeeper asks because ${card.agent} wants to call ${card.tool}.`,
     card.target.length > HEADLINE_CHARACTERS && `Target: ${card.target}`,
     block('What changed:', card.changes),

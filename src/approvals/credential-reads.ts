@@ -14,7 +14,8 @@ export interface CredentialRead extends NamedFile {
 export function findCredentialReads(facts: CallFacts, paths: WorkspacePaths): CredentialRead[] {
   // The file tools refuse the state folder themselves.
   const state = facts.shell && followLinks(paths.home);
-  const isCredential = (path: string) => isCredentialFile(path) || (!!state && isInside(state, path));
+  const isCredential = (path: string) =>
+    isCredentialFile(path) || (!!state && isInside(state, path)) || isGitConfigWithLogin(path);
   const found = new Map<string, CredentialRead>();
   const add = ({ path, named }: NamedFile, certainty: CredentialRead['certainty']) =>
     found.has(path) || found.set(path, { path, named, certainty });
@@ -23,7 +24,7 @@ export function findCredentialReads(facts: CallFacts, paths: WorkspacePaths): Cr
     const isRead = spellings(use).some(isCredential) && showsLines(use, facts);
     if (isRead && !statsOf(use.path)?.isDirectory()) add(use, 'reads');
   }
-  const { files, unsearched } = facts.surelyReadBelow;
+  const { files, unsearched } = facts.below('read');
   for (const path of files)
     if (isCredential(path) && !holdsNoSecret(path)) add({ path, named: path }, 'reads');
 
@@ -47,6 +48,13 @@ function namesCredentials(path: string): boolean {
   return stats?.isDirectory()
     ? isCredentialFile(join(path, 'file'))
     : isCredentialFile(path, { byEnding: !!stats });
+}
+
+/** A clone made with a token keeps it in the remote's URL, or in a header. */
+function isGitConfigWithLogin(path: string): boolean {
+  if (!/[\\/]\.git[\\/]config$/.test(path)) return false;
+  const text = new Disk().read(path)?.toString() ?? '';
+  return /https?:\/\/([^\s/@:]{0,64}:[^\s/@]{1,512}|[^\s/@]{32,512})@|^[ \t]*extraheader/im.test(text);
 }
 
 /** Projects often commit these two kinds with nothing secret in them, and every `git diff` would then ask. */

@@ -150,11 +150,12 @@ export class Policy {
       isCurrent(grant, tool, this.config) &&
       (!grant.files || grant.line || credentials.some(({ path }) => grant.files?.includes(path)));
     // A command must not be a way around a rule that was written for `view`.
+    const own = new Set(rules);
     const keptFromView = (rule: CompiledRule) =>
       rule.decision !== 'allow' &&
       !rule.command &&
+      !own.has(rule) &&
       rule.appliesTo(VIEW) &&
-      !rules.includes(rule) &&
       catches(rule, facts) !== 'no';
     let grants: Grant[] | undefined;
     return {

@@ -39,6 +39,7 @@ export function findProtectedWrite(
   const written = [
     ...sure,
     ...(mayWriteArguments ? facts.arguments.filter((file) => looksLikePath(file, facts)) : []),
+    ...(facts.shell ? linkTargets(facts.shell) : []),
     ...(facts.shell?.assessment.risk === 'reads' ? [] : facts.mentioned),
   ];
   if (written.length === 0) return undefined;
@@ -54,6 +55,13 @@ export function findProtectedWrite(
     if (kind) return { path: file.named, kind, isSure: sure.includes(file) };
   }
   return undefined;
+}
+
+/** A new link is another name to write by, which the rest of the line may use at once. */
+function linkTargets({ assessment }: ShellFacts): NamedFile[] {
+  return assessment.commands
+    .filter(({ words }) => programName(words[0] ?? '') === 'ln')
+    .flatMap(({ reads }) => reads.map(({ path, realPath }) => ({ path: realPath, named: path })));
 }
 
 function runsUnlistedWriter({ analysis }: ShellFacts): boolean {

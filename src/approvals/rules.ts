@@ -9,7 +9,7 @@ import { pathMatcher } from '../patterns/path-glob';
 import { namesCredentialFile } from '../tools/files/credential-files';
 import type { CallFacts, FileUse, ShellFacts } from './call-facts';
 import { CommandPattern, type Match } from './command-pattern';
-import { namedFiles, spellings, statsOf, withoutMessages, type NamedFile } from './named-files';
+import { spellings, statsOf, withoutMessages, type NamedFile } from './named-files';
 
 const TAKES_ONLY_TEXT = /^(echo|printf|test|\[|export|sleep|kill|exit|seq)$/;
 
@@ -63,7 +63,7 @@ function catchesPath(matches: PathMatcher, facts: CallFacts): Match {
   const opened = uses.filter(({ access, contents }) => contents || access === 'write');
   if (opened.some(isCaught) || facts.arguments.some(isCaught)) return 'yes';
   if (!shell) return 'no';
-  if (wordsOf(shell).some(isCaught)) return 'yes';
+  if (facts.words.some(isCaught)) return 'yes';
   const mayReach = uses.some(isCaught) || isUnclear(shell);
   return mayReach || reaches(matches, facts, 'read') || reaches(matches, facts, 'write') ? 'maybe' : 'no';
 }
@@ -75,15 +75,6 @@ function catchesWrite(matches: PathMatcher, facts: CallFacts): Match {
   if (request.action.readOnly || shell?.assessment.risk === 'reads') return 'no';
   if (facts.arguments.some(isCaught)) return shell ? 'maybe' : 'yes';
   return shell && (isUnclear(shell) || reaches(matches, facts, 'write')) ? 'maybe' : 'no';
-}
-
-/** Every argument as it stands, also those of a command behind `ssh`, whose files are not looked up. */
-function wordsOf({ analysis, context }: ShellFacts): NamedFile[] {
-  const words = [...analysis.files, ...analysis.commands.flatMap((command) => command.words.slice(1))];
-  return namedFiles(
-    words.map(({ text }) => text),
-    [context.folder],
-  );
 }
 
 /** Whether the line may open files that are not known. A flag that is not known is no reason by itself. */

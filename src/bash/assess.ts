@@ -9,6 +9,7 @@ import { HOLE } from './words';
 import { startingState } from './working-folder';
 
 const HIDDEN_DECISION = 'May give one of your Callkeeper decisions, in a way that cannot be followed';
+const MAX_SUMMARIES = 3;
 /** Bash may split or drop these where the parser does not. */
 const CONTROL_CHARACTER = /[^\P{Cc}\t\n]|\p{Cs}/u;
 
@@ -40,7 +41,21 @@ export function assessCommand(line: string, context: ShellContext): LineAssessme
     (a, b) => Number(a.words[0] === 'cd') - Number(b.words[0] === 'cd'),
   );
   const whole = combine(first?.rating ?? combineSteps([]), ...others.map((step) => step.rating));
-  return { ...effectsOf(whole), commands: steps.map((step) => assessmentOf(step, disk)) };
+  const summary = summaryOf(whole, steps);
+  return { ...effectsOf({ ...whole, summary }), commands: steps.map((step) => assessmentOf(step, disk)) };
+}
+
+/** A line that makes several changes tells each, so that "Stages changes" does not stand for a push. */
+function summaryOf(whole: Rating, steps: readonly Step[]): string {
+  if (whole.risk !== 'changes' && whole.risk !== 'drastic') return whole.summary;
+  const riskiest = steps
+    .map((step) => step.rating)
+    .filter(({ risk }) => risk === whole.risk)
+    .sort((a, b) => Number(b.network) - Number(a.network));
+  const [first, ...others] = new Set(riskiest.map(({ summary }) => summary));
+  const told = others.slice(0, MAX_SUMMARIES - 1).map((text) => text.charAt(0).toLowerCase() + text.slice(1));
+  const rest = others.length > told.length ? [`and ${others.length - told.length} more`] : [];
+  return [first, ...told, ...rest].join('; ');
 }
 
 function effectsOf(from: Rating): Omit<LineAssessment, 'commands'> {

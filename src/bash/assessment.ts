@@ -39,13 +39,21 @@ export interface PathUse {
    * - `visible`: all but the hidden and the ignored ones, as `rg` searches.
    * - `unignored`: all but what `.gitignore` lists, as `rg --hidden` searches.
    * - `tracked`: those that git tracks, as in `git grep` and `git diff`.
-   * - `history`: those too that lie beside tracked files, since `git log -p` shows what git once tracked.
    */
-  readonly recursive?: 'all' | 'visible' | 'unignored' | 'tracked' | 'history';
+  readonly recursive?: 'all' | 'visible' | 'unignored' | 'tracked';
   /** The names that a recursive use leaves out, as `grep --exclude-dir` does. */
   readonly skips?: (name: string, isFolder: boolean) => boolean;
   /** The names that a `visible` use reaches even if they are hidden or ignored, as `rg -g` does. */
   readonly restores?: (name: string) => boolean;
+  /** Asks git which files a `tracked` use prints, since an old commit may hold others. Undefined if git fails. */
+  readonly askGit?: () => FilesReached | undefined;
+}
+
+export interface FilesReached {
+  /** Absolute. */
+  readonly files: readonly string[];
+  /** False if the search stopped at its limits. */
+  readonly complete: boolean;
 }
 
 /** What a grant for similar commands names. */
@@ -91,7 +99,7 @@ export interface CommandAssessment extends Effects {
   readonly grant?: GrantScope;
 }
 
-/** A whole line. Its risk and summary are those of its riskiest command, and its paths those of all. */
+/** A whole line. Its risk and summary are those of its riskiest commands, and its paths those of all. */
 export interface LineAssessment extends Effects {
   /**
    * In the order written, and never empty. Syntax that is not understood, such as a function definition,

@@ -1,9 +1,11 @@
+import { spawnSync } from 'node:child_process';
 import fs, { type Dirent, type Stats } from 'node:fs';
 import { dirname, isAbsolute, join, parse, sep } from 'node:path';
 
 export const MAX_DISK_STEPS = 60_000;
 /** The steps bound the work. This is for a slow disk. */
 const MAX_DISK_MS = 2000;
+const MAX_PROGRAM_MS = 1000;
 const MAX_LINKS = 40;
 const MAX_PATH_LENGTH = 4096;
 const SEPARATOR = process.platform === 'win32' ? /[\\/]/ : '/';
@@ -112,6 +114,14 @@ export class Disk {
     if (!stats?.isFile()) return undefined;
     this.spend(stats.size > limit ? Infinity : stats.size / 4096);
     return this.attempt(() => fs.readFileSync(path));
+  }
+
+  /** What a program prints. Undefined if it fails. One that is too slow, or prints too much, spends the budget. */
+  output(program: string, args: readonly string[], cwd: string, env: NodeJS.ProcessEnv): string | undefined {
+    const limits = { timeout: MAX_PROGRAM_MS, killSignal: 'SIGKILL', maxBuffer: 4 * 1024 * 1024 } as const;
+    const result = this.attempt(() => spawnSync(program, args, { cwd, env, encoding: 'utf8', ...limits }));
+    if (result?.error && result.pid) this.spend(Infinity);
+    return result?.status === 0 ? result.stdout : undefined;
   }
 
   /** Whether a program can be run, or a folder entered. */

@@ -1,17 +1,10 @@
 import { dirname, join } from 'node:path';
 import { wildcard } from '../patterns/wildcard';
-import type { PathUse } from './assessment';
+import type { FilesReached, PathUse } from './assessment';
 import { Disk, isInside } from './disk';
 import { nameMatcher } from './expansion/globs';
 import { trackedFiles } from './git/index-file';
 import { findRepository } from './git/repository';
-
-export interface FilesReached {
-  /** Absolute, below the use's `realPath`. */
-  readonly files: readonly string[];
-  /** False if the walk stopped at its limits. */
-  readonly complete: boolean;
-}
 
 /** What ripgrep's ignore files say, as far as it is sure. To reach too much is safe, and too little is not. */
 interface Ignores {
@@ -25,19 +18,16 @@ interface Ignores {
 export function filesReached(use: PathUse): FilesReached {
   const disk = new Disk();
   if (!use.recursive) return { files: [], complete: true };
-  const files = use.recursive === 'tracked' || use.recursive === 'history' ? inGit(use, disk) : undefined;
+  const printed = use.askGit?.();
+  if (printed) return printed;
+  const files = use.recursive === 'tracked' ? inGit(use, disk) : undefined;
   return { files: files ?? onDisk(use, disk), complete: !disk.exhausted };
 }
 
-function inGit({ realPath, recursive }: PathUse, disk: Disk): string[] | undefined {
+function inGit({ realPath }: PathUse, disk: Disk): string[] | undefined {
   const repository = findRepository(realPath, disk);
   const tracked = repository && trackedFiles(repository, disk);
-  const files = tracked?.map(({ path }) => path).filter((path) => isInside(realPath, path));
-  if (!files || recursive === 'tracked') return files;
-  const beside = [...new Set([realPath, ...files.map((path) => dirname(path))])].flatMap((folder) =>
-    disk.entries(folder).flatMap((entry) => (entry.isDirectory() ? [] : join(folder, entry.name))),
-  );
-  return [...new Set([...files, ...beside])];
+  return tracked?.map(({ path }) => path).filter((path) => isInside(realPath, path));
 }
 
 function ignoresIn(folder: string, inherited: Ignores, inRepository: boolean, disk: Disk): Ignores {

@@ -6,7 +6,7 @@ import { expandWord } from './expansion/expand';
 import { inputOf, parseScript } from './parse';
 import { withPaths } from './paths';
 import { rateAssignment, rateCommand } from './rate-command';
-import { atLeast, combine, rating, type Rating } from './rating';
+import { atLeast, combine, isHarmless, rating, type Rating } from './rating';
 import { rateRedirection } from './redirections';
 import { named } from './table/entry';
 import { HOLE, isLiteral, wordOf, type Word } from './words';
@@ -165,6 +165,8 @@ export class LineWalker {
         pathsComplete: false,
       };
     }
+    // Git may be asked only where the command itself could run unasked.
+    if (!isHarmless(result)) result = { ...result, reads: result.reads.map(({ askGit, ...use }) => use) };
     const words = written.map((word) => (word.type === 'Word' ? wordOf(word).text : word.text));
     const folder = state.uncertain || others.length > 0 ? undefined : state.folders[0];
     const fallback = [...assignments.map(({ text }) => text), ...node.redirects.map(describeRedirection)];

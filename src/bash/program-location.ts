@@ -5,6 +5,7 @@ import type { Invocation } from './table/entry';
 type Place = Pick<Invocation, 'folder' | 'disk' | 'env'>;
 
 const BUILTINS = new Set([
+  '.',
   ':',
   '[',
   'cd',
@@ -14,6 +15,7 @@ const BUILTINS = new Set([
   'printf',
   'pwd',
   'set',
+  'source',
   'test',
   'true',
   'type',

@@ -11,9 +11,10 @@ import { rateEntry } from './table/rate-entry';
 import { isLiteral, literalWord, programName, type Word } from './words';
 import { unwrap } from './wrappers';
 
-export interface CommandContext extends Pick<Invocation, 'folder' | 'disk' | 'env'> {
-  /** Its here-document or here-string. */
-  readonly input?: Word;
+export interface CommandContext extends Pick<
+  Invocation,
+  'folder' | 'disk' | 'env' | 'afterChanges' | 'input'
+> {
   readonly piped: boolean;
   /** The real paths that earlier commands of the line write. */
   readonly written: ReadonlySet<string>;
@@ -26,9 +27,9 @@ export interface CommandContext extends Pick<Invocation, 'folder' | 'disk' | 'en
 
 /** They only change how output looks. */
 const COSMETIC = /^((NO_COLOR|FORCE_COLOR|CI|COLUMNS)=\w*|(LC_ALL|LANG)=(C|C\.UTF-8|en_US\.UTF-8)|TZ=UTC)$/;
-/** They load no code, but may choose what a program acts on, so a grant names them. */
+/** They choose what a program acts on, or which of the project's modules it loads, so a grant names them. */
 const SETTING =
-  /^(NODE_ENV|DEBUG|PORT|HOST|LOG_LEVEL|TZ|RUST_(LOG|BACKTRACE)|PYTHON(UNBUFFERED|DONTWRITEBYTECODE)|GO(OS|ARCH)|CGO_ENABLED|AWS_(PROFILE|REGION))=/;
+  /^(NODE_ENV|DEBUG|PORT|HOST|LOG_LEVEL|TZ|RUST_(LOG|BACKTRACE)|PYTHON(PATH|UNBUFFERED|DONTWRITEBYTECODE)|DJANGO_SETTINGS_MODULE|GO(OS|ARCH)|CGO_ENABLED|AWS_(PROFILE|REGION))=/;
 
 export function rateAssignment(word: Word): Rating {
   if (isLiteral(word) && COSMETIC.test(word.text))

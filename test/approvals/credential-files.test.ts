@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { isCredentialFile } from '../../src/tools/files/credential-files';
@@ -110,4 +110,41 @@ test('a grant covers the files that were there when it was given, and no others'
   expect(calls().map((call) => verdict(call))).toEqual(['allowed', 'asks', 'asks', 'allowed']);
   put('.env.production');
   expect(verdict(shell('cat .env*'))).toBe('asks');
+});
+
+function repositoryThatHeldEnv() {
+  const fixture = approvalsWith();
+  fixture.put('.env', '.env.test', 'a.txt', 'src/a.ts');
+  const run = (script) => execFileSync('sh', ['-ec', script], { cwd: fixture.folder });
+  run(`git init -q; git config user.name a; git config user.email a@example.com; git add .; git commit -qm one
+    git rm -q --cached .env; git commit -qm 'Remove .env'; echo more >>a.txt; git commit -qam 'Ignore .env'`);
+  return { ...fixture, run };
+}
+
+test('git asks if it would print one, also from an old commit, and not because one is tracked', () => {
+  const { allBut, run } = repositoryThatHeldEnv();
+  const printing = ['git show HEAD~1', 'git log -p', 'git log -p -2', 'git -C src diff HEAD~2 HEAD'];
+  expect(allBut('asks', [...printing, 'git log -p --skip 1 -n1 --oneline'])).toEqual([]);
+  const others = ['git show', 'git diff', 'git diff HEAD~1', 'git log -p -1 --oneline', 'git log -p -- src'];
+  expect(allBut('allowed', [...others, 'git show --stat HEAD~1'])).toEqual([]);
+  run('git rm -q .env.test');
+  expect(allBut('asks', ['git diff --cached', 'git grep text HEAD~2'])).toEqual([]);
+  expect(allBut('allowed', ['git grep text', 'git grep text HEAD~2 -- src'])).toEqual([]);
+});
+
+test('git is not asked where the command could run other code, and no value becomes a flag', () => {
+  const { allBut, run, folder, shell, verdict } = repositoryThatHeldEnv();
+  verdict(shell("git log -p -S '' -G --output=ran -- --output=ran"));
+  run("git config core.fsmonitor 'touch ran'");
+  expect(allBut('asks', ['git diff', 'git diff HEAD~1'])).toEqual([]);
+  expect(existsSync(join(folder, 'ran'))).toBe(false);
+});
+
+test("git's config counts as one while a remote's URL holds a login", () => {
+  const { allBut, run } = repositoryThatHeldEnv();
+  const lines = ['cat .git/config', 'git remote -v', 'git remote get-url origin'];
+  run('git remote add origin https://me@example.invalid/a.git');
+  expect(allBut('allowed', lines)).toEqual([]);
+  run('git remote set-url origin https://me:made-up@example.invalid/a.git');
+  expect(allBut('asks', lines)).toEqual([]);
 });

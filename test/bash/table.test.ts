@@ -7,6 +7,7 @@ import { parse } from 'unbash';
 import { covers, scratchWorkspace } from './scratch';
 
 const scratch = scratchWorkspace();
+scratch.put('.venv/bin/activate');
 afterAll(scratch.remove);
 
 const entries = TABLE.filter((row) => 'match' in row);

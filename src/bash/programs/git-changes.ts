@@ -66,7 +66,10 @@ export const GIT_CHANGES: Family = [
       keyFlags: '-n --no-verify --no-gpg-sign --author= --date=',
       readFlags: '-F= --file=',
       operands: 'text',
-      cases: [changes('--amend', 'Rewrites the last commit', 'git commit --amend --no-edit')],
+      cases: [
+        changes('--amend', 'Rewrites the last commit', 'git commit --amend --no-edit'),
+        changes('-n --no-verify', 'Makes a commit, and skips its hooks', 'git commit --no-verify -m x'),
+      ],
       counterexamples: [
         'git commit --amend',
         'git commit -nm x',

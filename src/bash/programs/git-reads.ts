@@ -1,4 +1,5 @@
 import { pathInRevision, pathspecsOf, topFolder, trackedPaths } from '../git/pathspecs';
+import { givenFlags, printedBy } from '../git/printed-files';
 import { findRepository } from '../git/repository';
 import { gitConcern } from '../git/trust';
 import {
@@ -26,20 +27,34 @@ const REVISION_FLAGS = `-<n> -n= -i --max-count= --skip= --all --branches=? --ta
 const FORMAT_FLAGS =
   '--oneline --graph --decorate=? --no-decorate --abbrev-commit --date= --format=? --pretty=?';
 
+/** The flags that choose which commits and files a diff has. */
+const SELECTING_FLAGS = `${REVISION_FLAGS} -S= -G= --follow --diff-filter= --cached --staged --merge-base`;
+
 /** The contents that a diff shows. `patch` says whether it shows them unless told otherwise. */
 const diffPaths =
-  (patch: boolean, recursive: NamedPath['recursive'] = 'tracked') =>
+  (patch: boolean) =>
   (run: Invocation): NamedPath[] => {
     const revisions = run.operands.slice(0, run.dashesAt);
     const blobs = revisions.flatMap((word) => pathInRevision(run, word) ?? []);
     const shows = run.has(PATCH_FLAGS) || (patch && !run.has(SUMMARY_FLAGS));
     const onlyBlobs = blobs.length > 0 && blobs.length === run.operands.length;
     // Outside a repository, `git diff a b` compares any two folders.
-    const reach = findRepository(run.folder, run.disk) ? recursive : 'all';
+    const reach = findRepository(run.folder, run.disk) ? 'tracked' : 'all';
+    const tracked = trackedPaths(run, shows && !onlyBlobs ? 'reads' : 'lists', pathspecsOf(run), reach);
+    const diff = {
+      command: [...run.command.split(' ').slice(1), ...givenFlags(run, SELECTING_FLAGS)],
+      operands: [
+        ...revisions,
+        ...(run.dashesAt === undefined ? [] : ['--', ...run.operands.slice(run.dashesAt)]),
+      ],
+    };
+    const printed = reach === 'tracked' && shows && !onlyBlobs ? printedBy(diff, tracked, run) : [];
+    const isExact = printed.length > 0 && blobs.length === 0 && !run.afterChanges;
     return [
       ...listsRepository(run),
       ...named('reads', blobs, { recursive: run.command === 'git show' ? undefined : reach }),
-      ...trackedPaths(run, shows && !onlyBlobs ? 'reads' : 'lists', pathspecsOf(run), reach),
+      ...printed,
+      ...(isExact ? [] : tracked),
     ];
   };
 
@@ -47,9 +62,14 @@ function grepPaths(run: Invocation): NamedPath[] {
   const from = run.has('-e') ? 0 : 1;
   const pathspecs = pathspecsOf(run, from);
   const trees = run.operands.slice(from).flatMap((word) => pathInRevision(run, word) ?? []);
-  const recursive = run.operands.length - from > pathspecs.length ? 'history' : 'tracked';
-  const paths = trees.length > 0 ? [...pathspecs, ...trees] : orHere(pathspecs);
-  return [...listsRepository(run), ...trackedPaths(run, 'reads', paths, recursive)];
+  const tracked = trackedPaths(run, 'reads', trees.length > 0 ? [...pathspecs, ...trees] : orHere(pathspecs));
+  // A revision holds the tracked files, and those in which it differs from the index.
+  const older = run.operands
+    .slice(from, run.dashesAt)
+    .filter((word) => !pathspecs.includes(word))
+    .map((revision) => [revision.replace(/:.*/, ''), '--', ...orHere(pathspecs)])
+    .flatMap((operands) => printedBy({ command: ['diff', '--cached'], operands }, tracked, run));
+  return [...listsRepository(run), ...tracked, ...older];
 }
 
 export const checksSignatures = (example: string) =>
@@ -84,7 +104,7 @@ export const GIT_READS: Family = [
     }),
     reads('git log', READS_REPOSITORY, ['git log --oneline -5', 'git log -p -- a.txt'], {
       flags: `${DIFF_FLAGS} ${REVISION_FLAGS} ${FORMAT_FLAGS} -S= -G= --follow`,
-      operands: diffPaths(false, 'history'),
+      operands: diffPaths(false),
       cases: [checksSignatures("git log --format='%G?'")],
       counterexamples: ['git log --output=a.txt', 'git log --show-signature'],
     }),

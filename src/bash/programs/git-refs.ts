@@ -21,6 +21,14 @@ function currentBranch({ folder, disk }: Invocation): string | undefined {
   return head?.startsWith('ref: refs/heads/') ? head.slice('ref: refs/heads/'.length) : undefined;
 }
 
+/** A remote's URL may hold a login, so printing it counts as reading the file that it is in. */
+const printsUrls = {
+  operands: ({ folder, disk }: Invocation) => {
+    const config = join(findRepository(folder, disk)?.commonFolder ?? folder, 'config');
+    return named('reads', disk.inWorkspace(config) ? [config] : []);
+  },
+};
+
 /** `origin/main` for `git push origin +topic:main`. */
 function pushTargets(run: Invocation): string {
   const [remote, ...refspecs] = run.operands;
@@ -144,8 +152,12 @@ export const GIT_REFS: Family = [
       changes(creates, 'Creates the tag %s', 'git tag v1', changing),
     ],
   }),
-  reads('git remote', READS_REPOSITORY, 'git remote -v', { concern: gitConcern, flags: '-v --verbose' }),
-  reads('git remote get-url', READS_REPOSITORY, 'git remote get-url origin', listing),
+  reads('git remote', READS_REPOSITORY, 'git remote', {
+    concern: gitConcern,
+    flags: '-v --verbose',
+    cases: [reads('-v --verbose', READS_REPOSITORY, 'git remote --verbose', printsUrls)],
+  }),
+  reads('git remote get-url', READS_REPOSITORY, 'git remote get-url origin', { ...listing, ...printsUrls }),
   changes('git remote add|rename', 'Changes the remotes: %s', 'git remote add up https://example.com/x', {
     operands: 'key',
   }),

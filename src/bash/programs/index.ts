@@ -1,4 +1,5 @@
 import type { Family } from '../table/entry';
+import { ARCHIVES_AND_PATCHES } from './archives-and-patches';
 import { CALLKEEPER } from './callkeeper';
 import { CLOUD } from './cloud';
 import { CLUSTERS } from './clusters';
@@ -25,6 +26,7 @@ export const TABLE: Family = [
   SEARCH,
   TEXT_SCRIPTS,
   FILE_CHANGES,
+  ARCHIVES_AND_PATCHES,
   GIT_READS,
   GIT_CHANGES,
   GIT_REFS,

@@ -1,4 +1,5 @@
-import { changes, drastic, each, named, reads, unknown, type Family } from '../table/entry';
+import { shownPath } from '../paths';
+import { changes, drastic, each, named, reads, unknown, type Family, type Invocation } from '../table/entry';
 import { checked, rewritten, runsInput, runsScript, SCRIPT } from './node-tools';
 
 const INSTALLS = 'Installs packages, and runs their build scripts';
@@ -9,7 +10,23 @@ const PIP_INSTALL = {
 const machineWide = (example: string) =>
   drastic('--user --system --break-system-packages', 'Changes the packages of this whole machine', example);
 
+function activatesEnvironment({ operands: [script = '', ...others], disk, folder }: Invocation): boolean {
+  const path = disk.realPath(script, folder);
+  const isActivate = [script, path].every((each) => each.endsWith('/bin/activate'));
+  return isActivate && others.length === 0 && disk.inWorkspace(path) && disk.lstat(path) !== undefined;
+}
+
 export const PYTHON: Family = [
+  unknown('source|.', 'Runs the script %s in the shell itself', 'source a.txt', {
+    operands: 'reads',
+    cases: [
+      changes(activatesEnvironment, 'Activates the Python environment', 'source .venv/bin/activate', {
+        key: ({ operands, disk, folder }) =>
+          operands.map((name) => shownPath(disk.realPath(name, folder), disk)),
+        counterexamples: ['source ../outside/bin/activate', 'source $VENV/bin/activate'],
+      }),
+    ],
+  }),
   reads('python --version|-V', 'Only prints a version', 'python3 --version'),
   changes('python -m', 'Runs a Python module', 'python3 -m pytest -q', {
     projectTool: true,

@@ -1,5 +1,6 @@
 import type { PathUse, Risk, ShellContext } from '../assessment';
 import type { Disk } from '../disk';
+import type { Word } from '../words';
 
 /** One run of a program, with its arguments expanded and sorted into flags and operands. */
 export interface Invocation {
@@ -16,10 +17,14 @@ export interface Invocation {
   readonly folder: string;
   readonly disk: Disk;
   readonly env: ShellContext['env'];
+  /** An earlier command of the line changes something, so the disk may differ when this one runs. */
+  readonly afterChanges?: boolean;
+  /** Its here-document or here-string. */
+  readonly input?: Word;
 }
 
 /** A path as a command names it. */
-export interface NamedPath extends Pick<PathUse, 'recursive' | 'skips' | 'restores'> {
+export interface NamedPath extends Pick<PathUse, 'recursive' | 'skips' | 'restores' | 'askGit'> {
   readonly name: string;
   readonly use: 'lists' | 'reads' | 'writes';
 }

@@ -79,7 +79,7 @@ function readVerb(program: string, words: readonly string[]) {
 export function lookUp(
   program: string,
   args: readonly Argument[],
-  place: Pick<Invocation, 'folder' | 'disk' | 'env'>,
+  place: Pick<Invocation, 'folder' | 'disk' | 'env' | 'afterChanges' | 'input'>,
 ): Found | { readonly knownStart?: string } {
   const words = args.map(({ shape }) => shape);
   const { command, at, groups, leading, singleDash } = readVerb(program, words);
