@@ -22,14 +22,18 @@ export class CommandPattern {
   private readonly words: string[];
   private readonly exactly: (words: string[]) => boolean;
   private readonly loosely: (words: string[]) => boolean;
+  private readonly program: string;
+  private readonly isProgram: (name: string) => boolean;
 
   constructor(private readonly source: string) {
     const { commands, files } = parseScript(source);
     const words = commands.length === 1 && files.length === 0 ? commands[0]?.words : undefined;
     this.words = /^\s*\w+=/.test(source) ? [] : (words?.map(({ text }) => text) ?? []);
     const [program = '', ...args] = this.words;
+    this.program = programName(program);
+    this.isProgram = wildcard(this.program);
     this.exactly = wordsMatcher(this.words, WORD_BREAK);
-    this.loosely = wordsMatcher([program.includes('*/') ? program : programName(program), ...args], ' ');
+    this.loosely = wordsMatcher([program.includes('*/') ? program : this.program, ...args], ' ');
   }
 
   /** Whether the pattern spells out this whole line, with no wildcard. */
@@ -65,9 +69,9 @@ export class CommandPattern {
     const [wanted, ...rest] = this.words;
     if (wanted === undefined || !program) return false;
     const name = programName(program.text);
-    const [head = '', ...afterStar] = programName(wanted).split('*');
+    const [head = '', ...afterStar] = this.program.split('*');
     if (afterStar.length > 0 && name.startsWith(head) && !args.every(isLiteral)) return true;
-    if (!wildcard(programName(wanted))(name)) return false;
+    if (!this.isProgram(name)) return false;
     const options = rest.filter((word) => word.startsWith('-'));
     const operands = rest.filter((word) => !word.startsWith('-'));
     return options.every((option) => mayHaveOption(args, option)) && mayHaveOperands(args, operands);

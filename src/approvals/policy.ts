@@ -13,7 +13,7 @@ import { isCurrent } from './pins';
 import { findProtectedWrite } from './protected-writes';
 import type { ApprovalRequest } from './request';
 import { describeRisk } from './risk';
-import { catches, compileRules, type CompiledRule } from './rules';
+import { compileRules, ruleCheck, type CompiledRule } from './rules';
 import { exactLine, shellAllowance, similarCommands } from './shell-allowance';
 
 /** The grants that would spare the same question next time. */
@@ -75,10 +75,11 @@ export class Policy {
     });
 
     const rules = this.rulesFor(tool);
-    const caught = rules
-      .filter(({ decision }) => decision !== 'allow')
-      .map((rule) => ({ ...rule, match: catches(rule, facts) }))
-      .filter(({ match }) => match !== 'no');
+    const catches = ruleCheck(facts);
+    const caught = rules.flatMap((rule) => {
+      const match = rule.decision === 'allow' ? 'no' : catches(rule);
+      return match === 'no' ? [] : { ...rule, match };
+    });
     const denying = caught.filter(({ decision }) => decision === 'deny');
     const denial = denying.find(({ match }) => match === 'yes');
     if (denial) return decided('denied', { by: 'rule', rule: denial.text });
@@ -151,12 +152,13 @@ export class Policy {
       (!grant.files || grant.line || credentials.some(({ path }) => grant.files?.includes(path)));
     // A command must not be a way around a rule that was written for `view`.
     const own = new Set(rules);
+    const catches = ruleCheck(facts);
     const keptFromView = (rule: CompiledRule) =>
       rule.decision !== 'allow' &&
       !rule.command &&
       !own.has(rule) &&
       rule.appliesTo(VIEW) &&
-      catches(rule, facts) !== 'no';
+      catches(rule) !== 'no';
     let grants: Grant[] | undefined;
     return {
       rules: rules.filter(({ decision }) => decision === 'allow'),

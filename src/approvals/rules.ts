@@ -11,6 +11,7 @@ import type { CallFacts, FileUse, ShellFacts } from './call-facts';
 import { CommandPattern, type Match } from './command-pattern';
 import { spellings, statsOf, withoutMessages, type NamedFile } from './named-files';
 
+const MAX_MATCHING_MS = 400;
 const TAKES_ONLY_TEXT = /^(echo|printf|test|\[|export|sleep|kill|exit|seq)$/;
 
 type PathMatcher = (path: string) => boolean;
@@ -48,8 +49,27 @@ function describeRule({ tool, command, path, decision }: Rule): string {
   return `${decision} ${conditions.join(', ') || 'every call'}`;
 }
 
-/** Whether a deny or ask rule for this tool catches the call. */
-export function catches({ command, path, writesOnly }: CompiledRule, facts: CallFacts): Match {
+/** Says whether a deny or ask rule for the call's tool catches it. */
+export type RuleCheck = (rule: CompiledRule) => Match;
+
+/** Many rules times many paths could stall the host. Past the deadline a path rule may match, so the call asks. */
+export function ruleCheck(facts: CallFacts, limitMs = MAX_MATCHING_MS): RuleCheck {
+  let spentMs = 0;
+  const timed = (matches: PathMatcher) => (path: string) => {
+    if (spentMs >= limitMs) return false;
+    const start = performance.now();
+    const isMatch = matches(path);
+    spentMs += performance.now() - start;
+    return isMatch;
+  };
+  return (rule) => {
+    if (!rule.path) return catches(rule, facts);
+    const match = spentMs < limitMs ? catches({ ...rule, path: timed(rule.path) }, facts) : 'no';
+    return match === 'no' && spentMs >= limitMs ? 'maybe' : match;
+  };
+}
+
+function catches({ command, path, writesOnly }: CompiledRule, facts: CallFacts): Match {
   const { shell } = facts;
   const byCommand = !command ? 'yes' : shell ? command.catches(shell.command, shell.analysis) : 'no';
   if (byCommand === 'no' || !path) return byCommand;

@@ -47,10 +47,12 @@ export function pathMatcher(
   const roots = allows && !rooted ? named : named.flatMap(spellingsOf);
   if (!allows && widened.startsWith('**/')) roots.push('/', 'ssh://');
 
-  const matches = ruleGlobMatcher(glob, allows);
+  // An accent can be written in two ways, and on macOS both name the same file.
+  const composed = (text: string) => (allows ? text : text.normalize());
+  const matches = ruleGlobMatcher(composed(glob), allows);
   return (path) =>
     roots.some((root) => {
-      const below = pathBelow(root, path);
+      const below = pathBelow(composed(root), composed(path));
       return below !== undefined && (below === '' ? glob === '' || glob === '**' : matches(below));
     });
 }

@@ -1,7 +1,9 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { CallFacts } from '../../src/approvals/call-facts';
 import { cardText } from '../../src/approvals/card';
+import { ruleCheck } from '../../src/approvals/rules';
 import { approvalsWith } from '../fixtures/approvals';
 
 const denying = (...paths) => ({
@@ -74,4 +76,29 @@ test('a patch or a new link is no way to write a protected file unasked', () => 
   ];
   expect(allBut('asks', asking)).toEqual([]);
   expect(allBut('allowed', ['git apply good.diff', 'git apply --check bad.diff', 'ln -s a b'])).toEqual([]);
+});
+
+test('path rules stop matching at their deadline, and then may match', () => {
+  const { put, shell, folder } = approvalsWith();
+  put('a', 'b', 'c');
+  let tried = 0;
+  const slow = () => {
+    tried++;
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5);
+    return false;
+  };
+  const facts = new CallFacts(shell('grep -r x .'), [folder]);
+  const catches = ruleCheck(facts, 1);
+  expect([catches({ path: slow }), catches({ path: slow }), tried]).toEqual(['maybe', 'maybe', 1]);
+  expect(ruleCheck(facts, Infinity)({ path: slow })).toBe('no');
+});
+
+test.each([
+  ['NFC', 'NFD'],
+  ['NFD', 'NFC'],
+])('a deny rule with accents in %s catches a path in %s', (ruleForm, pathForm) => {
+  const { allBut } = approvalsWith(denying('clé/**'.normalize(ruleForm), 'privé*'.normalize(ruleForm)));
+  expect(allBut('denied', ['cat clé/a'.normalize(pathForm), 'cat a/privé.txt'.normalize(pathForm)])).toEqual(
+    [],
+  );
 });
