@@ -4,9 +4,7 @@ import writeFileAtomic from 'write-file-atomic';
 import { HOME_STORES } from '../state/stores';
 import type { Runtime } from '../processes/runtime';
 
-interface LauncherTarget extends Runtime {
-  home: string;
-}
+type LauncherTarget = Runtime & { home: string };
 
 export function launcherPath(home: string): string {
   return join(home, HOME_STORES.launcher, process.platform === 'win32' ? 'callkeeper.cmd' : 'callkeeper');

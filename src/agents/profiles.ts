@@ -72,23 +72,17 @@ export class AgentProfiles {
   byToken(token: string): AgentProfile | undefined {
     const id = TOKEN.exec(token)?.[1];
     const profile = id === undefined ? undefined : this.get(id);
-    return profile && isSame(profile.token, token) ? profile : undefined;
+    const [ours, theirs] = [Buffer.from(profile?.token ?? ''), Buffer.from(token)];
+    // A token's length is no secret.
+    return ours.length === theirs.length && timingSafeEqual(ours, theirs) ? profile : undefined;
   }
 
   list(): AgentProfile[] {
-    return this.store
-      .keys()
-      .sort()
-      .flatMap((id) => this.get(id) ?? []);
+    const ids = this.store.keys().sort();
+    return ids.flatMap((id) => this.get(id) ?? []);
   }
 
   remove(id: string): void {
     this.store.delete(id);
   }
-}
-
-/** A token's length is no secret. */
-function isSame(token: string, given: string): boolean {
-  const [ours, theirs] = [Buffer.from(token), Buffer.from(given)];
-  return ours.length === theirs.length && timingSafeEqual(ours, theirs);
 }

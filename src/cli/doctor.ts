@@ -50,12 +50,9 @@ function describe({ problems, unaccepted, helpers }: Report): string {
     ...problems.map(describeProblem),
     ...unaccepted.map((file) => `${file} is not accepted, so its helpers are off. Run: callkeeper accept`),
   ];
-  return [
-    ...(faults.length > 0 ? ['Config:', ...faults.map(indent)] : ['Config: ok']),
-    ...(helpers.length > 0
-      ? helpers.flatMap(describeHelper)
-      : ['No helpers are in force. Add some with: callkeeper import']),
-  ].join('\n');
+  const lines = faults.length > 0 ? ['Config:', ...faults.map(indent)] : ['Config: ok'];
+  if (helpers.length === 0) lines.push('No helpers are in force. Add some with: callkeeper import');
+  return [...lines, ...helpers.flatMap(describeHelper)].join('\n');
 }
 
 function describeHelper(status: HelperStatus): string[] {
@@ -66,13 +63,9 @@ function describeHelper(status: HelperStatus): string[] {
     const verdict = state.kind === 'needs_auth' ? 'needs a sign-in' : 'failed';
     return [`${name}: ${verdict}`, ...details.flatMap((detail) => (detail ? indent(detail) : []))];
   }
-  const notes = [
-    ...(health ? [`${health.reason} ${health.next}`] : []),
-    ...omissions,
-    ...(strayLines > 0
-      ? [`It printed ${strayLines} lines on stdout that are not protocol. They belong on stderr.`]
-      : []),
-  ];
+  const notes = health ? [`${health.reason} ${health.next}`, ...omissions] : [...omissions];
+  if (strayLines > 0)
+    notes.push(`It printed ${strayLines} lines on stdout that are not protocol. They belong on stderr.`);
   return [`${name}: ${health?.health ?? 'ok'}, MCP ${revision}, ${toolCount} tools`, ...notes.map(indent)];
 }
 

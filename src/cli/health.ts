@@ -44,9 +44,8 @@ async function printHealth(file: string | undefined, options: HealthOptions): Pr
     const words = [health.padEnd(20), id, name, reason, !QUIET.includes(health) && next];
     console.log(json ? JSON.stringify(row) : visibleText(words.filter(Boolean).join('  ')));
   }
-  const summary = HEALTH_STATES.filter((state) => counts.has(state)).map(
-    (state) => `${counts.get(state)} ${state}`,
-  );
+  const seen = HEALTH_STATES.filter((state) => counts.has(state));
+  const summary = seen.map((state) => `${counts.get(state)} ${state}`);
   if (!json) console.log(summary.join(', ') || 'No call has been dispatched.');
   const failed = failing.filter((state) => counts.has(state));
   if (failed.length > 0) throw new Error(`Some calls are ${failed.join(', ')}.`);

@@ -33,28 +33,26 @@ async function listSources({ workspace }: Options): Promise<void> {
   const sources = findSources(await findWorkspacePaths(workspace));
   for (const { label, file, servers, error } of sources)
     say(`${label}: ${file}\n  ${error ?? servers.join(', ')}`);
-  say(
-    `${sources.length === 0 ? "No agent's servers were found. " : ''}To import a file, run: callkeeper import FILE`,
-  );
+  const none = sources.length === 0 ? "No agent's servers were found. " : '';
+  say(`${none}To import a file, run: callkeeper import FILE`);
 }
 
-async function importFile(
-  file: string,
-  { workspace, user, from, dryRun, storeInFile }: Options,
-): Promise<void> {
+async function importFile(file: string, options: Options): Promise<void> {
+  const { workspace, user, from, dryRun, storeInFile } = options;
   const { paths, config } = await openConfig(workspace);
   const context = { paths, config, secrets: new Secrets({ paths, storeInFile }) };
   const plan = planImport(file, context, { user, agent: from });
-  for (const name of plan.helpers.flatMap(({ secrets }) => Object.keys(secrets)))
-    context.secrets.requireStore(name);
+  const secrets = plan.helpers.flatMap((helper) => Object.keys(helper.secrets));
+  for (const name of secrets) context.secrets.requireStore(name);
   if (!dryRun) await applyImport(plan, context);
 
   for (const { diff } of plan.changes) say(diff);
   const names = plan.helpers.map(({ name }) => name).join(', ');
   say(names ? `${dryRun ? 'Would import' : 'Imported'} ${names}.` : 'Nothing to import.');
-  const secrets = plan.helpers.flatMap((helper) => Object.keys(helper.secrets)).join(', ');
-  if (secrets)
-    say(`Tokens ${dryRun ? 'would go' : 'went'} to the secret store's owner-only files: ${secrets}.`);
+  if (secrets.length > 0)
+    say(
+      `Tokens ${dryRun ? 'would go' : 'went'} to the secret store's owner-only files: ${secrets.join(', ')}.`,
+    );
   for (const note of plan.notes) say(`- ${note}`);
   if (names && !dryRun) say('So that none runs twice, point the agent here: callkeeper setup AGENT');
 }

@@ -26,22 +26,13 @@ export function addLogCommand(program: Command): void {
     );
 }
 
-// The Swedish locale formats a local date and time in ISO order.
-const localTime = (at: number) => new Date(at).toLocaleString('sv');
-
 function lineOf(record: CallRecord): string {
   const { call_id, agent, name, mainArgument, times, duration_ms: ms } = summarize(record);
   const refusal = record.state === 'cancelled' ? record.decision?.verdict : undefined;
   const verdict = record.health ?? refusal ?? record.state;
   const duration = ms === null ? '' : ms < 1000 ? `${ms} ms` : `${(ms / 1000).toFixed(1)} s`;
-  const columns = [
-    localTime(times.received),
-    call_id,
-    verdict.padEnd(22),
-    duration.padStart(8),
-    agent,
-    name,
-    mainArgument,
-  ];
+  // The Swedish locale formats a local date and time in ISO order.
+  const time = new Date(times.received).toLocaleString('sv');
+  const columns = [time, call_id, verdict.padEnd(22), duration.padStart(8), agent, name, mainArgument];
   return visibleText(columns.join('  ').trimEnd());
 }

@@ -1,9 +1,9 @@
 import { Option, type Command } from 'commander';
-import { createInterface } from 'node:readline/promises';
 import { text } from 'node:stream/consumers';
 import { stateHome } from '../state/workspace-paths';
 import { isSecretName, Secrets } from '../secrets/secrets';
 import { say } from './config-terminal';
+import { askUnseen } from './key-passphrase';
 
 const STORES = { file: 'owner-only file', editor: "VS Code's secret storage" };
 
@@ -15,9 +15,8 @@ export function storeInFileOption(): Option {
 }
 
 export function addSecretCommands(program: Command): void {
-  const command = program
-    .command('secret')
-    .description('keep the values that a config names as ${secret:name}');
+  const command = program.command('secret');
+  command.description('keep the values that a config names as ${secret:name}');
   const open = (storeInFile?: boolean) => new Secrets({ paths: { home: stateHome() }, storeInFile });
 
   command
@@ -29,7 +28,8 @@ export function addSecretCommands(program: Command): void {
       if (!isSecretName(name)) throw new Error("A secret's name has up to 100 letters, digits and _ . -");
       const secrets = open(storeInFile);
       secrets.requireStore(name);
-      const value = process.stdin.isTTY ? await askUnseen(`Value of ${name}: `) : await text(process.stdin);
+      const { stdin } = process;
+      const [value = ''] = stdin.isTTY ? await askUnseen(`Value of ${name}: `) : [await text(stdin)];
       if (value.trim() === '') throw new Error('No value was given, so nothing was stored.');
       await secrets.set(name, value.replace(/\r?\n$/, ''));
       say(`Stored ${name}. A helper that is running gets it when it restarts.`);
@@ -58,16 +58,4 @@ export function addSecretCommands(program: Command): void {
       await secrets.delete(name);
       say(`Deleted ${name}.`);
     });
-}
-
-async function askUnseen(prompt: string): Promise<string> {
-  // A terminal interface with no output takes the keys and echoes none.
-  const terminal = createInterface({ input: process.stdin, terminal: true });
-  process.stderr.write(prompt);
-  const value = await new Promise<string>((resolve) =>
-    terminal.once('line', resolve).once('close', () => resolve('')),
-  );
-  terminal.close();
-  process.stderr.write('\n');
-  return value;
 }

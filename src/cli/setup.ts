@@ -1,8 +1,9 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { AGENT_IDS, agentNamed, AGENTS, type AgentId } from '../agents/import/agents';
+import { AGENT_IDS, agentNamed, AGENTS } from '../agents/import/agents';
 import { installLauncher } from '../agents/launcher';
+import type { AgentProfile } from '../agents/profiles';
 import type { LiveConfig } from '../config/live-config';
 import { stateHome, type WorkspacePaths } from '../state/workspace-paths';
 import type { BuiltinGroup } from '../config/schema/config';
@@ -26,24 +27,17 @@ interface Options {
 const GROUPS: BuiltinGroup[] = ['shell', 'jobs', 'files'];
 
 export function addSetupCommand(program: Command): void {
+  const builtins = `the built-in tools that it gets: some of ${GROUPS.join(',')}, or none`;
+  const snippet = new Option('--snippet', 'print a token and settings to paste, and edit no file');
   program
     .command('setup')
     .description('point an agent at Callkeeper, and switch off its own copies of imported servers')
     .argument('<agent>', `${AGENT_IDS.join(', ')}, or with --snippet any name`)
     .addOption(workspaceOption())
-    .option(
-      '--builtins <groups>',
-      `the built-in tools that it gets: some of ${GROUPS.join(',')}, or none`,
-      parseGroups,
-    )
+    .option('--builtins <groups>', builtins, parseGroups)
     .addOption(new Option('--asks <who>', 'who asks before a call').choices(['callkeeper', 'agent']))
     .option('--http', "connect over this workspace's HTTP endpoint")
-    .addOption(
-      new Option('--snippet', 'print a token and settings to paste, and edit no file').conflicts([
-        'undo',
-        'dryRun',
-      ]),
-    )
+    .addOption(snippet.conflicts(['undo', 'dryRun']))
     .option('--undo', "restore the agent's files, and revoke its token")
     .option('--dry-run', 'show the diff, and change nothing')
     .option('-y, --yes', 'ask nothing on a terminal')
@@ -75,14 +69,12 @@ async function setUp(name: string, options: Options): Promise<void> {
   if (!agent || options.snippet) {
     say(setupSnippet(name, paths, choices));
     await install();
-    return say(
-      "Paste this into the agent's user-wide settings. Keep the token out of any repository.",
-      process.stderr,
-    );
+    const advice = "Paste this into the agent's user-wide settings. Keep the token out of any repository.";
+    return say(advice, process.stderr);
   }
 
   const interactive = hasTerminal() && !options.yes && !options.dryRun;
-  if (interactive) choices.asksItself ??= await askWhoAsks(agent, paths);
+  if (interactive) choices.asksItself ??= await askWhoAsks(currentProfile(agent, paths));
   const plan = planSetup(agent, { paths, config }, choices);
   for (const { diff } of plan.changes) say(diff);
   const groups = GROUPS.filter((group) => plan.profile.builtins[group]).join(', ') || 'none';
@@ -93,8 +85,7 @@ async function setUp(name: string, options: Options): Promise<void> {
   say(`${AGENTS[agent].label} is set up; restart it. To take this back: callkeeper setup ${agent} --undo`);
 }
 
-async function askWhoAsks(agent: AgentId, paths: WorkspacePaths): Promise<boolean> {
-  const { label, asksItself } = currentProfile(agent, paths);
+async function askWhoAsks({ label, asksItself }: AgentProfile): Promise<boolean> {
   return asksItself ?? confirm(`Callkeeper asks before a call. Should ${label} ask instead?`);
 }
 

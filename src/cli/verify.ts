@@ -40,10 +40,8 @@ export function addVerifyCommand(program: Command): void {
     });
 }
 
-function describe(
-  { folder, fault, entries, segments, head, notes }: Verification,
-  savedHead?: string,
-): string {
+function describe(result: Verification, savedHead?: string): string {
+  const { folder, fault, entries, segments, head, notes } = result;
   if (fault) return `The journal in ${folder} is NOT whole.\n${describeJournalFault(fault)}`;
   if (entries === 0) return `Nothing is recorded in ${folder} yet.`;
   return [

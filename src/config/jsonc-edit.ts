@@ -38,12 +38,8 @@ export function editJsonc(text: string, path: KeyPath, value: unknown): string {
   const gap = text.slice(gapStart, close);
   const trailingComma = last && commaAfter(text, last) !== undefined;
   const entry = `${isIndex ? '' : `${JSON.stringify(key)}: `}${print(indent)}${trailingComma ? ',' : ''}`;
-  const added = splice(
-    text,
-    gapStart,
-    close,
-    eol + indent + entry + (/[\r\n]/.test(gap) ? gap : eol + outer),
-  );
+  const closingGap = /[\r\n]/.test(gap) ? gap : eol + outer;
+  const added = splice(text, gapStart, close, eol + indent + entry + closingGap);
   return last && !trailingComma ? splice(added, endOf(last), endOf(last), ',') : added;
 }
 

@@ -68,10 +68,8 @@ export function isSameJson(one: unknown, other: unknown): boolean {
 
 export function syntaxTree(text: string, errors: ParseError[] = []): Node | undefined {
   // A space in place of the BOM keeps the offsets unchanged.
-  return parseTree(text.replace(/^\uFEFF/, ' '), errors, {
-    allowTrailingComma: true,
-    allowEmptyContent: true,
-  });
+  const withoutBom = text.replace(/^\uFEFF/, ' ');
+  return parseTree(withoutBom, errors, { allowTrailingComma: true, allowEmptyContent: true });
 }
 
 /** Parses JSON with comments and trailing commas. An empty file is `{}`. Throws `BrokenFile`. */
@@ -80,7 +78,7 @@ export function parseJsonc(file: string, text: string): ParsedFile {
   const errors: ParseError[] = [];
   let tree: Node | undefined;
   let value: unknown;
-  let mistake: LikelyMistake | undefined;
+  let mistake: ReturnType<typeof firstLikelyMistake>;
   try {
     tree = syntaxTree(text, errors);
     mistake = tree && firstLikelyMistake(tree);
@@ -106,13 +104,8 @@ function causeOf({ error, offset }: ParseError, text: string): string {
   return CAUSES[printParseErrorCode(error)] ?? 'This is not JSON.';
 }
 
-interface LikelyMistake {
-  offset: number;
-  cause: string;
-}
-
 /** Finds what parses, but almost surely not as its writer meant. */
-function firstLikelyMistake(node: Node): LikelyMistake | undefined {
+function firstLikelyMistake(node: Node): { offset: number; cause: string } | undefined {
   if (node.type === 'string' && /^[A-Z]:[\t\n\r\b\f]/.test(node.value as string)) {
     return { offset: node.offset, cause: `A backslash here reads as a control character. ${BACKSLASH}` };
   }
@@ -139,9 +132,7 @@ function offsetOf(tree: Node | undefined, path: KeyPath): number {
 }
 
 function positionOf(text: string, offset: number): TextPosition {
-  const lines = text
-    .slice(0, offset)
-    .replace(/^\uFEFF/, '')
-    .split(/\r\n|\r|\n/);
+  const before = text.slice(0, offset).replace(/^\uFEFF/, '');
+  const lines = before.split(/\r\n|\r|\n/);
   return { line: lines.length, column: (lines.at(-1) ?? '').length + 1 };
 }

@@ -9,20 +9,17 @@ export function combine(layers: readonly Settings[]): Config {
   const merged: Table = {};
   for (const layer of layers) {
     for (const [section, value] of Object.entries(layer)) {
-      const below = merged[section];
-      merged[section] =
-        isTable(value) && isTable(below) && section !== 'telemetry'
-          ? { ...below, ...Object.fromEntries(Object.entries(value).map(overrideEntry(below))) }
-          : override(below, value);
+      merged[section] = section === 'telemetry' ? value : mergeSection(merged[section], value);
     }
   }
   return configSchema.parse(merged);
 }
 
-const overrideEntry =
-  (below: Table) =>
-  ([key, value]: [string, unknown]) =>
-    [key, override(below[key], value)] as const;
+function mergeSection(below: unknown, above: unknown): unknown {
+  if (!isTable(below) || !isTable(above)) return override(below, above);
+  const entries = Object.entries(above).map(([key, value]) => [key, override(below[key], value)] as const);
+  return { ...below, ...Object.fromEntries(entries) };
+}
 
 function override(below: unknown, above: unknown): unknown {
   return Array.isArray(below) && Array.isArray(above) ? union<unknown>(above, below) : above;

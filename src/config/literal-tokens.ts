@@ -21,13 +21,8 @@ export function replaceTokens(name: string, text: string, replace: Replace): str
   const [, scheme = '', whole = ''] = new RegExp(`^(${SCHEME})(.*)$`, 'is').exec(text) ?? [];
   const hasVariables = [...text.matchAll(REFERENCE)].some(([, reference]) => reference !== undefined);
   if (!hasVariables && isCredential(name, whole)) {
-    return (
-      scheme +
-      replace(
-        whole.replaceAll('$${', () => '${'),
-        name,
-      )
-    );
+    const unescaped = whole.replaceAll('$${', () => '${');
+    return scheme + replace(unescaped, name);
   }
   const passes: ((literal: string) => string)[] = [
     (part) =>

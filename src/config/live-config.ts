@@ -142,10 +142,8 @@ export class LiveConfig extends EventEmitter<{ change: [] }> {
       ...waiting.map((file) => file.acceptance.settled),
       ...lost.map((file) => file.lastContent),
     ];
-    const layered = restrict(
-      combine([user, ...this.layers.map((f) => this.inForce(f)).reverse()]),
-      restrictions,
-    );
+    const inForce = this.layers.map((file) => this.inForce(file)).reverse();
+    const layered = restrict(combine([user, ...inForce]), restrictions);
     const current = all.some((file) => file.wasNeverValid) ? withNothingAllowed(layered) : layered;
     const pending = waiting.map((file) => pendingConfig(file.path, file.settings, file.acceptance, user));
     for (const file of all) this.addWarnings(file);

@@ -33,25 +33,24 @@ const LOSSES: Record<Lost['cause'], string> = {
   host_ended: 'the host ended',
 };
 
+const RUN_AGAIN = 'Run it again if it is still needed.';
+const CHECK_YOURSELF = 'Check the result yourself.';
+
 const verdict = (health: Health, reason: string, next: string): HealthVerdict => ({ health, reason, next });
 const listed = (items: readonly (string | undefined)[] | undefined) =>
   items?.filter(Boolean).join(', ') || 'none';
 
 /** A helper's own state, from the first two layers. Undefined when nothing is wrong with them. */
-export function classifyHelper({
-  session,
-  catalog,
-}: Pick<Evidence, 'session' | 'catalog'>): HealthVerdict | undefined {
+export function classifyHelper(evidence: Pick<Evidence, 'session' | 'catalog'>): HealthVerdict | undefined {
+  const { session, catalog } = evidence;
   if (session?.authorization === 'missing' || session?.authorization === 'insufficient_scope') {
     const need = session.authorization === 'missing' ? 'needs a sign-in' : 'needs a wider scope';
     const scope = session.scope ? ` with the scope ${session.scope}` : '';
     const next = `Sign in to ${session.resource ?? 'the helper'}${scope}.`;
     return verdict('needs_auth', `The helper is up, and ${need}.`, next);
   }
-  if (
-    session &&
-    ((session.helper_revisions && !session.agreed_revision) || session.missing_capabilities?.length)
-  ) {
+  const sharesNoRevision = session?.helper_revisions && !session.agreed_revision;
+  if (session && (sharesNoRevision || session.missing_capabilities?.length)) {
     const fault = session.missing_capabilities?.length
       ? `A needed capability is missing: ${listed(session.missing_capabilities)}.`
       : 'The two sides share no protocol revision.';
@@ -90,8 +89,7 @@ export function classify(evidence: Evidence, now?: number): HealthVerdict {
   if (helper) return helper;
 
   const { request } = evidence;
-  if (!request)
-    return verdict('unverified', 'There is no evidence of the request.', 'Check the result yourself.');
+  if (!request) return verdict('unverified', 'There is no evidence of the request.', CHECK_YOURSELF);
   const reply = request.reply ?? overdue(request, now);
   switch (reply?.kind) {
     case undefined:
@@ -104,11 +102,7 @@ export function classify(evidence: Evidence, now?: number): HealthVerdict {
     case 'tool_error':
       return verdict('tool_failed', 'The tool reported a failure.', 'Read its result, and fix the cause.');
     case 'stopped':
-      return verdict(
-        'tool_failed',
-        'It was stopped before it finished.',
-        'Run it again if it is still needed.',
-      );
+      return verdict('tool_failed', 'It was stopped before it finished.', RUN_AGAIN);
     case 'not_sent':
       return verdict('tool_failed', 'The request never left the host.', 'Fix the cause. A retry is safe.');
     case 'lost':
@@ -147,11 +141,8 @@ function classifySuccess(evidence: Evidence, claim: string): HealthVerdict {
   const failure = [outcome, effect].find((check) => check?.receipt?.status === 'failed');
   if (failure) {
     const reason = `${claim}, but ${failure.receipt?.reason ?? 'its verifier failed'}.${judgeCaveat(failure)}`;
-    return verdict(
-      'false_success',
-      reason,
-      'Do not rely on it. Check the destination, and fix what is missing.',
-    );
+    const next = 'Do not rely on it. Check the destination, and fix what is missing.';
+    return verdict('false_success', reason, next);
   }
   const unrun = [outcome, effect].find((check) => check?.receipt?.status === 'could_not_run');
   if (unrun) {
@@ -165,11 +156,7 @@ function classifySuccess(evidence: Evidence, claim: string): HealthVerdict {
     return verdict('unverified', `${claim}${seen}. Nothing checked the outcome.`, next);
   }
   if (effectOf(evidence) !== 'happened' || !hasAllLayers(evidence)) {
-    return verdict(
-      'unverified',
-      `${claim}, but part of the evidence is missing.`,
-      'Check the result yourself.',
-    );
+    return verdict('unverified', `${claim}, but part of the evidence is missing.`, CHECK_YOURSELF);
   }
   return verdict('healthy', `${claim}, and its verifier agrees.${judgeCaveat(outcome)}`, 'Nothing to do.');
 }

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { isTable, parseJsonc, valueAt, type KeyPath } from '../config/jsonc';
-import { BrokenFile, type TextPosition } from '../config/problem';
+import { isTable, parseJsonc, valueAt, type KeyPath, type ParsedFile } from '../config/jsonc';
+import { BrokenFile } from '../config/problem';
 import { MiB } from '../config/schema/units';
 import { readText } from '../config/text-file';
 import { evidenceSchema, type Evidence } from './evidence';
@@ -35,10 +35,7 @@ export function readCases(file: string): EvidenceCase[] {
   });
 }
 
-interface Source {
-  file: string;
-  locate(path: KeyPath): TextPosition;
-}
+type Source = Pick<ParsedFile, 'locate'> & { file: string };
 
 function casesIn(value: unknown, name: string, source: Source, path: KeyPath = []): EvidenceCase[] {
   const broken = (at: KeyPath, cause: string) =>

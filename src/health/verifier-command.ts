@@ -3,12 +3,6 @@ import { fill, Unrunnable, type TemplateValues } from './template';
 import { analyzeCommand } from '../bash/analysis';
 import { HOLE, programName } from '../bash/words';
 
-interface Invocation {
-  command: string;
-  args: string[];
-  env: Record<string, string>;
-}
-
 /** Stands where a placeholder stood while the command is parsed, and then names its variable. */
 const STAND_IN = /CALLKEEPER_VALUE_\d+_/g;
 /** Text that no shell takes for syntax, and that closes no language's string. */
@@ -17,7 +11,7 @@ const PLAIN = /^[\p{L}\p{M}\p{N}_./:@+=,-]*$/u;
 const INTERPRETERS = ['cmd', 'powershell', 'pwsh', 'let'];
 
 /** Values reach a shell as variables and a program as arguments, never as part of a script. */
-export function fillCommand(template: string | readonly string[], facts: TemplateValues): Invocation {
+export function fillCommand(template: string | readonly string[], facts: TemplateValues) {
   const values: Record<string, string> = {};
   const withStandIns = (text: string) =>
     fill(text, facts, (value) => {

@@ -52,11 +52,7 @@ export function verifierIdentity(verifier: Verifier): NonNullable<Check['verifie
   return { kind, hash: digestOf(verifier) };
 }
 
-export function runVerifier(
-  verifier: Verifier,
-  input: VerifierInput,
-  context: VerifierContext,
-): Promise<Receipt> {
+export function runVerifier(verifier: Verifier, input: VerifierInput, context: VerifierContext) {
   const seconds = verifier.timeoutSeconds ?? context.limits.verifierSeconds;
   return receiptOf((signal) => runCheck(verifier, input, { ...context, signal }), seconds, context.signal);
 }
@@ -147,10 +143,8 @@ async function verifyCommand(verifier: Of<'command'>, input: VerifierInput, cont
       throw new Unrunnable(`${fault} and reported an error`);
     return { fault };
   }
-  return findInText(
-    { text: stdout.toString(), cut: stdoutTruncated },
-    { contains: verifier.contains, equals },
-  );
+  const seen = { text: stdout.toString(), cut: stdoutTruncated };
+  return findInText(seen, { contains: verifier.contains, equals });
 }
 
 async function verifyTool(verifier: Of<'tool'>, input: VerifierInput, context: CheckContext) {

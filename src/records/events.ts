@@ -86,12 +86,7 @@ export type CallFact =
 /** One thing that happened to a call. `at` is in epoch ms. */
 export type CallEvent = CallFact & { call_id: string; at: number };
 
-const TERMINAL: ReadonlySet<string> = new Set([
-  'finished',
-  'cancelled_after_dispatch',
-  'failed_before_dispatch',
-  'cancelled',
-]);
+const TERMINAL = new Set(['finished', 'cancelled_after_dispatch', 'failed_before_dispatch', 'cancelled']);
 
 /** Takes an event's kind or a record's state: the terminal ones have the same names. */
 export function isTerminal(kind: string): boolean {

@@ -43,9 +43,8 @@ const CONTENT = ['target', 'arguments', 'result', 'error', 'stderr', 'files', 'h
 export async function exportRecords(
   records: AsyncIterable<CallRecord>,
   out: Writable,
-  options: ExportOptions,
+  { format, content, redactor }: ExportOptions,
 ): Promise<number> {
-  const { format, content, redactor } = options;
   const columns = ['received_at', ...METADATA, 'decision', 'decided_by', ...(content ? CONTENT : [])];
   let count = 0;
   async function* lines() {
@@ -54,7 +53,8 @@ export async function exportRecords(
     for await (const stored of records) {
       const record = redactor?.known(stored) ?? stored;
       count++;
-      yield format === 'csv' ? csvLine(record, columns) : jsonLine(content ? record : withoutContent(record));
+      if (format === 'csv') yield csvLine(record, columns);
+      else yield `${inertJson(content ? record : withoutContent(record))}\n`;
     }
   }
   await pipeline(Readable.from(lines()), out);
@@ -79,10 +79,6 @@ export function inertJson(value: unknown, indent = 0): string {
   return JSON.stringify(value, null, indent).replace(/(?!\n)[\p{Cc}\p{Cf}\u2028\u2029]/gu, (found) =>
     found.split('').map(escape).join(''),
   );
-}
-
-function jsonLine(value: unknown): string {
-  return `${inertJson(value)}\n`;
 }
 
 function csvLine(record: CallRecord, columns: string[]): string {

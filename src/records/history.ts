@@ -8,7 +8,7 @@ import type { SecretVault } from '../secrets/secrets';
 import type { CallEvent } from './events';
 import { allRecords } from './history/all-records';
 import { CallIndex } from './history/call-index';
-import { type CallFilter, matcher } from './history/filter';
+import { type CallFilter, compileFilter } from './history/filter';
 import { type SessionSummary, sumSessions } from './history/sessions';
 import { type CallSummary, summarize } from './history/summary';
 import type { Journal } from './journal';
@@ -109,9 +109,10 @@ export class History extends EventEmitter<{ change: []; newListener: [name: stri
 
   /** Oldest first. It reads the journal itself, and neither needs nor builds the index. */
   async *records(filter: CallFilter = {}): AsyncGenerator<CallRecord> {
-    const matches = matcher(filter);
+    const testFor = compileFilter(filter);
     for await (const record of allRecords((await this.index()).journal)) {
-      if (matches(summarize(record))) yield record;
+      const call = summarize(record);
+      if (testFor(call)?.(call.call_id, call.mainArgument, call.times.received)) yield record;
     }
   }
 
@@ -157,11 +158,8 @@ export class History extends EventEmitter<{ change: []; newListener: [name: stri
       const keys = pairs.map((pair) => pair.public).join();
       if (this.opened?.keys !== keys) {
         const reader = new JournalReader(journalFolder(paths.state), pairs);
-        this.opened = {
-          index: new CallIndex(reader, join(paths.state, WORKSPACE_STORES.index), this.pauseInBurst),
-          keys,
-          storage,
-        };
+        const index = new CallIndex(reader, join(paths.state, WORKSPACE_STORES.index), this.pauseInBurst);
+        this.opened = { index, keys, storage };
       }
     }
     return this.opened.index;

@@ -40,11 +40,6 @@ export class JournalError extends Error {
   }
 }
 
-export interface JournalOptions {
-  paths: WorkspacePaths;
-  config: () => Config;
-}
-
 /**
  * The writing side of the journal. It cannot read back what it wrote. It emits `resumed` when it writes
  * again after a failure, or after its files were deleted or replaced.
@@ -61,7 +56,7 @@ export class Journal extends EventEmitter<{ event: [CallEvent]; resumed: [] }> {
   private nextSync: Promise<void> | undefined;
 
   /** Touches no file: a host that records nothing leaves nothing behind. */
-  constructor(private readonly options: JournalOptions) {
+  constructor(private readonly options: { paths: WorkspacePaths; config: () => Config }) {
     super();
     const limit = () => options.config().limits.journalBytes;
     this.writer = new Writer(options.paths, limit, () => queueMicrotask(() => this.afterRepair()));

@@ -1,38 +1,18 @@
 import { classify, type Health } from '../health/classify';
 import { addEvidence, type Evidence } from '../health/evidence';
 import type { StderrReport, StreamEnd } from '../processes/stderr-report';
-import {
-  type CallEvent,
-  type Decision,
-  type Ending,
-  type FileChange,
-  isTerminal,
-  type Outcome,
-} from './events';
+import { type CallEvent, type Decision, type FileChange, isTerminal, type Outcome } from './events';
 
-export type CallState =
-  | 'received'
-  | 'validated'
-  | 'awaiting_approval'
-  | 'authorized'
-  | 'dispatched'
-  | 'finished'
-  | 'failed_before_dispatch'
-  | 'cancelled'
-  | 'cancelled_after_dispatch';
+/** The events that are only timed. They leave a call's state as it is. */
+type Milestone = 'promoted' | 'adopted' | 'verifying';
+
+/** A call's state is the kind of its latest event, apart from these. */
+export type CallState = Exclude<CallEvent['kind'], Milestone | 'evidence' | 'acknowledged'>;
+
+type Moment = 'validated' | 'awaiting_approval' | 'authorized' | 'dispatched' | Milestone | 'ended';
 
 /** When each thing happened, in epoch ms. */
-export interface CallTimes {
-  received: number;
-  validated?: number;
-  awaiting_approval?: number;
-  authorized?: number;
-  dispatched?: number;
-  promoted?: number;
-  adopted?: number;
-  verifying?: number;
-  ended?: number;
-}
+export type CallTimes = { received: number } & Partial<Record<Moment, number>>;
 
 /** One call, as `callkeeper log --json` prints it. What is not known is null. */
 export type CallRecord = ReturnType<typeof blank>;
@@ -58,11 +38,8 @@ function advance(draft: CallRecord, event: CallEvent): CallRecord {
   if (moment === 'ended') draft.duration_ms = Math.max(0, event.at - draft.times.received);
   switch (event.kind) {
     case 'validated':
-      return Object.assign(
-        draft,
-        { state: event.kind, target: event.target, read_only: event.read_only },
-        event.found,
-      );
+      Object.assign(draft, { state: event.kind, target: event.target, read_only: event.read_only });
+      return Object.assign(draft, event.found);
     case 'awaiting_approval':
       return Object.assign(draft, { state: event.kind, approval_expires_at: event.expires_at });
     case 'authorized':
@@ -78,10 +55,16 @@ function advance(draft: CallRecord, event: CallEvent): CallRecord {
       return draft;
     case 'finished':
     case 'cancelled_after_dispatch':
-      return withEvidence(
-        Object.assign(draft, { state: event.kind }, endingOf(event), event.stderr),
-        event.evidence,
-      );
+      Object.assign(draft, event.stderr, {
+        state: event.kind,
+        outcome: event.outcome,
+        exit_status: event.exit_status ?? null,
+        exit_signal: event.exit_signal ?? null,
+        error: event.error ?? null,
+        result: event.result ?? null,
+        files: event.files ?? [],
+      } satisfies Partial<CallRecord>);
+      return withEvidence(draft, event.evidence);
     case 'failed_before_dispatch':
       // `dispatched` may have been queued although the call was never sent, as when the disk filled up.
       delete draft.times.dispatched;
@@ -99,17 +82,6 @@ function withEvidence(draft: CallRecord, added: Evidence | undefined): CallRecor
   // What the user acknowledged was the earlier state.
   draft.acknowledged &&= health === draft.health;
   return Object.assign(draft, { health, health_reason: reason, health_next: next });
-}
-
-function endingOf(ending: Ending): Partial<CallRecord> {
-  return {
-    outcome: ending.outcome,
-    exit_status: ending.exit_status ?? null,
-    exit_signal: ending.exit_signal ?? null,
-    error: ending.error ?? null,
-    result: ending.result ?? null,
-    files: ending.files ?? [],
-  };
 }
 
 /** A record before anything has happened to its call. This is the one list of a record's fields. */

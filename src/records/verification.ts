@@ -1,20 +1,11 @@
 import { existsSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import type { WorkspacePaths } from '../state/workspace-paths';
-import { type Chain, type Fault, followChain } from './journal/chain';
-import {
-  type Entry,
-  hashOfLine,
-  headerSchema,
-  parseClear,
-  parseEntry,
-  type Position,
-  type Pruned,
-  prunedSchema,
-} from './journal/entry';
+import { type Chain, type Fault, followChain, positionsInHeader } from './journal/chain';
+import { type Entry, parseClear, type Position, type Pruned, prunedSchema } from './journal/entry';
 import { type Head, Heads, isSignedHead } from './journal/heads';
 import { wasPruned } from './journal/pruning';
-import { filesIn, journalFolder, listSegments, readLines, segmentPath } from './journal/segment-files';
+import { filesIn, journalFolder, listSegments, segmentPath } from './journal/segment-files';
 import { HOME_STORES, WORKSPACE_STORES } from '../state/stores';
 
 export interface Verification {
@@ -49,15 +40,12 @@ export function journalsIn(dir: string): string[] {
 const hasHeads = (state: string) => new Heads(state).keys().length > 0;
 
 function parseHead(head: string): Position[] {
-  return head
-    .trim()
-    .split(',')
-    .map((part) => {
-      const [, segment, seq, hash] = /^(\d+-[0-9a-f]+):(\d+):([0-9a-f]{64})$/.exec(part) ?? [];
-      if (!segment || !hash)
-        throw new Error(`"${part}" is not a head. Give it exactly as verify printed it.`);
-      return { segment, seq: Number(seq), hash, closed: false };
-    });
+  const parts = head.trim().split(',');
+  return parts.map((part) => {
+    const [, segment, seq, hash] = /^(\d+-[0-9a-f]+):(\d+):([0-9a-f]{64})$/.exec(part) ?? [];
+    if (!segment || !hash) throw new Error(`"${part}" is not a head. Give it exactly as verify printed it.`);
+    return { segment, seq: Number(seq), hash, closed: false };
+  });
 }
 
 /** Checks one journal folder, with no secret, and against `savedHead` if that is given. Hosts may be writing. */
@@ -130,11 +118,8 @@ async function verifyOnce(folder: string, listedBefore: string[], saved: Positio
     const fault = chain.fault ?? own.map((expected) => mismatch(expected, chain, hashes)).find(Boolean);
     if (fault) faults.push(fault);
     else if (inPlace && listedBefore.includes(segment) && !own.some(({ head, closed }) => head ?? closed)) {
-      faults.push({
-        kind: 'bad_head',
-        segment,
-        detail: 'has no head, so a later segment or its head was removed',
-      });
+      const detail = 'has no head, so a later segment or its head was removed';
+      faults.push({ kind: 'bad_head', segment, detail });
     }
     if (chain.tornBytes > 0 && !fault) {
       notes.push(
@@ -190,18 +175,7 @@ function firstOf(faults: Fault[]): Fault | undefined {
   return faults.toSorted((a, b) => rank(a) - rank(b) || a.segment.localeCompare(b.segment))[0];
 }
 
-async function positionsInHeader(folder: string, segment: string): Promise<Position[]> {
-  for await (const [line] of readLines(segmentPath(folder, segment))) {
-    const entry = line && parseEntry(line.bytes);
-    const isIntact = entry && line.whole && hashOfLine('', line.bytes) === entry.hash;
-    return (isIntact && parseClear(headerSchema, entry)?.previous) || [];
-  }
-  return [];
-}
-
 /** One sentence. */
 export function describeJournalFault({ segment, entry, detail }: Fault): string {
-  return entry === undefined
-    ? `Segment ${segment} ${detail}.`
-    : `Entry ${entry} of segment ${segment} ${detail}.`;
+  return `${entry === undefined ? 'Segment' : `Entry ${entry} of segment`} ${segment} ${detail}.`;
 }

@@ -1,8 +1,9 @@
-import { mkdirSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import * as z from 'zod';
 import { orNothing } from '../errors/caught';
+import { namesIn } from '../fs/missing';
 
 const SUFFIX = '.json';
 const VERSION = 1;
@@ -38,8 +39,7 @@ export class JsonFileStore<Value> {
   }
 
   keys(): string[] {
-    if (!statSync(this.folder, { throwIfNoEntry: false })) return [];
-    return readdirSync(this.folder)
+    return namesIn(this.folder)
       .filter((name) => name.endsWith(SUFFIX))
       .map((name) => decodeURIComponent(name.slice(0, -SUFFIX.length)));
   }

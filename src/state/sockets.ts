@@ -1,7 +1,7 @@
-import { createHash } from 'node:crypto';
 import { lstatSync, mkdirSync } from 'node:fs';
 import { connect, type Socket } from 'node:net';
 import { join } from 'node:path';
+import { sha256 } from '../text/sha256';
 import { HOME_STORES } from './stores';
 
 export const NAME_BYTES = 6;
@@ -15,8 +15,7 @@ const LONGEST_ADDRESS = 103;
 export function socketFolder(home: string): string {
   const usual = join(home, HOME_STORES.sockets);
   if (Buffer.byteLength(addressOf(usual, '00'.repeat(NAME_BYTES))) <= LONGEST_ADDRESS) return usual;
-  const digest = createHash('sha256').update(home).digest('hex').slice(0, 16);
-  return `/tmp/callkeeper-${process.getuid?.()}-${digest}`;
+  return `/tmp/callkeeper-${process.getuid?.()}-${sha256(home).slice(0, 16)}`;
 }
 
 export function createSocketFolder(home: string): string {

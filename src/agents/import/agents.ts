@@ -85,8 +85,6 @@ export function agentNamed(name: string): AgentId | undefined {
 
 /** The agent's files that exist, user-wide ones first. */
 export function existingFiles(id: AgentId, folders: readonly string[]): string[] {
-  const agent = AGENTS[id];
-  return [...agent.userFiles(), ...folders.flatMap((folder) => agent.workspaceFiles(folder))].filter(
-    existsSync,
-  );
+  const inWorkspace = folders.flatMap((folder) => AGENTS[id].workspaceFiles(folder));
+  return [...AGENTS[id].userFiles(), ...inWorkspace].filter(existsSync);
 }

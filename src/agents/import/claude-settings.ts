@@ -13,11 +13,8 @@ export const userSettingsFile = () =>
 export const localSettingsFile = (project: string) => join(project, '.claude', 'settings.local.json');
 
 function settingsFiles(projects: readonly string[]): string[] {
-  const own = projects.flatMap((project) => [
-    join(project, '.claude', 'settings.json'),
-    localSettingsFile(project),
-  ]);
-  return [userSettingsFile(), ...own];
+  const shared = (project: string) => join(project, '.claude', 'settings.json');
+  return [userSettingsFile(), ...projects.flatMap((each) => [shared(each), localSettingsFile(each)])];
 }
 
 function namesIn(files: string[], paths: KeyPath[]): string[] {

@@ -88,6 +88,7 @@ export function toHelper(
 
   const type = transportOf(server, agent);
   const isLocal = server.command !== undefined && type !== 'http' && type !== 'sse';
+  const { env_http_headers: fromEnv = {}, bearer_token: token, bearer_token_env_var: tokenVariable } = server;
   const launch = isLocal
     ? {
         command: optional(server.command),
@@ -101,14 +102,9 @@ export function toHelper(
         url: optional(server.httpUrl ?? server.url ?? server.serverUrl),
         headers: Object.fromEntries([
           ...texts({ ...server.headers, ...server.http_headers }),
-          ...Object.entries(server.env_http_headers ?? {}).map(([header, name]) => [
-            header,
-            `\${env:${name}}`,
-          ]),
-          ...texts(server.bearer_token ? { Authorization: `Bearer ${server.bearer_token}` } : {}),
-          ...(server.bearer_token_env_var
-            ? [['Authorization', `Bearer \${env:${server.bearer_token_env_var}}`]]
-            : []),
+          ...Object.entries(fromEnv).map(([header, name]) => [header, `\${env:${name}}`]),
+          ...texts(token ? { Authorization: `Bearer ${token}` } : {}),
+          ...(tokenVariable ? [['Authorization', `Bearer \${env:${tokenVariable}}`]] : []),
         ]) as Table,
         oauth: oauthOf(server, text, note),
       };
@@ -148,10 +144,8 @@ function transportOf(server: Server, agent: AgentId | undefined): string | undef
 }
 
 function oauthOf({ oauth, auth, scopes }: Server, text: (value: string) => string, note: Note): Table {
-  const { clientId, client_id, CLIENT_ID, clientSecret, client_secret, CLIENT_SECRET, ...rest } = {
-    ...auth,
-    ...oauth,
-  };
+  const given = { ...auth, ...oauth };
+  const { clientId, client_id, CLIENT_ID, clientSecret, client_secret, CLIENT_SECRET, ...rest } = given;
   const { scope, scopes: ownScopes, callbackPort, callback_port, enabled, ...unknown } = rest;
   for (const key of Object.keys(unknown)) note(`the OAuth setting "${key}" was not carried over`);
   const joined = (value: unknown) => (value ? text([value].flat().map(String).join(' ')) : undefined);

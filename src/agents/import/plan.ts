@@ -108,9 +108,7 @@ export function planSource(source: Source, { config, secrets }: ImportContext, s
       const reads = privateVariablesIn(JSON.stringify(helper));
       const foreign = reads.filter((read) => !used.some((secret) => read === `secret "${secret.name}"`));
       own.push(...foreign.map((read) => `gets your ${read}`));
-      const tokens = used.flatMap((secret) =>
-        secret.value === undefined ? [] : [[secret.name, secret.value] as const],
-      );
+      const tokens = used.flatMap(({ name, value }) => (value === undefined ? [] : [[name, value] as const]));
       helpers.push({ name, scope: target, helper, secrets: Object.fromEntries(tokens) });
       notes.push(...own.map((text) => `${entry.name}: ${text}`));
     } catch (error) {
@@ -122,16 +120,13 @@ export function planSource(source: Source, { config, secrets }: ImportContext, s
 }
 
 /** Stores the tokens, then writes the helpers. They are the user's own edit, so they need no acceptance. */
-export async function applyImport(
-  { helpers }: ImportPlan,
-  { config, secrets }: ImportContext,
-): Promise<void> {
+export async function applyImport({ helpers }: ImportPlan, context: ImportContext): Promise<void> {
   for (const [name, value] of helpers.flatMap((helper) => Object.entries(helper.secrets))) {
-    await secrets.set(name, value);
+    await context.secrets.set(name, value);
   }
   for (const scope of SCOPES) {
     const changes = changesOf(helpers, scope);
-    if (changes.length > 0) config.editAll(scope, changes);
+    if (changes.length > 0) context.config.editAll(scope, changes);
   }
 }
 

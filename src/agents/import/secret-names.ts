@@ -14,11 +14,8 @@ export class SecretNames {
     const key = JSON.stringify([preferredName, value]);
     let name = this.given.get(key);
     if (name === undefined) {
-      const base =
-        preferredName
-          .replace(/[^\w.-]+/g, '-')
-          .replace(/^[.-]+/, '')
-          .slice(0, 90) || 'secret';
+      const plain = preferredName.replace(/[^\w.-]+/g, '-').replace(/^[.-]+/, '');
+      const base = plain.slice(0, 90) || 'secret';
       name = base;
       for (let count = 2; this.taken.has(name); count++) name = `${base}-${count}`;
       this.taken.add(name);
@@ -30,10 +27,8 @@ export class SecretNames {
 
   /** The secrets named here that a helper uses, each with its value if the source had one. */
   usedBy(helper: unknown): { name: string; value: string | undefined }[] {
-    const names = [...JSON.stringify(helper).matchAll(/\$\{secret:([\w.-]+)\}/g)].map(
-      ([, name = '']) => name,
-    );
-    return [...new Set(names)]
+    const references = JSON.stringify(helper).matchAll(/\$\{secret:([\w.-]+)\}/g);
+    return [...new Set(Array.from(references, ([, name = '']) => name))]
       .filter((name) => this.values.has(name))
       .map((name) => ({ name, value: this.values.get(name) }));
   }

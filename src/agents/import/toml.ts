@@ -45,11 +45,8 @@ export function editToml(text: string, path: KeyPath, value: unknown): string {
 
   if (holder && (value !== undefined || holder.path.length < path.length)) {
     const comment = trailingComment(lines.slice(holder.first, holder.first + holder.count).join('\n'));
-    lines.splice(
-      holder.first,
-      holder.count,
-      `${holder.key}${inline(valueAt(wanted, holder.path))}${comment}`,
-    );
+    const statement = `${holder.key}${inline(valueAt(wanted, holder.path))}${comment}`;
+    lines.splice(holder.first, holder.count, statement);
   } else if (value === undefined || isTable(value)) {
     for (const { first, count, key } of statements.filter((s) => startsWith(s.path, path)).reverse()) {
       const blankAbove = key === undefined && lines[first - 1] === '' ? 1 : 0;

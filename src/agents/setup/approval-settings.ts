@@ -33,12 +33,8 @@ function agentSettings(agent: AgentId, skipPrompts: boolean): ApprovalSettings {
     case 'claude-code': {
       const path = ['permissions', 'allow'];
       const allow = (item: string, present: boolean) => ({ file: userSettingsFile(), path, item, present });
-      return {
-        edits: [
-          allow('mcp__callkeeper', skipPrompts),
-          ...(skipPrompts ? [] : [allow('mcp__callkeeper__*', false)]),
-        ],
-      };
+      const whole = allow('mcp__callkeeper', skipPrompts);
+      return { edits: skipPrompts ? [whole] : [whole, allow('mcp__callkeeper__*', false)] };
     }
     case 'gemini':
       return { entry: { trust: skipPrompts || undefined } };

@@ -1,15 +1,14 @@
 import { sep } from 'node:path';
-import { AgentProfiles, newProfile, withChoices, type AgentProfile } from '../profiles';
+import { AgentProfiles, newProfile, withChoices, type AgentProfile, type ProfileChoices } from '../profiles';
 import { AGENTS, existingFiles, type AgentId } from '../import/agents';
 import { restrictionsOn } from '../import/claude-settings';
 import { convert, namesFor, runsSameServer, type WrittenHelper } from '../import/convert';
 import { NotPortable } from '../import/dialect-variables';
+import type { ImportContext } from '../import/plan';
 import { readSource, realPath, type SourceEntry, type Source } from '../import/source';
 import { valueAt } from '../../config/jsonc';
 import { launcherPath } from '../launcher';
-import type { LiveConfig } from '../../config/live-config';
 import type { WorkspacePaths } from '../../state/workspace-paths';
-import type { BuiltinGroup } from '../../config/schema/config';
 import { writeText } from '../../config/text-file';
 import { approvalSettingsOf } from './approval-settings';
 import { editFile, readAgentFile, type EditedFile, type PlacedEdit } from './file-edits';
@@ -17,9 +16,7 @@ import { profileIdOf, rememberSteps } from './undo';
 import { connectEdits, entryEdits, serverEntry, switchOffEdit, type ConnectTarget } from './server-entry';
 
 /** What is left out keeps its value from an earlier setup. */
-export interface SetupChoices {
-  builtins?: Partial<Record<BuiltinGroup, boolean>>;
-  asksItself?: boolean;
+export interface SetupChoices extends Omit<ProfileChoices, 'label'> {
   /** The host's HTTP address, to use in place of the launcher. */
   httpUrl?: string;
 }
@@ -30,10 +27,7 @@ export interface SetupPlan {
   notes: string[];
 }
 
-interface Context {
-  paths: WorkspacePaths;
-  config: LiveConfig;
-}
+type Context = Pick<ImportContext, 'paths' | 'config'>;
 
 /** These agents start servers outside any project folder, so setup must name the workspace. */
 const PINNED: AgentId[] = ['claude-desktop', 'cline'];
@@ -54,7 +48,7 @@ export function planSetup(agent: AgentId, context: Context, choices: SetupChoice
   const [folder] = paths.folders;
   const pinned = PINNED.includes(agent) ? folder : undefined;
   const workspace = agent === 'cursor' ? '${workspaceFolder}' : pinned;
-  const connectTo = connectTargetOf(profile, paths, choices, workspace);
+  const connectTo = connectTarget(profile.token, paths.home, choices.httpUrl, workspace);
   const approval = approvalSettingsOf(agent, profile.asksItself);
   const edits = connectEdits(agent, connectTo, approval.entry);
   for (const { file } of edits) refuseInWorkspace(file, paths);
@@ -103,24 +97,16 @@ export function setupSnippet(name: string, paths: WorkspacePaths, choices: Setup
   const profiles = new AgentProfiles(paths);
   const id = profileIdOf(name);
   const profile = profiles.save(chosen(profiles.get(id) ?? newProfile(id), choices));
-  const callkeeper = serverEntry(connectTargetOf(profile, paths, choices));
+  const callkeeper = serverEntry(connectTarget(profile.token, paths.home, choices.httpUrl));
   return JSON.stringify({ mcpServers: { callkeeper } }, null, 2);
 }
 
-function chosen(
-  profile: AgentProfile,
-  { builtins, asksItself = profile.asksItself }: SetupChoices,
-): AgentProfile {
-  return withChoices(profile, { builtins, asksItself });
+function chosen(profile: AgentProfile, { builtins, asksItself }: SetupChoices): AgentProfile {
+  return withChoices(profile, { builtins, asksItself: asksItself ?? profile.asksItself });
 }
 
-function connectTargetOf(
-  { token }: AgentProfile,
-  paths: WorkspacePaths,
-  { httpUrl }: SetupChoices,
-  workspace?: string,
-): ConnectTarget {
-  return httpUrl ? { token, url: httpUrl } : { token, workspace, launcher: launcherPath(paths.home) };
+function connectTarget(token: string, home: string, url?: string, workspace?: string): ConnectTarget {
+  return url ? { token, url } : { token, workspace, launcher: launcherPath(home) };
 }
 
 function refuseInWorkspace(file: string, { folders }: WorkspacePaths): void {

@@ -84,10 +84,6 @@ export function switchOffEdit(agent: AgentId, file: string, { name, path }: Sour
   if (agent === 'gemini') return { file, path: ['mcp', 'excluded'], item: name, present: true };
   if (basename(file) !== '.mcp.json') return { file, path, value: undefined };
   // .mcp.json is shared with the team, and these settings are not.
-  return {
-    file: localSettingsFile(dirname(file)),
-    path: ['disabledMcpjsonServers'],
-    item: name,
-    present: true,
-  };
+  const settings = localSettingsFile(dirname(file));
+  return { file: settings, path: ['disabledMcpjsonServers'], item: name, present: true };
 }

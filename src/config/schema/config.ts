@@ -1,21 +1,7 @@
 import * as z from 'zod';
 import { approvalsSchema } from './approvals';
 import { helperSchema } from './helper';
-import {
-  between,
-  count,
-  defaulted,
-  flag,
-  GiB,
-  KiB,
-  MiB,
-  namedTexts,
-  optional,
-  positive,
-  seconds,
-  text,
-  texts,
-} from './units';
+import { count, days, defaulted, flag, GiB, KiB, MiB, namedTexts, optional, seconds, texts } from './units';
 import { verifySchema } from './verify';
 
 const builtins = z.object({
@@ -32,7 +18,7 @@ const jobs = z.object({
   orphanSeconds: seconds(60, 'How long a shell job or kept process waits for the next host.'),
   logBytes: count(64 * MiB, "One job's log on disk. Its head and tail are kept."),
   totalLogBytes: count(GiB, 'All job logs together.'),
-  logDays: defaulted(positive, 7, 'How long a job log is kept.'),
+  logDays: days(7, 'How long a job log is kept.'),
 });
 
 const output = z.object({
@@ -48,9 +34,12 @@ const output = z.object({
   channelTotalBytes: count(32 * MiB, 'After this much, the channel shows its tail only on request.'),
 });
 
+// A message becomes one string, and V8's longest is just under 512 MiB.
+const LONGEST_MESSAGE = 256 * MiB;
+const messageSize = z.int().min(1).max(LONGEST_MESSAGE);
+
 const limits = z.object({
-  // A message becomes one string, and V8's longest is just under 512 MiB.
-  messageBytes: defaulted(between(1, 256 * MiB), 64 * MiB, 'One protocol message, up to 256 MiB.'),
+  messageBytes: defaulted(messageSize, 64 * MiB, 'One protocol message, up to 256 MiB.'),
   reconnectSeconds: seconds(15, 'How long connect waits for a lost host before it starts a background host.'),
   callIdleSeconds: seconds(600, 'How long a helper call may go without progress.'),
   callAbsoluteSeconds: seconds(7200, 'How long a helper call may run.'),
@@ -68,7 +57,7 @@ const limits = z.object({
   fileSeconds: seconds(120, 'How long one search, or one file operation over SSH, may run.'),
   sshConnectSeconds: seconds(20, 'How long an SSH login may take.'),
   undoBytes: count(256 * MiB, "A workspace's undo copies together. Past it, the oldest go."),
-  undoDays: defaulted(positive, 7, 'How long an edit can be undone.'),
+  undoDays: days(7, 'How long an edit can be undone.'),
 });
 
 const guards = z.object({
@@ -80,7 +69,7 @@ const guards = z.object({
 
 const http = z.object({
   enabled: flag(true, 'Serves Streamable HTTP on loopback, once an agent has a token.'),
-  port: optional(between(0, 65_535), 'Chosen once and remembered if absent.'),
+  port: optional(z.int().min(0).max(65_535), 'Chosen once and remembered if absent.'),
   sessionIdleSeconds: seconds(3600, "A token's session ends after this long with no open request."),
 });
 
@@ -90,7 +79,7 @@ const telemetry = z.object({
 });
 
 export const configSchema = z.object({
-  mcpServers: defaulted(z.record(text, helperSchema), {}, 'Helpers, by name.'),
+  mcpServers: defaulted(z.record(z.string(), helperSchema), {}, 'Helpers, by name.'),
   builtins: builtins.prefault({}).describe('Groups of built-in tools.'),
   disabledTools: defaulted(texts, [], 'Tools to switch off, named as agents see them.'),
   approvals: approvalsSchema.prefault({}).describe('Which calls run, ask or are refused.'),

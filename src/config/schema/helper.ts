@@ -1,16 +1,5 @@
 import * as z from 'zod';
-import {
-  between,
-  defaulted,
-  duration,
-  filledText,
-  flag,
-  namedTexts,
-  optional,
-  seconds,
-  text,
-  texts,
-} from './units';
+import { defaulted, duration, filledText, flag, namedTexts, optional, seconds, text, texts } from './units';
 
 export const helperSchema = z
   .object({
@@ -36,7 +25,7 @@ export const helperSchema = z
         assertion: optional(text, 'The JWT for "jwt_bearer", as ${secret:name}.'),
         identityTokenUrl: optional(text, 'The token endpoint of an identity provider, to exchange it at.'),
         identityClientId: optional(text, 'The id of the client at that provider.'),
-        callbackPort: optional(between(1, 65_535), 'The loopback port of its redirect.'),
+        callbackPort: optional(z.int().min(1).max(65_535), 'The loopback port of its redirect.'),
         scope: optional(text, 'The scopes to ask for, in place of those that the server names.'),
       }),
       "How to sign in, where the server's own registration does not do.",

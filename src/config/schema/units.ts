@@ -11,9 +11,8 @@ export const text = z.string();
 export const filledText = z.string().min(1);
 export const texts = z.array(text);
 export const namedTexts = z.record(text, text);
-export const positive = z.number().positive();
+const positive = z.number().positive();
 export const duration = positive.max(LONGEST_TIMER_SECONDS);
-export const between = (least: number, most: number) => z.int().min(least).max(most);
 const amount = z.int().positive();
 const boolean = z.boolean();
 
@@ -28,5 +27,6 @@ export const defaulted = <Schema extends z.ZodType>(
 ) => schema.default(fallback).describe(about);
 
 export const seconds = (fallback: number, about: string) => defaulted(duration, fallback, about);
+export const days = (fallback: number, about: string) => defaulted(positive, fallback, about);
 export const count = (fallback: number, about: string) => defaulted(amount, fallback, about);
 export const flag = (fallback: boolean, about: string) => defaulted(boolean, fallback, about);

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { between, duration, filledText, optional, text, texts } from './units';
+import { duration, filledText, optional, text, texts } from './units';
 
 const common = {
   contains: optional(text, 'Text that must be present.'),
@@ -42,7 +42,7 @@ export const verifySchema = z.strictObject({
   key: optional(texts, 'The arguments that make two calls the same operation.'),
   effect: optional(verifierSchema, "Shows, at the destination, that the call's change happened."),
   outcome: optional(verifierSchema, 'Shows that the call achieved what it was for.'),
-  retries: optional(between(0, 5), 'How often to repeat a read-only call that failed.'),
+  retries: optional(z.int().min(0).max(5), 'How often to repeat a read-only call that failed.'),
 });
 
 export type Verifier = z.infer<typeof verifierSchema>;

@@ -78,11 +78,8 @@ export class CallIndex {
         const found = await this.exclusively(() => this.answer(segment, segments, scan));
         if (!found) continue;
         for (const other of found.info.overlapping) overlapping.add(other);
-        yield {
-          segment,
-          value: found.value as Value,
-          restReceivedBy: overlapping.size > 0 ? Infinity : found.info.reader.begunAt,
-        };
+        const restReceivedBy = overlapping.size > 0 ? Infinity : found.info.reader.begunAt;
+        yield { segment, value: found.value as Value, restReceivedBy };
       }
     } finally {
       this.scans.delete(scan);
@@ -151,11 +148,7 @@ export class CallIndex {
       const page = await this.page(segment);
       if (!page) return undefined;
       const { reader } = page;
-      this.infos.set(segment, {
-        size,
-        reader,
-        overlapping: overlappingSegments(reader.header, segments),
-      });
+      this.infos.set(segment, { size, reader, overlapping: overlappingSegments(reader.header, segments) });
     }
     return this.infos.get(segment);
   }

@@ -56,8 +56,3 @@ export function compileFilter(filter: CallFilter): (calls: SharedFields) => Call
       );
   };
 }
-
-export function matcher(filter: CallFilter): (call: CallSummary) => boolean {
-  const compiled = compileFilter(filter);
-  return (call) => compiled(call)?.(call.call_id, call.mainArgument, call.times.received) ?? false;
-}

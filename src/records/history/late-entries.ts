@@ -51,12 +51,9 @@ export class LateEntries {
     if (since === this.version) return false;
     const isNew = ({ version }: LateCall) => version > since;
     const couldFollow = (other: string) => other >= segment || overlapping.includes(other);
-    return (
-      [...(this.byOrigin.get(segment)?.values() ?? [])].some(isNew) ||
-      [...this.withoutOrigin.values()].some(
-        (call) => isNew(call) && [...call.offsets.keys()].some(couldFollow),
-      )
-    );
+    if ([...(this.byOrigin.get(segment)?.values() ?? [])].some(isNew)) return true;
+    const unplaced = [...this.withoutOrigin.values()];
+    return unplaced.some((call) => isNew(call) && [...call.offsets.keys()].some(couldFollow));
   }
 
   /** Completes calls that were read from `origin` with their events in other segments. */

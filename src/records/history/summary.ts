@@ -66,9 +66,6 @@ function findMainArgument(args: unknown): string {
   return whole.length > TELLING_LENGTH ? `${line.replace(/[\ud800-\udbff]$/, '')}…` : line;
 }
 
-export function needsAttention({
-  health,
-  acknowledged,
-}: Pick<CallSummary | CallRecord, 'health' | 'acknowledged'>): boolean {
-  return (health === 'effect_unknown' || health === 'false_success') && !acknowledged;
+export function needsAttention(call: Pick<CallSummary | CallRecord, 'health' | 'acknowledged'>): boolean {
+  return (call.health === 'effect_unknown' || call.health === 'false_success') && !call.acknowledged;
 }

@@ -71,14 +71,20 @@ export async function followChain(
   return chain;
 }
 
+/** Where a segment's header says that earlier segments stood. A damaged header says nothing. */
+export async function positionsInHeader(folder: string, segment: string) {
+  for await (const [line] of readLines(segmentPath(folder, segment))) {
+    const entry = line && parseEntry(line.bytes);
+    const isIntact = entry && line.whole && hashOfLine('', line.bytes) === entry.hash;
+    return (isIntact && parseClear(headerSchema, entry)?.previous) || [];
+  }
+  return [];
+}
+
 type EntryFault = Pick<Fault, 'kind' | 'detail'>;
 const CHANGED: EntryFault = { kind: 'changed', detail: 'was changed' };
 
-function linkFault(
-  chain: Chain,
-  { bytes, whole }: SegmentLine,
-  entry: Entry | undefined,
-): EntryFault | undefined {
+function linkFault(chain: Chain, { bytes, whole }: SegmentLine, entry?: Entry): EntryFault | undefined {
   if (chain.ended) return { kind: 'added', detail: 'was added after the segment ended' };
   const follows = (line: Buffer) => hashOfLine(chain.hash, line) === entry?.hash;
   // A torn write is the start of a line. A complete entry whose newline became another byte was changed.
@@ -107,10 +113,8 @@ function advance(chain: Chain, entry: Entry, segment: string): EntryFault | unde
     const fields = [entry.kind, chain.hash, entry.at, entry.clear];
     if (!isSigned(chain.signer, fields, entry.body.toString('latin1'))) {
       const from = chain.signedSeq + 1;
-      return {
-        kind: 'changed',
-        detail: `has a wrong signature, so it or an entry from ${from} on was changed`,
-      };
+      const detail = `has a wrong signature, so it or an entry from ${from} on was changed`;
+      return { kind: 'changed', detail };
     }
     chain.signedSeq = entry.seq;
     chain.ended = entry.kind === 'end';

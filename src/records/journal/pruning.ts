@@ -8,16 +8,13 @@ export interface SegmentUse {
 }
 
 /** Which of the oldest segments must go to come within `room`, and the entry that tells `verify` so. */
-export function planPruning(
-  segments: SegmentUse[],
-  room: number,
-): { remove: string[]; note: Pruned } | undefined {
+export function planPruning(segments: SegmentUse[], room: number) {
   let total = segments.reduce((sum, { bytes }) => sum + bytes, 0);
   const remove: string[] = [];
   const kept: string[] = [];
   for (const [index, { name, bytes, needed }] of segments.entries()) {
     if (total <= room || index === segments.length - 1) {
-      return remove.length > 0 ? { remove, note: { before: name, kept } } : undefined;
+      return remove.length > 0 ? { remove, note: { before: name, kept } satisfies Pruned } : undefined;
     }
     (needed ? kept : remove).push(name);
     if (!needed) total -= bytes;

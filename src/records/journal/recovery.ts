@@ -1,34 +1,22 @@
 import { rmSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { followChain } from './chain';
-import {
-  callsEntrySchema,
-  headerSchema,
-  inheritedSchema,
-  type OpenCall,
-  parseClear,
-  type Position,
-} from './entry';
+import { callsEntrySchema, headerSchema, inheritedSchema, parseClear, type Position } from './entry';
 import type { Heads } from './heads';
 import { OpenCalls } from './open-calls';
 import { listSegments, segmentPath, writerOf } from './segment-files';
 
 /** What writers that have closed or died left behind. */
-export interface Inheritance {
-  /** Oldest first. Each may have inherited from those before it. */
-  writers: string[];
-  open: OpenCall[];
-  /** The last whole entry of each unfinished segment, and who signed that segment. */
-  ends: { position: Position; signer: string }[];
-}
+export type Inheritance = Awaited<ReturnType<typeof readInheritance>>;
 
 /**
  * Reads only each writer's last segment, whose header lists the calls that were open before it. All go
  * into one tally, so a call counts once if a host died while it was recovering that call.
  */
-export async function readInheritance(folder: string, heads: Heads, gone: string[]): Promise<Inheritance> {
+export async function readInheritance(folder: string, heads: Heads, gone: string[]) {
   const segments = listSegments(folder);
   const lastIndex = (writer: string) => segments.findLastIndex((name) => writerOf(name) === writer);
+  // Oldest first. Each may have inherited from those before it.
   const writers = gone.toSorted((a, b) => lastIndex(a) - lastIndex(b));
   const calls = new OpenCalls();
   for (const writer of writers) {
@@ -45,8 +33,9 @@ export async function readInheritance(folder: string, heads: Heads, gone: string
   return { writers, open: calls.list(), ends: await unfinishedEnds(folder, heads, writers) };
 }
 
+/** The last whole entry of each unfinished segment, and who signed that segment. */
 async function unfinishedEnds(folder: string, heads: Heads, writers: string[]) {
-  const ends: Inheritance['ends'] = [];
+  const ends: { position: Position; signer: string }[] = [];
   for (const { segment, ...head } of heads.readable()) {
     if (head.closed || !writers.includes(writerOf(segment) ?? '')) continue;
     const file = segmentPath(folder, segment);

@@ -59,11 +59,8 @@ export async function* readLines(file: string, from = 0): AsyncGenerator<Segment
     let start = 0;
     for (let end; (end = chunk.indexOf(NEWLINE, start)) >= 0; start = end + 1) {
       lineStart = position + end + 1;
-      lines.push({
-        bytes: Buffer.concat([...parts, chunk.subarray(start, end)]),
-        end: lineStart,
-        whole: true,
-      });
+      const bytes = Buffer.concat([...parts, chunk.subarray(start, end)]);
+      lines.push({ bytes, end: lineStart, whole: true });
       parts = [];
     }
     if (start < chunk.length) parts.push(chunk.subarray(start));

@@ -1,6 +1,7 @@
 import { randomBytes, scrypt } from 'node:crypto';
 import { readFile, writeFile } from 'node:fs/promises';
 import * as z from 'zod';
+import { tryParseJson } from '../../json/values';
 import { decrypt, encrypt } from '../journal/cipher';
 import { type KeyPair, keyPairSchema } from './key-pair';
 import type { ReadingKeys } from './reading-keys';
@@ -26,13 +27,8 @@ export async function backUpKey(keys: ReadingKeys, file: string, passphrase: str
   if (pairs.length === 0) throw new Error('The reading key is not here, so it cannot be backed up.');
 
   const salt = randomBytes(16);
-  const sealed = encrypt(await keyFromPassphrase(passphrase, salt), JSON.stringify(pairs));
-  const backup = {
-    format: FORMAT,
-    version: 1,
-    salt: salt.toString('base64'),
-    keys: sealed.toString('base64'),
-  };
+  const sealed = encrypt(await keyFromPassphrase(passphrase, salt), JSON.stringify(pairs)).toString('base64');
+  const backup = { format: FORMAT, version: 1, salt: salt.toString('base64'), keys: sealed };
   try {
     await writeFile(file, `${JSON.stringify(backup, null, 2)}\n`, { flag: 'wx', mode: 0o600, flush: true });
   } catch (cause) {
@@ -44,12 +40,8 @@ export async function backUpKey(keys: ReadingKeys, file: string, passphrase: str
 
 export async function openBackup(file: string, passphrase: string): Promise<KeyPair[]> {
   const text = new TextDecoder().decode(await readFile(file));
-  let backup: z.infer<typeof schema>;
-  try {
-    backup = schema.parse(JSON.parse(text));
-  } catch (cause) {
-    throw new Error(`${file} is not a backup of a reading key that this release can open.`, { cause });
-  }
+  const backup = schema.safeParse(tryParseJson(text)).data;
+  if (!backup) throw new Error(`${file} is not a backup of a reading key that this release can open.`);
   const key = await keyFromPassphrase(passphrase, Buffer.from(backup.salt, 'base64'));
   const plain = decrypt(key, Buffer.from(backup.keys, 'base64'));
   if (!plain) throw new Error(`The passphrase is wrong, or ${file} is damaged.`);

@@ -29,10 +29,8 @@ export function publicKeyOf(curve: Curve, publicHalf: string): KeyObject {
 }
 
 export function privateKeyOf(curve: Curve, pair: KeyPair): KeyObject {
-  return createPrivateKey({
-    format: 'jwk',
-    key: { kty: 'OKP', crv: curve, x: pair.public, d: pair.private },
-  });
+  const key = { kty: 'OKP', crv: curve, x: pair.public, d: pair.private };
+  return createPrivateKey({ format: 'jwk', key });
 }
 
 /** A short name for a key, from its public half. */
