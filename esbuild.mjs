@@ -5,21 +5,30 @@ import writeFileAtomic from 'write-file-atomic';
 
 const { version } = JSON.parse(readFileSync('package.json', 'utf8'));
 
-/** esbuild would copy the hundreds of members of `vscode` for each file that imports it, but skips inherited ones. */
-const oneVscode = {
-  name: 'one-vscode',
+/** Packages that the extension loads as it runs, and the expression that gives each one's exports. */
+const LOADED = {
+  // esbuild would copy the hundreds of members of `vscode` for each file that imports it, but skips inherited ones.
+  vscode: "Object.create(require('vscode'))",
+  // The MCP SDK would be a third of the extension, and activation would wait while that is parsed.
+  '@modelcontextprotocol/client': "require('./sdk.js').client",
+  '@modelcontextprotocol/server': "require('./sdk.js').server",
+  '@modelcontextprotocol/server/stdio': "require('./sdk.js').stdio",
+};
+
+const loadedPackages = {
+  name: 'loaded-packages',
   setup(bundler) {
-    bundler.onResolve({ filter: /^vscode$/, namespace: 'file' }, ({ path }) => ({
-      path,
-      namespace: 'shared',
-    }));
-    bundler.onLoad({ filter: /./, namespace: 'shared' }, () => ({
-      contents: "module.exports = Object.create(require('vscode'));",
+    bundler.onResolve({ filter: /^[@v]/, namespace: 'file' }, ({ path }) =>
+      path in LOADED ? { path, namespace: 'loaded' } : undefined,
+    );
+    bundler.onResolve({ filter: /./, namespace: 'loaded' }, ({ path }) => ({ path, external: true }));
+    bundler.onLoad({ filter: /./, namespace: 'loaded' }, ({ path }) => ({
+      contents: `module.exports = ${LOADED[path]};`,
     }));
   },
 };
 
-const bundle = (name, entry, external = []) =>
+const bundle = (name, entry, options = {}) =>
   build({
     entryPoints: [entry],
     outfile: `dist/${name}.js`,
@@ -32,18 +41,19 @@ const bundle = (name, entry, external = []) =>
     // jsonc-parser's CommonJS build cannot be bundled.
     mainFields: ['module', 'main'],
     // ripgrep finds its binary through import.meta.url, which a bundle loses.
-    external: ['vscode', '@vscode/ripgrep', ...external],
-    plugins: [oneVscode],
+    external: ['vscode', '@vscode/ripgrep'],
     supported: { 'dynamic-import': false },
     define: { 'process.env.CALLKEEPER_VERSION': JSON.stringify(version) },
     logLevel: 'warning',
     write: false,
+    ...options,
   });
 
 const builds = await Promise.all([
-  bundle('extension', 'src/extension.ts'),
+  bundle('extension', 'src/extension.ts', { plugins: [loadedPackages] }),
+  bundle('sdk', 'src/editor/sdk-bundle.ts'),
   // `connect` starts for every agent, so cli.js holds only that and loads program.js for the rest.
-  bundle('cli', 'src/cli/main.ts', ['./program']),
+  bundle('cli', 'src/cli/main.ts', { external: ['./program'] }),
   bundle('program', 'src/cli/program.ts'),
   bundle('warden', 'src/processes/warden/main.ts'),
   bundle('schema-worker', 'src/patterns/schema-worker.ts'),

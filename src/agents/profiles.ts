@@ -3,6 +3,8 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import type { WorkspacePaths } from '../state/workspace-paths';
 import type { BuiltinGroup } from '../config/schema/config';
+import { orNothing } from '../errors/caught';
+import { cachedRead } from '../state/cached-read';
 import { JsonFileStore } from '../state/json-file-store';
 import { HOME_STORES } from '../state/stores';
 
@@ -43,6 +45,7 @@ export function withChoices(profile: AgentProfile, choices: ProfileChoices): Age
 /** Shared by all workspaces, and checked afresh each time, so that a removal holds at once. */
 export class AgentProfiles {
   readonly folder: string;
+  private readonly readers = new Map<string, () => AgentProfile | undefined>();
   private readonly store: JsonFileStore<z.infer<typeof storedSchema>>;
 
   constructor(paths: Pick<WorkspacePaths, 'home'>) {
@@ -65,16 +68,26 @@ export class AgentProfiles {
 
   save(profile: AgentProfile): AgentProfile {
     const { id, ...stored } = profile;
+    this.readers.delete(id);
     this.store.set(id, stored);
     return profile;
   }
 
   byToken(token: string): AgentProfile | undefined {
     const id = TOKEN.exec(token)?.[1];
-    const profile = id === undefined ? undefined : this.get(id);
+    const profile = id === undefined ? undefined : this.current(id);
     const [ours, theirs] = [Buffer.from(profile?.token ?? ''), Buffer.from(token)];
     // A token's length is no secret.
     return ours.length === theirs.length && timingSafeEqual(ours, theirs) ? profile : undefined;
+  }
+
+  /** `get`, for every request: it reads the file only if that has changed. A damaged one gives no profile. */
+  private current(id: string): AgentProfile | undefined {
+    const get = () => orNothing(() => this.get(id));
+    const read = this.readers.get(id) ?? cachedRead(this.store.file(id), get, undefined);
+    const profile = read();
+    if (profile) this.readers.set(id, read);
+    return profile;
   }
 
   list(): AgentProfile[] {
@@ -83,6 +96,7 @@ export class AgentProfiles {
   }
 
   remove(id: string): void {
+    this.readers.delete(id);
     this.store.delete(id);
   }
 }

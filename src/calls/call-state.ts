@@ -68,5 +68,5 @@ export function transition(state: CallState, step: CallStep, now: number): CallS
   if (step.kind === 'labelled') return { ...state, label: step.label };
   if (step.kind === 'authorized' && state.kind === 'awaiting_approval')
     return { ...state, ...sets, startedAt: now };
-  return sets ? { ...state, ...sets } : state;
+  return sets ? Object.assign({}, state, sets) : state;
 }

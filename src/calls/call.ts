@@ -80,12 +80,15 @@ export class Call {
     if (isOpen(this.current)) this.stopper.abort(reason);
   }
 
-  /** Takes a step, and writes it to the journal. A call that was handed over is the next host's to record. */
+  /**
+   * Takes a step, and writes it to the journal: `fact` becomes the event. A call that was handed over is the
+   * next host's to record.
+   */
   record(fact: CallFact): void {
     if (this.current.kind === 'handed_over') return;
     const at = Date.now();
     this.current = transition(this.current, fact, at);
-    this.journal.append({ ...fact, call_id: this.id, at });
+    this.journal.append(Object.assign(fact, { call_id: this.id, at }));
     this.changed();
   }
 
@@ -104,7 +107,8 @@ export class Call {
   end(terminal: CallFact, reply: Omit<Reply, 'callId' | 'job'>): void {
     if (this.current.kind === 'handed_over') return;
     this.record(terminal);
-    const resolve = (result: ToolResult) => this.resolveEnded({ ...reply, callId: this.id, result });
+    const resolve = (result: ToolResult) =>
+      this.resolveEnded(Object.assign(reply, { callId: this.id, result }));
     this.journal.written().then(
       () => resolve(reply.result),
       ({ message }: Error) => {

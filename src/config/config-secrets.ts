@@ -1,6 +1,6 @@
 // The credentials that a config and an environment hold or refer to, found without starting any helper.
 import { unescape as unescapeFromUrl } from 'node:querystring';
-import { cachedRead } from '../secrets/cached-read';
+import { cachedRead } from '../state/cached-read';
 import { isCredential, looksLikeToken } from '../secrets/credentials';
 import type { SecretSource } from '../secrets/known-secrets';
 import { replaceTokens } from './literal-tokens';

@@ -26,9 +26,7 @@ export async function serveLegacy(
   let open: OpenRequest | undefined = request;
 
   const agent: AgentLink = {
-    get logLevel() {
-      return connection.logLevel;
-    },
+    logLevel: connection.logLevel,
     canAnswer(method, params) {
       const reachable =
         !connection.closed && !session.ended.aborted && (open !== undefined || transport.canPush());

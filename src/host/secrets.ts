@@ -3,7 +3,7 @@ import { AgentProfiles } from '../agents/profiles';
 import { secretSourcesOf } from '../config/config-secrets';
 import type { LiveConfig } from '../config/live-config';
 import type { Processes } from '../processes/processes';
-import { cachedRead } from '../secrets/cached-read';
+import { cachedRead } from '../state/cached-read';
 import type { SecretSource } from '../secrets/known-secrets';
 import { Redactor } from '../secrets/redaction';
 import type { Secrets } from '../secrets/secrets';

@@ -31,8 +31,11 @@ export class SealedFileStore<Value> {
   }
 
   set(key: string, value: Value, options?: { fsync?: boolean }): void {
-    const sealed = this.sealer.seal(Buffer.from(JSON.stringify(value))).toString('base64');
-    this.files.set(key, { sealed }, options);
+    this.files.set(key, this.seal(value), options);
+  }
+
+  setInPlace(key: string, value: Value): void {
+    this.files.setInPlace(key, this.seal(value));
   }
 
   keys(): string[] {
@@ -45,5 +48,9 @@ export class SealedFileStore<Value> {
 
   file(key: string): string {
     return this.files.file(key);
+  }
+
+  private seal(value: Value) {
+    return { sealed: this.sealer.seal(Buffer.from(JSON.stringify(value))).toString('base64') };
   }
 }

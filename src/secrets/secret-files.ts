@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import { JsonFileStore } from '../state/json-file-store';
 import { HOME_STORES } from '../state/stores';
-import { cachedRead } from './cached-read';
+import { cachedRead } from '../state/cached-read';
 import type { SecretSource } from './known-secrets';
 
 // SecretStorage cannot be listed, or read from a terminal, so a secret kept there leaves its name here.

@@ -71,8 +71,8 @@ export class UndeliveredResults {
     const entry = entryOf(result, isLost);
     this.entries.set(id, entry);
     try {
-      // A power cut ends the agent's wait as well, and the terminal record is not synced either.
-      this.store.set(id, result, { fsync: false });
+      // If the host dies in this write, the call's end is not on record, and recovery treats it as open.
+      this.store.setInPlace(id, result);
     } catch {
       entry.unsaved = result;
     }

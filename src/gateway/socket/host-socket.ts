@@ -4,6 +4,7 @@ import { chmodSync, existsSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer, type Server, type Socket } from 'node:net';
 import { setTimeout as delay } from 'node:timers/promises';
 import writeFileAtomic from 'write-file-atomic';
+import { cachedRead } from '../../state/cached-read';
 import { FileWatch } from '../../state/file-watch';
 import { identify } from '../../processes/process-table';
 import { addressOf, createSocketFolder, NAME_BYTES } from '../../state/sockets';
@@ -28,6 +29,7 @@ interface Listener {
   readonly cards: Set<string>;
   readonly closing: AbortController;
   watch?: FileWatch;
+  isShown?: () => boolean;
 }
 
 /** The owner-only socket of a workspace. Whoever has it is the workspace's one host. */
@@ -51,8 +53,7 @@ export class HostSocket {
   }
 
   get isMissing(): boolean {
-    const { listener, paths } = this;
-    return !listener || !existsSync(cardFile(listener.folder, paths.id, listener.name));
+    return !this.listener?.isShown?.();
   }
 
   /** Hands over each connection, first those that have waited. With no function, they wait again. */
@@ -77,6 +78,7 @@ export class HostSocket {
       if (process.platform !== 'win32') chmodSync(addressOf(folder, name), 0o600);
       if (await this.showCard(listener, paths.id)) {
         const card = cardFile(folder, paths.id, name);
+        listener.isShown = cachedRead(card, () => existsSync(card), true);
         listener.watch = new FileWatch([card], () => this.isMissing && this.onMissing());
         for (const further of new Set(paths.folders.slice(1))) await this.serveFolder(listener, further);
         return true;
