@@ -67,7 +67,6 @@ export class Policy {
   judge(request: ApprovalRequest): Ruling {
     const { tool, action, session, warning } = request;
     const facts = this.facts.get(action) ?? new CallFacts(request, this.paths.folders);
-    this.facts.set(action, facts);
     const decided = (verdict: Decision['verdict'], { by, scope, rule }: Allowance): Ruling => ({
       kind: 'decided',
       decision: { verdict, by, scope, rule, target: action.target },
@@ -92,16 +91,19 @@ export class Policy {
     if (!allowance && !asking && fallback === 'deny') return decided('denied', { by: 'default' });
 
     const written = findProtectedWrite(facts, this.paths, this.configFiles);
-    const ask = (why: string | undefined, offer = NO_GRANT): Ruling => ({
-      kind: 'ask',
-      risk: describeRisk(facts, written, credentials),
-      why,
-      reason: why ?? warning ?? 'No rule or grant covers it.',
-      userDecisions: facts.shell?.assessment.commands.flatMap(({ words, userDecision }) =>
-        userDecision ? [words] : [],
-      ),
-      ...offer,
-    });
+    const ask = (why: string | undefined, offer = NO_GRANT): Ruling => {
+      this.facts.set(action, facts);
+      return {
+        kind: 'ask',
+        risk: describeRisk(facts, written, credentials),
+        why,
+        reason: why ?? warning ?? 'No rule or grant covers it.',
+        userDecisions: facts.shell?.assessment.commands.flatMap(({ words, userDecision }) =>
+          userDecision ? [words] : [],
+        ),
+        ...offer,
+      };
+    };
     if (facts.shell?.assessment.userDecision) return ask('That decision is yours alone, so it always asks.');
     if (written) return ask('Such a file runs code or sets permissions, so a change always asks.');
     if (warning !== undefined) return ask(undefined);

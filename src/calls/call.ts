@@ -1,3 +1,4 @@
+import type { CancelSignal } from '../contracts/cancellation';
 import type { Job } from '../contracts/job';
 import { withNote } from '../contracts/results';
 import type { AgentLink, Session } from '../contracts/session';
@@ -28,7 +29,7 @@ export interface CallRequest {
   /** Absent for a call that no agent made. */
   readonly delivery?: Delivery;
   /** The agent's cancellation. */
-  readonly signal?: AbortSignal;
+  readonly signal?: CancelSignal;
   /** Given only if the agent sent a progress token. */
   readonly onProgress?: (progress: Progress) => void;
   /** When the agent sent it, if it has since waited for a host. Its foreground time counts from then. */

@@ -1,5 +1,6 @@
 import type { ServerContext } from '@modelcontextprotocol/server';
 import { isDeepStrictEqual } from 'node:util';
+import type { Cancellation, CancelSignal } from '../contracts/cancellation';
 import type { Delivery } from '../calls/call';
 import type { Era } from '../mcp/protocol';
 import { jobIdOf, type Job } from '../contracts/job';
@@ -13,7 +14,7 @@ import type { HostParts } from './parts';
 export type Params = Record<string, unknown>;
 
 /** One JSON-RPC request, until it is answered. On 2026-07-28, an `AgentRequest` may take several. */
-export type OpenRequest = Pick<ServerContext['mcpReq'], 'id' | '_meta' | 'notify' | 'signal'>;
+export type OpenRequest = Pick<ServerContext['mcpReq'], 'id' | '_meta' | 'notify'> & { signal: CancelSignal };
 
 /** What a transport provides for one connection to an agent. */
 export interface AgentTransport {
@@ -133,7 +134,7 @@ export class AgentConnection {
   }
 
   /** Aborts `cancel` if the agent cancels the request, but not if it disconnects. Returns a function to stop. */
-  forwardCancel({ signal }: OpenRequest, cancel: AbortController): () => void {
+  forwardCancel({ signal }: OpenRequest, cancel: Cancellation): () => void {
     const forward = () => {
       if (!this.closed) cancel.abort();
     };

@@ -1,5 +1,6 @@
 import type { Result } from '@modelcontextprotocol/server';
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { CancelSignal } from '../contracts/cancellation';
 import type { Delivery } from '../calls/call';
 import type { AgentLink, Session } from '../contracts/session';
 import type { Progress } from '../contracts/tool';
@@ -11,7 +12,7 @@ export interface AgentRequest {
   readonly agent: AgentLink;
   readonly delivery: Delivery;
   /** The agent's cancellation. Losing the connection is not one. */
-  readonly signal: AbortSignal;
+  readonly signal: CancelSignal;
   /** Only if the agent gave a token. */
   readonly onProgress: ((progress: Progress) => void) | undefined;
   /** The request's `_meta` without the progress token, which is ours to answer. */

@@ -22,7 +22,10 @@ const withUri = z.looseObject({ uri: z.string() });
 
 function forward({ parts, context }: MethodContext, helper: string, params: Params, from: AgentRequest) {
   const { session, agent, signal, onProgress: progress, meta } = from;
-  const caller = { session, agent, signal, progress };
+  const cancel = new AbortController();
+  if (signal.aborted) cancel.abort();
+  signal.addEventListener('abort', () => cancel.abort());
+  const caller = { session, agent, signal: cancel.signal, progress };
   return parts.helpers.request(helper, context.mcpReq.method, { ...params, _meta: meta }, caller);
 }
 

@@ -1,6 +1,7 @@
 import type { Result, Server } from '@modelcontextprotocol/server';
 import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
+import { Cancellation } from '../contracts/cancellation';
 import type { AgentLink } from '../contracts/session';
 import { commonMembers, type RequestHandler } from './agent-request';
 import type { AgentConnection, OpenRequest } from './agent-connection';
@@ -60,8 +61,8 @@ export async function serveLegacy(
 }
 
 /** The SDK aborts a request when its connection closes too, which is no cancellation. */
-function cancellationOf(connection: AgentConnection, open: OpenRequest): AbortSignal {
-  const cancel = new AbortController();
+function cancellationOf(connection: AgentConnection, open: OpenRequest): Cancellation {
+  const cancel = new Cancellation();
   connection.forwardCancel(open, cancel);
-  return cancel.signal;
+  return cancel;
 }

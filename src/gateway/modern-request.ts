@@ -1,4 +1,5 @@
 import type { ClientCapabilities, Result, ServerContext } from '@modelcontextprotocol/server';
+import { Cancellation } from '../contracts/cancellation';
 import { META, MODERN_REVISION, TASKS_EXTENSION } from '../mcp/protocol';
 import type { AgentLink, AgentQuestion } from '../contracts/session';
 import { commonMembers, type RequestHandler } from './agent-request';
@@ -24,7 +25,7 @@ export class ModernRequest implements AgentLink {
   readonly questions: InputRequests;
   readonly logLevel: string | undefined;
   private readonly capabilities: ClientCapabilities;
-  private readonly cancel = new AbortController();
+  private readonly cancel = new Cancellation();
   private readonly outcome: Promise<Result>;
   private open: OpenRequest | undefined;
 
@@ -41,7 +42,7 @@ export class ModernRequest implements AgentLink {
     this.outcome = handler({
       session: connection.session,
       agent: this,
-      signal: this.cancel.signal,
+      signal: this.cancel,
       revision: MODERN_REVISION,
       acceptsTask: declaresTasks(first),
       ...commonMembers(connection, first.mcpReq, () => this.open),

@@ -1,4 +1,5 @@
 import { INTERNAL_ERROR, INVALID_PARAMS, type JSONRPCMessage } from '@modelcontextprotocol/server';
+import { Cancellation } from '../../contracts/cancellation';
 import { asJson, isJson, type Json } from '../../json/values';
 import type { RequestId } from '../../helpers/client/transport';
 import type { AgentServer } from '../agent-server';
@@ -33,7 +34,7 @@ function isPlainCall(message: Json): message is Json & PlainCall {
  * times. They reach the same handler. Any other message, and any unusual call, is left to the SDK.
  */
 export class DirectCalls {
-  private readonly open = new Map<unknown, AbortController>();
+  private readonly open = new Map<unknown, Cancellation>();
   /** Set while the SDK may not have got to a message yet. A retry must not overtake its own cancellation. */
   private behindSdk: NodeJS.Immediate | undefined;
 
@@ -58,15 +59,14 @@ export class DirectCalls {
   private async serve({ id, params }: PlainCall): Promise<void> {
     const { server } = this;
     const { connection } = server.scope;
-    const cancel = new AbortController();
-    const { signal } = cancel;
+    const signal = new Cancellation();
     const request: OpenRequest = {
       id,
       _meta: params._meta,
       signal,
       notify: (notification) => server.notification(notification, { relatedRequestId: id }),
     };
-    this.open.set(id, cancel);
+    this.open.set(id, signal);
     try {
       connection.session.beginRequest(server.getClientVersion()?.name);
       const answer: RequestHandler = (agentRequest) => answerCall(params, server, agentRequest);
@@ -75,7 +75,7 @@ export class DirectCalls {
     } catch (error) {
       if (!signal.aborted) this.send({ jsonrpc: '2.0', id, error: rpcErrorOf(error) });
     } finally {
-      if (this.open.get(id) === cancel) this.open.delete(id);
+      if (this.open.get(id) === signal) this.open.delete(id);
     }
   }
 }
