@@ -383,7 +383,7 @@ test("a session's page sums up its tools, files and commands, and leads to its c
       .section('Tools')
       .getByRole('row', { name: /^shell/ })
       .innerText(),
-  ).toMatch(/shell\s+6\s.*1 failed.*[\d.]+ m?s\s+[\d.]+ m?s/s);
+  ).toMatch(/shell\s+7\s.*1 failed.*[\d.]+ m?s\s+[\d.]+ m?s/s);
   const made = (await records()).filter(({ agent }) => agent === 'claude-code');
   expect(await sidebar.section('Calls').locator('tbody .track').count()).toBe(made.length);
   expect(await sidebar.section('Commands run').innerText()).toMatch(/seq 20000.* exit status 3/);

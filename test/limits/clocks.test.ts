@@ -1,18 +1,20 @@
 import { getEventListeners } from 'node:events';
 import { expect, test, vi } from 'vitest';
 import { Call } from '../../src/calls/call';
+import { initialState } from '../../src/calls/call-state';
 import { Clocks } from '../../src/calls/clocks';
 import { deadlinesOf } from '../../src/calls/execution';
 import { watchForeground } from '../../src/calls/foreground';
 import { configSchema } from '../../src/config/schema/config';
 import { runVerifier } from '../../src/health/verifiers';
 import { jobTools } from '../../src/tools/job-tools';
+import { shellTool } from '../../src/tools/shell/tool';
 import { useFakeClock } from '../fixtures/fake-clock';
 
 useFakeClock();
 
-const SHELL = { group: 'shell', helper: null };
-const HELPER = { group: 'helper', helper: 'h' };
+const SHELL = (config) => shellTool({ config: () => config });
+const HELPER = () => ({ group: 'helper', helper: 'h' });
 const configWith = (settings = {}, helper = {}) =>
   configSchema.parse({ ...settings, mcpServers: { h: { command: 'h', ...helper } } });
 
@@ -48,7 +50,7 @@ test.each([
   ],
 ])('%s stops a call on time, and no sooner', async (_, tool, config, seconds, reason) => {
   const expire = vi.fn();
-  const clocks = new Clocks(deadlinesOf(config, tool, Date.now()), expire);
+  const clocks = new Clocks(deadlinesOf(config, tool(config), Date.now()), expire);
   expect(await around(seconds, expire)).toBe(reason);
   clocks.stop();
 });
@@ -58,17 +60,24 @@ test.each([
   ['jobs.callPromoteSeconds', HELPER, configWith({ jobs: { callPromoteSeconds: 7 } })],
   ["a helper's callPromoteSeconds", HELPER, configWith({}, { callPromoteSeconds: 7 })],
 ])('%s makes a call a job on time, and no sooner', async (_, tool, config) => {
-  const [call, promote] = [new Call(undefined, { receivedAt: Date.now() }), vi.fn()];
-  const stopAttending = watchForeground(call, { tool }, config, promote);
-  call.enter('dispatched');
+  const call = new Call(
+    { append() {} },
+    'id',
+    { tool: tool(config) },
+    Date.now(),
+    initialState('', Date.now()),
+  );
+  const promote = vi.fn(() => call.record({ kind: 'promoted' }));
+  const answer = watchForeground(call, config, promote);
+  for (const kind of ['validated', 'authorized', 'dispatched']) call.record({ kind });
   await around(7, promote);
-  stopAttending();
+  expect(await answer).toBeUndefined();
 });
 
 test('job_wait lasts for its whole limit, and no longer', async () => {
   const job = { id: 'a', uri: 'a', label: 'make', status: 'running', startedAt: Date.now() };
   const result = (_, signal) => new Promise((end) => signal.addEventListener('abort', () => end(undefined)));
-  const jobs = { get: () => job, runs: () => true, result };
+  const jobs = { get: () => job, result };
   const [wait] = jobTools({ jobs, kept: new Map(), logs: { has: () => false }, waitSeconds: () => 7 });
   const ended = vi.fn();
   const dispatch = { receivedAt: Date.now(), signal: new AbortController().signal };

@@ -50,7 +50,9 @@ export async function showSuggestedRules(host: Host, history: History, previews:
   const shown = { changes: [plan], notes: chosen.flatMap(coveredCalls) };
   if (!(await confirmChanges(previews, TITLE, `Add ${rules}`, shown))) return;
   plan.apply();
-  inform(`Added ${rules} to this workspace's config.`, { 'Open Config': commandAction('callkeeper.openConfig') });
+  inform(`Added ${rules} to this workspace's config.`, {
+    'Open Config': commandAction('callkeeper.openConfig'),
+  });
 }
 
 function coveredCalls({ name, calls }: Suggestion): string[] {

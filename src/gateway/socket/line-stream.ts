@@ -3,6 +3,7 @@ import { LineFramer, writeLine, type Oversize } from '../../mcp/framing';
 
 /** An agent with this much unread is not reading. */
 export const CONGESTED_BYTES = 1024 * 1024;
+const LINGER_MS = 2000;
 
 /** A connection that carries one JSON value on each line. */
 export class LineStream {
@@ -50,7 +51,9 @@ export class LineStream {
   /** What was sent still goes out. */
   close(): void {
     this.onLine = this.onOversize = () => undefined;
-    if (this.stream.writable) this.stream.end(() => this.stream.destroy());
+    // Until the other end closes too, a write of its must not fail: it would drop what it has yet to read.
+    if (this.stream.writable)
+      this.stream.resume().end(() => setTimeout(() => this.stream.destroy(), LINGER_MS).unref());
     this.ended();
   }
 }

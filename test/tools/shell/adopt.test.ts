@@ -82,7 +82,8 @@ test('a command that its warden had not yet read when the next host came runs on
 
 test('a command that its host never sent is reported as not sent', async () => {
   const first = hostParts();
-  first.shell('touch ran');
+  const action = await first.tool.prepare({ command: 'touch ran' }, first.session);
+  void action.run({ callId: 'unsent', signal: new AbortController().signal, held() {} });
   await first.processes.close('leave-jobs');
   const [job] = await nextHost(first).adopt();
   expect(await job.done).toMatchObject({ outcome: 'local_failure', reply: { kind: 'not_sent' } });
