@@ -68,7 +68,6 @@ export class AgentProfiles {
 
   save(profile: AgentProfile): AgentProfile {
     const { id, ...stored } = profile;
-    this.readers.delete(id);
     this.store.set(id, stored);
     return profile;
   }
@@ -84,7 +83,7 @@ export class AgentProfiles {
   /** `get`, for every request: it reads the file only if that has changed. A damaged one gives no profile. */
   private current(id: string): AgentProfile | undefined {
     const get = () => orNothing(() => this.get(id));
-    const read = this.readers.get(id) ?? cachedRead(this.store.file(id), get, undefined);
+    const read = this.readers.get(id) ?? cachedRead(this.store.file(id), get, undefined, 0);
     const profile = read();
     if (profile) this.readers.set(id, read);
     return profile;
@@ -96,7 +95,6 @@ export class AgentProfiles {
   }
 
   remove(id: string): void {
-    this.readers.delete(id);
     this.store.delete(id);
   }
 }

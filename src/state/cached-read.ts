@@ -9,13 +9,18 @@ const clockTickMs = (time: number) => (time % 1000 === 0 ? 2000 : 20);
  * Gives what `read` returns, and calls it again only after the file or folder at `path` has changed. Unlike
  * a file watch, it never lags behind. While `read` throws, the last value stays.
  */
-export function cachedRead<Value>(path: string, read: () => Value, initial: Value): () => Value {
+export function cachedRead<Value>(
+  path: string,
+  read: () => Value,
+  initial: Value,
+  recheckMs = RECHECK_MS,
+): () => Value {
   let value = initial;
   let checkedAt = -Infinity;
   let readVersion: string | undefined;
   return () => {
     const now = performance.now();
-    if (Math.abs(now - checkedAt) < RECHECK_MS) return value;
+    if (Math.abs(now - checkedAt) < recheckMs) return value;
     checkedAt = now;
     try {
       const stats = statSync(path, { throwIfNoEntry: false });
