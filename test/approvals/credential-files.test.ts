@@ -127,6 +127,9 @@ test('git asks if it would print one, also from an old commit, and not because o
   expect(allBut('asks', [...printing, 'git log -p --skip 1 -n1 --oneline'])).toEqual([]);
   const others = ['git show', 'git diff', 'git diff HEAD~1', 'git log -p -1 --oneline', 'git log -p -- src'];
   expect(allBut('allowed', [...others, 'git show --stat HEAD~1'])).toEqual([]);
+  const [blob, commit] = ['HEAD~2:.env', 'HEAD'].map((name) => String(run(`git rev-parse ${name}`)).trim());
+  expect(allBut('asks', [`git show ${blob}`, `git show --stat ${blob.slice(0, 9)}`])).toEqual([]);
+  expect(allBut('allowed', [`git show ${commit}`, `git show --stat ${commit}`])).toEqual([]);
   run('git rm -q .env.test');
   expect(allBut('asks', ['git diff --cached', 'git grep text HEAD~2'])).toEqual([]);
   expect(allBut('allowed', ['git grep text', 'git grep text HEAD~2 -- src'])).toEqual([]);

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import type { FilesReached } from '../assessment';
 import type { Invocation, NamedPath } from '../table/entry';
 import { flagNames } from '../table/flags';
+import { named } from '../table/entry';
 import { topFolder } from './pathspecs';
 
 const SETTINGS = ['diff.relative', 'diff.autoRefreshIndex', 'log.showSignature'];
@@ -27,6 +28,16 @@ export interface Diff {
 export function printedBy(diff: Diff, paths: readonly NamedPath[], run: Invocation): NamedPath[] {
   let answer: { value?: FilesReached } | undefined;
   const askGit = () => (answer ??= { value: namesIn(diff, run) }).value;
+  return paths.map((path) => ({ ...path, askGit }));
+}
+
+/** A file that is shown by its own hash has no name to judge it by, so it could be any. */
+export function shownByHash(revisions: readonly string[], run: Invocation): NamedPath[] {
+  const hashes = revisions.flatMap((word) => /^[\da-f]{4,64}(?=$|\^\{)/i.exec(word)?.[0] ?? []);
+  const isBlob = (hash: string) =>
+    run.disk.output('git', ['cat-file', '-t', hash], run.folder, run.env) === 'blob\n';
+  const askGit = () => ({ files: [], complete: !hashes.some(isBlob) && !run.disk.exhausted });
+  const paths = hashes.length > 0 ? named('reads', [topFolder(run)], { recursive: 'tracked' }) : [];
   return paths.map((path) => ({ ...path, askGit }));
 }
 

@@ -1,5 +1,5 @@
 import { pathInRevision, pathspecsOf, topFolder, trackedPaths } from '../git/pathspecs';
-import { givenFlags, printedBy } from '../git/printed-files';
+import { givenFlags, printedBy, shownByHash } from '../git/printed-files';
 import { findRepository } from '../git/repository';
 import { gitConcern } from '../git/trust';
 import {
@@ -54,6 +54,7 @@ const diffPaths =
       ...listsRepository(run),
       ...named('reads', blobs, { recursive: run.command === 'git show' ? undefined : reach }),
       ...printed,
+      ...(reach === 'tracked' ? shownByHash(revisions, run) : []),
       ...(isExact ? [] : tracked),
     ];
   };
