@@ -1,6 +1,7 @@
 import { Option, type Command } from 'commander';
 import { text } from 'node:stream/consumers';
 import { stateHome } from '../state/workspace-paths';
+import { scrubLogs } from '../retention/stored-secrets';
 import { isSecretName, Secrets } from '../secrets/secrets';
 import { say } from './config-terminal';
 import { askUnseen } from './key-passphrase';
@@ -32,6 +33,7 @@ export function addSecretCommands(program: Command): void {
       const [value = ''] = stdin.isTTY ? await askUnseen(`Value of ${name}: `) : [await text(stdin)];
       if (value.trim() === '') throw new Error('No value was given, so nothing was stored.');
       await secrets.set(name, value.replace(/\r?\n$/, ''));
+      await scrubLogs(stateHome(), secrets.known());
       say(`Stored ${name}. A helper that is running gets it when it restarts.`);
     });
 

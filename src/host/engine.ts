@@ -92,7 +92,7 @@ export abstract class Engine {
 
     this.paths = paths;
     this.profiles = new AgentProfiles(paths);
-    this.retention = new RetentionSchedule(paths, config, async () => {
+    this.retention = new RetentionSchedule(paths, config, secrets.masked, async () => {
       await logs.prune();
       jobs.prune();
     });

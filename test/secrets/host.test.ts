@@ -78,6 +78,14 @@ test('no store holds a secret, also one learnt while the job ran, and undo resto
   expect(readFileSync(file, 'utf8')).toBe('TOKEN=made-up-stored\nA=1\n');
 });
 
+test('a secret that is stored after a command printed it leaves the log', async () => {
+  const own = await open();
+  await own.call('shell', { command: 'echo one made-up-later two' });
+  expect(filesWith(own.paths.state, 'made-up-later')).not.toEqual([]);
+  await own.host.secrets.set('later', 'made-up-later');
+  await expect.poll(() => filesWith(own.paths.state, 'made-up-later'), { timeout: 60_000 }).toEqual([]);
+});
+
 test('a secret in a granted line or an accepted config is in no record or store', async () => {
   const asker = { reachable: () => true, show: (question) => question.answer({ choice: 'workspace' }) };
   const helpers = { local: { command: 'x', env: { API_TOKEN: 'made-up-literal' }, disabled: true } };

@@ -1,0 +1,64 @@
+import { closeSync, fstatSync, futimesSync, openSync, readSync, writeSync } from 'node:fs';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { orNothing } from '../../errors/caught';
+import type { SecretFinder } from '../../secrets/secret-finder';
+import { SUBSTITUTE } from './concealer';
+import { segmentsOf, type Segment, type Track } from './segments';
+
+const TRACKS: readonly Track[] = ['all', 'stdout', 'stderr'];
+const BYTES_PER_TURN = 256 * 1024;
+
+/** Overwrites the secrets in a log that was written before they were known. The finder must be one for `latin1`. */
+export async function scrubLog(folder: string, finder: SecretFinder): Promise<void> {
+  for (const track of TRACKS) {
+    const segments = segmentsOf(folder, track);
+    for (const segment of segments) {
+      for (let from = segment.start; from < segment.end; from += BYTES_PER_TURN) {
+        const to = Math.min(from + BYTES_PER_TURN, segment.end);
+        const offset = from - finder.margin;
+        for (const [start, end] of finder.find(read(segments, offset, to + finder.margin)))
+          if (offset + start >= from && offset + start < to)
+            overwrite(segments, offset + start, offset + end);
+        await nextTurn();
+      }
+    }
+  }
+}
+
+/** What lies outside the log, or was dropped from it, reads as line breaks. */
+function read(segments: Segment[], from: number, to: number): string {
+  const bytes = Buffer.alloc(to - from, '\n');
+  forEachPart(segments, from, to, (fd, position, offset, length) =>
+    readSync(fd, bytes, offset - from, length, position),
+  );
+  return bytes.toString('latin1');
+}
+
+function overwrite(segments: Segment[], from: number, to: number): void {
+  forEachPart(segments, from, to, (fd, position, _offset, length) => {
+    // The time of the last write is the log's age.
+    const { atime, mtime } = fstatSync(fd);
+    writeSync(fd, Buffer.alloc(length, SUBSTITUTE), 0, length, position);
+    futimesSync(fd, atime, mtime);
+  });
+}
+
+/** `position` counts within a segment's file, and `offset` within the track. */
+function forEachPart(
+  segments: Segment[],
+  from: number,
+  to: number,
+  use: (fd: number, position: number, offset: number, length: number) => void,
+): void {
+  for (const { file, start, end } of segments.filter(({ start, end }) => start < to && end > from)) {
+    // A running job may have dropped this segment since it was listed.
+    const fd = orNothing(() => openSync(file, 'r+'));
+    if (fd === undefined) continue;
+    try {
+      const offset = Math.max(from, start);
+      use(fd, offset - start, offset, Math.min(to, end) - offset);
+    } finally {
+      closeSync(fd);
+    }
+  }
+}
