@@ -1,5 +1,5 @@
 import { Option, type Command } from 'commander';
-import { AGENT_IDS, type AgentId } from '../agents/import/agents';
+import { AGENT_IDS, type AgentId } from '../agents/known';
 import { applyImport, findSources, planImport } from '../agents/import/plan';
 import { Secrets } from '../secrets/secrets';
 import { openConfig, say } from './config-terminal';

@@ -1,7 +1,7 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { AGENT_IDS, agentNamed, AGENTS } from '../agents/import/agents';
+import { AGENT_IDS, agentNamed, AGENTS } from '../agents/known';
 import { installLauncher } from '../agents/launcher';
 import type { AgentProfile } from '../agents/profiles';
 import type { LiveConfig } from '../config/live-config';

@@ -1,7 +1,7 @@
 import { symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { AGENTS } from '../../src/agents/import/agents';
+import { AGENTS } from '../../src/agents/known';
 import { protectedKindOf } from '../../src/tools/files/protected-files';
 import { approvalsWith } from '../fixtures/approvals';
 

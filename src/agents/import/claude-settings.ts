@@ -2,7 +2,7 @@ import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { parseJsonc, valueAt, type KeyPath } from '../../config/jsonc';
 import { MAX_AGENT_FILE_BYTES, readText } from '../../config/text-file';
-import { AGENTS } from './agents';
+import { AGENTS } from '../known';
 
 // Claude Code keeps its choices about a server in other files than the server itself.
 

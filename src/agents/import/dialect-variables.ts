@@ -1,6 +1,6 @@
 import { valueAt } from '../../config/jsonc';
 import { isPathVariable } from '../../config/variables';
-import type { AgentId } from './agents';
+import type { AgentId } from '../known';
 
 /** A server that would not work here as it does in its agent, and so stays there. */
 export class NotPortable extends Error {}
@@ -40,7 +40,7 @@ function translate(name: string, translation: Translation): string | undefined {
       return keptIf(ENV_STYLE.test(name) || isPathVariable(name));
     case 'vscode':
       return fromEditor(name, translation) ?? keptIf(ENV_STYLE.test(name) || isPathVariable(name));
-    case undefined:
+    default:
       return fromEditor(name, translation) ?? `\${${name}}`;
   }
 }

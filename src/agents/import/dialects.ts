@@ -2,7 +2,7 @@ import * as z from 'zod';
 import type { Table } from '../../config/jsonc';
 import { configSchema } from '../../config/schema/config';
 import { transportName } from '../../config/settings';
-import type { AgentId } from './agents';
+import type { AgentId } from '../known';
 import { NotPortable } from './dialect-variables';
 
 const scalar = z.union([z.string(), z.number(), z.boolean()], 'expected text').transform(String);

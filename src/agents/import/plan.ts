@@ -7,7 +7,7 @@ import type { Secrets } from '../../secrets/secrets';
 import { maskedDiff } from '../../config/text-diff';
 import { readText } from '../../config/text-file';
 import { privateVariablesIn } from '../../config/variables';
-import { AGENT_IDS, AGENTS, existingFiles, type AgentId } from './agents';
+import { AGENT_IDS, AGENTS, existingFiles, type AgentId } from '../known';
 import { convert, namesFor, runsSameServer, type WrittenHelper } from './convert';
 import { NotPortable } from './dialect-variables';
 import { SecretNames } from './secret-names';

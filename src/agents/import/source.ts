@@ -4,7 +4,7 @@ import { isTable, parseJsonc, tableAt, valueAt, type KeyPath, type ParsedFile } 
 import type { Scope } from '../../config/live-config';
 import { BrokenFile } from '../../config/problem';
 import { MAX_AGENT_FILE_BYTES, readText } from '../../config/text-file';
-import { AGENT_IDS, AGENTS, type AgentId } from './agents';
+import { AGENT_IDS, AGENTS, type AgentId } from '../known';
 import { switchedOffIn } from './claude-settings';
 import { parseToml } from './toml';
 

@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { AGENTS, type AgentId } from '../import/agents';
+import { AGENTS, type AgentId } from '../known';
 import { userSettingsFile } from '../import/claude-settings';
 import type { Table } from '../../config/jsonc';
 import { valueIn, type PlacedEdit } from './file-edits';
@@ -55,8 +55,7 @@ function agentSettings(agent: AgentId, skipPrompts: boolean): ApprovalSettings {
           `turn on "Use MCP servers" in Cline's Auto-approve menu, which covers its other servers too`,
         ),
       };
-    case 'vscode':
-    case 'claude-desktop':
+    default:
       return { note: byHand(`let ${AGENTS[agent].label} always allow Callkeeper's tools`) };
   }
 }

@@ -1,6 +1,6 @@
 import { sep } from 'node:path';
 import { AgentProfiles, newProfile, withChoices, type AgentProfile, type ProfileChoices } from '../profiles';
-import { AGENTS, existingFiles, type AgentId } from '../import/agents';
+import { AGENTS, existingFiles, type AgentId } from '../known';
 import { restrictionsOn } from '../import/claude-settings';
 import { convert, namesFor, runsSameServer, type WrittenHelper } from '../import/convert';
 import { NotPortable } from '../import/dialect-variables';

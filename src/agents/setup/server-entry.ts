@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
-import { AGENTS, type AgentId } from '../import/agents';
+import { AGENTS, type AgentId } from '../known';
 import { localSettingsFile } from '../import/claude-settings';
 import type { SourceEntry } from '../import/source';
 import { tableAt, type Table } from '../../config/jsonc';
@@ -55,6 +55,16 @@ export function connectEdits(agent: AgentId, connectTo: ConnectTarget, more: Tab
       return [add(url ? { httpUrl: url, headers } : entry)];
     case 'codex':
       return [add(url ? { url, http_headers: headers } : entry)];
+    case 'copilot':
+      return [add({ type: type ?? 'local', ...entry, tools: ['*'] })];
+    case 'opencode': {
+      const local = { type: 'local', command: [entry.command, entry.args].flat(), environment: entry.env };
+      return [add(url ? { type: 'remote', url, headers } : local, files.find(existsSync))];
+    }
+    case 'zed':
+      return [add(url ? { url, headers } : entry)];
+    case 'windsurf':
+      return [add(url ? { serverUrl: url, headers } : entry)];
   }
 }
 
@@ -67,7 +77,12 @@ export function entryEdits(agent: AgentId, keys: Table = {}): PlacedEdit[] {
     .flatMap((file) => Object.entries(keys).map(([key, value]) => ({ file, path: [...path, key], value })));
 }
 
-const pathIn = (agent: AgentId) => [agent === 'codex' ? 'mcp_servers' : 'mcpServers', NAME];
+const SECTIONS: Partial<Record<AgentId, string>> = {
+  codex: 'mcp_servers',
+  opencode: 'mcp',
+  zed: 'context_servers',
+};
+const pathIn = (agent: AgentId) => [SECTIONS[agent] ?? 'mcpServers', NAME];
 
 /** Keeps what the user or the agent has added to the entry of an earlier setup. */
 function overlay(was: Table, wanted: Table): Table {

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import { AgentProfiles } from '../profiles';
 import type { FileDiff } from '../import/plan';
-import { agentNamed } from '../import/agents';
+import { agentNamed } from '../known';
 import type { WorkspacePaths } from '../../state/workspace-paths';
 import { JsonFileStore } from '../../state/json-file-store';
 import { maskedDiff } from '../../config/text-diff';

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { type AgentProfile, type AgentProfiles, newProfile } from '../../agents/profiles';
-import { AGENT_IDS, agentNamed, AGENTS, existingFiles } from '../../agents/import/agents';
+import { AGENT_IDS, agentNamed, AGENTS, existingFiles } from '../../agents/known';
 import type { BuiltinGroup } from '../../config/schema/config';
 import { applySetup, currentProfile, planChoices, planSetup, setupSnippet } from '../../agents/setup/plan';
 import type { Host } from '../../host';

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type * as vscode from 'vscode';
-import type { AgentId } from '../../agents/import/agents';
+import type { AgentId } from '../../agents/known';
 import { applyImport, findSources, planImport } from '../../agents/import/plan';
 import type { Host } from '../../host';
 import { chooseMany, type Option } from '../choose';

@@ -1,0 +1,8 @@
+/** All that Callkeeper knows of one agent. Each folder in `known/` exports one. */
+export interface KnownAgent {
+  label: string;
+
+  /** Where its user-wide servers may be. */
+  userFiles(): string[];
+  workspaceFiles(folder: string): string[];
+}

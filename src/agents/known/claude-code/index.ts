@@ -1,0 +1,9 @@
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import type { KnownAgent } from '../../known-agent';
+
+export const claudeCode: KnownAgent = {
+  label: 'Claude Code',
+  userFiles: () => [join(process.env.CLAUDE_CONFIG_DIR || homedir(), '.claude.json')],
+  workspaceFiles: (folder) => [join(folder, '.mcp.json')],
+};

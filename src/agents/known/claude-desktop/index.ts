@@ -1,0 +1,8 @@
+import type { KnownAgent } from '../../known-agent';
+import { appData } from '../folders';
+
+export const claudeDesktop: KnownAgent = {
+  label: 'Claude Desktop',
+  userFiles: () => [appData('Claude', 'claude_desktop_config.json')],
+  workspaceFiles: () => [],
+};

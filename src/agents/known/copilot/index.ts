@@ -1,0 +1,9 @@
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import type { KnownAgent } from '../../known-agent';
+
+export const copilot: KnownAgent = {
+  label: 'Copilot CLI',
+  userFiles: () => [join(process.env.COPILOT_HOME || join(homedir(), '.copilot'), 'mcp-config.json')],
+  workspaceFiles: (folder) => [join(folder, '.github', 'mcp.json')],
+};

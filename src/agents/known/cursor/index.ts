@@ -1,0 +1,9 @@
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import type { KnownAgent } from '../../known-agent';
+
+export const cursor: KnownAgent = {
+  label: 'Cursor',
+  userFiles: () => [join(homedir(), '.cursor', 'mcp.json')],
+  workspaceFiles: (folder) => [join(folder, '.cursor', 'mcp.json')],
+};

@@ -1,0 +1,15 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import type { KnownAgent } from '../../known-agent';
+import { vscodeUserFolders } from '../folders';
+
+export const vscode: KnownAgent = {
+  label: "VS Code's chat",
+  userFiles: () =>
+    vscodeUserFolders().flatMap((user) => [join(user, 'mcp.json'), join(user, 'settings.json')]),
+  workspaceFiles: (folder) => [
+    join(folder, '.vscode', 'mcp.json'),
+    join(folder, '.vscode', 'settings.json'),
+    ...readdirSync(folder).flatMap((name) => (name.endsWith('.code-workspace') ? join(folder, name) : [])),
+  ],
+};

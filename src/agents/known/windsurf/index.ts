@@ -1,0 +1,9 @@
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import type { KnownAgent } from '../../known-agent';
+
+export const windsurf: KnownAgent = {
+  label: 'Windsurf',
+  userFiles: () => [join(homedir(), '.codeium', 'windsurf', 'mcp_config.json')],
+  workspaceFiles: () => [],
+};

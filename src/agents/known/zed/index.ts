@@ -1,0 +1,11 @@
+import { join } from 'node:path';
+import type { KnownAgent } from '../../known-agent';
+import { appData, xdgConfig } from '../folders';
+
+export const zed: KnownAgent = {
+  label: 'Zed',
+  userFiles: () => [
+    process.platform === 'win32' ? appData('Zed', 'settings.json') : xdgConfig('zed', 'settings.json'),
+  ],
+  workspaceFiles: (folder) => [join(folder, '.zed', 'settings.json')],
+};
