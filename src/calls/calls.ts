@@ -8,6 +8,7 @@ import { isOpen } from './call-state';
 import { Execution, type DispatchedCall } from './execution';
 import { canBecomeJob, promotedResult, watchForeground } from './foreground';
 import type { Jobs } from './jobs/jobs';
+import { Notices } from './notices';
 import { Operations } from './operations';
 import { receive } from './receive';
 import { recover } from './recovery';
@@ -26,6 +27,7 @@ const noAnswer = () => new Promise<never>(() => undefined);
  */
 export class Calls extends EventEmitter<{ settled: [] }> {
   readonly jobs: Jobs;
+  readonly notices: Notices;
   private readonly operations = new Operations();
   private readonly admission: Admission;
   private readonly execution: Execution;
@@ -39,6 +41,7 @@ export class Calls extends EventEmitter<{ settled: [] }> {
     this.setMaxListeners(0);
     const { jobs, undelivered } = options;
     this.jobs = jobs;
+    this.notices = new Notices(jobs);
     this.admission = new Admission(options, this.operations);
     this.execution = new Execution(options, (call) => this.promote(call));
     jobs.on('read', (id, sessionId, endOnly) => undelivered.markRead(id, sessionId, endOnly));
@@ -197,7 +200,8 @@ export class Calls extends EventEmitter<{ settled: [] }> {
         else this.jobs.markAnnounced(call);
       });
     }
-    const notice = isHeard && !verifies && !reply.rpcError && this.jobs.takeNotice(session.id);
+    // Only a reply with a `delivery` is read by a model, and a JSON-RPC error has no room for a notice.
+    const notice = isHeard && delivery && !reply.rpcError && this.notices.take(session.id);
     return notice ? { ...reply, result: withNote(reply.result, notice) } : reply;
   }
 

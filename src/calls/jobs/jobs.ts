@@ -36,6 +36,8 @@ const PROGRESS_MESSAGE_CHARACTERS = 200;
 interface JobEvents {
   promoted: [Job];
   ended: [Job];
+  /** It ended, and no call of its agent was waiting to take the result. */
+  unread: [Job];
   change: [];
   /** A session was given the job's result or, with `endOnly`, was told that it has ended. */
   read: [id: string, sessionId: string, endOnly: boolean];
@@ -222,6 +224,8 @@ export class Jobs extends EventEmitter<JobEvents> implements JobBoard {
     this.keep(job, { result, rpcError }, call.state.isJob);
     waiters?.emit('reply', reply);
     if (call.state.isJob) this.emit('ended', job);
+    // A `job_wait` that was waiting has marked the job as read by then.
+    setImmediate(() => this.ended.get(job.id)?.unread && this.emit('unread', job));
     return reply;
   }
 
