@@ -20,6 +20,11 @@ export interface Tool {
   /** As its owner declares it, under the owner's name for it. */
   readonly definition: ToolDefinition;
   /**
+   * An agent's own tool, which the agent runs. Its `name` is that of the built-in tool which does the same
+   * work, if there is one, so that they share rules and grants.
+   */
+  readonly native?: true;
+  /**
    * When a call becomes a job, if not only at the end of its agent's foreground time. `never` is for a tool
    * that bounds its own waits.
    */

@@ -11,6 +11,8 @@ export const HOME_STORES = {
   agentProfiles: 'agents',
   /** The edits that `setup` made to each agent's files, for `--undo`. */
   setups: 'setups',
+  /** When each agent's hook last fired. */
+  hookActivity: 'hook-activity',
   /** The user's decisions that an agent's command may give, by call. */
   decisionPermits: 'decision-permits',
   secrets: 'secrets',

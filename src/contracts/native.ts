@@ -1,0 +1,98 @@
+// An agent's own tool calls, as its hooks report them. Each agent's dialect translates to and from these.
+
+/** What an edit does to one file. */
+export type NativeFileEdit =
+  | { readonly path: string; readonly content: string }
+  | { readonly path: string; readonly replacements: readonly NativeReplacement[] }
+  /** The new content cannot be worked out: a deletion, a move, or a format that is not read. */
+  | { readonly path: string };
+
+export interface NativeReplacement {
+  readonly old: string;
+  readonly new: string;
+  readonly all?: boolean;
+}
+
+/** What a call does, in the terms that rules use. Paths may be relative to the event's folder. */
+export type NativeEffect =
+  | {
+      readonly kind: 'command';
+      readonly command: string;
+      /** Where it runs, if not in the event's folder. */
+      readonly folder?: string;
+      readonly isPowerShell?: boolean;
+    }
+  | { readonly kind: 'read'; readonly paths: readonly string[] }
+  /** It looks through a folder: at the files' lines, or else only at their names. */
+  | { readonly kind: 'search'; readonly path: string; readonly readsLines: boolean }
+  | { readonly kind: 'edit'; readonly files: readonly NativeFileEdit[] }
+  /** `target` is a URL or a web search. */
+  | { readonly kind: 'fetch'; readonly target: string }
+  /** A tool of an MCP server that the agent runs itself, or one whose arguments are not understood. */
+  | { readonly kind: 'other' };
+
+export interface NativeCall {
+  /** The agent's id for the call. Without one, events are matched by tool and effect. */
+  readonly id?: string;
+  /** The subagent that made it, if any. */
+  readonly actor?: string;
+  readonly tool: string;
+  readonly arguments: Record<string, unknown>;
+  readonly effect: NativeEffect;
+}
+
+export interface NativeReport {
+  /**
+   * `ended` is for an agent that does not say how, and `background` for a command that it has started and
+   * will report no more of. `refused` means that it never ran.
+   */
+  readonly status: 'succeeded' | 'failed' | 'ended' | 'interrupted' | 'background' | 'refused';
+  readonly text: string;
+  /** Only a status that the agent gave. */
+  readonly exitStatus?: number;
+}
+
+export type HookEvent = {
+  /** The agent's own id for its conversation. */
+  readonly session: string;
+  /** The agent's current folder. */
+  readonly folder: string;
+} & (
+  | { readonly kind: 'before'; readonly call: NativeCall }
+  /** The agent is about to show its own permission prompt. */
+  | { readonly kind: 'prompt'; readonly call: NativeCall; readonly leavesSandbox?: boolean }
+  | { readonly kind: 'after'; readonly call: NativeCall; readonly report: NativeReport }
+  /** A call of one of Callkeeper's tools is on its way. It only tells where the agent is. */
+  | { readonly kind: 'own_tool' }
+  /** The user has written, or a batch of calls is over: no call of `actor` is still at work. */
+  | { readonly kind: 'calls_over'; readonly actor?: string }
+  /** With `canWake`, the hook runs on while the agent is idle, and its answer can start a turn. */
+  | { readonly kind: 'turn_end'; readonly canWake?: boolean }
+  | { readonly kind: 'session_end' }
+);
+
+export interface HookAnswer {
+  /**
+   * Absent, the agent goes on as it would have. `allow` only answers a `prompt` event or, where the dialect
+   * has `allowsBefore`, a `before` event. `ask` is given only to a dialect that has `canAsk`.
+   */
+  readonly decision?: 'allow' | 'deny' | 'ask';
+  /** The model reads a denial's reason, and the user reads that of `ask`. */
+  readonly reason?: string;
+  /** Text for the model: a notice, a failed check, or why it is woken. */
+  readonly context?: string;
+}
+
+/** What the host must know of an agent's hooks. */
+export interface HookAbilities {
+  /** Its `before` hook can make it show its own prompt, without lifting a denial of its own. */
+  readonly canAsk: boolean;
+  /** It has no `prompt` event, but `allow` from its `before` hook skips its prompt. */
+  readonly allowsBefore?: boolean;
+  /** Its prompts are mostly for leaving its sandbox. */
+  readonly promptsLeaveSandbox?: boolean;
+  /** A command may still run while the same agent makes further calls. */
+  readonly overlapsCalls?: boolean;
+  /** The events whose answer can carry `context`. */
+  readonly contextIn: readonly HookEvent['kind'][];
+}
