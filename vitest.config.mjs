@@ -15,6 +15,8 @@ export default defineConfig({
   resolve: { extensions: ['.ts', '.mjs', '.js', '.json'] },
   test: {
     include: ['test/**/*.test.ts'],
+    // `npm run test:agents` runs these.
+    exclude: ['test/agents/real/**', '**/node_modules/**'],
     globalSetup: ['test/fixtures/global-setup.mjs'],
     setupFiles: ['test/fixtures/setup.ts'],
     // Loading the source and the SDKs anew for each file would take a tenth of the run.
