@@ -24,7 +24,7 @@ export type NativeEffect =
     }
   | { readonly kind: 'read'; readonly paths: readonly string[] }
   /** It looks through a folder: at the files' lines, or else only at their names. */
-  | { readonly kind: 'search'; readonly path: string; readonly readsLines: boolean }
+  | { readonly kind: 'search'; readonly path: string; readonly readsLines: boolean; readonly glob?: string }
   | { readonly kind: 'edit'; readonly files: readonly NativeFileEdit[] }
   /** `target` is a URL or a web search. */
   | { readonly kind: 'fetch'; readonly target: string }
@@ -43,11 +43,13 @@ export interface NativeCall {
 
 export interface NativeReport {
   /**
-   * `ended` is for an agent that does not say how, and `background` for a command that it has started and
-   * will report no more of. `refused` means that it never ran.
+   * `ended` is for an agent that does not say how, and `unreported` for one that does not even say whether it
+   * ran. `background` is for a command that runs on, and `refused` means that it never ran.
    */
-  readonly status: 'succeeded' | 'failed' | 'ended' | 'interrupted' | 'background' | 'refused';
+  readonly status: 'succeeded' | 'failed' | 'ended' | 'unreported' | 'interrupted' | 'background' | 'refused';
   readonly text: string;
+  /** The agent's id for a background command, if it will report that command's end. */
+  readonly task?: string;
   /** Only a status that the agent gave. */
   readonly exitStatus?: number;
 }
@@ -64,11 +66,17 @@ export type HookEvent = {
   | { readonly kind: 'after'; readonly call: NativeCall; readonly report: NativeReport }
   /** A call of one of Callkeeper's tools is on its way. It only tells where the agent is. */
   | { readonly kind: 'own_tool' }
-  /** The user has written, or a batch of calls is over: no call of `actor` is still at work. */
-  | { readonly kind: 'calls_over'; readonly actor?: string }
-  /** With `canWake`, the hook runs on while the agent is idle, and its answer can start a turn. */
-  | { readonly kind: 'turn_end'; readonly canWake?: boolean }
-  | { readonly kind: 'session_end' }
+  /**
+   * The user has written, or a batch of calls is over: only background commands of `actor` are still at work.
+   * `reports` are by the id of a call or a task.
+   */
+  | { readonly kind: 'calls_over'; readonly actor?: string; readonly reports?: Record<string, NativeReport> }
+  /**
+   * With `canWake`, the hook runs on while the agent is idle, and its answer can start a turn. `tasks` are
+   * the background commands that still run.
+   */
+  | { readonly kind: 'turn_end'; readonly canWake?: boolean; readonly tasks?: readonly string[] }
+  | { readonly kind: 'session_start' | 'session_end' }
 );
 
 export interface HookAnswer {
