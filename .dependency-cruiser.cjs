@@ -12,6 +12,7 @@ const layers = [
   'secrets',
   'config',
   'processes',
+  'network',
   'health',
   'records',
   'contracts',

@@ -13,12 +13,13 @@ const LOADED = {
   '@modelcontextprotocol/client': "require('./sdk.js').client",
   '@modelcontextprotocol/server': "require('./sdk.js').server",
   '@modelcontextprotocol/server/stdio': "require('./sdk.js').stdio",
+  undici: "require('./undici.js')",
 };
 
 const loadedPackages = {
   name: 'loaded-packages',
   setup(bundler) {
-    bundler.onResolve({ filter: /^[@v]/, namespace: 'file' }, ({ path }) =>
+    bundler.onResolve({ filter: /^[@uv]/, namespace: 'file' }, ({ path }) =>
       path in LOADED ? { path, namespace: 'loaded' } : undefined,
     );
     bundler.onResolve({ filter: /./, namespace: 'loaded' }, ({ path }) => ({ path, external: true }));
@@ -52,6 +53,7 @@ const bundle = (name, entry, options = {}) =>
 const builds = await Promise.all([
   bundle('extension', 'src/extension.ts', { plugins: [loadedPackages] }),
   bundle('sdk', 'src/editor/sdk-bundle.ts'),
+  bundle('undici', 'src/editor/undici-bundle.ts'),
   // `connect` starts for every agent, so cli.js holds only that and loads program.js for the rest.
   bundle('cli', 'src/cli/main.ts', { external: ['./program'] }),
   bundle('program', 'src/cli/program.ts'),

@@ -3,6 +3,7 @@ import { textOf } from '../contracts/results';
 import { NO_AGENT, type Session } from '../contracts/session';
 import { Unrunnable } from '../health/template';
 import type { Judge, VerifierContext } from '../health/verifiers';
+import type { Fetch } from '../network/network';
 import type { Processes } from '../processes/processes';
 import type { Redactor } from '../secrets/redaction';
 import type { CallRequest, Reply } from './call';
@@ -16,16 +17,18 @@ interface Options {
   processes: Processes;
   redactor: Redactor;
   judge: Judge | undefined;
+  fetch: Fetch;
   /** Aborts when the host closes. */
   closing: AbortSignal;
   call: (request: Omit<CallRequest, 'tool'>) => Promise<Reply>;
 }
 
 export function verifierContexts(options: Options): VerifierContexts {
-  const { config, folders, processes, redactor, judge, closing, call } = options;
+  const { config, folders, processes, redactor, judge, fetch, closing, call } = options;
   return (callId, session) => ({
     processes,
     judge,
+    fetch,
     limits: config().limits,
     folder: folders[0] ?? session.folder,
     mask: (text) => redactor.text(text),

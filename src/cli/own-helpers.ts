@@ -3,6 +3,8 @@ import { Secrets } from '../secrets/secrets';
 import { NO_OUTPUT } from '../helpers/lifecycle/channel';
 import { Helpers } from '../helpers/helpers';
 import type { UserPrompts } from '../helpers/user-prompts';
+import { savedProxySettings } from '../network/editor-settings';
+import { Network } from '../network/network';
 import { Processes } from '../processes/processes';
 import { Journal } from '../records/journal';
 import { hostRedactor } from '../host/secrets';
@@ -28,6 +30,10 @@ export async function withOwnHelpers(
   const config = () => live.current;
   const journal = new Journal({ paths, config });
   const processes = new Processes({ paths, config, runtime: { node: process.execPath, dist: __dirname } });
+  const network = new Network(
+    () => processes.environment(),
+    () => savedProxySettings(paths.home),
+  );
   const helpers = new Helpers({
     paths,
     config,
@@ -35,6 +41,7 @@ export async function withOwnHelpers(
     journal,
     processes,
     prompts,
+    fetch: network.fetch,
     redactor: hostRedactor({ paths, config: live, secrets, processes }),
     folderOf: (helper) => live.folderOf(helper),
     output: () => NO_OUTPUT,
@@ -43,6 +50,6 @@ export async function withOwnHelpers(
     await work(helpers, live, secrets);
   } finally {
     await helpers.close();
-    await Promise.all([processes.close('leave-jobs'), journal.close()]);
+    await Promise.all([processes.close('leave-jobs'), network.close(), journal.close()]);
   }
 }

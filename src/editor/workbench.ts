@@ -17,6 +17,7 @@ import { announceJobs } from './jobs/job-notices';
 import { showJobStatus } from './jobs/job-status';
 import { reportingFailure } from './notices';
 import { isUnsaved, judge, ripgrep } from './ports';
+import { proxySettings, shareProxySettings } from './proxy-settings';
 import { announceFalseSuccess } from './records/false-success';
 import { keepIndexed } from './records/indexing';
 import { openSidebar } from './sidebar/sidebar';
@@ -42,6 +43,7 @@ export async function openWorkbench(
     secrets: secretPorts(context.secrets),
     ripgrep,
     isUnsaved,
+    proxySettings,
     judge,
   };
   const host = await (socket ? Host.open(options, socket) : Host.standBy(options));
@@ -59,6 +61,7 @@ export async function openWorkbench(
     announceSignIns(host.helpers),
     announceFalseSuccess(host.journal, history),
     keepIndexed(history),
+    shareProxySettings(paths.home),
   );
   // Those that an earlier host left were asked again before anything here listened.
   for (const question of host.approvals.waiting()) questions.announce(question);

@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import type { Config } from '../config/schema/config';
 import type { Verifier } from '../config/schema/verify';
 import { firstBytes } from '../text/byte-cuts';
+import type { Fetch } from '../network/network';
 import type { Processes } from '../processes/processes';
 import type { Check, Receipt } from './evidence';
 import { verifyFile } from './file-verifier';
@@ -22,6 +23,7 @@ export interface ToolAnswer {
 /** What verifiers need from the host. */
 export interface VerifierContext {
   processes: Processes;
+  fetch: Fetch;
   limits: Config['limits'];
   folder: string;
   /** Throws `Unrunnable` unless the tool is read-only and answers. */
@@ -106,7 +108,7 @@ function fillExpected(template: string | undefined, values: TemplateValues): str
   return text;
 }
 
-async function verifyUrl(verifier: Of<'url'>, input: VerifierInput, { limits, signal }: CheckContext) {
+async function verifyUrl(verifier: Of<'url'>, input: VerifierInput, { fetch, limits, signal }: CheckContext) {
   // A redirect could lead to another host.
   const response = await fetch(fillUrl(verifier.url, input), { redirect: 'manual', signal });
   const chunks: Uint8Array[] = [];

@@ -2,6 +2,7 @@ import type { WorkspacePaths } from '../state/workspace-paths';
 import type { Config } from '../config/schema/config';
 import type { HelperConfig } from '../config/schema/helper';
 import type { Secrets } from '../secrets/secrets';
+import type { Fetch } from '../network/network';
 import type { Processes } from '../processes/processes';
 import type { Journal } from '../records/journal';
 import type { Redactor } from '../secrets/redaction';
@@ -21,6 +22,7 @@ export interface HelperDependencies {
   readonly redactor: Redactor;
   readonly journal: Pick<Journal, 'append'>;
   readonly prompts: UserPrompts;
+  readonly fetch: Fetch;
   readonly output: (helper: string) => OutputSink;
 }
 

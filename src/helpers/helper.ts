@@ -242,7 +242,7 @@ export class Helper {
       folder,
       keeper,
       channel: this.channel,
-      credentials: new Credentials(name, paths.home, secrets, () => onChange()),
+      credentials: new Credentials(name, paths.home, secrets, services.fetch, () => onChange()),
       settings: () => this.settings,
       expandedSettings: async () =>
         expandHelper(name, this.settings, { folder, secrets, env: await processes.environment() }),

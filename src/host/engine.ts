@@ -17,6 +17,8 @@ import type { Judge } from '../health/verifiers';
 import { Helpers } from '../helpers/helpers';
 import type { OutputSink } from '../helpers/lifecycle/channel';
 import type { UserPrompts } from '../helpers/user-prompts';
+import { savedProxySettings, type EditorProxySettings } from '../network/editor-settings';
+import { Network } from '../network/network';
 import { JobLogs } from '../processes/job-logs';
 import { Processes } from '../processes/processes';
 import type { Runtime } from '../processes/runtime';
@@ -45,6 +47,8 @@ export interface HostOptions {
   ripgrep: () => Promise<string>;
   isUnsaved?: (path: string) => boolean;
   judge?: Judge;
+  /** A window's own. Other hosts use what a window last saved. */
+  proxySettings?: () => EditorProxySettings;
 }
 
 /** Everything that carries out calls, assembled and taken down in order. It knows no socket and no agent. */
@@ -69,9 +73,20 @@ export abstract class Engine {
   private readonly workdirs: Workdirs;
   private readonly builtins: readonly Tool[];
   private readonly telemetry: Telemetry;
+  private readonly network: Network;
 
   protected constructor(
-    { paths, runtime, asker, prompts, output, ripgrep, judge, isUnsaved = () => false }: HostOptions,
+    {
+      paths,
+      runtime,
+      asker,
+      prompts,
+      output,
+      ripgrep,
+      judge,
+      isUnsaved = () => false,
+      proxySettings = () => savedProxySettings(paths.home),
+    }: HostOptions,
     readonly config: LiveConfig,
     readonly secrets: Secrets,
     isConnected: (sessionId: string) => boolean,
@@ -90,13 +105,15 @@ export abstract class Engine {
     const workdirs = (this.workdirs = new Workdirs(paths));
     const jobs = new Jobs({ paths, config: current, logs, redactor });
 
+    const { fetch } = (this.network = new Network(() => processes.environment(), proxySettings));
+
     this.paths = paths;
     this.profiles = new AgentProfiles(paths);
     this.retention = new RetentionSchedule(paths, config, secrets.masked, async () => {
       await logs.prune();
       jobs.prune();
     });
-    this.telemetry = new Telemetry(journal, secrets);
+    this.telemetry = new Telemetry(journal, secrets, fetch);
     this.helpers = new Helpers({
       paths,
       config: current,
@@ -107,6 +124,7 @@ export abstract class Engine {
       journal,
       prompts,
       output,
+      fetch,
     });
     const configFiles = () => config.files;
     this.files = new FileTools({
@@ -142,6 +160,7 @@ export abstract class Engine {
       processes,
       redactor,
       judge,
+      fetch,
       closing: this.closing.signal,
       call: (request) => this.calls.call({ ...request, ...this.findTool(request.name) }),
     });
@@ -201,6 +220,6 @@ export abstract class Engine {
   protected async closeServices(mode: CloseMode): Promise<void> {
     await Promise.allSettled([this.helpers.close(), this.files.close()]);
     await Promise.allSettled([this.processes.close(mode), this.telemetry.close()]);
-    await this.journal.close();
+    await Promise.all([this.network.close(), this.journal.close()]);
   }
 }

@@ -1,6 +1,7 @@
 import type { Config } from '../config/schema/config';
 import type { Secrets } from '../secrets/secrets';
 import { expandText } from '../config/variables';
+import type { Fetch } from '../network/network';
 import type { Journal } from '../records/journal';
 
 type Exporter = { close(): Promise<void> } | undefined;
@@ -13,6 +14,7 @@ export class Telemetry {
   constructor(
     private readonly journal: Journal,
     private readonly secrets: Secrets,
+    private readonly fetch: Fetch,
   ) {}
 
   async follow({ telemetry }: Config): Promise<void> {
@@ -36,6 +38,6 @@ export class Telemetry {
     for (const [name, value] of Object.entries(written))
       headers[name] = await expandText(value, 'telemetry', context);
     const { exportSpans } = await import('../records/spans');
-    return exportSpans({ journal: this.journal, endpoint, headers });
+    return exportSpans({ journal: this.journal, endpoint, headers, fetch: this.fetch });
   }
 }

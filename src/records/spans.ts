@@ -1,13 +1,15 @@
 import { type Attributes, ROOT_CONTEXT, SpanKind, SpanStatusCode, trace } from '@opentelemetry/api';
-import { parseTraceParent } from '@opentelemetry/core';
-import { OTLPTraceExporter } from '@opentelemetry/exporter-trace-otlp-http';
+import { ExportResultCode, parseTraceParent } from '@opentelemetry/core';
+import { JsonTraceSerializer } from '@opentelemetry/otlp-transformer';
 import { resourceFromAttributes } from '@opentelemetry/resources';
 import {
   AlwaysOnSampler,
   BasicTracerProvider,
   BatchSpanProcessor,
   RandomIdGenerator,
+  type SpanExporter,
 } from '@opentelemetry/sdk-trace-base';
+import type { Fetch } from '../network/network';
 import { VERSION } from '../state/version';
 import { type CallEvent, isTerminal } from './events';
 import type { Journal } from './journal';
@@ -18,16 +20,42 @@ export interface SpanOptions {
   /** A collector's base address, or the whole address of its traces. */
   endpoint: string;
   headers: Record<string, string>;
+  fetch: Fetch;
 }
 
 /** A dead collector must not hold up the host's end for longer. */
 const EXPORT_MS = 3000;
 
-/** Sends one span for each call as it ends. The SDK's queue is bounded, and drops what a collector does not take. */
-export function exportSpans({ journal, endpoint, headers }: SpanOptions): { close(): Promise<void> } {
+/** OTLP/HTTP in its JSON form. OpenTelemetry's own exporter would go around the user's proxy. */
+function otlpExporter({ endpoint, headers: given, fetch }: SpanOptions): SpanExporter {
   const url = new URL(endpoint);
   if (url.pathname === '/') url.pathname = '/v1/traces';
-  const exporter = new OTLPTraceExporter({ url: url.href, headers, timeoutMillis: EXPORT_MS });
+  const headers = new Headers(given);
+  headers.set('content-type', 'application/json');
+  return {
+    export(spans, done) {
+      const body = JsonTraceSerializer.serializeRequest(spans);
+      fetch(url, {
+        method: 'POST',
+        headers,
+        body,
+        redirect: 'manual',
+        signal: AbortSignal.timeout(EXPORT_MS),
+      })
+        .then(async (response) => {
+          await response.body?.cancel();
+          done({ code: response.ok ? ExportResultCode.SUCCESS : ExportResultCode.FAILED });
+        })
+        .catch((error: Error) => done({ code: ExportResultCode.FAILED, error }));
+    },
+    shutdown: () => Promise.resolve(),
+  };
+}
+
+/** Sends one span for each call as it ends. The SDK's queue is bounded, and drops what a collector does not take. */
+export function exportSpans(options: SpanOptions): { close(): Promise<void> } {
+  const { journal } = options;
+  const exporter = otlpExporter(options);
 
   // Helpers were given the span's ids at dispatch, so the SDK must take those and make none of its own.
   let ids: ReturnType<typeof parseTraceParent> = null;

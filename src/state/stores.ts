@@ -25,6 +25,8 @@ export const HOME_STORES = {
   readingKeys: 'keys/reading',
   /** Locks held while an OAuth token is renewed. */
   locks: 'locks',
+  /** The editor's proxy settings, for hosts outside it. */
+  network: 'network',
   sockets: 'sockets',
   /** One folder of `WORKSPACE_STORES` for each workspace. */
   workspaces: 'workspaces',

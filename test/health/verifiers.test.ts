@@ -106,6 +106,7 @@ beforeAll(async () => {
       return {
         approvals: { ...ALLOW_ALL.approvals, rules: [{ tool: 'h__about', decision: 'deny' }] },
         mcpServers: { h: scripted(['--tools', tools, '--log', join(root, 'helper.log')]) },
+        fetch,
         limits: { verifierBytes: 1000 },
         verify: [
           ...CASES.map(([name, outcome]) => ({ tool: `h__${name}`, outcome })),

@@ -7,7 +7,7 @@ import { OAuthCredentials } from '../../src/helpers/remote/oauth-credentials';
 import { MASK } from '../../src/secrets/redaction';
 import { workspacePaths } from '../../src/state/workspace-paths';
 import { protect } from '../fixtures/helpers/authorization-server';
-import { remoteHelper } from '../fixtures/helpers/remote';
+import { loopback, remoteHelper } from '../fixtures/helpers/remote';
 import { CLI } from '../fixtures/workspace';
 import { hosted } from '../fixtures/own-host';
 
@@ -20,11 +20,12 @@ async function setUp({
   kind = 'legacy',
   browser = (url) => fetch(url),
   headers = { 'X-Own': 'for-the-helper' },
+  oauthSettings = undefined,
 } = {}) {
   const server = await remoteHelper(kind);
   const oauth = await protect(server);
   const own = await hosted(
-    { h: { url: server.url, headers, listWaitSeconds: 30 } },
+    { h: { url: server.url, headers, oauth: oauthSettings, listWaitSeconds: 30 } },
     { prompts: { openUrl: browser } },
   );
   cleanups.push(server.close, oauth.close, own.stop);
@@ -139,9 +140,65 @@ test('a token stays with its address, when a config gives the name to another', 
   expect(other.requests.filter(({ headers }) => headers.authorization)).toEqual([]);
 });
 
-test('a refused header token is told apart from a missing sign-in', async () => {
-  const { own } = await setUp({ headers: { Authorization: 'Bearer expired' } });
-  expect(own.status('h').state.fix).toContain('replace that token');
+test.each([
+  ['Authorization', 'Bearer ${secret:tracker}'],
+  ['X-Api-Key', '${secret:tracker}'],
+])(
+  'a refused token in %s is called that, with its secret, and works once replaced',
+  async (header, value) => {
+    const [server, own] = [await remoteHelper('legacy'), await hosted({})];
+    cleanups.push(server.close, own.stop);
+    server.intercept = ({ headers }, response) =>
+      !headers[header.toLowerCase()].endsWith('fresh-token') && response.writeHead(401).end();
+    await own.host.secrets.set('tracker', 'stale-token');
+    await own.reconfigure({ h: { url: server.url, headers: { [header]: value } } });
+    const status = await own.helpers.start('h');
+    expect(status.state).toMatchObject({
+      kind: 'failed',
+      cause: `${server.origin} refused the token in its ${header} header, from the secret tracker.`,
+      fix: expect.stringContaining('callkeeper secret set tracker'),
+    });
+    expect(JSON.stringify([status, own.discoveries('h')])).not.toMatch(/sign.in|needs_auth/i);
+    await own.host.secrets.set('tracker', 'fresh-token');
+    expect((await own.helpers.start('h')).state.kind).toBe('running');
+  },
+);
+
+test('an outage of the authorization server is called that, and the sign-in outlasts it', async () => {
+  const { oauth, own, echo } = await setUp({ kind: 'modern' });
+  await own.helpers.signIn('h');
+  for (const outage of [
+    { path: '/token', status: 503 },
+    { path: '/token', status: 400, error: 'temporarily_unavailable' },
+    { path: '/', status: 502 },
+  ]) {
+    oauth.access.clear();
+    oauth.outage = outage;
+    const { text, record } = await own.call('h__echo', { text: 'hi' });
+    expect(text).toMatch(new RegExp(`authorization server is unavailable.*HTTP ${outage.status}`));
+    expect(JSON.stringify([text, record().health, own.status('h')])).not.toMatch(/sign.in|needs_auth/i);
+    oauth.outage = undefined;
+    await own.helpers.restart('h');
+    expect(await echo()).toBe('hi');
+  }
+  expect(oauth.authorizations).toHaveLength(1);
+});
+
+test('a helper that wanted a sign-in and then went down is called unreachable', async () => {
+  const { server, own } = await setUp();
+  await server.close();
+  const { state, health } = await own.helpers.start('h');
+  expect([state.kind, health]).toEqual(['failed', undefined]);
+});
+
+test('a client registered with a localhost redirect signs in with exactly that', async () => {
+  const spare = await loopback(() => undefined);
+  await spare.close();
+  const redirectUri = `${spare.origin.replace('127.0.0.1', 'localhost')}/oauth/done`;
+  const { oauth, own, echo } = await setUp({ oauthSettings: { clientId: 'fixed', redirectUri } });
+  await own.helpers.signIn('h');
+  expect(oauth.authorizations).toMatchObject([{ client_id: 'fixed', redirect_uri: redirectUri }]);
+  expect(await echo()).toBe('hi');
 });
 
 test('the redirect takes only its own state, and a refusal or a cancel ends the sign-in', async () => {

@@ -33,7 +33,7 @@ test("each call arrives over OTLP as a span in its agent's trace, with health an
     requests.push({ url: request.url, team: request.headers['x-team'], body: await text(request) });
     response.setHeader('content-type', 'application/json').end('{}');
   });
-  const spans = exportSpans({ journal, endpoint, headers: { 'x-team': 'blue' } });
+  const spans = exportSpans({ journal, fetch, endpoint, headers: { 'x-team': 'blue' } });
   const [trace, own, parent] = ['a'.repeat(32), 'b'.repeat(16), 'c'.repeat(16)];
   const received = { traceparent: `00-${trace}-${own}-01`, parent_traceparent: `00-${trace}-${parent}-01` };
   const reply = (value) => ({ error: 'error of it', evidence: { request: { reply: value } } });
@@ -76,7 +76,7 @@ test("each call arrives over OTLP as a span in its agent's trace, with health an
 
 test('calls are recorded while a collector hangs, and closing does not wait for it for ever', async () => {
   let asked = false;
-  const spans = exportSpans({ journal, endpoint: await listen(() => (asked = true)), headers: {} });
+  const spans = exportSpans({ journal, fetch, endpoint: await listen(() => (asked = true)), headers: {} });
   writeCall(journal, 'first');
   await expect.poll(() => asked).toBe(true);
   writeCall(journal, 'second');

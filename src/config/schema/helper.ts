@@ -1,6 +1,8 @@
 import * as z from 'zod';
 import { defaulted, duration, filledText, flag, namedTexts, optional, seconds, text, texts } from './units';
 
+const LOOPBACK_URL = /^http:\/\/(localhost|127\.0\.0\.1|\[::1\])(:\d{1,5})?(\/|$)/;
+
 export const helperSchema = z
   .object({
     type: optional(z.enum(['stdio', 'http', 'sse']), 'Inferred from "command" or "url" if absent.'),
@@ -26,6 +28,12 @@ export const helperSchema = z
         identityTokenUrl: optional(text, 'The token endpoint of an identity provider, to exchange it at.'),
         identityClientId: optional(text, 'The id of the client at that provider.'),
         callbackPort: optional(z.int().min(1).max(65_535), 'The loopback port of its redirect.'),
+        redirectUri: optional(
+          z
+            .string()
+            .regex(LOOPBACK_URL, 'must start with http://localhost, http://127.0.0.1 or http://[::1]'),
+          'Its whole redirect, if that is not http://127.0.0.1:PORT/callback.',
+        ),
         scope: optional(text, 'The scopes to ask for, in place of those that the server names.'),
       }),
       "How to sign in, where the server's own registration does not do.",

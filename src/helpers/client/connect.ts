@@ -54,14 +54,14 @@ async function connectStdio(options: ConnectOptions, settings: LocalSettings): P
 }
 
 async function connectRemote(options: ConnectOptions, settings: RemoteSettings): Promise<Connection> {
-  const { paths, config, credentials, keeper } = options.context;
+  const { paths, keeper } = options.context;
   const { folders } = paths;
   const [{ remoteEndpoint }, { StreamableTransport }, { openSse }] = await Promise.all([
     import('../remote/endpoint'),
     import('../remote/streamable-transport'),
     import('../remote/sse-transport'),
   ]);
-  const endpoint = remoteEndpoint(settings, credentials, () => config().limits.messageBytes);
+  const endpoint = remoteEndpoint(settings, options.context);
 
   const overSse = () =>
     attempt(options, (events) => openSse(endpoint, events), { probeFirst: false, folders });
@@ -73,7 +73,8 @@ async function connectRemote(options: ConnectOptions, settings: RemoteSettings):
     if (!NOT_STREAMABLE.includes(asFault(error).facts.httpStatus ?? 0)) throw error;
     options.context.channel.note('It refused Streamable HTTP. Trying the older SSE transport.');
     return overSse().catch((second: unknown) => {
-      throw asFault(second).facts.session ? second : error;
+      const { session, refusedToken } = asFault(second).facts;
+      throw session || refusedToken ? second : error;
     });
   }
 }

@@ -29,6 +29,8 @@ interface FaultDetails {
   readonly stderrTail?: string;
   /** What it shows about authorization or compatibility. */
   readonly session?: Partial<SessionEvidence>;
+  /** It refused a token that its config gave, which no sign-in replaces. */
+  readonly refusedToken?: true;
   /** The connection had gone before the request reached the helper, so a new one may carry it. */
   readonly staleConnection?: true;
 }

@@ -1,8 +1,12 @@
+import type { HelperConfig } from '../../config/schema/helper';
+import type { Fetch } from '../../network/network';
 import type { Secrets } from '../../secrets/secrets';
-import { clip, notSent, type HelperFault } from '../client/fault';
+import { clip, describeFault, notSent, type HelperFault } from '../client/fault';
 import type { UserPrompts } from '../user-prompts';
+import { AuthorizationRequests } from './authorization-requests';
 import type { Challenge, RemoteSettings } from './oauth';
 import { OAuthCredentials } from './oauth-credentials';
+import { refusedStaticToken } from './static-token';
 import { sha256 } from '../../text/sha256';
 
 /** One remote helper's OAuth tokens. It renews them by itself, and opens a browser only on request. */
@@ -20,6 +24,7 @@ export class Credentials {
     private readonly name: string,
     private readonly home: string,
     private readonly secrets: Secrets,
+    private readonly fetch: Fetch,
     private readonly onChange: () => void,
   ) {}
 
@@ -35,33 +40,42 @@ export class Credentials {
   ): Promise<boolean> {
     const store = await this.storeFor(settings);
     if (store.stored.tokens?.access_token !== rejected) return true;
+    const requests = new AuthorizationRequests(this.fetch);
     this.renewal ??= import('./oauth')
-      .then(({ renewTokens }) => renewTokens({ store, settings, challenge }, rejected))
+      .then(({ renewTokens }) => renewTokens({ store, settings, challenge, requests }, rejected))
+      .catch((error: unknown) => {
+        this.forgetRefusal();
+        throw error;
+      })
       .finally(() => (this.renewal = undefined));
     return this.renewal;
   }
 
   accepted(withToken: boolean): void {
     this.granted ||= withToken;
-    // A missing scope concerns some requests only, so another's success says nothing about it.
+    this.forgetRefusal();
+  }
+
+  /** For when the helper has accepted a request, or is down. Either way it no longer asks for a sign-in. */
+  forgetRefusal(): void {
+    // A missing scope concerns some requests only, so another's fate says nothing about it.
     if (this.challenge?.authorization === 'missing') this.setRefusal(undefined, undefined);
   }
 
-  refused(settings: RemoteSettings, challenge: Challenge): HelperFault {
+  /** `written` is the config as the user wrote it. It is given if the request had no OAuth token. */
+  refused(settings: RemoteSettings, challenge: Challenge, written: HelperConfig | undefined): HelperFault {
     const { authorization } = challenge;
     const { origin, pathname } = new URL(settings.url);
     const [resource, scope] = [origin + pathname, challenge.scope && clip(challenge.scope)];
+    const ofToken = written && refusedStaticToken(written, origin, challenge);
     const need = authorization === 'missing' ? 'needs a sign-in' : 'needs a wider scope';
-    const ownHeader = Object.keys(settings.headers).some(
-      (header) => header.toLowerCase() === 'authorization',
-    );
-    const fault = notSent(`${resource} ${need}${scope ? ` (scope: ${scope})` : ''}.`, {
-      fix: ownHeader
-        ? 'It refused the token in its "headers". The user must replace that token.'
-        : `The user must choose Sign In on it in the Helpers view, or run: callkeeper sign-in ${this.name}`,
-      session: { authorization, resource, scope },
-    });
-    this.setRefusal(fault, challenge);
+    const fault =
+      ofToken ??
+      notSent(`${resource} ${need}${scope ? ` (scope: ${scope})` : ''}.`, {
+        fix: `The user must choose Sign In on it in the Helpers view, or run: callkeeper sign-in ${this.name}`,
+        session: { authorization, resource, scope },
+      });
+    this.setRefusal(ofToken ? undefined : fault, challenge);
     return fault;
   }
 
@@ -69,8 +83,13 @@ export class Credentials {
     this.abandonSignIn();
     const abandoned = (this.signingIn = new AbortController()).signal;
     const [{ signInWithBrowser }, store] = await Promise.all([import('./oauth'), this.storeFor(settings)]);
-    const flow = { store, settings, challenge: this.challenge };
-    await signInWithBrowser(flow, prompts, AbortSignal.any([abandoned, signal ?? abandoned]));
+    const requests = new AuthorizationRequests(this.fetch);
+    const flow = { store, settings, challenge: this.challenge, requests };
+    await signInWithBrowser(flow, prompts, AbortSignal.any([abandoned, signal ?? abandoned])).catch(
+      (error: unknown) => {
+        throw requests.outage ? new Error(describeFault(requests.outage), { cause: error }) : error;
+      },
+    );
     this.setRefusal(undefined, undefined);
   }
 

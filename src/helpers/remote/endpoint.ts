@@ -1,17 +1,14 @@
 import { extractWWWAuthenticateParams, type FetchLike } from '@modelcontextprotocol/client';
 import { asFault, clip, lost, notSent, type HelperFault } from '../client/fault';
-import { asJson } from '../../json/values';
+import { detailOf, Unreachable } from '../../network/failure';
+import type { HelperContext } from '../context';
 import { bounded } from './bounded-body';
 import type { Challenge, RemoteSettings } from './oauth';
-import type { Credentials } from './credentials';
-
-/** Failures that come before any byte of the request is sent. */
-const NEVER_CONNECTED =
-  /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT|ERR_TLS_|ERR_SSL_WRONG)|CERT|UNABLE_TO_VERIFY/;
 
 export type Endpoint = ReturnType<typeof remoteEndpoint>;
 
-export function remoteEndpoint(settings: RemoteSettings, credentials: Credentials, maxBytes: () => number) {
+export function remoteEndpoint(settings: RemoteSettings, context: HelperContext) {
+  const { credentials, fetch, config } = context;
   const url = URL.parse(settings.url);
   if (!url || !['https:', 'http:'].includes(url.protocol) || url.username || url.password) {
     throw notSent('Its "url" is not a plain http or https address.', {
@@ -24,7 +21,8 @@ export function remoteEndpoint(settings: RemoteSettings, credentials: Credential
     const headers = new Headers(init?.headers);
     for (const [name, value] of own) if (!headers.has(name)) headers.set(name, value);
     if (token) headers.set('authorization', `Bearer ${token}`);
-    return fetch(target, { ...init, headers, dispatcher: noTimeoutDispatcher }).catch((error: unknown) => {
+    return fetch(target, { ...init, headers }).catch((error: unknown) => {
+      credentials.forgetRefusal();
       throw networkFault(error, new URL(target).host);
     });
   }
@@ -37,18 +35,21 @@ export function remoteEndpoint(settings: RemoteSettings, credentials: Credential
       const challenge = challengeIn(response);
       if (!challenge) {
         if (response.ok) credentials.accepted(token !== undefined || own.has('authorization'));
+        if (response.status >= 500) credentials.forgetRefusal();
         return response;
       }
       await response.body?.cancel();
       const hasNewToken =
         !renewed && (await credentials.renew(settings, token, challenge).catch(rethrowAsFault));
-      if (!hasNewToken) throw credentials.refused(settings, challenge);
+      if (!hasNewToken)
+        throw credentials.refused(settings, challenge, token === undefined ? context.settings() : undefined);
     }
   }
 
   /** A fetch with the helper's headers and token. It rejects with a `HelperFault`. */
   function fetcher(onTooLarge: (fault: HelperFault) => void): FetchLike {
-    return async (target, init) => bounded(await authorized(target, init), maxBytes(), onTooLarge);
+    return async (target, init) =>
+      bounded(await authorized(target, init), config().limits.messageBytes, onTooLarge);
   }
 
   return { url, fetcher };
@@ -77,22 +78,7 @@ function challengeIn(response: Response): Challenge | undefined {
 }
 
 function networkFault(error: unknown, host: string): HelperFault {
-  const { code, message, syscall } = asJson(asJson(error).cause ?? error);
-  const detail = clip(String(code ?? message));
-  return syscall === 'connect' || NEVER_CONNECTED.test(detail) || message === 'bad port'
-    ? notSent(`${host} cannot be reached (${detail}).`, {
-        fix: 'Check its "url", and that the server is running.',
-      })
-    : lost('disconnected', `The connection to ${host} dropped (${detail}).`);
+  return error instanceof Unreachable
+    ? notSent(error.message, { fix: error.fix })
+    : lost('disconnected', `The connection to ${host} dropped (${clip(detailOf(error))}).`);
 }
-
-type Dispatcher = NonNullable<RequestInit['dispatcher']>;
-
-// Node's fetch gives up after five silent minutes, but a call has its own clocks. Undici shares its
-// dispatcher under this symbol, so going through it keeps any proxy that has been set.
-const noTimeoutDispatcher = {
-  dispatch(options, handler) {
-    const shared = Reflect.get(globalThis, Symbol.for('undici.globalDispatcher.1')) as Dispatcher;
-    return shared.dispatch({ ...options, headersTimeout: 0, bodyTimeout: 0 }, handler);
-  },
-} as Dispatcher;

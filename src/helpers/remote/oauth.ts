@@ -12,12 +12,13 @@ import {
 } from '@modelcontextprotocol/client';
 import { randomBytes } from 'node:crypto';
 import type { HelperConfig } from '../../config/schema/helper';
+import { asJson } from '../../json/values';
 import { clip } from '../client/fault';
 import type { UserPrompts } from '../user-prompts';
-import { listenForCallback } from './callback';
+import type { AuthorizationRequests } from './authorization-requests';
+import { defaultRedirect, listenForCallback } from './callback';
 import type { OAuthCredentials } from './oauth-credentials';
 
-const REQUEST_MS = 30_000;
 const SIGN_IN_MS = 600_000;
 /** The grant types that need no person. */
 const UNATTENDED_GRANTS = {
@@ -39,6 +40,7 @@ interface Flow {
   readonly store: OAuthCredentials;
   readonly settings: RemoteSettings;
   readonly challenge: Challenge | undefined;
+  readonly requests: AuthorizationRequests;
 }
 
 interface Browser {
@@ -47,15 +49,12 @@ interface Browser {
   open(url: URL): Promise<void>;
 }
 
-/** The helper's own headers are not sent: the authorization server is somebody else. */
-const fetchFn: FetchLike = (url, init) => fetch(url, { ...init, signal: AbortSignal.timeout(REQUEST_MS) });
-
 const unattendedGrant = ({ oauth }: RemoteSettings) =>
   UNATTENDED_GRANTS[oauth?.grant ?? 'authorization_code'];
 
 /** Gets a token that needs no person: another host's newer one, a refreshed one, or the client's own. */
 export async function renewTokens(flow: Flow, rejected: string | undefined): Promise<boolean> {
-  const { store, settings, challenge } = flow;
+  const { store, settings, challenge, requests } = flow;
   return store.exclusively(async () => {
     const { tokens, port } = store.stored;
     if (tokens && tokens.access_token !== rejected) return true;
@@ -64,16 +63,20 @@ export async function renewTokens(flow: Flow, rejected: string | undefined): Pro
     if (!asClient && (!tokens?.refresh_token || challenge?.authorization === 'insufficient_scope'))
       return false;
     const nobody = {
-      redirectUrl: `http://127.0.0.1:${port}/callback`,
+      redirectUrl: defaultRedirect(port),
       state: '',
       open: () => Promise.resolve(),
     };
     try {
-      return (await authorize(providerFor(flow, nobody), optionsFor(flow))) === 'AUTHORIZED';
+      if ((await authorize(providerFor(flow, nobody), optionsFor(flow))) === 'AUTHORIZED') return true;
     } catch (error) {
-      if (error instanceof OAuthError && !asClient) return false;
-      throw new Error(`Its token could not be renewed: ${clip((error as Error).message)}`, { cause: error });
+      if (!requests.outage && (asClient || !(error instanceof OAuthError)))
+        throw new Error(`Its token could not be renewed: ${clip((error as Error).message)}`, {
+          cause: error,
+        });
     }
+    if (requests.outage) throw requests.outage;
+    return false;
   });
 }
 
@@ -89,18 +92,22 @@ export async function signInWithBrowser(
   if (!prompts.openUrl) throw new Error('There is no browser to sign in with here. Run: callkeeper sign-in');
 
   const state = randomBytes(24).toString('base64url');
-  const fixedPort = settings.oauth?.callbackPort;
-  const callback = await listenForCallback(state, fixedPort ?? store.stored.port ?? 0).catch(
+  const { redirectUri, callbackPort } = settings.oauth ?? {};
+  const fixedPort = Number(redirectUri && new URL(redirectUri).port) || callbackPort;
+  const callback = await listenForCallback(state, fixedPort ?? store.stored.port ?? 0, redirectUri).catch(
     (error: unknown) => {
-      if (fixedPort === undefined) return listenForCallback(state, 0);
-      throw new Error(`The sign-in needs port ${fixedPort} ("callbackPort"), which is in use.`, {
+      if (fixedPort === undefined) return listenForCallback(state, 0, redirectUri);
+      throw new Error(`The sign-in needs port ${fixedPort} for its redirect, and that port is in use.`, {
         cause: error,
       });
     },
   );
   try {
-    // A registration names its redirect, so another port needs a new one.
-    if (callback.port !== store.stored.port) await store.save({ port: callback.port, client: undefined });
+    // A registration names its redirect, so another redirect needs a new one.
+    const { redirect_uris: registered } = asJson(store.stored.client);
+    const isOther = Array.isArray(registered) && !registered.includes(callback.url);
+    if (callback.port !== store.stored.port || isOther)
+      await store.save({ port: callback.port, client: undefined });
     const open = async (url: URL) => {
       if (!['https:', 'http:'].includes(url.protocol))
         throw new Error('Its sign-in address is not a web address.');
@@ -140,7 +147,7 @@ async function authorize(provider: OAuthClientProvider, options: Parameters<type
   }
 }
 
-function optionsFor({ store, settings, challenge }: Flow) {
+function optionsFor({ store, settings, challenge, requests: { fetch: fetchFn } }: Flow) {
   const { scope: asked, tokens } = store.stored;
   const widening = challenge?.authorization === 'insufficient_scope';
   const scope = widening
@@ -149,7 +156,7 @@ function optionsFor({ store, settings, challenge }: Flow) {
   return { serverUrl: settings.url, resourceMetadataUrl: challenge?.resourceMetadataUrl, scope, fetchFn };
 }
 
-function providerFor({ store, settings }: Flow, available: Browser): OAuthClientProvider {
+function providerFor({ store, settings, requests }: Flow, available: Browser): OAuthClientProvider {
   const unattended = unattendedGrant(settings);
   const browser = unattended ? undefined : available;
   const { clientId, clientSecret, clientMetadataUrl, privateKey, algorithm = 'RS256' } = settings.oauth ?? {};
@@ -174,6 +181,8 @@ function providerFor({ store, settings }: Flow, available: Browser): OAuthClient
     tokens: () => store.stored.tokens,
     saveTokens: (tokens) => store.save({ tokens }),
     invalidateCredentials: async (scope) => {
+      // When discovery fails, the SDK guesses an endpoint, and a refusal there says nothing of the sign-in.
+      if (requests.outage) return;
       if (scope === 'all' || scope === 'tokens') await store.save({ tokens: undefined });
       if (scope === 'all' || scope === 'client') await store.save({ client: undefined });
     },
@@ -186,7 +195,7 @@ function providerFor({ store, settings }: Flow, available: Browser): OAuthClient
       async prepareTokenRequest(scope) {
         const params = new URLSearchParams({ grant_type: unattended, ...(scope && { scope }) });
         if (unattended === UNATTENDED_GRANTS.jwt_bearer)
-          params.set('assertion', await assertionFor(settings, discovered, scope));
+          params.set('assertion', await assertionFor(settings, requests.fetch, discovered, scope));
         return params;
       },
     }),
@@ -203,7 +212,12 @@ function providerFor({ store, settings }: Flow, available: Browser): OAuthClient
 }
 
 /** A workload's JWT goes as it is (RFC 7523). An ID token goes only to its identity provider (SEP-990). */
-async function assertionFor(settings: RemoteSettings, discovered?: OAuthDiscoveryState, scope?: string) {
+async function assertionFor(
+  settings: RemoteSettings,
+  fetchFn: FetchLike,
+  discovered?: OAuthDiscoveryState,
+  scope?: string,
+) {
   const { assertion, clientId = '', identityTokenUrl, identityClientId = clientId } = settings.oauth ?? {};
   if (!assertion) throw new Error('The grant "jwt_bearer" needs an "assertion" in its "oauth" settings.');
   if (!identityTokenUrl) return assertion;

@@ -1,0 +1,184 @@
+import { execFileSync } from 'node:child_process';
+import { cpSync, readFileSync, writeFileSync } from 'node:fs';
+import { createServer, request as httpRequest } from 'node:http';
+import { createServer as createTlsServer } from 'node:https';
+import { connect } from 'node:net';
+import { join } from 'node:path';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { savedProxySettings, saveProxySettings } from '../../src/network/editor-settings';
+import { Network } from '../../src/network/network';
+import { proxyFor } from '../../src/network/proxy-rules';
+import { loopback, remoteHelper } from '../fixtures/helpers/remote';
+import { listenOnOwnPort } from '../fixtures/ports';
+import { ALLOW_ALL, serve, textOf } from '../fixtures/served-host';
+import { scratch } from '../fixtures/workspace';
+
+const LOGIN = `Basic ${btoa('ann:p@ss')}`;
+const space = scratch();
+const authority = join(space.root, 'ca.pem');
+const cleanups = [space.remove];
+/** The only names that the proxy knows, each with its port on loopback. */
+const ports = {};
+const proxied = [];
+let proxyHost, tlsPort;
+
+async function start(server) {
+  const sockets = new Set();
+  server.on('connection', (socket) => sockets.add(socket.on('error', () => undefined)));
+  cleanups.push(() => (server.close(), sockets.forEach((socket) => socket.destroy())));
+  return listenOnOwnPort(server);
+}
+
+const forward = (port, path, request, response) =>
+  request.pipe(
+    httpRequest(
+      { host: '127.0.0.1', port, path, method: request.method, headers: request.headers },
+      (reply) => reply.pipe(response.writeHead(reply.statusCode, reply.headers)),
+    ).on('error', () => response.destroy()),
+  );
+
+beforeAll(async () => {
+  const openssl = (words) =>
+    execFileSync(
+      'openssl',
+      `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes ${words}`.split(' '),
+      {
+        cwd: space.root,
+        stdio: 'ignore',
+      },
+    );
+  openssl('-subj /CN=authority -keyout ca.key -out ca.pem');
+  openssl(
+    '-subj /CN=server -keyout key -out cert -CA ca.pem -CAkey ca.key -addext subjectAltName=DNS:secure.test,IP:127.0.0.1',
+  );
+  const [key, cert] = ['key', 'cert'].map((name) => readFileSync(join(space.root, name)));
+  const helper = await remoteHelper('modern');
+  cleanups.push(helper.close);
+  ports['secure.test'] = tlsPort = await start(
+    createTlsServer({ key, cert }, (request, response) =>
+      request.url === '/mcp'
+        ? forward(new URL(helper.url).port, '/mcp', request, response)
+        : response.end('fine'),
+    ),
+  );
+
+  const refusalOf = ({ headers }, name) =>
+    headers['proxy-authorization'] !== LOGIN ? 407 : ports[name] ? 0 : 403;
+  const proxy = createServer((request, response) => {
+    const { hostname, pathname, search } = new URL(request.url);
+    if (refusalOf(request, hostname)) return response.writeHead(refusalOf(request, hostname)).end();
+    proxied.push(hostname + pathname);
+    forward(ports[hostname], pathname + search, request, response);
+  }).on('connect', (request, socket) => {
+    const [name] = request.url.split(':');
+    if (refusalOf(request, name)) return socket.end(`HTTP/1.1 ${refusalOf(request, name)} No\r\n\r\n`);
+    proxied.push(request.url);
+    socket.write('HTTP/1.1 200 OK\r\n\r\n');
+    socket.pipe(connect(ports[name], '127.0.0.1').on('error', () => socket.destroy())).pipe(socket);
+  });
+  proxyHost = `127.0.0.1:${await start(proxy)}`;
+});
+afterAll(async () => {
+  for (const cleanup of cleanups.reverse()) await cleanup();
+});
+
+function fetchWith(env, url, editor = {}) {
+  const network = new Network(
+    async () => env,
+    () => editor,
+  );
+  cleanups.push(() => network.close());
+  return network.fetch(url).then(
+    (response) => response.text(),
+    ({ message, fix }) => `${message} ${fix}`,
+  );
+}
+
+test.each([
+  ['https://a.example', '', true],
+  ['https://a.example', '*', false],
+  ['https://api.corp.example', 'other, .corp.example', false],
+  ['https://corp.example', '*.CORP.example', false],
+  ['https://notcorp.example', 'corp.example', true],
+  ['https://a.example', 'a.example:443', false],
+  ['https://a.example:8443', 'a.example:443', true],
+  ['http://10.1.2.3', '10.0.0.0/8', false],
+  ['http://10.1.2.3', '10.*', false],
+  ['http://11.1.2.3', '10.0.0.0/8,2.3,10.0.0.0/99', true],
+  ['http://[fd00::1]:81', 'fd00::/8', false],
+  ['http://[fd00::1]:81', '[fd00::1]:81', false],
+  ['http://localhost:3000', '', false],
+  ['http://127.0.0.2', '', false],
+  ['http://[::1]', '', false],
+])('%s with the exceptions "%s" is proxied: %s', (url, exceptions, isProxied) => {
+  const inEnvironment = { env: { HTTP_PROXY: 'proxy:3128', NO_PROXY: exceptions }, editor: {} };
+  const inEditor = { env: {}, editor: { proxy: 'http://proxy:3128', noProxy: [exceptions] } };
+  for (const settings of [inEnvironment, inEditor])
+    expect(proxyFor(new URL(url), settings)?.address).toBe(isProxied ? 'http://proxy:3128' : undefined);
+});
+
+test("the editor's proxy comes first, and then the variable of the scheme", () => {
+  const env = { https_proxy: '', HTTPS_PROXY: 'tls', http_proxy: 'plain', ALL_PROXY: 'all' };
+  const source = (url, editor = {}) => proxyFor(new URL(url), { env, editor }).source;
+  expect([source('https://a'), source('http://a'), source('https://a', { proxy: 'p' })]).toEqual([
+    'HTTPS_PROXY',
+    'http_proxy',
+    'the setting http.proxy',
+  ]);
+});
+
+test('a private authority is trusted only once a variable names it', async () => {
+  const url = `https://127.0.0.1:${tlsPort}/`;
+  expect(await fetchWith({}, url)).toMatch(/not trusted.*NODE_EXTRA_CA_CERTS/);
+  expect(await fetchWith({ SSL_CERT_FILE: authority }, url)).toBe('fine');
+});
+
+test("a proxy's refusal names the proxy and the setting, and never its password", async () => {
+  for (const url of ['https://secure.test/', 'http://secure.test/']) {
+    const text = await fetchWith({ http_proxy: `http://ann:wrong@${proxyHost}` }, url);
+    expect(text).toContain(`through the proxy ${proxyHost} (HTTP 407). The proxy wants a login`);
+    expect(text).not.toContain('wrong');
+  }
+  const editor = { proxy: proxyHost, proxyAuthorization: LOGIN };
+  expect(await fetchWith({}, 'https://other.test/', editor)).toMatch(/HTTP 403.*http\.proxy/);
+  expect(await fetchWith({ http_proxy: 'ftp://old' }, 'http://a.test/')).toMatch(/http_proxy cannot be used/);
+});
+
+test("a host uses its login shell's proxy and authority for helpers, verifiers and spans", async () => {
+  const collector = await loopback((_, response) => response.end('{}'));
+  ports['plain.test'] = new URL(collector.origin).port;
+  writeFileSync(
+    join(space.root, '.profile'),
+    `export http_proxy=http://ann:p%40ss@${proxyHost} https_proxy=http://ann:p%40ss@${proxyHost} NODE_EXTRA_CA_CERTS=${authority}\n`,
+  );
+  const config = {
+    ...ALLOW_ALL,
+    mcpServers: { h: { url: 'https://secure.test/mcp' } },
+    verify: [{ tool: 'h__echo', outcome: { url: 'http://plain.test/check' } }],
+    telemetry: { endpoint: 'http://plain.test' },
+  };
+  const unset = { http_proxy: undefined, https_proxy: undefined, NODE_EXTRA_CA_CERTS: undefined };
+  const host = await serve(config, { env: { ...unset, HOME: space.root } });
+  cleanups.push(collector.close, host.stop);
+  expect(textOf(await (await host.agent()).call('h__echo', { text: 'hi' }))).toContain('hi');
+  await expect
+    .poll(() => proxied)
+    .toEqual(expect.arrayContaining(['secure.test:443', 'plain.test/check', 'plain.test/v1/traces']));
+});
+
+test('a sign-in in a terminal goes through the proxy that a window saved', async () => {
+  const helper = await loopback(({ url }, response) => response.writeHead(url === '/mcp' ? 401 : 503).end());
+  cleanups.push(helper.close);
+  ports['guarded.test'] = new URL(helper.origin).port;
+  saveProxySettings(space.home, { proxy: proxyHost, proxyAuthorization: LOGIN });
+  expect(readFileSync(join(space.home, 'network/editor.json'), 'utf8')).not.toContain(proxyHost);
+  space.writeConfig({ mcpServers: { h: { url: 'http://guarded.test/mcp' } } });
+  const { stderr } = await space.cli(['sign-in', 'h', '--store-in-file']);
+  expect(stderr).toContain('authorization server is unavailable: guarded.test answered with HTTP 503');
+  expect(proxied).toContain('guarded.test/.well-known/oauth-authorization-server');
+});
+
+test('the stored sample opens', () => {
+  cpSync('test/fixtures/formats/network', join(space.root, 'sample/network'), { recursive: true });
+  expect(savedProxySettings(join(space.root, 'sample')).proxy).toBe('http://proxy.example:3128');
+});
