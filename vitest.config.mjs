@@ -3,7 +3,7 @@ import { defineConfig } from 'vitest/config';
 import { BaseSequencer } from 'vitest/node';
 
 /** These take minutes, so they start first and the rest fill in around them. */
-const LONG = /test\/(editor\/[^/]+|package|records\/crashes)\.test\.ts$/;
+const LONG = /(test\/editor\/[^/]+|\.long)\.test\.ts$/;
 
 class LongestFirst extends BaseSequencer {
   async sort(files) {

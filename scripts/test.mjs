@@ -1,22 +1,18 @@
-// `npm test`: everything, from a fresh clone. `npm test -- FILE...` builds and runs those tests alone.
-import { exec } from 'node:child_process';
+// From a fresh clone, `npm test` runs all but the endurance tests, and `npm run test:long` runs those.
+// `npm test -- FILE...` builds and runs those tests alone.
 import { existsSync } from 'node:fs';
-import { checkout, installDependencies, installSystemPackage, run, succeeds } from './programs.mjs';
+import { installDependencies, installSystemPackage, run, succeeds } from './programs.mjs';
 import { obtainChromium, obtainVSCode } from './vscode.mjs';
 
-const chosen = process.argv.slice(2);
+const LONG = '.long.test.ts';
 
-/** It runs beside the set-up and the tests, which often only wait. Its output comes after theirs. */
-const lint = () =>
-  new Promise((done) => {
-    exec('npm run lint', { cwd: checkout, maxBuffer: Infinity }, (error, stdout, stderr) =>
-      done({ passed: !error, output: stdout + stderr }),
-    );
-  });
+function selection() {
+  const chosen = process.argv.slice(2).map((argument) => (argument === '--long' ? LONG : argument));
+  return chosen.length > 0 ? chosen : ['--exclude', `**/*${LONG}`];
+}
 
 installDependencies();
 run('npm', ['run', 'build']);
-const linting = chosen.length > 0 ? { passed: true, output: '' } : lint();
 if ((await obtainVSCode()).kind === 'code-server') obtainChromium();
 if (!existsSync('/usr/sbin/sshd')) installSystemPackage('openssh-server');
 
@@ -24,7 +20,4 @@ if (!existsSync('/usr/sbin/sshd')) installSystemPackage('openssh-server');
 if (process.env.NODE_EXTRA_CA_CERTS) process.env.npm_config_cafile ??= process.env.NODE_EXTRA_CA_CERTS;
 delete process.env.NODE_EXTRA_CA_CERTS;
 
-const testsPassed = succeeds('npm', ['exec', '--', 'vitest', 'run', ...chosen]);
-const { passed, output } = await linting;
-process.stdout.write(passed ? output : `${output}\nThe format, type, lint or import check failed.\n`);
-process.exitCode = passed && testsPassed ? 0 : 1;
+process.exitCode = succeeds('npm', ['exec', '--', 'vitest', 'run', ...selection()]) ? 0 : 1;

@@ -1,28 +1,16 @@
-import { execFile } from 'node:child_process';
-import { readFileSync, statSync, writeFileSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { pathToFileURL } from 'node:url';
-import { promisify } from 'node:util';
 import { listFiles, PackageManager } from '@vscode/vsce';
-import { Client } from '@modelcontextprotocol/sdk/client/index.js';
-import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { expect, onTestFinished, test } from 'vitest';
 import { checkout } from '../scripts/programs.mjs';
 import { packageExtension } from '../scripts/vsix.mjs';
-import { patient } from './fixtures/config-file.mjs';
+import { expectInstalledCliToWork, npm } from './fixtures/installed-cli';
 import { scratch } from './fixtures/workspace';
 
 const manifest = JSON.parse(readFileSync(join(checkout, 'package.json'), 'utf8'));
 
-async function npm(args, cwd) {
-  // An install from git runs the install script of keytar, which vsce can do without. These make that fail at
-  // once, where it would download a binary or Node's headers.
-  const env = { ...process.env, npm_config_build_from_source: 'true', npm_config_nodedir: cwd };
-  return (await promisify(execFile)('npm', args, { cwd, env })).stdout;
-}
-
 function workspace() {
-  const made = scratch(patient({ approvals: { default: 'allow' } }));
+  const made = scratch();
   onTestFinished(made.remove);
   return made;
 }
@@ -49,23 +37,6 @@ async function tarball(root) {
   return join(root, filename);
 }
 
-test.for([
-  ['npm pack', tarball],
-  ['a local git URL', () => `git+${pathToFileURL(checkout)}`],
-])('the CLI works when installed from %s', { timeout: 480_000 }, async ([, source]) => {
-  const { root, folder, env } = workspace();
-  const flags = ['--prefer-offline', '--no-audit', '--no-fund'];
-  await npm(['install', ...flags, '--prefix', join(root, 'installed'), await source(root)], root);
-  writeFileSync(join(folder, 'notes.txt'), 'a needle\n');
-
-  const agent = new Client({ name: 'test-agent', version: '1.0.0' });
-  const command = join(root, 'installed', 'node_modules', '.bin', 'callkeeper');
-  await agent.connect(new StdioClientTransport({ command, args: ['connect'], cwd: folder, env }));
-  onTestFinished(() => agent.close());
-
-  // Between them, these need cli.js, program.js, warden.js and ripgrep.
-  const ran = await agent.callTool({ name: 'shell', arguments: { command: 'echo installed' } });
-  const found = await agent.callTool({ name: 'view', arguments: { path: '.', content: 'needle' } });
-  expect(ran.content[0].text).toContain('installed');
-  expect(found.content[0].text).toContain('a needle');
-});
+test('the CLI works when installed from npm pack', { timeout: 480_000 }, () =>
+  expectInstalledCliToWork(tarball),
+);

@@ -1,0 +1,8 @@
+import { test } from 'vitest';
+import { expectToSurvive } from './crashes';
+
+test(
+  'after 200 kills no record is damaged, no effect repeated and no call left open',
+  { timeout: 600_000 },
+  () => expectToSurvive(200),
+);
