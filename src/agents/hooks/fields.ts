@@ -1,5 +1,5 @@
 // What the dialects share in reading a payload.
-import type { NativeEffect } from '../../contracts/native';
+import type { NativeEffect, NativeReport } from '../../contracts/native';
 import { asJson, asString } from '../../json/values';
 
 export const NOT_UNDERSTOOD: NativeEffect = { kind: 'other' };
@@ -16,4 +16,9 @@ export function responseText(response: unknown): string {
   const blocks: unknown = Array.isArray(response) ? response : asJson(response).content;
   const texts = Array.isArray(blocks) ? blocks.flatMap((block) => asString(asJson(block).text) ?? []) : [];
   return texts.length > 0 ? texts.join('\n') : JSON.stringify(response);
+}
+
+/** The report of a command whose exit status is known. */
+export function exitReport(exitStatus: number, text: string): NativeReport {
+  return { status: exitStatus === 0 ? 'succeeded' : 'failed', text, exitStatus };
 }

@@ -11,8 +11,8 @@ const DAY_SECONDS = 86_400;
 
 function read(input: HookInput): HookEvent | undefined {
   const { payload } = input;
-  // Cursor runs these hooks too, beside its own.
-  if (payload.cursor_version !== undefined) return undefined;
+  // Cursor, VS Code's chat and Copilot CLI can run these hooks too, beside their own. Only they send these.
+  if (payload.cursor_version !== undefined || payload.timestamp !== undefined) return undefined;
   const place = placeOf(input);
   const call = callOf(payload, effectOf);
   const actor = asString(payload.agent_id);
