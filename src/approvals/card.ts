@@ -2,6 +2,7 @@ import type { Coverage } from './grants';
 import type { Offer } from './policy';
 import type { ApprovalRequest } from './request';
 import { visibleText } from '../text/visible-text';
+import { stringifyJson } from '../json/exact-number';
 
 /** What a person is shown, fixed when the question is raised. All of it is visible text. */
 export interface Card {
@@ -47,7 +48,7 @@ export function cardOf(
     warning: warning && visibleText(warning),
     why: reasons ? visibleText(reasons) : undefined,
     changes: changes && visibleText(changes, { multiline: true }),
-    arguments: visibleText(JSON.stringify(args, null, 2), { multiline: true }),
+    arguments: visibleText(stringifyJson(args, 2), { multiline: true }),
   });
 }
 

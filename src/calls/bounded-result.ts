@@ -2,6 +2,7 @@ import type { JobLogs } from '../processes/job-logs';
 import { jobHandle } from '../contracts/job';
 import type { ToolResult } from '../contracts/tool';
 import { withNote } from '../contracts/results';
+import { stringifyJson } from '../json/exact-number';
 
 type Block = ToolResult['content'][number];
 
@@ -18,7 +19,7 @@ function withText(block: Block, text: string): Block {
 /** All of a result that a model would read as text, in the order in which `read_output` pages it. */
 export function wholeText({ content, structuredContent }: ToolResult): string {
   const texts = content.flatMap((block) => textIn(block) ?? []);
-  if (structuredContent !== undefined) texts.push(JSON.stringify(structuredContent, null, 1));
+  if (structuredContent !== undefined) texts.push(stringifyJson(structuredContent, 1));
   return texts.join('\n');
 }
 
@@ -42,7 +43,7 @@ function cutText(content: Block[], limit: number): { content: Block[]; nextOffse
 /** Cuts a result's text and its structured content to the limit, and stores the whole for `read_output`. */
 export async function boundResult(result: ToolResult, callId: string, limit: number, logs: JobLogs) {
   const textBytes = result.content.reduce((sum, block) => sum + Buffer.byteLength(textIn(block) ?? ''), 0);
-  const structuredBytes = Buffer.byteLength(JSON.stringify(result.structuredContent) ?? '');
+  const structuredBytes = Buffer.byteLength(stringifyJson(result.structuredContent) ?? '');
   if (textBytes <= limit && structuredBytes <= limit) return result;
 
   const { content, nextOffset } = cutText(result.content, limit);

@@ -1,5 +1,4 @@
-import canonicalize from 'canonicalize';
-import { Refusal, type Action, type Arguments } from '../contracts/tool';
+import type { Action, Arguments } from '../contracts/tool';
 import type { Journal } from '../records/journal';
 import type { Call } from './call';
 
@@ -17,22 +16,12 @@ export function operationOf(
   action: Pick<Action, 'exclusive' | 'paths'>,
   key?: string[],
 ): Operation {
-  const hash = (what: unknown) => journal.operationKey(canonical([name, what]));
+  const hash = (what: unknown) => journal.operationKey([name, what]);
   const paths = action.paths?.map(({ path }) => path);
   const wholeKey = hash(action.exclusive?.identity ?? [args, paths]);
   if (!key || action.exclusive) return { key: wholeKey, wholeKey };
   const named = Object.fromEntries(key.map((argument) => [argument, args[argument]]));
   return { key: hash([named, paths]), wholeKey };
-}
-
-/** RFC 8785 cannot express half a surrogate pair, as is left of an emoji that was cut, or an infinite number. */
-function canonical(value: unknown): string {
-  try {
-    return canonicalize(value) ?? '';
-  } catch (error) {
-    const next = 'Look for an emoji that was cut in half or a number that is too large, and send it again.';
-    throw new Refusal(`Not run: its arguments are not well formed (${(error as Error).message}). ${next}`);
-  }
 }
 
 /** The open calls that may have side effects, by operation. */

@@ -1,6 +1,9 @@
-import type { ClientCapabilities, ContentBlock } from '@modelcontextprotocol/server';
+import type { ClientCapabilities, ContentBlock, Server } from '@modelcontextprotocol/server';
 import { LOG_LEVELS } from '../mcp/protocol';
+import type { ToolResult } from '../contracts/tool';
 import type { AgentQuestion } from '../contracts/session';
+import { stringifyJson } from '../json/exact-number';
+import { isJson, type Json } from '../json/values';
 
 // Revisions are dates, so they compare as text.
 const FIRST_WITH_AUDIO = '2025-03-26';
@@ -20,6 +23,20 @@ export function downgradeBlock(revision: string, block: ContentBlock): ContentBl
     return { type: 'resource', resource, annotations };
   }
   return block;
+}
+
+/** Structured content that is not an object also gets a text block, and is wrapped for an older agent. */
+export function projectResult(server: Server, result: ToolResult, schema: Json | undefined): ToolResult {
+  const { content, structuredContent: value } = result;
+  if (value === undefined || isJson(value)) return server.projectCallToolResult(result, schema);
+  // The SDK would round the numbers in that text, and take an exact number for an object. So it gets neither.
+  const hasText = content.some(({ type }) => type === 'text');
+  const blocks = hasText ? content : [...content, { type: 'text' as const, text: stringifyJson(value) }];
+  const projected = server.projectCallToolResult(
+    { ...result, content: blocks, structuredContent: 0 },
+    schema,
+  );
+  return { ...projected, structuredContent: projected.structuredContent === 0 ? value : { result: value } };
 }
 
 export function hasCapability(

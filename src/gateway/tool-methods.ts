@@ -6,12 +6,14 @@ import { method, type AgentServer } from './agent-server';
 import type { AgentRequest } from './agent-request';
 import { RECEIVED_AT } from './socket/hello';
 import type { Params } from './agent-connection';
-import { downgradeBlock, hasLinks } from './revisions';
+import { projectResult, downgradeBlock, hasLinks } from './revisions';
 import { taskOf } from './tasks';
+import { isJson, type Json } from '../json/values';
 
 /** An agent can write that date too, and a job's age is shown to the user. */
 const LONGEST_WAIT_FOR_HOST_MS = 600_000;
-const object = z.record(z.string(), z.unknown());
+// `z.record` would copy the arguments, and leave out one named `__proto__`.
+const object = z.custom<Json>(isJson, 'Expected an object.');
 
 const listTools = method('tools/list', z.object({}), async (_, { parts, connection: { session } }) => {
   const { helper } = session;
@@ -62,7 +64,7 @@ export async function answerCall(
   tool ??= find();
   if (tool?.helper) connection.routes.noteLinks(tool.helper, result);
   const shown = hasLinks(revision) ? result : withoutNewerBlocks(result, revision, job);
-  return server.projectCallToolResult(shown, tool?.definition.outputSchema);
+  return projectResult(server, shown, tool?.definition.outputSchema);
 }
 
 /** `connect` dates a call that had to wait for a host. That is for us, and is not passed on to a helper. */

@@ -1,4 +1,5 @@
 import { valueAt } from '../config/jsonc';
+import { stringifyJson } from '../json/exact-number';
 
 /** What `${args.…}` and `${result.…}` stand for. */
 export interface TemplateValues {
@@ -26,7 +27,7 @@ export function fill(template: string, values: TemplateValues, place: Place = (t
   return template.replace(PLACEHOLDER, (_, path: string) => {
     const value = lookUp(path, values);
     if (value === null) throw new Unrunnable(`\${${path}} is null`);
-    return place(typeof value === 'string' ? value : JSON.stringify(value));
+    return place(typeof value === 'string' ? value : stringifyJson(value));
   });
 }
 

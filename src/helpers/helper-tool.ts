@@ -5,6 +5,7 @@ import { asJson, asStrings } from '../json/values';
 import { offeredName } from './catalog/names';
 import type { Supervisor } from './lifecycle/supervisor';
 import { callTool, type ToolCall } from './tool-call';
+import { stringifyJson } from '../json/exact-number';
 
 /** One of a helper's tools, behind the interface that built-in tools have. */
 export function helperTool(
@@ -27,7 +28,7 @@ export function helperTool(
         );
       }
       return {
-        target: JSON.stringify(args),
+        target: stringifyJson(args),
         label: name,
         readOnly: definition.annotations?.readOnlyHint === true,
         evidence: evidence(),

@@ -1,4 +1,5 @@
 import type { Json } from './values';
+import { ExactNumber } from './exact-number';
 
 /** Masks `text`, and returns no more than its first `length` characters. `field` names the field that holds it. */
 type MaskStart = (text: string, length: number, field?: string) => string;
@@ -90,6 +91,12 @@ export function capJson(json: unknown, maxBytes: number, mask: MaskStart) {
     if (typeof item === 'string') return text(item, field);
     if (typeof item !== 'object' || item === null) {
       left -= JSON.stringify(item ?? null).length + 1;
+      return item;
+    }
+    if (item instanceof ExactNumber) {
+      const digits = item.toString();
+      if (digits.length > Math.max(left, SHORT)) return text(digits);
+      left -= digits.length + 1;
       return item;
     }
     if (depth === DEEPEST) return replaced('[cut: nested too deeply]');

@@ -1,4 +1,5 @@
 import { orNothing } from '../errors/caught';
+import { ExactNumber } from './exact-number';
 
 /** A JSON object whose members have not been checked. */
 export type Json = Record<string, unknown>;
@@ -9,7 +10,9 @@ export function tryParseJson(text: string): unknown {
 }
 
 export function isJson(value: unknown): value is Json {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
+  return (
+    typeof value === 'object' && value !== null && !Array.isArray(value) && !(value instanceof ExactNumber)
+  );
 }
 
 /** The value if it is an object, else an empty one, so that a lookup can go on. */
@@ -34,6 +37,8 @@ export const DEEPEST_MESSAGE = 500;
 
 export function isTooDeep(value: unknown, levelsLeft = DEEPEST_MESSAGE): boolean {
   if (typeof value !== 'object' || value === null) return false;
-  const members: unknown[] = Array.isArray(value) ? value : Object.values(value);
-  return levelsLeft === 0 || members.some((member) => isTooDeep(member, levelsLeft - 1));
+  if (levelsLeft === 0) return !(value instanceof ExactNumber);
+  if (Array.isArray(value)) return value.some((item) => isTooDeep(item, levelsLeft - 1));
+  for (const key in value) if (isTooDeep((value as Json)[key], levelsLeft - 1)) return true;
+  return false;
 }

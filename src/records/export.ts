@@ -3,6 +3,7 @@ import { Readable, type Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import type { CallRecord } from './record';
 import type { Redactor } from '../secrets/redaction';
+import { stringifyJson } from '../json/exact-number';
 
 export interface ExportOptions {
   format: 'jsonl' | 'csv';
@@ -76,7 +77,7 @@ export function withoutContent(record: CallRecord): Record<string, unknown> {
 /** JSON leaves C1 controls and direction marks raw, and a terminal would obey them. */
 export function inertJson(value: unknown, indent = 0): string {
   const escape = (unit: string) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  return JSON.stringify(value, null, indent).replace(/(?!\n)[\p{Cc}\p{Cf}\u2028\u2029]/gu, (found) =>
+  return stringifyJson(value, indent).replace(/(?!\n)[\p{Cc}\p{Cf}\u2028\u2029]/gu, (found) =>
     found.split('').map(escape).join(''),
   );
 }
@@ -93,6 +94,10 @@ function csvLine(record: CallRecord, columns: string[]): string {
     escape_formulas: true,
     // Some spreadsheets trim a cell before they look at it, and some split an unquoted one at a semicolon.
     quoted_string: true,
-    cast: { boolean: String, string: (text) => text.replace(/^(?=\s+[=+\-@＝＋－＠])/, "'") },
+    cast: {
+      boolean: String,
+      object: (value) => stringifyJson(value),
+      string: (text) => text.replace(/^(?=\s+[=+\-@＝＋－＠])/, "'"),
+    },
   });
 }

@@ -7,6 +7,7 @@ import { isTerminal, type CallEvent } from './events';
 import type { OpenCall } from './journal/entry';
 import { EventQueue } from './journal/event-queue';
 import { Writer } from './journal/writer';
+import { writeCanonical } from '../json/canonical';
 
 export type { OpenCall };
 
@@ -122,9 +123,11 @@ export class Journal extends EventEmitter<{ event: [CallEvent]; resumed: [] }> {
   }
 
   /** A keyed hash: the same in every host of this state folder, and useless for guessing `text`. */
-  operationKey(text: string): string {
+  operationKey(operation: unknown): string {
     try {
-      return createHmac('sha256', this.writer.keys.get().operations).update(text).digest('base64url');
+      const hmac = createHmac('sha256', this.writer.keys.get().operations);
+      writeCanonical(operation, (chunk) => hmac.update(chunk));
+      return hmac.digest('base64url');
     } catch (cause) {
       throw this.failure(cause);
     }

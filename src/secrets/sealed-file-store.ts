@@ -1,6 +1,8 @@
 import * as z from 'zod';
 import { JsonFileStore } from '../state/json-file-store';
 import { Sealer } from './sealer';
+import { stringifyJson } from '../json/exact-number';
+import { parseJson } from '../json/parse';
 
 const sealedSchema = z.object({ sealed: z.string() });
 
@@ -24,7 +26,7 @@ export class SealedFileStore<Value> {
     const sealed = z.safeParse(sealedSchema, stored).data?.sealed;
     if (sealed === undefined) return stored as Value | undefined;
     try {
-      return z.parse(this.schema, JSON.parse(this.sealer.open(Buffer.from(sealed, 'base64')).toString()));
+      return z.parse(this.schema, parseJson(this.sealer.open(Buffer.from(sealed, 'base64')).toString()));
     } catch (cause) {
       throw new Error(`Cannot read ${this.file(key)}. ${(cause as Error).message}`, { cause });
     }
@@ -51,6 +53,6 @@ export class SealedFileStore<Value> {
   }
 
   private seal(value: Value) {
-    return { sealed: this.sealer.seal(Buffer.from(JSON.stringify(value))).toString('base64') };
+    return { sealed: this.sealer.seal(Buffer.from(stringifyJson(value))).toString('base64') };
   }
 }

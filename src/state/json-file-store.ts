@@ -4,6 +4,8 @@ import writeFileAtomic from 'write-file-atomic';
 import * as z from 'zod';
 import { orNothing } from '../errors/caught';
 import { namesIn } from '../fs/missing';
+import { stringifyJson } from '../json/exact-number';
+import { parseJson } from '../json/parse';
 
 const SUFFIX = '.json';
 const VERSION = 1;
@@ -23,7 +25,7 @@ export class JsonFileStore<Value> {
     const file = this.file(key);
     if (!statSync(file, { throwIfNoEntry: false })) return undefined;
     try {
-      const stored = JSON.parse(readFileSync(file, 'utf8')) as { version?: unknown; value?: unknown };
+      const stored = parseJson(readFileSync(file, 'utf8')) as { version?: unknown; value?: unknown };
       if (stored.version !== VERSION) throw new Error(`its format version is ${String(stored.version)}`);
       return this.schema.parse(stored.value);
     } catch (cause) {
@@ -46,14 +48,14 @@ export class JsonFileStore<Value> {
 
   set(key: string, value: Value, { fsync = true } = {}): void {
     mkdirSync(this.folder, { recursive: true, mode: 0o700 });
-    const text = JSON.stringify({ version: VERSION, value });
+    const text = stringifyJson({ version: VERSION, value });
     writeFileAtomic.sync(this.file(key), text, { mode: 0o600, fsync });
   }
 
   /** For a file that lives a moment, and that may be lost if its writer dies meanwhile. It costs a third of `set`. */
   setInPlace(key: string, value: Value): void {
     if (!existsSync(this.folder)) mkdirSync(this.folder, { recursive: true, mode: 0o700 });
-    writeFileSync(this.file(key), JSON.stringify({ version: VERSION, value }), { mode: 0o600 });
+    writeFileSync(this.file(key), stringifyJson({ version: VERSION, value }), { mode: 0o600 });
   }
 
   delete(key: string): void {

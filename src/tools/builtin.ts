@@ -2,6 +2,7 @@ import type * as z from 'zod';
 import type { BuiltinGroup } from '../config/schema/config';
 import type { Session } from '../contracts/session';
 import { Refusal, type Action, type Tool, type ToolDefinition } from '../contracts/tool';
+import { roundNumbers } from '../json/exact-number';
 
 interface Builtin<Input extends z.ZodObject> extends Pick<
   Tool,
@@ -26,7 +27,11 @@ export function builtinTool<Input extends z.ZodObject>(builtin: Builtin<Input>):
     prepare(args, session) {
       // Some models send null for every argument that they leave out.
       const given = Object.fromEntries(Object.entries(args).filter(([, value]) => value !== null));
-      const parsed = input.safeParse(given);
+      if (hasHalfCharacter(given)) {
+        const next = 'Look for an emoji that was cut in half, and send it again.';
+        throw new Refusal(`${name} did not run: its arguments hold half of a surrogate pair. ${next}`);
+      }
+      const parsed = input.safeParse(roundNumbers(given));
       if (parsed.success) return prepare(parsed.data, session);
       const faults = parsed.error.issues.map(
         ({ path, message }) => `${path.join('.') || 'arguments'}: ${message}`,
@@ -36,4 +41,10 @@ export function builtinTool<Input extends z.ZodObject>(builtin: Builtin<Input>):
       );
     },
   };
+}
+
+/** No file or command line can hold one, so it would be changed on its way. */
+function hasHalfCharacter(value: unknown): boolean {
+  if (typeof value === 'string') return /\p{Cs}/u.test(value);
+  return typeof value === 'object' && value !== null && Object.values(value).some(hasHalfCharacter);
 }

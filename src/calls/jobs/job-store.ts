@@ -9,8 +9,9 @@ import type { RpcError, ToolResult } from '../../contracts/tool';
 import { planSchema } from '../verification';
 import { WORKSPACE_STORES } from '../../state/stores';
 import { orNothing } from '../../errors/caught';
+import { isJson, type Json } from '../../json/values';
 
-const jsonObject = z.record(z.string(), z.unknown());
+const jsonObject = z.custom<Json>(isJson);
 const storedJobSchema = z.object({
   job: jobSchema,
   /** It has ended, and its agent has been neither given the result nor told. */

@@ -1,9 +1,11 @@
 import type { Readable, Writable } from 'node:stream';
 import { TOO_DEEP, tooLarge } from '../../gateway/socket/hello';
 import { LineFramer, writeLine, type Oversize } from '../../mcp/framing';
-import { asJson, asRequestId, isTooDeep, tryParseJson } from '../../json/values';
+import { asJson, asRequestId, isTooDeep } from '../../json/values';
 import { RPC } from '../../mcp/error-codes';
 import { encode, failure, isMessage, type Id, type Message } from './messages';
+import { stringifyJson } from '../../json/exact-number';
+import { parseMessage } from '../../mcp/parse-message';
 
 /** A message as it arrived, so that passing it on costs no second `JSON.stringify`. */
 export type Line = string;
@@ -48,7 +50,7 @@ export class AgentStdio {
   }
 
   private read(line: Line): void {
-    const value = tryParseJson(line);
+    const value = parseMessage(line);
     if (value === undefined) this.send(encode(failure(null, RPC.parseError, NOT_JSON)));
     else if (isMessage(value)) this.pass(value, line);
     else if (Array.isArray(value) && value.length > 0) this.readBatch(value);
@@ -71,7 +73,7 @@ export class AgentStdio {
   private pass(message: Message, line?: Line): void {
     if (isTooDeep(message))
       this.refuse({ id: asRequestId(message.id), hasMethod: message.method !== undefined }, TOO_DEEP);
-    else this.onMessage(message, line ?? JSON.stringify(message));
+    else this.onMessage(message, line ?? stringifyJson(message));
   }
 
   private release(batch: Batch): void {

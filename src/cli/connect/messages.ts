@@ -1,6 +1,7 @@
 import { discoverResult, initializeResult, META, MODERN_REVISION } from '../../mcp/protocol';
 import { RECEIVED_AT } from '../../gateway/socket/hello';
 import { RPC } from '../../mcp/error-codes';
+import { stringifyJson } from '../../json/exact-number';
 
 export type Id = string | number;
 
@@ -13,7 +14,7 @@ export interface Message {
   readonly error?: unknown;
 }
 
-export const encode = (message: Message) => JSON.stringify({ jsonrpc: '2.0', ...message });
+export const encode = (message: Message) => stringifyJson({ jsonrpc: '2.0', ...message });
 
 export function failure(id: Id | null, code: number, message: string, data?: unknown): Message {
   return { id, error: { code, message, data } };

@@ -15,6 +15,7 @@ import { AgentStdio, type Line } from './agent-stdio';
 import { encode, HOST_STOPPED, type Message } from './messages';
 import { ReplayState } from './replay-state';
 import { Watchdog } from './watchdog';
+import { parseMessage } from '../../mcp/parse-message';
 
 // Cline gives up on a handshake after about 3 s.
 const HANDSHAKE_PATIENCE_MS = 1000;
@@ -159,7 +160,7 @@ export class Relay extends EventEmitter<{ waiting: []; replied: [] }> {
 
   private fromHost(stream: Duplex, line: Line): void {
     if (this.host !== stream) return;
-    const message = JSON.parse(line) as Message;
+    const message = parseMessage(line) as Message;
     const { method, params } = message;
     if (method === NEW_TERMS || method === HOST_CLOSING) this.terms = { ...this.terms, ...params };
     else if (method === CONFIRM_DELIVERY) this.confirmDelivery(String(params?.call), line);

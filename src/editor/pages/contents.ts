@@ -3,6 +3,7 @@ import type { CallRecord } from '../../records/record';
 import { type Content, html } from './html';
 import { block, facts, note, section } from './components';
 import { counted, dotted, inWords } from './wording';
+import { stringifyJson } from '../../json/exact-number';
 
 // A record holds whatever a helper sent, so each shape is checked, and anything else is shown as JSON.
 const textSchema = z.object({ type: z.literal('text'), text: z.string() });
@@ -15,7 +16,7 @@ const imageSchema = z.object({
 const binarySchema = z.object({ type: z.string(), mimeType: z.string(), data: z.string() });
 const resultSchema = z.object({ content: z.array(z.unknown()), structuredContent: z.unknown().optional() });
 
-const json = (value: unknown) => block(JSON.stringify(value, null, 2));
+const json = (value: unknown) => block(stringifyJson(value, 2));
 
 function contentBlock(item: unknown): Content {
   const text = textSchema.safeParse(item).data?.text;

@@ -10,6 +10,8 @@ import { confirmModal, withProgress } from '../notices';
 import type { PageTab } from '../pages/page-tab';
 import { plainBlock, plainMessage } from '../plain-text';
 import { asString } from '../../json/values';
+import { orNothing } from '../../errors/caught';
+import { parseJson } from '../../json/parse';
 
 const BLANKS: Record<string, unknown> = { number: 0, integer: 0, boolean: false, array: [], object: {} };
 
@@ -27,7 +29,9 @@ async function run(host: Host, page: PageTab, name: string, args: Arguments): Pr
 }
 
 export function argumentsOf(text: string): Arguments {
-  return parseJsonc('The arguments', text).value;
+  const { value } = parseJsonc('The arguments', text);
+  // That parser explains mistakes and takes comments, but rounds long numbers.
+  return orNothing(() => parseJson(text) as Arguments) ?? value;
 }
 
 async function askArguments({ name, definition: { inputSchema } }: Tool): Promise<Arguments | undefined> {

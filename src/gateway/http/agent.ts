@@ -6,7 +6,7 @@ import {
 } from '@modelcontextprotocol/server';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { AgentSession } from '../agent-session';
-import { refusal, respond } from './response';
+import { keepingNumbers, refusal, respond } from './response';
 import { LegacyHttpClient } from './legacy-client';
 import { isInitialize, legacyRefusal } from './legacy-transport';
 import { handshakeIn, sessionIdFor } from './legacy-session-id';
@@ -42,7 +42,7 @@ export class HttpAgent {
     private readonly onEnd: () => void,
   ) {
     this.served = new ServedSession(parts, session);
-    this.modern = createMcpHandler(() => this.served.serverFor(this.modernPeer, 'modern'), {
+    this.modern = createMcpHandler(() => keepingNumbers(this.served.serverFor(this.modernPeer, 'modern')), {
       legacy: 'reject',
     });
     this.modernPeer = this.served.addConnection({

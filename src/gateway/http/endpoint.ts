@@ -8,12 +8,13 @@ import {
 } from '@modelcontextprotocol/server';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { homedir } from 'node:os';
-import { isTooDeep, tryParseJson } from '../../json/values';
+import { isTooDeep } from '../../json/values';
 import { TOO_DEEP, tooLarge } from '../socket/hello';
 import { HttpAgent } from './agent';
 import { refusal, respond } from './response';
 import type { HostParts } from '../parts';
 import type { SessionRegistry } from '../session-registry';
+import { parseMessage } from '../../mcp/parse-message';
 
 /** Streamable HTTP on loopback. A request's body is read only once its headers have passed. */
 export class HttpEndpoint {
@@ -37,7 +38,7 @@ export class HttpEndpoint {
       const limit = this.parts.config().limits.messageBytes;
       const bytes = await readBody(request, limit);
       if (!bytes) return respond(response, refusal(413, INVALID_REQUEST, tooLarge(limit)));
-      body = tryParseJson(bytes.toString());
+      body = parseMessage(bytes.toString());
       if (body === undefined) return respond(response, refusal(400, PARSE_ERROR, 'The body is not JSON.'));
       if (isTooDeep(body)) return respond(response, refusal(400, INVALID_REQUEST, TOO_DEEP));
     }
@@ -108,6 +109,6 @@ function readBody(request: IncomingMessage, limit: number): Promise<Buffer | und
       chunks.length = 0;
       resolve(undefined);
     });
-    request.on('end', () => resolve(Buffer.concat(chunks))).on('error', reject);
+    request.on('end', () => resolve(Buffer.concat(chunks.splice(0)))).on('error', reject);
   });
 }

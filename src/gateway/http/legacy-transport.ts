@@ -10,6 +10,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { LEGACY_REVISIONS } from '../../mcp/protocol';
 import type { DirectCalls } from '../socket/direct-calls';
 import { refusal } from './response';
+import { stringifyJson } from '../../json/exact-number';
 
 const LONGEST_BATCH = 100;
 /** A reply that takes longer gets its headers ahead, since some clients wait only briefly for those. */
@@ -86,13 +87,13 @@ class ReplyStream implements Outlet {
 
   send(message: JSONRPCMessage): void {
     this.begin();
-    this.write(`event: message\ndata: ${JSON.stringify(message)}\n\n`);
+    this.write(`event: message\ndata: ${stringifyJson(message)}\n\n`);
   }
 
   finish(reply?: JSONRPCMessage): void {
     const { response } = this;
     if (reply && !response.headersSent) {
-      response.setHeader('content-type', 'application/json').end(JSON.stringify(reply));
+      response.setHeader('content-type', 'application/json').end(stringifyJson(reply));
       return;
     }
     if (reply) this.send(reply);

@@ -1,4 +1,17 @@
+import type { Server } from '@modelcontextprotocol/server';
 import type { ServerResponse } from 'node:http';
+import { markNumbers, unmarkNumbers } from '../../json/exact-number';
+
+/** The SDK writes this server's messages as JSON itself, so their numbers are marked for `respond`. */
+export function keepingNumbers<Served extends Server>(server: Served): Served {
+  const connect = server.connect.bind(server);
+  server.connect = (transport) => {
+    const send = transport.send.bind(transport);
+    transport.send = (message, options) => send(markNumbers(message), options);
+    return connect(transport);
+  };
+  return server;
+}
 
 export function refusal(status: number, code: number, message: string, headers?: Record<string, string>) {
   return Response.json({ jsonrpc: '2.0', id: null, error: { code, message } }, { status, headers });
@@ -19,7 +32,8 @@ export async function respond(response: ServerResponse, { status, headers, body 
   const flush = setImmediate(() => response.flushHeaders());
   for (let read = await reader.read(); !read.done; read = await reader.read()) {
     clearImmediate(flush);
-    response.write(read.value);
+    // The SDK gives a whole message in each chunk.
+    response.write(unmarkNumbers(Buffer.from(read.value).toString()));
   }
   clearImmediate(flush);
   response.end();

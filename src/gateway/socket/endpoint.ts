@@ -26,6 +26,7 @@ import type { HostParts } from '../parts';
 import type { AgentConnection } from '../agent-connection';
 import type { SessionRegistry } from '../session-registry';
 import { ServedSession } from '../served-session';
+import { parseMessage } from '../../mcp/parse-message';
 
 const UNKNOWN_TOKEN =
   'CALLKEEPER_TOKEN belongs to no agent that is set up, so this one gets the defaults. Run callkeeper setup again.';
@@ -110,7 +111,7 @@ function lineTransport(lines: LineStream, connection: AgentConnection, take: (me
   lines.onLine = (line) => {
     let message: JSONRPCMessage;
     try {
-      message = JSON.parse(line) as JSONRPCMessage;
+      message = parseMessage(line) as JSONRPCMessage;
       if (take(message)) return;
       // The SDK drops a malformed request without a word, and its agent would wait for ever.
       const id = 'id' in message && 'method' in message ? message.id : undefined;

@@ -1,5 +1,6 @@
 import type { Duplex } from 'node:stream';
 import { LineFramer, writeLine, type Oversize } from '../../mcp/framing';
+import { stringifyJson } from '../../json/exact-number';
 
 /** An agent with this much unread is not reading. */
 export const CONGESTED_BYTES = 1024 * 1024;
@@ -34,7 +35,7 @@ export class LineStream {
   send(value: unknown): void {
     const { stream } = this;
     if (!stream.writable) return;
-    writeLine(stream, JSON.stringify(value));
+    writeLine(stream, stringifyJson(value));
     // An agent that does not read its replies gets to ask for no more.
     if (this.congested) stream.pause();
   }

@@ -9,6 +9,7 @@ import { paramHeadersOf } from '../client/param-headers';
 import type { SchemaChecker } from '../../patterns/schema-checker';
 import { RPC } from '../../mcp/error-codes';
 import { digestOf } from '../../json/digest';
+import { roundNumbers } from '../../json/exact-number';
 
 const MOST_OMISSIONS = 50;
 
@@ -81,9 +82,11 @@ export async function readList(connection: Connection, list: ListName, bounds: B
 function addEntry(connection: Connection, list: ListName, given: Json, listing: ListResult): void {
   // Serializers in several languages write null for a field that is absent.
   const entry = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== null));
+  // Only validators read an output schema, and they work in doubles.
+  if (entry.outputSchema) entry.outputSchema = roundNumbers(entry.outputSchema);
   const key = asString(entry[LISTS[list].key]) ?? '';
   try {
-    const issue = specTypeSchemas[LISTS[list].type]['~standard'].validate(entry).issues?.[0];
+    const issue = specTypeSchemas[LISTS[list].type]['~standard'].validate(roundNumbers(entry)).issues?.[0];
     if (issue) throw new Error(`${issue.path?.map(String).join('.')}: ${issue.message}`);
     if (key === '') throw new Error('it has no name');
     if (listing.entries.has(key)) throw new Error('it is listed twice');

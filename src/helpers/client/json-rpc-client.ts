@@ -128,6 +128,8 @@ export class JsonRpcClient {
   }
 
   private async answer(id: unknown, method: string, params: Json, origin?: RequestId): Promise<void> {
+    // A helper that logs its messages to stdout sends each of them twice.
+    if (this.questions.has(id)) return;
     const withdrawn = new AbortController();
     this.questions.set(id, withdrawn);
     try {

@@ -1,4 +1,5 @@
 import { asJson, isJson, type Json } from '../../json/values';
+import { ExactNumber } from '../../json/exact-number';
 
 // 2026-07-28, Streamable HTTP, "Custom Headers from Tool Parameters".
 
@@ -44,8 +45,11 @@ export function headersFor(inputSchema: Json, args: Json): Record<string, string
   const headers: Record<string, string> = {};
   for (const { name, path } of paramHeadersOf(inputSchema)) {
     const value = path.reduce<unknown>((level, key) => asJson(level)[key], args);
-    if (typeof value !== 'string' && typeof value !== 'number' && typeof value !== 'boolean') continue;
-    const text = String(value);
+    const isExact = value instanceof ExactNumber;
+    if (!isExact && typeof value !== 'string' && typeof value !== 'number' && typeof value !== 'boolean')
+      continue;
+    // An integer is sent in plain decimal, also one that the agent wrote as 5.0.
+    const text = String(isExact && Number.isSafeInteger(Number(value)) ? Number(value) : value);
     headers[`Mcp-Param-${name}`] = SAFE_VALUE.test(text)
       ? text
       : `=?base64?${Buffer.from(text).toString('base64')}?=`;

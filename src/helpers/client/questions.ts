@@ -7,6 +7,7 @@ import type { Json } from '../../json/values';
 import type { UserPrompts } from '../user-prompts';
 import { RPC } from '../../mcp/error-codes';
 import { isFolder } from '../../fs/missing';
+import { roundNumbers } from '../../json/exact-number';
 
 const QUESTIONS: readonly string[] = ['elicitation/create', 'sampling/createMessage', 'roots/list'];
 
@@ -45,7 +46,11 @@ export async function answerQuestion(question: HelperQuestion, answerers: Questi
         roots: answerers.folders.map((path) => ({ uri: pathToFileURL(path).href, name: basename(path) })),
       };
     case 'elicitation/create':
-      return (await answerers.prompts.elicit?.(answerers.helper, params, signal)) ?? { action: 'decline' };
+      return (
+        (await answerers.prompts.elicit?.(answerers.helper, roundNumbers(params), signal)) ?? {
+          action: 'decline',
+        }
+      );
     case 'sampling/createMessage': {
       if (owner) owner.missing = ['sampling'];
       const message = owner

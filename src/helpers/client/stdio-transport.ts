@@ -2,11 +2,13 @@ import { identityOf } from '../../state/file-identity';
 import type { HelperContext } from '../context';
 import { lost, notSent, replyTooLarge } from './fault';
 import { LineFramer, writeLine, type Oversize } from '../../mcp/framing';
-import { tryParseJson, isJson, type Json } from '../../json/values';
+import type { Json } from '../../json/values';
 import type { RunOutput } from '../lifecycle/run-output';
 import { requestIdOf, type HelperTransport, type TransportEvents } from './transport';
 import { RPC } from '../../mcp/error-codes';
 import type { Launch } from '../../processes/launch';
+import { stringifyJson } from '../../json/exact-number';
+import { StdoutLines } from './stdout-lines';
 
 const UNREAD_MESSAGES = 4;
 
@@ -20,12 +22,13 @@ export async function openStdio(
   const maxBytes = () => config().limits.messageBytes;
   const startedIn = identityOf(launch.cwd);
   const framer = new LineFramer({ maxBytes, onLine, onOversize });
+  const lines = new StdoutLines();
   let stopping = false;
   let stdinClosed = false;
 
   function onLine(line: string): void {
-    const messages = messagesIn(line);
-    if (messages.length === 0) output.stray(line);
+    const { messages, stray } = lines.split(line);
+    if (stray !== undefined) output.stray(stray);
     for (const message of messages) events.onMessage(message);
   }
 
@@ -43,7 +46,8 @@ export async function openStdio(
     if (stdin?.writable) {
       // Drop replies to a helper that keeps asking and never reads stdin, or they would fill the memory.
       const unread = message.method === undefined && stdin.writableLength > UNREAD_MESSAGES * maxBytes();
-      if (!unread) writeLine(stdin, JSON.stringify(message));
+      lines.noteSent(message);
+      if (!unread) writeLine(stdin, stringifyJson(message));
       return;
     }
     if (id === undefined) return;
@@ -83,11 +87,4 @@ export async function openStdio(
       await closed;
     },
   };
-}
-
-/** None if the line is not protocol, as a banner or a JSON log line is not. 2025-03-26 has batches. */
-function messagesIn(line: string): Json[] {
-  if (!line.includes('"jsonrpc"')) return [];
-  const messages = [tryParseJson(line.trimStart())].flat();
-  return messages.filter((message): message is Json => isJson(message) && message.jsonrpc === '2.0');
 }

@@ -3,6 +3,7 @@ import type { StderrReport, StreamEnd } from '../../processes/stderr-report';
 import type { Redactor } from '../../secrets/redaction';
 import type { Channel } from './channel';
 import { asString, type Json } from '../../json/values';
+import { stringifyJson } from '../../json/exact-number';
 
 const LINE_BYTES = 2048;
 const TAIL_BYTES = 1024;
@@ -62,13 +63,13 @@ export class RunOutput {
   }
 
   log({ level, data }: Json): void {
-    const text = asString(data) ?? JSON.stringify(data ?? null);
+    const text = asString(data) ?? stringifyJson(data ?? null);
     this.channel.line('log', `${asString(level) ?? 'info'}: ${text}`.slice(0, LINE_BYTES));
   }
 
   trace(direction: 'sent' | 'received', message: Json): void {
     const { channel, redactor, debugging } = this;
-    if (debugging()) channel.line(direction, JSON.stringify(redactor.capped(message, 4 * LINE_BYTES).value));
+    if (debugging()) channel.line(direction, stringifyJson(redactor.capped(message, 4 * LINE_BYTES).value));
   }
 
   /** A stream has no way to say which call a byte is for, so calls that overlap share all of it. */

@@ -1,7 +1,8 @@
 import { SdkHttpError } from '@modelcontextprotocol/client';
 import { protocolError, clip, HelperFault, lost, notSent } from '../client/fault';
-import { tryParseJson, asJson, asString, isTooDeep } from '../../json/values';
+import { asJson, asString, isTooDeep } from '../../json/values';
 import { parseRpcError } from '../client/json-rpc-client';
+import { parseMessage } from '../../mcp/parse-message';
 
 /** What an error from the SDK's transport means for the request that met it. */
 export function faultOfSend(error: unknown, inSession: boolean): HelperFault {
@@ -25,7 +26,7 @@ export function faultOfStatus(httpStatus: number, body: string, inSession: boole
   }
   // A proxy answers so when it has given up waiting, and the helper behind it may have acted.
   if (httpStatus >= 500 || httpStatus === 408) return lost('disconnected', message, { httpStatus });
-  const reply = asJson(tryParseJson(body));
+  const reply = asJson(parseMessage(body));
   const rpc = parseRpcError(isTooDeep(reply) ? undefined : reply.error);
   if (rpc.facts.rpc) return new HelperFault(rpc.message, rpc.reply, { ...rpc.facts, httpStatus });
   return protocolError(`http_${httpStatus}`, message, { httpStatus, fix: 'Check its "url" and "headers".' });

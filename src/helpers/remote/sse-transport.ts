@@ -1,13 +1,9 @@
-import {
-  SSEClientTransport,
-  SseError,
-  type FetchLike,
-  type JSONRPCMessage,
-} from '@modelcontextprotocol/client';
+import { SSEClientTransport, SseError, type FetchLike } from '@modelcontextprotocol/client';
 import { asFault, clip, lost, notSent, type HelperFault } from '../client/fault';
 import { requestIdOf, type HelperTransport, type TransportEvents } from '../client/transport';
 import type { Endpoint } from './endpoint';
 import { faultOfStatus } from './http-fault';
+import { MessageBypass, withMarks } from './message-bypass';
 
 /** The HTTP+SSE transport of 2024-11-05. Its one stream is its session, so losing that ends it. */
 export function openSse(endpoint: Endpoint, events: TransportEvents): Promise<HelperTransport> {
@@ -26,7 +22,8 @@ export function openSse(endpoint: Endpoint, events: TransportEvents): Promise<He
     events.onClose(fault);
   }
 
-  const send = endpoint.fetcher(end);
+  const bypass = new MessageBypass();
+  const send = bypass.around(endpoint.fetcher(end));
   // The SDK turns these failures into text, and their kind decides what a call may do next.
   const fetchKeepingFaults: FetchLike = async (url, init) => {
     if (init?.method !== 'POST') {
@@ -40,7 +37,7 @@ export function openSse(endpoint: Endpoint, events: TransportEvents): Promise<He
   };
 
   const transport = new SSEClientTransport(endpoint.url, { fetch: fetchKeepingFaults });
-  transport.onmessage = (message) => events.onMessage(message);
+  transport.onmessage = (stub) => events.onMessage(bypass.incoming(stub));
   transport.start().then(
     () => {
       transport.onerror = (error) =>
@@ -54,7 +51,7 @@ export function openSse(endpoint: Endpoint, events: TransportEvents): Promise<He
     setRevision: (revision) => transport.setProtocolVersion(revision),
     async send(message) {
       if (!(await opened)) return;
-      await transport.send(message as JSONRPCMessage).catch((error: unknown) => {
+      await transport.send(withMarks(message)).catch((error: unknown) => {
         const [id, fault] = [requestIdOf(message), asFault(error)];
         if (id !== undefined) events.onFault(id, fault);
         if (fault.facts.staleConnection) end(lost('disconnected', fault.message));

@@ -1,4 +1,4 @@
-import { StreamableHTTPClientTransport, type JSONRPCMessage } from '@modelcontextprotocol/client';
+import { StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { LIST_KINDS } from '../catalog/catalog';
 import { protocolError, lost, needsSignIn, type HelperFault } from '../client/fault';
 import type { Json } from '../../json/values';
@@ -6,6 +6,7 @@ import { within } from '../../async/waiting';
 import { requestIdOf, type RequestId, type HelperTransport, type TransportEvents } from '../client/transport';
 import type { Endpoint } from './endpoint';
 import { faultOfSend } from './http-fault';
+import { MessageBypass, withMarks } from './message-bypass';
 
 const GOODBYE_MS = 2000;
 const LATE_REPLY_MS = 600_000;
@@ -43,7 +44,7 @@ export class StreamableTransport implements HelperTransport {
     const id = requestIdOf(message);
     if (id !== undefined) return this.request(id, message, headers);
     this.shared ??= this.openShared();
-    await this.shared.send(message as JSONRPCMessage).catch(() => undefined);
+    await this.shared.send(withMarks(message)).catch(() => undefined);
   }
 
   abandon(id: RequestId): boolean {
@@ -64,9 +65,11 @@ export class StreamableTransport implements HelperTransport {
   private transport(
     onTooLarge: (fault: HelperFault) => void,
     onResponse: (response: Response, method: string | undefined) => void,
+    onMessage: (message: Json) => void,
   ): StreamableHTTPClientTransport {
     const { sessionId, revision: protocolVersion, endpoint } = this;
-    const send = endpoint.fetcher(onTooLarge);
+    const bypass = new MessageBypass();
+    const send = bypass.around(endpoint.fetcher(onTooLarge));
     const transport = new StreamableHTTPClientTransport(endpoint.url, {
       async fetch(url, init) {
         const response = await send(url, init);
@@ -76,6 +79,7 @@ export class StreamableTransport implements HelperTransport {
       sessionId,
       protocolVersion,
     });
+    transport.onmessage = (stub) => onMessage(bypass.incoming(stub));
     void transport.start();
     return transport;
   }
@@ -90,8 +94,8 @@ export class StreamableTransport implements HelperTransport {
         for (const kind of LIST_KINDS)
           this.events.onMessage({ method: `notifications/${kind}/list_changed` });
       },
+      (message) => this.events.onMessage(message),
     );
-    transport.onmessage = (message) => this.events.onMessage(message);
     transport.onerror = ({ message }) => {
       // The SDK reopens a GET stream that drops, and has no other way to say that it gave up.
       if (message.startsWith('Maximum reconnection attempts'))
@@ -105,23 +109,24 @@ export class StreamableTransport implements HelperTransport {
       this.events.onFault(id, fault);
       this.finish(id);
     };
-    const transport = this.transport(fail, ({ status }) => {
+    const receive = (received: Json) => {
+      if (message.method === 'initialize') this.sessionId = transport.sessionId;
+      this.events.onMessage(received, id);
+      if (!('method' in received)) this.finish(id);
+    };
+    const checkStatus = ({ status }: Response) => {
       // The SDK would wait for ever after a 202, which is no answer to a request.
       if (status === 202) fail(protocolError('invalid_reply', 'It accepted the request and sent no reply.'));
-    });
+    };
+    const transport = this.transport(fail, checkStatus, receive);
     this.requests.set(id, { transport, unawaited: message.method === 'subscriptions/listen' });
     let unanswered = lost('disconnected', 'The connection dropped before its reply.');
     transport.onerror = ({ name }) => {
       if (name === 'SyntaxError' || name === 'ZodError')
         unanswered = protocolError('invalid_reply', 'Its reply is not JSON-RPC.');
     };
-    transport.onmessage = (received) => {
-      if (message.method === 'initialize') this.sessionId = transport.sessionId;
-      this.events.onMessage(received, id);
-      if (!('method' in received)) this.finish(id);
-    };
     try {
-      await transport.send(message as JSONRPCMessage, {
+      await transport.send(withMarks(message), {
         headers,
         onRequestStreamEnd: () => fail(unanswered),
       });

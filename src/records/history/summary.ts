@@ -1,4 +1,5 @@
 import type { CallRecord } from '../record';
+import { stringifyJson } from '../../json/exact-number';
 
 type Copied = 'call_id' | 'session_id' | 'agent' | 'helper' | 'name' | 'state' | 'outcome' | 'health';
 
@@ -58,7 +59,7 @@ function findMainArgument(args: unknown): string {
   const values = Object.values(fields).filter((value) => value !== null && value !== undefined);
   const named = TELLING_NAMES.find((name) => isText(fields[name]));
   const text = (named === undefined ? values : [fields[named]]).find(isText);
-  const whole = text ?? (values.length > 0 ? JSON.stringify(args) : '');
+  const whole = text ?? (values.length > 0 ? stringifyJson(args) : '');
   const line = whole
     .slice(0, TELLING_LENGTH)
     .replace(/[ \t\r\n]{2,}|[\t\r\n]/g, ' ')

@@ -1,5 +1,6 @@
 import type { CallEvent } from '../events';
 import { type CallMetadata, LONGEST_ENTRY } from './entry';
+import { stringifyJson } from '../../json/exact-number';
 
 /** The events of one call that are written together. */
 export interface Batch {
@@ -75,7 +76,7 @@ const NOT_KEPT = '[not kept: too large for the journal]';
 /** An event that is too large or too deep is still stored, without its arguments and result. */
 function serialize(event: CallEvent): string {
   try {
-    const json = JSON.stringify(event);
+    const json = stringifyJson(event);
     if (json.length <= LONGEST_BATCH) return json;
   } catch {
     // Its content is nested too deeply.

@@ -14,6 +14,7 @@ import {
   SIGNED_KINDS,
 } from './entry';
 import { readLines, segmentPath } from './segment-files';
+import { parseJson } from '../../json/parse';
 
 /** One call's part of an entry. */
 export interface CallEntry {
@@ -84,7 +85,7 @@ export class SegmentReader {
     calls.forEach((metadata, index) => {
       const open = () => {
         const line = (lines ??= this.decrypt(entry))[index];
-        return line === undefined ? undefined : (JSON.parse(line) as CallEvent[]);
+        return line === undefined ? undefined : (parseJson(line) as CallEvent[]);
       };
       visit({ metadata, open });
     });
