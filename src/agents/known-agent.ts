@@ -1,3 +1,5 @@
+import type { AgentSetup } from './setup/agent-setup';
+
 /** All that Callkeeper knows of one agent. Each folder in `known/` exports one. */
 export interface KnownAgent {
   label: string;
@@ -5,4 +7,6 @@ export interface KnownAgent {
   /** Where its user-wide servers may be. */
   userFiles(): string[];
   workspaceFiles(folder: string): string[];
+
+  setup: AgentSetup;
 }

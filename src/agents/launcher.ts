@@ -1,6 +1,7 @@
 import { mkdir, readFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
+import { SKIP_HOOK } from './setup/hook-command';
 import { HOME_STORES } from '../state/stores';
 import type { Runtime } from '../processes/runtime';
 
@@ -32,6 +33,7 @@ cli=${quote(join(dist, 'cli.js'))}
 [ -n "$CALLKEEPER_HOME" ] || export CALLKEEPER_HOME=${quote(home)}
 [ -x "$node" ] || node=$(command -v node)
 if [ -z "$node" ] || [ ! -f "$cli" ]; then
+  [ "$1" != hook ] || { ${SKIP_HOOK}; }
   echo ${quote(MOVED)} >&2
   exit 127
 fi
@@ -48,6 +50,7 @@ function batchScript({ home, node, dist }: LauncherTarget): string {
     // cmd reads a script in the console's code page, and the paths may have accents.
     'chcp 65001 >nul <nul',
     `if not defined CALLKEEPER_HOME set "CALLKEEPER_HOME=${literal(home)}"`,
+    ...[cli, literal(node)].map((file) => `if "%~1"=="hook" if not exist "${file}" exit /b 0`),
     `if not exist "${cli}" (echo ${MOVED} 1>&2 & exit /b 127)`,
     'set ELECTRON_RUN_AS_NODE=1',
     `"${literal(node)}" "${cli}" %*`,

@@ -11,9 +11,11 @@ import { HOME_STORES } from '../state/stores';
 const storedSchema = z.object({
   label: z.string(),
   token: z.string(),
-  /** Undefined until the user has chosen who asks. */
+  /** Undefined until the user has chosen who asks. Only `false` lets Callkeeper answer the agent's own prompts. */
   asksItself: z.boolean().optional(),
   builtins: z.object({ shell: z.boolean(), jobs: z.boolean(), files: z.boolean() }),
+  /** Where setup installed its hooks, if it did. */
+  hookFiles: z.array(z.string()).optional(),
 });
 
 /** How one agent was set up. The agent is known by its token, never by the name it claims. */
@@ -81,7 +83,7 @@ export class AgentProfiles {
   }
 
   /** `get`, for every request: it reads the file only if that has changed. A damaged one gives no profile. */
-  private current(id: string): AgentProfile | undefined {
+  current(id: string): AgentProfile | undefined {
     const get = () => orNothing(() => this.get(id));
     const read = this.readers.get(id) ?? cachedRead(this.store.file(id), get, undefined, 0);
     const profile = read();
@@ -92,6 +94,14 @@ export class AgentProfiles {
   list(): AgentProfile[] {
     const ids = this.store.keys().sort();
     return ids.flatMap((id) => this.get(id) ?? []);
+  }
+
+  /** `list`, without the damaged ones. */
+  readable(): AgentProfile[] {
+    return this.store
+      .keys()
+      .sort()
+      .flatMap((id) => this.current(id) ?? []);
   }
 
   remove(id: string): void {

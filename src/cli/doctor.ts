@@ -1,3 +1,5 @@
+import { hookStatuses, type HookStatus } from '../agents/setup/hooks';
+import { stateHome } from '../state/workspace-paths';
 import { visibleText } from '../text/visible-text';
 import { describeProblem, type ConfigProblem } from '../config/problem';
 import type { HelperStatus } from '../helpers/lifecycle/status';
@@ -9,12 +11,13 @@ interface Report {
   problems: ConfigProblem[];
   unaccepted: string[];
   helpers: HelperStatus[];
+  hooks: HookStatus[];
 }
 
 export function addDoctorCommand(program: Command): void {
   program
     .command('doctor')
-    .description('check the config, try each helper, and say what is wrong and how to fix it')
+    .description('check the config and the hooks, try each helper, and say what is wrong and how to fix it')
     .argument('[helpers...]', 'only these helpers')
     .addOption(workspaceOption())
     .addOption(configOption())
@@ -34,9 +37,12 @@ async function doctor(names: string[], { json, ...flags }: ConfigFlags & { json?
       problems: config.problems,
       unaccepted: config.pending.map(({ file }) => file),
       helpers: await Promise.all(tried),
+      hooks: names.length > 0 ? [] : hookStatuses(stateHome()),
     };
     console.log(json ? JSON.stringify(report) : visibleText(describe(report), { multiline: true }));
-    const broken = report.problems.some(({ severity }) => severity === 'error');
+    const broken =
+      report.problems.some(({ severity }) => severity === 'error') ||
+      report.hooks.some(({ state }) => state === 'missing');
     if (broken || report.unaccepted.length > 0 || !report.helpers.every(isHealthy)) process.exitCode = 1;
   });
 }
@@ -45,14 +51,20 @@ function isHealthy({ state, health }: HelperStatus): boolean {
   return state.kind === 'disabled' || (state.kind === 'running' && !health);
 }
 
-function describe({ problems, unaccepted, helpers }: Report): string {
+function describe({ problems, unaccepted, helpers, hooks }: Report): string {
   const faults = [
     ...problems.map(describeProblem),
     ...unaccepted.map((file) => `${file} is not accepted, so its helpers are off. Run: callkeeper accept`),
   ];
   const lines = faults.length > 0 ? ['Config:', ...faults.map(indent)] : ['Config: ok'];
   if (helpers.length === 0) lines.push('No helpers are in force. Add some with: callkeeper import');
-  return [...lines, ...helpers.flatMap(describeHelper)].join('\n');
+  return [...lines, ...helpers.flatMap(describeHelper), ...hooks.map(describeHooks)].join('\n');
+}
+
+function describeHooks({ label, state, lastFired = 0, fix }: HookStatus): string {
+  if (state === 'working') return `${label}'s hooks: ok, last fired ${new Date(lastFired).toISOString()}`;
+  const verdict = state === 'missing' ? 'gone from its settings' : 'installed, but have never fired';
+  return `${label}'s hooks: ${verdict}\n${indent(`Its own calls are not checked or recorded. ${fix}`)}`;
 }
 
 function describeHelper(status: HelperStatus): string[] {

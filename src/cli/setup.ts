@@ -18,6 +18,7 @@ interface Options {
   builtins?: SetupChoices['builtins'];
   asks?: 'callkeeper' | 'agent';
   http?: boolean;
+  hooks: boolean;
   snippet?: boolean;
   undo?: boolean;
   dryRun?: boolean;
@@ -31,12 +32,15 @@ export function addSetupCommand(program: Command): void {
   const snippet = new Option('--snippet', 'print a token and settings to paste, and edit no file');
   program
     .command('setup')
-    .description('point an agent at Callkeeper, and switch off its own copies of imported servers')
+    .description(
+      'point an agent at Callkeeper, install its hooks, and switch off its own copies of imported servers',
+    )
     .argument('<agent>', `${AGENT_IDS.join(', ')}, or with --snippet any name`)
     .addOption(workspaceOption())
     .option('--builtins <groups>', builtins, parseGroups)
     .addOption(new Option('--asks <who>', 'who asks before a call').choices(['callkeeper', 'agent']))
     .option('--http', "connect over this workspace's HTTP endpoint")
+    .option('--no-hooks', "leave the agent's own commands and edits out of rules and records")
     .addOption(snippet.conflicts(['undo', 'dryRun']))
     .option('--undo', "restore the agent's files, and revoke its token")
     .option('--dry-run', 'show the diff, and change nothing')
@@ -62,6 +66,7 @@ async function setUp(name: string, options: Options): Promise<void> {
   const { paths, config } = await openConfig(options.workspace);
   const choices: SetupChoices = {
     builtins: options.builtins,
+    hooks: options.hooks,
     asksItself: options.asks && options.asks === 'agent',
     httpUrl: options.http ? await httpAddress(paths, config) : undefined,
   };
@@ -85,8 +90,11 @@ async function setUp(name: string, options: Options): Promise<void> {
   say(`${AGENTS[agent].label} is set up; restart it. To take this back: callkeeper setup ${agent} --undo`);
 }
 
-async function askWhoAsks({ label, asksItself }: AgentProfile): Promise<boolean> {
-  return asksItself ?? confirm(`Callkeeper asks before a call. Should ${label} ask instead?`);
+/** Letting Callkeeper answer the agent's own prompts takes a yes. A bare Enter chooses nothing. */
+async function askWhoAsks({ label, asksItself }: AgentProfile): Promise<boolean | undefined> {
+  if (asksItself !== undefined) return asksItself;
+  if (await confirm(`Should Callkeeper ask before a call, in place of ${label}'s own prompts?`)) return false;
+  return (await confirm(`Should only ${label} ask, also about Callkeeper's tools?`)) || undefined;
 }
 
 async function httpAddress(paths: WorkspacePaths, config: LiveConfig): Promise<string> {

@@ -41,15 +41,15 @@ test('after import and setup, what the agent launches serves its old server with
 
 test('any other agent gets a snippet, and HTTP has an address before any host has run', async () => {
   const { cli, paths } = home();
-  expect(await cli(['setup', 'zed'])).toMatchObject({
+  expect(await cli(['setup', 'my-agent'])).toMatchObject({
     status: 1,
-    stderr: expect.stringContaining('zed --snippet'),
+    stderr: expect.stringContaining('my-agent --snippet'),
   });
-  const { stdout } = await cli(['setup', 'zed', '--snippet', '--http', '--asks', 'agent']);
+  const { stdout } = await cli(['setup', 'my-agent', '--snippet', '--http', '--asks', 'agent']);
   const { url, headers } = JSON.parse(stdout).mcpServers.callkeeper;
   expect(url).toBe(`http://127.0.0.1:${rememberedPort(paths)}/mcp`);
   const token = headers.Authorization.replace('Bearer ', '');
-  expect(new AgentProfiles(paths).byToken(token)).toMatchObject({ id: 'zed', asksItself: true });
+  expect(new AgentProfiles(paths).byToken(token)).toMatchObject({ id: 'my-agent', asksItself: true });
 });
 
 test('accept shows the diff as text, and without a terminal needs --yes', async () => {

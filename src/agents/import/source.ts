@@ -1,10 +1,11 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
-import { isTable, parseJsonc, tableAt, valueAt, type KeyPath, type ParsedFile } from '../../config/jsonc';
+import { isTable, tableAt, valueAt, type KeyPath, type ParsedFile } from '../../config/jsonc';
 import type { Scope } from '../../config/live-config';
 import { BrokenFile } from '../../config/problem';
 import { MAX_AGENT_FILE_BYTES, readText } from '../../config/text-file';
 import { AGENT_IDS, AGENTS, type AgentId } from '../known';
+import { parseAgentFile } from '../agent-file';
 import { switchedOffIn } from './claude-settings';
 import { parseToml } from './toml';
 
@@ -54,10 +55,6 @@ const VSCODE_SECTIONS = [
 ];
 const SECTIONS = [['mcpServers'], ['mcp_servers'], ...VSCODE_SECTIONS];
 const ALWAYS_USER_WIDE = ['.claude.json', 'claude_desktop_config.json', 'cline_mcp_settings.json'];
-
-export function parseAgentFile(file: string, text: string): ParsedFile {
-  return file.endsWith('.toml') ? parseToml(file, text) : parseJsonc(file, text);
-}
 
 export function readSource(path: string, folders: readonly string[], agent?: AgentId): Source {
   const file = resolve(path);

@@ -1,31 +1,23 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Change } from '../../config/config-edit';
+import { parseAgentFile } from '../agent-file';
 import type { FileDiff } from '../import/plan';
-import { parseAgentFile } from '../import/source';
 import { editToml } from '../import/toml';
-import { valueAt, type KeyPath } from '../../config/jsonc';
+import { valueAt } from '../../config/jsonc';
 import { editJsonc } from '../../config/jsonc-edit';
 import { maskedDiff } from '../../config/text-diff';
-import { MAX_AGENT_FILE_BYTES, readText } from '../../config/text-file';
+import type { AgentFileEdit, WholeFileEdit } from './edit';
+import { hookChanges } from './hook-lists';
 
-/** One change to an agent's file: a value set or removed, or a name put into or taken out of a list. */
-export type AgentFileEdit = Change | { path: KeyPath; item: string; present: boolean };
-
-export type PlacedEdit = AgentFileEdit & { file: string };
+/** An edit that can be reversed by itself, even after other changes to the file. */
+export type PartialEdit = Exclude<AgentFileEdit, WholeFileEdit>;
 
 export interface EditedFile extends FileDiff {
   existed: boolean;
+  removed: boolean;
   edits: AgentFileEdit[];
-  /** What takes the edits back, even after other changes to the file. */
-  inverse: AgentFileEdit[];
-}
-
-export function readAgentFile(file: string): string | undefined {
-  return readText(file, MAX_AGENT_FILE_BYTES);
-}
-
-export function valueIn(file: string, path: KeyPath): unknown {
-  return valueAt(parseAgentFile(file, readAgentFile(file) ?? '').value, path);
+  /** What takes the edits back. A whole file of ours has none: once someone has changed it, it stays. */
+  inverse: PartialEdit[];
 }
 
 /** The file as it would be after the edits. Nothing is written. Its diff has no tokens. */
@@ -35,21 +27,35 @@ export function editFile(
   edits: readonly AgentFileEdit[],
 ): EditedFile {
   const before = original ?? '';
-  const inverse: AgentFileEdit[] = [];
+  const inverse: PartialEdit[] = [];
+  const editText = file.endsWith('.toml') ? editToml : editJsonc;
   let after = before;
+  let removed = false;
   for (const edit of edits) {
-    const was = valueAt(parseAgentFile(file, after).value, edit.path);
-    const change = 'item' in edit ? listChange(edit.path, was, edit.item, edit.present) : edit;
-    if (!change || (change === edit && isDeepStrictEqual(was, change.value))) continue;
-    after = (file.endsWith('.toml') ? editToml : editJsonc)(after, change.path, change.value);
-    inverse.unshift('item' in edit ? { ...edit, present: !edit.present } : { path: edit.path, value: was });
+    if ('text' in edit) {
+      [after, removed] = [edit.text ?? '', edit.text === undefined];
+      continue;
+    }
+    const { changes, undo } = resolve(file, parseAgentFile(file, after).value, edit);
+    for (const { path, value } of changes) after = editText(after, path, value);
+    if (changes.length > 0 && !('stays' in edit)) inverse.unshift(undo);
   }
   const diff = maskedDiff(file, before, after);
-  return { file, before, after, diff, existed: original !== undefined, edits: [...edits], inverse };
+  return { file, before, after, diff, existed: original !== undefined, removed, edits: [...edits], inverse };
 }
 
-function listChange(path: KeyPath, list: unknown, item: string, present: boolean): Change | undefined {
-  const index = Array.isArray(list) ? list.indexOf(item) : -1;
-  if (present === (index !== -1)) return undefined;
-  return { path: [...path, index], value: present ? item : undefined };
+function resolve(file: string, root: unknown, edit: PartialEdit): { changes: Change[]; undo: PartialEdit } {
+  if ('hooks' in edit) {
+    const { changes, previous } = hookChanges(file, root, edit);
+    return { changes, undo: { ...edit, hooks: previous } };
+  }
+  const { path } = edit;
+  const was = valueAt(root, path);
+  if (!('item' in edit)) {
+    return { changes: isDeepStrictEqual(was, edit.value) ? [] : [edit], undo: { path, value: was } };
+  }
+  const { item, present } = edit;
+  const index = Array.isArray(was) ? was.indexOf(item) : -1;
+  const change = { path: [...path, index], value: present ? item : undefined };
+  return { changes: present === (index !== -1) ? [] : [change], undo: { path, item, present: !present } };
 }

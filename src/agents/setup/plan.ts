@@ -1,6 +1,9 @@
+import { chmodSync } from 'node:fs';
 import { sep } from 'node:path';
 import { AgentProfiles, newProfile, withChoices, type AgentProfile, type ProfileChoices } from '../profiles';
-import { AGENTS, existingFiles, type AgentId } from '../known';
+import { readAgentFile } from '../agent-file';
+import { HookActivity } from '../hooks/activity';
+import { agentNamed, AGENTS, existingFiles, type AgentId } from '../known';
 import { restrictionsOn } from '../import/claude-settings';
 import { convert, namesFor, runsSameServer, type WrittenHelper } from '../import/convert';
 import { NotPortable } from '../import/dialect-variables';
@@ -11,46 +14,54 @@ import { launcherPath } from '../launcher';
 import type { WorkspacePaths } from '../../state/workspace-paths';
 import { writeText } from '../../config/text-file';
 import { approvalSettingsOf } from './approval-settings';
-import { editFile, readAgentFile, type EditedFile, type PlacedEdit } from './file-edits';
+import type { PlacedEdit } from './edit';
+import { editFile, type EditedFile } from './file-edits';
+import { changesAnything, hasHooks, hookEdits } from './hooks';
 import { profileIdOf, rememberSteps } from './undo';
-import { connectEdits, entryEdits, serverEntry, switchOffEdit, type ConnectTarget } from './server-entry';
+import { connectEdits, entryEdits, serverEntry, type ConnectTarget } from './server-entry';
 
 /** What is left out keeps its value from an earlier setup. */
 export interface SetupChoices extends Omit<ProfileChoices, 'label'> {
   /** The host's HTTP address, to use in place of the launcher. */
   httpUrl?: string;
+  /** Every setup installs the hooks, unless this is false. It then removes them. */
+  hooks?: boolean;
 }
 
 export interface SetupPlan {
   profile: AgentProfile;
   changes: EditedFile[];
   notes: string[];
+  /** The agent's hooks are new or changed, so it must show again that it runs them. */
+  changesHooks?: boolean;
 }
 
 type Context = Pick<ImportContext, 'paths' | 'config'>;
 
-/** These agents start servers outside any project folder, so setup must name the workspace. */
-const PINNED: AgentId[] = ['claude-desktop', 'cline'];
+/** An agent gets no second shell or editor unless the user asks for one. */
+export function defaultChoices(agent: AgentId): ProfileChoices {
+  const { label, setup } = AGENTS[agent];
+  return { label, builtins: Object.fromEntries(setup.ownTools.map((group) => [group, false])) };
+}
 
 /** The agent's profile as it is, or as a first setup would make it. */
 export function currentProfile(agent: AgentId, paths: WorkspacePaths): AgentProfile {
   const id = profileIdOf(agent);
-  // All but Claude Desktop have file tools of their own.
-  const defaults = { label: AGENTS[agent].label, builtins: { files: agent === 'claude-desktop' } };
-  return new AgentProfiles(paths).get(id) ?? withChoices(newProfile(id), defaults);
+  return new AgentProfiles(paths).get(id) ?? withChoices(newProfile(id), defaultChoices(agent));
 }
 
 /** Changes nothing. Throws, naming the line, if one of the agent's files is broken. */
 export function planSetup(agent: AgentId, context: Context, choices: SetupChoices = {}): SetupPlan {
   const { paths } = context;
   const profile = chosen(currentProfile(agent, paths), choices);
-  const { label } = AGENTS[agent];
+  const known = AGENTS[agent];
+  const { label, setup } = known;
   const [folder] = paths.folders;
-  const pinned = PINNED.includes(agent) ? folder : undefined;
-  const workspace = agent === 'cursor' ? '${workspaceFolder}' : pinned;
+  const place = setup.server?.workspace;
+  const workspace = place === 'pinned' ? folder : place?.variable;
   const connectTo = connectTarget(profile.token, paths.home, choices.httpUrl, workspace);
-  const approval = approvalSettingsOf(agent, profile.asksItself);
-  const edits = connectEdits(agent, connectTo, approval.entry);
+  const approval = approvalSettingsOf(known, profile.asksItself);
+  const edits = connectEdits(known, connectTo, approval.entry);
   for (const { file } of edits) refuseInWorkspace(file, paths);
   edits.push(...(approval.edits ?? []));
 
@@ -62,41 +73,65 @@ export function planSetup(agent: AgentId, context: Context, choices: SetupChoice
     }
     for (const entry of source.entries.filter(({ name }) => name !== 'callkeeper')) {
       const hosting = hostingOf(source, entry, context);
-      if (hosting === 'hosted') edits.push(switchOffEdit(agent, file, entry));
+      if (hosting === 'hosted')
+        edits.push(setup.switchOff?.(file, entry) ?? { file, path: entry.path, value: undefined });
       if (hosting === 'hosted' && agent === 'claude-code') notes.push(...brokenRuleNotes(entry, paths));
       if (hosting === 'not hosted')
         notes.push(`${entry.name} stays in ${label}, as Callkeeper does not run it. It is in ${file}`);
     }
   }
-  if (folder && (pinned ?? choices.httpUrl)) {
+  if (folder && (place === 'pinned' || choices.httpUrl)) {
     notes.push(
       `${label} will use the workspace ${folder} wherever it runs. Set it up from another to move it.`,
     );
   }
+  const wantsHooks = hasHooks(agent) && choices.hooks !== false;
+  const hooks = hookEdits(agent, paths.home, wantsHooks);
+  const changesHooks = changesAnything(hooks);
+  if (wantsHooks && changesHooks) {
+    notes.push(`With the hooks, your rules and records also cover ${label}'s own commands and edits.`);
+    if (profile.asksItself === false)
+      notes.push(
+        `Callkeeper's questions and grants also take the place of ${label}'s own prompts, where it lets them.`,
+      );
+    if (setup.hooks?.activation) notes.push(setup.hooks.activation);
+  }
   if (approval.note) notes.push(approval.note);
-  return { profile, notes, changes: changesOf(edits) };
+  const hookFiles = wantsHooks ? [...new Set(hooks.map(({ file }) => file))] : undefined;
+  const changes = changesOf([...edits, ...hooks]);
+  return { profile: { ...profile, hookFiles }, notes, changes, changesHooks };
 }
 
 /** Plans new choices for an agent that is set up. Its own prompts must be switched to match, or nobody asks. */
 export function planChoices(agent: AgentId, paths: WorkspacePaths, choices: SetupChoices): SetupPlan {
   const profile = chosen(currentProfile(agent, paths), choices);
-  const { entry, edits = [], note } = approvalSettingsOf(agent, profile.asksItself);
-  return { profile, notes: note ? [note] : [], changes: changesOf([...entryEdits(agent, entry), ...edits]) };
+  const { entry, edits = [], note } = approvalSettingsOf(AGENTS[agent], profile.asksItself);
+  return {
+    profile,
+    notes: note ? [note] : [],
+    changes: changesOf([...entryEdits(AGENTS[agent], entry), ...edits]),
+  };
 }
 
-export function applySetup({ profile, changes }: SetupPlan, paths: WorkspacePaths): void {
+export function applySetup({ profile, changes, changesHooks }: SetupPlan, paths: WorkspacePaths): void {
   // An agent may have written to its file while the diff was being read.
   const fresh = changes.map(({ file, edits }) => editFile(file, readAgentFile(file), edits));
   rememberSteps(paths, profile.id, fresh);
   new AgentProfiles(paths).save(profile);
-  for (const { file, after } of fresh) writeText(file, after, { ownerOnly: after.includes(profile.token) });
+  if (changesHooks) new HookActivity(paths.home).forget(agentNamed(profile.id) ?? profile.id);
+  for (const { file, after, removed } of fresh) {
+    writeText(file, removed ? undefined : after, { ownerOnly: after.includes(profile.token) });
+    if (after.startsWith('#!')) chmodSync(file, 0o755);
+  }
 }
 
 /** For any other agent: stores a profile, and returns the JSON to paste into its user-wide settings. */
 export function setupSnippet(name: string, paths: WorkspacePaths, choices: SetupChoices = {}): string {
   const profiles = new AgentProfiles(paths);
   const id = profileIdOf(name);
-  const profile = profiles.save(chosen(profiles.get(id) ?? newProfile(id), choices));
+  const agent = agentNamed(name);
+  const current = agent ? currentProfile(agent, paths) : (profiles.get(id) ?? newProfile(id));
+  const profile = profiles.save(chosen(current, choices));
   const callkeeper = serverEntry(connectTarget(profile.token, paths.home, choices.httpUrl));
   return JSON.stringify({ mcpServers: { callkeeper } }, null, 2);
 }

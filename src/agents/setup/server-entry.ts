@@ -1,16 +1,17 @@
-import { existsSync } from 'node:fs';
-import { basename, dirname } from 'node:path';
-import { AGENTS, type AgentId } from '../known';
-import { localSettingsFile } from '../import/claude-settings';
-import type { SourceEntry } from '../import/source';
 import { tableAt, type Table } from '../../config/jsonc';
-import { valueIn, type PlacedEdit } from './file-edits';
+import { valueIn } from '../agent-file';
+import type { KnownAgent } from '../known-agent';
+import type { PlacedEdit } from './edit';
 
 /** How an agent reaches Callkeeper. `workspace` is for an agent that does not start in its workspace. */
 export type ConnectTarget = { token: string } & ({ launcher: string; workspace?: string } | { url: string });
 
 const NAME = 'callkeeper';
-const CONNECTION_KEYS = ['type', 'command', 'args', 'env', 'url', 'httpUrl', 'headers', 'http_headers'];
+const ENVIRONMENT_KEYS = ['env', 'environment'];
+const CONNECTION_KEYS = [
+  ...['type', 'command', 'args', ...ENVIRONMENT_KEYS],
+  ...['url', 'httpUrl', 'serverUrl', 'headers', 'http_headers'],
+];
 
 /** The entry that most agents take. */
 export function serverEntry(connectTo: ConnectTarget): Table {
@@ -25,80 +26,33 @@ export function serverEntry(connectTo: ConnectTarget): Table {
 }
 
 /** Points an agent at Callkeeper, in its user-wide files. `more` are further keys of the entry. */
-export function connectEdits(agent: AgentId, connectTo: ConnectTarget, more: Table = {}): PlacedEdit[] {
-  const files = AGENTS[agent].userFiles();
-  const [first = ''] = files;
-  const entry = serverEntry(connectTo);
-  const { type, url, headers } = entry;
-  const add = (value: Table, file = first) => {
-    const path = pathIn(agent);
-    return { file, path, value: overlay(tableAt(valueIn(file, path), []), { ...value, ...more }) };
-  };
-  switch (agent) {
-    case 'vscode':
-      // The extension offers itself to the chat.
-      return [];
-    case 'claude-code':
-      return [add({ type: type ?? 'stdio', ...entry })];
-    case 'claude-desktop':
-      if (url) throw new Error("Claude Desktop's config starts programs only. Set it up without HTTP.");
-      return [add(entry)];
-    case 'cursor':
-      return [add(url ? { url, headers } : entry)];
-    case 'cline': {
-      // The extension and the command line each have a file.
-      const used = files.filter(existsSync);
-      const value = url ? { ...entry, type: 'streamableHttp' } : entry;
-      return (used.length > 0 ? used : files.slice(0, 2)).map((file) => add(value, file));
-    }
-    case 'gemini':
-      return [add(url ? { httpUrl: url, headers } : entry)];
-    case 'codex':
-      return [add(url ? { url, http_headers: headers } : entry)];
-    case 'copilot':
-      return [add({ type: type ?? 'local', ...entry, tools: ['*'] })];
-    case 'opencode': {
-      const local = { type: 'local', command: [entry.command, entry.args].flat(), environment: entry.env };
-      return [add(url ? { type: 'remote', url, headers } : local, files.find(existsSync))];
-    }
-    case 'zed':
-      return [add(url ? { url, headers } : entry)];
-    case 'windsurf':
-      return [add(url ? { serverUrl: url, headers } : entry)];
-  }
+export function connectEdits(agent: KnownAgent, connectTo: ConnectTarget, more: Table = {}): PlacedEdit[] {
+  const { server } = agent.setup;
+  if (!server) return [];
+  const path = entryPath(agent);
+  const wanted = { ...server.entry(serverEntry(connectTo)), ...more };
+  const files = server.files?.(agent.userFiles()) ?? agent.userFiles().slice(0, 1);
+  return files.map((file) => ({ file, path, value: overlay(tableAt(valueIn(file, path), []), wanted) }));
 }
 
 /** Sets keys in the entries that an earlier setup made, and leaves how they connect alone. */
-export function entryEdits(agent: AgentId, keys: Table = {}): PlacedEdit[] {
-  const path = pathIn(agent);
-  return AGENTS[agent]
+export function entryEdits(agent: KnownAgent, keys: Table = {}): PlacedEdit[] {
+  const path = entryPath(agent);
+  return agent
     .userFiles()
     .filter((file) => valueIn(file, path) !== undefined)
     .flatMap((file) => Object.entries(keys).map(([key, value]) => ({ file, path: [...path, key], value })));
 }
 
-const SECTIONS: Partial<Record<AgentId, string>> = {
-  codex: 'mcp_servers',
-  opencode: 'mcp',
-  zed: 'context_servers',
-};
-const pathIn = (agent: AgentId) => [SECTIONS[agent] ?? 'mcpServers', NAME];
+const entryPath = ({ setup }: KnownAgent) => [setup.server?.section ?? 'mcpServers', NAME];
 
-/** Keeps what the user or the agent has added to the entry of an earlier setup. */
+/** Keeps what the user or the agent has added to the entry of an earlier setup, such as a list of tools. */
 function overlay(was: Table, wanted: Table): Table {
-  const kept = Object.entries(was).filter(([key]) => !CONNECTION_KEYS.includes(key));
-  const env = wanted.env && { ...tableAt(was, ['env']), ...tableAt(wanted, ['env']) };
-  const entry = { ...Object.fromEntries(kept), ...wanted, env };
+  const kept = Object.fromEntries(Object.entries(was).filter(([key]) => !CONNECTION_KEYS.includes(key)));
+  const entry = { ...kept, ...wanted };
+  if (kept.tools) entry.tools = kept.tools;
+  for (const key of ENVIRONMENT_KEYS.filter((key) => wanted[key])) {
+    entry[key] = { ...tableAt(was, [key]), ...tableAt(wanted, [key]) };
+  }
   return Object.fromEntries(Object.entries(entry).filter(([, value]) => value !== undefined));
-}
-
-/** Uses the agent's own switch. Where it has none, the entry goes, and an undo brings it back. */
-export function switchOffEdit(agent: AgentId, file: string, { name, path }: SourceEntry): PlacedEdit {
-  if (agent === 'cline') return { file, path: [...path, 'disabled'], value: true };
-  if (agent === 'codex') return { file, path: [...path, 'enabled'], value: false };
-  if (agent === 'gemini') return { file, path: ['mcp', 'excluded'], item: name, present: true };
-  if (basename(file) !== '.mcp.json') return { file, path, value: undefined };
-  // .mcp.json is shared with the team, and these settings are not.
-  const settings = localSettingsFile(dirname(file));
-  return { file: settings, path: ['disabledMcpjsonServers'], item: name, present: true };
 }

@@ -7,7 +7,9 @@ import type { WorkspacePaths } from '../../state/workspace-paths';
 import { JsonFileStore } from '../../state/json-file-store';
 import { maskedDiff } from '../../config/text-diff';
 import { writeText } from '../../config/text-file';
-import { editFile, readAgentFile, type EditedFile } from './file-edits';
+import { readAgentFile } from '../agent-file';
+import { HookActivity } from '../hooks/activity';
+import { editFile, type EditedFile } from './file-edits';
 import { HOME_STORES } from '../../state/stores';
 import { sha256 } from '../../text/sha256';
 
@@ -19,6 +21,11 @@ const stepSchema = z.object({
   afterDigest: z.string(),
   inverse: z.array(
     z.union([
+      z.object({
+        list: path,
+        hooks: z.array(z.record(z.string(), z.unknown())),
+        keepsPositions: z.boolean().optional(),
+      }),
       z.object({ path, item: z.string(), present: z.boolean() }),
       z.object({ path, value: z.unknown().optional() }).transform(({ path, value }) => ({ path, value })),
     ]),
@@ -68,6 +75,7 @@ export function undoSetup(agent: string, paths: Home, { dryRun = false } = {}): 
     for (const { file, text } of changed) writeText(file, text);
     profiles.remove(id);
     store.delete(id);
+    new HookActivity(paths.home).forget(agentNamed(id) ?? id);
   }
   return changed.map(({ file, now = '', text = '' }) => {
     return { file, before: now, after: text, diff: maskedDiff(file, now, text) };

@@ -2,6 +2,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
 import type { AgentProfile, AgentProfiles } from '../../agents/profiles';
+import { defaultChoices } from '../../agents/setup/plan';
 import type { WorkspacePaths } from '../../state/workspace-paths';
 import { VERSION } from '../../state/version';
 import type { Runtime } from '../../processes/runtime';
@@ -11,8 +12,7 @@ import { confirmModal } from '../notices';
 const PROFILE = 'vscode-chat';
 
 export function chatProfile(profiles: AgentProfiles): AgentProfile {
-  // The chat has file tools of its own.
-  return profiles.ensure(PROFILE, { label: "VS Code's chat", builtins: { files: false } });
+  return profiles.ensure(PROFILE, defaultChoices('vscode'));
 }
 
 /** Offers Callkeeper to VS Code's own chat, as one more agent that launches `connect`. */
@@ -44,7 +44,8 @@ export async function settleWhoAsks(profiles: AgentProfiles, session: Session): 
   // The first button is what a stray Enter presses.
   const asker = await confirmModal(
     "VS Code's chat also asks before it runs a tool. Who should ask from now on?",
-    'Callkeeper: your rules and grants decide. Choose Always Allow for its tools in the chat, to be asked here alone.\n\n' +
+    'Callkeeper: your rules and grants decide. Choose Always Allow for its tools in the chat, to be asked here alone. ' +
+      "With Callkeeper's hooks, that goes for the chat's own commands and edits too.\n\n" +
       'The Chat: Callkeeper runs what the chat sends, including tools that claim to be read-only, which the chat ' +
       'runs unasked. Deny rules and records still apply.',
     'Callkeeper',

@@ -13,7 +13,11 @@ import { undoSetup } from '../../agents/setup/undo';
 import type { WorkspacePaths } from '../../state/workspace-paths';
 
 const GROUPS: { value: BuiltinGroup; label: string; description: string }[] = [
-  { value: 'shell', label: 'Shell', description: 'Commands that become jobs when they are slow' },
+  {
+    value: 'shell',
+    label: 'Shell',
+    description: 'Leave off for an agent that has its own: this one has no sandbox',
+  },
   { value: 'jobs', label: 'Job tools', description: 'Needed to get the result of any slow call' },
   { value: 'files', label: 'File tools', description: 'Leave off for an agent that has its own' },
 ];
@@ -30,7 +34,7 @@ async function askChoices({ label, builtins }: Pick<AgentProfile, 'label' | 'bui
       value: false,
       icon: 'shield',
       label: 'Callkeeper asks',
-      detail: 'Here in the editor, by your rules and grants.',
+      detail: `Here in the editor, by your rules and grants, in place of ${label}'s own prompts.`,
     },
     {
       value: true,
@@ -48,7 +52,7 @@ async function connectAnother(paths: WorkspacePaths): Promise<void> {
   const prompt = 'A short name for the agent, in lower case';
   const name = await askText({ title: 'Connect an Agent', prompt }, newProfile);
   const choices =
-    name && (await askChoices({ label: name, builtins: { shell: true, jobs: true, files: false } }));
+    name && (await askChoices({ label: name, builtins: { shell: false, jobs: true, files: false } }));
   if (!name || !choices) return;
   await vscode.env.clipboard.writeText(setupSnippet(name, paths, choices));
   inform(
@@ -75,7 +79,8 @@ export async function connectAgent(host: Host, previews: Previews): Promise<void
   const { label } = AGENTS[agent];
   if (!(await confirmChanges(previews, 'Connect an Agent', `Connect ${label}`, plan))) return;
   applySetup(plan, paths);
-  inform(`${label} is connected. If it is running, restart it.`);
+  const activation = plan.changesHooks ? AGENTS[agent].setup.hooks?.activation : undefined;
+  inform(`${label} is connected. If it is running, restart it. ${activation ?? ''}`.trim());
 }
 
 function chooseProfile(title: string, profiles: AgentProfiles): Promise<AgentProfile | undefined> {

@@ -1,3 +1,4 @@
+import type { HookStatus } from '../../agents/setup/hooks';
 import type { Question } from '../../approvals/question';
 import type { CallSummary } from '../../records/history';
 import { WAITING } from '../pages/status-style';
@@ -36,5 +37,19 @@ export function questionRow({ id, card, expiresAt }: Question, folders: readonly
     style: WAITING,
     tags: ['question'],
     opens: 'review',
+  };
+}
+
+export function hookRow({ agent, label, state, fix }: HookStatus): Row {
+  const words = state === 'missing' ? 'gone from its settings' : 'never fired';
+  const key = `hooks ${agent} ${state}`;
+  return {
+    key,
+    id: key,
+    label: `${label}'s hooks`,
+    description: dotted(words, fix),
+    tooltip: lined(`${label}'s own commands and edits are not checked or recorded.`, fix),
+    style: { icon: 'plug', words, tone: 'warning' },
+    tags: ['attention'],
   };
 }

@@ -16,6 +16,7 @@ import { callRow } from './call-rows';
 import { helperRow, problemOf } from './helper-rows';
 import { failureRow, type ViewContent, LiveView } from './live-view';
 import { iconOnly, optionOf, type Row } from './row';
+import { SilentHooks } from './silent-hooks';
 
 const AFTER_ACTIVATION_MS = 2000;
 /** The first reading covers the whole history, so it lets the other views read their first rows before it. */
@@ -38,6 +39,7 @@ function mayMatter(event: CallEvent): boolean {
  */
 export class AttentionView extends LiveView {
   private readonly reader = new Throttle(() => this.read());
+  private readonly hooks: SilentHooks;
   private calls: CallSummary[] = [];
   /** A row that says why `calls` may be incomplete, so that an empty view is not taken for "all is well". */
   private caveat: Row | undefined = READING;
@@ -50,13 +52,18 @@ export class AttentionView extends LiveView {
     private readonly workspaceState: vscode.Memento,
   ) {
     super('callkeeper.attention');
+    this.hooks = new SilentHooks(host.paths.home, () => this.changed());
     const mayHaveCalls = () =>
       workspaceState.get(HAD_CALLS_KEY, false) ||
       new UnresolvedEffects(host.paths, host.journal).all().length > 0;
-    const firstRead = setTimeout(() => mayHaveCalls() && this.reader.request(), AFTER_ACTIVATION_MS);
+    const firstRead = setTimeout(
+      () => (mayHaveCalls() ? this.reader.request() : this.changed()),
+      AFTER_ACTIVATION_MS,
+    );
     const readIfVisible = () => this.tree.visible && this.reader.request();
     this.subscriptions.push(
       this.reader,
+      this.hooks,
       new vscode.Disposable(() => clearTimeout(firstRead)),
       this.tree.onDidChangeVisibility(readIfVisible),
       listen(history, 'change', readIfVisible),
@@ -66,11 +73,11 @@ export class AttentionView extends LiveView {
     );
   }
 
-  /** Takes a call's id or a helper's name. */
+  /** Takes a call's id, a helper's name or the id of a row about hooks. */
   acknowledge(id: string): void {
     const helper = this.brokenHelpers().find(({ name }) => name === id);
     if (helper) this.seen.set(id, problemOf(helper) ?? '');
-    else {
+    else if (!this.hooks.acknowledge(id)) {
       this.host.journal.append({ kind: 'acknowledged', call_id: id, at: Date.now() });
       this.reader.runNow();
     }
@@ -101,7 +108,11 @@ export class AttentionView extends LiveView {
   }
 
   private changed(): void {
-    const value = this.host.approvals.waiting().length + this.brokenHelpers().length + this.calls.length;
+    const value =
+      this.host.approvals.waiting().length +
+      this.brokenHelpers().length +
+      this.hooks.rows().length +
+      this.calls.length;
     const tooltip = `${counted(value, 'item')} ${value === 1 ? 'needs' : 'need'} attention`;
     if (value !== (this.tree.badge?.value ?? 0)) this.tree.badge = { value, tooltip };
     this.refresh();
@@ -128,7 +139,7 @@ export class AttentionView extends LiveView {
       const description = dotted(row.style.words, mainArgumentOf(call, folders), when);
       return { ...row, description, spoken: description };
     });
-    return [...helpers, ...calls];
+    return [...helpers, ...this.hooks.rows(), ...calls];
   }
 
   /**

@@ -1,39 +1,11 @@
-import { existsSync, mkdirSync, readdirSync, statSync, symlinkSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, mkdirSync, statSync, symlinkSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { AgentProfiles } from '../../../src/agents/profiles';
-import { applyImport, findSources, planImport } from '../../../src/agents/import/plan';
-import { parseAgentFile } from '../../../src/agents/import/source';
 import { editJsonc } from '../../../src/config/jsonc-edit';
 import { launcherPath } from '../../../src/agents/launcher';
-import { applySetup, planChoices, planSetup } from '../../../src/agents/setup/plan';
-import { home, put, read, sample } from '../../config/home';
+import { applySetup, planChoices } from '../../../src/agents/setup/plan';
+import { put, read, sample } from '../../config/home';
 import { undoSetup } from '../../../src/agents/setup/undo';
-
-const valueOf = (file) => parseAgentFile(file, read(file)).value;
-const filesUnder = (folder) =>
-  Object.fromEntries(
-    readdirSync(folder, { recursive: true })
-      .map((name) => join(folder, name))
-      .filter((file) => statSync(file).isFile())
-      .map((file) => [file, read(file)]),
-  );
-
-/** Writes agents' files (`~/` is the home folder), and imports them. */
-async function imported(files) {
-  const space = home();
-  const context = await space.context();
-  const at = (name) => (name.startsWith('~/') ? join(space.user, name.slice(2)) : join(space.folder, name));
-  for (const [name, text] of Object.entries(files)) put(at(name), text);
-  for (const { file } of findSources(space.paths)) await applyImport(planImport(file, context), context);
-  function setUp(agent, choices?) {
-    const plan = planSetup(agent, context, choices);
-    applySetup(plan, space.paths);
-    return plan;
-  }
-  const everything = () => ({ ...filesUnder(space.user), ...filesUnder(space.folder) });
-  return { ...space, ...context, at, setUp, everything, profiles: new AgentProfiles(space.paths) };
-}
+import { filesUnder, imported, valueOf } from './imported';
 
 const commented = (name) => `\uFEFF// mine\n${sample(name)}`.replaceAll('\n', '\r\n');
 const off = (value) => expect.objectContaining(value);
@@ -95,7 +67,12 @@ test.each([
   expect(pick(value)).toEqual(expected);
   expect(read(at(name)).match(/(\/\/|#) .*/g)).toEqual(text.match(/(\/\/|#) .*/g));
   expect(statSync(at(name)).mode & 0o777).toBe(0o600);
-  expect(profiles.byToken(profile.token).builtins.files).toBe(agent === 'claude-desktop');
+  const hasNoTools = agent === 'claude-desktop';
+  expect(profiles.byToken(profile.token).builtins).toEqual({
+    shell: hasNoTools,
+    jobs: true,
+    files: hasNoTools,
+  });
   expect(JSON.stringify([changes.map(({ diff }) => diff), filesUnder(folder)])).not.toMatch(
     /ck_|sample-\w+-value/,
   );

@@ -2,6 +2,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { KnownAgent } from '../../known-agent';
 import { vscodeUserFolders } from '../folders';
+import { setup } from './setup';
 
 const SERVERS_FILE = join('settings', 'cline_mcp_settings.json');
 
@@ -12,4 +13,5 @@ export const cline: KnownAgent = {
     ...vscodeUserFolders().map((user) => join(user, 'globalStorage', 'saoudrizwan.claude-dev', SERVERS_FILE)),
   ],
   workspaceFiles: () => [],
+  setup,
 };

@@ -1,9 +1,11 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { KnownAgent } from '../../known-agent';
+import { setup } from './setup';
 
 export const cursor: KnownAgent = {
   label: 'Cursor',
   userFiles: () => [join(homedir(), '.cursor', 'mcp.json')],
   workspaceFiles: (folder) => [join(folder, '.cursor', 'mcp.json')],
+  setup,
 };

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import type { KnownAgent } from '../../known-agent';
 import { xdgConfig } from '../folders';
+import { setup } from './setup';
 
 const FILE_NAMES = ['opencode.json', 'opencode.jsonc'];
 
@@ -9,4 +10,5 @@ export const opencode: KnownAgent = {
   userFiles: () => [...FILE_NAMES, 'config.json'].map((name) => xdgConfig('opencode', name)),
   workspaceFiles: (folder) =>
     FILE_NAMES.flatMap((name) => [join(folder, name), join(folder, '.opencode', name)]),
+  setup,
 };

@@ -2,6 +2,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { KnownAgent } from '../../known-agent';
 import { vscodeUserFolders } from '../folders';
+import { setup } from './setup';
 
 export const vscode: KnownAgent = {
   label: "VS Code's chat",
@@ -12,4 +13,5 @@ export const vscode: KnownAgent = {
     join(folder, '.vscode', 'settings.json'),
     ...readdirSync(folder).flatMap((name) => (name.endsWith('.code-workspace') ? join(folder, name) : [])),
   ],
+  setup,
 };

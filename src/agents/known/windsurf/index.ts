@@ -1,9 +1,11 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { KnownAgent } from '../../known-agent';
+import { setup } from './setup';
 
 export const windsurf: KnownAgent = {
   label: 'Windsurf',
   userFiles: () => [join(homedir(), '.codeium', 'windsurf', 'mcp_config.json')],
   workspaceFiles: () => [],
+  setup,
 };

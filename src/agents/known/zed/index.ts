@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import type { KnownAgent } from '../../known-agent';
 import { appData, xdgConfig } from '../folders';
+import { setup } from './setup';
 
 export const zed: KnownAgent = {
   label: 'Zed',
@@ -8,4 +9,5 @@ export const zed: KnownAgent = {
     process.platform === 'win32' ? appData('Zed', 'settings.json') : xdgConfig('zed', 'settings.json'),
   ],
   workspaceFiles: (folder) => [join(folder, '.zed', 'settings.json')],
+  setup,
 };

@@ -1,0 +1,6 @@
+import type { AgentSetup } from '../../setup/agent-setup';
+
+export const setup: AgentSetup = {
+  ownTools: ['shell', 'files'],
+  server: { section: 'context_servers', entry: (usual) => ({ ...usual, type: undefined }) },
+};

@@ -1,0 +1,58 @@
+import { readAgentFile } from '../agent-file';
+import { HookActivity } from '../hooks/activity';
+import { HOOK_DIALECTS } from '../hooks/dialects';
+import { agentNamed, AGENTS, type AgentId } from '../known';
+import { launcherPath } from '../launcher';
+import { AgentProfiles } from '../profiles';
+import { orNothing } from '../../errors/caught';
+import type { PlacedEdit } from './edit';
+import { editFile } from './file-edits';
+
+export const hasHooks = (agent: AgentId) => !!AGENTS[agent].setup.hooks && !!HOOK_DIALECTS[agent];
+
+/** The edits that install the agent's hooks or, unless they are `wanted`, remove them. */
+export function hookEdits(agent: AgentId, home: string, wanted: boolean): PlacedEdit[] {
+  const dialect = wanted ? HOOK_DIALECTS[agent] : undefined;
+  const command = { launcher: launcherPath(home), args: ['hook', agent] };
+  const hooks = dialect?.subscriptions.map(({ event, wakes, timeoutSeconds = dialect.timeoutSeconds }) => {
+    return { event, wakes, timeoutSeconds, ...command };
+  });
+  return AGENTS[agent].setup.hooks?.edits(hooks ?? []) ?? [];
+}
+
+export function changesAnything(edits: readonly PlacedEdit[]): boolean {
+  return edits.some(({ file, ...edit }) => {
+    const { before, after } = editFile(file, readAgentFile(file), [edit]);
+    return before !== after;
+  });
+}
+
+/** How the hooks that setup installed for one agent are doing. */
+export interface HookStatus {
+  readonly agent: AgentId;
+  readonly label: string;
+  /** `missing`: someone has taken them out of the agent's files. */
+  readonly state: 'working' | 'never_fired' | 'missing';
+  readonly lastFired?: number;
+  /** What to do, unless they are working. */
+  readonly fix?: string;
+}
+
+export function hookStatuses(home: string): HookStatus[] {
+  const activity = new HookActivity(home);
+  return new AgentProfiles({ home }).readable().flatMap(({ id, label, hookFiles }): HookStatus | [] => {
+    const agent = agentNamed(id);
+    if (!agent || !hookFiles) return [];
+    const lastFired = activity.lastFired(agent);
+    const isMissing = !hookFiles.some((file) => namesHook(file, agent));
+    if (isMissing)
+      return { agent, label, state: 'missing', lastFired, fix: `Run: callkeeper setup ${agent}` };
+    if (lastFired !== undefined) return { agent, label, state: 'working', lastFired };
+    const steps = [AGENTS[agent].setup.hooks?.activation, `Restart ${label}, and have it run a command.`];
+    return { agent, label, state: 'never_fired', fix: steps.filter(Boolean).join(' ') };
+  });
+}
+
+function namesHook(file: string, agent: AgentId): boolean {
+  return new RegExp(`hook[ ",]+${agent}`).test(orNothing(() => readAgentFile(file)) ?? '');
+}
