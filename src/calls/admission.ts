@@ -13,7 +13,8 @@ import { retryWarning, firstAttempt, type UnresolvedEffect } from './reconciliat
 import type { UndeliveredResult } from './reconciliation/undelivered-results';
 import { operationOf, type Operation, type Operations } from './operations';
 import type { CallServices } from './services';
-import { chosenVerifiers, looksBeyondKey, planFor, verify, type Plan } from './verification';
+import { verify } from './verification';
+import { chosenVerifiers, looksBeyondKey, planFor, verifiersOf, type Plan } from './verification-plan';
 
 export interface Admitted {
   readonly tool: Tool;
@@ -54,7 +55,7 @@ export class Admission {
     const tool = request.tool ?? (await this.awaitTool(call));
     if (!tool) return void this.decline(call, { ...decisionOfStop(call), target: '' }, undefined);
     const action = await tool.prepare(args, session);
-    const plan = request.verifies ? {} : planFor(config(), namesOf(tool));
+    const plan = request.verifies ? {} : planFor(config(), namesOf(tool), action.shell?.command);
     if (request.verifies && !action.readOnly) throw new Refusal('A verifier may call only a read-only tool.');
     const operation = action.readOnly ? undefined : operationOf(journal, name, args, action, plan.key);
     const admitted = { tool, action, plan, operation };
@@ -150,13 +151,16 @@ export class Admission {
 
   private async lookAgain({ key, callId, sentAt }: UnresolvedEffect, call: Call, plan: Plan) {
     const { unresolved, journal, verifierContext } = this.options;
-    if (!plan.effect && !plan.outcome) return;
-    const inquiry = { args: call.request.args, lostSince: sentAt };
-    const receipts = await verify(plan, inquiry, verifierContext(call.id, call.request.session));
+    if (verifiersOf(plan).length === 0) return;
+    const { evidence: receipts, lookedAt } = await verify(
+      { ...plan, baselines: unresolved.baselines.get(callId) },
+      { args: call.request.args, sentAt, isReplyLost: true },
+      verifierContext(call.id, call.request.session),
+    );
     const evidence = addEvidence(chosenVerifiers(plan, key), receipts);
     // Only the retry's arguments are at hand. Where they may not be the first attempt's, a miss shows nothing.
     if (looksBeyondKey(plan) && effectOf(evidence) !== 'happened') return;
-    journal.appendEvidence(callId, evidence, 'Checked again on a retry.');
+    journal.appendEvidence(callId, evidence, 'Checked again on a retry.', lookedAt);
     unresolved.update(key, callId, evidence);
   }
 

@@ -3,6 +3,7 @@ import type { Job } from '../contracts/job';
 import { withNote } from '../contracts/results';
 import type { AgentLink, Session } from '../contracts/session';
 import type { Arguments, Progress, RpcError, StopReason, Tool, ToolResult } from '../contracts/tool';
+import type { Health } from '../health/classify';
 import type { PendingTool } from '../helpers/catalog/pending-tool';
 import type { CallFact, Outcome } from '../records/events';
 import type { Journal } from '../records/journal';
@@ -46,6 +47,7 @@ export interface Reply {
   readonly job?: Job;
   /** Absent if the call was never dispatched. */
   readonly outcome?: Outcome;
+  readonly health?: Health;
   readonly exitStatus?: number;
   /** False if it was dispatched, but stopped before it reached its tool. */
   readonly wasSent?: boolean;

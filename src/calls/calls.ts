@@ -141,7 +141,9 @@ export class Calls extends EventEmitter<{ settled: [] }> {
       this.refuseExcess(call.request);
       const admitted = await this.admission.admit(call);
       if (!admitted) return;
-      dispatched = await this.execution.prepare(call, admitted);
+      const planned = await this.execution.takeBaselines(call, admitted);
+      if (call.state.kind === 'handed_over') return;
+      dispatched = await this.execution.prepare(call, planned);
     } catch (fault) {
       const { message } = fault as Error;
       const unexpected = `Callkeeper refused this call, and nothing ran: ${message}\nTell the user; try again once that is fixed.`;

@@ -1,7 +1,7 @@
 import type { Config } from '../config/schema/config';
 import { messageOf } from '../errors/caught';
-import { classify, effectOf } from '../health/classify';
 import { addEvidence, type Evidence } from '../health/evidence';
+import { judgeTestRun } from '../health/test-runs/judge';
 import { errorResult, textOf, withNote } from '../contracts/results';
 import type { Completion, Dispatch, Tool, ToolResult } from '../contracts/tool';
 import type { Admitted } from './admission';
@@ -10,7 +10,16 @@ import type { Call } from './call';
 import { Clocks, type Deadlines } from './clocks';
 import { firstEvidence } from './first-evidence';
 import type { CallServices } from './services';
-import { needsVerifying, resultFacts, verify, withExpectation, type Plan } from './verification';
+import { healthOf, warningFor } from './verdict';
+import {
+  needsVerifying,
+  outputOf,
+  resultFacts,
+  verify,
+  type CallEnding,
+  type Verified,
+} from './verification';
+import { withBaselines, type Plan } from './verification-plan';
 
 /** A call that has left the host, or that an earlier host sent. */
 export interface DispatchedCall {
@@ -20,6 +29,7 @@ export interface DispatchedCall {
   /** Absent for a call that only reads. */
   readonly operationKey?: string;
   readonly evidence: Evidence;
+  readonly isCommand?: boolean;
 }
 
 const ERROR_CHARACTERS = 500;
@@ -46,11 +56,18 @@ export class Execution {
     private readonly promote: (call: Call) => void,
   ) {}
 
+  /** Has the verifiers read what is there before the call. It can take as long as they do. */
+  async takeBaselines(call: Call, admitted: Admitted): Promise<Admitted> {
+    const { args, session } = call.request;
+    const context = { ...this.options.verifierContext(call.id, session), signal: call.signal };
+    return { ...admitted, plan: await withBaselines(admitted.plan, admitted.action, args, context) };
+  }
+
   /** Stores the attempt. It throws, and nothing may be sent, if the journal cannot take it. */
   async prepare(call: Call, admitted: Admitted): Promise<DispatchedCall> {
-    const { config, journal, jobs } = this.options;
-    const { tool, action, operation } = admitted;
-    const plan = withExpectation(admitted.plan, action);
+    const { config, journal, jobs, unresolved } = this.options;
+    const { tool, action, operation, plan } = admitted;
+    if (plan.baselines) unresolved.baselines.set(call.id, plan.baselines);
     const deadlines = deadlinesOf(config(), tool, Date.now());
     const evidence = firstEvidence(admitted, plan, deadlines);
     if (tool.durable) jobs.saveForAdoption(call, plan);
@@ -61,7 +78,14 @@ export class Execution {
     });
     const run = (dispatch: Dispatch) =>
       dispatch.signal.aborted ? Promise.resolve(NOT_SENT) : action.run(dispatch);
-    return { run, plan, deadlines, operationKey: operation?.key, evidence };
+    return {
+      run,
+      plan,
+      deadlines,
+      operationKey: operation?.key,
+      evidence,
+      isCommand: action.shell !== undefined,
+    };
   }
 
   /** Runs the call under its clocks, verifies it and ends it. */
@@ -75,22 +99,28 @@ export class Execution {
     const isUnresolved = !readOnly && completion.reply.kind === 'lost';
     const sentAt = dispatched.evidence.request?.sent_at ?? call.receivedAt;
     if (isUnresolved) unresolved.keep({ key: operationKey, callId: call.id, sentAt, effect: 'unknown' });
-    let added = newIn(gathered, dispatched.evidence);
+    let found: Verified = { evidence: {} };
     if (needsVerifying(plan, completion.reply, readOnly) && call.signal.reason !== 'host_ended') {
       call.record({ kind: 'verifying' });
-      const receipts = await this.verify(call, dispatched, isUnresolved ? undefined : completion.result);
-      added = addEvidence(added, receipts);
+      found = await this.verify(call, dispatched, isUnresolved ? undefined : completion);
+    } else if (plan.command?.tests && completion.reply.kind === 'tool_error') {
+      found.tests = judgeTestRun(
+        plan.command.tests,
+        await outputOf(call.id, completion, this.options.logs),
+      ).tests;
     }
-    const evidence = addEvidence(dispatched.evidence, added);
+    found.evidence = addEvidence(newIn(gathered, dispatched.evidence), found.evidence);
+    const evidence = addEvidence(dispatched.evidence, found.evidence);
     if (isUnresolved) unresolved.update(operationKey, call.id, evidence);
-    const warning = warningFor(evidence, isUnresolved);
+    else if (plan.baselines) unresolved.baselines.delete(call.id);
+    const warning = warningFor(evidence, isUnresolved, found.lookedAt);
     try {
-      await this.finish(call, dispatched, completion, added, warning);
+      await this.finish(call, dispatched, completion, found, warning);
     } catch (error) {
       // A result that is laid out for `read_output` can outgrow the longest string. Its call must end all the same.
       const text = `The call ran, but its result cannot be passed on: ${(error as Error).message}. Do not repeat it.`;
       const withoutResult = { ...completion, result: errorResult(text), rpcError: undefined };
-      await this.finish(call, dispatched, withoutResult, added, warning);
+      await this.finish(call, dispatched, withoutResult, found, warning);
     }
   }
 
@@ -123,22 +153,33 @@ export class Execution {
       replied_at: reply.kind === 'lost' ? undefined : Date.now(),
       progress: clocks.stop(),
       cancelled_at: call.signal.aborted ? Date.now() : undefined,
+      on_purpose: call.signal.reason === 'cancelled' || undefined,
+      status_unknown: (dispatched.isCommand && reply.kind === 'result' && !completion.exit) || undefined,
       attempts: attempts > 1 ? attempts : undefined,
     };
     return { completion, evidence: addEvidence(completion.evidence ?? {}, { request: ending }) };
   }
 
-  private verify(call: Call, { plan, evidence }: DispatchedCall, result: ToolResult | undefined) {
-    const facts = result ? { result: resultFacts(result) } : { lostSince: evidence.request?.sent_at ?? 0 };
+  /** `ending` is undefined if the reply was lost. */
+  private async verify(call: Call, dispatched: DispatchedCall, ending: CallEnding | undefined) {
+    const { plan, evidence, operationKey } = dispatched;
     const { args, session } = call.request;
-    return verify(plan, { args, ...facts }, this.options.verifierContext(call.id, session));
+    const facts = {
+      args,
+      sentAt: operationKey === undefined ? undefined : (evidence.request?.sent_at ?? 0),
+      isReplyLost: !ending,
+      result: ending && resultFacts(ending.result),
+      output: ending && plan.command && (await outputOf(call.id, ending, this.options.logs)),
+      own: ending?.evidence?.outcome,
+    };
+    return verify(plan, facts, this.options.verifierContext(call.id, session));
   }
 
   private async finish(
     call: Call,
     dispatched: DispatchedCall,
     completion: Completion,
-    evidence: Evidence,
+    { evidence, lookedAt, tests }: Verified,
     warning?: string,
   ) {
     const { config, redactor } = this.options;
@@ -148,6 +189,7 @@ export class Execution {
     const result = warning ? withNote(bounded, warning) : bounded;
     const wasCancelled =
       call.signal.reason === 'cancelled' && reply.kind !== 'result' && reply.kind !== 'tool_error';
+    const health = healthOf(addEvidence(dispatched.evidence, evidence));
     const exitStatus = exit?.status ?? undefined;
     const rpcError = completion.rpcError && redactor.known(completion.rpcError);
     this.keepUntilDelivered(call, dispatched, { ...completion, result });
@@ -162,8 +204,10 @@ export class Execution {
         stderr,
         files,
         evidence,
+        looked_at: lookedAt,
+        tests,
       },
-      { result, rpcError, outcome, exitStatus, wasSent: reply.kind !== 'not_sent' },
+      { result, rpcError, outcome, health, exitStatus, wasSent: reply.kind !== 'not_sent' },
     );
   }
 
@@ -196,8 +240,9 @@ export class Execution {
     const { unresolved, jobs } = this.options;
     await call.ended;
     const succeeded = result && late.request?.reply?.kind === 'result';
-    const evidence = succeeded ? addEvidence(late, await this.verify(call, dispatched, result)) : late;
-    call.record({ kind: 'evidence', evidence, note });
+    const verified = succeeded ? await this.verify(call, dispatched, { result }) : undefined;
+    const evidence = addEvidence(late, verified?.evidence);
+    call.record({ kind: 'evidence', evidence, note, looked_at: verified?.lookedAt });
     if (dispatched.operationKey)
       unresolved.update(dispatched.operationKey, call.id, addEvidence(dispatched.evidence, evidence));
     if (result && call.state.isJob) jobs.replaceResult(call.id, await this.forAgent(call, result, false));
@@ -222,20 +267,4 @@ function brokenRun(error: unknown): Completion {
 
 function firstLine(text: string): string {
   return text.slice(0, ERROR_CHARACTERS).split('\n', 1).join('');
-}
-
-/** What the agent must hear beyond the tool's own result. */
-function warningFor(evidence: Evidence, isUnresolved: boolean): string | undefined {
-  if (!isUnresolved && !evidence.effect?.receipt && !evidence.outcome?.receipt) return undefined;
-  // The state of the helper may outrank these, and must not hide them.
-  const { health, reason, next } = classify({ ...evidence, session: undefined, catalog: undefined });
-  if (health === 'false_success') return `Callkeeper's check failed. ${reason} ${next}`;
-  if (!isUnresolved) return undefined;
-  return {
-    happened: 'Callkeeper checked the destination: the change did happen. Do not send this call again.',
-    absent: 'Callkeeper checked the destination: the change did not happen. You may send this call again.',
-    unknown:
-      'This call may have acted, so Callkeeper will not run it again unless the user agrees. ' +
-      'Find out with a read-only call whether it happened, and tell the user.',
-  }[effectOf(evidence)];
 }

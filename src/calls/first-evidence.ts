@@ -2,11 +2,11 @@ import { addEvidence, type Evidence } from '../health/evidence';
 import type { Tool } from '../contracts/tool';
 import type { Admitted } from './admission';
 import type { Deadlines } from './clocks';
-import { chosenVerifiers, type Plan } from './verification';
+import { chosenVerifiers, type Plan } from './verification-plan';
 import { digestOf } from '../json/digest';
 
 /** A built-in tool is its own session and its own catalog. */
-function layersOf(tool: Tool): Evidence {
+export function layersOf(tool: Tool): Evidence {
   const hash = digestOf(tool.definition);
   return {
     session: { authorization: 'none_needed', agreed_revision: 'built-in', missing_capabilities: [] },

@@ -8,6 +8,7 @@ import { labelOf } from './admission';
 import { Call } from './call';
 import { initialState } from './call-state';
 import { deadlinesOf, type DispatchedCall } from './execution';
+import { layersOf } from './first-evidence';
 import type { CallServices } from './services';
 import type { StoredJob } from './jobs/job-store';
 
@@ -80,6 +81,7 @@ function adopt(
     deadlines: deadlinesOf(config(), tool, work.startedAt),
     operationKey,
     evidence: {
+      ...layersOf(tool),
       request: { read_only: false, sent_at: work.startedAt },
       effect: { verifier: { kind: 'outcome' } },
     },

@@ -1,7 +1,7 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import * as z from 'zod';
 import { visibleText } from '../text/visible-text';
-import { classify, HEALTH_STATES, type Health, type HealthVerdict } from '../health/classify';
+import { classify, explain, HEALTH_STATES, type Health, type HealthVerdict } from '../health/classify';
 import { readCases } from '../health/evidence-file';
 import { History } from '../records/history';
 import { sinceOption } from './log-selection';
@@ -17,7 +17,7 @@ interface HealthOptions {
 
 type Row = HealthVerdict & { id: string; name?: string };
 
-const QUIET: readonly Health[] = ['working', 'unverified', 'healthy'];
+const QUIET: readonly Health[] = ['working', 'stopped', 'unverified', 'healthy'];
 
 function fromFile(file: string): Row[] {
   return readCases(file).map(({ id, evidence, now }) => ({ id, ...classify(evidence, now) }));
@@ -26,9 +26,9 @@ function fromFile(file: string): Row[] {
 async function* fromJournal({ workspace, since }: HealthOptions): AsyncGenerator<Row> {
   const history = new History({ paths: await findHistoryPaths(workspace) });
   try {
-    for await (const { call_id, name, health, evidence } of history.records({ since })) {
-      if (health)
-        yield { id: call_id, name, ...classify(evidence, evidence.request?.reply ? undefined : Date.now()) };
+    for await (const { call_id, name, health, evidence, looked_at } of history.records({ since })) {
+      const verdict = classify(evidence, evidence.request?.reply ? undefined : Date.now());
+      if (health) yield { id: call_id, name, ...verdict, reason: explain(verdict, looked_at) };
     }
   } finally {
     history.close();
@@ -60,7 +60,7 @@ function states(text: string): Health[] {
 
 export function addHealthCommand(program: Command): void {
   const failOn =
-    'exit with 1 if a call is in one of these states (default: all but working, unverified and healthy)';
+    'exit with 1 if a call is in one of these states (default: all but working, stopped, unverified and healthy)';
   program
     .command('health [evidence-file]')
     .description("print each call's health, or classify a file of evidence offline")

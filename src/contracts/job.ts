@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { HEALTH_STATES } from '../health/classify';
 import type { Outcome } from '../records/events';
 
 export const outcomeSchema: z.ZodType<Outcome> = z.enum([
@@ -25,6 +26,10 @@ export const jobSchema = z.object({
   endedAt: z.number().optional(),
   /** Absent from an ended job that was never dispatched. */
   outcome: outcomeSchema.optional(),
+  /** Its call's state when it ended. */
+  health: z.enum(HEALTH_STATES).optional(),
+  /** False if it was dispatched, but could not be started. */
+  wasSent: z.boolean().optional(),
   exitStatus: z.number().optional(),
   progress: z
     .object({ progress: z.number(), total: z.number().optional(), message: z.string().optional() })
@@ -71,6 +76,12 @@ const ENDINGS: Record<Outcome, string> = {
   unknown: 'was cut off, and its outcome is unknown',
 };
 
+/** Whether it ended badly. One that was stopped on purpose did not, and one whose check failed did. */
+export function hasFailed({ outcome, health }: Job): boolean {
+  if (health) return health !== 'healthy' && health !== 'unverified' && health !== 'stopped';
+  return outcome !== undefined && outcome !== 'success' && outcome !== 'cancelled';
+}
+
 /** Completes "The job …". */
 export function describeJobState(job: Job, now: number): string {
   if (job.status === 'awaiting_approval') return "has not started: it awaits the user's approval";
@@ -78,6 +89,8 @@ export function describeJobState(job: Job, now: number): string {
   if (job.status === 'running') return `is still running after ${seconds} s`;
   if (!job.outcome) return 'never started';
   const exit = job.exitStatus === undefined ? '' : ` with exit status ${job.exitStatus}`;
+  if (job.outcome === 'success' && hasFailed(job))
+    return `ended${exit} after ${seconds} s, but its check failed`;
   return job.outcome === 'unknown' ? ENDINGS.unknown : `${ENDINGS[job.outcome]}${exit} after ${seconds} s`;
 }
 

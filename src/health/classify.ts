@@ -6,6 +6,7 @@ export const HEALTH_STATES = [
   'stale_catalog',
   'working',
   'protocol_error',
+  'stopped',
   'tool_failed',
   'effect_unknown',
   'false_success',
@@ -85,9 +86,20 @@ export function effectOf({ effect, outcome }: Evidence): 'happened' | 'absent' |
  * timed out; a live host records that itself, so only evidence read offline needs it.
  */
 export function classify(evidence: Evidence, now?: number): HealthVerdict {
-  const helper = classifyHelper(evidence);
-  if (helper) return helper;
+  const found = classifyHelper(evidence) ?? classifyRequest(evidence, now);
+  const { on_purpose, reply } = evidence.request ?? {};
+  const hasAnswered = reply?.kind === 'tool_error' || reply?.kind === 'result';
+  return found.health === 'tool_failed' && on_purpose && !hasAnswered
+    ? verdict('stopped', 'It was cancelled.', RUN_AGAIN)
+    : found;
+}
 
+/** A verdict's reason, with what its failed check looked at. */
+export function explain({ reason }: HealthVerdict, lookedAt: string | null | undefined): string {
+  return lookedAt ? `${reason} The check looked at ${lookedAt}.` : reason;
+}
+
+function classifyRequest(evidence: Evidence, now: number | undefined): HealthVerdict {
   const { request } = evidence;
   if (!request) return verdict('unverified', 'There is no evidence of the request.', CHECK_YOURSELF);
   const reply = request.reply ?? overdue(request, now);
@@ -108,7 +120,10 @@ export function classify(evidence: Evidence, now?: number): HealthVerdict {
     case 'lost':
       return classifyLoss(evidence, reply);
     case 'result':
-      return classifySuccess(evidence, 'The tool reported success');
+      return classifySuccess(
+        evidence,
+        request.status_unknown ? 'The command ended' : 'The tool reported success',
+      );
   }
 }
 
@@ -129,7 +144,8 @@ function classifyLoss(evidence: Evidence, { cause }: Lost): HealthVerdict {
       return verdict('tool_failed', `${loss}, and the change did not happen.`, 'A retry is safe.');
     case 'unknown': {
       const next = 'Do not retry. Find out at the destination whether it happened, then reconcile.';
-      return verdict('effect_unknown', `${loss}. It may have acted.`, next);
+      const doubt = doubtIn(evidence);
+      return verdict('effect_unknown', `${loss}. It may have acted${doubt ? `: ${doubt}` : ''}.`, next);
     }
     case 'happened':
       return classifySuccess(evidence, 'The reply was lost and the change did happen');
@@ -141,6 +157,10 @@ function classifySuccess(evidence: Evidence, claim: string): HealthVerdict {
   const failure = [outcome, effect].find((check) => check?.receipt?.status === 'failed');
   if (failure) {
     const reason = `${claim}, but ${failure.receipt?.reason ?? 'its verifier failed'}.${judgeCaveat(failure)}`;
+    if (evidence.request?.status_unknown)
+      return verdict('tool_failed', reason, 'Read its result, and fix the cause.');
+    if (failure.verifier?.kind === 'tests')
+      return verdict('false_success', reason, 'Fix the failing tests. An exit status of 0 hid them.');
     const next = 'Do not rely on it. Check the destination, and fix what is missing.';
     return verdict('false_success', reason, next);
   }
@@ -149,6 +169,8 @@ function classifySuccess(evidence: Evidence, claim: string): HealthVerdict {
     const reason = `${claim}, but its verifier could not run: ${unrun.receipt?.reason ?? 'no reason was recorded'}.`;
     return verdict('unverified', reason, 'Fix the verifier, or check the result yourself.');
   }
+  const doubt = doubtIn(evidence);
+  if (doubt) return verdict('unverified', `${claim}, but ${doubt}.`, CHECK_YOURSELF);
   if (!passed(outcome)) {
     const seen =
       passed(effect) && evidence.request?.reply?.kind === 'result' ? ', and the change is there' : '';
@@ -158,7 +180,13 @@ function classifySuccess(evidence: Evidence, claim: string): HealthVerdict {
   if (effectOf(evidence) !== 'happened' || !hasAllLayers(evidence)) {
     return verdict('unverified', `${claim}, but part of the evidence is missing.`, CHECK_YOURSELF);
   }
-  return verdict('healthy', `${claim}, and its verifier agrees.${judgeCaveat(outcome)}`, 'Nothing to do.');
+  const proof = outcome?.verifier?.kind === 'tests' ? 'its tests ran and passed' : 'its verifier agrees';
+  return verdict('healthy', `${claim}, and ${proof}.${judgeCaveat(outcome)}`, 'Nothing to do.');
+}
+
+function doubtIn({ outcome, effect }: Evidence): string | undefined {
+  const receipt = [outcome, effect].find((check) => check?.receipt?.status === 'inconclusive')?.receipt;
+  return receipt && (receipt.reason ?? 'its verifier could not tell');
 }
 
 function passed(check: Check | undefined): boolean {

@@ -66,13 +66,18 @@ const requestSchema = z.object({
     .object({ valid: z.number(), inconsistent: z.number(), last_at: z.number().optional() })
     .optional(),
   cancelled_at: z.number().optional(),
+  /** The user or the agent cancelled it, and no clock or shutdown did. */
+  on_purpose: z.boolean().optional(),
+  /** A command whose agent reports no exit status, so that its reply claims no success. */
+  status_unknown: z.boolean().optional(),
   attempts: z.number().optional(),
   reply: replySchema.optional(),
   replied_at: z.number().optional(),
 });
 
 const receiptSchema = z.object({
-  status: z.enum(['passed', 'failed', 'could_not_run']),
+  /** `inconclusive`: it ran, and what it found is no evidence of this call's work. */
+  status: z.enum(['passed', 'failed', 'could_not_run', 'inconclusive']),
   at: z.number(),
   /** A fixed phrase of ours, such as "the file is missing". */
   reason: z.string().optional(),
@@ -87,7 +92,19 @@ const checkSchema = z.object({
    */
   verifier: z
     .object({
-      kind: z.enum(['file', 'url', 'command', 'tool', 'judge', 'read_back', 'user', 'agent', 'outcome']),
+      kind: z.enum([
+        'file',
+        'url',
+        'command',
+        'tool',
+        'judge',
+        'read_back',
+        'tests',
+        'git',
+        'user',
+        'agent',
+        'outcome',
+      ]),
       hash: z.string().optional(),
     })
     .optional(),

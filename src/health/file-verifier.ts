@@ -12,8 +12,6 @@ export interface FileExpectation {
   contains?: string;
   /** The file's stamp before the call. If it still has it, the call did not produce it. */
   staleStamp?: string;
-  /** If the file is older than this, it says nothing about the call. */
-  since?: number;
 }
 
 // The kernel dates files by a clock that may lag the real one by a tick.
@@ -33,26 +31,24 @@ export async function verifyFile(expected: FileExpectation, signal: AbortSignal)
     },
   );
   if (!stats) return { fault: 'the file is missing' };
-  if (stampOf(stats) === expected.staleStamp) return { fault: 'the file is left from an earlier run' };
-  if (Number(stats.ctimeMs) < (expected.since ?? 0) - FILE_CLOCK_LAG_MS) {
-    throw new Unrunnable('the file is older than the call');
-  }
-  if (expected.sha256 === undefined && expected.contains === undefined) return {};
+  const seen = { stamp: stampOf(stats), changedAt: Number(stats.ctimeMs) + FILE_CLOCK_LAG_MS };
+  if (seen.stamp === expected.staleStamp) return { fault: 'the file is left from an earlier run' };
+  if (expected.sha256 === undefined && expected.contains === undefined) return seen;
   if (!stats.isFile()) return { fault: 'it is not a regular file' };
 
   const hash = createHash('sha256');
   const needle = Buffer.from(expected.contains ?? '');
-  let found = needle.length === 0;
+  let matches = 0;
   let carried = Buffer.alloc(0);
   for await (const chunk of createReadStream(expected.path, { signal }) as AsyncIterable<Buffer>) {
     hash.update(chunk);
-    if (found) continue;
+    if (needle.length === 0) continue;
     const window = Buffer.concat([carried, chunk]);
-    found = window.includes(needle);
-    carried = window.subarray(-needle.length);
+    for (let at = window.indexOf(needle); at >= 0; at = window.indexOf(needle, at + 1)) matches++;
+    carried = window.subarray(Math.max(0, window.length - needle.length + 1));
   }
-  const digest = hash.digest('hex');
-  if (digest !== (expected.sha256?.toLowerCase() ?? digest))
-    return { fault: 'the file has another hash', digest };
-  return found ? { digest } : { fault: 'the file lacks the expected text', digest };
+  const read = { ...seen, digest: hash.digest('hex'), matches };
+  if (read.digest !== (expected.sha256?.toLowerCase() ?? read.digest))
+    return { ...read, fault: 'the file has another hash' };
+  return matches > 0 || needle.length === 0 ? read : { ...read, fault: 'the file lacks the expected text' };
 }

@@ -3,11 +3,21 @@ import { Unrunnable } from './template';
 import { digestOf } from '../json/digest';
 import { tryParseJson } from '../json/values';
 
-/** What a verifier that ran has found. It passed if there is no fault. */
+/** What a verifier that ran has found. It passed if there is neither a fault nor a doubt. */
 export interface Finding {
   /** A fixed phrase of ours, never text that the verifier saw. */
   fault?: string;
+  /** Why it is no evidence either way. Also a fixed phrase. */
+  doubt?: string;
   digest?: string;
+  /** How often the expected text occurs. */
+  matches?: number;
+  /** A file's stamp. */
+  stamp?: string;
+  /** The latest time at which a file or a page can have been changed. */
+  changedAt?: number;
+  /** The file, address or command. It is content, and stays out of the evidence. */
+  lookedAt?: string;
 }
 
 export interface SeenText {
@@ -19,9 +29,10 @@ export interface SeenText {
 }
 
 /** JSON escapes quotes, line ends and often accents, so its strings are searched as they read. */
-function holds(json: unknown, text: string): boolean {
-  if (typeof json === 'object' && json !== null) return Object.values(json).some((item) => holds(item, text));
-  return (typeof json === 'string' || typeof json === 'number') && String(json).includes(text);
+function occurrences(json: unknown, text: string): number {
+  if (typeof json === 'object' && json !== null)
+    return Object.values(json).reduce((sum: number, item) => sum + occurrences(item, text), 0);
+  return typeof json === 'string' || typeof json === 'number' ? String(json).split(text).length - 1 : 0;
 }
 
 export function findInText(
@@ -36,7 +47,10 @@ export function findInText(
       : isDeepStrictEqual(reading, equals);
   if (equals !== undefined && !(cut ? [structured] : readings).some(isExpected))
     return { fault: "the verifier's output is not the expected value", digest };
-  if (contains === undefined || holds(readings, contains)) return { digest };
+  if (contains === undefined) return { digest };
+  const matches = occurrences(readings, contains);
+  // In output that is cut, a match that was there before may only have moved into view.
+  if (matches > 0) return { digest, matches: cut ? undefined : matches };
   if (cut) throw new Unrunnable('its output passed limits.verifierBytes before the expected text');
   return { fault: "the verifier's output lacks the expected text", digest };
 }

@@ -42,9 +42,18 @@ export function fillValue(template: unknown, values: TemplateValues): unknown {
   return Object.fromEntries(Object.entries(template).map(([key, item]) => [key, fillValue(item, values)]));
 }
 
+/** The placeholders in a JSON value, each as its path: `args.title`. */
+export function placeholdersIn(template: unknown): string[] {
+  return [...(JSON.stringify(template) ?? '').matchAll(PLACEHOLDER)].map(([, path = '']) => path);
+}
+
+export function usesResult(template: unknown): boolean {
+  return placeholdersIn(template).some((path) => path.startsWith('result'));
+}
+
 /** The names of the arguments that a JSON value's placeholders use. Undefined stands for `${args}`. */
 export function argumentsIn(template: unknown): (string | undefined)[] {
-  const paths = [...JSON.stringify(template).matchAll(PLACEHOLDER)].map(([, path = '']) => path.split('.'));
+  const paths = placeholdersIn(template).map((path) => path.split('.'));
   return paths.filter(([root]) => root === 'args').map(([, name]) => name);
 }
 

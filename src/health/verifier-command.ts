@@ -11,7 +11,7 @@ const PLAIN = /^[\p{L}\p{M}\p{N}_./:@+=,-]*$/u;
 const INTERPRETERS = ['cmd', 'powershell', 'pwsh', 'let'];
 
 /** Values reach a shell as variables and a program as arguments, never as part of a script. */
-export function fillCommand(template: string | readonly string[], facts: TemplateValues) {
+export function fillCommand(template: string | readonly string[], facts: TemplateValues, bash: () => string) {
   const values: Record<string, string> = {};
   const withStandIns = (text: string) =>
     fill(text, facts, (value) => {
@@ -26,7 +26,7 @@ export function fillCommand(template: string | readonly string[], facts: Templat
   const script = withVariables(line);
   refuseMisuse(line, values, analyzeCommand(script).opaque);
 
-  if (typeof template === 'string') return { command: 'sh', args: ['-c', script], env: values };
+  if (typeof template === 'string') return { command: bash(), args: ['-c', script], env: values };
   const [command = '', ...args] = template.map((word) => fill(word, facts));
   return { command, args, env: {} };
 }

@@ -51,6 +51,7 @@ export class OwnedProcess {
   private abandon = (): void => undefined;
   private stopping: Promise<Exit> | undefined;
   private forced = false;
+  private wasNotFound = false;
 
   constructor(private readonly owned: Ownership) {
     const { child, identity, mark, readers } = owned;
@@ -61,7 +62,12 @@ export class OwnedProcess {
     this.exited = new Promise((resolve) => {
       this.abandon = resolve;
       // cross-spawn reports a missing Windows command as an error, in place of the exit.
-      child.once('exit', () => resolve()).on('error', () => resolve());
+      child
+        .once('exit', () => resolve())
+        .on('error', ({ code }: NodeJS.ErrnoException) => {
+          this.wasNotFound = code === 'ENOENT';
+          resolve();
+        });
     });
     const ends = readers.flatMap(([stream, onChunk]) => (stream ? [drain(stream, onChunk)] : []));
     this.drained = Promise.all(ends);
@@ -82,7 +88,9 @@ export class OwnedProcess {
     await this.exited;
     if (leftovers === 'sweep') void this.stop();
     const streamEnd = await finishReading(ends, PIPE_PATIENCE_MS[this.stopping ? 'sweep' : 'keep']);
-    return { status: child.exitCode, signal: child.signalCode, forced: this.forced, streamEnd };
+    // cmd.exe exits with 1 then, like a program that ran and failed. 127 is what POSIX shells give.
+    const status = this.wasNotFound ? 127 : child.exitCode;
+    return { status, signal: child.signalCode, forced: this.forced, streamEnd };
   }
 
   private async shutDown(): Promise<Exit> {

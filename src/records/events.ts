@@ -1,4 +1,5 @@
 import type { Evidence } from '../health/evidence';
+import type { TestResult } from '../health/test-runs/judge';
 import type { StderrReport } from '../processes/stderr-report';
 
 export type Outcome =
@@ -37,6 +38,9 @@ export interface Ending {
   stderr?: StderrReport;
   files?: FileChange[];
   evidence?: Evidence;
+  /** What a check that failed looked at. */
+  looked_at?: string;
+  tests?: TestResult;
 }
 
 export type CallFact =
@@ -79,7 +83,7 @@ export type CallFact =
   | { kind: 'failed_before_dispatch'; error: string; guard?: string; evidence?: Evidence }
   | { kind: 'cancelled'; decision: Decision }
   /** May follow the terminal event: a late reply, a reconciliation. It can change the health, but not the state. */
-  | { kind: 'evidence'; evidence: Evidence; note?: string }
+  | { kind: 'evidence'; evidence: Evidence; note?: string; looked_at?: string }
   /** The user has seen it, so it no longer needs attention. */
   | { kind: 'acknowledged' };
 

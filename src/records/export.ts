@@ -70,6 +70,7 @@ export function withoutContent(record: CallRecord): Record<string, unknown> {
     decision: decision && { verdict: decision.verdict, by: decision.by, scope: decision.scope },
     times,
     evidence,
+    tests: record.tests,
     traceparent,
   };
 }

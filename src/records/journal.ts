@@ -80,8 +80,8 @@ export class Journal extends EventEmitter<{ event: [CallEvent]; resumed: [] }> {
   }
 
   /** Adds what was learnt about a call afterwards. */
-  appendEvidence(callId: string, evidence: Evidence, note: string): void {
-    this.append({ kind: 'evidence', call_id: callId, at: Date.now(), evidence, note });
+  appendEvidence(callId: string, evidence: Evidence, note: string, lookedAt?: string): void {
+    this.append({ kind: 'evidence', call_id: callId, at: Date.now(), evidence, note, looked_at: lookedAt });
   }
 
   /** Writes every queued event, without a sync. That survives a crash of this process, but not a power cut. */

@@ -1,5 +1,6 @@
-import { classify, type Health } from '../health/classify';
+import { classify, explain, type Health } from '../health/classify';
 import { addEvidence, type Evidence } from '../health/evidence';
+import type { TestResult } from '../health/test-runs/judge';
 import type { StderrReport, StreamEnd } from '../processes/stderr-report';
 import { type CallEvent, type Decision, type FileChange, isTerminal, type Outcome } from './events';
 
@@ -29,6 +30,8 @@ function advance(draft: CallRecord, event: CallEvent): CallRecord {
   if (event.kind === 'acknowledged') return Object.assign(draft, { acknowledged: true });
   if (event.kind === 'evidence') {
     if (event.note) draft.notes = [...draft.notes, { at: event.at, text: event.note }];
+    if (event.evidence.effect?.receipt ?? event.evidence.outcome?.receipt)
+      draft.looked_at = event.looked_at ?? null;
     return withEvidence(draft, event.evidence);
   }
   if (event.kind === 'received' || isTerminal(draft.state)) return draft;
@@ -62,6 +65,8 @@ function advance(draft: CallRecord, event: CallEvent): CallRecord {
         exit_signal: event.exit_signal ?? null,
         error: event.error ?? null,
         result: event.result ?? null,
+        looked_at: event.looked_at ?? null,
+        tests: event.tests ?? null,
         files: event.files ?? [],
       } satisfies Partial<CallRecord>);
       return withEvidence(draft, event.evidence);
@@ -78,10 +83,15 @@ const NO_HEALTH = { health: null, health_reason: null, health_next: null };
 function withEvidence(draft: CallRecord, added: Evidence | undefined): CallRecord {
   draft.evidence = addEvidence(draft.evidence, added);
   if (draft.times.dispatched === undefined && draft.state !== 'failed_before_dispatch') return draft;
-  const { health, reason, next } = classify(draft.evidence);
+  const verdict = classify(draft.evidence);
+  const { health, next } = verdict;
   // What the user acknowledged was the earlier state.
   draft.acknowledged &&= health === draft.health;
-  return Object.assign(draft, { health, health_reason: reason, health_next: next });
+  return Object.assign(draft, {
+    health,
+    health_reason: explain(verdict, draft.looked_at),
+    health_next: next,
+  });
 }
 
 /** A record before anything has happened to its call. This is the one list of a record's fields. */
@@ -107,6 +117,9 @@ function blank(event: CallEvent) {
     health: null as Health | null,
     health_reason: null as string | null,
     health_next: null as string | null,
+    /** What a check that failed looked at. */
+    looked_at: null as string | null,
+    tests: null as TestResult | null,
     exit_status: null as number | null,
     exit_signal: null as string | null,
     error: null as string | null,

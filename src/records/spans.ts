@@ -136,6 +136,6 @@ function attributesOf(record: CallRecord): Attributes {
 
 function errorTypeOf({ state, health, evidence }: CallRecord): string | undefined {
   if (evidence.request?.reply?.kind === 'tool_error') return 'tool_error';
-  if (health === 'healthy' || health === 'unverified') return undefined;
+  if (health === 'healthy' || health === 'unverified' || health === 'stopped') return undefined;
   return health ?? state;
 }

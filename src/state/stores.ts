@@ -44,6 +44,8 @@ export const WORKSPACE_STORES = {
   grants: 'grants',
   /** Calls that may have acted and lost their reply. */
   unresolvedEffects: 'doubts',
+  /** What the verifiers of those calls, and of running ones, found before dispatch. */
+  baselines: 'baselines',
   /** The results of side-effecting calls that have not reached their agents. */
   undeliveredResults: 'undelivered',
   /** Written by release 0.1.0 alone. A host moves what it finds here to `jobStates`. */

@@ -9,12 +9,15 @@ import { stopJob } from './stop-job';
 import { jobIdOf, jobUri, describeJob, describeJobState, type Job } from '../contracts/job';
 import { Refusal, type Action, type Completion, type Dispatch, type Tool } from '../contracts/tool';
 
+/** A job that never ran has no outcome, or was not sent. */
+type JobResult = Pick<Completion, 'result'> & { outcome?: Completion['outcome']; wasSent?: boolean };
+
 /** What the job tools need of the host's jobs. */
 export interface JobBoard {
   list(): Job[];
   get(id: string): Job | undefined;
   cancel(id: string): Promise<void>;
-  result(id: string, signal: AbortSignal): Promise<Pick<Completion, 'result'> | undefined>;
+  result(id: string, signal: AbortSignal): Promise<JobResult | undefined>;
   markRead(id: string, sessionId: string): void;
 }
 
@@ -152,6 +155,8 @@ function jobWait({ jobs, kept, logs, waitSeconds }: JobToolParts): Tool {
         if (!ended)
           return failed(`${describeJob(now)} Its result is no longer kept; read_output may have its output.`);
         jobs.markRead(job.id, session.id);
+        if (ended.outcome === undefined || ended.wasSent === false)
+          return { outcome: 'local_failure', reply: { kind: 'tool_error' }, result: ended.result };
         return { outcome: 'success', reply: { kind: 'result' }, result: ended.result };
       });
     },

@@ -121,7 +121,7 @@ describe('the job tools', () => {
     expect(textOf(await waiting)).toMatch(/now contains "LISTENING".* is still running/);
     expect(textOf(await agent.call('job_list'))).toMatch(new RegExp(`${job} .*yours, is still running`));
     expect(textOf(await agent.call('job_cancel', { job }))).toMatch(/was cancelled/);
-    expect(await recordOf(job)).toMatchObject({ state: 'cancelled_after_dispatch', health: 'tool_failed' });
+    expect(await recordOf(job)).toMatchObject({ state: 'cancelled_after_dispatch', health: 'stopped' });
   });
 
   test('a non-zero exit is an error result that carries the output', async () => {

@@ -108,7 +108,7 @@ test('an effect verifier that finds nothing lifts the block, unless the change h
 
   const lost = await (await loseReply(agent, absent)).reply;
   expect(textOf(lost.result)).toMatch(/did not happen/);
-  expect(own.record(lost.callId).health).toBe('tool_failed');
+  expect(own.record(lost.callId).health).toBe('stopped');
   absent.open();
   expect(textOf((await agent.call('h__append', absent.append)).result)).toMatch(/^appended/);
 
@@ -182,8 +182,5 @@ test('the user decides on the command line', async () => {
   didNot.open();
   expect(textOf((await agent.call('h__append', did.append)).result)).toMatch(/did happen/);
   expect(textOf((await agent.call('h__append', didNot.append)).result)).toBe('appended');
-  expect((await own.records()).slice(0, 2).map(({ health }) => health)).toEqual([
-    'unverified',
-    'tool_failed',
-  ]);
+  expect((await own.records()).slice(0, 2).map(({ health }) => health)).toEqual(['unverified', 'stopped']);
 });

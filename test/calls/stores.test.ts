@@ -18,6 +18,12 @@ test('version 1 of the doubts opens', async () => {
   ]);
 });
 
+test('version 1 of the baselines opens', () => {
+  expect(new UnresolvedEffects(paths, openJournal(paths)).baselines.get(ID)).toEqual({
+    c0ffee: { state: 'passing', matches: 1, stamp: '12:34:56:78' },
+  });
+});
+
 test('each lost call of an operation blocks it, and only evidence of its effect moves it', async () => {
   const workspace = scratch();
   onTestFinished(workspace.remove);

@@ -8,10 +8,10 @@ const { cases } = JSON.parse(readFileSync('test/fixtures/samples/evidence/nine-s
 const receipt = (status) => ({ receipt: { status, at: 1 } });
 const health = (evidence, now?) => classify(evidence, now).health;
 
-test('the fixture gives each state but unverified once', () => {
+test('the fixture gives each state but unverified and stopped once', () => {
   const states = Object.values(cases).map((evidence) => health(evidence, evidence.now));
   expect(states).toEqual(Object.keys(cases));
-  expect(states).toEqual(HEALTH_STATES.filter((state) => state !== 'unverified'));
+  expect(states).toEqual(HEALTH_STATES.filter((state) => state !== 'unverified' && state !== 'stopped'));
 });
 
 test('each state shows what its routing needs', () => {

@@ -7,7 +7,7 @@ const awkward = fc.string({
   unit: fc.constantFrom(...`'"\\$\`;|&()*? \n#/@:.aé`, '${args.v}', '$(echo x)', 'CALLKEEPER_VALUE_0_'),
   maxLength: 12,
 });
-const filling = (template, v) => () => fillCommand(template, { args: { v } });
+const filling = (template, v) => () => fillCommand(template, { args: { v } }, () => 'bash');
 
 function printed(template, v) {
   const { command, args, env } = filling(template, v)();

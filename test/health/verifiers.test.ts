@@ -19,7 +19,8 @@ await once(site.listen(0, '127.0.0.1'), 'listening');
 const origin = `http://127.0.0.1:${site.address().port}`;
 const sha256 = createHash('sha256').update('the report').digest('hex');
 
-// Each row is a tool of its own, which replies with its name. Its arguments are ARGUMENTS.
+// Each row is a tool of its own, which replies with its name. Its arguments are ARGUMENTS. It only reads, so
+// what was there before it counts.
 const ARGUMENTS = { path: 'report.txt', page: 'a b', awkward: "'; touch made; '$(touch made)", empty: '' };
 const SUMMARY = { content: [{ type: 'text', text: 'Found one.' }], structuredContent: { pages: ['a b'] } };
 const CASES = [
@@ -42,6 +43,9 @@ const CASES = [
   ['url_slow', { url: `${origin}/hang`, timeoutSeconds: 0.1 }, 'unverified', 'longer than 0.1 s'],
   ['command_text', { command: "printf %s '${args.awkward}'", equals: '${args.awkward}' }, 'healthy'],
   ['command_fails', { command: ['false'] }, 'false_success', 'exited with 1'],
+  ['command_bash', { command: '[[ -n $BASH_VERSION ]]' }, 'healthy'],
+  ['command_unparsed', { command: 'test (' }, 'unverified', 'not valid Bash'],
+  ['program_missing', { command: ['no-such-program'] }, 'unverified', 'could not be started'],
   ['command_missing', { command: 'no-such-program' }, 'unverified', 'not found'],
   ['command_endless', { command: 'yes', timeoutSeconds: 0.2 }, 'unverified', 'longer than'],
   ['command_at_budget', { command: 'head -c 997 /dev/zero; printf end', contains: 'end' }, 'healthy'],
@@ -100,7 +104,13 @@ beforeAll(async () => {
       const tools = join(root, 'tools.json');
       writeFileSync(
         tools,
-        JSON.stringify(CASES.map(([name]) => ({ name, inputSchema: { type: 'object' } }))),
+        JSON.stringify(
+          CASES.map(([name]) => ({
+            name,
+            inputSchema: { type: 'object' },
+            annotations: { readOnlyHint: true },
+          })),
+        ),
       );
       writeFileSync(join(folder, 'report.txt'), 'the report');
       return {

@@ -6,7 +6,7 @@ import type { Config } from '../../config/schema/config';
 import { SealedFileStore } from '../../secrets/sealed-file-store';
 import { jobSchema } from '../../contracts/job';
 import type { RpcError, ToolResult } from '../../contracts/tool';
-import { planSchema } from '../verification';
+import { planSchema } from '../verification-plan';
 import { WORKSPACE_STORES } from '../../state/stores';
 import { orNothing } from '../../errors/caught';
 import { isJson, type Json } from '../../json/values';

@@ -8,7 +8,7 @@ import { describeJobState, jobUri, type Job } from '../../contracts/job';
 import type { JobBoard } from '../../tools/job-tools';
 import type { ToolResult } from '../../contracts/tool';
 import { isOpen } from '../call-state';
-import type { Plan } from '../verification';
+import type { Plan } from '../verification-plan';
 import { wholeText } from '../bounded-result';
 import type { Call, Reply } from '../call';
 import { expiredJobs, JobStore, type StoredJob } from './job-store';
@@ -95,7 +95,8 @@ export class Jobs extends EventEmitter<JobEvents> implements JobBoard {
     const waiters = this.running.get(id)?.waiters;
     if (!waiters) {
       const stored = this.store.result(id);
-      return stored && { ...stored, callId: id, outcome: this.get(id)?.outcome };
+      const { outcome, wasSent } = this.get(id) ?? {};
+      return stored && { ...stored, callId: id, outcome, wasSent };
     }
     const [reply] = (await once(waiters, 'reply', { signal }).catch(() => [])) as [Reply?];
     return reply;
@@ -215,8 +216,16 @@ export class Jobs extends EventEmitter<JobEvents> implements JobBoard {
 
   private async finish(call: Call, reply: Reply): Promise<Reply> {
     const { logs } = this.options;
-    const { outcome, exitStatus, result, rpcError } = reply;
-    const job: Job = { ...this.jobOf(call), status: 'ended', endedAt: Date.now(), outcome, exitStatus };
+    const { outcome, health, exitStatus, wasSent, result, rpcError } = reply;
+    const job: Job = {
+      ...this.jobOf(call),
+      status: 'ended',
+      endedAt: Date.now(),
+      outcome,
+      health,
+      exitStatus,
+      wasSent,
+    };
     // Without this copy only read_output is the poorer: job_wait still has the result.
     if (outcome && !logs.has(call.id)) await logs.save(call.id, wholeText(result)).catch(() => undefined);
     const waiters = this.running.get(call.id)?.waiters;

@@ -2,7 +2,8 @@ import { addEvidence } from '../../health/evidence';
 import type { VerifierContext } from '../../health/verifiers';
 import type { CallRecord } from '../../records/record';
 import type { CallServices } from '../services';
-import { chosenVerifiers, planFor, verify } from '../verification';
+import { verify } from '../verification';
+import { chosenVerifiers, planForRecord, verifiersOf } from '../verification-plan';
 
 export type RecordedCall = Pick<
   CallRecord,
@@ -16,10 +17,10 @@ export async function recheck(
   verifierContext: VerifierContext,
 ): Promise<void> {
   const { call_id, name, evidence: known } = record;
-  const plan = planFor(config(), record);
+  const plan = { ...planForRecord(config(), record), baselines: unresolved.baselines.get(call_id) };
   if (known.request?.reply?.kind !== 'lost')
     throw new Error('Only a call whose reply was lost can be checked again.');
-  if (!plan.effect && !plan.outcome)
+  if (verifiersOf(plan).length === 0)
     throw new Error(`${name} has no verifier. Add one, or decide for yourself.`);
   if (record.arguments_altered) {
     throw new Error(
@@ -27,9 +28,9 @@ export async function recheck(
     );
   }
   const key = known.effect?.operation_key;
-  const input = { args: record.arguments, lostSince: known.request.sent_at ?? 0 };
-  const receipts = await verify(plan, input, verifierContext);
+  const input = { args: record.arguments, sentAt: known.request.sent_at ?? 0, isReplyLost: true };
+  const { evidence: receipts, lookedAt } = await verify(plan, input, verifierContext);
   const evidence = addEvidence(chosenVerifiers(plan, key), receipts);
-  journal.appendEvidence(call_id, evidence, 'Checked again by the user.');
+  journal.appendEvidence(call_id, evidence, 'Checked again by the user.', lookedAt);
   if (key) unresolved.update(key, call_id, evidence);
 }

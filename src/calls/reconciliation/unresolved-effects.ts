@@ -7,6 +7,7 @@ import { effectOf } from '../../health/classify';
 import type { Evidence } from '../../health/evidence';
 import type { Journal } from '../../records/journal';
 import type { Operation } from '../operations';
+import { BaselineStore } from './baseline-store';
 import { WORKSPACE_STORES } from '../../state/stores';
 
 const effectSchema = z.object({
@@ -32,6 +33,7 @@ export interface ActingAgent {
 
 /** The operations that must not simply be dispatched again. They last across restarts. */
 export class UnresolvedEffects {
+  readonly baselines: BaselineStore;
   /** By operation. Several of its calls may have been running when their helper died. */
   private readonly store: JsonFileStore<z.infer<typeof effectSchema>[]>;
   /** What could not be stored, as on a full disk. It blocks all the same. */
@@ -45,6 +47,7 @@ export class UnresolvedEffects {
   ) {
     const folder = join(paths.state, WORKSPACE_STORES.unresolvedEffects);
     this.store = new JsonFileStore(folder, z.array(effectSchema));
+    this.baselines = new BaselineStore(paths);
     journal.on('resumed', () => {
       for (const key of [...this.known.keys()]) this.readable(key);
       new Map(this.unsaved).forEach((unresolved, key) => this.save(key, unresolved));
@@ -65,6 +68,7 @@ export class UnresolvedEffects {
   }
 
   lift(entry: UnresolvedEffect): void {
+    this.baselines.delete(entry.callId);
     this.save(entry.key, this.besides(entry));
   }
 
@@ -102,6 +106,7 @@ export class UnresolvedEffects {
     const evidence: Evidence = { effect: { verifier: { kind }, receipt } };
     this.journal.appendEvidence(callId, evidence, note);
     this.journal.flush();
+    this.baselines.delete(callId);
     for (const entry of this.all().filter((one) => one.callId === callId)) {
       if (happened) this.keep({ ...entry, effect: 'answered' });
       // A running host takes a missing file for a lost one, so an empty list is left in its place.

@@ -7,7 +7,7 @@ const common = {
 };
 
 // Strict, because a misspelt expectation that was ignored would pass a call unchecked.
-const verifierSchema = z.union([
+export const verifierSchema = z.union([
   z.strictObject({
     file: filledText.describe('A file that must exist.'),
     sha256: optional(text, 'The hash that it must have.'),
@@ -21,7 +21,7 @@ const verifierSchema = z.union([
   z.strictObject({
     command: z
       .union([filledText, texts.min(1)])
-      .describe('A shell command, or a program and its arguments, that must exit with 0.'),
+      .describe('A Bash command, or a program and its arguments, that must exit with 0.'),
     equals: optional(text, 'What it must print.'),
     ...common,
   }),
@@ -39,6 +39,8 @@ const verifierSchema = z.union([
 
 export const verifySchema = z.strictObject({
   tool: filledText.describe('A tool name as agents see it. * matches any text.'),
+  command: optional(filledText, 'Only for shell calls that run this command. * matches any text.'),
+  add: optional(z.boolean(), 'Its verifiers run as well as those of other entries, and replace none.'),
   key: optional(texts, 'The arguments that make two calls the same operation.'),
   effect: optional(verifierSchema, "Shows, at the destination, that the call's change happened."),
   outcome: optional(verifierSchema, 'Shows that the call achieved what it was for.'),

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import type { Jobs } from '../../calls/jobs/jobs';
-import { describeJobState, type Job } from '../../contracts/job';
+import { describeJobState, hasFailed, type Job } from '../../contracts/job';
 import { NoticeBatcher } from '../notice-batcher';
 import { listen } from '../listen';
 import { commandAction, type Buttons } from '../notices';
@@ -38,7 +38,7 @@ export function announceJobs(jobs: Jobs): vscode.Disposable {
     listen(jobs, 'promoted', (job: Job) => job.status === 'running' && started.add(job)),
     listen(jobs, 'ended', (job: Job) => {
       if (!job.outcome) return;
-      if (job.outcome !== 'success' && job.outcome !== 'cancelled') failures++;
+      if (hasFailed(job)) failures++;
       ended.add(job);
     }),
   );

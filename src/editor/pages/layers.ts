@@ -20,6 +20,8 @@ const VERIFIERS: Record<NonNullable<Check['verifier']>['kind'], string> = {
   tool: 'a read-only tool',
   judge: 'a model, which is weaker evidence',
   read_back: 'reading the file back',
+  tests: "the test runner's summary",
+  git: "git's refs",
   user: 'your own word',
   agent: "an agent's word, which you allowed",
   outcome: 'the outcome verifier',
@@ -118,6 +120,7 @@ function checkLayer({ verifier, receipt }: Check = {}): LayerText {
   const findings = {
     passed: `Confirmed by ${by}`,
     failed: `Contradicted by ${by}${why}`,
+    inconclusive: `No evidence from ${by}${why}`,
     could_not_run: `The verifier could not run${why}`,
   };
   const finding = receipt ? findings[receipt.status] : `Not checked; the verifier is ${by}`;

@@ -17,6 +17,7 @@ export const HEALTH_STYLES: Record<Health, StatusStyle> = {
   stale_catalog: { words: 'stale catalog', icon: 'sync-ignored', tone: 'warning' },
   working: { words: 'running', icon: 'loading~spin', tone: 'busy' },
   protocol_error: { words: 'protocol error', icon: 'bracket-error', tone: 'bad' },
+  stopped: { words: 'stopped', icon: 'stop-circle', tone: 'neutral' },
   tool_failed: { words: 'failed', icon: 'error', tone: 'bad' },
   effect_unknown: { words: 'effect unknown', icon: 'question', tone: 'warning' },
   false_success: { words: 'false success', icon: 'warning', tone: 'warning' },
@@ -25,13 +26,13 @@ export const HEALTH_STYLES: Record<Health, StatusStyle> = {
 };
 
 export const WAITING: StatusStyle = { words: 'awaits approval', icon: 'shield', tone: 'warning' };
-export const STOPPED: StatusStyle = { words: 'stopped', icon: 'stop-circle', tone: 'neutral' };
+export const STOPPED = HEALTH_STYLES.stopped;
 const STARTING: StatusStyle = { words: 'starting', icon: 'loading~spin', tone: 'busy' };
 const REFUSED: StatusStyle = { words: 'refused', icon: 'circle-slash', tone: 'neutral' };
 const NOT_APPROVED: StatusStyle = { words: 'not approved', icon: 'circle-slash', tone: 'neutral' };
 
 export function styleOf({ health, state }: Pick<CallSummary, 'health' | 'state'>): StatusStyle {
-  // A call that was cancelled on purpose is not shown as a failure.
+  // The evidence in a record of release 0.1.0 does not say that a call was cancelled on purpose.
   if (health === 'tool_failed' && state === 'cancelled_after_dispatch') return STOPPED;
   if (health) return HEALTH_STYLES[health];
   if (state === 'awaiting_approval') return WAITING;

@@ -29,7 +29,8 @@ export function announceFalseSuccess(journal: Journal, history: History): vscode
       const record = await history.get(event.call_id);
       const { health, reason } = classify(record?.evidence ?? evidence);
       const call = record ? `${record.name} (${plainLine(record.target ?? '', 60)})` : 'A call';
-      if (health === 'false_success') bursts.add({ callId: event.call_id, text: `${call}: ${reason}` });
+      if (health === 'false_success')
+        bursts.add({ callId: event.call_id, text: `${call}: ${record?.health_reason ?? reason}` });
     });
   }
 

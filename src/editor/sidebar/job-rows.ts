@@ -9,7 +9,7 @@ import { iconOnly, type Row } from './row';
 const LABEL_LENGTH = 28;
 const ENDED_JOBS = 20;
 
-/** A job knows how it ended, not whether that was verified, so none is green. */
+/** For a job that was stored without its call's state. */
 const OUTCOME_STYLES: Record<NonNullable<Job['outcome']>, StatusStyle> = {
   success: { ...HEALTH_STYLES.unverified, words: 'done' },
   remote_failure: HEALTH_STYLES.tool_failed,
@@ -19,8 +19,9 @@ const OUTCOME_STYLES: Record<NonNullable<Job['outcome']>, StatusStyle> = {
   forced_termination: STOPPED,
 };
 
-function jobStyle({ status, outcome }: Job): StatusStyle {
+function jobStyle({ status, outcome, health }: Job): StatusStyle {
   if (status !== 'ended') return status === 'running' ? HEALTH_STYLES.working : WAITING;
+  if (health && health !== 'unverified') return HEALTH_STYLES[health];
   return outcome ? OUTCOME_STYLES[outcome] : { ...iconOnly('circle-slash'), words: 'never started' };
 }
 
@@ -28,7 +29,7 @@ function describeProgress(job: Job, now: number): string {
   const { startedAt, endedAt = now, exitStatus, progress } = job;
   if (job.status === 'awaiting_approval') return WAITING.words;
   if (job.status === 'ended') {
-    const ending = exitStatus ? `exit status ${exitStatus}` : jobStyle(job).words;
+    const ending = exitStatus && job.health !== 'stopped' ? `exit status ${exitStatus}` : jobStyle(job).words;
     return dotted(ending, formatDuration(endedAt - startedAt), shortTime(startedAt, now));
   }
   const share = progress?.total ? `${Math.floor((100 * progress.progress) / progress.total)}%` : undefined;

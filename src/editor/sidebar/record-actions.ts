@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { planFor } from '../../calls/verification';
+import { planForRecord, verifiersOf } from '../../calls/verification-plan';
 import { VERSION } from '../../state/version';
 import type { Host } from '../../host';
 import { inertJson, withoutContent } from '../../records/export';
@@ -31,9 +31,9 @@ export function copyBugReport({ redactor }: Host, record: CallRecord): Promise<v
 export async function reconcile(host: Host, history: History, record: CallRecord): Promise<void> {
   const { call_id, name } = record;
   if (!canReconcile(record)) return inform('Nothing about that call is in doubt.');
-  const plan = planFor(host.config.current, record);
+  const plan = planForRecord(host.config.current, record);
   const check: Option<'recheck' | 'add'> =
-    plan.effect || plan.outcome
+    verifiersOf(plan).length > 0
       ? {
           value: 'recheck',
           icon: 'refresh',
@@ -44,7 +44,7 @@ export async function reconcile(host: Host, history: History, record: CallRecord
           value: 'add',
           icon: 'add',
           label: 'Add a verifier',
-          detail: 'Lets Callkeeper find out, now and next time.',
+          detail: 'Can show that it did not happen, and settles the next lost reply.',
         };
   const prompt = { title: `Reconcile ${name}`, placeholder: `Did it happen? ${record.target ?? ''}` };
   // The first row is what a stray Enter picks, so it decides nothing.

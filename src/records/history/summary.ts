@@ -1,3 +1,4 @@
+import type { TestResult } from '../../health/test-runs/judge';
 import type { CallRecord } from '../record';
 import { stringifyJson } from '../../json/exact-number';
 
@@ -10,6 +11,7 @@ export interface CallSummary extends Pick<CallRecord, Copied | 'times' | 'durati
   exit_status?: number;
   /** The paths that it changed. */
   files?: string[];
+  tests?: TestResult;
   job?: true;
   discovery?: true;
   acknowledged?: true;
@@ -48,6 +50,7 @@ export function summarize(record: CallRecord): CallSummary {
   };
   if (record.exit_status !== null) summary.exit_status = record.exit_status;
   if (record.files.length > 0) summary.files = record.files.map(({ path }) => path);
+  if (record.tests) summary.tests = record.tests;
   for (const flag of ['job', 'discovery', 'acknowledged'] as const) if (record[flag]) summary[flag] = true;
   return summary;
 }

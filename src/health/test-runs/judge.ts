@@ -1,0 +1,110 @@
+import * as z from 'zod';
+import type { Finding } from '../finding';
+import type { TestPlan } from './plan';
+import type { Runner } from './runners';
+import { sumOf, SUMMARY_READERS, type Summary } from './summaries';
+
+export const testResultSchema = z.object({
+  /** `unclear` if no test ran, or if a failure may have gone unseen. */
+  verdict: z.enum(['passed', 'failed', 'unclear']),
+  passed: z.number(),
+  failed: z.number(),
+  skipped: z.number(),
+});
+
+/** What a call's test runners said. */
+export type TestResult = z.infer<typeof testResultSchema>;
+
+export interface TestOutput {
+  /** Without colour codes. */
+  text: string;
+  /** Its beginning is missing. */
+  isCut: boolean;
+  /** Undefined where the agent that ran the command reports none. */
+  status: number | undefined;
+}
+
+/** No summary is this long, and patterns stay fast on what is left. */
+const LONGEST_LINE = 400;
+/** npm prints this before each script. */
+const SCRIPT_BANNER = /^> (\S+@\S+ )?[\w:.-]+$/;
+/** A runner or its launcher failed in a way that no summary counts. */
+const OTHER_FAILURE = new RegExp(
+  `^(${[
+    'npm (error|ERR!) ',
+    ' ?ELIFECYCLE',
+    'error Command failed',
+    'g?make(\\[\\d+\\])?: (\\*\\*\\* |\\[.*Error \\d)',
+    'error: ((doc)?test failed|\\d+ targets? failed|could not compile)',
+    '(Jest: .*threshold|ERROR: Coverage|FAIL Required test coverage)',
+    '!+ .*(Interrupt|Exit)',
+    'not ok \\d+ (?!.*# TODO)',
+  ].join('|')})`,
+);
+
+interface Reading {
+  own: Summary[];
+  /** A run may have failed without its summary showing here. */
+  isPartial: boolean;
+}
+
+/** Tells a runner's own summaries from those that its tests printed. Its own is the last thing in its run. */
+function readRunner(runner: Runner, plan: TestPlan, lines: string[], output: TestOutput): Reading {
+  const runs = plan.runs.filter((run) => run.runner === runner);
+  const found = SUMMARY_READERS[runner](lines);
+  const hasSucceeded = output.status === 0 && runs.every(({ statusCounts }) => statusCounts);
+  const passing = found.filter(({ failed }) => failed === 0);
+
+  if (runner === 'go test' || runner === 'cargo test') {
+    const mayHideRun = output.isCut || plan.shown !== 'all' || found[0]?.hasNestedFailures === true;
+    return {
+      own: found,
+      isPartial: !hasSucceeded && (found.length === 0 || (runs.length > 1 && mayHideRun)),
+    };
+  }
+  if (hasSucceeded && passing.length > 0) return { own: passing.slice(-runs.length), isPartial: false };
+  if (found.length <= runs.length)
+    return { own: found, isPartial: !hasSucceeded && found.length < runs.length };
+
+  const endsScript = ({ line }: Summary, at: number) =>
+    at === found.length - 1 ||
+    lines.slice(line, found[at + 1]?.line).some((text) => SCRIPT_BANNER.test(text));
+  const lastOfEach = found.filter(endsScript);
+  if (lastOfEach.length === runs.length) return { own: lastOfEach, isPartial: false };
+  return { own: found.slice(-1), isPartial: runs.length > 1 && passing.length < found.length };
+}
+
+function whyUnclear(plan: TestPlan, lines: string[], { status }: TestOutput, readings: Reading[]) {
+  const hasSucceeded = status === 0 && plan.runs.every(({ statusCounts }) => statusCounts);
+  if (status || (!hasSucceeded && lines.some((text) => OTHER_FAILURE.test(text))))
+    return 'an error was reported beside the tests';
+  if (plan.runs.some(({ isOptional }) => isOptional)) return 'the command may have skipped its tests';
+  if (readings.some(({ isPartial }) => isPartial) || (plan.shown === 'parts' && !hasSucceeded))
+    return "part of the tests' output was left out";
+  return undefined;
+}
+
+/** Judges a test run by its runners' own summaries. */
+export function judgeTestRun(plan: TestPlan, output: TestOutput): { finding: Finding; tests?: TestResult } {
+  const lines = output.text.split('\n').map((text) => text.slice(0, LONGEST_LINE).trimEnd());
+  const runners = [...new Set(plan.runs.map(({ runner }) => runner))];
+  const readings = runners.map((runner) => readRunner(runner, plan, lines, output));
+  const own = readings.flatMap((reading) => reading.own);
+  const counts = sumOf(own);
+  const judged = (verdict: TestResult['verdict'] | undefined, finding: Finding) => ({
+    finding: { ...finding, lookedAt: `the summary of ${runners.join(' and ')}` },
+    tests: verdict && { verdict, ...counts },
+  });
+
+  if (counts.failed > 0) return judged('failed', { fault: `its test summary shows ${counts.failed} failed` });
+  if (own.length === 0) {
+    const verdict = output.status && plan.isOnlyTests ? 'failed' : undefined;
+    return judged(verdict, { doubt: 'its output holds no test summary' });
+  }
+  const doubt =
+    whyUnclear(plan, lines, output, readings) ?? (counts.passed === 0 ? 'no test ran' : undefined);
+  if (doubt) return judged('unclear', { doubt });
+  // The tests do pass on these files, but this call did not run them.
+  const isCached = own.every((summary) => summary.isCached);
+  return judged('passed', isCached ? { doubt: 'every result came from the cache of an earlier run' } : {});
+}

@@ -1,0 +1,145 @@
+import type { Runner } from './runners';
+
+export interface Counts {
+  passed: number;
+  failed: number;
+  /** Also tests that are still to do, and failures that were expected. */
+  skipped: number;
+}
+
+export interface Summary extends Counts {
+  /** The number of the line at which it was found. */
+  line: number;
+  /** Go kept these results from an earlier run. */
+  isCached?: boolean;
+  /** Failures were printed that were taken for a passing test's own output. */
+  hasNestedFailures?: boolean;
+}
+
+type Reader = (lines: string[]) => Summary[];
+
+/** Adds up the numbers before some words, as in "2 failed, 1 error". */
+function countOf(text: string, words: string): number {
+  const found = [...text.matchAll(new RegExp(`(?<!\\d)(\\d+) (?:${words})\\b`, 'g'))];
+  return found.reduce((sum, [, count]) => sum + Number(count), 0);
+}
+
+export function sumOf(all: readonly Counts[]): Counts {
+  const total = (field: keyof Counts) => all.reduce((sum, counts) => sum + counts[field], 0);
+  return { passed: total('passed'), failed: total('failed'), skipped: total('skipped') };
+}
+
+/** Reads a summary at each line that `start` matches, from that line and the few after it. */
+function blocks(start: RegExp, read: (block: string) => Counts | undefined): Reader {
+  return (lines) =>
+    lines.flatMap((text, line) => {
+      const counts = start.test(text) ? read(lines.slice(line, line + 6).join('\n')) : undefined;
+      return counts ? { ...counts, line } : [];
+    });
+}
+
+const nodeBlocks = blocks(/^[#ℹ] pass \d+$/, (block) => {
+  const pattern =
+    /^. pass (\d+)\n. fail (\d+)(?:\n. cancelled (\d+))?(?:\n. skipped (\d+))?(?:\n. todo (\d+))?/;
+  const found = pattern.exec(block);
+  const count = (group: number) => Number(found?.[group] ?? 0);
+  return found ? { passed: count(1), failed: count(2) + count(3), skipped: count(4) + count(5) } : undefined;
+});
+
+/** Node counts a file that has no tests as one test that passed, under the file's name. */
+const PASSED_FILE =
+  /^(?:ok \d+ -|✔) (?:(?:\/|[A-Z]:\\).*|\S*(?:test|spec)\S*)\.[cm]?[jt]s(?: \([\d.]+ms\))?$/;
+
+const node: Reader = (lines) =>
+  nodeBlocks(lines).map((summary, at, all) => {
+    const files = lines.slice(all[at - 1]?.line ?? 0, summary.line).filter((text) => PASSED_FILE.test(text));
+    return { ...summary, passed: Math.max(0, summary.passed - files.length) };
+  });
+
+/** Vitest and Jest count files and then tests. A file that cannot be loaded fails with no test failing. */
+function filesThenTests(block: string): Counts | undefined {
+  const [files = '', tests = '', next = ''] = block.split('\n');
+  if (!/^ *Tests:? /.test(tests)) return undefined;
+  const errors = /^ +Errors /.test(next) ? countOf(next, 'errors?') : 0;
+  return {
+    passed: countOf(tests, 'passed'),
+    failed: countOf(tests, 'failed') || countOf(files, 'failed') || errors,
+    skipped: countOf(tests, 'skipped|todo|expected fail'),
+  };
+}
+
+const mocha = blocks(/^ {2}\d+ passing \(\d+\w+\)$/, (block) => {
+  const [own = ''] = /^.*(\n {2}\d+ pending)?(\n {2}\d+ failing)?/.exec(block) ?? [];
+  return {
+    passed: countOf(own, 'passing'),
+    failed: countOf(own, 'failing'),
+    skipped: countOf(own, 'pending'),
+  };
+});
+
+const pytest = blocks(
+  /^(=+ )?(no tests ran|\d+ [a-z ]+(, \d+ [a-z ]+)*) in [\d.]+s( \(.*\))?( =+)?$/,
+  (block) => {
+    const [own = ''] = block.split('\n', 1);
+    return {
+      passed: countOf(own, 'passed|xpassed'),
+      failed: countOf(own, 'failed|errors?'),
+      skipped: countOf(own, 'skipped|xfailed'),
+    };
+  },
+);
+
+/** Go has a line for each package, and for each test only with -v. A package counts as one where it has none. */
+const go: Reader = (lines) => {
+  const packages: Summary[] = [];
+  let tests: string[] = [];
+  let endsInFailure = false;
+  for (const [line, text] of lines.entries()) {
+    const [, test] = /^--- (PASS|FAIL|SKIP): /.exec(text) ?? [];
+    if (test) tests.push(test);
+    if (text === 'FAIL') endsInFailure = true;
+    const [, verdict] = /^(ok {2}|FAIL)\t\S+[\t ]/.exec(text) ?? [];
+    if (!verdict) continue;
+    const count = (word: string) => tests.filter((one) => one === word).length;
+    endsInFailure = verdict === 'FAIL';
+    const isUncounted = !endsInFailure && tests.length === 0 && !text.includes('[no tests to run]');
+    const passed = isUncounted ? 1 : count('PASS');
+    const failed = endsInFailure ? count('FAIL') || 1 : 0;
+    packages.push({ passed, failed, skipped: count('SKIP'), line, isCached: text.includes('\t(cached)') });
+    tests = [];
+  }
+  if (packages.length === 0) return [];
+  // A run with any failure ends in FAIL, also when the package that failed has been cut off.
+  const counts = sumOf(packages);
+  const failed = endsInFailure ? counts.failed || 1 : 0;
+  const isCached = packages.every((one) => one.isCached || one.passed === 0);
+  return [{ ...counts, failed, line: 0, isCached, hasNestedFailures: counts.failed > failed }];
+};
+
+/** Cargo has a result for each test binary. One that starts inside another, or before its result, is nested. */
+const cargo: Reader = (lines) => {
+  const marks = lines.filter((text) => /^(running \d+ tests?$|test result: (ok|FAILED)\. )/.test(text));
+  const isResult = (text = '') => text.startsWith('test result');
+  const own: Counts[] = [];
+  let depth = 0;
+  let hasNestedFailures = false;
+  for (const [at, text] of marks.entries()) {
+    depth = isResult(text) ? Math.max(0, depth - 1) : depth + 1;
+    if (!isResult(text)) continue;
+    const failed = countOf(text, 'failed');
+    if (at < marks.length - 1 && (depth > 0 || isResult(marks[at + 1]))) hasNestedFailures ||= failed > 0;
+    else own.push({ passed: countOf(text, 'passed'), failed, skipped: countOf(text, 'ignored') });
+  }
+  return own.length > 0 ? [{ ...sumOf(own), line: 0, hasNestedFailures }] : [];
+};
+
+/** Finds each runner's summaries in its output. Go's and Cargo's many lines are added up into one. */
+export const SUMMARY_READERS: Record<Runner, Reader> = {
+  'node:test': node,
+  Vitest: blocks(/^ Test Files {2}\S/, filesThenTests),
+  Jest: blocks(/^Test Suites: .*\d total$/, filesThenTests),
+  Mocha: mocha,
+  pytest,
+  'go test': go,
+  'cargo test': cargo,
+};
