@@ -7,7 +7,7 @@ import type { Decision } from '../records/events';
 import type { Redactor } from '../secrets/redaction';
 import { errorResult } from '../contracts/results';
 import { jobUri } from '../contracts/job';
-import { Refusal, type Action, type Tool } from '../contracts/tool';
+import { Refusal, UnknownTool, type Action, type Tool } from '../contracts/tool';
 import type { Call } from './call';
 import { retryWarning, firstAttempt, type UnresolvedEffect } from './reconciliation/unresolved-effects';
 import type { UndeliveredResult } from './reconciliation/undelivered-results';
@@ -97,7 +97,8 @@ export class Admission {
     const tool = pendingTool && this.options.findTool(pendingTool.name).tool;
     if (tool) return tool;
     const unknown = `There is no tool named "${name}", or it is switched off. List the tools again, and call one of those.`;
-    throw new Refusal(pendingTool?.whyUnavailable() ?? unknown);
+    const why = pendingTool?.whyUnavailable();
+    throw why ? new Refusal(why) : new UnknownTool(unknown);
   }
 
   /** An agent that times out cancels and retries at once. What the first call did is not known until it ends. */

@@ -35,6 +35,8 @@ export interface CallRequest {
   readonly onProgress?: (progress: Progress) => void;
   /** When the agent sent it, if it has since waited for a host. Its foreground time counts from then. */
   readonly receivedAt?: number;
+  /** The agent's JSON-RPC request, for the call's span. */
+  readonly origin?: { readonly requestId: string; readonly revision: string };
   /** Set on a verifier's own call: the id of the call that it checks. */
   readonly verifies?: string;
 }

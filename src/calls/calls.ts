@@ -1,7 +1,8 @@
 import { EventEmitter } from 'node:events';
 import { errorResult, withNote } from '../contracts/results';
 import type { Session } from '../contracts/session';
-import { Refusal, type Tool } from '../contracts/tool';
+import { Refusal, UnknownTool, type Tool } from '../contracts/tool';
+import { RPC } from '../mcp/error-codes';
 import { Admission } from './admission';
 import type { Call, CallRequest, Reply } from './call';
 import { isOpen } from './call-state';
@@ -152,7 +153,8 @@ export class Calls extends EventEmitter<{ settled: [] }> {
       const { redactor, config } = this.options;
       const error = redactor.capped(text, config().limits.recordedArgumentBytes).value as string;
       const result = errorResult(redactor.known(text));
-      return call.end({ kind: 'failed_before_dispatch', error, guard }, { result });
+      const rpcError = fault instanceof UnknownTool ? { code: RPC.invalidParams, message: error } : undefined;
+      return call.end({ kind: 'failed_before_dispatch', error, guard }, { result, rpcError });
     }
     await this.execution.follow(call, dispatched);
   }

@@ -24,7 +24,7 @@ function traceOf(callId: string, parent: unknown): { traceparent: string; parent
 
 /** Makes a call of a request, and records its receipt. */
 export function receive(request: CallRequest, journal: Journal, redactor: Redactor, config: Config): Call {
-  const { session, tool, args, meta } = request;
+  const { session, tool, args, meta, origin } = request;
   const id = newCallId();
   const name = tool ? request.name : redactor.text(request.name).slice(0, NAME_CHARACTERS);
   const receivedAt = Math.min(request.receivedAt ?? Infinity, Date.now());
@@ -43,6 +43,11 @@ export function receive(request: CallRequest, journal: Journal, redactor: Redact
     arguments: value,
     arguments_altered: altered || undefined,
     ...trace,
+    ...(trace &&
+      origin && {
+        request_id: redactor.text(origin.requestId).slice(0, NAME_CHARACTERS),
+        revision: origin.revision,
+      }),
   });
   return call;
 }

@@ -74,9 +74,14 @@ export class ConfigFile {
     }
   }
 
+  /** What is stored now, whether or not the file has been read. */
+  storedAcceptance(): AcceptanceState {
+    return orNothing(() => this.store.get(this.key)) ?? NOTHING_ACCEPTED;
+  }
+
   saveAcceptance(acceptance: AcceptanceState): void {
-    const stored = orNothing(() => this.store.get(this.key)) ?? NOTHING_ACCEPTED;
-    if (!isSameJson(acceptance, stored)) this.store.set(this.key, acceptance, { fsync: false });
+    if (!isSameJson(acceptance, this.storedAcceptance()))
+      this.store.set(this.key, acceptance, { fsync: false });
     this.acceptance = acceptance;
   }
 

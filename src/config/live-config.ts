@@ -6,12 +6,13 @@ import { acceptChange, editConfigText, type Change } from './config-edit';
 import { ConfigFile } from './config-file';
 import { isSameJson, valueAt, type KeyPath } from './jsonc';
 import { combine, withNothingAllowed } from './layering';
-import { pendingConfig, type PendingConfig } from './pending';
+import { pendingConfig, unacceptedHelpers, type PendingConfig, type UnacceptedHelper } from './pending';
 import { FileWatch } from '../state/file-watch';
 import { workspaceConfigFile, type WorkspacePaths } from '../state/workspace-paths';
 import { describeProblem, type ConfigProblem } from './problem';
 import type { Config, Settings } from './schema/config';
 import { readText, writeText } from './text-file';
+import { inheritAcceptance, sameFileInOtherWorktrees } from './worktrees';
 
 export type { PendingConfig } from './pending';
 export { describeProblem, type ConfigProblem } from './problem';
@@ -37,6 +38,8 @@ export class LiveConfig extends EventEmitter<{ change: [] }> {
   private readonly user: ConfigFile;
   /** The main folder's first. */
   private readonly layers: ConfigFile[];
+  /** For a layer in a linked git worktree: the same file in the repository's other worktrees. */
+  private readonly counterparts: Map<ConfigFile, ConfigFile[]>;
   private readonly trusted: boolean;
   private readonly watch: FileWatch;
   private isFresh = false;
@@ -56,8 +59,12 @@ export class LiveConfig extends EventEmitter<{ change: [] }> {
         : [new ConfigFile(resolve(trustedFile), paths.home, paths.folders[0])];
     this.files = [this.user.path, ...this.layers.map(({ path }) => path)];
     if (trustedFile !== undefined) requireUsable(new ConfigFile(resolve(trustedFile), paths.home));
-    // Acceptance may be given in another window, or in a terminal.
-    const acceptanceFiles = this.layers.map((file) => file.acceptanceFile);
+    const inheriting = this.trusted ? [] : this.layers;
+    this.counterparts = new Map(inheriting.map((file) => [file, sameFileInOtherWorktrees(file, paths.home)]));
+    // Acceptance may be given in another window, in another worktree, or in a terminal.
+    const acceptanceFiles = [this.layers, ...this.counterparts.values()]
+      .flat()
+      .map((file) => file.acceptanceFile);
     this.watch = new FileWatch([...this.files, ...acceptanceFiles], () => this.reload());
     this.reload();
   }
@@ -81,6 +88,12 @@ export class LiveConfig extends EventEmitter<{ change: [] }> {
     }
     file.saveAcceptance({ accepted: file.settings, settled: file.settings });
     this.reload();
+  }
+
+  unacceptedHelpers(): UnacceptedHelper[] {
+    return this.layers
+      .filter(({ path }) => this.pending.some(({ file }) => file === path))
+      .flatMap(({ path, settings, acceptance }) => unacceptedHelpers(path, settings, acceptance));
   }
 
   folderOf(helper: string): string | undefined {
@@ -131,6 +144,7 @@ export class LiveConfig extends EventEmitter<{ change: [] }> {
     for (const file of all) file.refresh();
     const user = this.user.settings;
     const untrusted = this.trusted ? [] : this.layers;
+    for (const [file, others] of this.counterparts) inheritAcceptance(file, others, user);
     const waiting = untrusted.filter((file) => needsAcceptance(user, file.settings, file.acceptance));
     const lost = this.lostFiles();
     for (const file of lost) file.warn(LOST);

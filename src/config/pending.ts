@@ -1,6 +1,6 @@
 import { sha256 } from '../text/sha256';
-import type { AcceptanceState } from './acceptance';
-import { canonicalJson, tableAt, valueAt } from './jsonc';
+import { acceptedPart, type AcceptanceState } from './acceptance';
+import { canonicalJson, isSameJson, tableAt, valueAt } from './jsonc';
 import type { Settings } from './schema/config';
 import { diffOf } from './text-diff';
 import { privateVariablesIn } from './variables';
@@ -16,6 +16,23 @@ export interface PendingConfig {
   digest: string;
   /** What a reader of the diff must not miss: each secret that it hands over. */
   warnings: string[];
+}
+
+export interface UnacceptedHelper {
+  readonly helper: string;
+  readonly file: string;
+}
+
+/** The helpers of a file that are new or changed since it was accepted. */
+export function unacceptedHelpers(
+  file: string,
+  written: Settings,
+  { accepted }: AcceptanceState,
+): UnacceptedHelper[] {
+  const inForce = acceptedPart(written, accepted);
+  return Object.entries(written.mcpServers ?? {})
+    .filter(([name, entry]) => !entry.disabled && !isSameJson(entry, valueAt(inForce, ['mcpServers', name])))
+    .map(([helper]) => ({ helper, file }));
 }
 
 export function pendingConfig(

@@ -30,6 +30,8 @@ export interface AgentLink {
     /** The helper's own key for it in `inputRequests`, which a 2026-07-28 agent sees unchanged. */
     key?: string,
   ): Promise<Record<string, unknown>>;
+  /** What the agent declared for MCP Apps, if it shows them. */
+  readonly apps?: Record<string, unknown>;
   /** The least severe log level that the agent has asked for, if it has asked. */
   readonly logLevel?: string;
   /** Passes on a notification that belongs to this request, such as a log message. */

@@ -69,6 +69,9 @@ export class Refusal extends Error {
   }
 }
 
+/** MCP answers a call of an unknown tool with a JSON-RPC error, and not with a result. */
+export class UnknownTool extends Refusal {}
+
 export interface TouchedPath {
   /** Absolute with symlinks resolved, or an `ssh://` address. */
   readonly path: string;

@@ -8,6 +8,8 @@ import type { AgentConnection, OpenRequest, Params } from './agent-connection';
 
 /** One agent request while it is served, whatever its revision and however many round trips it takes. */
 export interface AgentRequest {
+  /** The JSON-RPC id of its first round trip. */
+  readonly id: string;
   readonly session: Session;
   readonly agent: AgentLink;
   readonly delivery: Delivery;
@@ -26,7 +28,7 @@ export type RequestHandler = (agentRequest: AgentRequest) => Promise<Result>;
 /** The members of an `AgentRequest` that are the same in every revision. `current` gives its open request. */
 export function commonMembers(
   connection: AgentConnection,
-  { _meta }: OpenRequest,
+  { id, _meta }: OpenRequest,
   current: () => OpenRequest | undefined,
 ) {
   const confirming = connection.transport.delivery;
@@ -46,6 +48,7 @@ export function commonMembers(
   }
   const { progressToken, ...meta } = _meta ?? {};
   return {
+    id: String(id),
     delivery,
     onProgress: progressToken === undefined ? undefined : sendProgress,
     meta: _meta && meta,

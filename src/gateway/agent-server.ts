@@ -1,9 +1,17 @@
 import { Server, type JSONRPCRequest, type Result, type ServerContext } from '@modelcontextprotocol/server';
 import type * as z from 'zod';
-import { capabilitiesOf, INSTRUCTIONS, LEGACY_REVISIONS, META, SERVER_INFO, type Era } from '../mcp/protocol';
+import {
+  APPS_EXTENSION,
+  capabilitiesOf,
+  INSTRUCTIONS,
+  LEGACY_REVISIONS,
+  META,
+  SERVER_INFO,
+  type Era,
+} from '../mcp/protocol';
 import type { RequestHandler } from './agent-request';
 import { serveLegacy } from './legacy-request';
-import { envelopeOf } from './modern-request';
+import { capabilitiesIn, envelopeOf } from './modern-request';
 import type { PendingInputs } from './pending-inputs';
 import type { HostParts } from './parts';
 import type { AgentConnection } from './agent-connection';
@@ -62,6 +70,11 @@ export class AgentServer extends Server {
     const client = this.era === 'modern' ? envelopeOf(context)[META.client] : this.getClientVersion();
     this.scope.connection.session.beginRequest((client as { name?: unknown } | undefined)?.name);
     return { server: this, context, ...this.scope };
+  }
+
+  showsApps(context: ServerContext): boolean {
+    const declared = this.era === 'modern' ? capabilitiesIn(context) : this.getClientCapabilities();
+    return declared?.extensions?.[APPS_EXTENSION] !== undefined;
   }
 
   /** Runs a handler that may report progress or ask the agent something. */

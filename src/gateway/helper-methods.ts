@@ -114,6 +114,7 @@ const readResource = method('resources/read', withUri, async (params, request) =
   }
   return request.server.serve(request.context, uri, async (agentRequest) => {
     const route = await findResource(uri, request);
+    if (route.uri.startsWith('ui://')) request.connection.routes.openedApps.add(route.helper);
     const result = await forward(request, route.helper, { ...params, uri: route.uri }, agentRequest);
     if (route.uri === uri) return result;
     const { contents } = result as ReadResourceResult;

@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
 import { Cancellation } from '../contracts/cancellation';
 import type { AgentLink } from '../contracts/session';
+import { APPS_EXTENSION } from '../mcp/protocol';
 import { commonMembers, type RequestHandler } from './agent-request';
 import type { AgentConnection, OpenRequest } from './agent-connection';
 import { hasCapability, reachesLevel } from './revisions';
@@ -28,6 +29,7 @@ export async function serveLegacy(
 
   const agent: AgentLink = {
     logLevel: connection.logLevel,
+    apps: server.getClientCapabilities()?.extensions?.[APPS_EXTENSION],
     canAnswer(method, params) {
       const reachable =
         !connection.closed && !session.ended.aborted && (open !== undefined || transport.canPush());

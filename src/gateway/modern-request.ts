@@ -1,6 +1,6 @@
 import type { ClientCapabilities, Result, ServerContext } from '@modelcontextprotocol/server';
 import { Cancellation } from '../contracts/cancellation';
-import { META, MODERN_REVISION, TASKS_EXTENSION } from '../mcp/protocol';
+import { APPS_EXTENSION, META, MODERN_REVISION, TASKS_EXTENSION } from '../mcp/protocol';
 import type { AgentLink, AgentQuestion } from '../contracts/session';
 import { commonMembers, type RequestHandler } from './agent-request';
 import type { AgentConnection, OpenRequest, Params } from './agent-connection';
@@ -9,7 +9,7 @@ import { hasCapability, reachesLevel } from './revisions';
 
 export const envelopeOf = ({ mcpReq }: ServerContext): Params => ({ ...mcpReq.envelope });
 
-const capabilitiesIn = (context: ServerContext) =>
+export const capabilitiesIn = (context: ServerContext) =>
   (envelopeOf(context)[META.capabilities] ?? {}) as ClientCapabilities;
 
 export const declaresTasks = (context: ServerContext) =>
@@ -74,6 +74,10 @@ export class ModernRequest implements AgentLink {
   abandon(reason: string): void {
     this.questions.close(reason);
     if (!this.connection.closed) this.cancel.abort();
+  }
+
+  get apps() {
+    return this.capabilities.extensions?.[APPS_EXTENSION];
   }
 
   canAnswer(method: AgentQuestion, params?: Params): boolean {

@@ -1,3 +1,4 @@
+import { appUriOf } from '../helpers/catalog/app-meta';
 import type { Helpers } from '../helpers/helpers';
 import type { ToolResult } from '../contracts/tool';
 import { matchesUriTemplate } from '../patterns/uri-template';
@@ -9,7 +10,8 @@ export interface Route {
   readonly uri: string;
 }
 
-const QUALIFIED = /^callkeeper:\/\/helpers\/([^/]+)\/(.+)$/s;
+/** An app's URI must keep its scheme. */
+const QUALIFIED = /^(?:callkeeper:\/\/helpers|ui:\/\/callkeeper-helpers)\/([^/]+)\/(.+)$/s;
 const REMEMBERED_LINKS = 1000;
 /** For each helper, so that one with a huge list cannot make every lookup slow. */
 const TEMPLATE_CHARACTERS_TRIED = 32_768;
@@ -21,10 +23,12 @@ const qualified = ({ helper, uri }: Route) => `callkeeper://helpers/${encodeURIC
  * only one that an earlier helper also lists is qualified.
  */
 export class ResourceRoutes {
+  /** The helpers whose apps this session has read, or whose tools have opened one. */
+  readonly openedApps = new Set<string>();
   private readonly links = new Map<string, string>();
 
   constructor(
-    private readonly helpers: Pick<Helpers, 'resources' | 'templates'>,
+    private readonly helpers: Pick<Helpers, 'resources' | 'templates' | 'tools'>,
     private readonly session: Pick<AgentSession, 'helper' | 'sees'>,
   ) {}
 
@@ -34,6 +38,12 @@ export class ResourceRoutes {
 
   templates() {
     return this.offered(this.helpers.templates(), 'uriTemplate');
+  }
+
+  /** The URI under which an agent finds the app that a helper's tool names. */
+  offeredAppUri(helper: string, uri: string): string {
+    if (this.known(uri)?.helper === helper) return uri;
+    return `ui://callkeeper-helpers/${encodeURIComponent(helper)}/${uri}`;
   }
 
   /** A result may link to a resource that no list names. */
@@ -87,6 +97,11 @@ export class ResourceRoutes {
     return [
       ...this.helpers.resources().map(({ helper, definition }) => ({ helper, uri: definition.uri })),
       ...this.helpers.templates().map(({ helper, definition }) => ({ helper, uri: definition.uriTemplate })),
+      // A helper need not list its apps.
+      ...this.helpers.tools().flatMap(({ helper, definition }) => {
+        const uri = appUriOf(definition);
+        return helper && uri ? [{ helper, uri }] : [];
+      }),
     ];
   }
 

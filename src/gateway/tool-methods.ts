@@ -2,7 +2,9 @@ import { INVALID_PARAMS, ProtocolError, type Result } from '@modelcontextprotoco
 import * as z from 'zod';
 import type { Job } from '../contracts/job';
 import type { ToolResult } from '../contracts/tool';
-import { method, type AgentServer } from './agent-server';
+import { appUriOf } from '../helpers/catalog/app-meta';
+import { appToolsNamed, listWithApps } from './apps';
+import { method, type AgentServer, type ServerScope } from './agent-server';
 import type { AgentRequest } from './agent-request';
 import { RECEIVED_AT } from './socket/hello';
 import type { Params } from './agent-connection';
@@ -15,16 +17,21 @@ const LONGEST_WAIT_FOR_HOST_MS = 600_000;
 // `z.record` would copy the arguments, and leave out one named `__proto__`.
 const object = z.custom<Json>(isJson, 'Expected an object.');
 
-const listTools = method('tools/list', z.object({}), async (_, { parts, connection: { session } }) => {
+const listTools = method('tools/list', z.object({}), async (_, { parts, connection, server, context }) => {
+  const { session, routes } = connection;
   const { helper } = session;
   parts.refresh();
   const known = Object.keys(parts.config().mcpServers);
   if (helper !== undefined && !known.includes(helper)) {
     const advice = `The helpers are: ${known.join(', ') || 'none'}. callkeeper doctor explains a missing one.`;
-    throw new ProtocolError(INVALID_PARAMS, `Callkeeper has no helper named "${helper}". ${advice}`);
+    const unaccepted = parts.helpers.pendingTool('', helper)?.whyUnavailable();
+    throw new ProtocolError(
+      INVALID_PARAMS,
+      unaccepted ?? `Callkeeper has no helper named "${helper}". ${advice}`,
+    );
   }
   await parts.helpers.ready();
-  return { tools: parts.catalog.view(session).definitions };
+  return { tools: listWithApps(parts.catalog.view(session), routes, server.showsApps(context)) };
 });
 
 const callSchema = z.object({ name: z.string(), arguments: object.nullish() });
@@ -43,7 +50,7 @@ export async function answerCall(
   const { session, agent, delivery, signal, onProgress, revision } = request;
   const { receivedAt, meta } = receiptOf(request.meta);
   parts.refresh();
-  const find = () => parts.catalog.view(connection.session).tools.get(name);
+  const find = () => findTool(name, server.scope);
   let tool = find();
   const pendingTool = tool ? undefined : parts.helpers.pendingTool(name, connection.session.helper);
   const { result, rpcError, job } = await parts.calls.call({
@@ -58,13 +65,31 @@ export async function answerCall(
     signal,
     onProgress,
     receivedAt,
+    origin: { requestId: request.id, revision },
   });
   if (rpcError) throw new ProtocolError(rpcError.code, rpcError.message, rpcError.data);
   if (job && request.acceptsTask) return { ...taskOf(job), resultType: 'task' };
   tool ??= find();
   if (tool?.helper) connection.routes.noteLinks(tool.helper, result);
+  if (tool?.helper && appUriOf(tool.definition)) connection.routes.openedApps.add(tool.helper);
   const shown = hasLinks(revision) ? result : withoutNewerBlocks(result, revision, job);
   return projectResult(server, shown, tool?.definition.outputSchema);
+}
+
+/** By the name that the agent was offered, or by its helper's own if an app may call it. */
+export function findTool(name: string, { parts, connection }: Pick<ServerScope, 'parts' | 'connection'>) {
+  const view = parts.catalog.view(connection.session);
+  const offered = view.tools.get(name);
+  if (offered) return offered;
+  const all = appToolsNamed(name, view);
+  const meant =
+    all.length > 1 ? all.filter(({ helper }) => connection.routes.openedApps.has(helper ?? '')) : all;
+  if (meant.length === 1 || all.length === 0) return meant[0];
+  throw new ProtocolError(
+    INVALID_PARAMS,
+    `Not run: "${name}" could mean ${all.map((tool) => tool.name).join(' or ')}. Call one by that name. ` +
+      'For their apps to work side by side, the user must add each helper with "callkeeper connect --helper NAME".',
+  );
 }
 
 /** `connect` dates a call that had to wait for a host. That is for us, and is not passed on to a helper. */

@@ -1,4 +1,5 @@
 import type { WorkspacePaths } from '../state/workspace-paths';
+import type { UnacceptedHelper } from '../config/pending';
 import type { Config } from '../config/schema/config';
 import type { HelperConfig } from '../config/schema/helper';
 import type { Secrets } from '../secrets/secrets';
@@ -17,6 +18,8 @@ export interface HelperDependencies {
   readonly config: () => Config;
   /** The workspace folder whose config defined a helper. */
   readonly folderOf: (helper: string) => string | undefined;
+  /** The helpers whose entries wait for the user's acceptance. */
+  readonly unaccepted?: () => readonly UnacceptedHelper[];
   readonly processes: Processes;
   readonly secrets: Secrets;
   readonly redactor: Redactor;

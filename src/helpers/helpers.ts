@@ -6,7 +6,7 @@ import { CatalogCache, LIST_KINDS, type HelperCatalog, type ListKind } from './c
 import { NO_OUTPUT } from './lifecycle/channel';
 import type { HelperDependencies } from './context';
 import type { Caller } from './client/requests';
-import { pendingToolOf, type PendingTool } from './catalog/pending-tool';
+import { pendingToolOf, unacceptedToolOf, type PendingTool } from './catalog/pending-tool';
 import { asFault, describeFault, HelperFault, rpcFault } from './client/fault';
 import { Helper } from './helper';
 import type { Json } from '../json/values';
@@ -69,9 +69,12 @@ export class Helpers extends EventEmitter<HelpersEvents> {
     return this.unread().map((helper) => helper.listed());
   }
 
-  /** For an unknown name: the tool that it may be, once the remaining catalogs have been read. */
+  /** For an unknown name: the tool that it may be, once the remaining catalogs have been read or accepted. */
   pendingTool(name: string, onlyHelper?: string): PendingTool | undefined {
-    return pendingToolOf(this.unread(), name, onlyHelper);
+    return (
+      pendingToolOf(this.unread(), name, onlyHelper) ??
+      unacceptedToolOf(this.services.unaccepted?.() ?? [], name, onlyHelper)
+    );
   }
 
   /** In order of helper and name, with those that the config switches off. */

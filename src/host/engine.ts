@@ -118,6 +118,7 @@ export abstract class Engine {
       paths,
       config: current,
       folderOf: (helper) => config.folderOf(helper),
+      unaccepted: () => config.unacceptedHelpers(),
       processes,
       secrets,
       redactor,

@@ -9,6 +9,7 @@ export const MODERN_REVISION = '2026-07-28';
 export const LATEST_LEGACY = '2025-11-25';
 export const LEGACY_REVISIONS = [LATEST_LEGACY, '2025-06-18', '2025-03-26', '2024-11-05'];
 export const TASKS_EXTENSION = 'io.modelcontextprotocol/tasks';
+export const APPS_EXTENSION = 'io.modelcontextprotocol/ui';
 
 /** The most verbose first. */
 export const LOG_LEVELS = ['debug', 'info', 'notice', 'warning', 'error', 'critical', 'alert', 'emergency'];

@@ -63,6 +63,9 @@ export type CallFact =
       /** This call's own span, and the agent's span above it, as W3C trace context. */
       traceparent?: string;
       parent_traceparent?: string;
+      /** For its span: the agent's JSON-RPC id and MCP revision. */
+      request_id?: string;
+      revision?: string;
     }
   | {
       kind: 'validated';

@@ -73,11 +73,11 @@ export function exportSpans(options: SpanOptions): { close(): Promise<void> } {
   });
   const tracer = provider.getTracer('callkeeper', VERSION);
 
-  function send(record: CallRecord): void {
+  function send(record: CallRecord, first: CallEvent | undefined): void {
     const { received, ended, ...moments } = record.times;
     const parent = parseTraceParent(record.parent_traceparent ?? '');
     ids = parseTraceParent(record.traceparent ?? '');
-    const attributes = attributesOf(record);
+    const attributes = attributesOf(record, first?.kind === 'received' ? first : {});
     const span = tracer.startSpan(
       `tools/call ${record.name}`,
       { kind: SpanKind.SERVER, startTime: new Date(received), attributes },
@@ -96,7 +96,7 @@ export function exportSpans(options: SpanOptions): { close(): Promise<void> } {
     if (!events || !isTerminal(event.kind)) return;
     open.delete(event.call_id);
     const record = recordOf(events);
-    if (record) send(record);
+    if (record) send(record, events[0]);
   }
 
   journal.on('event', follow);
@@ -109,13 +109,14 @@ export function exportSpans(options: SpanOptions): { close(): Promise<void> } {
 }
 
 /** The names without our prefix are those of OpenTelemetry's semantic conventions for MCP. */
-function attributesOf(record: CallRecord): Attributes {
+function attributesOf(record: CallRecord, agent: { request_id?: string; revision?: string }): Attributes {
   const { request, session } = record.evidence;
   const code = request?.reply?.kind === 'protocol_error' ? request.reply.code?.toString() : undefined;
   const attributes = {
     'mcp.method.name': 'tools/call',
     'mcp.session.id': record.session_id,
-    'mcp.protocol.version': record.helper === null ? null : session?.agreed_revision,
+    'mcp.protocol.version': agent.revision,
+    'jsonrpc.request.id': agent.request_id,
     'gen_ai.operation.name': 'execute_tool',
     'gen_ai.tool.name': record.name,
     'rpc.response.status_code': code,
@@ -124,6 +125,7 @@ function attributesOf(record: CallRecord): Attributes {
     'callkeeper.call.id': record.call_id,
     'callkeeper.agent': record.agent,
     'callkeeper.helper': record.helper,
+    'callkeeper.helper.revision': record.helper === null ? null : session?.agreed_revision,
     'callkeeper.state': record.state,
     'callkeeper.outcome': record.outcome,
     'callkeeper.health': record.health,

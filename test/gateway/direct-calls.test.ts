@@ -35,7 +35,7 @@ test.each([
     { result: { content: [], structuredContent: 5 } },
     'result',
   ],
-  ['an unknown tool', 'nothing', {}, 'result'],
+  ['an unknown tool', 'nothing', {}, 'error'],
   ['an error with data', 's__rpc_error', { code: -32050, message: 'no', data: [1] }, 'error'],
   ['an error code that the SDK changes', 's__rpc_error', { code: -32002, message: 'no' }, 'error'],
   ['arguments that are no object', 's__echo', [], 'error'],

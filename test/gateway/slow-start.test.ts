@@ -52,12 +52,14 @@ afterAll(async () => {
   await host.stop();
 });
 
-const answerTo = async (name, args = { text: 'hello' }, by = agent) =>
-  textOf((await by.call(name, args)).result);
+const answerTo = async (name, args = { text: 'hello' }, by = agent) => {
+  const { result, error } = await by.call(name, args);
+  return error ? `${error.code} ${error.message}` : textOf(result);
+};
 const lastRecord = async () => (await host.records()).at(-1);
 
 test("a name that is no helper's is refused, and starts none", async () => {
-  expect(await answerTo('other__echo')).toContain('There is no tool named "other__echo"');
+  expect(await answerTo('other__echo')).toContain('-32602 There is no tool named "other__echo"');
   expect(new Set((await statusOf(host)).helpers.map(({ state }) => state.kind))).toEqual(
     new Set(['stopped']),
   );

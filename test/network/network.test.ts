@@ -145,7 +145,10 @@ test("a proxy's refusal names the proxy and the setting, and never its password"
 });
 
 test("a host uses its login shell's proxy and authority for helpers, verifiers and spans", async () => {
-  const collector = await loopback((_, response) => response.end('{}'));
+  let spans = '';
+  const collector = await loopback((request, response) =>
+    request.on('data', (data) => (spans += data)).on('end', () => response.end('{}')),
+  );
   ports['plain.test'] = new URL(collector.origin).port;
   writeFileSync(
     join(space.root, '.profile'),
@@ -164,6 +167,9 @@ test("a host uses its login shell's proxy and authority for helpers, verifiers a
   await expect
     .poll(() => proxied)
     .toEqual(expect.arrayContaining(['secure.test:443', 'plain.test/check', 'plain.test/v1/traces']));
+  await expect.poll(() => spans).toMatch(/"jsonrpc.request.id","value":\{"stringValue":"\d+"/);
+  expect(spans).toContain('"mcp.protocol.version","value":{"stringValue":"2025-11-25"');
+  expect(spans).toContain('"callkeeper.helper.revision","value":{"stringValue":"2026-07-28"');
 });
 
 test('a sign-in in a terminal goes through the proxy that a window saved', async () => {

@@ -15,6 +15,10 @@ import type { HostParts } from '../parts';
 import type { Params, AgentConnection } from '../agent-connection';
 import type { SessionRegistry } from '../session-registry';
 import { ServedSession } from '../served-session';
+import { findTool } from '../tool-methods';
+import { orNothing } from '../../errors/caught';
+import { mismatchedHeader } from '../../helpers/client/param-headers';
+import { asJson } from '../../json/values';
 import { RPC } from '../../mcp/error-codes';
 
 interface Body {
@@ -78,7 +82,8 @@ export class HttpAgent {
   private async serveModern(url: URL, incoming: IncomingMessage, body: unknown, response: ServerResponse) {
     const headers = incoming.headers as Record<string, string>;
     const request = new Request(url, { method: incoming.method, headers, signal: dropOf(response) });
-    const reply = await this.modern.fetch(request, { parsedBody: body });
+    const reply =
+      this.headerRefusal(request, body) ?? (await this.modern.fetch(request, { parsedBody: body }));
     const { method, params } = (body ?? {}) as Body;
     const streaming = reply.headers.get('content-type')?.startsWith('text/event-stream');
     // The SDK answers a listen itself, and streams only once it has found the filter valid.
@@ -87,6 +92,24 @@ export class HttpAgent {
       response.on('close', () => this.modernPeer.unsubscribe(response));
     }
     return reply;
+  }
+
+  /** Something on the way may have acted on a header, so it must say what the body says (2026-07-28, SEP-2243). */
+  private headerRefusal({ headers }: Request, body: unknown): Response | undefined {
+    const { id = null, method, params } = asJson(body);
+    const { name, arguments: args } = asJson(params);
+    if (method !== 'tools/call' || typeof name !== 'string') return undefined;
+    // A schema whose annotations are not valid asks for no headers.
+    const header = orNothing(() => {
+      const tool = findTool(name, { parts: this.parts, connection: this.modernPeer });
+      return tool && mismatchedHeader(tool.definition.inputSchema, asJson(args), headers);
+    });
+    if (!header) return undefined;
+    const message = `Not run: the ${header} header is missing, or differs from its argument. Send the same value in both.`;
+    return Response.json(
+      { jsonrpc: '2.0', id, error: { code: RPC.headerMismatch, message } },
+      { status: 400 },
+    );
   }
 
   private async serveLegacy(incoming: IncomingMessage, body: unknown, response: ServerResponse) {

@@ -1,3 +1,4 @@
+import type { UnacceptedHelper } from '../../config/pending';
 import type { Helper } from '../helper';
 import { mayBeNameOf, offeredName } from './names';
 import type { HelperStatus } from '../lifecycle/status';
@@ -33,6 +34,25 @@ export function pendingToolOf(
     helper: first.context.name,
     listed: () => Promise.all(owners.map((helper) => helper.listed())),
     whyUnavailable: () => absenceOf(first.status()),
+  };
+}
+
+/** A tool that may belong to a helper whose config waits for the user. */
+export function unacceptedToolOf(
+  all: readonly UnacceptedHelper[],
+  asked: string,
+  only?: string,
+): PendingTool | undefined {
+  const owner = all.find(({ helper }) => (only === undefined ? mayBeNameOf(helper, asked) : helper === only));
+  if (!owner) return undefined;
+  const { helper, file } = owner;
+  return {
+    name: only === undefined ? asked : offeredName(only, asked),
+    helper,
+    listed: () => Promise.resolve(),
+    whyUnavailable: () =>
+      `Not run: the settings of the helper ${helper}, in ${file}, wait for the user's acceptance. ` +
+      'Ask the user to accept them in VS Code, or with "callkeeper accept". Then list the tools again.',
   };
 }
 

@@ -4,6 +4,7 @@ import { asFault, clip, HelperFault, notSent } from './fault';
 import { asJson, asString, asStrings, type Json } from '../../json/values';
 import type { JsonRpcClient } from './json-rpc-client';
 import {
+  APPS_EXTENSION,
   LATEST_LEGACY,
   LEGACY_REVISIONS,
   META,
@@ -22,6 +23,7 @@ const LEGACY_CAPABILITIES = {
   roots: { listChanged: true },
   sampling: {},
   elicitation: { form: {}, url: {} },
+  extensions: { [APPS_EXTENSION]: { mimeTypes: ['text/html;profile=mcp-app'] } },
 };
 
 /** Our own requests declare everything, so that a helper lists every tool that some agent could use. */
@@ -29,7 +31,10 @@ export function requestMeta(answerable: Json = { ...LEGACY_CAPABILITIES, roots: 
   return {
     [META.revision]: MODERN_REVISION,
     [META.client]: CLIENT,
-    [META.capabilities]: { ...answerable, extensions: { [TASKS_EXTENSION]: {} } },
+    [META.capabilities]: {
+      ...answerable,
+      extensions: { ...asJson(answerable.extensions), [TASKS_EXTENSION]: {} },
+    },
   };
 }
 

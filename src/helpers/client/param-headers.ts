@@ -41,10 +41,33 @@ function declaredIn(schema: unknown, path: readonly string[] | null): ParamHeade
   });
 }
 
+/** The first header that a call's arguments require, and that is missing or says something else. */
+export function mismatchedHeader(inputSchema: Json, args: Json, given: Headers): string | undefined {
+  const integers = paramHeadersOf(inputSchema).filter(({ path }) => typeof valueAt(args, path) !== 'string');
+  return Object.entries(headersFor(inputSchema, args)).find(([header, wanted]) => {
+    const text = decoded(given.get(header));
+    // Integers are compared as numbers, so 42.0 is 42.
+    const isInteger = integers.some(({ name }) => header === `Mcp-Param-${name}`);
+    return (isInteger ? text?.replace(/\.0+$/, '') : text) !== decoded(wanted);
+  })?.[0];
+}
+
+/** Undefined for a header that is absent or malformed. */
+function decoded(value: string | null): string | undefined {
+  const base64 = /^=\?base64\?(.*)\?=$/.exec(value ?? '')?.[1];
+  if (base64 === undefined) return value !== null && /^[\t -~]*$/.test(value) ? value : undefined;
+  const bytes = Buffer.from(base64, 'base64');
+  return bytes.toString('base64') === base64 ? bytes.toString() : undefined;
+}
+
+function valueAt(args: Json, path: readonly string[]): unknown {
+  return path.reduce<unknown>((level, key) => asJson(level)[key], args);
+}
+
 export function headersFor(inputSchema: Json, args: Json): Record<string, string> {
   const headers: Record<string, string> = {};
   for (const { name, path } of paramHeadersOf(inputSchema)) {
-    const value = path.reduce<unknown>((level, key) => asJson(level)[key], args);
+    const value = valueAt(args, path);
     const isExact = value instanceof ExactNumber;
     if (!isExact && typeof value !== 'string' && typeof value !== 'number' && typeof value !== 'boolean')
       continue;

@@ -1,3 +1,4 @@
+import { APPS_EXTENSION } from '../../mcp/protocol';
 import { basename, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { AgentLink, AgentQuestion } from '../../contracts/session';
@@ -71,6 +72,7 @@ export function answerableCapabilities(agent: AgentLink, { prompts }: QuestionTa
     roots: {},
     ...(modes.length > 0 && { elicitation: Object.fromEntries(modes.map((mode) => [mode, {}])) }),
     ...(samples() && { sampling: samples({ tools: [] }) ? { tools: {} } : {} }),
+    ...(agent.apps && { extensions: { [APPS_EXTENSION]: agent.apps } }),
   };
 }
 
