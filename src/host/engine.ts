@@ -24,6 +24,7 @@ import { Processes } from '../processes/processes';
 import type { Runtime } from '../processes/runtime';
 import { Journal } from '../records/journal';
 import { RetentionSchedule } from '../retention/schedule';
+import { SecretSweeper } from '../retention/secret-sweeper';
 import type { Redactor } from '../secrets/redaction';
 import type { Secrets } from '../secrets/secrets';
 import type { WorkspacePaths } from '../state/workspace-paths';
@@ -72,6 +73,7 @@ export abstract class Engine {
   protected readonly closing = new AbortController();
   private readonly workdirs: Workdirs;
   private readonly builtins: readonly Tool[];
+  private readonly sweeper: SecretSweeper;
   private readonly telemetry: Telemetry;
   private readonly network: Network;
 
@@ -109,10 +111,11 @@ export abstract class Engine {
 
     this.paths = paths;
     this.profiles = new AgentProfiles(paths);
-    this.retention = new RetentionSchedule(paths, config, secrets.masked, async () => {
+    this.retention = new RetentionSchedule(paths, config, async () => {
       await logs.prune();
       jobs.prune();
     });
+    this.sweeper = new SecretSweeper(paths, secrets.masked, (secret) => journal.operationKey(secret));
     this.telemetry = new Telemetry(journal, secrets, fetch);
     this.helpers = new Helpers({
       paths,
@@ -200,6 +203,7 @@ export abstract class Engine {
     // A damaged store is reported to the call that it blocks.
     orNothing(() => this.unresolved.revisit((callId, tell) => this.files.settle(callId, tell)));
     this.retention.start();
+    this.sweeper.start();
   }
 
   protected endSession(session: Session): void {
@@ -213,6 +217,7 @@ export abstract class Engine {
   protected async closeCalls(mode: CloseMode): Promise<void> {
     this.config.close();
     this.retention.close();
+    this.sweeper.close();
     this.processes.beginClosing();
     await this.calls.close(mode);
     this.approvals.close();

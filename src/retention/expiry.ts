@@ -101,7 +101,7 @@ async function modifiedAt(path: string): Promise<number> {
   return (await lstat(path).catch(() => undefined))?.mtimeMs ?? Infinity;
 }
 
-async function logWrittenAt(log: string): Promise<number> {
+export async function logWrittenAt(log: string): Promise<number> {
   const closedAt = await modifiedAt(join(log, CLOSED));
   if (closedAt !== Infinity) return closedAt;
   const files = await pathsIn(log);

@@ -3,38 +3,32 @@ import { basename, join } from 'node:path';
 import { combine } from '../config/layering';
 import type { LiveConfig } from '../config/live-config';
 import { runningHost } from '../gateway/socket/host-cards';
-import type { KnownSecrets } from '../secrets/known-secrets';
 import { HOME_STORES } from '../state/stores';
 import type { WorkspacePaths } from '../state/workspace-paths';
 import { findExpired, pathsIn, removeExpired } from './expiry';
 import { ageLimitsOf, longestLimits, savedLimits, saveLimits, type AgeLimits } from './limits';
-import { scrubLogs, sealPlainFiles } from './stored-secrets';
 
 /** Late enough for the start and the agent's first requests to be over. */
 const FIRST_RUN_MS = 700;
 const INTERVAL_MS = 3_600_000;
 
 /**
- * Removes expired data and takes known secrets out of the rest, soon after a host starts and then every hour. It
- * covers every workspace in the state folder, since one that was deleted, or is never opened again, has no host.
+ * Removes expired data, soon after a host starts and then every hour. It covers every workspace in the state
+ * folder, since one that was deleted, or is never opened again, has no host.
  */
 export class RetentionSchedule {
   private timer: NodeJS.Timeout | undefined;
   private closed = false;
-  private scrubbed = new Set<string>();
-  private scrubbing: Promise<void> = Promise.resolve();
 
   constructor(
     private readonly paths: WorkspacePaths,
     private readonly config: LiveConfig,
-    private readonly secrets: KnownSecrets,
     /** Prunes the stores of this workspace that only its host may change. */
     private readonly pruneOwnStores: () => Promise<void>,
   ) {}
 
   start(): void {
     this.config.on('change', () => this.noteLimits());
-    this.secrets.on('change', () => setTimeout(() => void this.scrub(), FIRST_RUN_MS).unref());
     this.runAfter(FIRST_RUN_MS);
   }
 
@@ -51,9 +45,7 @@ export class RetentionSchedule {
         : (savedLimits(state, user) ?? (longest ??= longestLimits(home, user)));
     for (const state of await pathsIn(join(home, HOME_STORES.workspaces))) {
       if (!this.closed) await this.expire(state, limitsOf).catch(() => undefined);
-      if (!this.closed) await this.seal(state).catch(() => undefined);
     }
-    await this.scrub();
   }
 
   close(): void {
@@ -75,24 +67,6 @@ export class RetentionSchedule {
     // Another host looks after its own workspace, unless that was deleted under it.
     if (other?.folders.every((folder) => existsSync(folder))) return;
     await removeExpired({ home, state }, expired, state === own || other !== undefined);
-  }
-
-  /** Another host seals its own workspace or, if it is of 0.1.0, still needs the plain files. */
-  private async seal(state: string): Promise<void> {
-    const { home, state: own } = this.paths;
-    if (state === own || !(await runningHost(home, basename(state)))) await sealPlainFiles(home, state);
-  }
-
-  /** Takes the secrets that became known since the last time out of the logs. */
-  private scrub(): Promise<void> {
-    const scrubNew = async () => {
-      if (this.closed) return;
-      const known = this.secrets.current();
-      const fresh = known.filter((secret) => !this.scrubbed.has(secret));
-      await scrubLogs(this.paths.home, fresh, () => this.closed);
-      this.scrubbed = new Set(known);
-    };
-    return (this.scrubbing = this.scrubbing.then(scrubNew).catch(() => undefined));
   }
 
   private userLimits(): AgeLimits {

@@ -10,20 +10,28 @@ import { Sealer } from '../secrets/sealer';
 import { SecretFinder } from '../secrets/secret-finder';
 import { JsonFileStore } from '../state/json-file-store';
 import { HOME_STORES, WORKSPACE_STORES as STORES } from '../state/stores';
-import { pathsIn } from './expiry';
+import { logWrittenAt, pathsIn } from './expiry';
 
 const DONE = 'sealed';
 
-/** Overwrites `secrets` in the job logs of every workspace. */
-export async function scrubLogs(home: string, secrets: readonly string[], isStopped = () => false) {
+export async function allLogs(home: string): Promise<string[]> {
+  const states = await pathsIn(join(home, HOME_STORES.workspaces));
+  return (await Promise.all(states.map((state) => pathsIn(join(state, STORES.logs))))).flat();
+}
+
+/** Overwrites `secrets` in every workspace's job logs, or those written `since`. False if it missed one. */
+export async function scrubLogs(
+  home: string,
+  secrets: readonly string[],
+  { since = -Infinity, isStopped = (): boolean => false } = {},
+): Promise<boolean> {
   const finder = new SecretFinder(secrets, 'latin1');
-  if (finder.margin === 0) return;
-  for (const state of await pathsIn(join(home, HOME_STORES.workspaces))) {
-    for (const log of await pathsIn(join(state, STORES.logs))) {
-      // A log may be removed meanwhile.
-      if (!isStopped()) await scrubLog(log, finder).catch(() => undefined);
-    }
+  let isComplete = true;
+  for (const log of finder.margin === 0 ? [] : await allLogs(home)) {
+    if (isStopped()) return false;
+    if ((await logWrittenAt(log)) >= since) await scrubLog(log, finder).catch(() => (isComplete = false));
   }
+  return isComplete;
 }
 
 /** Encrypts the jobs, results and undo copies that 0.1.0 stored in plain files. It runs once for a workspace. */

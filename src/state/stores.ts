@@ -63,6 +63,6 @@ export const WORKSPACE_STORES = {
   /** The lines of each file that a session was shown. */
   seenLines: 'sights',
   undoCopies: 'undo',
-  /** How long this workspace keeps logs and undo copies, for the hosts of other workspaces to apply. */
+  /** How long this workspace keeps logs and undo copies, for other hosts to apply, and what its host has swept of secrets. */
   retention: 'retention',
 } as const;

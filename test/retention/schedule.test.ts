@@ -8,7 +8,6 @@ import { cardFile } from '../../src/gateway/socket/host-cards';
 import { bootId, identify } from '../../src/processes/process-table';
 import { CommandStore, jobsFolder } from '../../src/processes/warden/command-store';
 import { RetentionSchedule } from '../../src/retention/schedule';
-import { KnownSecrets } from '../../src/secrets/known-secrets';
 import { workspacePaths } from '../../src/state/workspace-paths';
 import { home, put, read } from '../config/home';
 import { hosted } from '../fixtures/own-host';
@@ -32,7 +31,7 @@ function fill({ state }, days, files = [...EXPIRING, ...LASTING]) {
 }
 
 async function scheduleOf(space, paths = space.paths) {
-  return new RetentionSchedule(paths, await space.open({ paths }), new KnownSecrets(), async () => undefined);
+  return new RetentionSchedule(paths, await space.open({ paths }), async () => undefined);
 }
 
 function otherWorkspace({ root, paths }, name) {

@@ -3,6 +3,8 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { combine } from '../../src/config/layering';
 import { JobStore } from '../../src/calls/jobs/job-store';
+import { SecretSweeper } from '../../src/retention/secret-sweeper';
+import { KnownSecrets } from '../../src/secrets/known-secrets';
 import { scrubLogs, sealPlainFiles } from '../../src/retention/stored-secrets';
 import { UndoCopies } from '../../src/tools/files/edit/undo-copies';
 import { home, put } from '../config/home';
@@ -33,6 +35,30 @@ test('a long segment is scrubbed throughout', async () => {
   const file = put(join(paths.state, 'logs/v1/log-a/stderr.4096'), 'made-up-secret.'.repeat(20_000));
   await scrubLogs(paths.home, ['made-up-secret']);
   expect(readFileSync(file, 'utf8') === `${hidden('made-up-secret')}.`.repeat(20_000)).toBe(true);
+});
+
+test('a host looks for a new secret in every log, and for an older one only in logs written since', async () => {
+  const { paths } = home();
+  cpSync(join(__dirname, '../fixtures/formats/retention'), join(paths.state, 'retention'), {
+    recursive: true,
+  });
+  const text = 'noted-secret fresh-secret';
+  const logAt = (name, time) => {
+    const file = put(join(paths.state, `logs/v1/log-${name}/all.0`), text);
+    utimesSync(file, time, time);
+    return () => readFileSync(file, 'utf8');
+  };
+  const secrets = new KnownSecrets();
+  for (const secret of text.split(' ')) secrets.remember(secret);
+  const sweep = () => new SecretSweeper(paths, secrets, (secret) => `hash of ${secret}`).run();
+
+  const [before, after] = [logAt('before', 1_789_999_999), logAt('after', 1_790_000_001)];
+  await sweep();
+  expect([before(), after()]).toEqual([text.replace('fresh-secret', hidden), text.replace(/\S+/g, hidden)]);
+
+  const [old, recent] = [logAt('old', LAST_WEEK), logAt('recent', new Date())];
+  await sweep();
+  expect([old(), recent()]).toEqual([text, text.replace(/\S+/g, hidden)]);
 });
 
 test('the plain files of 0.1.0 are encrypted, and read as before', async () => {

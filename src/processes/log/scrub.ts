@@ -1,6 +1,6 @@
 import { closeSync, fstatSync, futimesSync, openSync, readSync, writeSync } from 'node:fs';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { orNothing } from '../../errors/caught';
+import { isMissing } from '../../fs/missing';
 import type { SecretFinder } from '../../secrets/secret-finder';
 import { SUBSTITUTE } from './concealer';
 import { segmentsOf, type Segment, type Track } from './segments';
@@ -34,7 +34,8 @@ function read(segments: Segment[], from: number, to: number): string {
   return bytes.toString('latin1');
 }
 
-function overwrite(segments: Segment[], from: number, to: number): void {
+/** Replaces a track's bytes with substitutes. Those that were dropped from it are skipped. */
+export function overwrite(segments: Segment[], from: number, to: number): void {
   forEachPart(segments, from, to, (fd, position, _offset, length) => {
     // The time of the last write is the log's age.
     const { atime, mtime } = fstatSync(fd);
@@ -51,14 +52,16 @@ function forEachPart(
   use: (fd: number, position: number, offset: number, length: number) => void,
 ): void {
   for (const { file, start, end } of segments.filter(({ start, end }) => start < to && end > from)) {
-    // A running job may have dropped this segment since it was listed.
-    const fd = orNothing(() => openSync(file, 'r+'));
-    if (fd === undefined) continue;
+    let fd: number | undefined;
     try {
+      fd = openSync(file, 'r+');
       const offset = Math.max(from, start);
       use(fd, offset - start, offset, Math.min(to, end) - offset);
+    } catch (error) {
+      // A running job may have dropped this segment since it was listed.
+      if (!isMissing(error)) throw error;
     } finally {
-      closeSync(fd);
+      if (fd !== undefined) closeSync(fd);
     }
   }
 }

@@ -1,7 +1,8 @@
 import { closeSync, mkdirSync, openSync, rmSync, writeFileSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 import type { SecretFinder } from '../../secrets/secret-finder';
-import { StreamConcealer, SUBSTITUTE, type Overwrite } from './concealer';
+import { StreamConcealer, type Overwrite } from './concealer';
+import { overwrite } from './scrub';
 import { CLOSED, segmentFile, type Track } from './segments';
 
 export interface LogLimits {
@@ -51,19 +52,13 @@ class TrackWriter {
     }
   }
 
-  /** Replaces bytes that were already written with substitutes. Those that were dropped since are skipped. */
   overwrite(from: number, to: number): void {
-    for (const [index, start] of this.starts.entries()) {
-      const end = Math.min(to, start + this.segmentBytes, this.starts[index + 1] ?? Infinity);
-      const first = Math.max(from, start);
-      if (first >= end) continue;
-      const fd = openSync(segmentFile(this.folder, this.track, start), 'r+');
-      try {
-        writeSync(fd, Buffer.alloc(end - first, SUBSTITUTE), 0, end - first, first - start);
-      } finally {
-        closeSync(fd);
-      }
-    }
+    const segments = this.starts.map((start, index) => ({
+      file: segmentFile(this.folder, this.track, start),
+      start,
+      end: Math.min(start + this.segmentBytes, this.starts[index + 1] ?? Infinity),
+    }));
+    overwrite(segments, from, to);
   }
 
   trim(roomFor = 0): void {
