@@ -64,7 +64,7 @@ export interface GrantScope {
   readonly label: string;
 }
 
-interface Effects {
+export interface Effects {
   readonly risk: Risk;
   /** One plain sentence on the risk, with no full stop: "Overwrites history on origin/main". */
   readonly summary: string;

@@ -1,14 +1,7 @@
-import { compareRisks, type PathUse, type Risk } from './assessment';
+import { compareRisks, type Effects, type Risk } from './assessment';
 
 /** An assessment in the making. */
-export interface Rating {
-  readonly risk: Risk;
-  readonly summary: string;
-  readonly reads: readonly PathUse[];
-  readonly writes: readonly PathUse[];
-  readonly pathsComplete: boolean;
-  readonly network: boolean;
-  readonly userDecision?: string;
+export interface Rating extends Omit<Effects, 'harmless'> {
   /** Something besides its risk, its paths and the network keeps it from being harmless. */
   readonly asks: boolean;
   /** The words that a grant names. */
