@@ -3,7 +3,7 @@ import * as z from 'zod';
 import type { AcceptanceState } from './acceptance';
 import { isSameJson } from './jsonc';
 import { BrokenFile, FILE_START, type ConfigProblem } from './problem';
-import { configSchema, type Settings } from './schema/config';
+import { configSchema, PARSE_ONCE, type Settings } from './schema/config';
 import { parseSettings, type ParsedSettings } from './settings';
 import { SealedFileStore } from '../secrets/sealed-file-store';
 import { orNothing } from '../errors/caught';
@@ -11,7 +11,7 @@ import { readText } from './text-file';
 import { sha256 } from '../text/sha256';
 import { HOME_STORES } from '../state/stores';
 
-const settingsSchema = z.custom<Settings>((value) => configSchema.safeParse(value).success);
+const settingsSchema = z.custom<Settings>((value) => configSchema.safeParse(value, PARSE_ONCE).success);
 const acceptanceSchema = z.object({ accepted: settingsSchema, settled: settingsSchema });
 const NOTHING_ACCEPTED: AcceptanceState = { accepted: {}, settled: {} };
 

@@ -1,5 +1,5 @@
 import { canonicalJson, isTable, type Table } from './jsonc';
-import { configSchema, type Config, type Settings } from './schema/config';
+import { configSchema, PARSE_ONCE, type Config, type Settings } from './schema/config';
 
 /**
  * Merges settings, of which later ones win. Lists add up, so no layer can drop another's rule. A
@@ -12,7 +12,7 @@ export function combine(layers: readonly Settings[]): Config {
       merged[section] = section === 'telemetry' ? value : mergeSection(merged[section], value);
     }
   }
-  return configSchema.parse(merged);
+  return configSchema.parse(merged, PARSE_ONCE);
 }
 
 function mergeSection(below: unknown, above: unknown): unknown {

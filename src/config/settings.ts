@@ -3,7 +3,7 @@ import { deadPatterns } from './dead-patterns';
 import { isTable, parseJsonc, tableAt, valueAt, type KeyPath, type Table } from './jsonc';
 import { keepKnownKeys, type KeyFault } from './known-keys';
 import { BrokenFile, type ConfigProblem } from './problem';
-import { configSchema, type Settings } from './schema/config';
+import { configSchema, PARSE_ONCE, type Settings } from './schema/config';
 
 const MAX_PATH_CHARACTERS = 50_000;
 
@@ -28,7 +28,9 @@ export function parseSettings(file: string, text: string): ParsedSettings {
   for (const helper of Object.values(tableAt(settings, ['mcpServers']))) normalizeHelper(helper);
   if (!faults.some(isError)) {
     faults.push(
-      ...(configSchema.safeParse(settings).error?.issues ?? []).flatMap((issue) => faultsOf(issue)),
+      ...(configSchema.safeParse(settings, PARSE_ONCE).error?.issues ?? []).flatMap((issue) =>
+        faultsOf(issue),
+      ),
     );
   }
   if (!faults.some(isError)) faults.push(...tooManyPaths(settings), ...deadPatterns(settings));

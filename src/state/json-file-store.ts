@@ -1,9 +1,9 @@
-import { existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, statSync, unlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import * as z from 'zod';
 import { orNothing } from '../errors/caught';
-import { namesIn } from '../fs/missing';
+import { isMissing, namesIn } from '../fs/missing';
 import { stringifyJson } from '../json/exact-number';
 import { parseJson } from '../json/parse';
 
@@ -59,7 +59,11 @@ export class JsonFileStore<Value> {
   }
 
   delete(key: string): void {
-    rmSync(this.file(key), { force: true });
+    try {
+      unlinkSync(this.file(key));
+    } catch (error) {
+      if (!isMissing(error)) throw error;
+    }
   }
 
   file(key: string): string {

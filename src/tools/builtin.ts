@@ -15,15 +15,23 @@ interface Builtin<Input extends z.ZodObject> extends Pick<
   prepare: (args: z.output<Input>, session: Session) => Action | Promise<Action>;
 }
 
+function jsonSchemaOf(input: z.ZodObject): ToolDefinition['inputSchema'] {
+  const { $schema, ...schema } = input.toJSONSchema({ io: 'input' });
+  return schema as ToolDefinition['inputSchema'];
+}
+
 /** Makes a tool whose advertised schema and argument check come from the same zod schema. */
 export function builtinTool<Input extends z.ZodObject>(builtin: Builtin<Input>): Tool {
   const { description, annotations, input, prepare, ...declared } = builtin;
   const { name } = declared;
-  const { $schema, ...inputSchema } = input.toJSONSchema({ io: 'input' });
+  let definition: ToolDefinition | undefined;
   return {
     ...declared,
     helper: null,
-    definition: { name, description, annotations, inputSchema: inputSchema as ToolDefinition['inputSchema'] },
+    // Converting the schemas is slow, and a host that no agent uses never needs them.
+    get definition() {
+      return (definition ??= { name, description, annotations, inputSchema: jsonSchemaOf(input) });
+    },
     prepare(args, session) {
       // Some models send null for every argument that they leave out.
       const given = Object.fromEntries(Object.entries(args).filter(([, value]) => value !== null));
