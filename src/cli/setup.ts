@@ -5,6 +5,7 @@ import { AGENT_IDS, agentNamed, AGENTS } from '../agents/known';
 import { installLauncher } from '../agents/launcher';
 import type { AgentProfile } from '../agents/profiles';
 import type { LiveConfig } from '../config/live-config';
+import { Secrets } from '../secrets/secrets';
 import { stateHome, type WorkspacePaths } from '../state/workspace-paths';
 import type { BuiltinGroup } from '../config/schema/config';
 import { applySetup, currentProfile, planSetup, setupSnippet, type SetupChoices } from '../agents/setup/plan';
@@ -80,7 +81,7 @@ async function setUp(name: string, options: Options): Promise<void> {
 
   const interactive = hasTerminal() && !options.yes && !options.dryRun;
   if (interactive) choices.asksItself ??= await askWhoAsks(currentProfile(agent, paths));
-  const plan = planSetup(agent, { paths, config }, choices);
+  const plan = planSetup(agent, { paths, config, secrets: new Secrets({ paths }) }, choices);
   for (const { diff } of plan.changes) say(diff);
   const groups = GROUPS.filter((group) => plan.profile.builtins[group]).join(', ') || 'none';
   for (const note of [`Built-in tools: ${groups}. Choose with --builtins.`, ...plan.notes]) say(`- ${note}`);

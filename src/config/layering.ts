@@ -1,5 +1,8 @@
-import { canonicalJson, isTable, type Table } from './jsonc';
+import { existsSync, realpathSync } from 'node:fs';
+import { canonicalJson, isTable, valueAt, type Table } from './jsonc';
 import { configSchema, PARSE_ONCE, type Config, type Settings } from './schema/config';
+import { keepsSessionState } from './stateful-servers';
+import { resolvePath } from './variables';
 
 /**
  * Merges settings, of which later ones win. Lists add up, so no layer can drop another's rule. A
@@ -12,7 +15,22 @@ export function combine(layers: readonly Settings[]): Config {
       merged[section] = section === 'telemetry' ? value : mergeSection(merged[section], value);
     }
   }
-  return configSchema.parse(merged, PARSE_ONCE);
+  const config = configSchema.parse(merged, PARSE_ONCE);
+  for (const [name, helper] of Object.entries(config.mcpServers)) {
+    if (valueAt(merged, ['mcpServers', name, 'perSession']) === undefined)
+      helper.perSession = keepsSessionState(helper);
+  }
+  return config;
+}
+
+/** The user's settings as they apply in one workspace: without the helpers that are for another. */
+export function forFolders(user: Settings, folders: readonly string[]): Settings {
+  if (!user.mcpServers) return user;
+  const isHere = (folder: string) => existsSync(folder) && folders.includes(realpathSync(folder));
+  const offered = Object.entries(user.mcpServers).filter(
+    ([, { workspace }]) => workspace === undefined || isHere(resolvePath(workspace, undefined)),
+  );
+  return { ...user, mcpServers: Object.fromEntries(offered) };
 }
 
 function mergeSection(below: unknown, above: unknown): unknown {

@@ -1,4 +1,5 @@
-import { isCredential, looksLikeToken } from '../secrets/credentials';
+import { isCredential, isIdentifierName, looksLikeToken } from '../secrets/credentials';
+import { hasTokenShape } from '../secrets/token-shapes';
 import { REFERENCE } from './variables';
 
 /** Gives the text that takes a token's place. `hint` says what the token is for. */
@@ -13,7 +14,12 @@ const PAIR_NAME = new RegExp(
 const PAIR_VALUE = /[^\s"'&;,]*/y;
 /** Stands in for a value, to ask whether any value of a name could be a credential. */
 const RANDOM_VALUE = 'a1b2c3d4';
-const WORD = /(?<![\w+.-]|sha\d+:)[\w+.-]{16,}={0,2}/g;
+const VARIABLE_OR_WORD = /\$?\$\{[^{}]*\}|(?<![\w+.-]|sha\d+:)[\w+.-]{16,}={0,2}/g;
+// These three match the text before a word.
+const IN_FILE_PATH =
+  /(?:^|[\s"'=,;]|:(?!\/\/))(?:~|\.{1,2}|[A-Za-z]:|file:\/\/|\$\{(?:workspaceFolder|userHome|(?:env:)?HOME)\})?[\\/](?![\\/]{2}|\/)(?:[^\s"'?]*[\\/])?$/;
+const AT_REVISION = /(?:[@#]|\/(?:commit|archive|blob|tree|raw)\/|githubusercontent\.com\/\S*)$/;
+const AFTER_NAME = /([\w.-]{1,80})["']?(?: = |=|: ?| )["']?$/;
 
 /**
  * Replaces the credentials in a config value: all of it if `name` says that it is one, or else those
@@ -22,17 +28,31 @@ const WORD = /(?<![\w+.-]|sha\d+:)[\w+.-]{16,}={0,2}/g;
 export function replaceTokens(name: string, text: string, replace: Replace): string {
   const [, scheme = '', whole = ''] = new RegExp(`^(${SCHEME})(.*)$`, 'is').exec(text) ?? [];
   const hasVariables = [...text.matchAll(REFERENCE)].some(([, reference]) => reference !== undefined);
-  if (!hasVariables && isCredential(name, whole)) {
-    const unescaped = whole.replaceAll('$${', () => '${');
-    return scheme + replace(unescaped, name);
-  }
+  const unescaped = whole.replaceAll('$${', () => '${');
+  if (!hasVariables && isCredential(name, unescaped)) return scheme + replace(unescaped, name);
   const passes: ((literal: string) => string)[] = [
     (part) =>
       part.replace(URL_PASSWORD, (_, start: string, token: string) => start + replace(token, 'password')),
     (part) => inPairs(part, replace),
-    (part) => part.replace(WORD, (word) => (looksLikeToken(word) ? replace(word, name || 'token') : word)),
   ];
-  return passes.reduce(betweenVariables, inDefaults(name, text, replace));
+  const rest = passes.reduce(betweenVariables, inDefaults(name, text, replace));
+  return rest.replace(VARIABLE_OR_WORD, (word, index: number) => {
+    if (!looksLikeToken(word)) return word;
+    const isPlain =
+      !hasTokenShape(word) && isIdentifier(word, name, rest.slice(Math.max(0, index - 300), index));
+    return isPlain ? word : replace(word, name || 'token');
+  });
+}
+
+/** Whether a word that looks random is an id, a hash, a package's name or part of a path. */
+function isIdentifier(word: string, name: string, before: string): boolean {
+  return (
+    isIdentifierName(AFTER_NAME.exec(before)?.[1] ?? (before.includes('://') ? '' : name)) ||
+    IN_FILE_PATH.test(before) ||
+    (AT_REVISION.test(before) && /^[\da-f]+$/.test(word)) ||
+    /^sha\d+-/.test(word) ||
+    (/^([a-z\d]{1,10}[-_])+[a-z\d]{1,10}$/.test(word) && /(^|[-_])(mcp|server)([-_]|$)/.test(word))
+  );
 }
 
 /** For showing a file that may hold tokens. */

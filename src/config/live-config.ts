@@ -5,7 +5,7 @@ import { acceptedPart, needsAcceptance, restrict } from './acceptance';
 import { acceptChange, editConfigText, type Change } from './config-edit';
 import { ConfigFile } from './config-file';
 import { isSameJson, valueAt, type KeyPath } from './jsonc';
-import { combine, withNothingAllowed } from './layering';
+import { combine, forFolders, withNothingAllowed } from './layering';
 import { pendingConfig, unacceptedHelpers, type PendingConfig, type UnacceptedHelper } from './pending';
 import { FileWatch } from '../state/file-watch';
 import { workspaceConfigFile, type WorkspacePaths } from '../state/workspace-paths';
@@ -40,6 +40,7 @@ export class LiveConfig extends EventEmitter<{ change: [] }> {
   private readonly layers: ConfigFile[];
   /** For a layer in a linked git worktree: the same file in the repository's other worktrees. */
   private readonly counterparts: Map<ConfigFile, ConfigFile[]>;
+  private readonly folders: readonly string[];
   private readonly trusted: boolean;
   private readonly watch: FileWatch;
   private isFresh = false;
@@ -51,6 +52,7 @@ export class LiveConfig extends EventEmitter<{ change: [] }> {
 
   private constructor({ paths, trustedFile }: Options) {
     super();
+    this.folders = paths.folders;
     this.trusted = trustedFile !== undefined;
     this.user = new ConfigFile(paths.userConfig, paths.home);
     this.layers =
@@ -142,7 +144,7 @@ export class LiveConfig extends EventEmitter<{ change: [] }> {
   private reload(): void {
     const all = [this.user, ...this.layers];
     for (const file of all) file.refresh();
-    const user = this.user.settings;
+    const user = forFolders(this.user.settings, this.folders);
     const untrusted = this.trusted ? [] : this.layers;
     for (const [file, others] of this.counterparts) inheritAcceptance(file, others, user);
     const waiting = untrusted.filter((file) => needsAcceptance(user, file.settings, file.acceptance));

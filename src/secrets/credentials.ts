@@ -21,6 +21,8 @@ const SETTING_ABOUT_A_CREDENTIAL = new RegExp(
 );
 const KEY_OF_ANOTHER_KIND =
   /(?:^|_)(?:public|publishable|sort|partition|range|foreign|cache|config|routing|project|object|idempotency)_key$/;
+const IDENTIFIER =
+  /(?:^|_)(?:(?<!session_)ids?|[gu]uid|tenant|project|account|subscription|workspace|bucket|path|dir|folder|file|commit|rev|revision|ref|branch|tag|version|model|sha|hash|digest|checksum|fingerprint)$/;
 
 // Masking one of these would hide nothing, and would damage every other text that has it.
 const SWITCH =
@@ -28,7 +30,10 @@ const SWITCH =
 const PATH =
   /^(?:(?:~|\.{1,2})\/.*|\/[a-z]+|\/[a-z.][a-z\d._-]*\/.*|\/(?:Users|Library|Volumes|Applications)\/.*|[A-Z]:[\\/].*|(?:unix|file):.*|\\\\.*)$/;
 const FILE_NAME = /^[\w./-]+\.(?:json|ya?ml|pem|key|crt|p12|pfx|pub|txt|env|sock)$/;
-const PLACEHOLDER = /^(?:<.*>|\$\{.*\}|\$[A-Z_]+|your[-_ ].*here|YOUR_[A-Z_]+|x{3,}|\*+|\.{3})$/;
+/** Says where a value comes from: a variable in any agent's syntax, a command, or an item in 1Password. */
+const REFERENCE =
+  /^(?:\$\{.*\}|\$(?:[A-Z_]+|[A-Z\d]+(?:_[A-Z\d]+)+)|%[A-Z_]\w*%|\{(?:env|file):.*\}|\$\(.*\)|op:\/\/.*)$/;
+const PLACEHOLDER = /^(?:<.*>|your[-_ ].*here|YOUR_[A-Z_]+|x{3,}|\*+|\.{3})$/;
 const NUMBER = /^-?\d{1,11}(?:\.\d+)?(?:ms|[smhd])?$/;
 
 const snakeCase = (name: string) =>
@@ -55,7 +60,12 @@ export function isCredential(name: string, value: string): boolean {
   if (!isCredentialName(name) && !(mayBeOne && looksRandom(value))) return false;
   if (NUMBER.test(value))
     return ENDS_IN_CREDENTIAL.test(words) && value.length >= (ENDS_IN_PASSWORD.test(words) ? 4 : 6);
-  return ![SWITCH, PATH, FILE_NAME, PLACEHOLDER].some((plain) => plain.test(value));
+  return ![SWITCH, PATH, FILE_NAME, REFERENCE, PLACEHOLDER].some((plain) => plain.test(value));
+}
+
+/** Whether this name is for an id, a place or a revision, which may look random and is still no credential. */
+export function isIdentifierName(name: string): boolean {
+  return IDENTIFIER.test(snakeCase(name)) && !isCredentialName(name);
 }
 
 /** Whether one word is a token by its shape, or looks drawn at random, whatever it is called. */

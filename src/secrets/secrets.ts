@@ -68,6 +68,12 @@ export class Secrets {
     return value;
   }
 
+  /** A stored value, without waiting. One in SecretStorage is known only in the editor, after `load`. */
+  peek(name: string): string | undefined {
+    const entry = this.entries.get(name);
+    return entry?.store === 'file' ? entry.value : entry && this.values.get(name);
+  }
+
   /** Throws, with both ways out, if the store that the user chose cannot be reached from here. */
   requireStore(name?: string): void {
     if (this.canStore(name)) return;

@@ -3,6 +3,8 @@ import { expect, test } from 'vitest';
 import { replaceTokens } from '../../src/config/literal-tokens';
 
 const SHAPED = `ghp_${'a'.repeat(36)}`;
+const HASH = '4f9c2d1e8b7a6c5d4e3f2a1b0c9d8e7f6a5b4c3d';
+const UUID = '4f9c2d1e-8b7a-4c5d-9e3f-2a1b0c9d8e7f';
 
 test.each([
   ['GITHUB_PERSONAL_ACCESS_TOKEN', 'abc', '<abc>'],
@@ -29,6 +31,13 @@ test.each([
   ['Authorization', 'Bearer ${API_TOKEN:-abc}', 'Bearer <abc>'],
   ['Authorization', 'Bearer ${KEY_OF_MINE_X:-}', 'Bearer ${KEY_OF_MINE_X:-}'],
   ['API_TOKEN', '${OTHER:-abc}', '<abc>'],
+  ['', UUID, `<${UUID}>`],
+  ['SESSION_ID', HASH, `<${HASH}>`],
+  ['VAULT_SECRET_ID', UUID, `<${UUID}>`],
+  ['PROJECT_ID', SHAPED, `<${SHAPED}>`],
+  ['', `https://${HASH}@git.example/r`, `https://<${HASH}>@git.example/r`],
+  ['', `https://x.example:8443/${HASH}/sse`, `https://x.example:8443/<${HASH}>/sse`],
+  ['', `\${BASE}/s/${HASH}`, `\${BASE}/s/<${HASH}>`],
 ])('finds the token in %s: %s', (name, text, expected) => {
   expect(replaceTokens(name, text, (token) => `<${token}>`)).toBe(expected);
 });
@@ -40,6 +49,23 @@ test.each([
   ['MAX_TOKENS', '1000000'],
   ['USE_AUTH', 'true'],
   ['AUTHOR', 'Zoë'],
+  ['API_KEY', '$${API_KEY}'],
+  ['Authorization', 'Bearer $${env:API_KEY}'],
+  ['API_KEY', '%API_KEY%'],
+  ['API_KEY', '$S3_API_KEY'],
+  ['API_KEY', '{env:API_KEY}'],
+  ['API_KEY', 'op://work/tracker/key'],
+  ['--from', `git+https://example.test/r@${HASH}`],
+  ['-y', `github:acme/tool#${HASH}`],
+  ['', `https://raw.githubusercontent.com/acme/tool/${HASH}/main.ts`],
+  ['--commit', HASH],
+  ['', `--sha256=${HASH}`],
+  ['AZURE_TENANT_ID', UUID],
+  ['', `https://db.example/mcp?project_ref=${HASH}`],
+  ['', `/nix/store/${HASH}-node/bin/node`],
+  ['', `C:\\Users\\me\\${UUID}\\index.js`],
+  ['', `\${workspaceFolder}/runs/${UUID}`],
+  ['-y', 'aws-s3-ec2-k8s-mcp-server'],
   ['-y', '@modelcontextprotocol/server-sequential-thinking@2025.7.1'],
   ['', 'https://auth.example:8443/mcp?mode=read'],
   ['', `image@sha256:${'4f9a1c7e'.repeat(8)}`],

@@ -1,5 +1,5 @@
 import { editConfigText, type Change } from '../../config/config-edit';
-import { valueAt } from '../../config/jsonc';
+import { isSameJson } from '../../config/jsonc';
 import type { LiveConfig, Scope } from '../../config/live-config';
 import type { WorkspacePaths } from '../../state/workspace-paths';
 import { describeProblem } from '../../config/problem';
@@ -8,23 +8,16 @@ import { maskedDiff } from '../../config/text-diff';
 import { readText } from '../../config/text-file';
 import { privateVariablesIn } from '../../config/variables';
 import { AGENT_IDS, AGENTS, existingFiles, type AgentId } from '../known';
-import { convert, namesFor, runsSameServer, type WrittenHelper } from './convert';
-import { NotPortable } from './dialect-variables';
+import { convert, InvalidEntry } from './convert';
+import { place, type ImportedHelper } from './place';
 import { SecretNames } from './secret-names';
+import { NotPortable } from './server-format';
 import { readSource, type Source } from './source';
 
 export interface ImportContext {
   paths: WorkspacePaths;
   config: LiveConfig;
   secrets: Secrets;
-}
-
-export interface ImportedHelper {
-  name: string;
-  scope: Scope;
-  helper: WrittenHelper;
-  /** The literal tokens that it had, by the names that it now uses for them. */
-  secrets: Record<string, string>;
 }
 
 export interface FileDiff {
@@ -55,7 +48,7 @@ const SCOPES = ['user', 'workspace'] as const;
 
 /** The known agents' files that have servers, or that are broken. */
 export function findSources({ folders }: Pick<WorkspacePaths, 'folders'>): FoundSource[] {
-  return AGENT_IDS.flatMap((agent) =>
+  const all = AGENT_IDS.flatMap((agent) =>
     existingFiles(agent, folders).flatMap((file): FoundSource[] => {
       const found = { agent, label: AGENTS[agent].label, file };
       try {
@@ -66,9 +59,11 @@ export function findSources({ folders }: Pick<WorkspacePaths, 'folders'>): Found
       }
     }),
   );
+  // Two agents may read one file.
+  return all.filter(({ file }, index) => all.findIndex((other) => other.file === file) === index);
 }
 
-/** Changes nothing. Throws, naming the line, if the source or the config is broken. */
+/** Changes nothing. Throws, naming the line, if the config is broken or the source has no valid server. */
 export function planImport(
   file: string,
   context: ImportContext,
@@ -76,47 +71,80 @@ export function planImport(
 ): ImportPlan {
   const source = readSource(file, context.paths.folders, options.agent);
   if (source.entries.length === 0 && source.otherProjects.length === 0) {
-    throw new Error(`${source.file} has no servers under "mcpServers", "servers" or "mcp_servers".`);
+    throw new Error(
+      `${source.file} has no servers under "mcpServers", or wherever a known agent keeps them.`,
+    );
   }
-  return planSource(source, context, options.user ? 'user' : undefined);
+  const plan = planSource(source, context, { scope: options.user ? 'user' : undefined });
+  const shared = plan.helpers.filter(
+    ({ helper }) => helper.command && !helper.perSession && !helper.disabled,
+  );
+  if (shared.length > 0) {
+    const names = shared.map(({ name }) => name).join(', ');
+    plan.notes.push(
+      `All agents share one process of ${names}. If one must keep agents apart, set its "perSession".`,
+    );
+  }
+  return plan;
 }
 
-export function planSource(source: Source, { config, secrets }: ImportContext, scope?: Scope): ImportPlan {
+export function planSource(
+  source: Source,
+  { config, secrets }: ImportContext,
+  { scope, updatesTokens = false }: { scope?: Scope; updatesTokens?: boolean },
+): ImportPlan {
   const names = new SecretNames(secrets);
   const helpers: ImportedHelper[] = [];
+  const invalid: string[] = [];
   const notes = source.otherProjects.map(
     (project) => `${project} has servers of its own. Import again from there.`,
   );
+  const placing = {
+    config,
+    secrets,
+    names,
+    updatesTokens,
+    placed: helpers,
+    suffix: source.agent ?? 'imported',
+  };
 
   for (const entry of source.entries) {
-    const target = scope ?? entry.scope;
     const own: string[] = [];
+    const note = (text: string) => void own.push(`${entry.name}: ${text}`);
     try {
-      const helper = convert(source, entry, names.reference, (text) => own.push(text));
-      const existing = (name: string) =>
-        (valueAt(config.written(target).settings, ['mcpServers', name]) as WrittenHelper | undefined) ??
-        helpers.find((other) => other.name === name && other.scope === target)?.helper;
-      const name = namesFor(source, entry).find((name) => runsSameServer(existing(name) ?? helper, helper));
-      if (name === undefined) throw new NotPortable('another helper has its name');
-      if (existing(name)) throw new NotPortable('it is already there');
-      if (name !== entry.name) own.push(`another helper has its name, so it is "${name}" here`);
-
-      const used = names.usedBy(helper);
-      for (const secret of used.filter(({ value }) => value === undefined)) {
-        own.push(`needs a secret. The editor asks for it, or run: callkeeper secret set ${secret.name}`);
-      }
-      const reads = privateVariablesIn(JSON.stringify(helper));
-      const foreign = reads.filter((read) => !used.some((secret) => read === `secret "${secret.name}"`));
-      own.push(...foreign.map((read) => `gets your ${read}`));
-      const tokens = used.flatMap(({ name, value }) => (value === undefined ? [] : [[name, value] as const]));
-      helpers.push({ name, scope: target, helper, secrets: Object.fromEntries(tokens) });
-      notes.push(...own.map((text) => `${entry.name}: ${text}`));
+      const helper = convert(source, entry, names.reference, note);
+      if (entry.project && !scope) helper.workspace = entry.project;
+      const imported = place({ name: entry.name, scope: scope ?? entry.scope, helper }, { ...placing, note });
+      if (!imported.isUpdate) describe(imported, names).forEach(note);
+      helpers.push(imported);
+      notes.push(...own);
     } catch (error) {
       if (!(error instanceof NotPortable)) throw error;
-      notes.push(`${entry.name}: not imported, as ${error.message}`);
+      const reason = `${entry.name}: not imported, as ${error.message}`;
+      notes.push(reason);
+      if (error instanceof InvalidEntry) invalid.push(reason);
     }
   }
+  if (invalid.length > 0 && invalid.length === source.entries.length) throw new Error(invalid.join('\n'));
   return { helpers, notes, changes: SCOPES.flatMap((each) => preview(config, each, helpers)) };
+}
+
+/** What a new helper needs and gets, and how it runs. */
+function describe({ helper }: ImportedHelper, names: SecretNames): string[] {
+  const used = names.usedBy(helper);
+  const missing = used.filter(({ value }) => value === undefined);
+  const reads = privateVariablesIn(JSON.stringify(helper));
+  const foreign = reads.filter((read) => !used.some(({ name }) => read === `secret "${name}"`));
+  return [
+    ...missing.map(
+      ({ name }) => `needs a secret. The editor asks for it, or run: callkeeper secret set ${name}`,
+    ),
+    ...foreign.map((read) => `gets your ${read}`),
+    ...(helper.perSession
+      ? ['keeps state, so each agent session gets a process of its own ("perSession")']
+      : []),
+    ...(helper.workspace ? ["is yours alone, so it goes to the user's config, for this workspace only"] : []),
+  ];
 }
 
 /** Stores the tokens, then writes the helpers. They are the user's own edit, so they need no acceptance. */
@@ -125,19 +153,21 @@ export async function applyImport({ helpers }: ImportPlan, context: ImportContex
     await context.secrets.set(name, value);
   }
   for (const scope of SCOPES) {
-    const changes = changesOf(helpers, scope);
+    const changes = changesOf(helpers, scope, context.config);
     if (changes.length > 0) context.config.editAll(scope, changes);
   }
 }
 
-function changesOf(helpers: ImportedHelper[], scope: Scope): Change[] {
+/** A helper that only gets a new token stays as it is written, and as accepted or not as it was. */
+function changesOf(helpers: ImportedHelper[], scope: Scope, config: LiveConfig): Change[] {
   return helpers
     .filter((helper) => helper.scope === scope)
+    .filter(({ name, helper }) => !isSameJson(helper, config.written(scope).settings.mcpServers?.[name]))
     .map(({ name, helper }) => ({ path: ['mcpServers', name], value: helper }));
 }
 
 function preview(config: LiveConfig, scope: Scope, helpers: ImportedHelper[]): FileDiff[] {
-  const changes = changesOf(helpers, scope);
+  const changes = changesOf(helpers, scope, config);
   if (changes.length === 0) return [];
   const { file } = config.written(scope);
   const error = config.problems.find((problem) => problem.file === file && problem.severity === 'error');

@@ -25,6 +25,18 @@ export class SecretNames {
     return `\${secret:${name}}`;
   };
 
+  peek(name: string): string | undefined {
+    return this.values.get(name);
+  }
+
+  /** The tokens to store for a helper, by name. */
+  valuesFor(helper: unknown): Record<string, string> {
+    const given = this.usedBy(helper).flatMap(({ name, value }) =>
+      value === undefined ? [] : [[name, value] as const],
+    );
+    return Object.fromEntries(given);
+  }
+
   /** The secrets named here that a helper uses, each with its value if the source had one. */
   usedBy(helper: unknown): { name: string; value: string | undefined }[] {
     const references = JSON.stringify(helper).matchAll(/\$\{secret:([\w.-]+)\}/g);

@@ -1,7 +1,7 @@
-import { isTable, parseJsonc, type ParsedFile, type Table } from '../../config/jsonc';
+import { parseJsonc, type ParsedFile, type Table } from '../../config/jsonc';
 import type { Scope } from '../../config/live-config';
 import { planSource, type ImportContext, type ImportPlan } from './plan';
-import { sourceOf } from './source';
+import { isServer, sourceOf } from './source';
 import { parseToml } from './toml';
 
 const FILE = 'snippet';
@@ -21,8 +21,8 @@ export function parseSnippet(
   const text = snippet.replace(/^\s*```\w*|```\s*$/g, '').trim();
   const isToml = /^\[mcp_servers\b/m.test(text);
   const parsed = isToml ? parseToml(FILE, text) : withServers(text, name);
-  const source = sourceOf(FILE, parsed, [], isToml ? 'codex' : undefined);
-  const plan = planSource(source, context, scope);
+  const source = sourceOf(FILE, parsed, []);
+  const plan = planSource(source, context, { scope, updatesTokens: true });
   if (plan.helpers.length === 0) throw new Error(plan.notes.join('. ') || 'This names no server.');
   return plan;
 }
@@ -40,16 +40,12 @@ function withServers(text: string, name: string | undefined): ParsedFile {
   return Object.values(value).some(isServer) ? within(value, 1) : parsed;
 }
 
-function isServer(value: unknown): boolean {
-  return isTable(value) && ['command', 'url', 'httpUrl'].some((key) => typeof value[key] === 'string');
-}
-
 function serverOf(line: string): Table {
   if (/^https?:\/\/\S+$/.test(line)) return { url: line };
   const joined = line.replace(/\\\r?\n/g, ' ');
   if (joined.replace(WORD, '').trim() !== '') throw new Error('A quote in this command is not closed.');
   const words: string[] = joined.match(WORD) ?? [];
-  if (words.some((word) => /^(\|\|?|&&?|;|\d?[<>].*)$/.test(word))) {
+  if (words.some((word) => /^(\|\|?|&&?|;|\d?[<>].*)$/.test(word) && !/^<[\w-]+>$/.test(word))) {
     throw new Error("A helper is one program, with no pipes or redirects. Wrap those in: sh -c '...'");
   }
   const plain = words.map((word) => word.replace(/"([^"]*)"|'([^']*)'/g, '$1$2'));
@@ -63,11 +59,11 @@ function distinctivePart(path: string): string {
   return path.split(/[\\/]/).findLast((part) => part !== '' && !GENERIC_PART.test(part)) ?? path;
 }
 
-function suggestName({ url, httpUrl = url, command, args }: Table): string {
+function suggestName({ serverUrl, url = serverUrl, httpUrl = url, command, args }: Table): string {
   const words = [command, args]
     .flat()
     .filter((word) => typeof word === 'string')
-    .filter((word) => !word.startsWith('-'))
+    .filter((word) => !/^[-<]/.test(word))
     .map(distinctivePart);
   const program = words.find((word) => /mcp|server/i.test(word)) ?? words[0];
   const host =

@@ -5,10 +5,10 @@ import { readAgentFile } from '../agent-file';
 import { HookActivity } from '../hooks/activity';
 import { agentNamed, AGENTS, existingFiles, type AgentId } from '../known';
 import { restrictionsOn } from '../import/claude-settings';
-import { convert, namesFor, runsSameServer, type WrittenHelper } from '../import/convert';
-import { NotPortable } from '../import/dialect-variables';
+import { realPath } from '../import/files';
+import { hostingOf } from '../import/hosting';
 import type { ImportContext } from '../import/plan';
-import { readSource, realPath, type SourceEntry, type Source } from '../import/source';
+import { readSource, type SourceEntry } from '../import/source';
 import { valueAt } from '../../config/jsonc';
 import { launcherPath } from '../launcher';
 import type { WorkspacePaths } from '../../state/workspace-paths';
@@ -36,8 +36,6 @@ export interface SetupPlan {
   changesHooks?: boolean;
 }
 
-type Context = Pick<ImportContext, 'paths' | 'config'>;
-
 /** An agent gets no second shell or editor unless the user asks for one. */
 export function defaultChoices(agent: AgentId): ProfileChoices {
   const { label, setup } = AGENTS[agent];
@@ -51,7 +49,7 @@ export function currentProfile(agent: AgentId, paths: WorkspacePaths): AgentProf
 }
 
 /** Changes nothing. Throws, naming the line, if one of the agent's files is broken. */
-export function planSetup(agent: AgentId, context: Context, choices: SetupChoices = {}): SetupPlan {
+export function planSetup(agent: AgentId, context: ImportContext, choices: SetupChoices = {}): SetupPlan {
   const { paths } = context;
   const profile = chosen(currentProfile(agent, paths), choices);
   const known = AGENTS[agent];
@@ -73,11 +71,11 @@ export function planSetup(agent: AgentId, context: Context, choices: SetupChoice
     }
     for (const entry of source.entries.filter(({ name }) => name !== 'callkeeper')) {
       const hosting = hostingOf(source, entry, context);
-      if (hosting === 'hosted')
+      if (hosting.kind === 'hosted')
         edits.push(setup.switchOff?.(file, entry) ?? { file, path: entry.path, value: undefined });
-      if (hosting === 'hosted' && agent === 'claude-code') notes.push(...brokenRuleNotes(entry, paths));
-      if (hosting === 'not hosted')
-        notes.push(`${entry.name} stays in ${label}, as Callkeeper does not run it. It is in ${file}`);
+      if (hosting.kind === 'hosted' && agent === 'claude-code') notes.push(...brokenRuleNotes(entry, paths));
+      if (hosting.kind === 'stays')
+        notes.push(`${entry.name} stays in ${label}, as ${hosting.reason}. It is in ${file}`);
     }
   }
   if (folder && (place === 'pinned' || choices.httpUrl)) {
@@ -150,24 +148,6 @@ function refuseInWorkspace(file: string, { folders }: WorkspacePaths): void {
   throw new Error(
     `${file} lies in the workspace ${folder}, where no token may be written. Use a snippet instead.`,
   );
-}
-
-/** A user-wide server counts as hosted only if it is so in every workspace. */
-function hostingOf(source: Source, entry: SourceEntry, { config }: Context): 'hosted' | 'not hosted' | 'off' {
-  let server: WrittenHelper;
-  try {
-    server = convert(source, entry, () => '${secret:}');
-  } catch (error) {
-    if (error instanceof NotPortable) return 'not hosted';
-    throw error;
-  }
-  if (server.disabled) return 'off';
-  const settings = entry.scope === 'user' ? config.written('user').settings : config.current;
-  const hosted = namesFor(source, entry).some((name) => {
-    const helper = valueAt(settings, ['mcpServers', name]) as WrittenHelper | undefined;
-    return helper && !helper.disabled && runsSameServer(helper, server);
-  });
-  return hosted ? 'hosted' : 'not hosted';
 }
 
 function brokenRuleNotes({ name }: SourceEntry, { folders }: WorkspacePaths): string[] {

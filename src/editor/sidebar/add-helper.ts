@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
-import { applyImport, type ImportedHelper, type ImportPlan } from '../../agents/import/plan';
+import type { ImportedHelper } from '../../agents/import/place';
+import { applyImport, type ImportPlan } from '../../agents/import/plan';
 import { parseSnippet } from '../../agents/import/snippet';
 import type { Scope } from '../../config/live-config';
 import { helperSchema } from '../../config/schema/helper';
@@ -51,7 +52,7 @@ async function tryOut(host: Host, { name, helper }: ImportedHelper) {
 async function testAndSave(host: Host, plan: ImportPlan, canEdit: boolean): Promise<'edit' | undefined> {
   const { helpers, secrets } = host;
   const tokens = plan.helpers.flatMap((helper) => Object.entries(helper.secrets));
-  let newSecrets = tokens.map(([name]) => name).filter((name) => secrets.storeOf(name) === undefined);
+  let earlier = await Promise.all(tokens.map(async ([name]) => [name, await secrets.get(name)] as const));
   try {
     for (const [name, value] of tokens) await secrets.set(name, value);
     const names = plan.helpers.map(({ name }) => name).join(', ');
@@ -67,15 +68,20 @@ async function testAndSave(host: Host, plan: ImportPlan, canEdit: boolean): Prom
       if (answer !== 'Save Anyway') return answer === 'Edit' ? 'edit' : undefined;
     }
     await applyImport(plan, host);
-    newSecrets = [];
+    earlier = [];
+    // A running helper still has its old token.
+    for (const { name, isUpdate } of plan.helpers)
+      if (isUpdate) await helpers.restart(name).catch(() => undefined);
     // The test run caches no catalog, so a new helper's row would have no tools until an agent came.
     for (const { name, state } of helpers.status())
       if (state.kind === 'stopped' && plan.helpers.some((added) => added.name === name))
         void helpers.start(name);
-    inform([allWork ? `Added. ${reports.join(' ')}` : `Added ${names}.`, ...plan.notes].join(' '));
+    const done = plan.helpers.every(({ isUpdate }) => isUpdate) ? 'Updated' : 'Added';
+    inform([allWork ? `${done}. ${reports.join(' ')}` : `${done} ${names}.`, ...plan.notes].join(' '));
     return undefined;
   } finally {
-    for (const name of newSecrets) await secrets.delete(name);
+    for (const [name, value] of earlier)
+      await (value === undefined ? secrets.delete(name) : secrets.set(name, value));
   }
 }
 

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, statSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { applyImport, findSources, planImport } from '../../../src/agents/import/plan';
 import { MAX_AGENT_FILE_BYTES } from '../../../src/config/text-file';
 import { expandHelper } from '../../../src/config/variables';
@@ -110,6 +110,8 @@ const asSavedOnWindows = (name, text) =>
     '\r\n',
   );
 
+const aboutServers = ({ notes }) => notes.filter((note) => !note.startsWith('All agents share'));
+
 async function importing(name, content, options?) {
   const space = home();
   const context = await space.context();
@@ -128,23 +130,31 @@ describe.each(Object.entries(DIALECTS))('%s', (name, { helpers, notes, scope = '
     ['with a BOM, CRLF, comments and trailing commas', asSavedOnWindows(name, sample(name))],
   ])('%s', async (_, text) => {
     const { run, source, config } = await importing(name, text);
+    for (const variable of ['DB_URL', 'REGION', 'TEAM']) vi.stubEnv(variable, 'set');
     const plan = await run(source);
     expect(JSON.parse(read(config.written(scope).file))).toEqual({ mcpServers: helpers });
-    expect(plan.notes).toEqual(notes.map((note) => expect.stringMatching(note)));
+    expect(aboutServers(plan)).toEqual(notes.map((note) => expect.stringMatching(note)));
     expect(config).toMatchObject({ current: { mcpServers: helpers }, pending: [], problems: [] });
     expect(read(source)).toBe(text);
     expect((await run(source)).helpers).toEqual([]);
   });
 });
 
-test("~/.claude.json keeps each server's scope, and other projects out", async () => {
-  const { run, user, folder, config } = await importing('unused', '');
+test("Claude Code's servers for one project stay out of the repository, and of other workspaces", async () => {
+  const { run, user, folder, config, file, open, paths } = await importing('unused', '');
   const server = (name) => ({ mcpServers: { [name]: { type: 'stdio', command: name, args: [], env: {} } } });
   const projects = { [folder]: server('here'), '/elsewhere': server('there'), '/empty': { mcpServers: {} } };
-  const { notes } = await run(put(join(user, '.claude.json'), { ...server('everywhere'), projects }));
-  expect(config.written('user').settings).toEqual({ mcpServers: { everywhere: { command: 'everywhere' } } });
-  expect(config.written('workspace').settings).toEqual({ mcpServers: { here: { command: 'here' } } });
-  expect(notes).toEqual([expect.stringContaining('/elsewhere')]);
+  const source = put(join(user, '.claude.json'), { ...server('everywhere'), projects });
+  expect(aboutServers(await run(source))).toEqual([
+    expect.stringContaining('/elsewhere'),
+    expect.stringContaining('for this workspace only'),
+  ]);
+  expect(existsSync(file)).toBe(false);
+  expect(config.problems).toEqual([]);
+  expect(Object.keys(config.current.mcpServers)).toEqual(['everywhere', 'here']);
+  const elsewhere = await open({ paths: { ...paths, folders: [user] } });
+  expect(Object.keys(elsewhere.current.mcpServers)).toEqual(['everywhere']);
+  expect((await run(source)).helpers).toEqual([]);
 });
 
 test("finds the agents' files, and a user-wide one stays user-wide", async () => {
@@ -207,10 +217,13 @@ test('a helper of the same name is kept, and Callkeeper is not imported into its
   });
 });
 
-test("a registered OAuth client keeps its redirect's port", async () => {
+test('a registered OAuth client keeps its redirect', async () => {
   const server = { type: 'http', url: 'https://a.example', oauth: { clientId: 'app', callbackPort: 8080 } };
   const { run, source } = await importing('.mcp.json', { mcpServers: { a: server } });
-  expect((await run(source)).helpers[0].helper).toEqual(server);
+  expect((await run(source)).helpers[0].helper.oauth).toEqual({
+    clientId: 'app',
+    redirectUri: 'http://localhost:8080/callback',
+  });
   expect((await run(source)).helpers).toEqual([]);
 });
 
@@ -218,7 +231,7 @@ test('a timeout of unknown unit is not guessed', async () => {
   const { source, context } = await importing('x.json', {
     mcpServers: { a: { command: 'a', timeout: 3000 } },
   });
-  expect(planImport(source, context)).toMatchObject({ notes: [expect.stringContaining('unit is unknown')] });
+  expect(aboutServers(planImport(source, context))).toEqual([expect.stringContaining('unit is unknown')]);
   expect(planImport(source, context, { agent: 'cline' }).helpers[0].helper.idleSeconds).toBe(3000);
 });
 
@@ -245,11 +258,7 @@ test('a server that Claude Code was told not to run comes in switched off', asyn
 
 test.each([
   ['a.json', '{"mcpServers": {\n"ok": {"command": "x", "env": {"TOKEN": "t"}}\n"b": {}}}', ':3:1: A comma'],
-  [
-    'a.json',
-    '{"mcpServers": {"ok": {"command": "x", "env": {"TOKEN": "t"}},\n"b": {"args": "x"}}}',
-    ':2:7: b.args',
-  ],
+  ['a.json', '{"mcpServers": {\n"b": {"args": "x"}}}', ':2:7: b.args'],
   ['a.toml', '[mcp_servers.a]\ncommand = "x"\nargs = [1 2]\n', ':3:'],
   ['a.toml', '[mcp_servers.a]\ncommand = "x"\n\nenabled = "no"\n', ':4:1: a.enabled'],
 ])('a broken file names its line and changes nothing (%#)', async (name, text, message) => {

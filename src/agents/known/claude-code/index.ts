@@ -1,11 +1,12 @@
-import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { KnownAgent } from '../../known-agent';
+import { servers, stateFile } from './servers';
 import { setup } from './setup';
 
 export const claudeCode: KnownAgent = {
   label: 'Claude Code',
-  userFiles: () => [join(process.env.CLAUDE_CONFIG_DIR || homedir(), '.claude.json')],
+  servers,
+  userFiles: () => [stateFile()],
   workspaceFiles: (folder) => [join(folder, '.mcp.json')],
   setup,
 };

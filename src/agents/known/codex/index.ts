@@ -1,10 +1,12 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { KnownAgent } from '../../known-agent';
+import { servers } from './servers';
 import { setup } from './setup';
 
 export const codex: KnownAgent = {
   label: 'Codex',
+  servers,
   userFiles: () => [join(process.env.CODEX_HOME || join(homedir(), '.codex'), 'config.toml')],
   workspaceFiles: (folder) => [join(folder, '.codex', 'config.toml')],
   setup,

@@ -1,11 +1,12 @@
-import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { KnownAgent } from '../../known-agent';
+import { copilotFile, servers } from './servers';
 import { setup } from './setup';
 
 export const copilot: KnownAgent = {
   label: 'Copilot CLI',
-  userFiles: () => [join(process.env.COPILOT_HOME || join(homedir(), '.copilot'), 'mcp-config.json')],
-  workspaceFiles: (folder) => [join(folder, '.github', 'mcp.json')],
+  servers,
+  userFiles: () => [copilotFile('mcp-config.json')],
+  workspaceFiles: (folder) => [join(folder, '.mcp.json'), join(folder, '.github', 'mcp.json')],
   setup,
 };

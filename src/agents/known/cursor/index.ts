@@ -1,10 +1,12 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { KnownAgent } from '../../known-agent';
+import { servers } from './servers';
 import { setup } from './setup';
 
 export const cursor: KnownAgent = {
   label: 'Cursor',
+  servers,
   userFiles: () => [join(homedir(), '.cursor', 'mcp.json')],
   workspaceFiles: (folder) => [join(folder, '.cursor', 'mcp.json')],
   setup,

@@ -1,11 +1,13 @@
-import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { KnownAgent } from '../../known-agent';
+import { geminiHome } from './home';
+import { servers } from './servers';
 import { setup } from './setup';
 
 export const gemini: KnownAgent = {
   label: 'Gemini CLI',
-  userFiles: () => [join(process.env.GEMINI_CLI_HOME || homedir(), '.gemini', 'settings.json')],
+  servers,
+  userFiles: () => [join(geminiHome(), 'settings.json')],
   workspaceFiles: (folder) => [join(folder, '.gemini', 'settings.json')],
   setup,
 };

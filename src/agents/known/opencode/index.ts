@@ -1,12 +1,14 @@
 import { join } from 'node:path';
 import type { KnownAgent } from '../../known-agent';
 import { xdgConfig } from '../folders';
+import { servers } from './servers';
 import { setup } from './setup';
 
 const FILE_NAMES = ['opencode.json', 'opencode.jsonc'];
 
 export const opencode: KnownAgent = {
   label: 'OpenCode',
+  servers,
   userFiles: () => [...FILE_NAMES, 'config.json'].map((name) => xdgConfig('opencode', name)),
   workspaceFiles: (folder) =>
     FILE_NAMES.flatMap((name) => [join(folder, name), join(folder, '.opencode', name)]),

@@ -2,10 +2,12 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { KnownAgent } from '../../known-agent';
 import { vscodeUserFolders } from '../folders';
+import { servers } from './servers';
 import { setup } from './setup';
 
 export const vscode: KnownAgent = {
   label: "VS Code's chat",
+  servers,
   userFiles: () =>
     vscodeUserFolders().flatMap((user) => [join(user, 'mcp.json'), join(user, 'settings.json')]),
   workspaceFiles: (folder) => [
