@@ -12,6 +12,7 @@ import { markOne, newMarkVariable } from './marks';
 import { OwnedProcess, type Exit } from './owned-process';
 import type { Runtime } from './runtime';
 import { StderrBudget } from './stderr-budget';
+import { unattended } from './unattended';
 import type { HeldJob } from './warden/connection';
 import { Wardens } from './warden/wardens';
 
@@ -146,7 +147,7 @@ export class Processes {
       const env = { ...COMMAND_DEFAULTS, ...(await this.environment()), ...marked };
       this.refuseIfClosing();
       if (signal.aborted) throw new LaunchError('It was stopped before it started.');
-      return { shell: findBash(env), env };
+      return { shell: findBash(env), env: unattended(env) };
     });
   }
 

@@ -1,45 +1,85 @@
 import stripAnsi from 'strip-ansi';
+import { Screen } from './screen';
 
 /* eslint no-control-regex: off -- control characters are this file's subject */
 const CONTROL = /[\0-\x08\v-\x1f\x7f-\x9f]/g;
-/** Line feed, carriage return, and the escapes that go to column one or up some lines. */
-const MOTION = /(\n|\r|\x1b\[[01]?G|\x1b\[\d{0,3}[AF])/;
+/** The bell, and the shifts between character sets that `tput` prints. */
+const MEANINGLESS = /[\x07\x0e\x0f]/g;
+/** Line ends, backspace, and the escapes that move the cursor or erase (ECMA-48). */
+const MOTION = /([\n\r\b]|\x1b\[[\d;]{0,9}[A-HJKdf])/;
 
-const spelled = (word: string) => [...word].join('\\p{Cf}*');
-const SPACE = '[\\s\\p{Cf}]';
+/** Unicode's pictures of the C0 controls start here, in the same order. */
+const FIRST_PICTURE = 0x2400;
+const UNSEEN = '\\p{Cf}\\u2400-\\u2421';
+const spelled = (word: string) => [...word].join(`[${UNSEEN}]*`);
+const SPACE = `[\\s${UNSEEN}]`;
 const STREAM = ['stderr', 'stdout', 'output'].map(spelled).join('|');
 const LIKE_OUR_MARKER = new RegExp(`\\[(?=${SPACE}*(?:${STREAM})${SPACE}+${spelled('truncated')})`, 'giu');
 
-function printable(text: string): string {
-  return stripAnsi(text)
-    .replace(/[^\b][\b]/gu, '')
-    .replace(CONTROL, '');
+/** Programs separate fields with controls, as `find -print0` does, so each stays in sight. */
+function pictureOf(control: string): string {
+  const code = control.charCodeAt(0);
+  return code < 0x20
+    ? String.fromCharCode(FIRST_PICTURE + code)
+    : code === 0x7f
+      ? '␡'
+      : `\\x${code.toString(16)}`;
 }
 
-/** Keeps the last state of each line that was drawn more than once. */
-function lastStates(text: string): string {
-  const lines: string[] = [];
-  let current = '';
-  for (const [index, piece] of text.split(MOTION).entries()) {
-    if (index % 2 === 0) {
-      current = printable(piece) || current;
-    } else if (piece === '\n') {
-      lines.push(current);
-      current = '';
-    } else if (/[AF]$/.test(piece)) {
-      const above = lines.splice(Math.max(0, lines.length - Number(piece.slice(2, -1) || 1)));
-      current = above[0] ?? current;
+function printable(text: string): string {
+  return stripAnsi(text).replace(MEANINGLESS, '').replace(CONTROL, pictureOf);
+}
+
+function move(screen: Screen, motion: string): void {
+  const parameter = Number.parseInt(motion.slice(2)) || 0;
+  const count = parameter || 1;
+  switch (motion.at(-1)) {
+    case '\r':
+      return screen.carriageReturn();
+    case '\n':
+    case 'B':
+    case 'E':
+      return screen.moveDown(count);
+    case 'A':
+    case 'F':
+      return screen.moveDown(-count);
+    case '\b':
+    case 'D':
+      return screen.moveLeft(count);
+    case 'C':
+      return screen.moveRight(count);
+    case 'G':
+      return screen.moveToColumn(count - 1);
+    case 'K':
+      return screen.eraseRow({ whole: parameter > 0 });
+    case 'J':
+      // Clearing the whole screen would take earlier output with it.
+      return parameter === 0 ? screen.eraseBelow() : screen.moveAnywhere();
+    default:
+      return screen.moveAnywhere();
+  }
+}
+
+function render(text: string): string {
+  const screen = new Screen();
+  const pieces = text.split(MOTION);
+  for (const [index, piece] of pieces.entries()) {
+    if (index % 2 === 1) move(screen, piece);
+    else {
+      // Text followed by "erase the rest of the row" replaces the row.
+      if (piece !== '' && pieces[index - 1] === '\r' && /\[0?K$/.test(pieces[index + 1] ?? ''))
+        screen.eraseRow({ whole: true });
+      screen.write(printable(piece));
     }
   }
-  lines.push(current);
-  return lines.join('\n');
+  return screen.toString();
 }
 
 /**
- * Makes a process's output readable: removes colour codes and other controls, keeps only the last state of a
- * progress bar, and labels any text that imitates one of our truncation markers.
+ * Makes a process's output readable: removes colour codes, shows other controls as symbols, keeps only the last
+ * state of a progress bar, and labels any text that imitates one of our truncation markers.
  */
 export function cleanText(text: string): string {
-  const plain = text.search(CONTROL) === -1 ? text : lastStates(text);
+  const plain = text.search(CONTROL) === -1 ? text : render(text);
   return plain.replace(LIKE_OUR_MARKER, '[printed by the process: ');
 }

@@ -61,7 +61,7 @@ describe('one call', () => {
     'x\r[STDERR  trun\u200bcated: the middle is missing here]',
   ])('cannot pass %j off as our marker', (imitation) => {
     const report = reportOf(imitation);
-    expect(report.stderr).toMatch(/^\[printed by the process: stderr/i);
+    expect(report.stderr).toMatch(/^\[printed by the process: stderr/im);
     expect(report.stderr_truncated).toBe(false);
   });
 

@@ -8,6 +8,7 @@ import { sampleCodec, type JobEnding } from '../../processes/warden/command-stor
 import type { Redactor } from '../../secrets/redaction';
 import { errorResult, failed, textResult } from '../../contracts/results';
 import type { Completion, StopReason } from '../../contracts/tool';
+import { promptAdvice } from './prompt-advice';
 
 export interface Reporting {
   processes: Processes;
@@ -90,7 +91,8 @@ export async function completionOf(
     .catch((error: Error) => `Its output could not be read: ${error.message}`);
   // Ours comes first, where no output can stand in for it.
   const notes = notesOn(job.callId, output, processes.kept.get(job.callId), ending?.logFailure);
-  const heading = [sentence, ...remarks, ...notes].join(' ');
+  const advice = promptAdvice(output, { failed: outcome === 'local_failure' }) ?? [];
+  const heading = [sentence, ...remarks, ...notes].concat(advice).join(' ');
   const silence = logs.has(job.callId)
     ? 'It printed nothing.'
     : 'Its output was deleted from the state folder.';

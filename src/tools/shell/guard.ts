@@ -1,5 +1,6 @@
 import type { Config } from '../../config/schema/config';
 import { Refusal } from '../../contracts/tool';
+import { editorAdvice } from './guard-editors';
 import { viewCallsFor } from './guard-search';
 import type { Command, Setting } from '../../bash/parse';
 import { hasOption, readOptions } from '../../bash/options';
@@ -26,6 +27,7 @@ export function refuseWastedCall(
 ): void {
   const analysis = analyzeCommand(command);
   if (config.guards.endless) refuseEndless(analysis);
+  if (config.guards.endless) refuseEditors(analysis);
   if (config.guards.sleep) refuseIdleSleep(analysis, config.jobs.shellPromoteSeconds);
   if (config.guards.search && viewOffered) refuseLoneGrep(analysis);
 }
@@ -46,6 +48,18 @@ function refuseEndless({ commands }: CommandAnalysis): void {
     const options = readOptions(command.words.slice(1), { short: program.short, anywhere: name !== 'watch' });
     if (hasOption(options, 'h', 'help', 'version', ...program.exits)) continue;
     throw new Refusal(`Nothing was run: ${name} never exits. ${program.advice}`, 'endless');
+  }
+}
+
+function refuseEditors({ commands }: CommandAnalysis): void {
+  for (const command of commands) {
+    const advice = editorAdvice(command.words);
+    // Its input may be a script of keystrokes.
+    if (!advice || command.input || isWithin(command, 'timed', 'background', 'deferred')) continue;
+    throw new Refusal(
+      `Nothing was run: ${nameOf(command)} would wait for a person, and nobody is there. ${advice}`,
+      'endless',
+    );
   }
 }
 

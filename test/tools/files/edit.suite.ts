@@ -177,6 +177,34 @@ export function editSuite(bench, project) {
       ]);
     });
 
+    it.concurrent('never mixes encodings or splits a character', async ({ expect }) => {
+      const files = { latin: 'a=x\nb=caf\xe9\n', sjis: 'a=x\nb=\x95\x5c\n', utf8: 'caf\xc3\xa9\n' };
+      const {
+        ids,
+        batch,
+        replace: strReplace,
+        call,
+        read,
+      } = project(
+        Object.fromEntries(Object.entries(files).map(([name, text]) => [name, Buffer.from(text, 'latin1')])),
+      );
+      const copy = (from_path, append_path) =>
+        call('extract_lines', { from_path, from_start: -1, append_path, append_line: -1 });
+      for (const refused of [
+        await strReplace('latin', 'a=x', 'a=né'),
+        await strReplace('latin', 'café', 'tea'),
+        await batch('latin', replace((await ids('latin'))[1], 'a=東')),
+        await strReplace('sjis', '\\', '/'),
+        await copy('latin', 'utf8'),
+        await copy('utf8', 'latin'),
+        await copy('sjis', 'latin'),
+      ])
+        expect(refused.text).toMatch(/^Nothing was changed.*not UTF-8/);
+      for (const [name, text] of Object.entries(files)) expect(read(name, 'latin1')).toBe(text);
+      await strReplace('sjis', 'a=x', 'a=y');
+      expect(read('sjis', 'latin1')).toBe('a=y\nb=\x95\x5c\n');
+    });
+
     it.concurrent('loses nothing when agents of two hosts edit one file at once', async ({ expect }) => {
       const { enter, read, folder } = project({ f: numbered(6) });
       const other = bench.openHost();

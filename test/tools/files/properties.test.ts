@@ -101,7 +101,8 @@ it('edits a file as a simple model does, byte for byte, with true ids, and undoe
         return first ? replace(id[first], text, id[last]) : insert(id[after], text);
       });
       const { ok, text } = await batch('f', ...sent);
-      const expected = overlap(operations) ? original : model(file, operations);
+      const wouldMix = original.includes('\xff') && sent.some(({ content }) => content.includes('ü'));
+      const expected = overlap(operations) || wouldMix ? original : model(file, operations);
       expect([read('f', 'latin1'), ok]).toEqual([expected, expected !== original]);
       if (!ok) return;
       const now = await ids('f');
@@ -113,17 +114,17 @@ it('edits a file as a simple model does, byte for byte, with true ids, and undoe
   );
 });
 
-it('replaces text as a regular expression that takes either line ending does', () => {
+it('replaces text as a regular expression that takes either line ending does', async () => {
   const oldText = fc.constantFrom('a', '}\n', '\n}', 'b\na', '\n\n', 'é☃\r\n');
-  fc.assert(
-    fc.property(anyFile, oldText, (file, old) => {
+  await fc.assert(
+    fc.asyncProperty(anyFile, oldText, async (file, old) => {
       const original = render(file);
       const pattern = new RegExp(asBytes(old).replace(/\r?\n/g, '\\r?\\n'), 'g');
       const run = (newText) =>
         replaceText('f', new Lines(bytes(original)), { oldText: old, newText, all: true });
-      if (!original.match(pattern)) return void expect(() => run('')).toThrow('was not found');
-      expect(run('ü').toString('latin1')).toBe(original.replace(pattern, asBytes('ü')));
-      expect(run(old).toString('latin1')).toBe(original);
+      if (!original.match(pattern)) return void (await expect(run('')).rejects.toThrow('was not found'));
+      expect((await run('ü')).toString('latin1')).toBe(original.replace(pattern, asBytes('ü')));
+      expect((await run(old)).toString('latin1')).toBe(original);
     }),
     { numRuns: 2000 },
   );

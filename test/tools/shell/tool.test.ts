@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { logsFolder } from '../../../src/processes/log/segments';
 import { MASK } from '../../../src/secrets/redaction';
 import {
@@ -27,6 +27,34 @@ describe('a command', () => {
       text: `Exit status 0.\n${host.workspace.folder}\nno stdin\nno tty\n`,
     });
     expect((await host.shell('true').done).text).toBe('Exit status 0. It printed nothing.');
+  });
+
+  test("that wants the user's editor fails and names the flag, unless it chose an editor itself", async () => {
+    const host = hostParts();
+    for (const name of ['EDITOR', 'VISUAL', 'GIT_EDITOR']) vi.stubEnv(name, 'sleep 600 #');
+    const settings = [
+      'user.name a',
+      'user.email a@example.test',
+      'core.editor "sleep 600 #"',
+      'sequence.editor "sleep 600 #"',
+    ];
+    const setUp = `git init -q; ${settings.map((each) => `git config ${each}`).join('; ')}; echo 1 >f; git add f`;
+    await host.shell(`${setUp}; git commit -qm one`).done;
+    for (const command of ['git commit --amend', 'git rebase -i --root', '$EDITOR f']) {
+      expect(await host.shell(command).done).toMatchObject({
+        outcome: 'local_failure',
+        text: expect.stringMatching(/^The command failed.*open an editor.*-m MESSAGE.*--no-edit/),
+      });
+    }
+    const chosen = [
+      'git -c core.editor=true commit --amend',
+      'git -c core.editor=true rebase -i --root',
+      'GIT_EDITOR=true git rebase -i --root',
+      `EDITOR="perl -pi -e 's/^one/two words/'" git commit --amend`,
+      'git log --format=%s',
+    ];
+    expect((await host.shell(chosen.join(' && ')).done).text).toMatch(/^Exit status 0\.\n.*two words\n$/s);
+    expect((await host.shell('printf "Remove? [y/N] "; read answer').done).text).toContain('--yes');
   });
 
   test('that fails is an error result that carries its output', async () => {

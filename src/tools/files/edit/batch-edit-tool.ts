@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { builtinTool } from '../../builtin';
 import type { Tool } from '../../../contracts/tool';
 import { anchorArgument, strictObject, lineArgument, pathArgument } from '../arguments';
+import { requireEncodable } from '../text/encoding';
 import { splitContent } from '../text/lines';
 import { spliceLines, type LineSplice } from '../text/splice-lines';
 import { resolveInsertion, resolveRange } from './ranges';
@@ -55,6 +56,7 @@ export function batchEditTool(edits: Edits): Tool {
 
 function spliceOf(file: OpenFile, { operation, start, end = start, content }: Operation): LineSplice {
   refusePastedIds(file, 'content', content);
+  requireEncodable(file.lines.bytes, 'content', content);
   // Inserting no lines would be no edit, so "" is a blank line there.
   if (operation === 'insert')
     return { span: resolveInsertion(file, start), content: splitContent(content || '\n') };

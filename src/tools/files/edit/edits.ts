@@ -22,7 +22,7 @@ export interface EditRequest {
   /** Another file that it reads. */
   readonly sourcePath?: string;
   /** Decides what the file should become, or throws a `FileError`. Without a `sourcePath`, `source` is the file. */
-  transform(file: OpenFile, source: OpenFile): NewContent;
+  transform(file: OpenFile, source: OpenFile): NewContent | Promise<NewContent>;
 }
 
 /** An edit whose paths have been resolved for approval. */
@@ -123,7 +123,7 @@ export class Edits {
     const open = (file: Target) => this.writer.open(file, edit.session.id);
     const file = await open(target);
     const source = sourceTarget.address === target.address ? file : await open(sourceTarget);
-    return changeOf(file, edit.transform(file, source));
+    return changeOf(file, await edit.transform(file, source));
   }
 
   private async replan(edit: ClaimedEdit, signal?: AbortSignal): Promise<PlannedChange> {

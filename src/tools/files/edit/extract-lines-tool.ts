@@ -3,6 +3,7 @@ import type { Tool } from '../../../contracts/tool';
 import { anchorArgument, strictObject, lineArgument, pathArgument } from '../arguments';
 import { FileError } from '../file-error';
 import { plural } from '../result-builder';
+import { requireSameEncoding } from '../text/encoding';
 import { describeRef, type LineRef } from '../text/line-id';
 import { numbersOf, type Span } from '../text/lines';
 import { spliceLines } from '../text/splice-lines';
@@ -31,6 +32,7 @@ export function extractLinesTool(edits: Edits): Tool {
         const copied = spanToCopy(source, start, end);
         if (file.target.kind === 'file' || append_line.tag !== undefined) requireText(file);
         const span = resolveInsertion(file, append_line);
+        if (source !== file) requireSameEncoding(file.lines.bytes, source.lines.slice(copied));
         // Copied lines take the destination's line endings, unless it has none yet.
         if (file.lines.count === 0)
           return { content: Buffer.concat([file.lines.bytes, source.lines.slice(copied)]) };

@@ -4,6 +4,7 @@ import { Refusal, type Tool } from '../../../contracts/tool';
 import { strictObject, pathArgument } from '../arguments';
 import { FileError } from '../file-error';
 import { wrongKind } from '../locator';
+import { requireEncodable } from '../text/encoding';
 import { replaceText } from '../text/replace-text';
 import { checkSize, refusePastedIds, requireText, type OpenFile, type NewContent } from './change';
 import type { EditRequest, Edits } from './edits';
@@ -40,9 +41,11 @@ export function textEditorTool(edits: Edits, copies: UndoCopies): Tool {
         if (!oldText || newText === undefined) {
           throw new Refusal('str_replace needs old_text, which cannot be empty, and new_text, which can.');
         }
-        return (file) => {
+        return async (file) => {
           requireText(file);
-          const replaced = replaceText(file.address, file.lines, {
+          requireEncodable(file.lines.bytes, 'old_text', oldText);
+          requireEncodable(file.lines.bytes, 'new_text', newText);
+          const replaced = await replaceText(file.address, file.lines, {
             oldText,
             newText,
             all,

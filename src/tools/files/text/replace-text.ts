@@ -1,7 +1,10 @@
 import { distance } from 'fastest-levenshtein';
+import { isUtf8 } from 'node:buffer';
 import { FileError } from '../file-error';
+import { mayBeTrailByte, notUtf8 } from './encoding';
 import { hasIdPrefixes } from './line-id';
 import type { Lines, Span } from './lines';
+import { Matches } from './matches';
 
 const MOST_CANDIDATES = 10;
 const COMPARED_CHARACTERS = 120;
@@ -14,63 +17,52 @@ export interface Replacement {
   readonly checkSize?: (bytes: number) => void;
 }
 
-interface Match {
-  readonly start: number;
-  readonly end: number;
-}
-
 /** Replaces exact text. LF and CRLF match each other, and the file's own endings stay. */
-export function replaceText(address: string, lines: Lines, replacement: Replacement): Buffer {
+export async function replaceText(address: string, lines: Lines, replacement: Replacement): Promise<Buffer> {
   const { oldText, newText, all, checkSize } = replacement;
-  const matches = findMatches(lines, oldText, { overlapping: !all });
-  if (matches.length === 0) throw absent(address, lines, oldText);
-  if (matches.length > 1 && !all) throw ambiguous(address, lines, matches);
+  const { bytes } = lines;
+  const matches = new Matches(lines, oldText);
+  const starts = matches.first(all ? 1 : MOST_CANDIDATES + 1);
+  if (starts.length === 0) throw absent(address, lines, oldText);
+  if (starts.length > 1) throw ambiguous(address, lines, starts);
 
-  const pieces = newText.split(/\r?\n/);
-  const newBytes = Buffer.byteLength(pieces.join('\n'));
-  checkSize?.(matches.reduce((size, { start, end }) => size + newBytes - (end - start), lines.bytes.length));
-  const parts: Buffer[] = [];
-  let kept = 0;
-  for (const { start, end } of matches) {
-    const [first, last] = [lines.lineAt(start), lines.lineAt(end - 1)];
-    const text = pieces.reduce(
-      (joined, piece, index) => joined + lines.endingNear(Math.min(first + index - 1, last)) + piece,
-    );
-    parts.push(lines.bytes.subarray(kept, start), Buffer.from(text));
-    kept = end;
-  }
-  return Buffer.concat([...parts, lines.bytes.subarray(kept)]);
-}
-
-function findMatches(lines: Lines, oldText: string, { overlapping }: { overlapping: boolean }): Match[] {
-  // Latin-1 gives one character for each byte, so offsets in the string are offsets in the file.
-  const dropped: number[] = [];
-  const haystack = lines.bytes.toString('latin1').replace(/\r\n/g, (_, at: number) => {
-    dropped.push(at - dropped.length);
-    return '\n';
+  const pieces = newText.split(/\r?\n/).map((piece) => Buffer.from(piece));
+  const textBytes = pieces.reduce((sum, { length }) => sum + length, 0);
+  const maySplit = !isUtf8(bytes);
+  let [least, count] = [bytes.length, 0];
+  await matches.each((start, end) => {
+    if (maySplit && mayBeTrailByte(bytes, start))
+      throw notUtf8(`the match in line ${lines.lineAt(start)} may begin inside a two-byte character`);
+    least += textBytes + pieces.length - 1 - (end - start);
+    count++;
   });
-  const needle = Buffer.from(oldText.replaceAll('\r\n', '\n')).toString('latin1');
-  const restorer = () => {
-    let passed = 0;
-    return (offset: number) => {
-      while ((dropped[passed] ?? Infinity) < offset) passed++;
-      return offset + passed;
-    };
-  };
-  const [restoreStart, restoreEnd] = [restorer(), restorer()];
+  checkSize?.(least);
 
-  const matches: Match[] = [];
-  let at = haystack.indexOf(needle, lines.start(1));
-  while (at >= 0 && !(overlapping && matches.length > MOST_CANDIDATES)) {
-    matches.push({ start: restoreStart(at), end: restoreEnd(at + needle.length) });
-    at = haystack.indexOf(needle, at + (overlapping ? 1 : needle.length));
-  }
-  return matches;
+  // Each new line break may take one more byte, for a CR.
+  const result = Buffer.alloc(least + count * (pieces.length - 1));
+  let [read, written] = [0, 0];
+  await matches.each((start, end) => {
+    written = copy(bytes, read, start, result, written);
+    const [first, last] = pieces.length > 1 ? [lines.lineAt(start), lines.lineAt(end - 1)] : [0, 0];
+    for (const [index, piece] of pieces.entries()) {
+      if (index > 0) written += result.write(lines.endingNear(Math.min(first + index - 1, last)), written);
+      written = copy(piece, 0, piece.length, result, written);
+    }
+    read = end;
+  });
+  return result.subarray(0, copy(bytes, read, bytes.length, result, written));
 }
 
-function ambiguous(address: string, lines: Lines, matches: readonly Match[]): FileError {
+/** Returns the offset after what it wrote. For a few bytes, a loop is many times faster than `Buffer.copy`. */
+function copy(source: Buffer, start: number, end: number, target: Buffer, at: number): number {
+  if (end - start > 64) return at + source.copy(target, at, start, end);
+  for (let index = start; index < end; index++) target[at + index - start] = source[index] ?? 0;
+  return at + end - start;
+}
+
+function ambiguous(address: string, lines: Lines, matches: readonly number[]): FileError {
   const times = matches.length > MOST_CANDIDATES ? `more than ${MOST_CANDIDATES}` : matches.length;
-  const firsts = matches.slice(0, MOST_CANDIDATES).map(({ start }) => lines.lineAt(start));
+  const firsts = matches.slice(0, MOST_CANDIDATES).map((start) => lines.lineAt(start));
   return new FileError(
     `old_text matches ${times} times, at ${[...new Set(firsts)].map((line) => lines.id(line)).join(', ')}. ` +
       'Add neighbouring text to make it unique, set replace_all, or use batch_edit with these ids.',
