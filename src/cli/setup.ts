@@ -1,6 +1,7 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { resolve } from 'node:path';
 import { AGENT_IDS, agentNamed, AGENTS } from '../agents/known';
 import { installLauncher } from '../agents/launcher';
 import type { AgentProfile } from '../agents/profiles';
@@ -11,7 +12,9 @@ import type { BuiltinGroup } from '../config/schema/config';
 import { applySetup, currentProfile, planSetup, setupSnippet, type SetupChoices } from '../agents/setup/plan';
 import { httpAddressOf, listenOnStablePort, rememberedPort } from '../gateway/http/port';
 import { confirm, hasTerminal, openConfig, say } from './config-terminal';
+import { visibleText } from '../text/visible-text';
 import { workspaceOption } from './workspace';
+import { sharedFileQuestion } from '../agents/setup/shared-files';
 import { undoSetup } from '../agents/setup/undo';
 
 interface Options {
@@ -19,6 +22,7 @@ interface Options {
   builtins?: SetupChoices['builtins'];
   asks?: 'callkeeper' | 'agent';
   http?: boolean;
+  editShared?: string[];
   hooks: boolean;
   snippet?: boolean;
   undo?: boolean;
@@ -42,12 +46,15 @@ export function addSetupCommand(program: Command): void {
     .addOption(new Option('--asks <who>', 'who asks before a call').choices(['callkeeper', 'agent']))
     .option('--http', "connect over this workspace's HTTP endpoint")
     .option('--no-hooks', "leave the agent's own commands and edits out of rules and records")
+    .option('--edit-shared <file>', 'also switch off servers in this file of the workspace', addFile)
     .addOption(snippet.conflicts(['undo', 'dryRun']))
     .option('--undo', "restore the agent's files, and revoke its token")
     .option('--dry-run', 'show the diff, and change nothing')
     .option('-y, --yes', 'ask nothing on a terminal')
     .action((name: string, options: Options) => (options.undo ? undo(name, options) : setUp(name, options)));
 }
+
+const addFile = (file: string, files: string[] = []) => [...files, resolve(file)];
 
 function parseGroups(list: string): Record<string, boolean> {
   const named = list === 'none' ? [] : list.split(',').map((group) => group.trim());
@@ -81,10 +88,18 @@ async function setUp(name: string, options: Options): Promise<void> {
 
   const interactive = hasTerminal() && !options.yes && !options.dryRun;
   if (interactive) choices.asksItself ??= await askWhoAsks(currentProfile(agent, paths));
-  const plan = planSetup(agent, { paths, config, secrets: new Secrets({ paths }) }, choices);
+  const context = { paths, config, secrets: new Secrets({ paths }) };
+  const editShared = options.editShared ?? [];
+  for (const shared of (interactive && planSetup(agent, context, { ...choices, editShared }).sharedFiles) ||
+    []) {
+    if (await confirm(visibleText(sharedFileQuestion(shared)))) editShared.push(shared.file);
+  }
+  const plan = planSetup(agent, context, { ...choices, editShared });
   for (const { diff } of plan.changes) say(diff);
   const groups = GROUPS.filter((group) => plan.profile.builtins[group]).join(', ') || 'none';
   for (const note of [`Built-in tools: ${groups}. Choose with --builtins.`, ...plan.notes]) say(`- ${note}`);
+  for (const { file } of plan.sharedFiles ?? [])
+    say(`- To change it too, add: --edit-shared ${JSON.stringify(file)}`);
   if (options.dryRun || (interactive && !(await confirm('Go ahead?')))) return say('Nothing was changed.');
   await install();
   applySetup(plan, paths);

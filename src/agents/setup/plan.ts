@@ -17,6 +17,7 @@ import { approvalSettingsOf } from './approval-settings';
 import type { PlacedEdit } from './edit';
 import { editFile, type EditedFile } from './file-edits';
 import { changesAnything, hasHooks, hookEdits } from './hooks';
+import { SharedFiles, type SharedFile } from './shared-files';
 import { profileIdOf, rememberSteps } from './undo';
 import { connectEdits, entryEdits, serverEntry, type ConnectTarget } from './server-entry';
 
@@ -26,6 +27,8 @@ export interface SetupChoices extends Omit<ProfileChoices, 'label'> {
   httpUrl?: string;
   /** Every setup installs the hooks, unless this is false. It then removes them. */
   hooks?: boolean;
+  /** The files of the workspace in which the user has agreed to switch off servers. */
+  editShared?: string[];
 }
 
 export interface SetupPlan {
@@ -34,6 +37,8 @@ export interface SetupPlan {
   notes: string[];
   /** The agent's hooks are new or changed, so it must show again that it runs them. */
   changesHooks?: boolean;
+  /** What more it would change, if the user agreed. */
+  sharedFiles?: SharedFile[];
 }
 
 /** An agent gets no second shell or editor unless the user asks for one. */
@@ -64,6 +69,7 @@ export function planSetup(agent: AgentId, context: ImportContext, choices: Setup
   edits.push(...(approval.edits ?? []));
 
   const notes: string[] = [];
+  const shared = new SharedFiles(choices.editShared);
   for (const file of existingFiles(agent, paths.folders)) {
     const source = readSource(file, paths.folders, agent);
     if (Array.isArray(valueAt(source.parsed.value, ['mcp', 'allowed']))) {
@@ -71,13 +77,14 @@ export function planSetup(agent: AgentId, context: ImportContext, choices: Setup
     }
     for (const entry of source.entries.filter(({ name }) => name !== 'callkeeper')) {
       const hosting = hostingOf(source, entry, context);
-      if (hosting.kind === 'hosted')
-        edits.push(setup.switchOff?.(file, entry) ?? { file, path: entry.path, value: undefined });
+      const switchOff = setup.switchOff?.(file, entry) ?? { file, path: entry.path, value: undefined };
+      if (hosting.kind === 'hosted') edits.push(...shared.filter(file, entry, switchOff));
       if (hosting.kind === 'hosted' && agent === 'claude-code') notes.push(...brokenRuleNotes(entry, paths));
       if (hosting.kind === 'stays')
         notes.push(`${entry.name} stays in ${label}, as ${hosting.reason}. It is in ${file}`);
     }
   }
+  notes.push(...shared.notes(label));
   if (folder && (place === 'pinned' || choices.httpUrl)) {
     notes.push(
       `${label} will use the workspace ${folder} wherever it runs. Set it up from another to move it.`,
@@ -97,7 +104,7 @@ export function planSetup(agent: AgentId, context: ImportContext, choices: Setup
   if (approval.note) notes.push(approval.note);
   const hookFiles = wantsHooks ? [...new Set(hooks.map(({ file }) => file))] : undefined;
   const changes = changesOf([...edits, ...hooks]);
-  return { profile: { ...profile, hookFiles }, notes, changes, changesHooks };
+  return { profile: { ...profile, hookFiles }, notes, changes, changesHooks, sharedFiles: shared.heldBack };
 }
 
 /** Plans new choices for an agent that is set up. Its own prompts must be switched to match, or nobody asks. */

@@ -10,6 +10,7 @@ import { writeText } from '../../config/text-file';
 import { readAgentFile } from '../agent-file';
 import { HookActivity } from '../hooks/activity';
 import { editFile, type EditedFile } from './file-edits';
+import { foldersMadeFor, modeOf, removeIfEmpty, restoreMode } from './file-state';
 import { HOME_STORES } from '../../state/stores';
 import { sha256 } from '../../text/sha256';
 
@@ -19,6 +20,8 @@ const stepSchema = z.object({
   /** Absent if setup made the file. */
   before: z.string().optional(),
   afterDigest: z.string(),
+  mode: z.number().optional(),
+  madeFolders: z.array(z.string()).optional(),
   inverse: z.array(
     z.union([
       z.object({
@@ -36,6 +39,9 @@ type Home = Pick<WorkspacePaths, 'home'>;
 
 const stepsStore = ({ home }: Home) => new JsonFileStore(join(home, HOME_STORES.setups), z.array(stepSchema));
 
+const foldersOf = (steps: { madeFolders?: string[] }[] = []) =>
+  steps.flatMap((step) => step.madeFolders ?? []);
+
 export function profileIdOf(agent: string): string {
   const id = agentNamed(agent) ?? agent;
   return id === 'vscode' ? 'vscode-chat' : id;
@@ -43,8 +49,10 @@ export function profileIdOf(agent: string): string {
 
 export function rememberSteps(paths: Home, profileId: string, changes: readonly EditedFile[]): void {
   const store = stepsStore(paths);
+  const madeEarlier = store.keys().flatMap((id) => foldersOf(store.getIfReadable(id)));
   const steps = changes.map(({ file, before, after, existed, inverse }) => {
-    return { file, before: existed ? before : undefined, afterDigest: sha256(after), inverse };
+    const state = { mode: modeOf(file), madeFolders: foldersMadeFor(file, madeEarlier) };
+    return { file, before: existed ? before : undefined, afterDigest: sha256(after), inverse, ...state };
   });
   store.set(profileId, [...(store.get(profileId) ?? []), ...steps]);
 }
@@ -73,6 +81,8 @@ export function undoSetup(agent: string, paths: Home, { dryRun = false } = {}): 
   const changed = restored.filter(({ now, text }) => now !== text);
   if (!dryRun) {
     for (const { file, text } of changed) writeText(file, text);
+    for (const { file } of restored) restoreMode(file, steps?.find((step) => step.file === file)?.mode);
+    removeIfEmpty(foldersOf(steps));
     profiles.remove(id);
     store.delete(id);
     new HookActivity(paths.home).forget(agentNamed(id) ?? id);

@@ -9,6 +9,7 @@ import { inform } from '../notices';
 import type { Previews } from '../previews';
 import { chatProfile } from './chat';
 import { confirmChanges } from './confirm-changes';
+import type { SharedFile } from '../../agents/setup/shared-files';
 import { undoSetup } from '../../agents/setup/undo';
 import type { WorkspacePaths } from '../../state/workspace-paths';
 
@@ -48,6 +49,34 @@ async function askChoices({ label, builtins }: Pick<AgentProfile, 'label' | 'bui
   return { asksItself, builtins: switches };
 }
 
+/** The files that the user agrees to change. Undefined if they cancel. */
+async function askAboutShared(files: SharedFile[] = []): Promise<string[] | undefined> {
+  const agreed: string[] = [];
+  for (const { file, servers } of files) {
+    const [name, list] = [vscode.workspace.asRelativePath(file), servers.join(', ')];
+    const answer = await choose(
+      { title: 'Connect an Agent', placeholder: `Your team may share ${name}. Change it?` },
+      [
+        {
+          value: false,
+          icon: 'close',
+          label: `Leave ${name} as it is`,
+          detail: `The agent also runs its own ${list}.`,
+        },
+        {
+          value: true,
+          icon: 'edit',
+          label: `Change ${name}`,
+          detail: `Switches off ${list} for everyone who uses this file.`,
+        },
+      ],
+    );
+    if (answer === undefined) return undefined;
+    if (answer) agreed.push(file);
+  }
+  return agreed;
+}
+
 async function connectAnother(paths: WorkspacePaths): Promise<void> {
   const prompt = 'A short name for the agent, in lower case';
   const name = await askText({ title: 'Connect an Agent', prompt }, newProfile);
@@ -75,7 +104,10 @@ export async function connectAgent(host: Host, previews: Previews): Promise<void
   const choices = agent && (await askChoices(currentProfile(agent, paths)));
   if (!agent || !choices) return;
 
-  const plan = planSetup(agent, host, choices);
+  await host.secrets.load();
+  const editShared = await askAboutShared(planSetup(agent, host, choices).sharedFiles);
+  if (!editShared) return;
+  const plan = planSetup(agent, host, { ...choices, editShared });
   const { label } = AGENTS[agent];
   if (!(await confirmChanges(previews, 'Connect an Agent', `Connect ${label}`, plan))) return;
   applySetup(plan, paths);

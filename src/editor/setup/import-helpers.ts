@@ -37,6 +37,7 @@ function sourcesOf(host: Host, context: vscode.ExtensionContext): Option<Source>
 async function importFrom(host: Host, previews: Previews, source: Source): Promise<string[]> {
   const { file = await chooseFile('Import Helpers'), ...options } = source;
   if (file === undefined) return [];
+  await host.secrets.load();
   const plan = planImport(file, host, options);
   const names = plan.helpers.map(({ name }) => name);
   if (names.length === 0) {

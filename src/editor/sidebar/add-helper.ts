@@ -114,5 +114,6 @@ export async function addHelper(host: Host): Promise<void> {
     },
   ]);
   const scope = add && (await askScope(host));
+  await host.secrets.load();
   if (add && scope) await add(host, scope);
 }

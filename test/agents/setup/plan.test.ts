@@ -85,7 +85,7 @@ test.each([
 
 test("VS Code's chat only loses its copies, and keeps what was not imported", async () => {
   const { at, setUp, profiles } = await imported({ '.vscode/mcp.json': sample('mcp.json') });
-  const { notes } = setUp('vscode', { asksItself: true });
+  const { notes } = setUp('vscode', { asksItself: true, editShared: [at('.vscode/mcp.json')] });
   expect(Object.keys(valueOf(at('.vscode/mcp.json')).servers)).toEqual(['python']);
   expect(notes[0]).toMatch(/^python stays in VS Code/);
   expect(profiles.get('vscode-chat').asksItself).toBe(true);

@@ -1,5 +1,5 @@
 import { homedir } from 'node:os';
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { isTable, tableAt } from '../../../config/jsonc';
 import { namesListedIn } from '../../import/files';
 import { hasAnyKey, without, type ServerFormat } from '../../import/server-format';
@@ -7,6 +7,13 @@ import { shellStyle, translateVariables, type TranslateVariable } from '../../im
 
 export const copilotFile = (name: string) =>
   join(process.env.COPILOT_HOME || join(homedir(), '.copilot'), name);
+
+/** The user's own settings for the project that a file of servers belongs to, if it belongs to one. */
+export function localSettingsBeside(file: string): string | undefined {
+  const folder = dirname(file);
+  const github = basename(file) === '.mcp.json' ? join(folder, '.github') : folder;
+  return basename(github) === '.github' ? join(github, 'copilot', 'settings.local.json') : undefined;
+}
 
 const OAUTH_KEYS = ['oauthClientId', 'oauthScopes', 'oauthPublicClient'];
 
@@ -29,8 +36,9 @@ export const servers: ServerFormat = {
   userFileName: /\/\.copilot\/mcp-config\.json$/,
   recognizes: (server) =>
     (server.type === 'local' && typeof server.command === 'string') || hasAnyKey(server, ...OAUTH_KEYS),
-  switchedOff() {
-    const names = namesListedIn(copilotFile('settings.json'), ['disabledMcpServers']);
+  switchedOff({ file }) {
+    const settings = [copilotFile('settings.json'), localSettingsBeside(file) ?? []].flat();
+    const names = settings.flatMap((each) => namesListedIn(each, ['disabledMcpServers']));
     return (name) => names.includes(name);
   },
   normalize(server) {

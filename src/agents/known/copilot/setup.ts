@@ -2,10 +2,15 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { AgentSetup } from '../../setup/agent-setup';
 import { platformCommand } from '../../setup/hook-command';
+import { localSettingsBeside } from './servers';
 
 export const setup: AgentSetup = {
   ownTools: ['shell', 'files'],
   server: { entry: (usual) => ({ type: 'local', ...usual, tools: ['*'] }) },
+  switchOff(file, { name }) {
+    const settings = localSettingsBeside(file);
+    return settings ? { file: settings, path: ['disabledMcpServers'], item: name, present: true } : undefined;
+  },
   hooks: {
     edits(hooks) {
       const file = join(process.env.COPILOT_HOME || join(homedir(), '.copilot'), 'hooks', 'callkeeper.json');

@@ -3,4 +3,5 @@ import type { AgentSetup } from '../../setup/agent-setup';
 export const setup: AgentSetup = {
   ownTools: ['shell', 'files'],
   server: { section: 'context_servers', entry: (usual) => ({ ...usual, type: undefined }) },
+  switchOff: (file, { path }) => ({ file, path: [...path, 'enabled'], value: false }),
 };
