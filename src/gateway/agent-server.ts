@@ -84,6 +84,11 @@ export class AgentServer extends Server {
     return pendingInputs.serve(connection, context, `${context.mcpReq.method} ${subject}`, handler);
   }
 
+  /** How the SDK checks an envelope and encodes a result, in this connection's revision. */
+  get codec() {
+    return this._wireCodec();
+  }
+
   /** The SDK would parse each result again, and drop the members that it does not know. */
   protected override _wrapHandler(_method: string, handler: Handler): Handler {
     return handler;

@@ -7,12 +7,18 @@ import type { AgentConnection, OpenRequest, Params } from './agent-connection';
 import { InputRequests } from './input-requests';
 import { hasCapability, reachesLevel } from './revisions';
 
-export const envelopeOf = ({ mcpReq }: ServerContext): Params => ({ ...mcpReq.envelope });
+/** As much of the SDK's context as a 2026-07-28 request needs. */
+export interface ModernContext {
+  readonly mcpReq: OpenRequest &
+    Pick<ServerContext['mcpReq'], 'method' | 'envelope' | 'inputResponses' | 'requestState'>;
+}
 
-export const capabilitiesIn = (context: ServerContext) =>
+export const envelopeOf = ({ mcpReq }: ModernContext): Params => ({ ...mcpReq.envelope });
+
+export const capabilitiesIn = (context: ModernContext) =>
   (envelopeOf(context)[META.capabilities] ?? {}) as ClientCapabilities;
 
-export const declaresTasks = (context: ServerContext) =>
+export const declaresTasks = (context: ModernContext) =>
   capabilitiesIn(context).extensions?.[TASKS_EXTENSION] !== undefined;
 
 export type RoundResult = { result: Result } | { inputRequests: Params };
@@ -31,7 +37,7 @@ export class ModernRequest implements AgentLink {
 
   constructor(
     private readonly connection: AgentConnection,
-    first: ServerContext,
+    first: ModernContext,
     handler: RequestHandler,
   ) {
     this.open = first.mcpReq;
@@ -50,7 +56,7 @@ export class ModernRequest implements AgentLink {
   }
 
   /** Runs one round trip, until the handler has a result or a question. */
-  async runRound({ mcpReq: open }: ServerContext): Promise<RoundResult> {
+  async runRound({ mcpReq: open }: ModernContext): Promise<RoundResult> {
     this.open = open;
     const stopForwarding = this.connection.forwardCancel(open, this.cancel);
     this.questions.answer(open.inputResponses);

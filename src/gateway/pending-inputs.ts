@@ -1,7 +1,7 @@
-import { INVALID_PARAMS, ProtocolError, type Result, type ServerContext } from '@modelcontextprotocol/server';
+import { INVALID_PARAMS, ProtocolError, type Result } from '@modelcontextprotocol/server';
 import { randomUUID } from 'node:crypto';
 import type { RequestHandler } from './agent-request';
-import { ModernRequest } from './modern-request';
+import { ModernRequest, type ModernContext } from './modern-request';
 import type { AgentConnection } from './agent-connection';
 import type { InputRequests } from './input-requests';
 import { asString } from '../json/values';
@@ -34,7 +34,7 @@ export class PendingInputs {
 
   async serve(
     connection: AgentConnection,
-    context: ServerContext,
+    context: ModernContext,
     subject: string,
     handler: RequestHandler,
   ): Promise<Result> {

@@ -4,12 +4,12 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { scripted } from '../fixtures/helpers/scripted';
 import { httpAgent, withToken } from '../fixtures/http-agent';
 import { storedEvents } from '../fixtures/journal';
-import { rawAgent } from '../fixtures/raw-agent';
+import { modernMeta, rawAgent } from '../fixtures/raw-agent';
 import { ALLOW_ALL, serve, textOf } from '../fixtures/served-host';
 
 /** A key that is reserved to the protocol sends a call through the SDK. */
 const THROUGH_SDK = { _meta: { 'io.modelcontextprotocol/logLevel': 'error' } };
-let host, agent, token;
+let host, agent, modern, token;
 
 beforeAll(async () => {
   host = await serve((workspace) => {
@@ -19,9 +19,11 @@ beforeAll(async () => {
   agent = rawAgent(host);
   await agent.initialize();
   await agent.request('tools/list');
+  modern = rawAgent(host);
+  await modern.call('s__echo', {}, { _meta: modernMeta() });
 });
 afterAll(async () => {
-  await agent.close();
+  await Promise.all([agent.close(), modern.close()]);
   await host.stop();
 });
 
@@ -44,7 +46,20 @@ test.each([
   const [direct, through] = [await agent.call(name, args), await agent.call(name, args, THROUGH_SDK)];
   expect(direct).toHaveProperty(kind);
   expect(direct).toEqual({ ...through, id: direct.id });
+
+  // So do answers to questions, even if there are none.
+  const call = (more?) => modern.call(name, args, { _meta: modernMeta(), ...more });
+  const [modernDirect, modernThrough] = [await call(), await call({ inputResponses: {} })];
+  expect(modernDirect).toHaveProperty(kind);
+  expect(modernDirect).toEqual({ ...modernThrough, id: modernDirect.id });
 });
+
+test.each([undefined, modernMeta('none'), modernMeta({}, { 'io.modelcontextprotocol/logLevel': 'loud' })])(
+  'a later call with the envelope %j is refused',
+  async (_meta) => {
+    expect((await modern.call('s__echo', {}, { _meta })).error.message).toMatch(/envelope/);
+  },
+);
 
 test('an argument named __proto__ is on record', async () => {
   const args = '{"text":"odd","__proto__":{"hidden":true}}';
