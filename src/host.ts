@@ -10,6 +10,7 @@ import { Gateway } from './gateway/gateway';
 import { Handover } from './gateway/socket/handover';
 import { AlreadyListening, HostSocket } from './gateway/socket/host-socket';
 import { Engine, type HostOptions } from './host/engine';
+import { environmentLearner } from './host/secrets';
 import { configWarnings, statusOf } from './host/status';
 import { Secrets } from './secrets/secrets';
 import { stopJob } from './tools/stop-job';
@@ -67,13 +68,27 @@ export class Host extends Engine {
     secrets: Secrets,
     readonly socket: HostSocket | undefined,
   ) {
-    super(options, config, secrets, (id) => this.gateway.sessions().some((session) => session.id === id));
-    const { paths, catalog, calls, helpers, profiles, approvals, processes } = this;
+    super({ ...options, lendsEnvironment: socket?.kind !== 'background' }, config, secrets, (id) =>
+      this.gateway.sessions().some((session) => session.id === id),
+    );
+    const { paths, catalog, calls, helpers, profiles, approvals, processes, nativeCalls, workdirs } = this;
+    const learnEnvironment = environmentLearner(secrets);
     const close = () => void this.close('leave-jobs');
     const refresh = () => this.refresh();
     this.handover = new Handover({ calls, approvals, kept: processes.kept, close });
     this.gateway = new Gateway({
-      parts: { paths, catalog, calls, helpers, profiles, config: () => config.current, refresh },
+      parts: {
+        paths,
+        catalog,
+        calls,
+        helpers,
+        profiles,
+        config: () => config.current,
+        refresh,
+        nativeCalls,
+        workdirs,
+        learnEnvironment,
+      },
       handover: this.handover,
       isBackground: socket?.kind === 'background',
       warnings: () => configWarnings(config),
@@ -154,6 +169,7 @@ export class Host extends Engine {
   private async shutDown(mode: CloseMode): Promise<void> {
     try {
       this.socket?.serve(undefined);
+      this.gateway.hooks.close();
       // Calls end first, so that their agents are answered before the connections go.
       await this.closeCalls(mode);
       await nextTurn();

@@ -35,6 +35,10 @@ const TOOL_CHANGED: Verdict = {
   reason: 'The tool was changed or switched off meanwhile. List the tools again.',
 };
 
+function leftToPrompt({ action }: ApprovalRequest, reason: string): Decision {
+  return { verdict: 'allowed', by: 'agent', left_to_prompt: true, reason, target: action.target };
+}
+
 /** Decides which calls may run, and asks a person about the rest. */
 export class Approvals extends EventEmitter<{ change: [] }> {
   readonly grants: Grants;
@@ -55,14 +59,24 @@ export class Approvals extends EventEmitter<{ change: [] }> {
   /** Undefined means that a person must be asked. */
   decideWithoutAsking(request: ApprovalRequest): Decision | undefined {
     const ruling = this.policy.judge(request);
-    return ruling.kind === 'decided' ? ruling.decision : undefined;
+    if (ruling.kind === 'decided') return ruling.decision;
+    const { asking } = request;
+    const isForAgent = asking?.canFallBack && !(asking.asksHere && this.options.asker.reachable(request));
+    return isForAgent ? leftToPrompt(request, ruling.reason) : undefined;
   }
 
   ask(request: ApprovalRequest, withdrawn: AbortSignal): { expiresAt: number; decision: Promise<Decision> } {
-    const expiresAt = Date.now() + this.options.config().approvals.timeoutSeconds * 1000;
-    const { target } = request.action;
+    const { action, asking } = request;
+    const timeoutAt = Date.now() + this.options.config().approvals.timeoutSeconds * 1000;
+    const expiresAt = Math.min(timeoutAt, asking?.answerBy ?? Infinity);
+    const decisionOf = (settled: Verdict): Decision => {
+      const isAnswered =
+        settled.verdict === 'allowed' || (settled.verdict === 'denied' && settled.by !== 'host');
+      if (isAnswered || !asking?.canFallBack) return { ...settled, target: action.target };
+      return leftToPrompt(request, `${this.policy.judge(request).reason} Nobody answered in Callkeeper.`);
+    };
     const verdict = Promise.resolve(this.putQuestion(request, withdrawn, expiresAt));
-    return { expiresAt, decision: verdict.then((settled) => ({ ...settled, target })) };
+    return { expiresAt, decision: verdict.then(decisionOf) };
   }
 
   /** Oldest first. */

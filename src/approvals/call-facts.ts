@@ -3,8 +3,8 @@ import { assessCommand } from '../bash/assess';
 import type { LineAssessment, PathUse, ShellContext } from '../bash/assessment';
 import { filesReached } from '../bash/files-reached';
 import type { Command } from '../bash/parse';
-import type { TouchedPath } from '../contracts/tool';
-import { namedFiles, stringsIn, withoutMessages, type NamedFile } from './named-files';
+import type { Action, TouchedPath } from '../contracts/tool';
+import { namedFiles, statsOf, stringsIn, withoutMessages, type NamedFile } from './named-files';
 import type { ApprovalRequest } from './request';
 
 /** What an assignment or a `for` loop puts in a variable. */
@@ -91,7 +91,7 @@ export class CallFacts {
   }
 
   below(access: FileUse['access']): FilesBelow {
-    const { reads = [], writes = [] } = this.shell?.assessment ?? {};
+    const { reads = searchedBy(this.request.action), writes = [] } = this.shell?.assessment ?? {};
     return (this.walked[access] ??= walk(access === 'read' ? reads.filter((use) => use.contents) : writes));
   }
 
@@ -116,6 +116,17 @@ function possiblePaths(command: Command): string[] {
   return words
     .filter((word, at) => at > verbs || (at > 0 && /[./]/.test(word)))
     .flatMap((word) => [word, valueOf(word)]);
+}
+
+/** Agents search with ripgrep, where a glob both narrows the search and overrides `.gitignore`. */
+function searchedBy({ paths = [] }: Action): PathUse[] {
+  return paths.flatMap(({ path: realPath, named: path = realPath, place, searches }) => {
+    if (!searches || !statsOf(realPath)?.isDirectory()) return [];
+    const { names } = searches;
+    const skips = names && ((name: string, isFolder: boolean) => !isFolder && !names(name));
+    const reach = { recursive: 'unignored', restores: names, skips } as const;
+    return { path, realPath, inWorkspace: place === 'workspace', contents: true, ...reach };
+  });
 }
 
 function useAs(access: FileUse['access']): (use: PathUse) => FileUse {

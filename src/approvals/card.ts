@@ -38,10 +38,12 @@ export function cardOf(
 ): Card {
   const { session, tool, action, args, warning } = request;
   const changed = changes && 'The tool has changed since it was allowed, so its grants have lapsed.';
-  const reasons = [changed, why].filter(Boolean).join(' ');
+  const sandbox =
+    request.asking?.mayLeaveSandbox && `If you allow it, it may run outside ${session.agent}'s sandbox.`;
+  const reasons = [changed, why, sandbox].filter(Boolean).join(' ');
   return Object.freeze({
     agent: visibleText(session.agent),
-    tool: visibleText(tool.name),
+    tool: visibleText(tool.native ? tool.definition.name : tool.name),
     target: visibleText(action.target),
     folder: action.shell && visibleText(action.shell.folder),
     risk: visibleText(risk),

@@ -3,6 +3,7 @@ import { EventEmitter } from 'node:events';
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
+import { quoteWords } from '../bash/words';
 import { SealedFileStore } from '../secrets/sealed-file-store';
 import type { WorkspacePaths } from '../state/workspace-paths';
 import { visibleText } from '../text/visible-text';
@@ -50,11 +51,6 @@ export interface Grant extends StoredGrant {
   readonly scope: 'session' | 'workspace';
   /** What it covers, as visible text. */
   readonly label: string;
-}
-
-export function quoteWords(words: readonly string[]): string {
-  const quote = (word: string) => `'${word.replaceAll("'", "'\\''")}'`;
-  return words.map((word) => (/^[\w./:=@%+,-]+$/.test(word) ? word : quote(word))).join(' ');
 }
 
 export function describeCoverage({ tool, similar, line, prefix, files }: Coverage): string {

@@ -3,6 +3,7 @@ import { namesOf, VIEW } from '../config/tool-patterns';
 import type { Action, Tool } from '../contracts/tool';
 import type { Decision } from '../records/events';
 import type { WorkspacePaths } from '../state/workspace-paths';
+import { OWN_FILES } from '../tools/files/protected-files';
 import { pathsAllowance, together, toolAllowance, type Allowance, type Permits } from './allowance';
 import { CallFacts } from './call-facts';
 import { credentialAllowance } from './credential-allowance';
@@ -84,13 +85,15 @@ export class Policy {
     if (denial) return decided('denied', { by: 'rule', rule: denial.text });
 
     const fallback = this.config.approvals.default;
-    const credentials = fallback === 'allow' ? [] : findCredentialReads(facts, this.paths);
+    // Until the agent itself wants to ask, only the user's rules and Callkeeper's own files raise a question.
+    const isAgents = request.asking?.stage === 'before';
+    const credentials = fallback === 'allow' || isAgents ? [] : findCredentialReads(facts, this.paths);
     const permits = this.permits(rules, facts, credentials);
     const allowance = this.allowance(request, facts, permits);
     const asking = caught.find(({ match }) => match === 'yes');
     if (!allowance && !asking && fallback === 'deny') return decided('denied', { by: 'default' });
 
-    const written = findProtectedWrite(facts, this.paths, this.configFiles);
+    const written = findProtectedWrite(facts, this.paths, this.configFiles, isAgents ? OWN_FILES : undefined);
     const ask = (why: string | undefined, offer = NO_GRANT): Ruling => {
       this.facts.set(action, facts);
       return {
@@ -116,11 +119,14 @@ export class Policy {
     if (asking) return byAgent ?? ask(`It falls under the rule: ${asking.text}.`);
     if (caught[0]) return byAgent ?? ask(`It may fall under the rule: ${caught[0].text}.`);
 
+    if (isAgents) return decided('allowed', { by: 'agent' });
     const allowed = together([
       allowance,
       ...credentials.map((file) => credentialAllowance(file, facts, permits)),
     ]);
-    if (allowed) return decided('allowed', allowed);
+    // That a call only reads says nothing of why its agent wants it out of the sandbox.
+    const isTooSlight = allowed?.by === 'builtin' && request.asking?.mayLeaveSandbox;
+    if (allowed && !isTooSlight) return decided('allowed', allowed);
     if (fallback === 'allow') return decided('allowed', { by: 'default' });
     if (byAgent) return byAgent;
     if (action.paths?.some(({ place }) => place !== 'workspace'))

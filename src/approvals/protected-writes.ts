@@ -23,11 +23,12 @@ export interface ProtectedWrite extends ProtectedPath {
 const WRITES_FILES = /^(install|tar|unzip|7z|cpio|patch|sponge|scp|ed|ex|n?vim?)$/;
 const EDITS_IN_PLACE = /^-\w{0,8}i|^--in-?place/;
 
-/** The first file that runs code or sets permissions among those that the call writes. */
+/** The first file that runs code or sets permissions among those that the call writes, of `onlyKind` if given. */
 export function findProtectedWrite(
   facts: CallFacts,
   paths: WorkspacePaths,
   configFiles: readonly string[],
+  onlyKind?: string,
 ): ProtectedWrite | undefined {
   const { action, tool } = facts.request;
   const guarded = action.paths?.find(({ place, access }) => place === 'guarded' && access === 'write');
@@ -52,7 +53,7 @@ export function findProtectedWrite(
     const kind =
       spellings(file).map(protectedKindOf).find(Boolean) ??
       elsewhere.find(({ path }) => isWithin(path.toLowerCase(), file.path.toLowerCase()))?.kind;
-    if (kind) return { path: file.named, kind, isSure: sure.includes(file) };
+    if (kind && (onlyKind ?? kind) === kind) return { path: file.named, kind, isSure: sure.includes(file) };
   }
   return undefined;
 }

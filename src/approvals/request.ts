@@ -1,6 +1,20 @@
 import type { AgentLink, Session } from '../contracts/session';
 import type { Action, Arguments, Tool } from '../contracts/tool';
 
+/** How a native call's question can be put. */
+export interface NativeAsking {
+  /** Before the call only the user's restrictions count. At `prompt`, the agent itself wants to ask. */
+  readonly stage: 'before' | 'prompt';
+  /** The agent can be made to ask in its own prompt. */
+  readonly canFallBack: boolean;
+  /** The user chose to answer this agent's prompts in Callkeeper. */
+  readonly asksHere: boolean;
+  /** An answer given here may let the call run outside the agent's sandbox. */
+  readonly mayLeaveSandbox: boolean;
+  /** When the agent's hook must have its answer. */
+  readonly answerBy: number;
+}
+
 /** A prepared call that needs a decision. */
 export interface ApprovalRequest {
   readonly callId: string;
@@ -13,4 +27,6 @@ export interface ApprovalRequest {
   readonly warning?: string;
   /** The call that this one checks. The verifier in the config is its allow rule. */
   readonly verifies?: string;
+  /** Only for a native call. */
+  readonly asking?: NativeAsking;
 }

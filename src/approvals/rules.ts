@@ -82,7 +82,7 @@ function catchesPath(matches: PathMatcher, facts: CallFacts): Match {
   const isCaught = (file: NamedFile) => spellings(file).some(matches);
   const opened = uses.filter(({ access, contents }) => contents || access === 'write');
   if (opened.some(isCaught) || facts.arguments.some(isCaught)) return 'yes';
-  if (!shell) return 'no';
+  if (!shell) return reaches(matches, facts, 'read') ? 'maybe' : 'no';
   if (facts.words.some(isCaught)) return 'yes';
   const mayReach = uses.some(isCaught) || isUnclear(shell);
   return mayReach || reaches(matches, facts, 'read') || reaches(matches, facts, 'write') ? 'maybe' : 'no';

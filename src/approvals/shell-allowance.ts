@@ -4,7 +4,8 @@ import type { Command } from '../bash/parse';
 import { isWithin } from '../tools/files/boundaries';
 import { byGrant, byRule, together, type Allowance, type Permits } from './allowance';
 import type { ShellFacts } from './call-facts';
-import { quoteWords, type Coverage, type Grant } from './grants';
+import { quoteWords } from '../bash/words';
+import type { Coverage, Grant } from './grants';
 import { followLinks } from './named-files';
 
 const ONLY_READS: Allowance = { by: 'builtin', rule: 'commands that only read inside the workspace' };

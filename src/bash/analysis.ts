@@ -1,8 +1,10 @@
 import { MAX_SCRIPT_LENGTH, parseScript, type Command, type Script } from './parse';
-import { isLiteral, type Word } from './words';
+import { isLiteral, programName, type Word } from './words';
 import { unwrap } from './wrappers';
 
 export const MAX_WRAPPER_DEPTH = 16;
+/** Their scripts are not Bash, so what they run is not known. */
+const OTHER_SHELLS = /^(pwsh|powershell|cmd)(\.exe)?$/i;
 
 export interface AnalyzedCommand extends Command {
   /** The host that it runs on, when `ssh` took it there. */
@@ -39,6 +41,7 @@ export function analyzeCommand(line: string): CommandAnalysis {
     const wrapped = unwrap(command);
     analysis.commands.push({ ...command, remote, wraps: wrapped !== undefined });
     analysis.opaque ||= !isLiteral(program) || wrapped?.doubtful === true;
+    analysis.opaque ||= OTHER_SHELLS.test(programName(program.text));
     if (!wrapped) return;
 
     budget -= 64 + (wrapped.script?.shape.length ?? command.words.length);

@@ -56,3 +56,8 @@ export function programName(path: string): string {
     .toLowerCase()
     .replace(/\.exe$/, '');
 }
+
+export function quoteWords(words: readonly string[]): string {
+  const quote = (word: string) => `'${word.replaceAll("'", "'\\''")}'`;
+  return words.map((word) => (/^[\w./:=@%+,-]+$/.test(word) ? word : quote(word))).join(' ');
+}

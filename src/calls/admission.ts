@@ -1,4 +1,5 @@
 import { explainDecision } from '../approvals/explain';
+import type { ApprovalRequest } from '../approvals/request';
 import { namesOf } from '../config/tool-patterns';
 import { effectOf } from '../health/classify';
 import { addEvidence } from '../health/evidence';
@@ -57,14 +58,14 @@ export class Admission {
     const action = await tool.prepare(args, session);
     const plan = request.verifies ? {} : planFor(config(), namesOf(tool), action.shell?.command);
     if (request.verifies && !action.readOnly) throw new Refusal('A verifier may call only a read-only tool.');
-    const operation = action.readOnly ? undefined : operationOf(journal, name, args, action, plan.key);
+    const operation = action.readOnly ? undefined : operationOf(journal, tool.name, args, action, plan.key);
     const admitted = { tool, action, plan, operation };
     if (action.label !== name) call.step({ kind: 'labelled', label: labelOf(action.label, redactor) });
     if (operation) {
       await this.awaitStopping(operation, call);
       const lost = request.delivery && undelivered.takeForRetry(operation.key, session.id, call.id);
       if (lost) return void this.answerRetry(call, lost);
-      this.refuseDuplicate(operation, action);
+      this.refuseDuplicate(operation, action, call);
       this.operations.add(operation.key, call);
     }
     const target = this.recordable(action.target);
@@ -75,9 +76,10 @@ export class Admission {
     for (;;) {
       const blocking = operation && isUnresolved() ? await this.reconcile(operation, call, plan) : [];
       const earlier = blocking.find(({ effect }) => effect === 'happened') ?? blocking[0];
-      const { verdict, by, scope, rule, reason } = await this.decide(call, admitted, earlier);
-      // A grant quotes its command line, which may hold a secret.
-      const decision = { verdict, by, scope, rule: rule && this.recordable(rule), reason, target };
+      const { agent, verifies, asking } = request;
+      const warning = earlier && retryWarning(earlier);
+      const asked = { callId: call.id, session, agent, tool, args, action, verifies, asking, warning };
+      const decision = await this.decide(call, asked, call.signal);
       if (decision.verdict !== 'allowed') return void this.decline(call, decision, earlier);
       for (const overruled of blocking) this.overrule(overruled, call);
       // Another call of this operation may have lost its reply while the user was deciding.
@@ -116,18 +118,22 @@ export class Admission {
   }
 
   /** The guard can be switched off, but not for the retry of a call whose agent never heard of its job. */
-  private refuseDuplicate({ key }: Operation, { exclusive }: Action): void {
+  private refuseDuplicate({ key }: Operation, { exclusive }: Action, { request }: Call): void {
     const { config, jobs } = this.options;
     const isGuarded = ({ state }: Call) => config().guards.duplicates && (state.isJob || Boolean(exclusive));
     const first = this.operations.find(key, (other) => other.state.isAnswerLost || isGuarded(other));
     if (!first) return;
     jobs.track(first);
     const doing = first.state.kind === 'dispatched' ? 'running' : "waiting for the user's approval";
-    throw new Refusal(
-      `Not run. ${exclusive?.description ?? 'The same call'} is already ${doing} as ${jobUri(first.id)}\n` +
-        `Call job_wait with job "${first.id}" to get its result, or job_cancel to stop it first.`,
-      'duplicates',
-    );
+    const { tool, session } = first.request;
+    const stop = tool?.native
+      ? `. ${session.agent} runs it in its own shell.`
+      : ', or job_cancel to stop it first.';
+    const next = request.session.offers('jobs')
+      ? `Call job_wait with job "${first.id}" to get its result${stop}`
+      : `${session.agent} started it. Do other work until it has ended, or ask the user to stop it.`;
+    const what = exclusive?.description ?? 'The same call';
+    throw new Refusal(`Not run. ${what} is already ${doing} as ${jobUri(first.id)}\n${next}`, 'duplicates');
   }
 
   /** Returns the unresolved effects that still block the operation, once the destination has been asked again. */
@@ -165,20 +171,22 @@ export class Admission {
     unresolved.update(key, callId, evidence);
   }
 
-  private async decide(call: Call, { tool, action }: Admitted, earlier?: UnresolvedEffect): Promise<Ruling> {
+  /** Asks a person if need be. The decision is fit for the record. */
+  async decide(call: Call, asked: ApprovalRequest, withdrawn: AbortSignal): Promise<Decision> {
     const { approvals, journal } = this.options;
-    const { session, agent, args, verifies } = call.request;
-    const warning = earlier && retryWarning(earlier);
-    const asked = { callId: call.id, session, agent, tool, args, action, verifies, warning };
+    const { tool, action } = asked;
     let decision = approvals.decideWithoutAsking(asked);
     if (!decision && !call.signal.aborted) {
       // Nobody is asked about a call that cannot be recorded.
       if (!tool.worksOnFullDisk) journal.flush();
-      const question = approvals.ask(asked, call.signal);
+      const question = approvals.ask(asked, withdrawn);
       call.record({ kind: 'awaiting_approval', expires_at: question.expiresAt });
       decision = await question.decision;
     }
-    return decision && !call.signal.aborted ? decision : decisionOfStop(call);
+    const ruling: Ruling = decision && !call.signal.aborted ? decision : decisionOfStop(call);
+    // A grant quotes its command line, which may hold a secret.
+    const [rule, reason] = [ruling.rule, ruling.reason].map((text) => text && this.recordable(text));
+    return { ...ruling, rule, reason, target: this.recordable(action.target) };
   }
 
   private decline(call: Call, decision: Decision, earlier: UnresolvedEffect | undefined): void {
@@ -189,8 +197,7 @@ export class Admission {
         : `Do not retry. Find out with a read-only call whether it happened, and ask the user to settle it in the Callkeeper sidebar or with "callkeeper reconcile ${earlier?.callId}".`;
     const text = earlier ? `Not run. ${retryWarning(earlier)} ${next}` : explanation;
     const reason = earlier && decision.by === 'user' ? `\n${explanation}` : '';
-    const recorded = decision.reason ? { ...decision, reason: this.recordable(decision.reason) } : decision;
-    call.end({ kind: 'cancelled', decision: recorded }, { result: errorResult(text + reason) });
+    call.end({ kind: 'cancelled', decision }, { result: errorResult(text + reason) });
   }
 
   private overrule(earlier: UnresolvedEffect, call: Call): void {

@@ -16,11 +16,11 @@ export interface CallState {
   readonly isHeld?: boolean;
 }
 
-/** What can happen to a call: the journal's events, and four steps that are not recorded. */
+/** What can happen to a call: the journal's events, and five steps that are not recorded. */
 export type CallStep =
   | Pick<CallFact, 'kind'>
   | { readonly kind: 'labelled'; readonly label: string }
-  | { readonly kind: 'held' | 'answer_lost' | 'handed_over' };
+  | { readonly kind: 'held' | 'prompted' | 'answer_lost' | 'handed_over' };
 
 type StateKind = CallState['kind'];
 
@@ -37,6 +37,8 @@ const STEPS: Record<CallStep['kind'], { from: StateKind[]; sets?: Partial<CallSt
   dispatched: { from: ['authorized'], sets: { kind: 'dispatched', isHeld: false } },
   adopted: { from: ['received'], sets: { kind: 'dispatched', isHeld: true, isJob: true } },
   held: { from: ['dispatched'], sets: { isHeld: true } },
+  // An agent asks about its own call only after the hook that dispatches it.
+  prompted: { from: ['dispatched'], sets: { kind: 'validated', isHeld: false } },
   // Verifiers run in the host, so a call would not outlive it while they do.
   verifying: { from: ['dispatched'], sets: { isHeld: false } },
   promoted: { from: OPEN, sets: { isJob: true } },

@@ -1,3 +1,4 @@
+import type { NativeAsking } from '../approvals/request';
 import type { CancelSignal } from '../contracts/cancellation';
 import type { Job } from '../contracts/job';
 import { withNote } from '../contracts/results';
@@ -5,7 +6,7 @@ import type { AgentLink, Session } from '../contracts/session';
 import type { Arguments, Progress, RpcError, StopReason, Tool, ToolResult } from '../contracts/tool';
 import type { Health } from '../health/classify';
 import type { PendingTool } from '../helpers/catalog/pending-tool';
-import type { CallFact, Outcome } from '../records/events';
+import type { CallFact, Decision, Outcome } from '../records/events';
 import type { Journal } from '../records/journal';
 import { isOpen, transition, type CallState, type CallStep } from './call-state';
 
@@ -39,6 +40,8 @@ export interface CallRequest {
   readonly origin?: { readonly requestId: string; readonly revision: string };
   /** Set on a verifier's own call: the id of the call that it checks. */
   readonly verifies?: string;
+  /** Only for a native call. */
+  readonly asking?: NativeAsking;
 }
 
 export interface Reply {
@@ -53,9 +56,11 @@ export interface Reply {
   readonly exitStatus?: number;
   /** False if it was dispatched, but stopped before it reached its tool. */
   readonly wasSent?: boolean;
+  /** What Callkeeper added to the tool's own result, such as a failed check. */
+  readonly warning?: string;
 }
 
-/** A call, from its receipt to its end. Only its own methods change `state` and `progress`. */
+/** A call, from its receipt to its end. Only its own methods change its fields. */
 export class Call {
   /** Called when the state or the progress changes. */
   readonly watchers = new Set<() => void>();
@@ -66,6 +71,9 @@ export class Call {
   /** Aborts with a `StopReason`. */
   readonly signal = this.stopper.signal;
   progress: Progress | undefined;
+  /** What it was last authorized by, and the operation that it was dispatched as. */
+  decision: Decision | undefined;
+  operation: string | undefined;
 
   constructor(
     private readonly journal: Journal,
@@ -93,6 +101,8 @@ export class Call {
     if (this.current.kind === 'handed_over') return;
     const at = Date.now();
     this.current = transition(this.current, fact, at);
+    if (fact.kind === 'authorized') this.decision = fact.decision;
+    if (fact.kind === 'dispatched') this.operation = fact.operation;
     this.journal.append(Object.assign(fact, { call_id: this.id, at }));
     this.changed();
   }

@@ -1,8 +1,10 @@
 import { EventEmitter } from 'node:events';
+import type { ApprovalRequest } from '../approvals/request';
 import { errorResult, withNote } from '../contracts/results';
 import type { Session } from '../contracts/session';
 import { Refusal, UnknownTool, type Tool } from '../contracts/tool';
 import { RPC } from '../mcp/error-codes';
+import type { Decision } from '../records/events';
 import { Admission } from './admission';
 import type { Call, CallRequest, Reply } from './call';
 import { isOpen } from './call-state';
@@ -63,6 +65,24 @@ export class Calls extends EventEmitter<{ settled: [] }> {
     return answer.then((reply) => this.answer(call, reply));
   }
 
+  /** For a native call, which has no foreground time: its agent waits for it as long as it likes. */
+  start(request: CallRequest): Call {
+    const { journal, redactor, config } = this.options;
+    const call = receive(request, journal, redactor, config());
+    this.enlist(call);
+    void (this.paused?.then(() => this.carryOut(call)) ?? this.carryOut(call));
+    return call;
+  }
+
+  /** Decides a native call once more, when its agent wants to ask about it. */
+  decideAgain(call: Call, request: ApprovalRequest, withdrawn: AbortSignal): Promise<Decision> {
+    return this.admission.decide(call, request, withdrawn);
+  }
+
+  promote(call: Call): void {
+    if (isOpen(call.state) && !call.state.isJob && canBecomeJob(call.request)) this.jobs.promote(call);
+  }
+
   /** Ends the calls that earlier hosts left open, except those that go on here. Only the host calls this. */
   recover(builtins: readonly Tool[], canAskAgain: boolean): Promise<void> {
     return recover(this.options, builtins, canAskAgain, (call, dispatched) => {
@@ -85,7 +105,9 @@ export class Calls extends EventEmitter<{ settled: [] }> {
 
   /** Whether a session has a call in flight here, or a job that it has yet to hear the end of. */
   owes(sessionId: string): boolean {
-    const hasCall = [...this.active].some(({ request }) => request.session.id === sessionId);
+    const hasCall = [...this.active].some(
+      ({ request }) => request.session.id === sessionId && !request.tool?.native,
+    );
     return hasCall || this.jobs.owes(sessionId);
   }
 
@@ -164,24 +186,23 @@ export class Calls extends EventEmitter<{ settled: [] }> {
       throw new Refusal('Not run: Callkeeper is closing or reloading. Send the call again in a moment.');
     }
     const limit = this.options.config().limits.callsInFlight;
-    if (this.active.size <= limit) return;
+    // A native call takes nothing of the host's but its record, and has a bound of its own.
+    if (this.active.size <= limit || request.tool?.native) return;
     // The job tools have an allowance of their own, or a full host could not be waited on or emptied.
-    const alike = [...this.active].filter((other) => canBecomeJob(other.request) === canBecomeJob(request));
+    const alike = [...this.active].filter(
+      (other) => !other.request.tool?.native && canBecomeJob(other.request) === canBecomeJob(request),
+    );
     if (alike.length <= limit) return;
     const next = 'Wait for some to end (job_list, job_wait), or stop some (job_cancel), then send it again.';
     const text = `Not run: ${limit} calls are already in flight, which is the limit. ${next}`;
     throw new Refusal(text, 'calls_in_flight');
   }
 
-  private promote(call: Call): void {
-    if (isOpen(call.state) && !call.state.isJob && canBecomeJob(call.request)) this.jobs.promote(call);
-  }
-
   /** Their agent has gone: what has not started is withdrawn, and what has runs on as a job. */
   private disconnect(isAffected: (call: Call) => boolean): void {
     if (this.closing) return;
     for (const call of this.active) {
-      if (call.request.verifies || !isAffected(call)) continue;
+      if (call.request.verifies || call.request.tool?.native || !isAffected(call)) continue;
       if (call.state.kind !== 'dispatched' || !canBecomeJob(call.request)) call.stop('cancelled');
       else if (!call.signal.aborted) this.promote(call);
     }
@@ -219,5 +240,5 @@ export class Calls extends EventEmitter<{ settled: [] }> {
 function canHandOver({ state, signal, request }: Call): boolean {
   if (!isOpen(state) || signal.aborted || !canBecomeJob(request)) return false;
   if (state.kind === 'dispatched') return state.isHeld === true;
-  return state.isJob || request.delivery?.resends === false;
+  return !request.tool?.native && (state.isJob || request.delivery?.resends === false);
 }

@@ -7,6 +7,7 @@ import type { Completion, Dispatch, Tool, ToolResult } from '../contracts/tool';
 import type { Admitted } from './admission';
 import { boundResult } from './bounded-result';
 import type { Call } from './call';
+import { isOpen } from './call-state';
 import { Clocks, type Deadlines } from './clocks';
 import { firstEvidence } from './first-evidence';
 import type { CallServices } from './services';
@@ -94,7 +95,8 @@ export class Execution {
     const { operationKey, plan } = dispatched;
     const readOnly = operationKey === undefined;
     const { completion, evidence: gathered } = await this.attempt(call, dispatched);
-    if (call.state.kind === 'handed_over') return;
+    // It was handed over or, as a native call, denied at its agent's prompt.
+    if (!isOpen(call.state)) return;
 
     const isUnresolved = !readOnly && completion.reply.kind === 'lost';
     const sentAt = dispatched.evidence.request?.sent_at ?? call.receivedAt;
@@ -207,7 +209,7 @@ export class Execution {
         looked_at: lookedAt,
         tests,
       },
-      { result, rpcError, outcome, health, exitStatus, wasSent: reply.kind !== 'not_sent' },
+      { result, rpcError, outcome, health, exitStatus, wasSent: reply.kind !== 'not_sent', warning },
     );
   }
 

@@ -42,6 +42,7 @@ export function receive(request: CallRequest, journal: Journal, redactor: Redact
     name,
     arguments: value,
     arguments_altered: altered || undefined,
+    native: tool?.native,
     ...trace,
     ...(trace &&
       origin && {

@@ -74,7 +74,7 @@ function adopt(
   const call = new Call(journal, work.callId, request, startedAt, state);
   call.record({ kind: 'adopted', operation: operationKey });
   // The last host may have died before its agent heard of the job.
-  call.step({ kind: 'answer_lost' });
+  if (!tool.native) call.step({ kind: 'answer_lost' });
   const dispatched: DispatchedCall = {
     run: work.run,
     plan,

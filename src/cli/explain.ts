@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { realpathSync } from 'node:fs';
 import { relative } from 'node:path';
 import { explainCommand, type ExplainedCommand, type Explanation } from '../approvals/explain-command';
-import { quoteWords } from '../approvals/grants';
+import { quoteWords } from '../bash/words';
 import { describeProblem } from '../config/live-config';
 import { loginEnvironment } from '../processes/login-environment';
 import { visibleText } from '../text/visible-text';

@@ -1,7 +1,9 @@
 #!/usr/bin/env node
 import { parseArgs } from 'node:util';
+import { HOOK_DIALECTS } from '../agents/hooks/dialects';
 import { orNothing } from '../errors/caught';
 import { connect } from './connect/connect';
+import { hook, type JudgeAlone } from './hook/hook';
 
 /** Undefined for anything but a well-formed `connect`: the full program prints help and usage errors. */
 function connectOptions([command, ...args]: string[]) {
@@ -9,10 +11,18 @@ function connectOptions([command, ...args]: string[]) {
   return command === 'connect' ? orNothing(() => parseArgs({ args, options }).values) : undefined;
 }
 
-// Every agent waits for `connect` to start, so only the other commands load the rest.
-const options = connectOptions(process.argv.slice(2));
-const running = options ? connect(options) : import('./program').then(({ main }) => main(process.argv));
+/** Agents wait for `connect` and `hook` to start, so only the other commands load the rest. */
+function run(args: string[]): Promise<void> {
+  const [command, agent = '', eventName] = args;
+  const dialect = Object.entries(HOOK_DIALECTS).find(([id]) => id === agent)?.[1];
+  if (command === 'hook' && dialect && !eventName?.startsWith('-')) {
+    const judgeAlone: JudgeAlone = async (...call) => (await import('./program')).judgeAlone(...call);
+    return hook(agent, dialect, judgeAlone, eventName);
+  }
+  const options = connectOptions(args);
+  return options ? connect(options) : import('./program').then(({ main }) => main(process.argv));
+}
 
-running.catch((error: Error) => {
+run(process.argv.slice(2)).catch((error: Error) => {
   process.stderr.write(`callkeeper: ${error.message}\n`, () => process.exit(1));
 });

@@ -7,6 +7,7 @@ import { addConnectCommand } from './connect/command';
 import { addExplainCommand } from './explain';
 import { addGrantCommands } from './grants';
 import { addHealthCommand } from './health';
+import { addHookCommand } from './hook/command';
 import { addReconcileCommand } from './reconcile';
 import { addServeCommand } from './serve';
 import { addStatusCommand } from './status';
@@ -24,8 +25,11 @@ import { addVerifyCommand } from './verify';
 import { addSuggestRulesCommand } from './suggest-rules';
 import { guardUserDecisions } from './user-decisions';
 
+export { judgeAlone } from './hook/judge-alone';
+
 const COMMANDS = [
   addConnectCommand,
+  addHookCommand,
   addServeCommand,
   addBackgroundHostCommand,
   addStatusCommand,

@@ -55,7 +55,9 @@ export function toolMatcher(
   const matchers = fromClaudeCode(pattern, mcpServers).map(wildcard);
   return ({ name, helper, tool }) => {
     const full = `${helper}__${tool}`;
-    const names = helper === null || full === name ? [name] : [name, full, full.replace(/[^\w-]/g, '_')];
+    // A native tool also goes by its agent's name for it.
+    const others = helper === null ? [tool] : [full, full.replace(/[^\w-]/g, '_')];
+    const names = others[0] === name ? [name] : [name, ...others];
     return matchers.some((matches) => names.some(matches));
   };
 }

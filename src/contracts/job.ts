@@ -9,6 +9,7 @@ export const outcomeSchema: z.ZodType<Outcome> = z.enum([
   'cancelled',
   'forced_termination',
   'unknown',
+  'ended',
 ]);
 
 export const jobSchema = z.object({
@@ -20,6 +21,8 @@ export const jobSchema = z.object({
   /** The tool, as agents name it. */
   name: z.string(),
   agent: z.string(),
+  /** Its agent runs it, so only the agent can stop it. */
+  native: z.boolean().optional(),
   sessionId: z.string(),
   startedAt: z.number(),
   status: z.enum(['awaiting_approval', 'running', 'ended']),
@@ -74,6 +77,7 @@ const ENDINGS: Record<Outcome, string> = {
   cancelled: 'was cancelled',
   forced_termination: 'was stopped',
   unknown: 'was cut off, and its outcome is unknown',
+  ended: 'ended, with no status from its agent,',
 };
 
 /** Whether it ended badly. One that was stopped on purpose did not, and one whose check failed did. */
@@ -88,6 +92,7 @@ export function describeJobState(job: Job, now: number): string {
   const seconds = Math.round(((job.endedAt ?? now) - job.startedAt) / 1000);
   if (job.status === 'running') return `is still running after ${seconds} s`;
   if (!job.outcome) return 'never started';
+  if (job.native && job.outcome === 'unknown') return 'was never reported as ended by its agent';
   const exit = job.exitStatus === undefined ? '' : ` with exit status ${job.exitStatus}`;
   if (job.outcome === 'success' && hasFailed(job))
     return `ended${exit} after ${seconds} s, but its check failed`;

@@ -73,9 +73,15 @@ export type HookEvent = {
   | { readonly kind: 'calls_over'; readonly actor?: string; readonly reports?: Record<string, NativeReport> }
   /**
    * With `canWake`, the hook runs on while the agent is idle, and its answer can start a turn. `tasks` are
-   * the background commands that still run.
+   * the background commands that still run. With `needsArgument`, the agent outlives its turn only if its
+   * command line has that.
    */
-  | { readonly kind: 'turn_end'; readonly canWake?: boolean; readonly tasks?: readonly string[] }
+  | {
+      readonly kind: 'turn_end';
+      readonly canWake?: boolean;
+      readonly needsArgument?: string;
+      readonly tasks?: readonly string[];
+    }
   | { readonly kind: 'session_start' | 'session_end' }
 );
 
@@ -99,8 +105,6 @@ export interface HookAbilities {
   readonly allowsBefore?: boolean;
   /** Its prompts are mostly for leaving its sandbox. */
   readonly promptsLeaveSandbox?: boolean;
-  /** A command may still run while the same agent makes further calls. */
-  readonly overlapsCalls?: boolean;
   /** The events whose answer can carry `context`. */
   readonly contextIn: readonly HookEvent['kind'][];
 }

@@ -1,6 +1,6 @@
 import type { BuiltinGroup } from '../config/schema/config';
 
-/** One agent's run: one `connect` process, or one agent's HTTP token. */
+/** One agent's run: one `connect` process with its agent's hooks, or one agent's HTTP token. */
 export interface Session {
   /** The same across a reload of the host. */
   readonly id: string;
@@ -12,6 +12,8 @@ export interface Session {
   readonly asksItself: boolean;
   /** The folder that it started in. */
   readonly folder: string;
+  /** The variables that its agent gave to `connect`. Its commands run with them. */
+  readonly environment?: Readonly<Record<string, string>>;
   /** Aborts when the agent disconnects, before any of its requests is aborted. */
   readonly ended: AbortSignal;
   offers(group: BuiltinGroup): boolean;

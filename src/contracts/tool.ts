@@ -80,6 +80,8 @@ export interface TouchedPath {
   readonly access: 'read' | 'write';
   /** `guarded` is Callkeeper's own config or state. */
   readonly place: 'workspace' | 'outside' | 'guarded';
+  /** Set if an agent's own search reads the files below it: those that git does not ignore, or else `names`. */
+  readonly searches?: { readonly names?: (name: string) => boolean };
 }
 
 export interface EditPreview {
@@ -135,6 +137,8 @@ export interface Dispatch {
   readonly agent: AgentLink;
   /** The request's `_meta`, to pass on, without the agent's progress token. */
   readonly meta: Record<string, unknown> | undefined;
+  /** What the agent should hear before the call runs. */
+  readonly warning?: string;
   /** Reports progress that carried this call's token. The pipeline judges whether it is valid. */
   progress(progress: Progress): void;
   /** Pauses the idle clock while a person or an agent is being asked. */

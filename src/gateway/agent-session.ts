@@ -1,6 +1,8 @@
 import type { AgentProfile, AgentProfiles } from '../agents/profiles';
 import type { BuiltinGroup } from '../config/schema/config';
 import type { Session } from '../contracts/session';
+import { agentProcessOf } from '../processes/agent-process';
+import type { Identity } from '../processes/process-table';
 import { sha256 } from '../text/sha256';
 import { orNothing } from '../errors/caught';
 
@@ -12,8 +14,14 @@ interface SessionOptions {
   readonly folder: string;
   readonly helper?: string;
   readonly token?: string;
+  readonly parent?: number;
+  readonly environment?: Record<string, string>;
   readonly profiles: AgentProfiles;
   readonly onRename: () => void;
+}
+
+export function sessionIdOf(secret: string): string {
+  return sha256(secret).slice(0, 24);
 }
 
 export class AgentSession implements Session {
@@ -23,6 +31,7 @@ export class AgentSession implements Session {
   readonly helper: string | undefined;
   private readonly ending = new AbortController();
   readonly ended = this.ending.signal;
+  private process: Promise<Identity | undefined> | undefined;
   private claimedName: string | undefined;
   private storedProfile: AgentProfile | undefined;
   /** Kept if the profile is lost, so that no group that was switched off comes back. */
@@ -30,10 +39,24 @@ export class AgentSession implements Session {
   private checkedThisTurn = false;
 
   constructor(private readonly options: SessionOptions) {
-    this.id = sha256(options.secret).slice(0, 24);
+    this.id = sessionIdOf(options.secret);
     this.folder = options.folder;
     this.helper = options.helper;
     this.refresh();
+  }
+
+  get secret(): string {
+    return this.options.secret;
+  }
+
+  get environment(): Record<string, string> | undefined {
+    return this.options.environment;
+  }
+
+  /** The process that started its `connect`. */
+  async agentProcess(): Promise<Identity | undefined> {
+    const { parent } = this.options;
+    return parent === undefined ? undefined : (this.process ??= agentProcessOf(parent));
   }
 
   get agent(): string {

@@ -2,16 +2,19 @@ import { EventEmitter } from 'node:events';
 import type { Duplex } from 'node:stream';
 import * as z from 'zod';
 import type { Session } from '../contracts/session';
+import { parseJson } from '../json/parse';
+import { asJson } from '../json/values';
 import { FileWatch } from '../state/file-watch';
+import { HookEndpoint, type HookParts } from './hooks/hook-endpoint';
 import { HttpListener, type HttpState } from './http/listener';
 import type { HostParts } from './parts';
 import { SessionRegistry } from './session-registry';
 import type { Handover } from './socket/handover';
-import { HOST_CLOSING, type AgentHello, type Hello, type Welcome } from './socket/hello';
+import { HOST_CLOSING, type AgentHello, type Hello, type HookHello, type Welcome } from './socket/hello';
 import { LineStream } from './socket/line-stream';
 
 interface GatewayOptions {
-  readonly parts: HostParts;
+  readonly parts: HostParts & HookParts;
   readonly handover: Handover;
   readonly isBackground: boolean;
   /** What is wrong with the config. A background host can say so only through its agents' logs. */
@@ -33,11 +36,17 @@ const helloSchema: z.ZodType<Hello> = z.union([
     helper: z.string().optional(),
     token: z.string().optional(),
     delivered: z.array(z.string()).optional(),
+    parent: z.number().optional(),
+    environment: z.record(z.string(), z.string()).optional(),
+    isNew: z.boolean().optional(),
   }),
+  // Our own dialects make a hook's event, on a socket that only this user can open.
+  z.custom<HookHello>((hello) => asJson(hello).kind === 'hook'),
 ]);
 
 /** The agents' side of a host. It loads the SDK only when the first agent comes. */
 export class Gateway extends EventEmitter<{ change: [] }> {
+  readonly hooks: HookEndpoint;
   private readonly registry: SessionRegistry;
   private readonly httpListener: HttpListener;
   /** Each connection, and whether its `connect` sends unanswered calls to the next host. */
@@ -47,7 +56,13 @@ export class Gateway extends EventEmitter<{ change: [] }> {
 
   constructor(private readonly options: GatewayOptions) {
     super();
-    const { parts, onSessionEnd } = options;
+    const { parts } = options;
+    // An agent's hooks and its `connect` share a session, which ends with the last of them.
+    const onSessionEnd = (session: Session) => {
+      if (!this.sessions().some(({ id }) => id === session.id)) options.onSessionEnd(session);
+    };
+    this.hooks = new HookEndpoint(parts, () => this.registry.sessions());
+    this.hooks.on('sessionEnd', onSessionEnd).on('change', () => this.emit('change'));
     this.registry = new SessionRegistry({ parts, onSessionEnd, onChange: () => this.emit('change') });
     this.httpListener = new HttpListener(parts, this.registry);
   }
@@ -57,11 +72,14 @@ export class Gateway extends EventEmitter<{ change: [] }> {
   }
 
   sessions(): Session[] {
-    return this.registry.sessions();
+    const connected = this.registry.sessions();
+    const hooked = this.hooks.conversations.list().map(({ session }) => session);
+    return [...connected, ...hooked.filter(({ id }) => !connected.some((other) => other.id === id))];
   }
 
   async open(): Promise<void> {
     this.state = 'open';
+    this.hooks.open();
     // `callkeeper setup` makes tokens and flips switches from another process.
     this.profileWatch = new FileWatch([this.options.parts.profiles.folder], () => this.reconfigure());
     await this.httpListener.update();
@@ -110,7 +128,7 @@ export class Gateway extends EventEmitter<{ change: [] }> {
 
   private async greet(lines: LineStream, line: string): Promise<void> {
     const { parts, handover, status, stop } = this.options;
-    const hello = helloSchema.parse(JSON.parse(line));
+    const hello = helloSchema.parse(parseJson(line));
     switch (hello.kind) {
       case 'status':
         lines.send(status());
@@ -121,6 +139,8 @@ export class Gateway extends EventEmitter<{ change: [] }> {
       case 'successor':
         this.connections.delete(lines);
         return handover.serveSuccessor(lines, hello.workspace === parts.paths.id);
+      case 'hook':
+        return this.hooks.serve(lines, hello);
       case 'agent':
         return this.serveAgent(lines, hello);
     }
@@ -130,9 +150,11 @@ export class Gateway extends EventEmitter<{ change: [] }> {
     const { parts, isBackground, warnings, onDelivered } = this.options;
     hello.delivered?.forEach(onDelivered);
     const { serveStream } = await import('./socket/endpoint');
+    const secret = (await this.hooks.conversations.secretFor(hello)) ?? hello.secret;
     if (this.state === 'closed') return;
+    if (hello.environment) parts.learnEnvironment(hello.environment);
     if (this.connections.has(lines)) this.connections.set(lines, { resends: hello.delivered !== undefined });
     const greeting = { terms: () => this.terms(), warnings: isBackground ? warnings() : [] };
-    await serveStream(lines, hello, { parts, registry: this.registry, ...greeting });
+    await serveStream(lines, { ...hello, secret }, { parts, registry: this.registry, ...greeting });
   }
 }

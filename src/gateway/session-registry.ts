@@ -33,7 +33,7 @@ export class SessionRegistry {
     });
   }
 
-  sessions(): Session[] {
+  sessions(): AgentSession[] {
     return [...this.served].map(({ session }) => session);
   }
 

@@ -119,6 +119,8 @@ function classifyRequest(evidence: Evidence, now: number | undefined): HealthVer
       return verdict('tool_failed', 'The request never left the host.', 'Fix the cause. A retry is safe.');
     case 'lost':
       return classifyLoss(evidence, reply);
+    case 'unreported':
+      return verdict('unverified', 'The agent never said how it ended, or whether it ran.', CHECK_YOURSELF);
     case 'result':
       return classifySuccess(
         evidence,

@@ -32,6 +32,8 @@ const catalogSchema = z.object({
 
 const replySchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('result') }),
+  /** An agent never said how its own call ended, or whether it ran. */
+  z.object({ kind: z.literal('unreported') }),
   /** `isError`, or a non-zero exit. */
   z.object({ kind: z.literal('tool_error') }),
   /** A JSON-RPC error, or a reply that breaks the protocol or the tool's schema. */

@@ -5,6 +5,7 @@ import { labelOf } from '../calls/admission';
 import { Calls, type CallRequest, type CloseMode } from '../calls/calls';
 import { foregroundSeconds } from '../calls/foreground';
 import { Jobs } from '../calls/jobs/jobs';
+import { NativeCalls } from '../calls/native/native-calls';
 import { UndeliveredResults } from '../calls/reconciliation/undelivered-results';
 import { UnresolvedEffects } from '../calls/reconciliation/unresolved-effects';
 import { verifierContexts, type VerifierContexts } from '../calls/verifier-context';
@@ -28,6 +29,7 @@ import { SecretSweeper } from '../retention/secret-sweeper';
 import type { Redactor } from '../secrets/redaction';
 import type { Secrets } from '../secrets/secrets';
 import type { WorkspacePaths } from '../state/workspace-paths';
+import { Boundaries } from '../tools/files/boundaries';
 import { FileTools } from '../tools/files/tools';
 import { jobTools } from '../tools/job-tools';
 import { shellTool } from '../tools/shell/tool';
@@ -48,6 +50,8 @@ export interface HostOptions {
   ripgrep: () => Promise<string>;
   isUnsaved?: (path: string) => boolean;
   judge?: Judge;
+  /** False for a background host, whose variables are those of whichever agent started it. */
+  lendsEnvironment?: boolean;
   /** A window's own. Other hosts use what a window last saved. */
   proxySettings?: () => EditorProxySettings;
 }
@@ -71,7 +75,8 @@ export abstract class Engine {
   protected readonly verifierContext: VerifierContexts;
   /** Aborts with the `CloseMode`. */
   protected readonly closing = new AbortController();
-  private readonly workdirs: Workdirs;
+  protected readonly nativeCalls: NativeCalls;
+  protected readonly workdirs: Workdirs;
   private readonly builtins: readonly Tool[];
   private readonly sweeper: SecretSweeper;
   private readonly telemetry: Telemetry;
@@ -86,6 +91,7 @@ export abstract class Engine {
       output,
       ripgrep,
       judge,
+      lendsEnvironment = true,
       isUnsaved = () => false,
       proxySettings = () => savedProxySettings(paths.home),
     }: HostOptions,
@@ -100,6 +106,7 @@ export abstract class Engine {
       runtime,
       config: current,
       secrets,
+      lendsEnvironment,
       labelOf: (command) => labelOf(command, redactor),
     }));
     const redactor: Redactor = (this.redactor = hostRedactor({ paths, config, secrets, processes }));
@@ -154,7 +161,8 @@ export abstract class Engine {
       configFiles,
       asker,
       isOffered: ({ tool, session }) =>
-        this.catalog.find(tool.name) === tool && (tool.group === 'helper' || session.offers(tool.group)),
+        tool.native ??
+        (this.catalog.find(tool.name) === tool && (tool.group === 'helper' || session.offers(tool.group))),
     });
     this.unresolved = new UnresolvedEffects(paths, journal);
     this.undelivered = new UndeliveredResults(paths, current, isConnected);
@@ -181,6 +189,16 @@ export abstract class Engine {
       findTool: (name) => this.findTool(name),
     });
 
+    this.nativeCalls = new NativeCalls(paths, {
+      config: current,
+      journal,
+      redactor,
+      approvals: this.approvals,
+      calls: this.calls,
+      boundaries: new Boundaries({ paths, config: current, configFiles }),
+      workspaceFolders: paths.folders,
+    });
+
     this.helpers.on('list', () => this.approvals.review());
     config.on('change', () => {
       this.helpers.reconfigure();
@@ -197,7 +215,7 @@ export abstract class Engine {
   /** Takes over what earlier hosts left: their open calls, their jobs and their unresolved writes. */
   protected async recover({ canAskAgain }: { canAskAgain: boolean }): Promise<void> {
     await Promise.all([
-      this.calls.recover(this.builtins, canAskAgain),
+      this.calls.recover([...this.builtins, this.nativeCalls.adopter], canAskAgain),
       this.telemetry.follow(this.config.current),
     ]);
     // A damaged store is reported to the call that it blocks.

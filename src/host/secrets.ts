@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { AgentProfiles } from '../agents/profiles';
-import { secretSourcesOf } from '../config/config-secrets';
+import { credentialsInEnvironment, secretSourcesOf } from '../config/config-secrets';
 import type { LiveConfig } from '../config/live-config';
 import type { Processes } from '../processes/processes';
 import { cachedRead } from '../state/cached-read';
@@ -11,6 +11,7 @@ import type { WorkspacePaths } from '../state/workspace-paths';
 
 /** The most that a result waits for the login shell or SecretStorage, so that one which hangs blocks no call. */
 const MAX_WAIT_MS = 3000;
+const VARIABLES_REMEMBERED = 10_000;
 
 interface Parts {
   paths: WorkspacePaths;
@@ -31,6 +32,18 @@ export function hostRedactor({ paths, config, secrets, processes }: Parts): Reda
       await secrets.load(MAX_WAIT_MS);
     },
   );
+}
+
+/** Has the credentials among an agent's variables masked. Every hook sends them, so each is looked at once. */
+export function environmentLearner(secrets: Secrets): (environment: Record<string, string>) => void {
+  const seen = new Set<string>();
+  return (environment) => {
+    if (seen.size > VARIABLES_REMEMBERED) seen.clear();
+    const fresh = Object.entries(environment).filter(([name, value]) => !seen.has(`${name}=${value}`));
+    for (const [name, value] of fresh) seen.add(`${name}=${value}`);
+    for (const credential of credentialsInEnvironment(Object.fromEntries(fresh)))
+      secrets.remember(credential);
+  };
 }
 
 function configuredSecrets(paths: WorkspacePaths, config: LiveConfig, processes: Processes): SecretSource {

@@ -8,6 +8,7 @@ import { Ring } from './ring';
 
 export type Environment = Record<string, string>;
 
+const SYSTEM_PATH = '/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin';
 const PATIENCE_MS = 10_000;
 const OUTPUT_BYTES = 4 * 1024 * 1024;
 /** What describes one process rather than the user, and what would let a child pose as an agent. */
@@ -58,10 +59,20 @@ async function askLoginShell(inherited: Environment, patienceMs: number): Promis
   return Object.fromEntries(variables.flatMap((match) => (match ? [match.slice(1)] : []))) as Environment;
 }
 
+/** What belongs to one activated Python environment, and would be wrong beside another agent's PATH. */
+const ACTIVATION = /^(VIRTUAL_ENV(_PROMPT)?|CONDA_(PREFIX|DEFAULT_ENV|SHLVL|PROMPT_MODIFIER))$/;
+
+/** Some agents give their servers only a few variables. The host's fill in the rest, such as the SSH agent's. */
+export async function agentEnvironment(own: Environment, lent: NodeJS.ProcessEnv): Promise<Environment> {
+  const filling = Object.entries(lent).filter(([name]) => !ACTIVATION.test(name));
+  return loginEnvironment({ ...Object.fromEntries(filling), ...own });
+}
+
 /** The user's login environment. If their shell fails or hangs, the host's own has to do. */
 export async function loginEnvironment(own = process.env, patienceMs = PATIENCE_MS): Promise<Environment> {
   const inherited = passable(own);
   if (process.platform === 'win32') return inherited;
-  const login = await askLoginShell(inherited, patienceMs).catch(() => ({}));
+  // From the system's PATH, or a profile would put its own folders before an activated environment's.
+  const login = await askLoginShell({ ...inherited, PATH: SYSTEM_PATH }, patienceMs).catch(() => ({}));
   return mergeEnvironments(inherited, passable(login));
 }

@@ -64,6 +64,13 @@ export function isSuspended({ pid, started }: Identity): boolean {
   return row?.started === started && row.suspended;
 }
 
+/** Looks processes up by pid. Only Linux can do that without reading them all. */
+export async function processRows(): Promise<(pid: number) => ProcessRow | undefined> {
+  if (LINUX) return procRow;
+  const rows = await processTable();
+  return (pid) => rows.find((row) => row.pid === pid);
+}
+
 let nextTable: Promise<ProcessRow[]> | undefined;
 let lastTable: Promise<unknown> = Promise.resolve();
 

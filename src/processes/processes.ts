@@ -7,7 +7,7 @@ import { callerEnvironment } from './caller';
 import { graceMs } from './grace';
 import { KeptProcesses } from './kept';
 import { launch, LaunchError, type Launch } from './launch';
-import { loginEnvironment, type Environment } from './login-environment';
+import { agentEnvironment, loginEnvironment, type Environment } from './login-environment';
 import { markOne, newMarkVariable } from './marks';
 import { OwnedProcess, type Exit } from './owned-process';
 import type { Runtime } from './runtime';
@@ -55,6 +55,8 @@ interface Options {
   labelOf?: (command: string) => string;
   /** What to keep out of the commands' logs. */
   secrets?: Pick<Secrets, 'masked'>;
+  /** This process's variables fill in those that an agent lacks. */
+  lendsEnvironment?: boolean;
 }
 
 /** Every process that one host starts. */
@@ -70,11 +72,14 @@ export class Processes {
   private readonly markVariable = newMarkVariable();
   private readonly children = new Set<OwnedProcess>();
   private login: Promise<Environment> | undefined;
+  private readonly lent: NodeJS.ProcessEnv;
+  private readonly agentLogins = new WeakMap<object, Promise<Environment>>();
   private serial = 0;
   private closingSince: number | undefined;
   private closing: Promise<void> | undefined;
 
-  constructor({ paths, runtime, config, secrets, labelOf = () => '' }: Options) {
+  constructor({ paths, runtime, config, secrets, labelOf = () => '', lendsEnvironment }: Options) {
+    this.lent = lendsEnvironment ? process.env : {};
     this.config = config;
     this.home = paths.home;
     this.schemas = new SchemaChecker(runtime.dist);
@@ -94,6 +99,14 @@ export class Processes {
 
   environment(): Promise<Environment> {
     return (this.login ??= loginEnvironment().then((env) => (this.loadedEnvironment = env)));
+  }
+
+  /** What an agent's commands run with. One that reaches us over HTTP has no variables, and gets the host's. */
+  environmentOf(agent: Readonly<Environment> | undefined): Promise<Environment> {
+    if (!agent) return this.environment();
+    const environment = this.agentLogins.get(agent) ?? agentEnvironment(agent, this.lent);
+    this.agentLogins.set(agent, environment);
+    return environment;
   }
 
   /** The warden otherwise starts with the first child, and an update may have removed its file by then. */
@@ -139,12 +152,13 @@ export class Processes {
   async hold(
     job: { callId: string; command: string; folder: string },
     signal: AbortSignal,
+    environment?: Readonly<Environment>,
   ): Promise<HeldJob> {
     this.refuseIfClosing();
     const { env: marked, mark } = markOne(this.markVariable, 'shell', ++this.serial);
     Object.assign(marked, callerEnvironment(this.home, job));
     return this.wardens.start({ ...job, mark }, async () => {
-      const env = { ...COMMAND_DEFAULTS, ...(await this.environment()), ...marked };
+      const env = { ...COMMAND_DEFAULTS, ...(environment ?? (await this.environment())), ...marked };
       this.refuseIfClosing();
       if (signal.aborted) throw new LaunchError('It was stopped before it started.');
       return { shell: findBash(env), env: unattended(env) };

@@ -2,8 +2,9 @@ import type { Evidence } from '../health/evidence';
 import type { TestResult } from '../health/test-runs/judge';
 import type { StderrReport } from '../processes/stderr-report';
 
+/** `ended` is for a native call whose agent gave its output, but no status. */
 export type Outcome =
-  'success' | 'remote_failure' | 'local_failure' | 'cancelled' | 'forced_termination' | 'unknown';
+  'success' | 'ended' | 'remote_failure' | 'local_failure' | 'cancelled' | 'forced_termination' | 'unknown';
 
 export interface Decision {
   verdict: 'allowed' | 'denied' | 'dismissed' | 'expired' | 'withdrawn';
@@ -14,6 +15,8 @@ export interface Decision {
   rule?: string;
   /** Why, for the agent to read. */
   reason?: string;
+  /** Of a native call: its question went to the agent's own prompt, whose answer is not reported. */
+  left_to_prompt?: true;
   /** The target as it was shown. */
   target: string;
 }
@@ -60,6 +63,8 @@ export type CallFact =
       arguments_altered?: true;
       /** Starting a helper and reading its catalog: `received`, `dispatched`, `finished`, with no decision. */
       discovery?: true;
+      /** A call of the agent's own tool, which the agent runs. */
+      native?: true;
       /** This call's own span, and the agent's span above it, as W3C trace context. */
       traceparent?: string;
       parent_traceparent?: string;

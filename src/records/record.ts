@@ -44,10 +44,10 @@ function advance(draft: CallRecord, event: CallEvent): CallRecord {
       Object.assign(draft, { state: event.kind, target: event.target, read_only: event.read_only });
       return Object.assign(draft, event.found);
     case 'awaiting_approval':
-      return Object.assign(draft, { state: event.kind, approval_expires_at: event.expires_at });
+      return Object.assign(undispatched(draft), { state: event.kind, approval_expires_at: event.expires_at });
     case 'authorized':
     case 'cancelled':
-      return Object.assign(draft, { state: event.kind, decision: event.decision });
+      return Object.assign(undispatched(draft), { state: event.kind, decision: event.decision });
     case 'dispatched':
       Object.assign(draft, { state: event.kind, operation: event.operation ?? null });
       return withEvidence(draft, { ...event.evidence, request: { ...event.evidence?.request } });
@@ -80,6 +80,13 @@ function advance(draft: CallRecord, event: CallEvent): CallRecord {
 
 const NO_HEALTH = { health: null, health_reason: null, health_next: null };
 
+/** A native call is dispatched before its agent asks about it, and has not run while that question is open. */
+function undispatched(draft: CallRecord): CallRecord {
+  if (draft.times.dispatched === undefined) return draft;
+  delete draft.times.dispatched;
+  return Object.assign(draft, NO_HEALTH);
+}
+
 function withEvidence(draft: CallRecord, added: Evidence | undefined): CallRecord {
   draft.evidence = addEvidence(draft.evidence, added);
   if (draft.times.dispatched === undefined && draft.state !== 'failed_before_dispatch') return draft;
@@ -109,6 +116,7 @@ function blank(event: CallEvent) {
     target: null as string | null,
     read_only: null as boolean | null,
     discovery: received?.discovery ?? false,
+    native: received?.native ?? false,
     state: 'received' as CallState,
     decision: null as Decision | null,
     approval_expires_at: null as number | null,

@@ -11,6 +11,8 @@ export const HOME_STORES = {
   agentProfiles: 'agents',
   /** The edits that `setup` made to each agent's files, for `--undo`. */
   setups: 'setups',
+  /** The running conversations of agents that have hooks, each with its session and its workspace. */
+  conversations: 'conversations',
   /** When each agent's hook last fired. */
   hookActivity: 'hook-activity',
   /** The user's decisions that an agent's command may give, by call. */
@@ -54,6 +56,8 @@ export const WORKSPACE_STORES = {
   jobResults: 'job-results',
   /** The commands that a warden holds. */
   commands: 'shell-jobs',
+  /** The commands that agents are running themselves. */
+  nativeCalls: 'native-calls',
   logs: 'logs/v1',
   /** Each helper's last known tools, prompts and resources. */
   catalogs: 'catalogs',

@@ -9,6 +9,9 @@ export async function stopJob(
 ): Promise<string | undefined> {
   const sentences: string[] = [];
   const job = jobs.get(id);
+  if (job?.native && job.status !== 'ended') {
+    return `Nothing was stopped: ${job.agent} runs ${job.uri} in its own shell, so it must be stopped there.`;
+  }
   if (job && job.status !== 'ended') {
     await jobs.cancel(id);
     sentences.push(describeJob(jobs.get(id) ?? job));

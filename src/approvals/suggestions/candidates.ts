@@ -3,7 +3,7 @@ import { assessCommand } from '../../bash/assess';
 import { compareRisks, type CommandAssessment, type ShellContext } from '../../bash/assessment';
 import type { Rule } from '../../config/schema/approvals';
 import { isCredentialFile } from '../../tools/files/credential-files';
-import { quoteWords } from '../grants';
+import { quoteWords } from '../../bash/words';
 import type { CallGroup } from './past-calls';
 
 const LONGEST_COMMAND = 200;

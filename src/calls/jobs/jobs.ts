@@ -36,8 +36,6 @@ const PROGRESS_MESSAGE_CHARACTERS = 200;
 interface JobEvents {
   promoted: [Job];
   ended: [Job];
-  /** It ended, and no call of its agent was waiting to take the result. */
-  unread: [Job];
   change: [];
   /** A session was given the job's result or, with `endOnly`, was told that it has ended. */
   read: [id: string, sessionId: string, endOnly: boolean];
@@ -86,6 +84,7 @@ export class Jobs extends EventEmitter<JobEvents> implements JobBoard {
 
   async cancel(id: string): Promise<void> {
     const running = this.running.get(id);
+    if (running?.call.request.tool?.native) return;
     running?.call.stop('cancelled');
     await running?.ended;
   }
@@ -126,11 +125,16 @@ export class Jobs extends EventEmitter<JobEvents> implements JobBoard {
     this.store.save({ job: ended.job, unread: false });
   }
 
-  /** One line about this session's jobs that ended unread. Each is told once. */
-  takeNotice(sessionId: string): string | undefined {
+  unreadOf(sessionId: string): Job[] {
     const unread: Job[] = [];
     for (const ended of this.ended.values())
       if (ended.unread && ended.job.sessionId === sessionId) unread.push(ended.job);
+    return unread;
+  }
+
+  /** One line about this session's jobs that ended unread. Each is told once. */
+  takeNotice(sessionId: string): string | undefined {
+    const unread = this.unreadOf(sessionId);
     if (unread.length === 0) return undefined;
     for (const { id } of unread) this.markRead(id, sessionId, true);
     const told = unread
@@ -171,7 +175,8 @@ export class Jobs extends EventEmitter<JobEvents> implements JobBoard {
   }
 
   owes(sessionId: string): boolean {
-    return this.list().some((job) => job.sessionId === sessionId && (this.ended.get(job.id)?.unread ?? true));
+    const own = this.list().filter((job) => job.sessionId === sessionId && !job.native);
+    return own.some(({ id }) => this.ended.get(id)?.unread ?? true);
   }
 
   /** Leaves a job to the next host. */
@@ -199,14 +204,26 @@ export class Jobs extends EventEmitter<JobEvents> implements JobBoard {
     if (job) this.keep(job, { result }, true);
   }
 
-  jobOf({ id, request: { name, session }, state, progress }: Call): Job {
+  jobOf({ id, request: { name, session, tool }, state, progress }: Call): Job {
     const { label, startedAt } = state;
     const { agent, id: sessionId } = session;
     const status = state.kind === 'awaiting_approval' ? state.kind : 'running';
     const message =
       progress?.message && this.options.redactor.text(progress.message).slice(0, PROGRESS_MESSAGE_CHARACTERS);
     const latest = progress && { progress: progress.progress, total: progress.total, message };
-    return { id, uri: jobUri(id), label, name, agent, sessionId, startedAt, status, progress: latest };
+    const native = tool?.native;
+    return {
+      id,
+      uri: jobUri(id),
+      label,
+      name,
+      agent,
+      native,
+      sessionId,
+      startedAt,
+      status,
+      progress: latest,
+    };
   }
 
   private save(call: Call, more: Partial<StoredJob> = {}): void {
@@ -233,12 +250,12 @@ export class Jobs extends EventEmitter<JobEvents> implements JobBoard {
     this.keep(job, { result, rpcError }, call.state.isJob);
     waiters?.emit('reply', reply);
     if (call.state.isJob) this.emit('ended', job);
-    // A `job_wait` that was waiting has marked the job as read by then.
-    setImmediate(() => this.ended.get(job.id)?.unread && this.emit('unread', job));
     return reply;
   }
 
-  private keep(job: Job, result: Pick<Reply, 'result' | 'rpcError'>, unread: boolean): void {
+  private keep(job: Job, result: Pick<Reply, 'result' | 'rpcError'>, isNews: boolean): void {
+    // An agent knows how its own command ended.
+    const unread = isNews && !job.native;
     this.store.saveResult(job.id, result);
     this.store.save({ job, unread });
     this.ended.set(job.id, { job, unread, bytes: this.store.resultBytes(job.id) });

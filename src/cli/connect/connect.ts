@@ -20,7 +20,14 @@ export async function connect({ workspace, helper }: { workspace?: string; helpe
   const folder = canBeWorkspace(launchedIn) ? launchedIn : (found.paths.folders[0] ?? launchedIn);
   const token = process.env.CALLKEEPER_TOKEN || undefined;
 
-  const hello = { kind: 'agent', secret: randomUUID(), folder, helper, token } as const;
+  const agent = {
+    folder,
+    helper,
+    token,
+    parent: process.ppid,
+    environment: process.env as Record<string, string>,
+  };
+  const hello = { kind: 'agent', secret: randomUUID(), isNew: true, ...agent } as const;
   const relay = new Relay(process.stdin, process.stdout, hello);
   void keepLinked(relay, found, search);
 

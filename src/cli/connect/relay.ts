@@ -39,7 +39,7 @@ export class Relay extends EventEmitter<{ waiting: []; replied: [] }> {
   constructor(
     private readonly input: Readable,
     private readonly output: Writable,
-    private readonly hello: AgentHello,
+    private hello: AgentHello,
   ) {
     super();
     const maxBytes = () => this.terms.messageBytes;
@@ -124,6 +124,7 @@ export class Relay extends EventEmitter<{ waiting: []; replied: [] }> {
 
   private link(stream: Duplex, welcome: Welcome): void {
     if (welcome.warning) process.stderr.write(`callkeeper: ${welcome.warning}\n`);
+    this.hello = { ...this.hello, secret: welcome.secret ?? this.hello.secret, isNew: false };
     this.terms = welcome;
     this.host = stream;
     this.queuedBytes = 0;

@@ -79,6 +79,7 @@ const REPLIES = {
   result: { tone: 'neutral', finding: 'Answered with a result' },
   tool_error: { tone: 'bad', finding: 'Answered with a failure' },
   stopped: { tone: 'bad', finding: 'Stopped, and seen to exit' },
+  unreported: { tone: 'warning', finding: 'Its agent never reported an end' },
   not_sent: { tone: 'bad', finding: 'Never sent' },
 } as const;
 

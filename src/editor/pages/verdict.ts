@@ -9,14 +9,15 @@ const DECIDERS: Record<Decision['by'], string> = {
   default: "by the config's default",
   builtin: 'with no question, as this built-in tool needs none here',
   trusted_helper: 'with no question, as it is a read-only tool of a helper that you trust',
-  agent: 'by the agent, which you trust to ask you itself',
+  agent: 'by the agent, under its own settings',
   host: 'by Callkeeper, which could not ask',
 };
 
 const SCOPES = { once: 'once', session: 'for this session', workspace: 'always in this workspace' };
 
 /** Who decided what, in a sentence. */
-export function decisionText({ verdict, by, scope }: Decision): string {
+export function decisionText({ verdict, by, scope, left_to_prompt }: Decision): string {
+  if (left_to_prompt) return "Left to the agent's own prompt.";
   return {
     allowed: `Allowed ${DECIDERS[by]}${scope ? `, ${SCOPES[scope]}` : ''}.`,
     denied: `Denied ${DECIDERS[by]}.`,

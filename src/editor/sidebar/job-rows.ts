@@ -15,6 +15,7 @@ const OUTCOME_STYLES: Record<NonNullable<Job['outcome']>, StatusStyle> = {
   remote_failure: HEALTH_STYLES.tool_failed,
   local_failure: HEALTH_STYLES.tool_failed,
   unknown: { ...HEALTH_STYLES.effect_unknown, words: 'cut off' },
+  ended: { ...HEALTH_STYLES.unverified, words: 'ended' },
   cancelled: STOPPED,
   forced_termination: STOPPED,
 };
@@ -49,7 +50,7 @@ export function jobRow(job: Job, now: number): Row {
       job.status === 'running' ? job.progress?.message : `It ${describeJobState(job, now)}.`,
     ),
     style: jobStyle(job),
-    tags: ['logged', isOpen && 'cancellable'],
+    tags: ['logged', isOpen && !job.native && 'cancellable'],
     opens: 'openRecord',
   };
 }

@@ -84,7 +84,7 @@ export async function serveStream(lines: LineStream, hello: AgentHello, options:
 
   const hasUnknownToken = hello.token !== undefined && served.session.profile === undefined;
   const warning = [...warnings, ...(hasUnknownToken ? [UNKNOWN_TOKEN] : [])].join('\n');
-  lines.send({ ...terms(), warning: warning || undefined } satisfies Welcome);
+  lines.send({ ...terms(), secret: hello.secret, warning: warning || undefined } satisfies Welcome);
   registry.add(served);
 
   await lines.closed;

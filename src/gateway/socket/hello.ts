@@ -1,9 +1,14 @@
 // What is said on a host's socket besides MCP. Other releases may be at either end, so fields are only added.
+import type { HookAnswer, HookEvent } from '../../contracts/native';
 import { DEEPEST_MESSAGE } from '../../json/values';
 
 /** The first line on a connection to a host. MCP messages follow the host's welcome, one on each line. */
 export type Hello =
-  AgentHello | SuccessorHello | { readonly kind: 'status' } | { readonly kind: 'stop'; readonly id: string };
+  | AgentHello
+  | HookHello
+  | SuccessorHello
+  | { readonly kind: 'status' }
+  | { readonly kind: 'stop'; readonly id: string };
 
 export interface AgentHello {
   readonly kind: 'agent';
@@ -12,12 +17,36 @@ export interface AgentHello {
   readonly folder: string;
   readonly helper?: string;
   readonly token?: string;
+  /** The pid of the process that started `connect`, by which its agent's hooks find the same session. */
+  readonly parent?: number;
+  readonly environment?: Record<string, string>;
+  /** No host has welcomed it yet, so it can still take the secret of a session that its agent's hooks began. */
+  readonly isNew?: boolean;
   /**
    * The latest calls whose replies reached the agent, in case the last host died before it heard so.
    * A `connect` that sends this list also understands `CONFIRM_DELIVERY` and `HOST_CLOSING`.
    */
   readonly delivered?: readonly string[];
 }
+
+/** From `callkeeper hook`. The host sends `HookReply` lines, the last with the answer, and closes. */
+export interface HookHello {
+  readonly kind: 'hook';
+  readonly agent: string;
+  readonly event: HookEvent;
+  readonly environment: Record<string, string>;
+  /** The pid of the process that started the hook. */
+  readonly parent: number;
+  readonly startedAt: number;
+  readonly answerBy: number;
+}
+
+/** With no answer it is a heartbeat, by which a hook tells a host that waits for the user from one that hangs. */
+export interface HookReply {
+  readonly answer?: HookAnswer;
+}
+
+export const HOOK_HEARTBEAT_MS = 2000;
 
 /** From a process that waits to become the host. */
 export interface SuccessorHello {
@@ -33,6 +62,8 @@ export interface Welcome {
   readonly reconnectSeconds: number;
   /** The longest that the host keeps a call waiting. */
   readonly foregroundSeconds?: number;
+  /** In place of the hello's, for a session that the agent's hooks began. */
+  readonly secret?: string;
   /** Something that the person who set the agent up should know. */
   readonly warning?: string;
 }

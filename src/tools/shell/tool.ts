@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import * as z from 'zod';
 import { isDisabled, VIEW } from '../../config/tool-patterns';
 import { builtinTool } from '../builtin';
-import { Refusal, type Dispatch, type Tool } from '../../contracts/tool';
+import { Refusal, type Action, type Dispatch, type Tool } from '../../contracts/tool';
 import type { Workdirs } from '../workdirs';
 import { completionOf, notStarted, type Reporting } from './completion';
 import { refuseWastedCall } from './guard';
@@ -26,6 +26,11 @@ const input = z.object({
     .describe('A file that the command should produce. The call is verified only if this run writes it.'),
 });
 
+/** What makes two commands the same operation, whichever shell runs them. */
+export function commandIdentity(command: string, folder: string): Action['exclusive'] {
+  return { identity: [command.trim(), folder], description: 'The same command, in the same folder,' };
+}
+
 export function shellTool(parts: Reporting & { workdirs: Workdirs }): Tool {
   const { processes, config, workdirs } = parts;
   return builtinTool({
@@ -44,7 +49,7 @@ export function shellTool(parts: Reporting & { workdirs: Workdirs }): Tool {
         }),
       release: (callId) => processes.release(callId),
     },
-    prepare({ command, expect }, session) {
+    async prepare({ command, expect }, session) {
       const viewOffered = session.offers('files') && !isDisabled(VIEW, config());
       refuseWastedCall(command, { config: config(), viewOffered });
       const { local: folder, remote } = workdirs.of(session);
@@ -56,25 +61,23 @@ export function shellTool(parts: Reporting & { workdirs: Workdirs }): Tool {
       const where = remote && `on this machine, in ${folder}, not in ${remote}`;
       const remarks = where ? [`It ran ${where}. To run a command there, use ssh.`] : [];
 
+      const environment = await processes.environmentOf(session.environment);
       const run = ({ callId, signal, held }: Dispatch) =>
-        processes.hold({ callId, command, folder }, signal).then((job) => {
+        processes.hold({ callId, command, folder }, signal, environment).then((job) => {
           held();
           return completionOf(job, signal, parts, remarks);
         }, notStarted);
-      return processes.environment().then((environment) => ({
+      return {
         target: where ? `${command}\n(runs ${where})` : command,
         label: command,
         // Even a line that only reads can be a long job, which must not be started twice or lost in a reload.
         readOnly: false,
         shell: { command, folder },
         environment,
-        exclusive: {
-          identity: [command.trim(), folder],
-          description: 'The same command, in the same folder,',
-        },
+        exclusive: commandIdentity(command, folder),
         expect: expect === undefined ? undefined : { file: resolve(folder, expect) },
         run,
-      }));
+      };
     },
   });
 }

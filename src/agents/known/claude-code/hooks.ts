@@ -35,7 +35,9 @@ function read(input: HookInput): HookEvent | undefined {
     case 'Stop': {
       const { background_tasks: running } = payload;
       const tasks = Array.isArray(running) ? running.map((task) => String(asJson(task).id)) : undefined;
-      return { ...place, kind: 'turn_end', canWake: true, tasks };
+      // A plain `claude -p` waits for this hook, and a job that never ends would keep it from exiting.
+      const needsArgument = input.env.CLAUDE_CODE_ENTRYPOINT === 'sdk-cli' ? '--input-format' : undefined;
+      return { ...place, kind: 'turn_end', canWake: true, needsArgument, tasks };
     }
     case 'SessionEnd':
       return { ...place, kind: 'session_end' };

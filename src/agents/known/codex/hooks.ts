@@ -70,7 +70,6 @@ export const codexHooks: HookDialect = {
   abilities: {
     canAsk: false,
     promptsLeaveSandbox: true,
-    overlapsCalls: true,
     contextIn: ['before', 'after', 'own_tool'],
   },
   read,

@@ -1,0 +1,179 @@
+import type { NativeAsking } from '../../approvals/request';
+import { explainDecision } from '../../approvals/explain';
+import type { HookAbilities, HookAnswer, NativeCall } from '../../contracts/native';
+import { errorResult, textOf } from '../../contracts/results';
+import { NO_AGENT, type Session } from '../../contracts/session';
+import type { Action, Dispatch, Tool } from '../../contracts/tool';
+import type { Decision } from '../../records/events';
+import type { Boundaries } from '../../tools/files/boundaries';
+import { NO_REPORT } from '../../tools/native/completion';
+import { describeAction, describeTool } from '../../tools/native/describe-call';
+import type { Call } from '../call';
+import { isOpen } from '../call-state';
+import type { Calls } from '../calls';
+import type { CallServices } from '../services';
+import { OpenCall, type CallKey } from './open-call';
+
+/** One run of an agent's hook. */
+export interface Hook {
+  readonly conversation: string;
+  readonly session: Session;
+  readonly abilities: HookAbilities;
+  /** The user chose to answer this agent's own prompts in Callkeeper. */
+  readonly asksHere: boolean;
+  readonly folder: string;
+  readonly environment: Readonly<Record<string, string>>;
+  readonly startedAt: number;
+  readonly answerBy: number;
+  /** Aborts if the hook goes before it is answered. */
+  readonly gone: AbortSignal;
+}
+
+export interface JudgingParts extends Pick<CallServices, 'config' | 'journal' | 'redactor' | 'approvals'> {
+  readonly calls: Calls;
+  readonly boundaries: Boundaries;
+  readonly workspaceFolders: readonly string[];
+}
+
+const AT_OWN_PROMPT = "It may still be waiting at the agent's own prompt.";
+
+/** A native call that this host judges: it puts the call through the pipeline, and answers its hooks. */
+export class JudgedCall {
+  readonly open: OpenCall;
+  /** The answer to its `before` hook. */
+  readonly answer: Promise<HookAnswer>;
+  private readonly call: Call;
+  private readonly tool: Tool;
+  private action: Action | undefined;
+  private prompt: { readonly withdrawal: AbortController; readonly answer: Promise<HookAnswer> } | undefined;
+  private promotion: NodeJS.Timeout | undefined;
+
+  constructor(
+    readonly native: NativeCall,
+    key: CallKey,
+    hook: Hook,
+    traits: Partial<Tool>,
+    private readonly parts: JudgingParts,
+  ) {
+    const { session, abilities, folder, environment, gone } = hook;
+    const { boundaries, workspaceFolders, config } = parts;
+    const { editableFileBytes } = config().limits;
+    const context = { folder, workspaceFolders, environment, boundaries, editableFileBytes };
+    this.open = new OpenCall(key, () => this.call.ended);
+    const prepare = async () =>
+      (this.action = { ...(await describeAction(native, context)), run: this.open.run });
+    this.tool = { ...traits, ...describeTool(native.tool, native.effect.kind), prepare };
+    const asking = askingOf(hook, { stage: 'before', canFallBack: abilities.canAsk });
+    const request = { session, name: native.tool, tool: this.tool, args: native.arguments, agent: NO_AGENT };
+    const call = (this.call = parts.calls.start({ ...request, asking }));
+    const withdraw = () => !this.open.callId && call.stop('cancelled');
+    if (gone.aborted) withdraw();
+    gone.addEventListener('abort', withdraw);
+    void call.ended.then(() => clearTimeout(this.promotion));
+    this.answer = Promise.race([
+      this.open.dispatched.then((dispatch) => this.letRun(dispatch, hook)),
+      call.ended.then(({ result }): HookAnswer => ({ decision: 'deny', reason: textOf(result) })),
+    ]);
+  }
+
+  get shell(): Action['shell'] {
+    return this.action?.shell;
+  }
+
+  /** Answers in place of the agent's own prompt, if the user chose that. With no decision, the agent asks. */
+  async answerPrompt(hook: Hook, leavesSandbox: boolean): Promise<HookAnswer> {
+    const first = await this.answer;
+    if (first.decision === 'deny') return first;
+    const withdrawal = new AbortController();
+    hook.gone.addEventListener('abort', () => withdrawal.abort());
+    this.prompt ??= { withdrawal, answer: this.decidePrompt(hook, leavesSandbox, withdrawal.signal) };
+    return this.prompt.answer;
+  }
+
+  /** The agent has gone on without an answer, so any question about this call is pointless. */
+  async stopAsking(): Promise<void> {
+    if (!this.open.callId) this.call.stop('cancelled');
+    this.prompt?.withdrawal.abort();
+    await this.prompt?.answer;
+  }
+
+  private letRun(dispatch: Dispatch, hook: Hook): HookAnswer {
+    const { decision } = this.call;
+    const context = dispatch.warning;
+    this.startRunning();
+    if (decision?.left_to_prompt)
+      return { decision: 'ask', reason: `Callkeeper: ${decision.reason}`, context };
+    // Such an agent does not say when it would ask, so only what the user has already allowed skips its prompt.
+    const mayAllow = hook.asksHere && hook.abilities.allowsBefore;
+    const standing = decision?.by === 'user' || !mayAllow ? decision : this.standingDecision(hook);
+    const isAllowed = standing?.verdict === 'allowed' && ['user', 'rule', 'grant'].includes(standing.by);
+    return { decision: mayAllow && isAllowed ? 'allow' : undefined, context };
+  }
+
+  private standingDecision(hook: Hook): Decision | undefined {
+    const request = this.promptRequest(hook, false);
+    return request && this.parts.approvals.decideWithoutAsking(request);
+  }
+
+  private promptRequest(hook: Hook, leavesSandbox: boolean) {
+    const { call, tool, action } = this;
+    const { session, args, agent } = call.request;
+    const asking = askingOf(hook, { stage: 'prompt', canFallBack: true, leavesSandbox });
+    return action && { callId: call.id, session, agent, tool, args, action, asking };
+  }
+
+  private async decidePrompt(
+    hook: Hook,
+    leavesSandbox: boolean,
+    withdrawn: AbortSignal,
+  ): Promise<HookAnswer> {
+    const { call } = this;
+    const request = this.promptRequest(hook, leavesSandbox);
+    const earlier = call.decision;
+    // The user has answered this already, or its question has already gone back to the agent.
+    if (hook.asksHere && earlier?.by === 'user') return { decision: 'allow' };
+    const isOurs = hook.asksHere && !earlier?.left_to_prompt && call.state.kind === 'dispatched';
+    if (!request || !isOurs) return this.leaveToPrompt();
+
+    clearTimeout(this.promotion);
+    const { operation } = call;
+    call.step({ kind: 'prompted' });
+    const decision = await this.parts.calls.decideAgain(
+      call,
+      request,
+      AbortSignal.any([withdrawn, call.signal]),
+    );
+    if (decision.verdict === 'denied' || call.signal.aborted) {
+      const reason = explainDecision(decision, call.request.name);
+      call.end({ kind: 'cancelled', decision }, { result: errorResult(reason) });
+      this.open.end({ ...NO_REPORT, status: 'refused' });
+      return { decision: 'deny', reason };
+    }
+    call.record({ kind: 'authorized', decision });
+    call.record({ kind: 'dispatched', operation });
+    this.startRunning();
+    return decision.left_to_prompt ? this.leaveToPrompt() : { decision: 'allow' };
+  }
+
+  /** No hook says when the user answers there. */
+  private leaveToPrompt(): HookAnswer {
+    this.call.report({ progress: 0, message: AT_OWN_PROMPT });
+    return {};
+  }
+
+  private startRunning(): void {
+    const { call, parts } = this;
+    if (!this.tool.durable || !isOpen(call.state)) return;
+    call.step({ kind: 'held' });
+    const promote = () => parts.calls.promote(call);
+    this.promotion = setTimeout(promote, parts.config().jobs.shellPromoteSeconds * 1000).unref();
+  }
+}
+
+function askingOf(
+  { asksHere, answerBy, abilities }: Hook,
+  { leavesSandbox, ...own }: Pick<NativeAsking, 'stage' | 'canFallBack'> & { leavesSandbox?: boolean },
+): NativeAsking {
+  const mayLeave = leavesSandbox === true || abilities.promptsLeaveSandbox === true;
+  return { ...own, asksHere, answerBy, mayLeaveSandbox: asksHere && mayLeave };
+}

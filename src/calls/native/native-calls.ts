@@ -1,0 +1,172 @@
+import { join } from 'node:path';
+import * as z from 'zod';
+import type { HookAnswer, NativeCall, NativeReport } from '../../contracts/native';
+import type { Durability, Tool } from '../../contracts/tool';
+import { orNothing } from '../../errors/caught';
+import { SealedFileStore } from '../../secrets/sealed-file-store';
+import { WORKSPACE_STORES } from '../../state/stores';
+import type { WorkspacePaths } from '../../state/workspace-paths';
+import { NO_REPORT } from '../../tools/native/completion';
+import { describeTool } from '../../tools/native/describe-call';
+import { JudgedCall, type Hook, type JudgingParts } from './judged-call';
+import { callKeySchema, keyOf, OpenCall, type CallKey } from './open-call';
+import { recordUnseen } from './unseen-call';
+
+/** Calls whose agents never report them must not pile up. */
+const OPEN_CALLS = 200;
+/** Ended calls are known this far back, so that a report which comes late or twice makes no second record. */
+const ENDED_CALLS = 200;
+
+const storedSchema = z.object({ key: callKeySchema, label: z.string(), folder: z.string() });
+
+/** The agents' own calls: each hook event is matched to its call, which goes through the pipeline once. */
+export class NativeCalls {
+  /** Stands for every agent's shell when a host takes over the commands that an earlier one let run. */
+  readonly adopter: Tool;
+  private readonly open = new Map<OpenCall, JudgedCall | undefined>();
+  private readonly ended: OpenCall[] = [];
+  private readonly store: SealedFileStore<z.infer<typeof storedSchema>>;
+  private readonly durable: Durability = {
+    adopt: (wanted) => Promise.resolve(this.adopt(wanted)),
+    release: (callId) => orNothing(() => this.store.delete(callId)),
+  };
+
+  constructor(
+    paths: WorkspacePaths,
+    private readonly parts: JudgingParts,
+  ) {
+    this.store = new SealedFileStore(
+      join(paths.state, WORKSPACE_STORES.nativeCalls),
+      storedSchema,
+      paths.home,
+    );
+    const prepare = () => Promise.reject(new Error('Only its agent can run a native command.'));
+    this.adopter = { ...this.commandTraits(), ...describeTool('shell', 'command'), prepare };
+  }
+
+  /** The conversations that have open calls. */
+  conversations(): Set<string> {
+    return new Set([...this.open.keys()].map(({ key }) => key.conversation));
+  }
+
+  async before(call: NativeCall, hook: Hook): Promise<HookAnswer> {
+    return (await this.judged(call, hook)).answer;
+  }
+
+  async prompt(call: NativeCall, hook: Hook, leavesSandbox: boolean): Promise<HookAnswer> {
+    const open = this.find(keyOf(hook.conversation, call, hook.startedAt));
+    // A command that an earlier host let run is left to the agent's prompt.
+    const judged = open ? this.open.get(open) : await this.judged(call, hook);
+    return judged?.answerPrompt(hook, leavesSandbox) ?? {};
+  }
+
+  /** Resolves once the call's end is on record, with what its model must hear beyond the result. */
+  async after(call: NativeCall, report: NativeReport, hook: Hook): Promise<string | undefined> {
+    const key = keyOf(hook.conversation, call, hook.startedAt);
+    const open = this.find(key);
+    if (!open) {
+      const isUnreported = (ended: OpenCall) => key.id !== undefined || ended.report?.status === 'unreported';
+      const ended = this.ended.findLast((other) => isSameCall(other.key, key) && isUnreported(other));
+      return void (ended ? ended.end(report) : await recordUnseen(call, report, hook.session, this.parts));
+    }
+    if (report.task === undefined) return this.end(open, report);
+    open.key.task = report.task;
+    this.save(open);
+    await this.open.get(open)?.stopAsking();
+    return undefined;
+  }
+
+  /** Ends the conversation's open calls for which `endOf` gives a report. */
+  async endWhere(conversation: string, endOf: (key: CallKey) => NativeReport | undefined): Promise<void> {
+    const own = [...this.open.keys()].filter(({ key }) => key.conversation === conversation);
+    const reports = own.map((open) => [open, endOf(open.key)] as const);
+    await Promise.all(reports.flatMap(([open, report]) => (report ? this.end(open, report) : [])));
+  }
+
+  /** One call can arrive twice, as when its hook is installed in two files. */
+  private async judged(call: NativeCall, hook: Hook): Promise<JudgedCall> {
+    const key = keyOf(hook.conversation, call, hook.startedAt);
+    await this.endSuperseded(key, call);
+    const twin = key.id === undefined ? undefined : [...this.open].find(([open]) => hasSameId(open.key, key));
+    if (twin?.[1]) return twin[1];
+    const traits = call.effect.kind === 'command' ? this.commandTraits() : {};
+    const judged = new JudgedCall(call, key, hook, traits, this.parts);
+    this.track(judged.open, judged);
+    void judged.open.dispatched.then(() => this.save(judged.open));
+    return judged;
+  }
+
+  /**
+   * A call that the agent refused or that failed early has no after-event. The same call again, or another
+   * edit of its file, shows that it is over.
+   */
+  private async endSuperseded(key: CallKey, call: NativeCall): Promise<void> {
+    const files = editedFiles(call);
+    const superseded = [...this.open].filter(([{ key: other }, judged], older) => {
+      if (this.open.size - older >= OPEN_CALLS) return true;
+      const isOwn = other.conversation === key.conversation && other.actor === key.actor;
+      if (!isOwn || other.task !== undefined || hasSameId(other, key)) return false;
+      const sharesFile = judged && editedFiles(judged.native).some((file) => files.includes(file));
+      return sharesFile || other.fingerprint === key.fingerprint;
+    });
+    await Promise.all(superseded.map(([open]) => this.end(open, NO_REPORT)));
+  }
+
+  private async end(open: OpenCall, report: NativeReport): Promise<string | undefined> {
+    await this.open.get(open)?.stopAsking();
+    open.end(report);
+    return (await open.ended())?.warning;
+  }
+
+  private find(key: CallKey): OpenCall | undefined {
+    const open = [...this.open.keys()];
+    return (
+      open.find((other) => hasSameId(other.key, key)) ?? open.findLast((other) => isSameCall(other.key, key))
+    );
+  }
+
+  private track(open: OpenCall, judged?: JudgedCall): void {
+    this.open.set(open, judged);
+    void open.ended().then((reply) => {
+      this.open.delete(open);
+      if (reply?.outcome && this.ended.push(open) > ENDED_CALLS) this.ended.shift();
+    });
+  }
+
+  private commandTraits(): Pick<Tool, 'durable' | 'absoluteSeconds'> {
+    return { durable: this.durable, absoluteSeconds: () => this.parts.config().limits.shellAbsoluteSeconds };
+  }
+
+  /** A command outlives this host, so the next must be able to take its report. */
+  private save({ callId, key }: OpenCall): void {
+    const judged = [...this.open.values()].find((other) => other?.open.key === key);
+    const { command: label, folder = '' } = judged?.shell ?? {};
+    if (callId && label !== undefined) orNothing(() => this.store.setInPlace(callId, { key, label, folder }));
+  }
+
+  private adopt(wanted: (callId: string) => boolean) {
+    return this.store.keys().flatMap((callId) => {
+      const stored = wanted(callId) ? orNothing(() => this.store.get(callId)) : undefined;
+      if (!stored) return (this.durable.release(callId), []);
+      const { key, label, folder } = stored;
+      const open: OpenCall = new OpenCall(key, () =>
+        open.dispatched.then(({ signal }) => this.parts.calls.jobs.result(callId, signal)),
+      );
+      this.track(open);
+      return { callId, label, folder, startedAt: key.at, run: open.run };
+    });
+  }
+}
+
+function hasSameId(one: CallKey, other: CallKey): boolean {
+  return one.id !== undefined && one.id === other.id && one.conversation === other.conversation;
+}
+
+function isSameCall(one: CallKey, other: CallKey): boolean {
+  if (one.id !== undefined && other.id !== undefined) return hasSameId(one, other);
+  return one.conversation === other.conversation && one.fingerprint === other.fingerprint;
+}
+
+function editedFiles({ effect }: NativeCall): string[] {
+  return effect.kind === 'edit' ? effect.files.map(({ path }) => path) : [];
+}

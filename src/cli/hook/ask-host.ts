@@ -1,0 +1,56 @@
+import { existsSync } from 'node:fs';
+import { setTimeout as delay } from 'node:timers/promises';
+import type { HookAnswer, HookEvent } from '../../contracts/native';
+import { HOOK_HEARTBEAT_MS, type HookHello, type HookReply } from '../../gateway/socket/hello';
+import { describeSilence, runningHost, type RunningHost } from '../../gateway/socket/host-cards';
+import { stringifyJson } from '../../json/exact-number';
+import { LineFramer } from '../../mcp/framing';
+import { isSuspended } from '../../processes/process-table';
+import { dial } from '../../state/sockets';
+import { workspacePaths } from '../../state/workspace-paths';
+import { startBackgroundHost } from '../connect/start-host';
+import { findWorkspace, type FoundWorkspace } from '../workspace-search';
+
+/** A host that misses this many heartbeats is not going to answer. */
+const SILENCE_MS = 5 * HOOK_HEARTBEAT_MS;
+/** Hosts that go while they are asked, as in a handover or a reload. */
+const MOST_HOSTS = 4;
+const RETRY_MS = 100;
+/** With no host, there is nothing for these to end. */
+const ENDINGS: HookEvent['kind'][] = ['calls_over', 'turn_end', 'session_end'];
+
+/** `folders` are those of the workspace that the conversation began in, if it has begun. */
+export async function findHookWorkspace(folders: readonly string[] | undefined, start: string) {
+  if (!folders?.every(existsSync)) return findWorkspace(undefined, start);
+  const paths = workspacePaths(folders);
+  return { paths, host: await runningHost(paths.home, paths.id) };
+}
+
+/** Asks the workspace's host, and starts one if need be. Throws if none answers. */
+export async function askHost(hello: HookHello, find: () => Promise<FoundWorkspace>): Promise<HookAnswer> {
+  for (let attempt = 0; attempt < MOST_HOSTS; attempt++) {
+    const { paths, host } = await find();
+    if (!host && attempt === 0 && ENDINGS.includes(hello.event.kind)) return {};
+    const answer = host ? await exchange(host, hello) : await startBackgroundHost(paths);
+    if (answer) return answer;
+    if (host) await delay(RETRY_MS);
+  }
+  throw new Error('its host gave no answer.');
+}
+
+/** Undefined if the host went without answering. */
+async function exchange(host: RunningHost, hello: HookHello): Promise<HookAnswer | undefined> {
+  if (host.process && isSuspended(host.process)) throw new Error(describeSilence(host.process));
+  const socket = await dial(host.address).catch(() => undefined);
+  if (!socket) return undefined;
+  return new Promise<HookAnswer | undefined>((resolve, reject) => {
+    const onLine = (line: string) => {
+      const { answer } = JSON.parse(line) as HookReply;
+      if (answer) resolve(answer);
+    };
+    const framer = new LineFramer({ maxBytes: () => Infinity, onLine, onOversize: () => undefined });
+    socket.on('data', (chunk: Buffer) => framer.write(chunk)).on('close', () => resolve(undefined));
+    socket.setTimeout(SILENCE_MS, () => reject(new Error(describeSilence(host.process))));
+    socket.write(`${stringifyJson(hello)}\n`);
+  }).finally(() => socket.destroy());
+}

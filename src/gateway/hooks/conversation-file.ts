@@ -1,0 +1,32 @@
+// A hook reads this store too, so it is reached without zod.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { orNothing } from '../../errors/caught';
+import { isRunning, type Identity } from '../../processes/process-table';
+import { HOME_STORES } from '../../state/stores';
+import { sha256 } from '../../text/sha256';
+
+/** One conversation of an agent that has hooks. It is stored, since it outlives a host. */
+export interface StoredConversation {
+  readonly agent: string;
+  /** The session's id is a hash of this. The agent's `connect` has the same one. */
+  readonly secret: string;
+  /** The workspace that it stays with, wherever the agent goes. */
+  readonly folders: readonly string[];
+  /** The folder that Callkeeper's tools last followed it to. */
+  readonly folder: string;
+  readonly process?: Identity;
+}
+
+export function conversationKey(agent: string, session: string): string {
+  return sha256(`${agent} ${session}`).slice(0, 24);
+}
+
+/** The workspace of a conversation whose agent still runs. */
+export function workspaceOfConversation(home: string, key: string): readonly string[] | undefined {
+  const file = join(home, HOME_STORES.conversations, `${key}.json`);
+  const stored = orNothing(
+    () => (JSON.parse(readFileSync(file, 'utf8')) as { value: StoredConversation }).value,
+  );
+  return stored?.process && isRunning(stored.process) ? stored.folders : undefined;
+}

@@ -1,0 +1,24 @@
+import { basename } from 'node:path';
+import { processRows, type Identity } from './process-table';
+
+/** What agents start a hook or a server through. */
+const WRAPPER = /^-?((ba|da|z|k|a|fi)?sh|env|timeout|nice|nohup|cmd|pwsh|powershell)(\.exe)?$/i;
+const MOST_WRAPPERS = 8;
+
+export async function hasArgument(agent: Identity | undefined, argument: string): Promise<boolean> {
+  const rowOf = await processRows().catch(() => undefined);
+  const details = agent && (await rowOf?.(agent.pid)?.details());
+  return details?.includes(argument) ?? false;
+}
+
+/** The agent that a hook or a `connect` belongs to: its parent, or the first ancestor that is no shell. */
+export async function agentProcessOf(parent: number): Promise<Identity | undefined> {
+  const rowOf = await processRows().catch(() => undefined);
+  let row = rowOf?.(parent);
+  for (let hops = 0; row && hops < MOST_WRAPPERS && WRAPPER.test(basename(row.program)); hops++) {
+    const above = row.parent > 1 ? rowOf?.(row.parent) : undefined;
+    if (!above) break;
+    row = above;
+  }
+  return row && { pid: row.pid, started: row.started };
+}

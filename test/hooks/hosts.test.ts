@@ -1,0 +1,80 @@
+// Hooks while the host is absent, changes or hangs.
+import { cpSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterEach, expect, test } from 'vitest';
+import { HookActivity } from '../../src/agents/hooks/activity';
+import { workspaceOfConversation } from '../../src/gateway/hooks/conversation-file';
+import { Conversations } from '../../src/gateway/hooks/conversations';
+import { hookedAgent } from '../fixtures/hooked-agent';
+import { hostOf, killHost } from '../fixtures/hosts';
+import { scratch } from '../fixtures/workspace';
+
+const rules = [
+  { command: 'rm *', decision: 'deny' },
+  { command: 'git push *', decision: 'ask' },
+];
+
+let workspace;
+afterEach(() => workspace.remove());
+
+test('a hook starts a host, and a command keeps its one record across the death of that host', async () => {
+  workspace = scratch({ approvals: { rules } });
+  const claude = hookedAgent(workspace);
+  const [build, read] = [claude.bash('make'), claude.call('Read', { file_path: 'x' })];
+  await build.before();
+  expect(new HookActivity(workspace.home).lastFired('claude-code')).toBeDefined();
+  await killHost(workspace);
+  await build.after({ stdout: 'built' });
+  await read.after({ file: { content: 'text' } });
+
+  const [first, second, ...more] = await workspace.records();
+  expect(first).toMatchObject({ tool: 'Bash', outcome: 'success', exit_status: 0 });
+  expect(second).toMatchObject({
+    tool: 'Read',
+    native: true,
+    session_id: first.session_id,
+    outcome: 'success',
+  });
+  expect(more).toEqual([]);
+
+  await claude.send('SessionEnd');
+  await expect.poll(() => readdirSync(join(workspace.home, 'sockets'))).toEqual([]);
+});
+
+test('with a suspended host the rules still hold, and other calls go on', async () => {
+  workspace = scratch({ approvals: { rules } });
+  const [claude, codex] = [hookedAgent(workspace), hookedAgent(workspace, 'codex')];
+  await codex.send('SessionStart');
+  const { pid } = (await hostOf(workspace)).process;
+  process.kill(pid, 'SIGSTOP');
+  const calls = [claude.bash('rm x'), claude.bash('git push'), codex.bash('git push'), claude.bash('make')];
+  const answers = await Promise.all(calls.map((call) => call.before())).finally(() =>
+    process.kill(pid, 'SIGCONT'),
+  );
+  expect(answers.map(({ decision }) => decision)).toEqual(['deny', 'ask', 'deny', undefined]);
+});
+
+test('what is no event gets a clear error, and a tool that is passed over starts nothing', async () => {
+  workspace = scratch();
+  const garbled = await workspace.cli(['hook', 'claude-code'], { input: 'nonsense' });
+  expect([garbled.status, garbled.stderr]).toEqual([1, expect.stringContaining('JSON object')]);
+  expect((await workspace.cli(['hook', 'nobody'])).stderr).toContain('No hooks are known');
+  expect(await hookedAgent(workspace).call('TodoWrite', {}).before()).toMatchObject({
+    status: 0,
+    stderr: '',
+  });
+  expect(readdirSync(workspace.home)).toEqual([]);
+});
+
+test('stored conversations and hook activity of format 1 open', () => {
+  workspace = scratch();
+  cpSync(join(import.meta.dirname, '../fixtures/formats/hooks/home'), workspace.home, { recursive: true });
+  expect(new HookActivity(workspace.home).lastFired('codex')).toBe(1798533773529);
+  const paths = { ...workspace.paths, folders: ['/project'] };
+  const conversations = new Conversations({ paths, connected: () => [], onChange() {} });
+  conversations.recover();
+  expect(conversations.list()).toMatchObject([{ session: { agent: 'Codex', folder: '/project/sub' } }]);
+  conversations.close();
+  // Its agent's process is not known, so a hook looks for its workspace afresh.
+  expect(workspaceOfConversation(workspace.home, 'sample')).toBeUndefined();
+});
