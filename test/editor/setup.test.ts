@@ -112,10 +112,15 @@ test("an agent's servers are imported, the agent is connected, and that is undon
   expect(await helperNames()).toEqual(['tracker']);
   expect(readFileSync(file, 'utf8')).toBe(original);
 
+  const teamFile = join(editor.folder, '.cursor', 'mcp.json');
+  write(teamFile, original);
   await window.pick('Cursor');
   await prompted('Which built-in tools');
   await ok();
   await window.pick('Callkeeper asks');
+  await window.row('Leave .cursor/mcp.json as it is').waitFor();
+  await window.screenshot('shared-file');
+  await window.pick('Leave .cursor/mcp.json as it is');
   await window.row('Connect Cursor').waitFor();
   expect(await window.document('Connect an Agent.diff')).not.toContain(token);
   await window.pick('Connect Cursor');
@@ -123,6 +128,8 @@ test("an agent's servers are imported, the agent is connected, and that is undon
   expect(JSON.parse(readFileSync(file, 'utf8')).mcpServers.callkeeper.command).toBe(
     join(editor.home, 'bin', 'callkeeper'),
   );
+
+  expect(readFileSync(teamFile, 'utf8')).toBe(original);
 
   await window.palette('Callkeeper: Disconnect an Agent');
   await window.pick('Cursor');

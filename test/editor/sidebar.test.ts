@@ -6,6 +6,7 @@ import { PAGE_COMMANDS } from '../../src/editor/pages/components';
 import { History } from '../../src/records/history';
 import { protect } from '../fixtures/helpers/authorization-server';
 import { remoteHelper } from '../fixtures/helpers/remote';
+import { saveConfig } from '../fixtures/config-file.mjs';
 import { scripted } from '../fixtures/helpers/scripted';
 import { collect, openJournal, writeCall } from '../fixtures/journal';
 import { openEditor } from './harness/editor.mjs';
@@ -134,6 +135,31 @@ test('Add Helper shows a pasted snippet before it starts it', async () => {
   await confirm('Test and Add');
   await window.notification('pasted works').waitFor();
   expect(readFileSync(inFolder('.vscode/callkeeper.json'), 'utf8')).toContain('"pasted"');
+});
+
+test('pasting a server again replaces its token, unless the test fails', async () => {
+  const before = readFileSync(inFolder('.vscode/callkeeper.json'), 'utf8');
+  const { command, args } = scripted();
+  const script = '[ "$API_TOKEN" != refused-value ] && exec "$@"';
+  async function paste(API_TOKEN) {
+    const keyed = { command: 'sh', args: ['-c', script, 'sh', command, ...args], env: { API_TOKEN } };
+    await window.evaluate((vscode, text) => vscode.env.clipboard.writeText(text), JSON.stringify({ keyed }));
+    start('addHelper');
+    await window.pick('Paste from the clipboard');
+    await window.pick('This workspace');
+    await confirm('Test and Add');
+  }
+  const stored = () => readFileSync(join(editor.home, 'secrets', 'keyed-API_TOKEN.json'), 'utf8');
+  await paste('first-value');
+  await window.notification('Added. keyed works').waitFor();
+  await paste('second-value');
+  await window.notification('Updated. keyed works').waitFor();
+  expect(stored()).toContain('second-value');
+  await paste('refused-value');
+  await window.dialog.getByText('nothing was saved').waitFor();
+  await confirm('Cancel');
+  await expect.poll(stored).toContain('second-value');
+  saveConfig(inFolder('.vscode/callkeeper.json'), before);
 });
 
 test('helpers, tools and groups have switches, and a helper shows its state', async () => {
