@@ -16,6 +16,7 @@ const layers = [
   'health',
   'records',
   'contracts',
+  'changes',
   'agents',
   'tools',
   'helpers',

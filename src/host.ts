@@ -3,6 +3,8 @@ import { homedir } from 'node:os';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { CloseMode, Reply } from './calls/calls';
 import { recheck, type RecordedCall } from './calls/reconciliation/recheck';
+import type { ActingAgent } from './calls/reconciliation/unresolved-effects';
+import type { UndoPlan } from './changes/undo/plan';
 import { LiveConfig } from './config/live-config';
 import { NO_AGENT, type Session } from './contracts/session';
 import type { Arguments } from './contracts/tool';
@@ -12,6 +14,8 @@ import { AlreadyListening, HostSocket } from './gateway/socket/host-socket';
 import { Engine, type HostOptions } from './host/engine';
 import { environmentLearner } from './host/secrets';
 import { configWarnings, statusOf } from './host/status';
+import { answerUndo } from './host/undo-requests';
+import { undoTool } from './host/undo-tool';
 import { Secrets } from './secrets/secrets';
 import { stopJob } from './tools/stop-job';
 
@@ -94,6 +98,7 @@ export class Host extends Engine {
       warnings: () => configWarnings(config),
       status: () => statusOf(this, this.gateway, socket?.kind),
       stop: (id) => stopJob(id, calls.jobs, processes.kept),
+      undo: (hello) => answerUndo(this, hello),
       onDelivered: (callId) => this.undelivered.delete(callId),
       onSessionEnd: (session) => this.endSession(session),
     });
@@ -123,6 +128,25 @@ export class Host extends Engine {
     this.refresh();
     const session = this.userSession;
     return this.calls.call({ session, name, ...this.findTool(name), args, agent: NO_AGENT });
+  }
+
+  /**
+   * Carries out an undo that the user has seen and confirmed, as a call on record. `by` is the agent's command
+   * through which the user gave it.
+   */
+  undo(plan: UndoPlan, by?: ActingAgent): Promise<Reply> {
+    this.requireHosting();
+    const reason = by && `Given through call ${by.callId} of ${by.agent}, with the user's approval.`;
+    const decision = { verdict: 'allowed', by: 'user', scope: 'once', reason } as const;
+    const tool = undoTool(this.changes, plan);
+    const request = {
+      session: this.userSession,
+      name: tool.name,
+      tool,
+      args: { ...plan.selection },
+      agent: NO_AGENT,
+    };
+    return this.calls.call({ ...request, decision });
   }
 
   /** Runs the verifiers again for a call whose reply was lost. Throws, saying why, if it cannot. */

@@ -34,6 +34,18 @@ export interface FilesBelow {
   readonly unsearched: readonly string[];
 }
 
+const assessments = new WeakMap<Action, LineAssessment>();
+
+/** The assessment on which a command was decided, or a new one if no policy has judged it. */
+export function assessmentOf(
+  action: Action,
+  { command, folder }: NonNullable<Action['shell']>,
+  workspaceFolders: readonly string[],
+) {
+  const env = action.environment ?? process.env;
+  return assessments.get(action) ?? assessCommand(command, { folder, workspaceFolders, env });
+}
+
 /** What one call would do, as far as that can be told before it runs. The disk is read once, on demand. */
 export class CallFacts {
   readonly shell?: ShellFacts;
@@ -54,6 +66,7 @@ export class CallFacts {
     const { command, folder } = shell;
     const context = { folder, workspaceFolders, env };
     const assessment = assessCommand(command, context);
+    assessments.set(request.action, assessment);
     this.shell = { command, context, analysis: analyzeCommand(command), assessment };
     this.uses = [...assessment.reads.map(useAs('read')), ...assessment.writes.map(useAs('write'))];
   }

@@ -175,7 +175,7 @@ export class Admission {
   async decide(call: Call, asked: ApprovalRequest, withdrawn: AbortSignal): Promise<Decision> {
     const { approvals, journal } = this.options;
     const { tool, action } = asked;
-    let decision = approvals.decideWithoutAsking(asked);
+    let decision = call.request.decision ?? approvals.decideWithoutAsking(asked);
     if (!decision && !call.signal.aborted) {
       // Nobody is asked about a call that cannot be recorded.
       if (!tool.worksOnFullDisk) journal.flush();

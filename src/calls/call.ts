@@ -42,6 +42,8 @@ export interface CallRequest {
   readonly verifies?: string;
   /** Only for a native call. */
   readonly asking?: NativeAsking;
+  /** Set if the user has decided it already, as by confirming an undo. */
+  readonly decision?: Omit<Decision, 'target'>;
 }
 
 export interface Reply {

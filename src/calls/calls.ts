@@ -44,7 +44,7 @@ export class Calls extends EventEmitter<{ settled: [] }> {
     this.setMaxListeners(0);
     const { jobs, undelivered } = options;
     this.jobs = jobs;
-    this.notices = new Notices(jobs);
+    this.notices = new Notices([jobs, options.changes.notices]);
     this.admission = new Admission(options, this.operations);
     this.execution = new Execution(options, (call) => this.promote(call));
     jobs.on('read', (id, sessionId, endOnly) => undelivered.markRead(id, sessionId, endOnly));

@@ -4,10 +4,12 @@ import { addEvidence, type Evidence } from '../health/evidence';
 import { judgeTestRun } from '../health/test-runs/judge';
 import { errorResult, textOf, withNote } from '../contracts/results';
 import type { Completion, Dispatch, Tool, ToolResult } from '../contracts/tool';
+import type { FileFacts } from '../records/events';
 import type { Admitted } from './admission';
 import { boundResult } from './bounded-result';
 import type { Call } from './call';
 import { isOpen } from './call-state';
+import { ChangeTracking, type TrackedCall } from './change-tracking';
 import { Clocks, type Deadlines } from './clocks';
 import { firstEvidence } from './first-evidence';
 import type { CallServices } from './services';
@@ -31,6 +33,7 @@ export interface DispatchedCall {
   readonly operationKey?: string;
   readonly evidence: Evidence;
   readonly isCommand?: boolean;
+  readonly tracked: TrackedCall;
 }
 
 const ERROR_CHARACTERS = 500;
@@ -77,6 +80,7 @@ export class Execution {
       // Its events wait in memory for the journal's next write.
       if (!tool.worksOnFullDisk) throw error;
     });
+    const tracked = await new ChangeTracking(this.options).begin(call, admitted);
     const run = (dispatch: Dispatch) =>
       dispatch.signal.aborted ? Promise.resolve(NOT_SENT) : action.run(dispatch);
     return {
@@ -86,6 +90,7 @@ export class Execution {
       operationKey: operation?.key,
       evidence,
       isCommand: action.shell !== undefined,
+      tracked,
     };
   }
 
@@ -95,12 +100,16 @@ export class Execution {
     const { operationKey, plan } = dispatched;
     const readOnly = operationKey === undefined;
     const { completion, evidence: gathered } = await this.attempt(call, dispatched);
-    // It was handed over or, as a native call, denied at its agent's prompt.
-    if (!isOpen(call.state)) return;
+    if (call.state.kind === 'handed_over') return;
+    // As a native call, it was denied at its agent's prompt.
+    if (!isOpen(call.state)) return void dispatched.tracked.end?.(NOT_SENT);
 
     const isUnresolved = !readOnly && completion.reply.kind === 'lost';
     const sentAt = dispatched.evidence.request?.sent_at ?? call.receivedAt;
     if (isUnresolved) unresolved.keep({ key: operationKey, callId: call.id, sentAt, effect: 'unknown' });
+    // Before the verifiers, which may write files of their own.
+    const files = (await dispatched.tracked.end?.(completion)) ?? { files: [] };
+    if (!isOpen(call.state)) return;
     let found: Verified = { evidence: {} };
     if (needsVerifying(plan, completion.reply, readOnly) && call.signal.reason !== 'host_ended') {
       call.record({ kind: 'verifying' });
@@ -115,14 +124,15 @@ export class Execution {
     const evidence = addEvidence(dispatched.evidence, found.evidence);
     if (isUnresolved) unresolved.update(operationKey, call.id, evidence);
     else if (plan.baselines) unresolved.baselines.delete(call.id);
-    const warning = warningFor(evidence, isUnresolved, found.lookedAt);
+    const warnings = [dispatched.tracked.warning, warningFor(evidence, isUnresolved, found.lookedAt)];
+    const warning = warnings.filter(Boolean).join('\n') || undefined;
     try {
-      await this.finish(call, dispatched, completion, found, warning);
+      await this.finish(call, dispatched, completion, { ...found, files }, warning);
     } catch (error) {
       // A result that is laid out for `read_output` can outgrow the longest string. Its call must end all the same.
       const text = `The call ran, but its result cannot be passed on: ${(error as Error).message}. Do not repeat it.`;
       const withoutResult = { ...completion, result: errorResult(text), rpcError: undefined };
-      await this.finish(call, dispatched, withoutResult, found, warning);
+      await this.finish(call, dispatched, withoutResult, { ...found, files }, warning);
     }
   }
 
@@ -135,6 +145,7 @@ export class Execution {
       signal: call.signal,
       agent: call.request.agent,
       meta: call.request.meta,
+      warning: dispatched.tracked.warning,
       progress: (progress) => void (clocks.accept(progress) && call.report(progress)),
       waiting: (answer) => clocks.waiting(answer),
       promote: () => this.promote(call),
@@ -181,11 +192,11 @@ export class Execution {
     call: Call,
     dispatched: DispatchedCall,
     completion: Completion,
-    { evidence, lookedAt, tests }: Verified,
+    { evidence, lookedAt, tests, files }: Verified & { files: FileFacts },
     warning?: string,
   ) {
     const { config, redactor } = this.options;
-    const { outcome, exit, stderr, files, reply } = completion;
+    const { outcome, exit, stderr, reply } = completion;
     const whole = completion.bounded === true || call.request.verifies !== undefined;
     const bounded = await this.forAgent(call, completion.result, whole);
     const result = warning ? withNote(bounded, warning) : bounded;
@@ -204,7 +215,7 @@ export class Execution {
         error: outcome === 'success' ? undefined : firstLine(redactor.text(textOf(result))),
         result: redactor.capped(result, config().limits.recordedResultBytes).value,
         stderr,
-        files,
+        ...files,
         evidence,
         looked_at: lookedAt,
         tests,

@@ -17,7 +17,8 @@ interface Mailbox {
 export class Notices {
   private readonly mailboxes = new Map<string, Mailbox>();
 
-  constructor(private readonly jobs: Pick<Jobs, 'takeNotice'>) {}
+  /** `stored` are the sources whose notices outlive this host. */
+  constructor(private readonly stored: readonly Pick<Jobs, 'takeNotice'>[]) {}
 
   /** `text` is whole sentences for a model, with secrets already masked. Past a limit, the oldest go. */
   tell(sessionId: string, text: string): void {
@@ -36,11 +37,12 @@ export class Notices {
 
   /** Removes and returns the session's notices, one a line. Call it only when the text will reach the model. */
   take(sessionId: string): string | undefined {
-    const jobs = this.jobs.takeNotice(sessionId);
+    const stored =
+      this.stored.flatMap((source) => source.takeNotice(sessionId) ?? []).join('\n') || undefined;
     const mailbox = this.mailboxes.get(sessionId);
-    if (!mailbox) return jobs;
+    if (!mailbox) return stored;
     this.mailboxes.delete(sessionId);
     const dropped = mailbox.dropped > 0 && `[Callkeeper: ${mailbox.dropped} older notices were dropped.]`;
-    return [dropped, ...mailbox.texts, jobs].filter(Boolean).join('\n');
+    return [dropped, ...mailbox.texts, stored].filter(Boolean).join('\n');
   }
 }

@@ -7,6 +7,7 @@ import type { OpenCall } from '../records/journal';
 import { labelOf } from './admission';
 import { Call } from './call';
 import { initialState } from './call-state';
+import { ChangeTracking } from './change-tracking';
 import { deadlinesOf, type DispatchedCall } from './execution';
 import { layersOf } from './first-evidence';
 import type { CallServices } from './services';
@@ -16,6 +17,10 @@ import type { StoredJob } from './jobs/job-store';
 type Resume = (call: Call, dispatched?: DispatchedCall) => void;
 
 const CUT_OFF = 'Callkeeper ended while this call was in flight, so its outcome is unknown.';
+const UNTRACKED = {
+  files: null,
+  files_note: 'Its changes to files were not tracked: Callkeeper ended while it ran.',
+};
 const NEVER_SENT = 'Callkeeper ended before this call was dispatched. Nothing ran.';
 
 /**
@@ -28,8 +33,9 @@ export function recover(
   canAskAgain: boolean,
   resume: Resume,
 ) {
-  const { journal, jobs, undelivered } = options;
-  return journal.recover(async (calls) => {
+  const { journal, jobs, undelivered, changes } = options;
+  changes.beginRecovery();
+  const recovered = journal.recover(async (calls) => {
     const open = new Map(calls.map((call) => [call.call_id, call]));
     undelivered.recover((id) => open.has(id));
     const stored = jobs.recover();
@@ -51,6 +57,7 @@ export function recover(
       else close(left, stored.get(id)?.job, options);
     }
   });
+  return recovered.then(() => new ChangeTracking(options).endRecovery());
 }
 
 /** Stands in for a session that this host has not met yet. */
@@ -64,8 +71,9 @@ function adopt(
   work: AdoptedWork,
   stored: StoredJob | undefined,
   operationKey: string | undefined,
-  { journal, redactor, config }: CallServices,
+  options: CallServices,
 ): Parameters<Resume> {
+  const { journal, redactor, config } = options;
   const { args = {}, plan = {} } = stored?.handover ?? {};
   const session = absentSession(stored?.job, work.folder);
   const request = { session, name: tool.name, tool, args, agent: NO_AGENT };
@@ -80,6 +88,7 @@ function adopt(
     plan,
     deadlines: deadlinesOf(config(), tool, work.startedAt),
     operationKey,
+    tracked: new ChangeTracking(options).resume(call, work),
     evidence: {
       ...layersOf(tool),
       request: { read_only: false, sent_at: work.startedAt },
@@ -111,6 +120,7 @@ function close(left: OpenCall, job: Job | undefined, { journal, unresolved, jobs
         kind: 'finished',
         outcome: 'unknown',
         error: CUT_OFF,
+        ...(mayHaveActed ? UNTRACKED : { files: [] }),
         evidence: { request: { reply: { kind: 'lost', cause: 'host_ended' } } },
       }
     : { kind: 'cancelled', decision: { verdict: 'withdrawn', by: 'host', reason: NEVER_SENT, target: '' } };

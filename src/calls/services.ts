@@ -1,4 +1,5 @@
 import type { Approvals } from '../approvals/approvals';
+import type { Changes } from '../changes/changes';
 import type { Config } from '../config/schema/config';
 import type { JobLogs } from '../processes/job-logs';
 import type { Journal } from '../records/journal';
@@ -16,6 +17,7 @@ export interface CallServices {
   redactor: Redactor;
   logs: JobLogs;
   approvals: Approvals;
+  changes: Changes;
   jobs: Jobs;
   unresolved: UnresolvedEffects;
   undelivered: UndeliveredResults;

@@ -13,6 +13,8 @@ import { addServeCommand } from './serve';
 import { addStatusCommand } from './status';
 import { messageOf } from '../errors/caught';
 import { addAcceptCommand } from './accept';
+import { addDiffCommand } from './diff';
+import { addUndoCommand } from './undo';
 import { addDoctorCommand } from './doctor';
 import { addExportCommand } from './export';
 import { addImportCommand } from './import';
@@ -34,6 +36,8 @@ const COMMANDS = [
   addBackgroundHostCommand,
   addStatusCommand,
   addLogCommand,
+  addDiffCommand,
+  addUndoCommand,
   addVerifyCommand,
   addExportCommand,
   addKeyCommands,

@@ -13,6 +13,7 @@ const always: Test = () => true;
 const DECIDES: Record<string, Test> = {
   accept: ({ yes }) => yes ?? hasTerminal(),
   reconcile: ({ happened, didNotHappen }) => happened ?? didNotHappen,
+  undo: ({ dryRun }) => !dryRun,
   setup: ({ dryRun }) => !dryRun,
   import: ({ dryRun }, [file]) => file !== undefined && !dryRun,
   'secret set': always,

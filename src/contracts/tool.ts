@@ -3,7 +3,7 @@ import type { BuiltinGroup } from '../config/schema/config';
 import type { Verifier } from '../config/schema/verify';
 import type { Evidence, ReplyEvidence } from '../health/evidence';
 import type { StderrReport } from '../processes/stderr-report';
-import type { FileChange, Outcome } from '../records/events';
+import type { Outcome } from '../records/events';
 import type { AgentLink, Session } from './session';
 
 export type { ToolDefinition };
@@ -107,6 +107,8 @@ export interface Action {
    */
   readonly exclusive?: { readonly identity: unknown; readonly description: string };
   readonly paths?: readonly TouchedPath[];
+  /** `run` saves its own change set before it writes, so its paths need not be compared. */
+  readonly storesChanges?: true;
   readonly preview?: EditPreview;
   /** In place of `preview`, when making it would contact an SSH host. Call it only at the user's request. */
   readonly fetchPreview?: () => Promise<EditPreview>;
@@ -135,10 +137,10 @@ export interface Dispatch {
   /** Aborts with a `StopReason`. */
   readonly signal: AbortSignal;
   readonly agent: AgentLink;
+  /** Another agent has changed a file that this call edits. A native call's agent is told before it runs. */
+  readonly warning?: string;
   /** The request's `_meta`, to pass on, without the agent's progress token. */
   readonly meta: Record<string, unknown> | undefined;
-  /** What the agent should hear before the call runs. */
-  readonly warning?: string;
   /** Reports progress that carried this call's token. The pipeline judges whether it is valid. */
   progress(progress: Progress): void;
   /** Pauses the idle clock while a person or an agent is being asked. */
@@ -168,6 +170,7 @@ export interface Completion {
   readonly bounded?: boolean;
   readonly exit?: { readonly status: number | null; readonly signal: string | null };
   readonly stderr?: StderrReport;
-  readonly files?: FileChange[];
+  /** When its work ended, if that can be long before now, as for an adopted job. */
+  readonly endedAt?: number;
   readonly evidence?: Evidence;
 }

@@ -10,7 +10,15 @@ import { HttpListener, type HttpState } from './http/listener';
 import type { HostParts } from './parts';
 import { SessionRegistry } from './session-registry';
 import type { Handover } from './socket/handover';
-import { HOST_CLOSING, type AgentHello, type Hello, type HookHello, type Welcome } from './socket/hello';
+import {
+  HOST_CLOSING,
+  type AgentHello,
+  type Hello,
+  type HookHello,
+  type UndoAnswer,
+  type UndoHello,
+  type Welcome,
+} from './socket/hello';
 import { LineStream } from './socket/line-stream';
 
 interface GatewayOptions {
@@ -21,6 +29,7 @@ interface GatewayOptions {
   readonly warnings: () => string[];
   readonly status: () => unknown;
   readonly stop: (id: string) => Promise<string | undefined>;
+  readonly undo: (hello: UndoHello) => Promise<UndoAnswer>;
   readonly onDelivered: (callId: string) => void;
   readonly onSessionEnd: (session: Session) => void;
 }
@@ -28,6 +37,16 @@ interface GatewayOptions {
 const helloSchema: z.ZodType<Hello> = z.union([
   z.object({ kind: z.literal('status') }),
   z.object({ kind: z.literal('stop'), id: z.string() }),
+  z.object({
+    kind: z.literal('undo'),
+    selection: z.union([
+      z.object({ call: z.string(), file: z.string().optional() }),
+      z.object({ session: z.string(), file: z.string().optional() }),
+    ]),
+    gaps: z.array(z.string()).optional(),
+    digest: z.string().optional(),
+    by: z.object({ agent: z.string(), callId: z.string() }).optional(),
+  }),
   z.object({ kind: z.literal('successor'), workspace: z.string() }),
   z.object({
     kind: z.literal('agent'),
@@ -135,6 +154,9 @@ export class Gateway extends EventEmitter<{ change: [] }> {
         return lines.close();
       case 'stop':
         lines.send({ stopped: await stop(hello.id) });
+        return lines.close();
+      case 'undo':
+        lines.send(await this.options.undo(hello));
         return lines.close();
       case 'successor':
         this.connections.delete(lines);

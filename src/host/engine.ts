@@ -9,6 +9,8 @@ import { NativeCalls } from '../calls/native/native-calls';
 import { UndeliveredResults } from '../calls/reconciliation/undelivered-results';
 import { UnresolvedEffects } from '../calls/reconciliation/unresolved-effects';
 import { verifierContexts, type VerifierContexts } from '../calls/verifier-context';
+import { Changes } from '../changes/changes';
+import { ChangeStore } from '../changes/store/change-store';
 import type { LiveConfig } from '../config/live-config';
 import type { Session } from '../contracts/session';
 import type { Tool } from '../contracts/tool';
@@ -65,6 +67,7 @@ export abstract class Engine {
   readonly logs: JobLogs;
   readonly helpers: Helpers;
   readonly files: FileTools;
+  readonly changes: Changes;
   readonly approvals: Approvals;
   readonly unresolved: UnresolvedEffects;
   readonly calls: Calls;
@@ -138,7 +141,9 @@ export abstract class Engine {
       fetch,
     });
     const configFiles = () => config.files;
+    const store = new ChangeStore(paths, current);
     this.files = new FileTools({
+      store,
       paths,
       config: current,
       configFiles,
@@ -147,6 +152,7 @@ export abstract class Engine {
       ripgrep,
       isUnsaved,
     });
+    this.changes = new Changes({ paths, store, isUnsaved, remote: this.files.edits.remote });
     const waitSeconds = ({ name }: { name: string }) =>
       Math.min(current().jobs.waitSeconds, foregroundSeconds(current(), this.catalog.find(name)?.helper));
     this.builtins = [
@@ -183,6 +189,7 @@ export abstract class Engine {
       logs,
       jobs,
       approvals: this.approvals,
+      changes: this.changes,
       unresolved: this.unresolved,
       undelivered: this.undelivered,
       verifierContext: this.verifierContext,
@@ -242,7 +249,7 @@ export abstract class Engine {
   }
 
   protected async closeServices(mode: CloseMode): Promise<void> {
-    await Promise.allSettled([this.helpers.close(), this.files.close()]);
+    await Promise.allSettled([this.helpers.close(), this.files.close(), this.changes.close()]);
     await Promise.allSettled([this.processes.close(mode), this.telemetry.close()]);
     await Promise.all([this.network.close(), this.journal.close()]);
   }

@@ -26,10 +26,20 @@ export interface FileChange {
   /** An absolute path or an `ssh://` address. */
   path: string;
   change: 'created' | 'edited' | 'deleted';
+  /** Why it may not be this call's work. */
+  uncertain?: string;
+}
+
+/** What a call did to files. */
+export interface FileFacts {
+  /** Null if they were not tracked. */
+  files?: FileChange[] | null;
+  /** Why `files` is null, or does not list all. */
+  files_note?: string;
 }
 
 /** How a dispatched call ended. */
-export interface Ending {
+export interface Ending extends FileFacts {
   outcome: Outcome;
   /** Only an observed exit. */
   exit_status?: number;
@@ -39,7 +49,6 @@ export interface Ending {
   /** The MCP result, redacted and capped. */
   result?: unknown;
   stderr?: StderrReport;
-  files?: FileChange[];
   evidence?: Evidence;
   /** What a check that failed looked at. */
   looked_at?: string;
@@ -91,7 +100,16 @@ export type CallFact =
   | { kind: 'failed_before_dispatch'; error: string; guard?: string; evidence?: Evidence }
   | { kind: 'cancelled'; decision: Decision }
   /** May follow the terminal event: a late reply, a reconciliation. It can change the health, but not the state. */
-  | { kind: 'evidence'; evidence: Evidence; note?: string; looked_at?: string }
+  | {
+      kind: 'evidence';
+      evidence: Evidence;
+      /** In place of the ending's, when the files could be compared only afterwards. */
+      changed?: FileFacts;
+      /** The undo that took the call back. Null once that was undone in turn. */
+      undone_by?: string | null;
+      note?: string;
+      looked_at?: string;
+    }
   /** The user has seen it, so it no longer needs attention. */
   | { kind: 'acknowledged' };
 

@@ -38,7 +38,16 @@ const METADATA = [
   'stream_end',
 ] as const;
 
-const CONTENT = ['target', 'arguments', 'result', 'error', 'stderr', 'files', 'health_reason'] as const;
+const CONTENT = [
+  'target',
+  'arguments',
+  'result',
+  'error',
+  'stderr',
+  'files',
+  'files_note',
+  'health_reason',
+] as const;
 
 /** Writes the records to `out`, at the pace that it takes them, and ends it. Returns how many there were. */
 export async function exportRecords(

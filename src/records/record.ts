@@ -2,7 +2,14 @@ import { classify, explain, type Health } from '../health/classify';
 import { addEvidence, type Evidence } from '../health/evidence';
 import type { TestResult } from '../health/test-runs/judge';
 import type { StderrReport, StreamEnd } from '../processes/stderr-report';
-import { type CallEvent, type Decision, type FileChange, isTerminal, type Outcome } from './events';
+import {
+  type CallEvent,
+  type Decision,
+  type FileChange,
+  type FileFacts,
+  isTerminal,
+  type Outcome,
+} from './events';
 
 /** The events that are only timed. They leave a call's state as it is. */
 type Milestone = 'promoted' | 'adopted' | 'verifying';
@@ -29,6 +36,8 @@ export function recordOf(events: Iterable<CallEvent>): CallRecord | undefined {
 function advance(draft: CallRecord, event: CallEvent): CallRecord {
   if (event.kind === 'acknowledged') return Object.assign(draft, { acknowledged: true });
   if (event.kind === 'evidence') {
+    if (event.changed) Object.assign(draft, fileFields(event.changed));
+    if (event.undone_by !== undefined) draft.undone_by = event.undone_by;
     if (event.note) draft.notes = [...draft.notes, { at: event.at, text: event.note }];
     if (event.evidence.effect?.receipt ?? event.evidence.outcome?.receipt)
       draft.looked_at = event.looked_at ?? null;
@@ -67,8 +76,15 @@ function advance(draft: CallRecord, event: CallEvent): CallRecord {
         result: event.result ?? null,
         looked_at: event.looked_at ?? null,
         tests: event.tests ?? null,
-        files: event.files ?? [],
+        ...fileFields(event),
       } satisfies Partial<CallRecord>);
+      // Release 0.1.0 tracked only the file tools' edits, and left `files` out for every other call.
+      if (
+        event.files === undefined &&
+        draft.read_only === false &&
+        (draft.name === 'shell' || draft.helper !== null)
+      )
+        Object.assign(draft, NEVER_TRACKED);
       return withEvidence(draft, event.evidence);
     case 'failed_before_dispatch':
       // `dispatched` may have been queued although the call was never sent, as when the disk filled up.
@@ -78,6 +94,11 @@ function advance(draft: CallRecord, event: CallEvent): CallRecord {
   }
 }
 
+function fileFields({ files = [], files_note }: FileFacts) {
+  return { files, files_note: files_note ?? null };
+}
+
+const NEVER_TRACKED = { files: null, files_note: 'Its changes to files were not tracked.' };
 const NO_HEALTH = { health: null, health_reason: null, health_next: null };
 
 /** A native call is dispatched before its agent asks about it, and has not run while that question is open. */
@@ -133,7 +154,11 @@ function blank(event: CallEvent) {
     error: null as string | null,
     guard: null as string | null,
     result: null as unknown,
-    files: [] as FileChange[],
+    /** Null if they were not tracked. `files_note` says why, or why the list is not whole. */
+    files: [] as FileChange[] | null,
+    files_note: null as string | null,
+    /** The call that undid some or all of its changes. */
+    undone_by: null as string | null,
     stderr: '',
     stderr_bytes_seen: 0,
     stderr_bytes_retained: 0,

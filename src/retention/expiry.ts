@@ -19,6 +19,7 @@ const HOST_STORES = [
   STORES.claims,
   STORES.seenLines,
   STORES.workdirs,
+  STORES.undoNotices,
 ];
 
 export interface Expired {

@@ -66,7 +66,10 @@ export const WORKSPACE_STORES = {
   workdirs: 'workdirs',
   /** The lines of each file that a session was shown. */
   seenLines: 'sights',
+  /** What calls changed, the files' contents, and the snapshot of the workspace. */
   undoCopies: 'undo',
+  /** What each session has yet to be told of undos. */
+  undoNotices: 'undo-notices',
   /** How long this workspace keeps logs and undo copies, for other hosts to apply, and what its host has swept of secrets. */
   retention: 'retention',
 } as const;

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { Notices } from '../../src/calls/notices';
 
-const withoutJobs = () => new Notices({ takeNotice: () => undefined });
+const withoutJobs = () => new Notices([]);
 
 test('a notice reaches only its session, once, however often it was told', () => {
   const notices = withoutJobs();

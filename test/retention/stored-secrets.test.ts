@@ -6,6 +6,7 @@ import { JobStore } from '../../src/calls/jobs/job-store';
 import { SecretSweeper } from '../../src/retention/secret-sweeper';
 import { KnownSecrets } from '../../src/secrets/known-secrets';
 import { scrubLogs, sealPlainFiles } from '../../src/retention/stored-secrets';
+import { ChangeStore } from '../../src/changes/store/change-store';
 import { UndoCopies } from '../../src/tools/files/edit/undo-copies';
 import { home, put } from '../config/home';
 
@@ -70,7 +71,7 @@ test('the plain files of 0.1.0 are encrypted, and read as before', async () => {
     return readdirSync(folder).map((name) => join(folder, name));
   });
   for (const file of files) utimesSync(file, LAST_WEEK, LAST_WEEK);
-  const [jobs, copies] = [new JobStore(paths), new UndoCopies(paths, () => combine([]))];
+  const [jobs, copies] = [new JobStore(paths), new UndoCopies(new ChangeStore(paths, () => combine([])))];
   const callIds = readdirSync(join(paths.state, 'undo')).map((name) => name.split('.')[2]);
   const read = () => [
     ...jobs.all(),

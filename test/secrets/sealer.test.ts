@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { JobStore } from '../../src/calls/jobs/job-store';
 import { CommandStore, jobsFolder } from '../../src/processes/warden/command-store';
 import { Sealer } from '../../src/secrets/sealer';
+import { ChangeStore } from '../../src/changes/store/change-store';
 import { UndoCopies } from '../../src/tools/files/edit/undo-copies';
 import { home } from '../config/home';
 
@@ -28,7 +29,7 @@ test('version 1 of the sealed stores opens', () => {
   const { root } = home();
   cpSync(join(import.meta.dirname, '../fixtures/formats/sealed'), root, { recursive: true });
   const paths = { home: root, state: root };
-  const { before, after } = new UndoCopies(paths).ofCall('call-1');
+  const { before, after } = new UndoCopies(new ChangeStore(paths)).ofCall('call-1');
   expect([before.toString(), after.toString()]).toEqual(['old\n', 'new\n']);
   expect(new CommandStore(jobsFolder(paths), root).get('sample').command).toBe('make');
   const jobs = new JobStore(paths);

@@ -29,7 +29,7 @@ export async function groupPastCalls(records: AsyncIterable<CallRecord>): Promis
       name === 'shell' ? (asString(asJson(record.arguments).command) ?? decision.target) : undefined;
     // What was masked or cut is not what ran, and must not end up in a config.
     if (command !== undefined && record.arguments_altered && decision.verdict === 'allowed') continue;
-    const files = EDIT_TOOLS.includes(name) ? record.files.map(({ path }) => path) : [];
+    const files = EDIT_TOOLS.includes(name) ? (record.files ?? []).map(({ path }) => path) : [];
     const key = JSON.stringify([name, command, files]);
     const group = groups.get(key) ?? {
       name,

@@ -26,7 +26,7 @@ export const CALLKEEPER: Family = [
       operands: 'text',
     }),
     reads('callkeeper log|status|config|diff', LOOKS, 'callkeeper log --json', {
-      flags: `${SELECTION_FLAGS} --help`,
+      flags: `${SELECTION_FLAGS} --file= --help`,
       operands: 'text',
       counterexamples: ['callkeeper accept --yes'],
     }),
@@ -129,7 +129,10 @@ export const CALLKEEPER: Family = [
       'callkeeper key backup x',
     ),
     drastic('callkeeper sign-in', 'Signs in to %s in your name', 'callkeeper sign-in tracker'),
-    drastic('callkeeper undo', "Undoes a call's changes to your files", 'callkeeper undo 1a2b --yes'),
+    drastic('callkeeper undo', "Undoes a call's changes to your files", 'callkeeper undo 1a2b --yes', {
+      flags: '--session= --file= -y --yes',
+      cases: [preview('callkeeper undo 1a2b --dry-run')],
+    }),
     drastic(
       'callkeeper serve',
       'Starts a host, and can answer its questions in your place',

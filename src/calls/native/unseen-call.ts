@@ -6,6 +6,7 @@ import { receive } from '../receive';
 import type { CallServices } from '../services';
 
 const UNSEEN = 'Callkeeper heard of this call only after it had run.';
+const UNTRACKED = `Its changes to files were not tracked. ${UNSEEN}`;
 
 /** Records a native call whose first hook reached no host. Nothing is left to judge, track or verify. */
 export async function recordUnseen(
@@ -23,11 +24,13 @@ export async function recordUnseen(
   const call = receive(request, journal, redactor, config());
   const target = redactor.capped(targetOf(native), recordedArgumentBytes).value as string;
   const { outcome, reply, result, exit } = completionOf(report);
-  call.record({ kind: 'validated', target, read_only: ['read', 'search', 'fetch'].includes(kind) });
+  const onlyReads = ['read', 'search', 'fetch'].includes(kind);
+  const files = onlyReads ? { files: [] } : { files: null, files_note: UNTRACKED };
+  call.record({ kind: 'validated', target, read_only: onlyReads });
   call.record({ kind: 'authorized', decision: { verdict: 'allowed', by: 'agent', reason: UNSEEN, target } });
   call.record({ kind: 'dispatched' });
   const recorded = redactor.capped(result, recordedResultBytes).value;
-  const ending = { outcome, exit_status: exit?.status ?? undefined, result: recorded };
+  const ending = { outcome, exit_status: exit?.status ?? undefined, result: recorded, ...files };
   call.end({ kind: 'finished', ...ending, evidence: { request: { reply } } }, { result });
   await call.ended;
 }

@@ -58,7 +58,8 @@ const limits = z.object({
   fileSeconds: seconds(120, 'How long one search, or one file operation over SSH, may run.'),
   sshConnectSeconds: seconds(20, 'How long an SSH login may take.'),
   undoBytes: count(256 * MiB, "A workspace's undo copies together. Past it, the oldest go."),
-  undoDays: days(7, 'How long an edit can be undone.'),
+  undoFileBytes: count(8 * MiB, 'The largest file that is copied so that a command can be undone.'),
+  undoDays: days(7, 'How long a change can be shown and undone.'),
 });
 
 const guards = z.object({

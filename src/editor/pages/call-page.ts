@@ -52,8 +52,8 @@ function actions(record: CallRecord): Html {
     secondary(needsAttention(record), 'acknowledge', 'Acknowledge'),
     secondary(job, 'showJobOutput', 'Show Output'),
     secondary(job && !ended, 'cancelJob', 'Cancel Job'),
-    secondary(files.length > 0, 'showDiff', 'Show Diff'),
-    secondary(files.length > 0, 'undoEdit', 'Undo Edit…'),
+    secondary(Boolean(files?.length), 'showDiff', 'Show Diff'),
+    secondary(Boolean(files?.length), 'undoEdit', 'Undo Edit…'),
     secondary(ended && health !== null && health !== 'healthy', 'addVerifier', 'Add Verifier…'),
     secondary(ended && !record.arguments_altered && !record.discovery, 'runAgain', 'Run Again'),
     secondary(true, 'copyRecord', 'Copy as JSON'),
@@ -92,7 +92,7 @@ function approval({ decision, times }: CallRecord): Content {
 }
 
 function changedFiles({ files }: CallRecord, folders: readonly string[]): Content {
-  const entries = files.map(({ path, change }): [string, Content] => [
+  const entries = (files ?? []).map(({ path, change }): [string, Content] => [
     capitalized(change),
     html`<code>${relativePath(folders, path)}</code>`,
   ]);

@@ -1,5 +1,8 @@
 import * as vscode from 'vscode';
 import { planForRecord, verifiersOf } from '../../calls/verification-plan';
+import { diffsOf } from '../../changes/review';
+import { describePlan } from '../../changes/undo/describe';
+import { textOf } from '../../contracts/results';
 import { VERSION } from '../../state/version';
 import type { Host } from '../../host';
 import { inertJson, withoutContent } from '../../records/export';
@@ -62,20 +65,21 @@ export async function reconcile(host: Host, history: History, record: CallRecord
 }
 
 export async function showDiff(host: Host, previews: Previews, { call_id, name }: CallRecord): Promise<void> {
-  const changes = host.files.edits.changesOf(call_id);
-  if (changes.length === 0) return inform('No copy of that change is kept any longer.');
+  const diffs = diffsOf(host.changes.store, { call: call_id });
+  if (diffs.length === 0) return inform('No copy of that change is kept any longer.');
   // Only one call's texts are held at a time.
   previews.close('diff');
-  for (const change of changes) {
-    const title = `${vscode.workspace.asRelativePath(change.path)} (${name})`;
-    await previews.showDiff('diff', plainLine(title), { ...change, path: `${call_id}/${change.path}` });
+  for (const { path, before, after } of diffs) {
+    const title = `${vscode.workspace.asRelativePath(path)} (${name})`;
+    const texts = { before: before?.read()?.toString() ?? '', after: after?.read()?.toString() ?? '' };
+    await previews.showDiff('diff', plainLine(title), { ...texts, path: `${call_id}/${path}` });
   }
 }
 
-export async function undoEdit(host: Host, { call_id, files }: CallRecord): Promise<void> {
-  if (files.length === 0) return inform('That call changed no file.');
-  const changes = files.map(({ path, change }) => `${vscode.workspace.asRelativePath(path)} was ${change}.`);
-  const detail = `${changes.join('\n')}\nA file that has changed since is left alone.`;
-  if (await confirmModal('Undo this edit?', plainBlock(detail), 'Undo'))
-    inform(await host.files.edits.undo(call_id));
+export async function undoEdit(host: Host, { call_id }: CallRecord): Promise<void> {
+  const plan = await host.changes.planUndo({ call: call_id });
+  const detail = describePlan(plan, host.paths.folders).join('\n');
+  if (plan.conflicts.length > 0 || plan.steps.length === 0) return inform(`Nothing was undone. ${detail}`);
+  if (await confirmModal('Undo this call?', plainBlock(detail), 'Undo'))
+    inform(textOf((await host.undo(plan)).result));
 }

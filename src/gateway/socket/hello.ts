@@ -1,4 +1,5 @@
 // What is said on a host's socket besides MCP. Other releases may be at either end, so fields are only added.
+import type { Selection } from '../../changes/review';
 import type { HookAnswer, HookEvent } from '../../contracts/native';
 import { DEEPEST_MESSAGE } from '../../json/values';
 
@@ -7,6 +8,7 @@ export type Hello =
   | AgentHello
   | HookHello
   | SuccessorHello
+  | UndoHello
   | { readonly kind: 'status' }
   | { readonly kind: 'stop'; readonly id: string };
 
@@ -53,6 +55,25 @@ export interface SuccessorHello {
   readonly kind: 'successor';
   /** The id of the workspace that it would serve. */
   readonly workspace: string;
+}
+
+/** From `callkeeper undo`. Without a `digest` it asks only for a preview. */
+export interface UndoHello {
+  readonly kind: 'undo';
+  readonly selection: Selection;
+  /** What the history says that the undo lacks, for the preview. */
+  readonly gaps?: readonly string[];
+  readonly digest?: string;
+  /** The agent's call that runs the command, with the user's approval. */
+  readonly by?: { readonly agent: string; readonly callId: string };
+}
+
+export interface UndoAnswer {
+  /** `undone` means that the files are as the undo would leave them, and `nothing` that none can be changed. */
+  readonly state: 'ready' | 'conflicts' | 'undone' | 'nothing' | 'done' | 'failed';
+  readonly lines: string[];
+  readonly digest?: string;
+  readonly callId?: string;
 }
 
 /** What `connect` needs of the config, which it does not read itself. */

@@ -9,6 +9,8 @@ export interface CallFilter {
   /** Null for the built-in tools. */
   helper?: string | null;
   session?: string;
+  /** Calls that changed the file at this path, as records spell it. */
+  file?: string;
   health?: Health | readonly Health[];
   /** Received at or after this time. */
   since?: number;
@@ -39,6 +41,7 @@ export function compileFilter(filter: CallFilter): (calls: SharedFields) => Call
       (agent === undefined || calls.agent === agent) &&
       (helper === undefined || calls.helper === helper) &&
       (session === undefined || calls.session_id === session) &&
+      (filter.file === undefined || calls.files?.includes(filter.file) === true) &&
       (healths === undefined || healths.includes(calls.health)) &&
       (!filter.needsAttention || needsAttention(calls));
     if (!mayMatch) return undefined;

@@ -11,6 +11,9 @@ export interface CallSummary extends Pick<CallRecord, Copied | 'times' | 'durati
   exit_status?: number;
   /** The paths that it changed. */
   files?: string[];
+  /** Its changes to files were not tracked. */
+  untracked?: true;
+  undone?: true;
   tests?: TestResult;
   job?: true;
   discovery?: true;
@@ -49,7 +52,9 @@ export function summarize(record: CallRecord): CallSummary {
     duration_ms,
   };
   if (record.exit_status !== null) summary.exit_status = record.exit_status;
-  if (record.files.length > 0) summary.files = record.files.map(({ path }) => path);
+  if (record.files?.length) summary.files = record.files.map(({ path }) => path);
+  if (record.files === null) summary.untracked = true;
+  if (record.undone_by !== null) summary.undone = true;
   if (record.tests) summary.tests = record.tests;
   for (const flag of ['job', 'discovery', 'acknowledged'] as const) if (record[flag]) summary[flag] = true;
   return summary;

@@ -1,4 +1,5 @@
 import type { WorkspacePaths } from '../../state/workspace-paths';
+import type { ChangeStore } from '../../changes/store/change-store';
 import type { Config } from '../../config/schema/config';
 import type { Processes } from '../../processes/processes';
 import type { Dispatch, Tool } from '../../contracts/tool';
@@ -21,6 +22,7 @@ export interface FileToolsOptions {
   readonly config: () => Config;
   /** Every file that the config is read from, whether or not it exists. */
   readonly configFiles: () => string[];
+  readonly store: ChangeStore;
   readonly processes: Processes;
   readonly workdirs: Workdirs;
   /** The path of a ripgrep binary. */
@@ -38,13 +40,22 @@ export class FileTools {
   private readonly lostWrites: LostWrites;
   private readonly workdirs: Workdirs;
 
-  constructor({ paths, config, configFiles, processes, workdirs, ripgrep, isUnsaved }: FileToolsOptions) {
+  constructor({
+    paths,
+    config,
+    configFiles,
+    store,
+    processes,
+    workdirs,
+    ripgrep,
+    isUnsaved,
+  }: FileToolsOptions) {
     this.workdirs = workdirs;
     this.seenLines = new SeenLinesStore(paths);
     this.disks = new Disks(processes, config, ripgrep);
     const boundaries = new Boundaries({ paths, config, configFiles });
     const locator = new Locator({ disks: this.disks, boundaries, workdirs, config, isUnsaved });
-    const copies = new UndoCopies(paths, config);
+    const copies = new UndoCopies(store);
     this.lostWrites = new LostWrites(this.disks, copies);
     this.edits = new Edits(config, locator, this.seenLines, this.lostWrites, copies);
     this.tools = [

@@ -104,5 +104,10 @@ export async function completionOf(
   const circumstances = { streamEnd: ending.streamEnd, shared: false, debug: false };
   const sample = sampleCodec.decode(ending.stderr);
   const stderr = stderrReport(sample, circumstances, (kept) => redactor.text(kept));
-  return { ...completion, exit: { status: ending.status, signal: ending.signal }, stderr };
+  return {
+    ...completion,
+    exit: { status: ending.status, signal: ending.signal },
+    endedAt: ending.at,
+    stderr,
+  };
 }

@@ -160,7 +160,7 @@ it('never overwrites unsaved changes, even ones made during the wait', async () 
   for (const { text } of [await waiting.run(), await replace('f', 'b', 'c'), await edit('delete', 'f')]) {
     expect(text).toContain('has unsaved changes in the editor');
   }
-  await expect(bench.files.edits.undo(callId)).rejects.toThrow('unsaved changes');
+  expect((await bench.changes.planUndo({ call: callId })).conflicts[0].reason).toContain('unsaved changes');
   expect(await view('f')).toContain('The editor has unsaved changes');
   expect(read('f')).toBe('b\n');
 });

@@ -13,7 +13,9 @@ export function editSuite(bench, project) {
         const { edit, read, address, at } = project();
         const created = await edit('create', 'a/b/f', { content: 'one\ntwo' });
         expect(unhashed(created.text)).toBe('Created a/b/f: 2 lines added, 0 removed.\n+1|one\n+2|two');
-        expect(created.files).toEqual([{ path: address('a/b/f'), change: 'created' }]);
+        expect(bench.changesOf(created.callId)).toMatchObject([
+          { path: address('a/b/f'), before: undefined },
+        ]);
         expect(created.evidence.outcome).toMatchObject({
           verifier: { kind: 'read_back' },
           receipt: { status: 'passed', digest: createHash('sha256').update('one\ntwo').digest('hex') },
@@ -73,13 +75,12 @@ export function editSuite(bench, project) {
     it.concurrent("gives a record its call's diff and undo", async ({ expect }) => {
       const { replace: strReplace, read, address } = project({ f: 'old\n' });
       const { callId } = await strReplace('f', 'old', 'new');
-      expect(bench.files.edits.changesOf(callId)).toEqual([
-        { path: address('f'), before: 'old\n', after: 'new\n' },
-      ]);
-      expect(await bench.files.edits.undo(callId)).toContain('Undid the edit');
+      expect(bench.changesOf(callId)).toEqual([{ path: address('f'), before: 'old\n', after: 'new\n' }]);
+      const plan = await bench.changes.planUndo({ call: callId });
+      await bench.changes.applyUndo({ callId: `undo-${callId}`, sessionId: 'user' }, plan);
       expect(read('f')).toBe('old\n');
-      await expect(bench.files.edits.undo(callId)).rejects.toThrow('has changed since');
-      await expect(bench.files.edits.undo('other')).rejects.toThrow('no undo copy');
+      expect(await bench.changes.planUndo({ call: callId })).toMatchObject({ steps: [], hasChanges: true });
+      expect(await bench.changes.planUndo({ call: 'other' })).toMatchObject({ steps: [], hasChanges: false });
     });
   });
 

@@ -2,6 +2,9 @@ import { rgPath } from '@vscode/ripgrep';
 import { randomUUID } from 'node:crypto';
 import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { Changes } from '../../../src/changes/changes';
+import { diffsOf } from '../../../src/changes/review';
+import { ChangeStore } from '../../../src/changes/store/change-store';
 import { configSchema } from '../../../src/config/schema/config';
 import { Processes } from '../../../src/processes/processes';
 import { textOf } from '../../../src/contracts/results';
@@ -27,7 +30,9 @@ export function fileTools() {
 
   function openHost() {
     const workdirs = new Workdirs(paths);
+    const store = new ChangeStore(paths, () => config);
     const files = new FileTools({
+      store,
       paths,
       config: () => config,
       configFiles: () => [join(space.folder, '.vscode/callkeeper.json'), join(space.folder, 'trusted.json')],
@@ -37,7 +42,20 @@ export function fileTools() {
       isUnsaved: (path) => unsaved.has(path),
     });
     opened.push(files);
-    return { files, workdirs };
+    const changes = new Changes({
+      paths,
+      store,
+      remote: files.edits.remote,
+      isUnsaved: (path) => unsaved.has(path),
+    });
+    const textIn = (side) => side?.read()?.toString();
+    const changesOf = (call) =>
+      diffsOf(store, { call }).map(({ path, before, after }) => ({
+        path,
+        before: textIn(before),
+        after: textIn(after),
+      }));
+    return { files, workdirs, changes, changesOf };
   }
 
   const bench = {

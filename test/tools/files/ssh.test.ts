@@ -176,7 +176,7 @@ describe('a connection lost during a write', () => {
       .poll(() => late)
       .toMatchObject([{ effect: { verifier: { kind: 'read_back' }, receipt: { status: 'failed' } } }]);
     expect([read('f'), readdirSync(folder)]).toEqual(['here\n', ['f']]);
-    expect(bench.files.edits.changesOf(completion.callId)).toEqual([]);
+    expect(bench.changesOf(completion.callId)).toEqual([]);
   });
 
   it('is read back by the next Callkeeper host, which waits while the SSH host is away', async () => {

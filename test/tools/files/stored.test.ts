@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { cpSync, readdirSync, renameSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, it } from 'vitest';
@@ -15,7 +16,7 @@ it('opens the samples of its stored formats', async () => {
     cpSync(sample, join(bench.paths.state, format), { recursive: true });
   }
   const address = '/project/notes.txt';
-  expect(bench.files.edits.changesOf('call-1')).toEqual([{ path: address, before: 'old\n', after: 'new\n' }]);
+  expect(bench.changesOf('call-1')).toEqual([{ path: address, before: 'old\n', after: 'new\n' }]);
   expect(bench.workdirs.of({ id: 'session-1' })).toEqual({ local: '/project', remote: 'ssh://box/srv/app' });
   const seen = new SeenLinesStore(bench.paths).of('session-1', address);
   expect([seen.hashAt(1), seen.isAmbiguous(2)]).toEqual([hashLine(Buffer.from('old')), true]);
@@ -25,13 +26,17 @@ it('keeps undo copies owner-only, and within their size', async () => {
   bench.configure({ limits: { undoBytes: 10_000 } });
   const { edit } = bench.project();
   const calls = [];
-  for (const name of ['a', 'b', 'c']) calls.push(await edit('create', name, { content: 'x'.repeat(3000) }));
-  const kept = calls.map(({ callId }) => bench.files.edits.changesOf(callId));
-  expect(kept.map((changes) => changes.length)).toEqual([0, 1, 1]);
-  const folder = join(bench.paths.state, 'undo');
-  expect(readdirSync(folder).map((name) => statSync(join(folder, name)).mode & 0o777)).toEqual([
-    0o600, 0o600,
+  for (const name of ['a', 'b', 'c'])
+    calls.push(await edit('create', name, { content: randomBytes(3500).toString('base64') }));
+  expect(calls.map(({ callId }) => bench.changesOf(callId)[0]?.after?.length)).toEqual([
+    undefined,
+    4668,
+    4668,
   ]);
+  const folder = join(bench.paths.state, 'undo');
+  const files = readdirSync(folder).map((name) => statSync(join(folder, name)));
+  expect(new Set(files.map(({ mode }) => mode & 0o777))).toEqual(new Set([0o600]));
+  expect(files.reduce((sum, { size }) => sum + size, 0)).toBeLessThanOrEqual(10_000);
 });
 
 it.each([
@@ -41,12 +46,12 @@ it.each([
   const { edit } = bench.project();
   const { callId } = await edit('create', 'old', { content: 'x' });
   const folder = join(bench.paths.state, 'undo');
-  const [name] = readdirSync(folder);
+  const name = readdirSync(folder).find((each) => each.includes(callId));
   const aged = name.replace(/^\d+/, String(Math.round(Date.now() - days * 86_400_000)));
   renameSync(join(folder, name), join(folder, aged));
   await bench.reload();
   await edit('create', 'new', { content: 'x' });
-  expect(bench.files.edits.changesOf(callId)).toHaveLength(kept);
+  expect(bench.changesOf(callId)).toHaveLength(kept);
 });
 
 it('forgets a session that has ended', async () => {

@@ -1,4 +1,4 @@
-import { randomUUID } from 'node:crypto';
+import type { RemoteFiles } from '../../../changes/undo/files';
 import { failed, succeeded } from '../../../contracts/results';
 import type { Session } from '../../../contracts/session';
 import type { Action, Completion, Dispatch, EditPreview } from '../../../contracts/tool';
@@ -6,11 +6,12 @@ import { ConnectionLost } from '../disk/disk';
 import { FileError } from '../file-error';
 import { refuseSealed, type Locator, type ResolvedPath, type Target } from '../locator';
 import { explainError, failedOrStopped, refuse } from '../outcome';
-import { changeOf, isSameChange, kindOf, type PlannedChange, type OpenFile, type NewContent } from './change';
+import { changeOf, isSameChange, type PlannedChange, type OpenFile, type NewContent } from './change';
 import type { LostWrites } from './lost-writes';
 import { READ_BACK, type ReadBack } from './read-back';
+import { remoteFiles } from './remote-files';
 import { reportChange, reportFault } from './report';
-import { undoContent, type UndoCopies } from './undo-copies';
+import type { UndoCopies } from './undo-copies';
 import { FileWriter, type Written } from './writer';
 import type { Config } from '../../../config/schema/config';
 import type { SeenLinesStore } from '../seen-lines-store';
@@ -34,6 +35,7 @@ interface ClaimedEdit extends EditRequest {
 
 /** Runs every edit: plans it, shows it for approval, plans it again, writes it, and reads it back. */
 export class Edits {
+  readonly remote: RemoteFiles;
   private readonly writer: FileWriter;
 
   constructor(
@@ -41,37 +43,14 @@ export class Edits {
     private readonly locator: Locator,
     private readonly seenLines: SeenLinesStore,
     private readonly lostWrites: LostWrites,
-    private readonly copies: UndoCopies,
+    copies: UndoCopies,
   ) {
     this.writer = new FileWriter(config, seenLines, copies);
+    this.remote = remoteFiles(locator, this.writer);
   }
 
   prepare(edit: EditRequest, session: Session): Promise<Action> {
     return this.action(edit, session).catch(refuse);
-  }
-
-  /** What a call changed, for as long as its undo copy is kept. */
-  changesOf(callId: string): EditPreview[] {
-    const copy = this.copies.ofCall(callId);
-    return copy ? [previewOf(copy.address, copy.before, copy.after)] : [];
-  }
-
-  /** Takes back one call's edit at the user's own request. Throws, saying why, if it cannot. */
-  async undo(callId: string): Promise<string> {
-    const copy = this.copies.ofCall(callId);
-    if (!copy)
-      throw new FileError('That call has no undo copy: it changed no file, or its copy has expired.');
-    return this.writer.exclusively(copy.address, async () => {
-      const { outcome } = await this.writer.write(randomUUID(), undefined, async () => {
-        const file = await this.writer.open(await this.locator.find(copy.address));
-        if (file.address !== copy.address)
-          throw new FileError(`${copy.address} now leads to ${file.address}.`);
-        return changeOf(file, undoContent(file, copy));
-      });
-      if (!(outcome instanceof ConnectionLost) && outcome.result === 'written')
-        return `Undid the edit of ${copy.address}.`;
-      throw new FileError(`The undo was sent, but could not be confirmed. Check ${copy.address}.`);
-    });
   }
 
   private async action(edit: EditRequest, session: Session): Promise<Action> {
@@ -108,6 +87,7 @@ export class Edits {
       target,
       label,
       readOnly: false,
+      storesChanges: true,
       paths,
       preview: approved && previewOf(claim.touched.path, approved.original, approved.content),
       fetchPreview: approved ? undefined : () => fetchPreview().catch(refuse),
@@ -155,8 +135,7 @@ export class Edits {
         : `${shown} was written, but ${check.receipt?.reason}. View it before going on.\n`;
     const maxBytes = this.config().output.resultTextBytes - Buffer.byteLength(warning);
     const text = this.seenLines.update(session.id, address, (seen) => reportChange(change, seen, maxBytes));
-    const files = [{ path: address, change: kindOf(change) }];
-    return { ...succeeded(warning + text), bounded: true, files, evidence: { outcome: check } };
+    return { ...succeeded(warning + text), bounded: true, evidence: { outcome: check } };
   }
 
   private completeAsUnknown(change: PlannedChange, lost: Error, dispatch: Dispatch): Completion {

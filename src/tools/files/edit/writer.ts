@@ -52,11 +52,7 @@ export class FileWriter {
   }
 
   /** Plans against the file as it is, and plans again if another program gets in before the write. */
-  async write(
-    callId: string,
-    sessionId: string | undefined,
-    plan: () => Promise<PlannedChange>,
-  ): Promise<Written> {
+  async write(callId: string, sessionId: string, plan: () => Promise<PlannedChange>): Promise<Written> {
     for (let tries = 0; tries < MOST_TRIES; tries++) {
       const change = await plan();
       const { target, original, content, restores } = change;

@@ -1,0 +1,137 @@
+// Decides whose work a change is. It touches no file.
+import { graver, type Doubt, type Step } from './change-set';
+import { mentions, writesTo, type PathsScope, type TreeScope } from './scope';
+import { isSame, type Version } from './version';
+
+/** File times come from a coarser clock than `Date.now()`. */
+const CLOCK_SLACK_MS = 25;
+/** A call that had run this long when another began is a server or a watcher, and the less likely author. */
+const BACKGROUND_MS = 10_000;
+
+interface OpenCall {
+  readonly callId: string;
+  readonly sessionId: string;
+  readonly startedAt: number;
+}
+
+/** A command, from its dispatch until the scan that follows it has ended. */
+export interface CommandWatch extends OpenCall {
+  readonly scope: TreeScope;
+  readonly steps: Step[];
+  /** The ignored paths that changed, and the files that the user saved. */
+  readonly ignored: Set<string>;
+  readonly saved: Set<string>;
+  /** Set while the scan that should have come before the command still runs. */
+  catchUp?: 'late' | 'adopted' | 'unseen';
+  endedAt?: number;
+}
+
+/** A call that names its files, while it runs. */
+export interface PathsWatch extends OpenCall {
+  readonly scope: PathsScope;
+  readonly doubts: Map<string, Doubt>;
+}
+
+/** Shares out what scans find among the calls that are running. */
+export class Attribution {
+  readonly commands = new Set<CommandWatch>();
+  private readonly edits = new Set<PathsWatch>();
+  /** Steps that are known to be an edit's, and that no scan has met yet. */
+  private readonly explained = new Map<string, Step[]>();
+
+  constructor(private readonly now: () => number) {}
+
+  openEdit(watch: PathsWatch): void {
+    for (const other of this.edits) {
+      for (const path of watch.scope.paths.filter((each) => other.scope.paths.includes(each))) {
+        const doubt = other.sessionId === watch.sessionId ? 'overlap' : 'shared';
+        for (const each of [watch, other]) addDoubt(each, path, doubt);
+      }
+    }
+    this.edits.add(watch);
+  }
+
+  closeEdit(watch: PathsWatch): void {
+    this.edits.delete(watch);
+  }
+
+  /** Keeps an edit's step from being put down to a command that runs meanwhile. */
+  explain(step: Step): void {
+    this.explained.set(step.path, [...(this.explained.get(step.path) ?? []), step]);
+  }
+
+  explains(path: string): boolean {
+    return this.explained.has(path);
+  }
+
+  forgetExplained(before: number): void {
+    for (const [path, steps] of this.explained)
+      if (steps.every(({ at }) => at < before)) this.explained.delete(path);
+  }
+
+  userSaved(path: string): void {
+    for (const command of this.commands) if (command.endedAt === undefined) command.saved.add(path);
+    for (const edit of this.edits) if (edit.scope.paths.includes(path)) addDoubt(edit, path, 'saved');
+  }
+
+  /** Takes a difference that a scan found. `changedAt` is the path's ctime. */
+  found(path: string, before: Version | null, after: Version | null, changedAt?: number): void {
+    let from = before;
+    for (const step of this.explained.get(path) ?? []) {
+      this.assign({ path, before: from, after: step.before, at: step.at - 0.0005 });
+      from = step.after;
+    }
+    this.explained.delete(path);
+    this.assign({ path, before: from, after, at: this.now() }, changedAt);
+  }
+
+  private assign(step: Step, changedAt?: number): void {
+    if (isSame(step.before, step.after)) return;
+    const { path } = step;
+    const edits = [...this.edits].filter(({ scope }) => scope.paths.includes(path));
+    if (edits.some(({ scope }) => scope.kind === 'own')) return;
+    const running = [...this.commands].filter((command) => couldHaveMade(command, changedAt));
+    const inTime = narrow(running, ({ endedAt = Infinity }) => (changedAt ?? 0) <= endedAt + CLOCK_SLACK_MS);
+    const naming = inTime.filter(({ scope }) => mentions(scope, path));
+    // An edit of this very file is under way, and is far likelier than a command that does not name it.
+    if (edits.length > 0 && naming.length === 0) return;
+    const able = narrow(inTime, ({ scope }) => !scope.isConfined || writesTo(scope, path));
+    const likely = naming.length > 0 ? naming : able;
+    const newest = Math.max(...likely.map(({ startedAt }) => startedAt));
+    const authors = likely.filter(({ startedAt }) => startedAt > newest - BACKGROUND_MS);
+
+    const isShared = new Set(authors.map(({ sessionId }) => sessionId)).size > 1;
+    const overlap = isShared ? 'shared' : inTime.length + edits.length > 1 ? 'overlap' : undefined;
+    for (const edit of edits) addDoubt(edit, path, 'shared');
+    for (const author of authors)
+      author.steps.push({ ...step, doubt: graver(ownDoubt(author, path, changedAt), overlap) });
+  }
+}
+
+function addDoubt({ doubts }: PathsWatch, path: string, doubt: Doubt): void {
+  doubts.set(path, graver(doubts.get(path), doubt) ?? doubt);
+}
+
+/** Those that pass the test, unless none does. */
+function narrow<Each>(all: Each[], test: (each: Each) => boolean): Each[] {
+  const passing = all.filter(test);
+  return passing.length > 0 ? passing : all;
+}
+
+function couldHaveMade({ catchUp, startedAt }: CommandWatch, changedAt: number | undefined): boolean {
+  // A time in whole seconds may have been rounded down by up to two.
+  const slack = changedAt !== undefined && changedAt % 1000 === 0 ? 2000 : CLOCK_SLACK_MS;
+  return !catchUp || changedAt === undefined || changedAt >= startedAt - slack;
+}
+
+function ownDoubt(
+  { scope, catchUp, endedAt = Infinity }: CommandWatch,
+  path: string,
+  changedAt?: number,
+): Doubt | undefined {
+  if (scope.isConfined && !writesTo(scope, path)) return 'unnamed';
+  const isAfterwards = changedAt !== undefined && changedAt > endedAt + CLOCK_SLACK_MS;
+  if (catchUp === 'unseen' && (isAfterwards || (changedAt === undefined && !mentions(scope, path))))
+    return 'unseen';
+  return catchUp === 'late' || isAfterwards ? 'late' : undefined;
+}

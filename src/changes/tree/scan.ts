@@ -1,0 +1,194 @@
+import { readdirSync, type Stats } from 'node:fs';
+import { sep } from 'node:path';
+import { orNothing } from '../../errors/caught';
+import { capture, kindOf, statsOf, unreadVersion } from '../read-path';
+import type { ChangeStore } from '../store/change-store';
+import { isSame, type Version } from '../version';
+import type { IgnoreRules, TopRules } from './ignore-rules';
+import type { Pace } from './pace';
+import { newEntry, signatureOf, versionOf, type Entry, type Snapshot } from './snapshot';
+
+/** Version control's own data, and the temporary files of Callkeeper's writes. */
+const NEVER_TRACKED = /^\.(git|hg|svn|jj|callkeeper-[\da-f]{16}\.(tmp|lock))$/;
+/** Changed files are copied while the snapshot's copies take less than this share of the store. */
+const COPY_SHARE = 0.6;
+
+export interface ScanListener {
+  /** `changedAt` is the path's ctime, if it still exists. */
+  changed(path: string, before: Version | null, after: Version | null, changedAt?: number): void;
+  /** An ignored file changed, or the list of files directly in an ignored folder. */
+  ignoredChanged(path: string): void;
+}
+
+export interface ScanParts {
+  readonly snapshot: Snapshot;
+  readonly store: ChangeStore;
+  readonly topRules: TopRules;
+  readonly pace: Pace;
+  readonly listener: ScanListener;
+  /** Folders that are not entered: the state folder, and workspace folders, which have a scan of their own. */
+  readonly excluded: ReadonlySet<string>;
+}
+
+/**
+ * A second write within one tick of the file system's clock may leave size and times as they were. So a path
+ * that changed so recently is read again by the next scan. Some file systems keep whole seconds, and FAT two.
+ */
+function isRecent({ ctimeMs }: Stats): boolean {
+  return Math.abs(Date.now() - ctimeMs) < (ctimeMs % 1000 === 0 ? 2100 : 30);
+}
+
+function isUnchanged(entry: Entry, stats: Stats): boolean {
+  return entry.changedAt === stats.ctimeMs && entry.modifiedAt === stats.mtimeMs && entry.size === stats.size;
+}
+
+/**
+ * One pass over the workspace, which brings the snapshot up to date and reports what differs. It takes one
+ * `lstat` for each path, and lists only the folders and reads only the files whose times have changed.
+ */
+export class Scan {
+  private readonly startedAt = Date.now();
+
+  constructor(private readonly parts: ScanParts) {}
+
+  async run(): Promise<void> {
+    const { snapshot, topRules } = this.parts;
+    const isFirst = snapshot.scannedAt === 0;
+    for (const root of snapshot.roots) {
+      const stats = statsOf(root.path);
+      if (stats) await this.visitFolder(root, stats, await topRules.above(root.path), isFirst);
+      else if (stats === null)
+        for (const [name, entry] of root.children ?? []) this.drop(root, name, entry, false);
+    }
+    snapshot.scannedAt = this.startedAt;
+    if (isFirst) snapshot.historySince = this.startedAt;
+  }
+
+  /** `isSilent` is for files that were there before, but are seen for the first time. */
+  private async visitFolder(folder: Entry, stats: Stats, inherited: IgnoreRules, isSilent: boolean) {
+    const { topRules, pace, snapshot } = this.parts;
+    const { path, children = new Map<string, Entry>() } = folder;
+    const listed = isUnchanged(folder, stats) ? undefined : orNothing(() => new Set(readdirSync(path)));
+    const names = listed ?? children;
+    const outer = (names.has('.git') && (await topRules.at(path))) || inherited;
+    const rules = names.has('.gitignore') ? outer.within(path) : outer;
+    const hasNewRules = folder.id !== rules.key;
+
+    if (listed)
+      for (const [name, entry] of children) if (!listed.has(name)) this.drop(folder, name, entry, false);
+    let count = 0;
+    for (const name of listed ?? [...children.keys()]) {
+      if (count++ % 64 === 0 && pace.isDue) await pace.rest();
+      const entry = children.get(name);
+      const now = statsOf(entry?.path ?? path + sep + name);
+      if (entry && now && !hasNewRules && !entry.children && isUnchanged(entry, now)) continue;
+      if (now) await this.visit(folder, name, now, { rules, hasNewRules, isSilent });
+      else if (name.includes('\uFFFD')) this.noteUnnamable(folder, name, isSilent);
+      else if (entry && now === null) this.drop(folder, name, entry, false);
+      count = 0;
+    }
+    if (listed) this.stamp(folder, stats);
+    if (hasNewRules) snapshot.unsaved.add(path);
+    folder.id = rules.key;
+  }
+
+  private async visit(
+    folder: Entry,
+    name: string,
+    stats: Stats,
+    { rules, hasNewRules, isSilent }: { rules: IgnoreRules; hasNewRules: boolean; isSilent: boolean },
+  ): Promise<void> {
+    const { snapshot, listener, excluded } = this.parts;
+    let entry = folder.children?.get(name);
+    const path = entry?.path ?? folder.path + sep + name;
+    const kind = kindOf(stats);
+    const isIgnored =
+      entry && entry.kind === kind && !hasNewRules
+        ? false
+        : !kind || NEVER_TRACKED.test(name) || excluded.has(path) || rules.ignores(path, kind === 'folder');
+    // A workspace folder inside another has an entry already, as a root.
+    if (isIgnored && excluded.has(path)) return;
+
+    if (entry && entry.kind !== 'ignored') {
+      // Also what has only now become ignored, since the same command may have changed it.
+      if (kind) await this.update(entry, kind, stats, { rules, isSilent, before: versionOf(entry) });
+      if (!isIgnored) return;
+      this.drop(folder, name, entry, kind !== undefined);
+      [entry, isSilent] = [undefined, true];
+    }
+    if (isIgnored || !kind) {
+      const isNews = !entry || (!NEVER_TRACKED.test(name) && !isUnchanged(entry, stats));
+      if (isNews && !isSilent && !name.startsWith('.callkeeper-')) listener.ignoredChanged(path);
+      if (!entry) snapshot.add(folder, name, (entry = newEntry(path, 'ignored')));
+      if (isNews) this.stamp(entry, stats);
+      return;
+    }
+    // What was ignored until now was not created, and an undo must not delete it.
+    const wasIgnored = entry !== undefined;
+    if (entry && !isUnchanged(entry, stats)) listener.ignoredChanged(path);
+    snapshot.add(folder, name, (entry = newEntry(path, kind)));
+    await this.update(entry, kind, stats, { rules, isSilent: isSilent || wasIgnored, before: null });
+  }
+
+  private async update(
+    entry: Entry,
+    kind: Version['kind'],
+    stats: Stats,
+    { rules, isSilent, before }: { rules: IgnoreRules; isSilent: boolean; before: Version | null },
+  ): Promise<void> {
+    const { snapshot, store } = this.parts;
+    const { path } = entry;
+    if (kind === 'folder') {
+      if (!entry.children)
+        snapshot.setCopy(Object.assign(entry, newEntry(path, kind), { copy: entry.copy }), undefined);
+      entry.mode = stats.mode & 0o7777;
+      if (!isSilent) this.report(path, before, versionOf(entry), stats.ctimeMs);
+      return this.visitFolder(entry, stats, rules, isSilent);
+    }
+    if (entry.kind === kind && isUnchanged(entry, stats)) return;
+    for (const [name, child] of entry.children ?? []) this.drop(entry, name, child, false);
+
+    const { undoBytes, undoFileBytes } = store.folder.limits();
+    const isDeferred = isSilent && !isRecent(stats);
+    const copies = snapshot.totalLiveBytes < undoBytes * COPY_SHARE;
+    const after = isDeferred
+      ? unreadVersion(path, kind, stats)
+      : capture(store, path, stats, { base: before, copies });
+    Object.assign(entry, { kind, mode: after?.mode, id: after?.id, blob: undefined, children: undefined });
+    this.stamp(entry, stats);
+    snapshot.setCopy(entry, after?.copy);
+    if (kind === 'file' && !entry.copy && stats.size <= undoFileBytes) snapshot.uncopied.add(entry);
+    if (!isSilent) this.report(path, before, after, stats.ctimeMs);
+  }
+
+  private drop(folder: Entry, name: string, entry: Entry, isSilent: boolean): void {
+    for (const [inner, child] of entry.children ?? []) this.drop(entry, inner, child, isSilent);
+    const before = versionOf(entry);
+    this.parts.snapshot.remove(folder, name, entry);
+    if (isSilent) return;
+    if (before) this.report(entry.path, before, null);
+    else if (!name.startsWith('.callkeeper-')) this.parts.listener.ignoredChanged(entry.path);
+  }
+
+  /** A name that is not valid UTF-8 cannot be spelled in a record. It counts as ignored. */
+  private noteUnnamable(folder: Entry, name: string, isSilent: boolean): void {
+    if (folder.children?.has(name)) return;
+    const entry = newEntry(folder.path + sep + name, 'ignored');
+    this.parts.snapshot.add(folder, name, entry);
+    if (!isSilent) this.parts.listener.ignoredChanged(entry.path);
+  }
+
+  private stamp(entry: Entry, stats: Stats): void {
+    entry.size = stats.size;
+    entry.modifiedAt = stats.mtimeMs;
+    entry.changedAt = entry.kind !== 'ignored' && isRecent(stats) ? -1 : stats.ctimeMs;
+    this.parts.snapshot.unsaved.add(entry.path);
+  }
+
+  private report(path: string, before: Version | null, after: Version | null, changedAt?: number): void {
+    if (isSame(before, after)) return;
+    const was = signatureOf(before);
+    if (was !== signatureOf(after)) this.parts.snapshot.remember([this.startedAt, path, was]);
+    this.parts.listener.changed(path, before, after, changedAt);
+  }
+}

@@ -1,0 +1,108 @@
+import { chmodSync, rmSync } from 'node:fs';
+import { messageOf, orNothing } from '../../errors/caught';
+import type { ChangeSet, Step } from '../change-set';
+import type { ChangeStore } from '../store/change-store';
+import { hasSameContent, isSame, packsOf, type Version } from '../version';
+import { isRemote, temporaryFor, type UndoFiles } from './files';
+
+type Identity = Pick<ChangeSet, 'callId' | 'sessionId'>;
+
+/**
+ * Carries out an undo's steps, all or none. What every file holds is stored first, and each is then replaced
+ * whole, so nothing is lost if the host dies on the way. Throws, saying what state the files are in.
+ */
+export async function applyUndo(
+  identity: Identity,
+  planned: readonly Step[],
+  store: ChangeStore,
+  files: UndoFiles,
+) {
+  const set = storeFirst(identity, planned, store);
+  const done: Step[] = [];
+  try {
+    await writeAll(planned, files, done);
+  } catch (error) {
+    const backwards = done.map((step) => ({ ...step, before: step.after, after: step.before }));
+    await writeAll(backwards, files, []).catch(() => undefined);
+    const touched = new Set(done.map(({ path }) => path));
+    // A write over SSH may have happened although it failed.
+    const steps = set.steps.filter(({ path }) => touched.has(path) || isRemote(path));
+    const isClean = (await settleUndo({ ...set, steps }, store, files)).length === 0;
+    const state = isClean
+      ? 'No file was changed.'
+      : 'Some files may have changed: undo this call to restore them.';
+    throw new Error(`The undo failed at ${messageOf(error)}. ${state}`, { cause: error });
+  }
+  store.save({ ...set, isOpen: undefined });
+}
+
+function storeFirst(identity: Identity, planned: readonly Step[], store: ChangeStore): ChangeSet {
+  const kept = (path: string, version: Version | null): Version | null => {
+    if (!version?.bytes) return version;
+    const { bytes, ...facts } = version;
+    return { ...facts, copy: store.keep(path, bytes).copy, blob: undefined };
+  };
+  try {
+    const steps = planned.map(({ path, before, after, undoes }) => {
+      return { path, before: kept(path, before), after: kept(path, after), at: store.now(), undoes };
+    });
+    const set: ChangeSet = {
+      ...identity,
+      kind: 'undo',
+      isUsers: true,
+      startedAt: Date.now(),
+      steps,
+      irreversible: [],
+      isOpen: true,
+    };
+    store.save(set, { fsync: true });
+    const packs = new Set(steps.flatMap(({ before }) => packsOf(before)));
+    if ([...packs].some((pack) => store.folder.sizeOf(pack) === undefined))
+      throw new Error('they exceed limits.undoBytes');
+    return set;
+  } catch (error) {
+    orNothing(() => store.delete(identity.callId));
+    throw new Error(`No file was changed, since the files could not be copied first: ${messageOf(error)}.`, {
+      cause: error,
+    });
+  }
+}
+
+/** What goes is removed first, from the deepest path up. What comes is then made from the top down. */
+async function writeAll(steps: readonly Step[], files: UndoFiles, done: Step[]): Promise<void> {
+  const goes = ({ before, after }: Step) => !after || (before?.kind === 'folder' && after.kind !== 'folder');
+  const topDown = steps.toSorted((a, b) => a.path.length - b.path.length);
+  for (const step of [...topDown.filter(goes).reverse(), ...topDown.filter((each) => !goes(each))]) {
+    try {
+      const now = await files.read(step.path);
+      if (!hasSameContent(now, step.before)) throw new Error('it changed meanwhile');
+      await files.write(step.path, now, step.after);
+      done.push(step);
+      if (!hasSameContent(await files.read(step.path), step.after))
+        throw new Error('it does not hold what was written');
+    } catch (error) {
+      throw new Error(`${step.path}: ${messageOf(error)}`, { cause: error });
+    }
+  }
+  // Last, since a folder may be read-only.
+  for (const { path, after } of topDown.reverse()) {
+    const mode = after?.kind === 'folder' ? after.mode : undefined;
+    if (mode !== undefined) orNothing(() => chmodSync(path, mode));
+  }
+}
+
+/** For an undo that was cut short: keeps on record only the steps that may have happened, and returns them. */
+export async function settleUndo(set: ChangeSet, store: ChangeStore, files: UndoFiles): Promise<Step[]> {
+  const steps: Step[] = [];
+  for (const step of set.steps) {
+    if (!isRemote(step.path)) orNothing(() => rmSync(temporaryFor(step.path), { force: true }));
+    // An SSH host is not contacted unasked. The next undo finds out for itself how the file stands.
+    const now = isRemote(step.path) ? undefined : await files.read(step.path).catch(() => undefined);
+    if (now !== undefined && isSame(now, step.before)) continue;
+    const hasHappened = now !== undefined && hasSameContent(now, step.after);
+    steps.push(hasHappened ? step : { ...step, undoes: undefined });
+  }
+  if (steps.length > 0) store.save({ ...set, steps, isOpen: undefined });
+  else store.delete(set.callId);
+  return steps;
+}

@@ -1,0 +1,46 @@
+import { visibleText } from '../../text/visible-text';
+import { shortPath } from '../path-names';
+import type { Selection } from '../review';
+import { fileOrNull } from '../version';
+import type { Obstacle, UndoPlan } from './plan';
+
+const VERBS = { created: 'restore', edited: 'revert', deleted: 'delete' };
+
+export function describeSelection(selection: Selection, folders: readonly string[]): string {
+  const whole = 'call' in selection ? `call ${selection.call}` : `session ${selection.session}`;
+  return selection.file === undefined
+    ? whole
+    : `the change of ${whole} to ${shortPath(selection.file, folders)}`;
+}
+
+/** What an undo would do, or what stops it, and what it leaves. `gaps` are from `gapsIn`. */
+export function describePlan(
+  plan: UndoPlan,
+  folders: readonly string[],
+  gaps: readonly string[] = [],
+): string[] {
+  const name = (path: string) => shortPath(path, folders);
+  const section = (title: string, rows: string[]) =>
+    rows.length > 0 ? [title, ...rows.map((row) => `  ${row}`)] : [];
+  const obstacles = (list: Obstacle[]) => list.map(({ path, reason }) => `${name(path)}: ${reason}.`);
+  const files = plan.diffs.map(
+    ({ path, change, uncertain }) =>
+      `${VERBS[change]} ${name(path)}${uncertain ? ` (uncertain: ${uncertain})` : ''}`,
+  );
+  const folderSteps = plan.steps
+    .filter(({ before, after }) => !fileOrNull(before) && !fileOrNull(after))
+    .map(({ path, after }) => `${after ? 'restore' : 'delete'} ${name(path)}/`);
+  const what = describeSelection(plan.selection, folders);
+  const lines =
+    plan.conflicts.length > 0
+      ? section(`Undoing ${what} has conflicts, so no file is changed:`, obstacles(plan.conflicts))
+      : [
+          ...section(`Undoing ${what} will:`, [...files, ...folderSteps]),
+          ...section('An undo cannot take back:', [
+            ...obstacles(plan.skipped),
+            ...plan.irreversible,
+            ...gaps,
+          ]),
+        ];
+  return lines.map((line) => visibleText(line));
+}

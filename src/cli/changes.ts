@@ -1,0 +1,90 @@
+// What `diff` and `undo` share.
+import { realpathSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import type { Command } from 'commander';
+import { gapsIn, setsOf, type Selection } from '../changes/review';
+import { ChangeStore } from '../changes/store/change-store';
+import { isRemote } from '../changes/undo/files';
+import { combine } from '../config/layering';
+import { jobIdOf } from '../contracts/job';
+import { orNothing } from '../errors/caught';
+import { isTerminal } from '../records/events';
+import { History, LOCKED_ADVICE } from '../records/history';
+import type { CallRecord } from '../records/record';
+import type { WorkspacePaths } from '../state/workspace-paths';
+import { workspaceOption } from './workspace';
+
+export interface ChangeOptions {
+  workspace?: string;
+  session?: string;
+  file?: string;
+}
+
+export function addChangeOptions(command: Command): Command {
+  return command
+    .argument('[call]', 'the id of a call, as "callkeeper log" shows it')
+    .option('--session <id>', 'all the calls of this session')
+    .option('--file <path>', 'only this file')
+    .addOption(workspaceOption());
+}
+
+/** A link's own path, not its target's. The file and its folders may be gone. */
+function realPathOf(path: string): string {
+  const folder = dirname(path);
+  return folder === path
+    ? path
+    : join(orNothing(() => realpathSync(folder)) ?? realPathOf(folder), basename(path));
+}
+
+export interface Selected {
+  readonly selection: Selection;
+  readonly store: ChangeStore;
+  /** What the selection's diff or undo lacks. */
+  readonly gaps: string[];
+  /** The calls that have not ended. */
+  readonly running: string[];
+  /** The history cannot be read here, so the gaps are not known. */
+  readonly isLocked: boolean;
+}
+
+/** Throws unless the arguments name a call or a session of this workspace. */
+export async function select(
+  paths: WorkspacePaths,
+  call: string | undefined,
+  options: ChangeOptions,
+): Promise<Selected> {
+  const { session, file: named } = options;
+  if ((call === undefined) === (session === undefined))
+    throw new Error('Name either a call or, with --session, a session. "callkeeper log" lists them.');
+  const file = named === undefined || isRemote(named) ? named : realPathOf(resolve(named));
+  const selection = session === undefined ? { call: jobIdOf(call ?? '') ?? '', file } : { session, file };
+  // The limits matter only to the host, which writes the store.
+  const store = new ChangeStore(paths, () => combine([]));
+  const history = new History({ paths });
+  try {
+    const records: Pick<CallRecord, 'call_id' | 'state' | 'files' | 'files_note'>[] = [];
+    const found =
+      selection.call === undefined ? history.records({ session }) : [await history.get(selection.call)];
+    for await (const record of found) {
+      if (record)
+        records.push({
+          call_id: record.call_id,
+          state: record.state,
+          files: record.files,
+          files_note: record.files_note,
+        });
+    }
+    const isLocked = records.length === 0 && (await history.status()) === 'locked';
+    const isStored = () => setsOf(store, selection).length > 0;
+    if (records.length === 0 && !isStored()) {
+      if (isLocked) throw new Error(`History is locked. ${LOCKED_ADVICE}`);
+      throw new Error(
+        `This workspace has no ${session === undefined ? `call "${call}"` : `session "${session}"`}. "callkeeper log" lists its calls.`,
+      );
+    }
+    const running = records.filter(({ state }) => !isTerminal(state)).map(({ call_id }) => call_id);
+    return { selection, store, gaps: gapsIn(store, records), running, isLocked };
+  } finally {
+    history.close();
+  }
+}

@@ -1,0 +1,351 @@
+import { randomBytes } from 'node:crypto';
+import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
+import { diffsOf } from '../../src/changes/review';
+import { succeeded } from '../../src/contracts/results';
+import { NO_AGENT } from '../../src/contracts/session';
+import { commit, git, tracking, treeOf } from './harness';
+
+let own;
+beforeAll(async () => void (own = await tracking({}, { limits: { undoFileBytes: 100_000 } })));
+afterAll(() => own.stop());
+
+/** A call of a tool that is not built in, whose action is `action` and which does `work`. */
+async function callOf({ session }, action, args, work) {
+  const run = async (dispatch) => (await work(dispatch), succeeded('done'));
+  const prepare = () => ({ target: 'x', label: 'x', readOnly: false, ...action, run });
+  const tool = { name: 'other', group: 'helper', helper: null, definition: { name: 'other' }, prepare };
+  const { callId } = await own.host.calls.call({ session, name: 'other', tool, args, agent: NO_AGENT });
+  return own.record(callId);
+}
+
+/** Starts a command that runs `then` once it is released. */
+async function held(agent, name, then) {
+  const [started, go] = [own.file(`${name}.started`), own.file(`${name}.go`)];
+  const reply = agent.sh(`: > ${started}; until [ -e ${go} ]; do sleep 0.02; done; ${then}`);
+  await vi.waitUntil(() => existsSync(started), 60_000);
+  return () => (writeFileSync(go, ''), reply);
+}
+
+test('a command records what it created, edited and deleted, and its undo restores every kind of path', async () => {
+  const odd = 'sp ace/"q"\n\\é*.txt';
+  const { sh, tree, folder } = own.project({
+    a: 'a\r\nb\r\n',
+    gone: 'x',
+    'd/e/f': 'f',
+    bin: Buffer.of(0, 255, 1),
+    [odd]: 'o',
+    run: '',
+    swap: 's',
+    'was/x': 'x',
+  });
+  await sh('mkdir empty; ln -s a link; ln -s nowhere dangling; chmod 700 d');
+  const before = tree();
+  const { files, callId } = await sh(
+    'echo c >> a; rm gone dangling; rmdir empty; mv d moved; printf "\\0" > bin; rm -r sp*; chmod +x run; ln -sfn bin link; ' +
+      'rm swap; mkdir swap; echo in > swap/in; rm -r was; echo file > was; mkdir -p new/deep',
+  );
+  expect(files).toEqual([
+    'edited a',
+    'edited bin',
+    'deleted d/e/f',
+    'deleted dangling',
+    'deleted gone',
+    'edited link',
+    'created moved/e/f',
+    'edited run',
+    `deleted ${odd}`,
+    'deleted swap',
+    'created swap/in',
+    'created was',
+    'deleted was/x',
+  ]);
+  const after = tree();
+  const undone = await own.undo(callId);
+  expect(tree()).toEqual(before);
+  expect(own.record(callId).undone_by).toBe(undone.callId);
+  expect(own.record(undone.callId)).toMatchObject({
+    name: 'undo',
+    agent: 'You',
+    health: 'healthy',
+    decision: { by: 'user' },
+  });
+  expect(own.record(undone.callId).files).toContainEqual({ path: join(folder, 'gone'), change: 'created' });
+  await own.undo(undone.callId);
+  expect(tree()).toEqual(after);
+  expect(own.record(callId).undone_by).toBeNull();
+});
+
+test('what the user changed between calls is no call’s, and a command that only reads starts no scan', async () => {
+  const { sh, put } = own.project({ a: '1\n' });
+  await sh('touch a');
+  put({ a: '2\n', mine: '' });
+  const scan = vi.spyOn(own.host.changes.tracker.tree, 'scan');
+  onTestFinished(() => scan.mockRestore());
+  expect((await sh('cat a | wc -l')).files).toEqual([]);
+  expect(scan).not.toHaveBeenCalled();
+  expect((await sh('touch a; echo 3 > b')).files).toEqual(['created b']);
+});
+
+test('ignored files are left out as git leaves them out, and the repository is never written', async () => {
+  const { sh, folder, put } = own.project({
+    '.gitignore': '\uFEFF*.log\r\nbuild/\r\n/top\r\n',
+    '.gitattributes': '*.txt text eol=crlf\n',
+    'keep.txt': 'a\nb\r\n',
+    'forced.log': '1',
+    'sub/.gitignore': '!keep.log\n!build/\nlocal\n',
+    'nested/n.log': '1',
+    'build/old': '',
+  });
+  commit(join(folder, 'nested'));
+  commit(folder);
+  git(folder, 'add', '-f', 'forced.log');
+  put({ '.git/info/exclude': 'private\n' });
+  const repository = treeOf(join(folder, '.git'));
+  const { files, callId } = await sh(
+    'mkdir sub/build; for f in a.log build/x top private forced.log sub/top sub/keep.log sub/build/x sub/local nested/n.log keep.txt; do echo 2 >> $f; done',
+  );
+  expect(files).toEqual([
+    'edited forced.log',
+    'edited keep.txt',
+    'edited nested/n.log',
+    'created sub/build/x',
+    'created sub/keep.log',
+    'created sub/top',
+  ]);
+  const { irreversible } = await own.undo(callId);
+  expect(irreversible.join()).toMatch(/ignored files.*a\.log/);
+  expect(readFileSync(join(folder, 'keep.txt'), 'utf8')).toBe('a\nb\r\n');
+  expect(treeOf(join(folder, '.git'))).toEqual(repository);
+});
+
+test('a file that a command stops or starts ignoring is neither created nor deleted', async () => {
+  const { sh, tree } = own.project({
+    '.gitignore': '.env\ncache/\n',
+    '.env': 'KEY=1',
+    'cache/x': 'x',
+    'src/a': 'a',
+  });
+  const before = tree();
+  const { files, callId } = await sh('echo src > .gitignore');
+  expect(files).toEqual(['edited .gitignore']);
+  await own.undo(callId);
+  expect(tree()).toEqual(before);
+});
+
+test('the files that git stash takes away come back, and the undo says what stays', async () => {
+  const { sh, folder, put, tree } = own.project({ a: 'committed\n' });
+  commit(folder);
+  put({ a: 'work\n', untracked: 'u' });
+  const before = tree();
+  const { callId } = await sh('git -c user.name=t -c user.email=t@example.com stash -uq; git push nowhere');
+  const { irreversible } = await own.undo(callId);
+  expect(tree()).toEqual(before);
+  expect(irreversible.join('\n')).toMatch(/git keeps itself[^]*over the network/);
+});
+
+test('a file too large to copy is listed, and an undo neither restores nor removes it', async () => {
+  const { sh, read } = own.project({ big: 'x'.repeat(200_000), small: 's' });
+  const { files, callId } = await sh('mv big other; rm small');
+  expect(files).toEqual(['deleted big', 'created other', 'deleted small']);
+  expect((await own.undo(callId)).skipped.map(({ reason }) => reason)).toContainEqual(
+    expect.stringContaining('too large'),
+  );
+  expect([read('small'), read('other').length]).toEqual(['s', 200_000]);
+});
+
+test('a helper’s call is tracked by the paths that it names, and is not tracked if it names none', async () => {
+  const project = own.project({ 'a.txt': 'a', 'dir/x': 'x' });
+  const { put, at, tree, sh } = project;
+  const before = tree();
+  const write = await callOf(project, {}, { edits: [{ path: 'a.txt' }, { to: at('new/b.txt') }] }, () =>
+    put({ 'a.txt': 'A', 'new/b.txt': 'b', unnamed: '' }),
+  );
+  expect(write.files).toEqual([
+    { path: at('a.txt'), change: 'edited' },
+    { path: at('new/b.txt'), change: 'created' },
+  ]);
+  const inFolder = await callOf(project, {}, { folder: 'dir' }, () => put({ 'dir/x': 'y' }));
+  expect(inFolder.files).toEqual([{ path: at('dir/x'), change: 'edited' }]);
+  expect(await callOf(project, {}, { title: 'hello' }, () => {})).toMatchObject({
+    files: null,
+    files_note: expect.stringContaining('not tracked'),
+  });
+  await own.undo({ session: project.session.id });
+  await sh('rm unnamed');
+  expect(tree()).toEqual(before);
+});
+
+test('an edit during another agent’s command is the edit’s alone, even in the same file', async () => {
+  const { sh, another, read, session } = own.project({ f: '1\n2\n3\n4\n5\n', g: 'g\n' });
+  const other = another('other');
+  const release = await held({ sh }, 'edit', 'echo 6 >> f');
+  await other.replace('f', '1', 'one');
+  await other.replace('g', 'g', 'G');
+  expect((await release()).files).toEqual(['edited f']);
+  await own.undo({ session: session.id });
+  expect([read('f'), read('g')]).toEqual(['one\n2\n3\n4\n5\n', 'G\n']);
+});
+
+test('where commands overlap the attribution is uncertain, and an undo leaves what may be another’s', async () => {
+  const { sh, another, at } = own.project({ 'gen.sh': 'echo x > generated' });
+  const release = await held({ sh }, 'overlap', 'echo a > a');
+  const second = await another('other').sh('echo b > b; sh gen.sh');
+  const first = await release();
+  expect([first.files, second.files]).toEqual([
+    ['created a', 'created generated?'],
+    ['created b?', 'created generated?'],
+  ]);
+  expect((await own.undo(first.callId)).skipped.map(({ path }) => path)).toEqual([at('generated')]);
+  expect(['a', 'b', 'generated'].map((name) => existsSync(at(name)))).toEqual([false, true, true]);
+  await own.undo({ call: second.callId, file: at('generated') });
+  expect(['b', 'generated'].map((name) => existsSync(at(name)))).toEqual([true, false]);
+});
+
+test('a file that the user saves during a command is uncertain, and survives its undo', async () => {
+  const { sh, put, at, read } = own.project({ mine: 'old' });
+  const release = await held({ sh }, 'save', 'echo a > a');
+  put({ mine: 'new' });
+  own.host.changes.userSaved(at('mine'));
+  const { files, callId } = await release();
+  expect(files).toEqual(['created a', 'edited mine?']);
+  await own.undo(callId);
+  expect([read('mine'), existsSync(at('a'))]).toEqual(['new', false]);
+});
+
+test('a conflict, an unsaved buffer or a link in the way names the file, and changes nothing', async () => {
+  const { sh, put, at, tree } = own.project({
+    a: '1\n',
+    b: '1\n',
+    c: '1\n',
+    'd/e': '1\n',
+    'outside/e': '2\n',
+  });
+  const { callId } = await sh('for f in a b c; do echo 2 > $f; done; rm d/e');
+  put({ a: '3\n' });
+  own.unsaved.add(at('b'));
+  await sh('rmdir d; ln -s outside d');
+  const before = tree();
+  expect((await own.undo(callId)).conflicts.map(({ path }) => path).sort()).toEqual([
+    at('a'),
+    at('b'),
+    at('d/e'),
+  ]);
+  expect(tree()).toEqual(before);
+});
+
+test('an undo does only what was shown', async () => {
+  const { sh, put, read } = own.project({ f: '1\n2\n3\n' });
+  const { callId } = await sh('echo 4 >> f');
+  const plan = await own.host.changes.planUndo({ call: callId });
+  put({ f: '0\n2\n3\n4\n' });
+  expect((await own.host.undo(plan)).result).toMatchObject({ isError: true });
+  expect(read('f')).toBe('0\n2\n3\n4\n');
+});
+
+test('an agent is told once of an undo, and of another agent’s change to a file that it edits', async () => {
+  const { call, replace, sh, another } = own.project({ f: 'a\nb\n' });
+  const other = another('codex');
+  await call('view', { path: 'f' });
+  const { callId } = await other.sh('echo c >> f');
+  expect((await replace('f', 'a', 'A')).text).toMatch(
+    /Another agent \("codex"\) changed \S*f since you last read it/,
+  );
+  expect((await replace('f', 'b', 'B')).text).not.toContain('Another agent');
+  await own.undo(callId);
+  const { notices } = own.host.calls;
+  expect(notices.take(other.session.id)).toMatch(/The user undid your changes to \S*f\./);
+  expect(notices.take(other.session.id)).toBeUndefined();
+  await other.sh('echo d >> f');
+  await sh('cat f');
+  expect((await replace('f', 'A', 'a')).text).not.toContain('Another agent');
+});
+
+test('a session’s diff leaves out what others did in between, and an undo_edit cancels its edit', async () => {
+  const { replace, call, put, read, session } = own.project({ f: '1\n2\n3\n4\n', g: 'g' });
+  await replace('f', '1', 'one');
+  put({ f: 'one\n2\nmine\n4\n' });
+  await replace('f', '4', 'four');
+  const edit = await replace('g', 'g', 'G');
+  const undoEdit = await call('text_editor', { command: 'undo_edit', path: 'g' });
+  expect(own.record(edit.callId).undone_by).toBe(undoEdit.callId);
+  const diffs = diffsOf(own.host.changes.store, { session: session.id });
+  expect(diffs.map(({ after }) => after.read().toString())).toEqual([
+    'one\n2\n3\n4\n',
+    'one\n2\nmine\nfour\n',
+  ]);
+  await own.undo({ session: session.id });
+  expect([read('f'), read('g')]).toEqual(['1\n2\nmine\n4\n', 'g']);
+});
+
+test('it tells which files differ from what they were at a time, whoever changed them', async () => {
+  const { sh, put, at } = own.project({ a: 'a', b: 'b', c: 'c' });
+  const { times } = (await sh('echo x > made')).record();
+  const { changes } = own.host;
+  await vi.waitUntil(() => Date.now() > times.ended, { interval: 1 });
+  expect(await changes.changedSince(times.ended)).toEqual([]);
+  put({ a: 'user', b: 'for a while' });
+  await sh('rm c');
+  put({ b: 'b' });
+  expect(await changes.changedSince(times.ended)).toEqual([at('a'), at('c')]);
+  expect(await changes.changedSince(0)).toBeNull();
+});
+
+test('a call whose comparison is late is not held up, and its record is completed afterwards', async () => {
+  const { sh, at } = own.project();
+  const { tracker } = own.host.changes;
+  const { patience, tree } = tracker;
+  const scan = tree.scan.bind(tree);
+  let release;
+  const gate = new Promise((resolve) => (release = resolve));
+  const spy = vi
+    .spyOn(tree, 'scan')
+    .mockImplementationOnce(scan)
+    .mockImplementationOnce(() => gate.then(scan));
+  tracker.patience = { before: 60_000, total: 0 };
+  onTestFinished(() => void (spy.mockRestore(), (tracker.patience = patience)));
+  const { record } = await sh('echo x > late');
+  expect(record().files).toBeNull();
+  release();
+  await expect
+    .poll(record)
+    .toMatchObject({ files: [{ path: at('late'), change: 'created' }], files_note: null });
+});
+
+test('the store holds nothing in clear, and stays within its bound', async () => {
+  const small = await tracking({}, { limits: { undoBytes: 200_000 } });
+  onTestFinished(small.stop);
+  const { sh, put, read } = small.project({ 'secret-name': 'hunter2-made-up' });
+  const folder = join(small.paths.state, 'undo');
+  const stored = () => readdirSync(folder).map((name) => join(folder, name));
+  let last;
+  for (let round = 0; round < 12; round++) {
+    put({ source: randomBytes(20_000) });
+    last = await sh('cp source copy; echo >> copy');
+    expect(stored().reduce((sum, file) => sum + statSync(file).size, 0)).toBeLessThanOrEqual(200_000);
+  }
+  for (const file of stored()) expect(readFileSync(file, 'latin1')).not.toMatch(/hunter2|secret-name/);
+  const copy = read('copy');
+  expect((await small.undo(last.callId)).skipped).toEqual([]);
+  expect(read('copy')).not.toBe(copy);
+});
+
+test('git’s own copy stands in for a file that there was no room to copy, but never a filtered one', async () => {
+  const small = await tracking({}, { limits: { undoBytes: 100_000 } });
+  onTestFinished(small.stop);
+  const filler = Object.fromEntries([1, 2, 3, 4].map((n) => [`a${n}`, randomBytes(12_000)]));
+  const files = { 'z.crlf': 'a\r\nb\r\n', 'z.plain': 'a\nb\n', 'z.upper': 'lower\n' };
+  const { sh, folder, read, at } = small.project({
+    ...filler,
+    ...files,
+    '.gitattributes': '*.crlf text\n*.upper filter=up\n',
+  });
+  await vi.waitUntil(() => Date.now() > statSync(at('.gitattributes')).ctimeMs + 60);
+  git(folder, 'init', '-q');
+  git(folder, 'config', 'filter.up.clean', 'tr a-z A-Z');
+  commit(folder);
+  const { callId } = await sh('sh -c "rm z.$X*"');
+  expect((await small.undo(callId)).skipped.map(({ path }) => path)).toEqual([at('z.upper')]);
+  expect([read('z.crlf'), read('z.plain')]).toEqual([files['z.crlf'], files['z.plain']]);
+});
