@@ -1,5 +1,6 @@
 import { join } from 'node:path';
-import { Disk, isInside } from '../bash/disk';
+import { isInside } from '../fs/paths';
+import { Disk } from '../bash/disk';
 import type { WorkspacePaths } from '../state/workspace-paths';
 import { isCredentialFile } from '../tools/files/credential-files';
 import type { CallFacts, FileUse } from './call-facts';

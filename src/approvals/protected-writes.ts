@@ -1,9 +1,9 @@
 import { basename, dirname, join } from 'node:path';
+import { isInside } from '../fs/paths';
 import { Disk } from '../bash/disk';
 import { programName } from '../bash/words';
 import { absolutePath } from '../patterns/path-glob';
 import type { WorkspacePaths } from '../state/workspace-paths';
-import { isWithin } from '../tools/files/boundaries';
 import { OWN_FILES, protectedKindOf } from '../tools/files/protected-files';
 import type { CallFacts, ShellFacts } from './call-facts';
 import { followLinks, spellings, type NamedFile } from './named-files';
@@ -52,7 +52,7 @@ export function findProtectedWrite(
   for (const file of written) {
     const kind =
       spellings(file).map(protectedKindOf).find(Boolean) ??
-      elsewhere.find(({ path }) => isWithin(path.toLowerCase(), file.path.toLowerCase()))?.kind;
+      elsewhere.find(({ path }) => isInside(path.toLowerCase(), file.path.toLowerCase()))?.kind;
     if (kind && (onlyKind ?? kind) === kind) return { path: file.named, kind, isSure: sure.includes(file) };
   }
   return undefined;

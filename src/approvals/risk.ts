@@ -1,5 +1,5 @@
 import { relative } from 'node:path';
-import { isWithin } from '../tools/files/boundaries';
+import { isInside } from '../fs/paths';
 import type { CallFacts } from './call-facts';
 import { statsOf } from './named-files';
 import type { ApprovalRequest } from './request';
@@ -53,6 +53,6 @@ function describeClaims({ readOnlyHint, destructiveHint }: Record<string, unknow
 
 function shortPath(path: string, { workspaceFolders: [root, ...others] }: CallFacts): string {
   const isBelow =
-    root !== undefined && others.length === 0 && !path.startsWith('ssh://') && isWithin(root, path);
+    root !== undefined && others.length === 0 && !path.startsWith('ssh://') && isInside(root, path);
   return isBelow ? relative(root, path) || 'the workspace' : path;
 }

@@ -1,7 +1,7 @@
+import { isInside } from '../fs/paths';
 import { assessCommand } from '../bash/assess';
 import { compareRisks, type CommandAssessment } from '../bash/assessment';
 import type { Command } from '../bash/parse';
-import { isWithin } from '../tools/files/boundaries';
 import { byGrant, byRule, together, type Allowance, type Permits } from './allowance';
 import type { ShellFacts } from './call-facts';
 import { quoteWords } from '../bash/words';
@@ -69,7 +69,7 @@ function commandAllowance(command: CommandAssessment, shell: ShellFacts, permits
 
 function runsInWorkspace({ folder }: CommandAssessment, { context }: ShellFacts): boolean {
   if (folder === undefined) return false;
-  return context.workspaceFolders.some((root) => isWithin(root, followLinks(folder)));
+  return context.workspaceFolders.some((root) => isInside(root, followLinks(folder)));
 }
 
 /** The parsed commands with these words. None if the line redirects or sets variables, which words omit. */

@@ -1,6 +1,8 @@
 import { spawnSync } from 'node:child_process';
 import fs, { type Dirent, type Stats } from 'node:fs';
-import { dirname, isAbsolute, join, parse, sep } from 'node:path';
+import { basename, dirname, isAbsolute, join, parse, sep } from 'node:path';
+import { realPath } from '../fs/real-path';
+import { ignoresCase, isInside } from '../fs/paths';
 
 export const MAX_DISK_STEPS = 60_000;
 /** The steps bound the work. This is for a slow disk. */
@@ -9,10 +11,6 @@ const MAX_PROGRAM_MS = 1000;
 const MAX_LINKS = 40;
 const MAX_PATH_LENGTH = 4096;
 const SEPARATOR = process.platform === 'win32' ? /[\\/]/ : '/';
-
-export function isInside(folder: string, path: string): boolean {
-  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
-}
 
 /**
  * The file system, for one assessment. Once its budget of steps and time is spent it finds nothing more,
@@ -80,8 +78,14 @@ export class Disk {
       } else current = next;
     }
     // Only the system knows a name's true case, where the file system ignores it.
-    const ignoresCase = process.platform !== 'linux' && this.lstat(current);
-    return (ignoresCase && this.attempt(() => fs.realpathSync.native(current))) || current;
+    return ignoresCase() ? this.inTrueCase(current) : current;
+  }
+
+  /** The names that do not exist yet stay as they are. */
+  private inTrueCase(path: string): string {
+    if (this.lstat(path)) return this.attempt(() => realPath(path)) ?? path;
+    const folder = dirname(path);
+    return folder === path || !this.spend(0) ? path : join(this.inTrueCase(folder), basename(path));
   }
 
   private linkTarget(path: string): string | undefined {

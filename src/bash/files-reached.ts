@@ -1,7 +1,8 @@
 import { dirname, join } from 'node:path';
+import { isInside } from '../fs/paths';
 import { wildcard } from '../patterns/wildcard';
 import type { FilesReached, PathUse } from './assessment';
-import { Disk, isInside } from './disk';
+import { Disk } from './disk';
 import { nameMatcher } from './expansion/globs';
 import { trackedFiles } from './git/index-file';
 import { findRepository } from './git/repository';

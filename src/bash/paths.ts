@@ -1,7 +1,8 @@
 import { tmpdir } from 'node:os';
 import { relative, resolve } from 'node:path';
+import { isInside } from '../fs/paths';
 import type { PathUse } from './assessment';
-import { isInside, type Disk } from './disk';
+import { type Disk } from './disk';
 import { atLeast, type Rating } from './rating';
 import { listed, type Invocation, type NamedPath } from './table/entry';
 import { HOLE } from './words';

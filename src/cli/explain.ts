@@ -1,12 +1,12 @@
 import type { Command } from 'commander';
-import { realpathSync } from 'node:fs';
 import { relative } from 'node:path';
+import { realPath } from '../fs/real-path';
+import { isInside } from '../fs/paths';
 import { explainCommand, type ExplainedCommand, type Explanation } from '../approvals/explain-command';
 import { quoteWords } from '../bash/words';
 import { describeProblem } from '../config/live-config';
 import { loginEnvironment } from '../processes/login-environment';
 import { visibleText } from '../text/visible-text';
-import { isWithin } from '../tools/files/boundaries';
 import { openConfig, say } from './config-terminal';
 import { workspaceOption } from './workspace';
 
@@ -35,8 +35,8 @@ export function addExplainCommand(program: Command): void {
       for (const { file } of config.pending) {
         say(`${file} is not accepted, so its allow rules do not count yet.`, process.stderr);
       }
-      const here = realpathSync(process.cwd());
-      const folder = paths.folders.some((root) => isWithin(root, here)) ? here : (paths.folders[0] ?? here);
+      const here = realPath(process.cwd());
+      const folder = paths.folders.some((root) => isInside(root, here)) ? here : (paths.folders[0] ?? here);
       const explanation = explainCommand(
         command,
         { paths, config: config.current, configFiles: config.files },

@@ -1,5 +1,7 @@
-import { existsSync, lstatSync, readlinkSync, realpathSync } from 'node:fs';
+import { existsSync, lstatSync, readlinkSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
+import { usualSpelling } from '../fs/paths';
+import { realPath } from '../fs/real-path';
 import { pathsOfRealFolders, type WorkspacePaths } from '../state/workspace-paths';
 import { findWorkspacePaths } from './workspace';
 
@@ -9,7 +11,7 @@ const MOST_LINKS = 40;
 /** For the commands that only read history, which outlives its workspace: the named folder may be gone. */
 export async function findHistoryPaths(workspace?: string): Promise<WorkspacePaths> {
   if (workspace === undefined || existsSync(workspace)) return findWorkspacePaths(workspace);
-  const paths = pathsOfRealFolders([formerRealPath(resolve(workspace))]);
+  const paths = pathsOfRealFolders([usualSpelling(formerRealPath(resolve(workspace)))]);
   if (existsSync(paths.state)) return paths;
   throw new Error(
     `The workspace ${workspace} is not a folder, and nothing was recorded for it. Check the path given to --workspace.`,
@@ -18,7 +20,7 @@ export async function findHistoryPaths(workspace?: string): Promise<WorkspacePat
 
 /** What `realpath` gave while the folder existed, as far as the links that remain can tell. */
 function formerRealPath(path: string, links = 0): string {
-  if (existsSync(path)) return realpathSync(path);
+  if (existsSync(path)) return realPath(path);
   if (dirname(path) === path) return path;
   const parent = formerRealPath(dirname(path), links);
   const here = join(parent, basename(path));

@@ -1,5 +1,7 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
+import { formerSpellings } from '../state/former-spellings';
 import type { AcceptanceState } from './acceptance';
 import { isSameJson } from './jsonc';
 import { BrokenFile, FILE_START, type ConfigProblem } from './problem';
@@ -34,7 +36,10 @@ export class ConfigFile {
   ) {
     // A config may hold credentials that are written out.
     this.store = new SealedFileStore(join(home, HOME_STORES.acceptedConfigs), acceptanceSchema, home);
-    this.key = sha256(path).slice(0, 32);
+    const keyOf = (spelling: string) => sha256(spelling).slice(0, 32);
+    const formerKeys = formerSpellings(path).map(keyOf);
+    const isStored = (key: string) => existsSync(this.store.file(key));
+    this.key = (formerKeys.length > 0 && [keyOf(path), ...formerKeys].find(isStored)) || keyOf(path);
   }
 
   get acceptanceFile(): string {

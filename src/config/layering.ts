@@ -1,4 +1,5 @@
-import { existsSync, realpathSync } from 'node:fs';
+import { existsSync } from 'node:fs';
+import { realPath } from '../fs/real-path';
 import { canonicalJson, isTable, valueAt, type Table } from './jsonc';
 import { configSchema, PARSE_ONCE, type Config, type Settings } from './schema/config';
 import { keepsSessionState } from './stateful-servers';
@@ -26,7 +27,7 @@ export function combine(layers: readonly Settings[]): Config {
 /** The user's settings as they apply in one workspace: without the helpers that are for another. */
 export function forFolders(user: Settings, folders: readonly string[]): Settings {
   if (!user.mcpServers) return user;
-  const isHere = (folder: string) => existsSync(folder) && folders.includes(realpathSync(folder));
+  const isHere = (folder: string) => existsSync(folder) && folders.includes(realPath(folder));
   const offered = Object.entries(user.mcpServers).filter(
     ([, { workspace }]) => workspace === undefined || isHere(resolvePath(workspace, undefined)),
   );

@@ -1,7 +1,8 @@
 // What the host needs from an editor, apart from someone to ask.
-import { existsSync, realpathSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
+import { realPath } from '../fs/real-path';
 import { cancelledBy } from './choose';
 
 /** The editor's own ripgrep. Its package is not part of the API, and has moved between releases. */
@@ -22,7 +23,7 @@ export function isUnsaved(path: string): boolean {
     ({ isDirty, uri }) =>
       isDirty &&
       uri.scheme === 'file' &&
-      (existsSync(uri.fsPath) ? realpathSync.native(uri.fsPath) : uri.fsPath) === path,
+      (existsSync(uri.fsPath) ? realPath(uri.fsPath) : uri.fsPath) === path,
   );
 }
 

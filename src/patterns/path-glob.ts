@@ -1,6 +1,16 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { isAbsolute, join, resolve, sep } from 'node:path';
+import { orNothing } from '../errors/caught';
+import {
+  fromPosixSpelling,
+  ignoresCase,
+  pathBelow,
+  pathKey,
+  pathSyntax,
+  usualSpelling,
+  type Platform,
+} from '../fs/paths';
+import { realPath } from '../fs/real-path';
 import { GlobError, globMatcher, splitGlob } from './glob';
 
 const MAX_MATCH_STEPS = 500_000;
@@ -10,22 +20,21 @@ const cache = new Map<string, ((path: string) => boolean) | undefined>();
 
 const isRemote = (path: string) => path.startsWith('ssh://');
 const isInHome = (path: string) => /^~(\/|$)/.test(path);
-const slashed = (path: string) => path.replaceAll(sep, '/');
 
-/** The part of `path` under `folder`: empty for the folder itself, undefined if it lies elsewhere. */
-function pathBelow(folder: string, path: string): string | undefined {
-  const [root, whole] = [slashed(folder).replace(/\/?$/, '/'), slashed(path)];
-  return `${whole}/`.startsWith(root) ? whole.slice(root.length) : undefined;
-}
-
-export function absolutePath(folder: string, path: string): string {
+export function absolutePath(folder: string, path: string, platform: Platform = process.platform): string {
   if (isRemote(path)) return path;
-  return isInHome(path) ? join(homedir(), path.slice(1)) : resolve(folder, path);
+  const syntax = pathSyntax(platform);
+  const isHome = isInHome(platform === 'win32' ? path.replaceAll('\\', '/') : path);
+  const whole = isHome
+    ? syntax.join(homedir(), path.slice(1))
+    : syntax.resolve(folder, fromPosixSpelling(path, platform));
+  return usualSpelling(whole, platform);
 }
 
-/** A path as it was given and, if it exists, with its symlinks resolved. */
+/** A path as it was given and, if it exists, with its symlinks resolved and its mapped drive as a share. */
 export function spellingsOf(path: string): string[] {
-  return !isRemote(path) && existsSync(path) ? [path, realpathSync(path)] : [path];
+  if (isRemote(path) || !existsSync(path)) return [path];
+  return [...new Set([path, realPath(path), orNothing(() => realpathSync.native(path)) ?? path])];
 }
 
 /**
@@ -35,42 +44,51 @@ export function spellingsOf(path: string): string[] {
 export function pathMatcher(
   source: string,
   folders: readonly string[],
-  { allows = false } = {},
+  { allows = false, platform = process.platform } = {},
 ): (path: string) => boolean {
-  const pattern = slashed(source).replace(/(?<=.)\/$/, '');
+  const slashed = platform === 'win32' && !isRemote(source) ? usualSpelling(source, platform) : source;
+  const pattern = slashed.replaceAll(pathSyntax(platform).sep, '/').replace(/(?<=[^:])\/$/, '');
   // As in .gitignore, a bare name that is kept from agents is kept from them at any depth.
   const widened = allows || /\/|^(~|\.\.?)$/.test(pattern) ? pattern : `**/${pattern}`;
-  const { base, glob } = splitGlob(widened);
-  const rooted = isAbsolute(base) || isRemote(base) || isInHome(base);
-  const named = (rooted ? [''] : folders).map((folder) => absolutePath(folder, base));
+  const { base: fixed, glob } = splitGlob(widened);
+  // To Windows, `D:` alone is the current folder of that drive.
+  const base = platform === 'win32' && /^[A-Z]:$/.test(fixed) ? `${fixed}/` : fixed;
+  const rooted = pathSyntax(platform).isAbsolute(base) || isRemote(base) || isInHome(base);
+  const named = (rooted ? [folders[0] ?? ''] : folders).map((folder) => absolutePath(folder, base, platform));
   // A link in the workspace may be anybody's, so it never takes an allow rule elsewhere.
   const roots = allows && !rooted ? named : named.flatMap(spellingsOf);
-  if (!allows && widened.startsWith('**/')) roots.push('/', 'ssh://');
+  const isEverywhere = !allows && widened.startsWith('**/');
 
   // An accent can be written in two ways, and on macOS both name the same file.
-  const composed = (text: string) => (allows ? text : text.normalize());
-  const matches = ruleGlobMatcher(composed(glob), allows);
-  return (path) =>
-    roots.some((root) => {
-      const below = pathBelow(composed(root), composed(path));
+  const composed = (text: string) => (allows && platform !== 'darwin' ? text : text.normalize());
+  const exact = ruleGlobMatcher(composed(glob), allows, !allows);
+  const local = ignoresCase(platform) ? ruleGlobMatcher(composed(glob), allows, true) : exact;
+  return (given) => {
+    const path = composed(given);
+    // Another machine's names are compared exactly, whatever this one does.
+    const [system, matches] = isRemote(path) ? (['linux', exact] as const) : [platform, local];
+    if (isEverywhere && matches(pathKey(path, system).replace(/^(ssh:)?\/+/, ''))) return true;
+    return roots.some((root) => {
+      const below = pathBelow(composed(root), path, system);
       return below !== undefined && (below === '' ? glob === '' || glob === '**' : matches(below));
     });
+  };
 }
 
 /** What is too large to compile or to match is never allowed, and always denied. */
-function ruleGlobMatcher(glob: string, allows: boolean): (path: string) => boolean {
+function ruleGlobMatcher(glob: string, allows: boolean, ignoreCase: boolean): (path: string) => boolean {
   if (glob === '' || glob === '**') return () => true;
   // Compiled on first use: most rules are for folders that a call does not touch.
   return (path) =>
-    glob.length * path.length > MAX_MATCH_STEPS ? !allows : (compiled(glob, allows)?.(path) ?? !allows);
+    glob.length * path.length > MAX_MATCH_STEPS ? !allows : (compiled(glob, ignoreCase)?.(path) ?? !allows);
 }
 
-function compiled(glob: string, allows: boolean): ((path: string) => boolean) | undefined {
-  const key = `${allows} ${glob}`;
+function compiled(glob: string, ignoreCase: boolean): ((path: string) => boolean) | undefined {
+  const key = `${ignoreCase} ${glob}`;
   if (!cache.has(key)) {
     if (cache.size >= MAX_CACHED) cache.clear();
     try {
-      cache.set(key, globMatcher(glob, { extglob: true, withContents: true, ignoreCase: !allows }));
+      cache.set(key, globMatcher(glob, { extglob: true, withContents: true, ignoreCase }));
     } catch (error) {
       if (!(error instanceof GlobError)) throw error;
       cache.set(key, undefined);

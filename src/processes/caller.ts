@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
-import { existsSync, realpathSync } from 'node:fs';
+import { existsSync } from 'node:fs';
+import { realPath } from '../fs/real-path';
 import { processTable } from './process-table';
 
 const CALL = 'call.';
@@ -12,7 +13,7 @@ export interface Caller {
 
 /** Named for the state folder, so that a Callkeeper that is being tested under another takes no notice. */
 function variableOf(home: string): string {
-  const digest = createHash('sha256').update(existsSync(home) ? realpathSync(home) : home);
+  const digest = createHash('sha256').update(existsSync(home) ? realPath(home) : home);
   return `CALLKEEPER_CALLER_${digest.digest('hex').slice(0, 16).toUpperCase()}`;
 }
 

@@ -2,7 +2,10 @@ import envPaths from 'env-paths';
 import { existsSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
+import { ignoresCase, isSamePath, usualSpelling } from '../fs/paths';
+import { realPath } from '../fs/real-path';
 import { sha256 } from '../text/sha256';
+import { formerSpellings, mergeState } from './former-spellings';
 import { HOME_STORES } from './stores';
 
 /** The paths of one workspace and its state. Nothing here is created until it is written to. */
@@ -18,7 +21,7 @@ export interface WorkspacePaths {
 }
 
 export function stateHome(): string {
-  return resolve(process.env.CALLKEEPER_HOME || envPaths('callkeeper', { suffix: '' }).data);
+  return usualSpelling(resolve(process.env.CALLKEEPER_HOME || envPaths('callkeeper', { suffix: '' }).data));
 }
 
 export function workspaceConfigFile(folder: string): string {
@@ -28,19 +31,30 @@ export function workspaceConfigFile(folder: string): string {
 /** Reads inside a workspace need no approval, so the home folder and `/` are never one. */
 export function canBeWorkspace(realFolder: string): boolean {
   // In a container, HOME may name a folder that does not exist.
-  const home = existsSync(homedir()) ? realpathSync(homedir()) : homedir();
-  return dirname(realFolder) !== realFolder && realFolder !== home;
+  const home = existsSync(homedir()) ? realPath(homedir()) : homedir();
+  return dirname(realFolder) !== realFolder && !isSamePath(realFolder, home);
 }
 
+/** One folder is one workspace, however it is spelt. */
 export function workspacePaths(workspaceFolders: readonly string[], home = stateHome()): WorkspacePaths {
-  return pathsOfRealFolders(
-    workspaceFolders.map((folder) => realpathSync(folder)).filter(canBeWorkspace),
-    home,
-  );
+  const usable = workspaceFolders.filter((folder) => canBeWorkspace(realPath(folder)));
+  const asSpelt = ignoresCase() && usable[0] !== undefined ? realpathSync(usable[0]) : undefined;
+  return pathsOfRealFolders(usable.map(realPath), home, asSpelt);
 }
 
-/** The folders need not exist any more. */
-export function pathsOfRealFolders(folders: readonly string[], home = stateHome()): WorkspacePaths {
+/** The folders need not exist any more. What is stored under another spelling of the main one is moved in. */
+export function pathsOfRealFolders(
+  folders: readonly string[],
+  home = stateHome(),
+  mainAsSpelt?: string,
+): WorkspacePaths {
+  const paths = pathsNamedAfter(folders, home);
+  for (const spelling of folders[0] === undefined ? [] : formerSpellings(folders[0], mainAsSpelt))
+    mergeState(pathsNamedAfter([spelling], home).state, paths.state);
+  return paths;
+}
+
+function pathsNamedAfter(folders: readonly string[], home: string): WorkspacePaths {
   const [main] = folders;
   const id = main === undefined ? 'no-folder' : sha256(main).slice(0, 16);
   return {

@@ -1,6 +1,7 @@
-import { existsSync, realpathSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
+import { realPath } from '../fs/real-path';
 import type { WorkspacePaths } from '../state/workspace-paths';
 import { JsonFileStore } from '../state/json-file-store';
 import type { Session } from '../contracts/session';
@@ -27,10 +28,10 @@ export class Workdirs {
 
   /** Refuses once a workspace folder has become a symlink, since rules about its paths would no longer match. */
   of(session: Pick<Session, 'id' | 'folder'>): Workdir {
-    const moved = this.paths.folders.find((folder) => existsSync(folder) && realpathSync(folder) !== folder);
+    const moved = this.paths.folders.find((folder) => existsSync(folder) && realPath(folder) !== folder);
     if (moved) {
       throw new Refusal(
-        `Not run: the workspace folder ${moved} now leads to ${realpathSync(moved)}, which is another workspace. ` +
+        `Not run: the workspace folder ${moved} now leads to ${realPath(moved)}, which is another workspace. ` +
           'Ask the user to restart this agent, and to reload the editor if it is open there.',
       );
     }

@@ -1,5 +1,6 @@
-import { existsSync, realpathSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
+import { realPath as realPathOfExisting } from '../../fs/real-path';
 import { parseJsonc, valueAt, type KeyPath, type Table } from '../../config/jsonc';
 import { MAX_AGENT_FILE_BYTES, readText } from '../../config/text-file';
 
@@ -15,6 +16,6 @@ export function namesListedIn(file: string, ...lists: KeyPath[]): string[] {
 
 /** Also for a path whose last parts do not exist yet. */
 export function realPath(path: string): string {
-  if (existsSync(path)) return realpathSync(path);
+  if (existsSync(path)) return realPathOfExisting(path);
   return dirname(path) === path ? path : resolve(realPath(dirname(path)), basename(path));
 }

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
-import { isInside, type Disk } from '../disk';
+import { isInside } from '../../fs/paths';
+import { type Disk } from '../disk';
 import { textOf, type Repository } from './repository';
 
 const MAX_INDEX_BYTES = 32 * 1024 * 1024;

@@ -1,5 +1,6 @@
 import { join, sep } from 'node:path';
-import { isInside, type Disk } from '../disk';
+import { isInside } from '../../fs/paths';
+import { type Disk } from '../disk';
 import type { Concern, Invocation } from '../table/entry';
 import { expandHome, readGitConfig, readUserConfig, type GitConfig, type Setting } from './config';
 import { submodulePaths } from './index-file';

@@ -1,5 +1,5 @@
 import { EventEmitter } from 'node:events';
-import { realpathSync } from 'node:fs';
+import { realPath } from '../../fs/real-path';
 import { HookActivity } from '../../agents/hooks/activity';
 import { HOOK_DIALECTS } from '../../agents/hooks/dialects';
 import type { AgentId } from '../../agents/known';
@@ -96,7 +96,7 @@ export class HookEndpoint extends EventEmitter<HookEvents> {
     const { profiles, calls, refresh, learnEnvironment } = this.parts;
     const agent = hello.agent as AgentId;
     const key = conversationKey(agent, event.session);
-    const folder = orNothing(() => realpathSync(event.folder)) ?? event.folder;
+    const folder = orNothing(() => realPath(event.folder)) ?? event.folder;
     refresh();
     const conversation = ENDINGS.includes(event.kind)
       ? this.conversations.get(key)

@@ -1,4 +1,5 @@
-import { isAbsolute, relative, sep } from 'node:path';
+import { relative, sep } from 'node:path';
+import { isInside, isSamePath } from '../../fs/paths';
 import type { WorkspacePaths } from '../../state/workspace-paths';
 import type { Config } from '../../config/schema/config';
 import { plainRules } from '../../config/rule-spelling';
@@ -45,18 +46,21 @@ export class Boundaries {
     const { paths, configFiles } = this.options;
     const names = [entry.path, entry.named];
     const home = await resolveLinks(paths.home);
-    if (names.some((name) => isWithin(home, name) || isWithin(paths.home, name))) {
+    if (names.some((name) => isInside(home, name) || isInside(paths.home, name))) {
       return { place: 'guarded', sealed: entry.path !== (await resolveLinks(paths.userConfig)) };
     }
     if (access === 'write') {
       const configs = await Promise.all(
         [paths.userConfig, ...configFiles()].map((file) => resolveLinks(file)),
       );
-      if (configs.includes(entry.path) || names.some((name) => WORKSPACE_CONFIG.test(name))) {
+      if (
+        configs.some((file) => isSamePath(file, entry.path)) ||
+        names.some((name) => WORKSPACE_CONFIG.test(name))
+      ) {
         return { place: 'guarded', sealed: false };
       }
     }
-    const inside = !isRemote && paths.folders.some((folder) => isWithin(folder, entry.path));
+    const inside = !isRemote && paths.folders.some((folder) => isInside(folder, entry.path));
     return { place: inside ? 'workspace' : 'outside', sealed: false };
   }
 
@@ -78,7 +82,7 @@ export class Boundaries {
   async searchFilter({ address, path }: { address: string; path: string }): Promise<SearchFilter> {
     const { paths, config } = this.options;
     const home = await resolveLinks(paths.home);
-    const homePrefix = isWithin(path, home) ? `${relative(path, home).replaceAll(sep, '/')}/` : undefined;
+    const homePrefix = isInside(path, home) ? `${relative(path, home).replaceAll(sep, '/')}/` : undefined;
     const { rules: written, default: fallback } = config().approvals;
     const viewRules = written
       .flatMap(plainRules)
@@ -106,9 +110,4 @@ export class Boundaries {
       ],
     };
   }
-}
-
-export function isWithin(folder: string, path: string): boolean {
-  const way = relative(folder, path);
-  return way !== '..' && !way.startsWith(`..${sep}`) && !isAbsolute(way);
 }

@@ -1,10 +1,11 @@
 import { homedir } from 'node:os';
 import { isAbsolute, posix, relative, resolve, sep } from 'node:path';
+import { isInside } from '../../fs/paths';
 import type { Config } from '../../config/schema/config';
 import type { Session } from '../../contracts/session';
 import type { TouchedPath } from '../../contracts/tool';
 import type { Workdir, Workdirs } from '../workdirs';
-import { isWithin, type Boundaries, type Placement } from './boundaries';
+import { type Boundaries, type Placement } from './boundaries';
 import type { Disk, PathInfo } from './disk/disk';
 import type { Disks } from './disk/disks';
 import { FileError } from './file-error';
@@ -95,7 +96,7 @@ export class Locator {
     const address = addressOf({ host, path: entry.path });
     const base = workdir?.remote ?? workdir?.local;
     const isBelow =
-      base !== undefined && Boolean(host) === Boolean(workdir?.remote) && isWithin(base, address);
+      base !== undefined && Boolean(host) === Boolean(workdir?.remote) && isInside(base, address);
     const shown = isBelow ? relative(base, address).replaceAll(sep, '/') || '.' : address;
     const isUnsaved = () => !host && [entry.path, entry.named].some((path) => this.options.isUnsaved(path));
     return { ...entry, ...placement, host, address, shown, disk, isUnsaved };

@@ -1,5 +1,5 @@
 // https://docs.cline.bot/customization/hooks
-import { sep } from 'node:path';
+import { isInside } from '../../../fs/paths';
 import type { HookEvent, NativeCall } from '../../../contracts/native';
 import { asJson, asString, asStrings, isJson, tryParseJson, type Json } from '../../../json/values';
 import type { HookDialect, HookInput } from '../../hooks/dialect';
@@ -16,9 +16,9 @@ function parsedParameters(parameters: unknown): Json {
 
 function placeOf({ payload, cwd }: HookInput): Pick<HookEvent, 'session' | 'folder'> {
   const roots = asStrings(payload.workspaceRoots);
-  const isInside = roots.some((root) => `${cwd}${sep}`.startsWith(`${root}${sep}`));
+  const isInRoot = roots.some((root) => isInside(root, cwd));
   const session = asString(asJson(payload.sessionContext).rootSessionId ?? payload.taskId) ?? '';
-  return { session, folder: isInside ? cwd : (roots[0] ?? cwd) };
+  return { session, folder: isInRoot ? cwd : (roots[0] ?? cwd) };
 }
 
 function read(input: HookInput): HookEvent | undefined {

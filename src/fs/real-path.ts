@@ -1,0 +1,41 @@
+import { realpathSync } from 'node:fs';
+import { realpath } from 'node:fs/promises';
+import { win32 } from 'node:path';
+import { orNothing } from '../errors/caught';
+import { pathBelow, usualSpelling } from './paths';
+
+/**
+ * The one spelling of a file that exists: no links, and each name in the case that it has on disk. Node's
+ * plain `realpathSync` keeps the case that it was given, and short names such as `PROGRA~1`.
+ */
+export function realPath(path: string): string {
+  try {
+    return onItsDrive(path, realpathSync.native(path));
+  } catch (error) {
+    return despiteDriver(path, error);
+  }
+}
+
+export function realPathAsync(path: string): Promise<string> {
+  return realpath(path).then(
+    (real) => onItsDrive(path, real),
+    (error: unknown) => despiteDriver(path, error),
+  );
+}
+
+/** Windows turns a mapped drive into its `\\server\share`, where cmd.exe refuses to work. */
+function onItsDrive(path: string, real: string): string {
+  if (process.platform !== 'win32') return real;
+  const drive = /^[A-Z]:\\/.exec(usualSpelling(win32.resolve(path)))?.[0];
+  if (drive === undefined || !real.startsWith('\\\\')) return usualSpelling(real);
+  const share = orNothing(() => realpathSync.native(drive));
+  const below = share && pathBelow(share, real);
+  return below === undefined ? real : win32.join(drive, below);
+}
+
+/** Some RAM disks and virtual drives on Windows cannot tell a file's final name. */
+function despiteDriver(path: string, error: unknown): string {
+  const { code = '' } = error as NodeJS.ErrnoException;
+  if (process.platform !== 'win32' || !['EISDIR', 'UNKNOWN'].includes(code)) throw error;
+  return usualSpelling(realpathSync(path));
+}

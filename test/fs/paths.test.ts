@@ -1,0 +1,86 @@
+import { describe, expect, test } from 'vitest';
+import { fromPosixSpelling, isInside, isSamePath, pathBelow, usualSpelling } from '../../src/fs/paths';
+import { pathMatcher } from '../../src/patterns/path-glob';
+
+const DECOMPOSED = 'cafe\u0301';
+
+test.each([
+  ['win32', 'c:\\proj', 'C:\\Proj', true],
+  ['win32', 'c:/proj/', 'C:\\proj', true],
+  ['win32', '\\\\?\\C:\\proj', 'c:\\proj', true],
+  ['win32', '\\\\?\\UNC\\srv\\share\\a', '//SRV/share/a', true],
+  ['win32', 'C:\\CAFÉ', 'C:\\café', true],
+  ['win32', 'C:\\a\\.env. .', 'C:\\a\\.env', true],
+  ['win32', 'C:\\a\\.env::$DATA', 'C:\\a\\.env', true],
+  ['win32', 'C:\\café', `C:\\${DECOMPOSED}`, false],
+  ['win32', 'C:\\proj', 'D:\\proj', false],
+  ['darwin', '/Users/me/Proj', '/users/ME/proj/', true],
+  ['darwin', '/café', `/${DECOMPOSED}`, true],
+  ['darwin', '/a\\b', '/a/b', false],
+  ['darwin', '/a.', '/a', false],
+  ['linux', '/a/Proj', '/a/proj', false],
+  ['linux', '/café', `/${DECOMPOSED}`, false],
+] as const)('on %s, are %s and %s one path? %s', (platform, a, b, same) => {
+  expect(isSamePath(a, b, platform)).toBe(same);
+  expect(isInside(a, `${b.replace(/\/$/, '')}/x`, platform)).toBe(same);
+});
+
+test.each([
+  ['win32', 'c:\\proj', 'C:\\PROJ\\Src\\A.ts', 'Src/A.ts'],
+  ['win32', 'C:\\', 'c:\\a', 'a'],
+  ['win32', 'C:\\proj', 'c:\\proj', ''],
+  ['win32', 'C:\\proj', 'C:\\project\\a', undefined],
+  ['win32', 'C:\\proj\\a', 'C:\\proj', undefined],
+  ['darwin', '/', '/A/b', 'A/b'],
+  ['darwin', '/café', `/${DECOMPOSED}/A`, 'A'],
+  ['linux', '/', '/a', 'a'],
+  ['linux', '/a', '/a', ''],
+  ['linux', '/a', '/ab', undefined],
+] as const)('on %s, the part under %s of %s is %s', (platform, folder, path, below) => {
+  expect(pathBelow(folder, path, platform)).toBe(below);
+});
+
+test("only Windows has other spellings, such as Git Bash's and a URI's", () => {
+  expect(usualSpelling('c:/Proj/a', 'win32')).toBe('C:\\Proj\\a');
+  const given = ['/c/Proj/a', '/c:/Proj', '/d', '/tmp/a', 'c/a'];
+  const read = ['C:\\Proj\\a', 'C:\\Proj', 'D:\\', '/tmp/a', 'c/a'];
+  expect(given.map((path) => fromPosixSpelling(path, 'win32'))).toEqual(read);
+  expect(given.map((path) => fromPosixSpelling(path, 'darwin'))).toEqual(given);
+});
+
+describe('a path rule', () => {
+  const covers = (platform, rule, path, allows = false) =>
+    pathMatcher(rule, [platform === 'win32' ? 'c:\\proj' : '/Users/me/proj'], { allows, platform })(path);
+
+  test.each([
+    ['win32', '.env', 'C:\\proj\\.env', true],
+    ['win32', '.env', 'D:\\other\\.ENV', true],
+    ['win32', '.env', '\\\\srv\\share\\.env', true],
+    ['win32', '.env', 'C:\\proj\\.env::$DATA', true],
+    ['win32', '.env', 'ssh://box/srv/.env', true],
+    ['win32', '.env', 'C:\\proj\\.envrc', false],
+    ['win32', 'secrets/**', 'C:\\PROJ\\Secrets\\a', true],
+    ['win32', 'secrets\\*.pem', 'C:\\proj\\secrets.\\a.PEM', true],
+    ['win32', 'secrets/**', 'D:\\proj\\secrets\\a', false],
+    ['win32', 'd:/keys', 'D:\\Keys\\a', true],
+    ['win32', '/d/keys', 'D:\\Keys\\a', true],
+    ['win32', 'd:\\**', 'D:\\a', true],
+    ['win32', 'D:\\', 'd:\\a', true],
+    ['win32', '\\\\srv\\share\\**', '\\\\SRV\\share\\a', true],
+    ['win32', 'ssh://box/etc/**', 'ssh://box/etc/a', true],
+    ['darwin', 'secrets/**', '/users/me/Proj/SECRETS/a', true],
+    ['darwin', 'café/**', `/Users/me/proj/${DECOMPOSED}/a`, true],
+  ])('that denies, on %s: does %s cover %s? %s', (platform, rule, path, expected) => {
+    expect(covers(platform, rule, path)).toBe(expected);
+  });
+
+  test.each([
+    ['win32', 'src/**/*.ts', 'C:\\Proj\\SRC\\a.TS', true],
+    ['win32', 'src/**', 'D:\\proj\\src\\a', false],
+    ['win32', 'ssh://box/srv/*.ts', 'ssh://box/SRV/a.ts', false],
+    ['darwin', 'src/*.ts', '/Users/me/Proj/Src/a.ts', true],
+    ['linux', 'src/*.ts', '/Users/me/proj/Src/a.ts', false],
+  ])('that allows, on %s: does %s cover %s? %s', (platform, rule, path, expected) => {
+    expect(covers(platform, rule, path, true)).toBe(expected);
+  });
+});
