@@ -1,6 +1,6 @@
+import { isInside } from '../fs/paths';
 import { assessmentOf } from '../approvals/call-facts';
 import { namedFiles, stringsIn } from '../approvals/named-files';
-import { isInside } from '../bash/disk';
 import { scopeOfCommand, type Scope } from '../changes/scope';
 import type { Action, Tool } from '../contracts/tool';
 import { isFolder } from '../fs/missing';

@@ -1,5 +1,5 @@
 import { relative, sep } from 'node:path';
-import { isInside } from '../bash/disk';
+import { isInside } from '../fs/paths';
 
 const MOST_LISTED = 10;
 

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
+import { isInside } from '../fs/paths';
 import type { LineAssessment } from '../bash/assessment';
-import { isInside } from '../bash/disk';
 
 /** A call that may change any file, so that the whole tree is compared. */
 export interface TreeScope {

@@ -1,5 +1,5 @@
+import { isInside } from '../fs/paths';
 import { within } from '../async/waiting';
-import { isInside } from '../bash/disk';
 import { messageOf, orNothing } from '../errors/caught';
 import { isFolder } from '../fs/missing';
 import type { WorkspacePaths } from '../state/workspace-paths';

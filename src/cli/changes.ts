@@ -1,7 +1,7 @@
 // What `diff` and `undo` share.
-import { realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import type { Command } from 'commander';
+import { realPath } from '../fs/real-path';
 import { gapsIn, setsOf, type Selection } from '../changes/review';
 import { ChangeStore } from '../changes/store/change-store';
 import { isRemote } from '../changes/undo/files';
@@ -33,7 +33,7 @@ function realPathOf(path: string): string {
   const folder = dirname(path);
   return folder === path
     ? path
-    : join(orNothing(() => realpathSync(folder)) ?? realPathOf(folder), basename(path));
+    : join(orNothing(() => realPath(folder)) ?? realPathOf(folder), basename(path));
 }
 
 export interface Selected {

@@ -1,6 +1,6 @@
-import { realpathSync } from 'node:fs';
+import { realPath } from '../../fs/real-path';
+import { isInside } from '../../fs/paths';
 import { within } from '../../async/waiting';
-import { isInside } from '../../bash/disk';
 import { orNothing } from '../../errors/caught';
 import type { WorkspacePaths } from '../../state/workspace-paths';
 import type { ChangeStore } from '../store/change-store';
@@ -100,7 +100,7 @@ export class Tree {
     return (this.nextScan ??= this.inTurn(async () => {
       const { snapshot, store, topRules, pace, listener, paths } = this;
       this.nextScan = undefined;
-      const home = orNothing(() => realpathSync(paths.home)) ?? paths.home;
+      const home = orNothing(() => realPath(paths.home)) ?? paths.home;
       if (paths.folders.some((folder) => isInside(home, folder)))
         throw new Error('the workspace lies in the state folder');
       await new Scan({
