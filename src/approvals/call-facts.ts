@@ -5,6 +5,7 @@ import { filesReached } from '../bash/files-reached';
 import type { Command } from '../bash/parse';
 import type { Action, TouchedPath } from '../contracts/tool';
 import { namedFiles, statsOf, stringsIn, withoutMessages, type NamedFile } from './named-files';
+import { readingsAsBash } from './powershell';
 import type { ApprovalRequest } from './request';
 
 /** What an assignment or a `for` loop puts in a variable. */
@@ -50,6 +51,7 @@ export function assessmentOf(
 export class CallFacts {
   readonly shell?: ShellFacts;
   readonly uses: readonly FileUse[];
+  private rough?: readonly CallFacts[];
   private named?: readonly NamedFile[];
   private written?: readonly NamedFile[];
   private readonly walked: Partial<Record<FileUse['access'], FilesBelow>> = {};
@@ -69,6 +71,18 @@ export class CallFacts {
     assessments.set(request.action, assessment);
     this.shell = { command, context, analysis: analyzeCommand(command), assessment };
     this.uses = [...assessment.reads.map(useAs('read')), ...assessment.writes.map(useAs('write'))];
+  }
+
+  /** Guesses at what a PowerShell line does. Undefined for any other call, and if it could do anything. */
+  get guesses(): readonly CallFacts[] | undefined {
+    const { request, workspaceFolders } = this;
+    const { powerShell, ...action } = request.action;
+    if (powerShell === undefined || !action.shell) return undefined;
+    const { folder } = action.shell;
+    return (this.rough ??= readingsAsBash(powerShell)?.map((command) => {
+      const shell = { command, folder };
+      return new CallFacts({ ...request, action: { ...action, shell } }, workspaceFolders);
+    }));
   }
 
   /** Helpers and unknown programs do not say which files they open, so any argument may be one. */

@@ -51,11 +51,15 @@ export class CommandPattern {
     return this.words.length > 0 && this.exactly(words.map(({ shape }) => shape));
   }
 
+  /** Whether the line has the text of a pattern that is more than one plain command. */
+  isIn(line: string): boolean {
+    return this.words.length === 0 && wildcard(`*${spaced(this.source)}*`)(spaced(line));
+  }
+
   /** Whether anything that the line runs is of this pattern. */
   catches(line: string, { commands, opaque }: CommandAnalysis): Match {
-    if (this.words.length === 0) {
-      if (wildcard(`*${spaced(this.source)}*`)(spaced(line))) return 'yes';
-    } else if (commands.some((command) => this.matchesAsWritten(command))) return 'yes';
+    if (this.isIn(line)) return 'yes';
+    if (this.words.length > 0 && commands.some((command) => this.matchesAsWritten(command))) return 'yes';
     return opaque || commands.some((command) => this.resembles(command)) ? 'maybe' : 'no';
   }
 

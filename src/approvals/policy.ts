@@ -1,3 +1,4 @@
+import { inOtherWorktrees } from '../bash/git/worktrees';
 import type { Config } from '../config/schema/config';
 import { namesOf, VIEW } from '../config/tool-patterns';
 import type { Action, Tool } from '../contracts/tool';
@@ -52,7 +53,8 @@ const NO_GRANT: Offer = { offer: [] };
 
 /** Decides calls under one config, with no host. docs/approvals.md lists the steps in the order tried here. */
 export class Policy {
-  private readonly rules: CompiledRule[];
+  private rules: CompiledRule[];
+  private worktrees: readonly string[] = [];
   /** A waiting call is judged again at every change, and a look through its folders is not cheap. */
   private readonly facts = new WeakMap<Action, CallFacts>();
 
@@ -74,6 +76,7 @@ export class Policy {
       reason: `${REASONS[by]}${rule === undefined ? '' : `: ${rule}`}.`,
     });
 
+    this.followWorktrees();
     const rules = this.rulesFor(tool);
     const catches = ruleCheck(facts);
     const caught = rules.flatMap((rule) => {
@@ -139,6 +142,15 @@ export class Policy {
   describe(tool: Tool): string {
     const grants = this.grants().filter((grant) => grant.tool === tool.name);
     return describeToolPolicy(tool, this.config, this.rulesFor(tool), grants);
+  }
+
+  /** An agent can make a worktree at any time, and go on with its work there. */
+  private followWorktrees(): void {
+    if (!this.rules.some(({ path, decision }) => path && decision !== 'allow')) return;
+    const worktrees = this.paths.folders.flatMap(inOtherWorktrees);
+    if (worktrees.join('\0') === this.worktrees.join('\0')) return;
+    this.worktrees = worktrees;
+    this.rules = compileRules(this.config, this.paths.folders, worktrees);
   }
 
   /** Every file tool can show a file's lines, so a path that is kept from `view` is kept from them all. */

@@ -28,14 +28,21 @@ export interface CompiledRule {
   readonly namesCredentials: boolean;
 }
 
-export function compileRules(config: Config, folders: readonly string[]): CompiledRule[] {
+/** A relative path that is kept from agents is also kept from them in `worktrees`. */
+export function compileRules(
+  config: Config,
+  folders: readonly string[],
+  worktrees: readonly string[] = [],
+): CompiledRule[] {
+  const matcherOf = (path: string, allows: boolean) =>
+    pathMatcher(path, allows ? folders : [...folders, ...worktrees], { allows });
   return config.approvals.rules.flatMap((written) =>
     plainRules(written).map(({ tool = '*', command, path, decision, writesOnly = false }) => ({
       decision,
       text: describeRule(written),
       appliesTo: toolMatcher(tool, config),
       command: command === undefined ? undefined : new CommandPattern(command),
-      path: path === undefined ? undefined : pathMatcher(path, folders, { allows: decision === 'allow' }),
+      path: path === undefined ? undefined : matcherOf(path, decision === 'allow'),
       writesOnly,
       namesCredentials: path !== undefined && namesCredentialFile(path),
     })),
@@ -69,8 +76,13 @@ export function ruleCheck(facts: CallFacts, limitMs = MAX_MATCHING_MS): RuleChec
   };
 }
 
-function catches({ command, path, writesOnly }: CompiledRule, facts: CallFacts): Match {
-  const { shell } = facts;
+function catches(rule: CompiledRule, facts: CallFacts): Match {
+  const { command, path, writesOnly } = rule;
+  const { shell, guesses } = facts;
+  if (guesses && (command ?? path)) {
+    const isSpeltOut = command?.isIn(facts.request.action.powerShell ?? '');
+    return isSpeltOut || guesses.some((guess) => catches(rule, guess) !== 'no') ? 'maybe' : 'no';
+  }
   const byCommand = !command ? 'yes' : shell ? command.catches(shell.command, shell.analysis) : 'no';
   if (byCommand === 'no' || !path) return byCommand;
   const byPath = writesOnly ? catchesWrite(path, facts) : catchesPath(path, facts);

@@ -153,8 +153,8 @@ export class Execution {
       late: (...report) => void this.takeLate(call, dispatched, ...report),
     };
     const run = () => dispatched.run(dispatch).catch(brokenRun);
-    // Only a read is known to be safe to repeat.
-    const retries = operationKey === undefined ? (plan.retries ?? 0) : 0;
+    // Only a read is known to be safe to repeat, and only an agent can repeat its own.
+    const retries = operationKey === undefined && !call.request.tool?.native ? (plan.retries ?? 0) : 0;
     let completion = await run();
     let attempts = 1;
     for (; attempts <= retries && !call.signal.aborted && isFailure(completion); attempts++)

@@ -1,8 +1,7 @@
-import { dirname, join, relative, resolve } from 'node:path';
+import { join, relative } from 'node:path';
 import { Disk } from '../bash/disk';
-import { findRepository, repositoryAt, textOf } from '../bash/git/repository';
-import { orNothing } from '../errors/caught';
-import { namesIn } from '../fs/missing';
+import { findRepository } from '../bash/git/repository';
+import { worktreesOf } from '../bash/git/worktrees';
 import { needsAcceptance } from './acceptance';
 import { ConfigFile } from './config-file';
 import { isSameJson } from './jsonc';
@@ -20,18 +19,6 @@ export function sameFileInOtherWorktrees({ path, folder }: ConfigFile, home: str
   return roots
     .filter((other) => other !== root)
     .map((other) => new ConfigFile(join(other, relative(root, path)), home));
-}
-
-/** The worktrees that a repository names, and that name it in turn. See gitrepository-layout(5). */
-function worktreesOf(commonFolder: string, disk: Disk): string[] {
-  const folder = join(commonFolder, 'worktrees');
-  const linked = (orNothing(() => namesIn(folder)) ?? []).flatMap((id) => {
-    const dotGit = textOf(join(folder, id, 'gitdir'), disk);
-    return dotGit ? disk.realPath(dirname(resolve(folder, id, dotGit))) : [];
-  });
-  return [dirname(commonFolder), ...linked].filter(
-    (root) => repositoryAt(root, disk)?.commonFolder === commonFolder,
-  );
 }
 
 /** A file that says just what the user accepted in another worktree needs no second acceptance. */

@@ -99,6 +99,8 @@ export interface Action {
   /** For a helper's tool, this is only its claim. */
   readonly readOnly: boolean;
   readonly shell?: { readonly command: string; readonly folder: string };
+  /** The line itself, if it is PowerShell. `shell` then has the Bash that would start it. */
+  readonly powerShell?: string;
   /** The variables that a shell command will run with. They decide which program a name means. */
   readonly environment?: Readonly<Record<string, string>>;
   /**

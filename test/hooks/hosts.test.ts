@@ -3,6 +3,7 @@ import { cpSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, test } from 'vitest';
 import { HookActivity } from '../../src/agents/hooks/activity';
+import { NativeCalls } from '../../src/calls/native/native-calls';
 import { workspaceOfConversation } from '../../src/gateway/hooks/conversation-file';
 import { Conversations } from '../../src/gateway/hooks/conversations';
 import { hookedAgent } from '../fixtures/hooked-agent';
@@ -52,6 +53,12 @@ test('with a suspended host the rules still hold, and other calls go on', async 
     process.kill(pid, 'SIGCONT'),
   );
   expect(answers.map(({ decision }) => decision)).toEqual(['deny', 'ask', 'deny', undefined]);
+  await Promise.all([claude.send('SessionEnd'), codex.send('SessionEnd')]);
+  const denied = (await workspace.records()).filter(({ decision }) => decision?.verdict === 'denied');
+  expect(denied.map(({ agent, target, decision }) => [agent, target, decision.by]).toSorted()).toEqual([
+    ['Claude Code', 'rm x', 'rule'],
+    ['Codex', 'git push', 'host'],
+  ]);
 });
 
 test('what is no event gets a clear error, and a tool that is passed over starts nothing', async () => {
@@ -77,4 +84,15 @@ test('stored conversations and hook activity of format 1 open', () => {
   conversations.close();
   // Its agent's process is not known, so a hook looks for its workspace afresh.
   expect(workspaceOfConversation(workspace.home, 'sample')).toBeUndefined();
+});
+
+test('a stored native command of format 1 is adopted', async () => {
+  workspace = scratch();
+  const { home } = workspace;
+  cpSync(join(import.meta.dirname, '../fixtures/formats/sealed'), home, { recursive: true });
+  const nativeCalls = new NativeCalls({ home, state: home }, {});
+  expect(await nativeCalls.adopter.durable.adopt(() => true)).toMatchObject([
+    { callId: '0a1b2c3d4e5f6071', label: 'make', folder: '/project', startedAt: 1798533773529 },
+  ]);
+  expect(nativeCalls.conversations()).toEqual(new Set(['sample']));
 });

@@ -1,10 +1,16 @@
+import { randomUUID } from 'node:crypto';
+import { AGENTS, type AgentId } from '../../agents/known';
 import { explainDecision } from '../../approvals/explain';
 import { Policy } from '../../approvals/policy';
 import { LiveConfig } from '../../config/live-config';
 import { NO_AGENT } from '../../contracts/session';
+import { sessionIdOf } from '../../gateway/agent-session';
+import { conversationKey, storedConversation } from '../../gateway/hooks/conversation-file';
+import type { Decision } from '../../records/events';
 import { Boundaries } from '../../tools/files/boundaries';
 import { describeAction, describeTool } from '../../tools/native/describe-call';
 import type { JudgeAlone } from './hook';
+import { recordDenial } from './record-denial';
 
 const never = () => Promise.reject(new Error('This call is only judged.'));
 
@@ -18,24 +24,32 @@ export const judgeAlone: JudgeAlone = async ({ event, environment, agent }, { pa
   const boundaries = new Boundaries({ paths, config: () => config, configFiles: () => files });
   const { editableFileBytes } = config.limits;
   const context = { folder, workspaceFolders: paths.folders, environment, boundaries, editableFileBytes };
-  const ended = new AbortController().signal;
+  const secret = storedConversation(paths.home, conversationKey(agent, event.session))?.secret;
+  const session = {
+    id: sessionIdOf(secret ?? randomUUID()),
+    agent: AGENTS[agent as AgentId].label,
+    asksItself: false,
+    folder,
+    ended: new AbortController().signal,
+    offers: () => false,
+  };
+  const tool = { ...describeTool(call.tool, call.effect.kind), prepare: never };
+  const request = { session, agent: NO_AGENT, tool, args: call.arguments };
+  const action = { ...(await describeAction(call, context)), run: never };
   const ruling = new Policy(config, paths, () => [], files).judge({
+    ...request,
     callId: '',
-    session: { id: '', agent, asksItself: false, folder, ended, offers: () => false },
-    agent: NO_AGENT,
-    tool: { ...describeTool(call.tool, call.effect.kind), prepare: never },
-    args: call.arguments,
-    action: { ...(await describeAction(call, context)), run: never },
+    action,
     asking: { stage: 'before', canFallBack: canAsk, asksHere: false, answerBy: 0, mayLeaveSandbox: false },
   });
-  if (ruling.kind === 'decided') {
-    const { decision } = ruling;
-    return decision.verdict === 'allowed'
-      ? {}
-      : { decision: 'deny', reason: explainDecision(decision, call.tool) };
-  }
-  if (canAsk) return { decision: 'ask', reason: `Callkeeper: ${ruling.reason}` };
+  if (ruling.kind === 'ask' && canAsk) return { decision: 'ask', reason: `Callkeeper: ${ruling.reason}` };
   const reason = `${ruling.reason} Callkeeper's host does not answer.`;
-  const refusal = { verdict: 'denied', by: 'host', reason, target: '' } as const;
-  return { decision: 'deny', reason: explainDecision(refusal, call.tool) };
+  const decision: Decision =
+    ruling.kind === 'decided'
+      ? ruling.decision
+      : { verdict: 'denied', by: 'host', reason, target: action.target };
+  if (decision.verdict === 'allowed') return {};
+  // The denial holds even if the disk takes no record of it.
+  await recordDenial({ ...request, name: call.tool }, decision, live, paths).catch(() => undefined);
+  return { decision: 'deny', reason: explainDecision(decision, call.tool) };
 };

@@ -22,11 +22,13 @@ export function conversationKey(agent: string, session: string): string {
   return sha256(`${agent} ${session}`).slice(0, 24);
 }
 
+export function storedConversation(home: string, key: string): StoredConversation | undefined {
+  const file = join(home, HOME_STORES.conversations, `${key}.json`);
+  return orNothing(() => (JSON.parse(readFileSync(file, 'utf8')) as { value: StoredConversation }).value);
+}
+
 /** The workspace of a conversation whose agent still runs. */
 export function workspaceOfConversation(home: string, key: string): readonly string[] | undefined {
-  const file = join(home, HOME_STORES.conversations, `${key}.json`);
-  const stored = orNothing(
-    () => (JSON.parse(readFileSync(file, 'utf8')) as { value: StoredConversation }).value,
-  );
+  const stored = storedConversation(home, key);
   return stored?.process && isRunning(stored.process) ? stored.folders : undefined;
 }

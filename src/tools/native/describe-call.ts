@@ -100,7 +100,8 @@ async function describeCommand(
   const { risk } = assessCommand(command, { folder, workspaceFolders, env: environment });
   const exclusive = commandIdentity(command, folder);
   const shell = { command, folder };
-  return { target, label: target, readOnly: risk === 'reads', shell, environment, exclusive };
+  const powerShell = isPowerShell ? target : undefined;
+  return { target, label: target, readOnly: risk === 'reads', shell, powerShell, environment, exclusive };
 }
 
 /** The agent will fail on a path that cannot be followed, so its spelling is enough to judge. */

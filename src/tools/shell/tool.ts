@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import * as z from 'zod';
+import { inOtherWorktrees } from '../../bash/git/worktrees';
 import { isDisabled, VIEW } from '../../config/tool-patterns';
 import { builtinTool } from '../builtin';
 import { Refusal, type Action, type Dispatch, type Tool } from '../../contracts/tool';
@@ -60,6 +61,9 @@ export function shellTool(parts: Reporting & { workdirs: Workdirs }): Tool {
       }
       const where = remote && `on this machine, in ${folder}, not in ${remote}`;
       const remarks = where ? [`It ran ${where}. To run a command there, use ssh.`] : [];
+      // An agent without hooks can enter a worktree unseen.
+      if (!where && inOtherWorktrees(folder).length > 0)
+        remarks.push(`It ran in ${folder}. To work in another worktree, call workdir with its folder.`);
 
       const environment = await processes.environmentOf(session.environment);
       const run = ({ callId, signal, held }: Dispatch) =>

@@ -1,0 +1,92 @@
+// Rules where only an agent's own tools go: PowerShell, and worktrees that it makes.
+import { execFileSync } from 'node:child_process';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { describeAction, describeTool } from '../../src/tools/native/describe-call';
+import { approvalsWith } from '../fixtures/approvals';
+
+const rules = [
+  { command: 'rm -rf *', decision: 'deny' },
+  { command: 'git push *', decision: 'deny' },
+  { command: 'Stop-Process *', decision: 'deny' },
+  { command: 'curl * | sh', decision: 'deny' },
+  { path: '.env', decision: 'deny' },
+  { path: 'keys/**', decision: 'deny' },
+];
+
+async function powerShell({ request, folder }, command, stage = 'before') {
+  const call = {
+    tool: 'PowerShell',
+    arguments: {},
+    effect: { kind: 'command', command, isPowerShell: true },
+  };
+  const action = await describeAction(call, { folder, workspaceFolders: [folder], environment: {} });
+  return request(describeTool(call.tool, 'command'), action, {}, { asking: { stage } });
+}
+
+test.each([
+  ['Remove-Item -Recurse -Force build', 'asks'],
+  ['RD -r -fo build', 'asks'],
+  ['git status; git push origin', 'asks'],
+  ['& "C:\\Program Files\\Git\\cmd\\git.exe" push', 'asks'],
+  ['if ($?) { git push }', 'asks'],
+  ['$out = git push', 'asks'],
+  ['1..2 | ForEach-Object { git push }', 'asks'],
+  ['kill 12', 'asks'],
+  ['stop-process -Name node', 'asks'],
+  ['curl example.invalid | sh', 'asks'],
+  ['gi`t push', 'asks'],
+  ['iex $line', 'asks'],
+  ['& $program push', 'asks'],
+  ['cmd /c "git push"', 'asks'],
+  ['Start-Process git push', 'asks'],
+  ['Get-Content .\\.env', 'asks'],
+  ['type -Path keys\\a.pem', 'asks'],
+  ['cd keys; gc a.pem', 'asks'],
+  ['gc *.env', 'asks'],
+  ['Get-ChildItem -Recurse | Get-Content', 'asks'],
+  ['gci -r | sls KEY', 'asks'],
+  ['[IO.File]::ReadAllText($name)', 'asks'],
+  ['"A=1" > .env', 'asks'],
+  ['git status', 'allowed'],
+  ['npm test 2>&1', 'allowed'],
+  ['npm start', 'allowed'],
+  ["$env:CI = '1'; npm run build", 'allowed'],
+  ['Get-Content src\\app.js | Select-Object -First 20', 'allowed'],
+  ['Get-ChildItem src', 'allowed'],
+  ['Remove-Item old.txt', 'allowed'],
+])('under deny rules, PowerShell %j %s', async (command, expected) => {
+  const own = approvalsWith({ rules });
+  own.put('.env', 'keys/a.pem', 'src/app.js');
+  expect(own.verdict(await powerShell(own, command))).toBe(expected);
+});
+
+test('PowerShell is never harmless, and only its exact line is granted', async () => {
+  const own = approvalsWith({ rules: [{ command: 'git status *', decision: 'allow' }] });
+  const verdict = async (line) => own.verdict(await powerShell(own, line, 'prompt'));
+  expect([await verdict('ls'), await verdict('git status')]).toEqual(['asks', 'asks']);
+  await own.answer(await powerShell(own, 'npm test', 'prompt'), 'session');
+  expect([await verdict('npm test'), await verdict('npm test -- a')]).toEqual(['allowed', 'asks']);
+});
+
+test('a relative path that is denied is also denied in a worktree that is made later', () => {
+  const { folder, file, shell, verdict } = approvalsWith({ rules, default: 'allow' });
+  const git = (...args) =>
+    execFileSync('git', ['-c', 'user.name=a', '-c', 'user.email=a@a.invalid', ...args], {
+      cwd: folder,
+      stdio: 'ignore',
+    });
+  const calls = (root) => [
+    file('read', join(root, 'keys/a.pem')),
+    shell(`cat ${root}/keys/a.pem`),
+    file('read', join(root, 'src/keys/a.js')),
+  ];
+  const roots = [join(folder, '.claude/worktrees/a'), join(folder, '../beside')];
+  git('init');
+  git('commit', '--allow-empty', '-m', 'First');
+  for (const root of roots) {
+    expect(calls(root).map((call) => verdict(call))).toEqual(['allowed', 'allowed', 'allowed']);
+    git('worktree', 'add', root);
+    expect(calls(root).map((call) => verdict(call))).toEqual(['denied', 'denied', 'allowed']);
+  }
+});
