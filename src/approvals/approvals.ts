@@ -180,6 +180,7 @@ export class Approvals extends EventEmitter<{ change: [] }> {
   ): Verdict {
     const { choice } = answer;
     if (choice === 'unreachable') return refused(answer.reason);
+    if (choice === 'closed_by_client') return { verdict: answer.verdict, by: 'agent' };
     if (choice === 'deny')
       return { verdict: 'denied', by: 'user', reason: answer.reason?.trim() || undefined };
     if (choice === 'dismiss') return { verdict: 'dismissed', by: 'user' };

@@ -55,13 +55,24 @@ export function cardOf(
 }
 
 /** Two lines of a narrow terminal, so that the risk is still among the first three. */
-const HEADLINE_CHARACTERS = 150;
+const HEADLINE_CHARACTERS = 155;
+/** Room for the words that say how much of a target was cut. */
+const CUT_NOTE_CHARACTERS = 50;
+
+function actionOf({ tool, folder, warning }: Card): string {
+  const verb = folder === undefined ? `Call ${tool}` : 'Run';
+  // The warning itself may come after the three lines that Claude Code shows.
+  return warning ? `${verb} AGAIN (it may have acted)` : verb;
+}
+
+const roomForTarget = (card: Card) => HEADLINE_CHARACTERS - `${actionOf(card)}: `.length;
 
 /** What matters most: the command or target, and then its risk. A long target is cut, and says so first. */
-export function cardHeadline({ tool, target, folder, risk }: Card): string {
-  const action = folder === undefined ? `Call ${tool}` : 'Run';
-  if (target.length <= HEADLINE_CHARACTERS) return `${action}: ${target}\nRisk: ${risk}`;
-  const start = target.slice(0, HEADLINE_CHARACTERS - 50).replace(/\p{Cs}$/u, '');
+export function cardHeadline(card: Card): string {
+  const { target, risk } = card;
+  const [action, room] = [actionOf(card), roomForTarget(card)];
+  if (target.length <= room) return `${action}: ${target}\nRisk: ${risk}`;
+  const start = target.slice(0, Math.max(0, room - CUT_NOTE_CHARACTERS)).replace(/\p{Cs}$/u, '');
   return `${action} (${target.length - start.length} more characters not shown here): ${start}…\nRisk: ${risk}`;
 }
 
@@ -74,7 +85,7 @@ export function cardText(card: Card): string {
     card.why,
     card.folder && `Folder: ${card.folder}`,
     `Callkeeper asks because ${card.agent} wants to call ${card.tool}.`,
-    card.target.length > HEADLINE_CHARACTERS && `Target: ${card.target}`,
+    card.target.length > roomForTarget(card) && `Target: ${card.target}`,
     block('What changed:', card.changes),
     block('Arguments:', card.arguments),
   ]

@@ -29,8 +29,10 @@ async function elicit({ request, card, choices, closed }: Question): Promise<Ans
     requestedSchema: { type: 'object', properties: { decision, reason }, required: ['decision'] },
   };
   const { action, content } = replySchema.parse(await request.agent.ask(METHOD, params, closed));
-  if (action === 'cancel') return { choice: 'dismiss' };
-  const choice = action === 'decline' ? 'deny' : offered.find(({ id }) => id === content?.decision)?.id;
+  // With no screen, Claude Code and Codex cancel and Copilot CLI declines. A person's Escape looks the same.
+  if (action !== 'accept')
+    return { choice: 'closed_by_client', verdict: action === 'decline' ? 'denied' : 'dismissed' };
+  const choice = offered.find(({ id }) => id === content?.decision)?.id;
   if (!choice) return { choice: 'unreachable', reason: "The agent's answer named none of the choices." };
   return choice === 'deny' ? { choice, reason: content?.reason ?? undefined } : { choice };
 }

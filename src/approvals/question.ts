@@ -5,6 +5,8 @@ export type Answer =
   | { readonly choice: Scope | 'dismiss' }
   /** The agent reads the reason. */
   | { readonly choice: 'deny'; readonly reason?: string }
+  /** The agent's client closed the form with no choice made, perhaps without showing it to anybody. */
+  | { readonly choice: 'closed_by_client'; readonly verdict: 'denied' | 'dismissed' }
   /** The question could not be put to anybody after all. */
   | { readonly choice: 'unreachable'; readonly reason: string };
 

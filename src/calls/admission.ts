@@ -6,7 +6,7 @@ import { addEvidence } from '../health/evidence';
 import { unlessAborted } from '../async/waiting';
 import type { Decision } from '../records/events';
 import type { Redactor } from '../secrets/redaction';
-import { errorResult } from '../contracts/results';
+import { withNote, errorResult } from '../contracts/results';
 import { jobUri } from '../contracts/job';
 import { Refusal, UnknownTool, type Action, type Tool } from '../contracts/tool';
 import type { Call } from './call';
@@ -113,7 +113,7 @@ export class Admission {
   private answerRetry(call: Call, first: UndeliveredResult): void {
     const error = `Not run again. ${firstAttempt(first)} ran, but its result was not delivered.`;
     const text = `${error} That result follows. Send this call again only if you mean to do it a second time.`;
-    const result = { ...first.result, content: [{ type: 'text' as const, text }, ...first.result.content] };
+    const result = withNote(first.result, text);
     call.end({ kind: 'failed_before_dispatch', error, guard: 'duplicates' }, { result });
   }
 

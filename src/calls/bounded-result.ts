@@ -3,6 +3,7 @@ import { jobHandle } from '../contracts/job';
 import type { ToolResult } from '../contracts/tool';
 import { withNote } from '../contracts/results';
 import { stringifyJson } from '../json/exact-number';
+import { asJson } from '../json/values';
 
 type Block = ToolResult['content'][number];
 
@@ -16,11 +17,19 @@ function withText(block: Block, text: string): Block {
   return block.type === 'text' ? { ...block, text } : block;
 }
 
+const textsIn = (content: Block[]) => content.flatMap((block) => textIn(block) ?? []);
+
+/** Structured content as a further text block, unless it only wraps the text, as `{"result": text}` does. */
+function structuredBlocks({ content, structuredContent }: ToolResult): Block[] {
+  if (structuredContent === undefined) return [];
+  const [only, ...others] = Object.values(asJson(structuredContent));
+  if (others.length === 0 && only === textsIn(content).join('\n')) return [];
+  return [{ type: 'text', text: stringifyJson(structuredContent, 1) }];
+}
+
 /** All of a result that a model would read as text, in the order in which `read_output` pages it. */
-export function wholeText({ content, structuredContent }: ToolResult): string {
-  const texts = content.flatMap((block) => textIn(block) ?? []);
-  if (structuredContent !== undefined) texts.push(stringifyJson(structuredContent, 1));
-  return texts.join('\n');
+export function wholeText(result: ToolResult): string {
+  return textsIn([...result.content, ...structuredBlocks(result)]).join('\n');
 }
 
 /** Keeps whole characters of the text blocks, in order, up to the limit. Other blocks all stay. */
@@ -46,20 +55,22 @@ export async function boundResult(result: ToolResult, callId: string, limit: num
   const structuredBytes = Buffer.byteLength(stringifyJson(result.structuredContent) ?? '');
   if (textBytes <= limit && structuredBytes <= limit) return result;
 
-  const { content, nextOffset } = cutText(result.content, limit);
-  const cuts = [
-    textBytes > limit && `its text is ${textBytes} bytes, of which the first ${nextOffset} are above`,
-    structuredBytes > limit && `its structured content, ${structuredBytes} bytes, was left out`,
+  const whole = [...result.content, ...structuredBlocks(result)];
+  const keepsStructured = structuredBytes <= limit;
+  const { content, nextOffset } = cutText(keepsStructured ? result.content : whole, limit);
+  const sizes = [
+    textBytes > limit && `its text is ${textBytes} bytes`,
+    !keepsStructured && `its structured content is ${structuredBytes} bytes`,
   ];
-  const next = await logs.save(callId, wholeText(result)).then(
+  const next = await logs.save(callId, textsIn(whole).join('\n')).then(
     () =>
       `To read on, call read_output with job "${callId}" and offset ${nextOffset}, or with find to search it.`,
     (error: Error) => `The rest could not be stored (${error.message}). Ask the tool for less.`,
   );
-  const cut = {
-    ...result,
-    content,
-    ...(structuredBytes > limit && { structuredContent: jobHandle(callId, 'ended') }),
-  };
-  return withNote(cut, `[Callkeeper cut this result: ${cuts.filter(Boolean).join(', and ')}. ${next}]`);
+  const cut: ToolResult = { ...result, content };
+  // Some agents show their model only the structured content, so the start goes there too.
+  if (!keepsStructured)
+    cut.structuredContent = { ...jobHandle(callId, 'ended'), start: textsIn(content).join('\n') };
+  const why = sizes.filter(Boolean).join(', and ');
+  return withNote(cut, `[Callkeeper cut this result: ${why}. The first ${nextOffset} follow. ${next}]`);
 }

@@ -37,6 +37,8 @@ export interface DispatchedCall {
 }
 
 const ERROR_CHARACTERS = 500;
+/** Enough for that many characters of any kind. */
+const ERROR_BYTES = 4096;
 
 const NOT_SENT: Completion = {
   outcome: 'cancelled',
@@ -111,7 +113,7 @@ export class Execution {
     const files = (await dispatched.tracked.end?.(completion)) ?? { files: [] };
     if (!isOpen(call.state)) return;
     let found: Verified = { evidence: {} };
-    if (needsVerifying(plan, completion.reply, readOnly) && call.signal.reason !== 'host_ended') {
+    if (needsVerifying(plan, claimOf(completion), readOnly) && call.signal.reason !== 'host_ended') {
       call.record({ kind: 'verifying' });
       found = await this.verify(call, dispatched, isUnresolved ? undefined : completion);
     } else if (plan.command?.tests && completion.reply.kind === 'tool_error') {
@@ -124,7 +126,8 @@ export class Execution {
     const evidence = addEvidence(dispatched.evidence, found.evidence);
     if (isUnresolved) unresolved.update(operationKey, call.id, evidence);
     else if (plan.baselines) unresolved.baselines.delete(call.id);
-    const warnings = [dispatched.tracked.warning, warningFor(evidence, isUnresolved, found.lookedAt)];
+    const claimed = addEvidence(evidence, { request: { reply: claimOf(completion) } });
+    const warnings = [dispatched.tracked.warning, warningFor(claimed, isUnresolved, found.lookedAt)];
     const warning = warnings.filter(Boolean).join('\n') || undefined;
     try {
       await this.finish(call, dispatched, completion, { ...found, files }, warning);
@@ -196,10 +199,13 @@ export class Execution {
     warning?: string,
   ) {
     const { config, redactor } = this.options;
-    const { outcome, exit, stderr, reply } = completion;
+    const { outcome, exit, stderr } = completion;
+    const reply = claimOf(completion);
     const whole = completion.bounded === true || call.request.verifies !== undefined;
     const bounded = await this.forAgent(call, completion.result, whole);
-    const result = warning ? withNote(bounded, warning) : bounded;
+    const note = call.request.verifies ? undefined : redactor.known(completion.note);
+    const notes = [warning, note].filter(Boolean).join('\n');
+    const result = notes ? withNote(bounded, notes) : bounded;
     const wasCancelled =
       call.signal.reason === 'cancelled' && reply.kind !== 'result' && reply.kind !== 'tool_error';
     const health = healthOf(addEvidence(dispatched.evidence, evidence));
@@ -212,7 +218,10 @@ export class Execution {
         outcome,
         exit_status: exitStatus,
         exit_signal: exit?.signal ?? undefined,
-        error: outcome === 'success' ? undefined : firstLine(redactor.text(textOf(result))),
+        error:
+          outcome === 'success'
+            ? undefined
+            : firstLine(redactor.capped(textOf(completion.result), ERROR_BYTES).value as string),
         result: redactor.capped(result, config().limits.recordedResultBytes).value,
         stderr,
         ...files,
@@ -258,7 +267,10 @@ export class Execution {
     call.record({ kind: 'evidence', evidence, note, looked_at: verified?.lookedAt });
     if (dispatched.operationKey)
       unresolved.update(dispatched.operationKey, call.id, addEvidence(dispatched.evidence, evidence));
-    if (result && call.state.isJob) jobs.replaceResult(call.id, await this.forAgent(call, result, false));
+    if (!result || !call.state.isJob) return;
+    const bounded = await this.forAgent(call, result, false);
+    const warning = warningFor(addEvidence(dispatched.evidence, evidence), false, verified?.lookedAt);
+    jobs.replaceResult(call.id, warning ? withNote(bounded, warning) : bounded);
   }
 }
 
@@ -266,6 +278,11 @@ export class Execution {
 function newIn(later: Evidence, known: Evidence): Evidence {
   if (later.session !== known.session || later.catalog !== known.catalog) return later;
   return { request: later.request, effect: later.effect, outcome: later.outcome };
+}
+
+/** A result that strays from its schema is a fault in the record, but it claims success like any other. */
+function claimOf({ outcome, reply }: Completion): Completion['reply'] {
+  return outcome === 'success' && reply.kind === 'protocol_error' ? { kind: 'result' } : reply;
 }
 
 function isFailure({ reply }: Completion): boolean {

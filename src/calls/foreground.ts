@@ -118,6 +118,8 @@ export function promotedResult(call: Call): ToolResult {
       { type: 'resource_link', uri, name: state.label, mimeType: 'text/plain' },
     ],
     // The agent may know of a schema that this host has yet to read.
-    ...((!tool || tool.definition.outputSchema) && { structuredContent: jobHandle(id, status) }),
+    ...((!tool || tool.definition.outputSchema) && {
+      structuredContent: { callkeeper_note: text, ...jobHandle(id, status) },
+    }),
   };
 }

@@ -166,6 +166,8 @@ export interface Completion {
   readonly reply: ReplyEvidence;
   /** What the agent reads, also on failure. */
   readonly result: ToolResult;
+  /** What the agent is told beside `result`, which verifiers read without it. */
+  readonly note?: string;
   /** A helper's JSON-RPC error. An agent that still waits gets this in place of `result`. */
   readonly rpcError?: RpcError;
   /** The tool has kept its text within bounds itself, so the pipeline must not cut it. */

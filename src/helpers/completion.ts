@@ -1,9 +1,10 @@
 import type { ReplyEvidence } from '../health/evidence';
 import { stderrExcerpt, type StderrReport } from '../processes/stderr-report';
 import type { Outcome } from '../records/events';
-import { errorResult } from '../contracts/results';
-import type { Completion, StopReason, ToolResult } from '../contracts/tool';
+import { withStructuredNote, errorResult } from '../contracts/results';
+import type { Completion, StopReason } from '../contracts/tool';
 import { causeOf, describeFault, type HelperFault } from './client/fault';
+import type { CheckedResult } from './results';
 
 const STOPS: Record<StopReason, string> = {
   cancelled: 'The call was cancelled.',
@@ -20,17 +21,26 @@ export interface CompletionContext {
   readonly stopped: StopReason | undefined;
 }
 
-export function replyOf(result: ToolResult): ReplyEvidence {
+export function replyOf({ result, fault }: CheckedResult): ReplyEvidence {
+  if (fault) return { kind: 'protocol_error', error_class: fault.errorClass };
   return { kind: result.isError ? 'tool_error' : 'result' };
 }
 
-/** Only an error result gets an excerpt of stderr appended. */
-export function completionOfResult(result: ToolResult, context: CompletionContext): Completion {
+export function noteOf({ fault }: CheckedResult): string | undefined {
+  return fault && `[Callkeeper: the call ran, and this is its answer, so do not repeat it. ${fault.problem}]`;
+}
+
+/** Only an error result gets an excerpt of stderr. It goes last in the text, after the tool's own words. */
+export function completionOfResult(checked: CheckedResult, context: CompletionContext): Completion {
+  const { result } = checked;
   const text = result.isError ? excerptOf(context) : undefined;
   return {
     outcome: result.isError ? 'remote_failure' : 'success',
-    reply: replyOf(result),
-    result: text ? { ...result, content: [...result.content, { type: 'text', text }] } : result,
+    reply: replyOf(checked),
+    result: text
+      ? withStructuredNote({ ...result, content: [...result.content, { type: 'text', text }] }, text)
+      : result,
+    note: noteOf(checked),
     stderr: context.stderr,
   };
 }

@@ -1,16 +1,9 @@
 import type { Evidence } from '../health/evidence';
 import type { StderrReport } from '../processes/stderr-report';
 import type { Session } from '../contracts/session';
-import type {
-  Arguments,
-  Completion,
-  Dispatch,
-  StopReason,
-  ToolDefinition,
-  ToolResult,
-} from '../contracts/tool';
+import type { Arguments, Completion, Dispatch, StopReason, ToolDefinition } from '../contracts/tool';
 import { isFresh } from './catalog/catalog-keeper';
-import { completionOfFault, completionOfResult, replyOf } from './completion';
+import { completionOfFault, completionOfResult, noteOf, replyOf } from './completion';
 import type { HelperContext } from './context';
 import type { HelperRequest } from './client/requests';
 import { asFault, HelperFault, notSent } from './client/fault';
@@ -20,7 +13,9 @@ import { headersFor } from './client/param-headers';
 import { sessionAfterFault, type Run } from './lifecycle/run';
 import type { Supervisor } from './lifecycle/supervisor';
 import { unlessAborted, within } from '../async/waiting';
+import type { CheckedResult } from './results';
 import { RPC } from '../mcp/error-codes';
+import { withNote } from '../contracts/results';
 
 const REFRESH_WAIT_MS = 5000;
 
@@ -35,7 +30,7 @@ export interface ToolCall {
   readonly dispatch: Dispatch;
 }
 
-type Check = (result: Json) => Promise<ToolResult>;
+type Check = (result: Json) => Promise<CheckedResult>;
 
 /** Sends a call to its helper at most once, and reports its result or why there is none. */
 export async function callTool(call: ToolCall): Promise<Completion> {
@@ -50,7 +45,7 @@ export async function callTool(call: ToolCall): Promise<Completion> {
   let layers: Pick<Evidence, 'session' | 'catalog'> = {};
   let stderr: StderrReport | undefined;
 
-  async function attempt(run: Run): Promise<ToolResult> {
+  async function attempt(run: Run): Promise<CheckedResult> {
     const reading = run.refreshers.tools.flush();
     if (reading) await unlessAborted(dispatch.signal, within(REFRESH_WAIT_MS, reading));
     layers = run.evidence();
@@ -90,13 +85,14 @@ export async function callTool(call: ToolCall): Promise<Completion> {
 
 function requestOf({ session, dispatch }: ToolCall, check: Check): HelperRequest {
   const onLate = async (given: Json) => {
-    const note = 'The reply arrived after the call had ended.';
-    try {
-      const result = await check(given);
-      dispatch.late({ request: { reply: replyOf(result), replied_at: Date.now() } }, note, result);
-    } catch (error) {
-      dispatch.late({ request: { reply: asFault(error).reply, replied_at: Date.now() } }, note);
-    }
+    const checked = await check(given);
+    const note = noteOf(checked);
+    dispatch.late(
+      // Even a faulty answer shows what became of the call, so the fault is kept in the note alone.
+      { request: { reply: replyOf({ result: checked.result }), replied_at: Date.now() } },
+      `The reply arrived after the call had ended. ${checked.fault?.problem ?? ''}`.trim(),
+      note ? withNote(checked.result, note) : checked.result,
+    );
   };
   return {
     caller: {

@@ -20,6 +20,11 @@ export function asJson(value: unknown): Json {
   return isJson(value) ? value : {};
 }
 
+/** Serializers in several languages write null for a field that is absent. */
+export function withoutNulls(value: Json): Json {
+  return Object.fromEntries(Object.entries(value).filter(([, member]) => member !== null));
+}
+
 export function asString(value: unknown): string | undefined {
   return typeof value === 'string' ? value : undefined;
 }

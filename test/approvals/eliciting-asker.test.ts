@@ -5,6 +5,7 @@ import { ElicitRequestSchema, ResultSchema } from '@modelcontextprotocol/sdk/typ
 import { expect, onTestFinished, test } from 'vitest';
 import { elicitingAsker } from '../../src/approvals/eliciting-asker';
 import { approvalsWith } from '../fixtures/approvals';
+import { explainDecision } from '../../src/approvals/explain';
 
 /** The way back to a real SDK client, which checks the form against the protocol's schema. */
 async function agentThat(reply) {
@@ -38,13 +39,13 @@ test.each([
   ],
   [
     { action: 'accept', content: { decision: 'deny', reason: 'No.' } },
-    { verdict: 'denied', reason: 'No.' },
+    { verdict: 'denied', by: 'user', reason: 'No.' },
   ],
   [
     { action: 'decline', content: { decision: 'once' } },
-    { verdict: 'denied', by: 'user' },
+    { verdict: 'denied', by: 'agent' },
   ],
-  [{ action: 'cancel' }, { verdict: 'dismissed' }],
+  [{ action: 'cancel' }, { verdict: 'dismissed', by: 'agent' }],
   [
     { action: 'accept', content: {} },
     { verdict: 'denied', by: 'host' },
@@ -61,6 +62,27 @@ test.each([
   expect(await ask(shell('npm test', { agent })).decision).toMatchObject(expected);
   expect(form.message).toMatch(/^Run: npm test\nRisk: \w.*\nFolder: /);
   expect(form.requestedSchema.properties.decision.enum).toEqual(['once', 'session', 'exact', 'deny']);
+});
+
+test.each(['decline', 'cancel'])('after a %s, the model is told how the user can answer', async (action) => {
+  const { shell, ask } = approvalsWith({}, { asker: elicitingAsker });
+  const agent = await agentThat(() => ({ action }));
+  const told = explainDecision(await ask(shell('npm test', { agent })).decision, 'shell');
+  expect(told).toMatch(/may not have seen it.*VS Code or run `callkeeper serve`/);
+  expect(told).not.toMatch(/the user (denied|dismissed)/);
+});
+
+test('a warning that the call may already have run is in the first three lines of a narrow screen', async () => {
+  const { shell, ask } = approvalsWith({}, { asker: elicitingAsker });
+  let message;
+  const agent = await agentThat((params) => ((message = params.message), { action: 'cancel' }));
+  await ask(shell(`deploy ${'x'.repeat(140)}`, { agent, warning: 'It lost its reply.' })).decision;
+  expect(
+    message
+      .match(/.{1,80}/g)
+      .slice(0, 3)
+      .join(''),
+  ).toMatch(/^Run AGAIN .*: deploy x+…Risk: /);
 });
 
 test('an agent without elicitation is refused', async () => {

@@ -86,8 +86,8 @@ describe.each(['legacy', 'modern'])('a %s agent', (era) => {
     const structured = jobOf(await agent.call('slow__structured', { until: file, value: { count: 3 } }));
     const pictured = jobOf(await agent.call('slow__result', { until: file, result: { content: [image] } }));
     open();
-    expect((await resultOf(agent, structured)).structuredContent).toEqual({ count: 3 });
-    expect((await resultOf(agent, pictured)).content[0]).toEqual(image);
+    expect((await resultOf(agent, structured)).structuredContent).toMatchObject({ count: 3 });
+    expect((await resultOf(agent, pictured)).content.at(-1)).toEqual(image);
   });
 
   test("hears heartbeats merged with the helper's progress, always rising", async () => {
@@ -142,7 +142,7 @@ describe('the job tools', () => {
     await resultOf(other, job);
     expect(textOf(await other.call('patient__echo', { text: 'a' }))).toBe('a');
     expect(textOf(await agent.call('patient__echo', { text: 'b' }))).toMatch(
-      new RegExp(`^b\\n\\[Callkeeper: .*${job}.*succeeded.*\\]$`),
+      new RegExp(`^\\[Callkeeper: .*${job}.*succeeded.*\\]\\nb$`),
     );
     expect(textOf(await agent.call('patient__echo', { text: 'c' }))).toBe('c');
   });
@@ -153,9 +153,9 @@ describe('the job tools', () => {
     const { content } = await agent.call('patient__result', {
       result: { content: [{ type: 'text', text: whole }] },
     });
-    expect(Buffer.byteLength(content[0].text)).toBeLessThanOrEqual(65_536);
-    const [, job, first] = /job "(\w+)" and offset (\d+)/.exec(content[1].text);
-    let read = content[0].text;
+    expect(Buffer.byteLength(content[1].text)).toBeLessThanOrEqual(65_536);
+    const [, job, first] = /job "(\w+)" and offset (\d+)/.exec(content[0].text);
+    let read = content[1].text;
     for (let offset = first; offset !== undefined;) {
       const [, head, text] = /^(.*)\n([^]*)$/.exec(
         textOf(await agent.call('read_output', { job, offset: Number(offset) })),
@@ -175,8 +175,8 @@ describe('the job tools', () => {
     const result = await agent.call('patient__structured', {
       value: { count: 1, filler: 'x'.repeat(70_000) },
     });
-    expect(result.structuredContent).toEqual({ callkeeper_job: expect.any(String), status: 'ended' });
-    expect(textOf(result)).toMatch(/structured content, \d+ bytes, was left out/);
+    expect(result.structuredContent).toMatchObject({ callkeeper_job: expect.any(String), status: 'ended' });
+    expect(textOf(result)).toMatch(/its structured content is \d+ bytes/);
   });
 
   test.each(['job_wait', 'job_cancel', 'read_output'])(

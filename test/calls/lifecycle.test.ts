@@ -215,6 +215,6 @@ describe('the clocks', () => {
 test('arguments with half an emoji are refused, and the agent is told how to mend them', async () => {
   own = await ownHost(ALLOW_ALL);
   const { text, record } = await own.call('shell', { command: `echo ${'🙂'.slice(0, 1)}` });
-  expect(text).toMatch(/^Not run.*cut in half.*send it again/);
+  expect(text).toMatch(/^shell did not run.*cut in half.*send it again/);
   expect(record().state).toBe('failed_before_dispatch');
 });

@@ -173,12 +173,12 @@ test('a JSON-RPC error is passed on, and classified', async () => {
 });
 
 test.each([
-  ['result', { result: 'text' }, 'invalid_reply'],
-  ['result', { result: { content: 'text' } }, 'invalid_result'],
-  ['structured', { value: { count: 'many' } }, 'output_schema'],
-])('%s with %j breaks the protocol as %s', async (tool, args, error_class) => {
+  ['result', { result: 'text' }, 'invalid_reply', true],
+  ['result', { result: { content: 'text' } }, 'invalid_result', undefined],
+  ['structured', { value: { count: 'many' } }, 'output_schema', undefined],
+])('%s with %j breaks the protocol as %s', async (tool, args, error_class, isError) => {
   const { result, record } = await own.call(`old__${tool}`, args);
-  expect(result.isError).toBe(true);
+  expect(result.isError).toBe(isError);
   expect(record()).toMatchObject({
     health: 'protocol_error',
     evidence: { request: { reply: { error_class } } },

@@ -14,7 +14,7 @@ const extra = (count) => Array.from({ length: count }, (_, index) => tool(`extra
 const ODD = tool('odd.name', { future: { field: 1 }, _meta: { a: 1 }, annotations: { title: 'Odd' } });
 const MALFORMED = [
   null,
-  { name: 'no_schema' },
+  { name: 'no_schema', inputSchema: 'none' },
   tool(''),
   tool('echo'),
   tool('surrogate', { description: '\ud800' }),

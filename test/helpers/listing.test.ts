@@ -73,6 +73,30 @@ test('a property whose schema is true or false keeps its tool, and its meaning',
   });
 });
 
+const OBJECT = { type: 'object' };
+test.each([
+  [undefined, OBJECT],
+  [null, OBJECT],
+  [[], OBJECT],
+  [{ anyOf: [OBJECT] }, { ...OBJECT, anyOf: [OBJECT] }],
+  [
+    { type: ['object', 'null'], required: null, properties: null, default: null },
+    { ...OBJECT, default: null },
+  ],
+  [
+    { type: 'OBJECT', required: true, properties: [] },
+    { ...OBJECT, properties: {} },
+  ],
+  [
+    { required: 'a', properties: { a: 'string', b: [], c: null } },
+    { ...OBJECT, required: ['a'], properties: { a: { type: 'string' }, b: {}, c: {} } },
+  ],
+])('the input schema %j is offered as %j', async (inputSchema, repaired) => {
+  const annotations = { title: null, readOnlyHint: 'true' };
+  const offered = await admitted('tools', { name: 'a', inputSchema, annotations });
+  expect(offered).toEqual([{ name: 'a', inputSchema: repaired, annotations: {} }]);
+});
+
 test('an output schema that refers only to itself is dropped, and a recursive one is kept', async () => {
   const tree = { type: 'object', properties: { child: { $ref: '#' } } };
   const entries = new Map([

@@ -51,12 +51,13 @@ const { value } = fc.letrec((tie) => ({
 }));
 
 test.each(Object.entries(schemas))(
-  'a schema with %s admits a job handle and nothing else new',
+  'a schema with %s admits a job handle, our note, and nothing else new',
   (_, schema) => {
     for (const Validator of [OlderValidator, AjvJsonSchemaValidator]) {
       const own = new Validator().getValidator(schema);
       const widened = new Validator().getValidator(widenOutputSchema(schema));
       expect(widened(handle).valid).toBe(true);
+      expect(widened({ callkeeper_note: 'Note.', a: 'stray' }).valid).toBe(true);
       const other = value.filter((data) => data !== handle);
       fc.assert(fc.property(other, (data) => widened(data).valid === own(data).valid));
     }

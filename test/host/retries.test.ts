@@ -12,7 +12,7 @@ import { rawAgent } from '../fixtures/raw-agent';
 import { ALLOW_ALL, jobOf, serve, textOf } from '../fixtures/served-host';
 
 const config = { ...ALLOW_ALL, mcpServers: { h: scripted() }, limits: { reconnectSeconds: 600 } };
-const REPLAYED = /^Not run again\. The first attempt \(call \w+.*That result follows/;
+const REPLAYED = /^Not run again\. The first attempt \(call \w+.*That result follows/m;
 const hasEnded = async (tool) => (await host.records()).some((one) => one.tool === tool && one.outcome);
 
 let host;

@@ -18,6 +18,8 @@ const SCOPES = { once: 'once', session: 'for this session', workspace: 'always i
 /** Who decided what, in a sentence. */
 export function decisionText({ verdict, by, scope, left_to_prompt }: Decision): string {
   if (left_to_prompt) return "Left to the agent's own prompt.";
+  if (by === 'agent' && (verdict === 'denied' || verdict === 'dismissed'))
+    return "The agent's client closed the question with no choice made. It may not have shown it to you.";
   return {
     allowed: `Allowed ${DECIDERS[by]}${scope ? `, ${SCOPES[scope]}` : ''}.`,
     denied: `Denied ${DECIDERS[by]}.`,

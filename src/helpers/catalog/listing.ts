@@ -3,13 +3,14 @@ import type { Config } from '../../config/schema/config';
 import type { ToolDefinition } from '../../contracts/tool';
 import type { Connection } from '../client/connection';
 import { asFault, clip, describeFault } from '../client/fault';
-import { asJson, asString, isJson, type Json } from '../../json/values';
+import { withoutNulls, asJson, asString, isJson, type Json } from '../../json/values';
 import { widenOutputSchema } from './output-schema';
 import { paramHeadersOf } from '../client/param-headers';
 import type { SchemaChecker } from '../../patterns/schema-checker';
 import { RPC } from '../../mcp/error-codes';
 import { digestOf } from '../../json/digest';
 import { roundNumbers } from '../../json/exact-number';
+import { repairTool } from './tool-repair';
 
 const MOST_OMISSIONS = 50;
 
@@ -80,38 +81,34 @@ export async function readList(connection: Connection, list: ListName, bounds: B
 }
 
 function addEntry(connection: Connection, list: ListName, given: Json, listing: ListResult): void {
-  // Serializers in several languages write null for a field that is absent.
-  const entry = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== null));
-  // Only validators read an output schema, and they work in doubles.
-  if (entry.outputSchema) entry.outputSchema = roundNumbers(entry.outputSchema);
-  const key = asString(entry[LISTS[list].key]) ?? '';
+  const key = asString(given[LISTS[list].key]) ?? '';
   try {
+    const entry = list === 'tools' ? repairTool(withoutNulls(given)) : withoutInnerNulls(withoutNulls(given));
     const issue = specTypeSchemas[LISTS[list].type]['~standard'].validate(roundNumbers(entry)).issues?.[0];
     if (issue) throw new Error(`${issue.path?.map(String).join('.')}: ${issue.message}`);
     if (key === '') throw new Error('it has no name');
     if (listing.entries.has(key)) throw new Error('it is listed twice');
-    listing.entries.set(key, list === 'tools' ? checkedTool(connection, entry as ToolDefinition) : entry);
+    if (list === 'tools') checkTool(connection, entry);
+    listing.entries.set(key, entry);
   } catch (error) {
     omit(listing, `Left out ${clip(JSON.stringify(key))} from its ${list}: ${clip(asFault(error).message)}`);
   }
 }
 
-function checkedTool(connection: Connection, tool: ToolDefinition): Json {
-  // It throws on what RFC 8785 cannot express, such as a lone surrogate.
-  digestOf(tool);
-  const { inputSchema } = tool;
-  if (connection.mirrorsArguments) paramHeadersOf(inputSchema);
-  const given = Object.entries(inputSchema.properties ?? {});
-  if (given.every(([, schema]) => isJson(schema))) return tool;
-  const properties = Object.fromEntries(given.map(([name, schema]) => [name, asSchemaObject(schema)]));
-  return { ...tool, inputSchema: { ...inputSchema, properties } };
+/** In a resource's annotations, and a prompt's arguments. */
+function withoutInnerNulls(entry: Json): Json {
+  const { annotations, arguments: args } = entry;
+  return {
+    ...entry,
+    ...(isJson(annotations) && { annotations: withoutNulls(annotations) }),
+    ...(Array.isArray(args) && { arguments: args.map((argument) => withoutNulls(asJson(argument))) }),
+  };
 }
 
-/** JSON Schema allows `true` and `false`, but an older agent refuses a whole list that has one as a property. */
-function asSchemaObject(schema: unknown): Json {
-  if (typeof schema === 'boolean') return schema ? {} : { not: {} };
-  if (isJson(schema)) return schema;
-  throw new Error('a property of its inputSchema is not a schema');
+function checkTool(connection: Connection, tool: Json): void {
+  // It throws on what RFC 8785 cannot express, such as a lone surrogate.
+  digestOf(tool);
+  if (connection.mirrorsArguments) paramHeadersOf(asJson(tool.inputSchema));
 }
 
 function omit(listing: ListResult, note: string): void {

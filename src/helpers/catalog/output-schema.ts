@@ -1,5 +1,6 @@
 import { JOB_HANDLE_SCHEMA } from '../../contracts/job';
 import type { Json } from '../../json/values';
+import { NOTED_SCHEMA } from '../../contracts/results';
 
 const DATA_KEYWORDS = new Set(['const', 'enum', 'default', 'examples']);
 const NAME_MAPS = new Set([
@@ -13,8 +14,8 @@ const NAME_MAPS = new Set([
 const BRANCH = '/anyOf/0';
 
 /**
- * Widens an output schema to also accept a job handle, so that an agent that validates results accepts a
- * promoted call. The original moves into an `anyOf` branch, and its `$ref`s are rewritten to match.
+ * Widens an output schema to also accept a job handle or a result with our note, for agents that validate
+ * results. The original moves into an `anyOf` branch, and its `$ref`s are rewritten to match.
  */
 export function widenOutputSchema(schema: Json): Json {
   const base = typeof schema.$id === 'string' ? schema.$id.replace(/#$/, '') : '';
@@ -26,7 +27,7 @@ export function widenOutputSchema(schema: Json): Json {
     ...Object.fromEntries(root),
     // Revisions before 2026-07-28 require this. The SDK wraps any other schema for them.
     ...(schema.type === 'object' && { type: 'object' }),
-    anyOf: [own, JOB_HANDLE_SCHEMA],
+    anyOf: [own, JOB_HANDLE_SCHEMA, NOTED_SCHEMA],
   };
 }
 

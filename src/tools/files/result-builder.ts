@@ -8,10 +8,14 @@ const NOTE_BYTES = 800;
 /** Outside a plain view of a file, no one line may crowd out the rest. */
 export const BRIEF_LINE_BYTES = 1000;
 
-/** The text of one result, held within a budget that leaves room for the closing notes. */
+/**
+ * The text of one result, held within a budget that leaves room for notes. Those go before the rows, since
+ * some agents cut off the end of a long result.
+ */
 export class ResultBuilder {
   /** Bytes left for rows. */
   room: number;
+  private readonly summary: string[] = [];
   private readonly rows: string[] = [];
   private readonly notes: string[] = [];
 
@@ -28,9 +32,9 @@ export class ResultBuilder {
     return true;
   }
 
-  /** Adds a sentence that must be there, shortened if need be. */
+  /** Adds a sentence that opens the result, shortened if need be. */
   say(sentence: string): void {
-    this.add(firstBytes(sentence, this.room - 1));
+    if (this.add(firstBytes(sentence, this.room - 1))) this.summary.push(...this.rows.splice(-1));
   }
 
   note(sentence: string): void {
@@ -63,7 +67,7 @@ export class ResultBuilder {
   }
 
   toString(): string {
-    return firstBytes([...this.rows, ...this.notes].join('\n'), this.maxBytes);
+    return firstBytes([...this.summary, ...this.notes, ...this.rows].join('\n'), this.maxBytes);
   }
 }
 

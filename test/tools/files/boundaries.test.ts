@@ -123,7 +123,7 @@ it('leaves out of a search the files that a rule denies or asks about', async ()
   ];
   bench.configure({ approvals: { rules } });
   expect(unhashed(await view('.', { content: 'key' }))).toMatch(
-    /^open.txt:\n1\|key\n\[Files that an approval rule/,
+    /^\[Files that an approval rule.*\nopen.txt:\n1\|key$/,
   );
   expect(await view('vault', { content: 'key' })).toContain('vault/a:');
 });

@@ -31,7 +31,9 @@ it('searches up to the limit on the bytes of its matches, and says when it stopp
   const { view, put } = bench.project({ f: filled(0) });
   expect(unhashed(await view('f', { content: 'x' }))).toMatch(/^1\|x\n2\|x+ \[line cut off: .*\]$/);
   put('f', filled(1));
-  expect(await view('f', { content: 'x' })).toMatch(/\|x\n\[Cut off: .* the search stopped at line 1\./);
+  expect(await view('f', { content: 'x' })).toMatch(
+    /^\[Cut off: .* the search stopped at line 1\..*\n.*\|x$/,
+  );
   expect(await view('.', { content: 'x' })).toContain('in 1 file, and those of 0 are shown in full');
 });
 
@@ -45,7 +47,7 @@ it('walks up to the limit on the bytes of names, and past it still lists the top
   put('top', '');
   expect(await view('.', { pattern: 'top|**/x/**' })).toBe('top\t0 lines');
   renameSync(at('top'), at('top1'));
-  expect(await view('.')).toMatch(/^top1\t0 lines\n\[Cut off: the folder has too many files/);
+  expect(await view('.')).toMatch(/^\[Cut off: the folder has too many files.*\ntop1\t0 lines$/);
 });
 
 it('refuses a replace_all past the size limit before it makes the text', async () => {

@@ -22,10 +22,10 @@ export function viewSuite(bench, project) {
       expect(await view('f')).toMatch(
         /^1:[\da-f]{4}\|line 1\n2:[\da-f]{4}\|line 2\n(.*\n){2}5:[\da-f]{4}\|line 5$/,
       );
-      expect(unhashed(await view('f', { start: 2, end: 3 }))).toBe('2|line 2\n3|line 3\n[Lines 2-3 of 5.]');
-      expect(unhashed(await view('f', { start: -2 }))).toBe('4|line 4\n5|line 5\n[Lines 4-5 of 5.]');
+      expect(unhashed(await view('f', { start: 2, end: 3 }))).toBe('[Lines 2-3 of 5.]\n2|line 2\n3|line 3');
+      expect(unhashed(await view('f', { start: -2 }))).toBe('[Lines 4-5 of 5.]\n4|line 4\n5|line 5');
       expect(unhashed(await view('f', { start: (await ids('f'))[3], end: '-3' }))).toBe(
-        '3|line 3\n[Lines 3-3 of 5.]',
+        '[Lines 3-3 of 5.]\n3|line 3',
       );
       expect(await view('f', { start: 6 })).toContain('has 5 lines, so there is no line 6');
       expect(await view('f', { start: 4, end: 2 })).toContain('The range is empty');
@@ -73,10 +73,10 @@ export function viewSuite(bench, project) {
       bench.configure({ limits: { editableFileBytes: 1000 } });
       const { view } = project({ f: numbered(60_000) });
       expect(unhashed(await view('f', { start: 50_000, end: 50_000 }))).toBe(
-        '50000|line 50000\n[Lines 50000-50000 of a file of 648894 bytes.]',
+        '[Lines 50000-50000 of a file of 648894 bytes.]\n50000|line 50000',
       );
       expect(unhashed(await view('f', { start: -1 }))).toBe(
-        '60000|line 60000\n[Lines 60000-60000 of 60000.]',
+        '[Lines 60000-60000 of 60000.]\n60000|line 60000',
       );
     });
   });
@@ -118,7 +118,9 @@ export function findSuite(bench, project) {
       bench.configure({ output: { resultTextBytes: 2000 } });
       const many = Array.from({ length: 200 }, (_, index) => [`big/file-${index}`, 'x']);
       const { view } = project({ ...Object.fromEntries(many), 'z.txt': 'x' });
-      expect(await view('.')).toMatch(/^big\/\t200 files\nz.txt\t1 line\n\[Cut off: 201 files are too many/);
+      expect(await view('.')).toMatch(
+        /^\[Cut off: 201 files are too many.*\nbig\/\t200 files\nz.txt\t1 line$/,
+      );
       expect(await view('big')).toMatch(/\[Cut off: showed \d+ of 200 entries\. Narrow/);
       expect(await view('big', { content: 'x' })).toMatch(
         /\[Cut off: there are matches in 200 files, and those of \d+ are shown in full/,

@@ -5,6 +5,7 @@ import { plural, type ResultBuilder } from '../result-builder';
 import type { SeenLines } from '../seen-lines';
 import { describeRef, tagOf, type LineRef } from '../text/line-id';
 import { Lines, type Span } from '../text/lines';
+import { firstBytes } from '../../../text/byte-cuts';
 
 /** Room in a row for its id and the mark that says it was cut. */
 const ROW_OVERHEAD_BYTES = 100;
@@ -86,7 +87,7 @@ export async function readFile(
   return (seen) => {
     if (lines.count === 0) return builder.say(`${shown} is empty: it has no lines.`);
     if (whole === 0) {
-      builder.say(lines.text(1).toString('utf8', 0, builder.room));
+      builder.add(firstBytes(lines.text(1).toString('utf8', 0, builder.room), builder.room - 1));
       return builder.note(
         `Cut off: line ${span.first} is too long to be given an id. Use shell to read the rest of it.`,
       );
