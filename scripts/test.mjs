@@ -1,7 +1,8 @@
-// From a fresh clone, `npm test` runs all but the endurance tests, and `npm run test:long` runs those.
+// From a fresh clone, `npm test` lints and runs all but the endurance tests. `npm run test:long` runs those.
 // `npm test -- FILE...` builds and runs those tests alone.
+import { exec } from 'node:child_process';
 import { existsSync } from 'node:fs';
-import { installDependencies, installSystemPackage, run, succeeds } from './programs.mjs';
+import { checkout, installDependencies, installSystemPackage, run, succeeds } from './programs.mjs';
 import { obtainChromium, obtainVSCode } from './vscode.mjs';
 
 const LONG = '.long.test.ts';
@@ -11,8 +12,17 @@ function selection() {
   return chosen.length > 0 ? chosen : ['--exclude', `**/*${LONG}`];
 }
 
+/** It runs beside the set-up and the tests, which often only wait. Its output comes after theirs. */
+const lint = () =>
+  new Promise((done) => {
+    exec('npm run lint', { cwd: checkout, maxBuffer: Infinity }, (error, stdout, stderr) =>
+      done({ passed: !error, output: stdout + stderr }),
+    );
+  });
+
 installDependencies();
 run('npm', ['run', 'build']);
+const linting = process.argv.length > 2 ? { passed: true, output: '' } : lint();
 if ((await obtainVSCode()).kind === 'code-server') obtainChromium();
 if (!existsSync('/usr/sbin/sshd')) installSystemPackage('openssh-server');
 
@@ -20,4 +30,7 @@ if (!existsSync('/usr/sbin/sshd')) installSystemPackage('openssh-server');
 if (process.env.NODE_EXTRA_CA_CERTS) process.env.npm_config_cafile ??= process.env.NODE_EXTRA_CA_CERTS;
 delete process.env.NODE_EXTRA_CA_CERTS;
 
-process.exitCode = succeeds('npm', ['exec', '--', 'vitest', 'run', ...selection()]) ? 0 : 1;
+const testsPassed = succeeds('npm', ['exec', '--', 'vitest', 'run', ...selection()]);
+const { passed, output } = await linting;
+process.stdout.write(passed ? output : `${output}\nThe format, type, lint or import check failed.\n`);
+process.exitCode = passed && testsPassed ? 0 : 1;
