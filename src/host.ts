@@ -11,6 +11,10 @@ import type { Arguments } from './contracts/tool';
 import { Gateway } from './gateway/gateway';
 import { Handover } from './gateway/socket/handover';
 import { AlreadyListening, HostSocket } from './gateway/socket/host-socket';
+import type { Verifier } from './config/schema/verify';
+import type { Checked } from './health/receipt';
+import type { TemplateValues } from './health/template';
+import { runVerifier } from './health/verifiers';
 import { Engine, type HostOptions } from './host/engine';
 import { environmentLearner } from './host/secrets';
 import { configWarnings, statusOf } from './host/status';
@@ -155,6 +159,12 @@ export class Host extends Engine {
     const { journal, unresolved, config } = this;
     const context = this.verifierContext(record.call_id, this.userSession);
     return recheck(record, { journal, unresolved, config: () => config.current }, context);
+  }
+
+  /** Runs a verifier that is not saved yet against what is there now. */
+  tryVerifier(verifier: Verifier, callId: string, values: TemplateValues): Promise<Checked> {
+    this.requireHosting();
+    return runVerifier(verifier, values, this.verifierContext(callId, this.userSession));
   }
 
   /** `leave-jobs` is for a reload or a handover: shell commands run on in the warden, for the next host. */

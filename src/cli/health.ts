@@ -4,7 +4,7 @@ import { visibleText } from '../text/visible-text';
 import { classify, explain, HEALTH_STATES, type Health, type HealthVerdict } from '../health/classify';
 import { readCases } from '../health/evidence-file';
 import { History } from '../records/history';
-import { sinceOption } from './log-selection';
+import { failUnlessWhole, sinceOption } from './log-selection';
 import { findHistoryPaths } from './history-paths';
 import { workspaceOption } from './workspace';
 
@@ -23,15 +23,10 @@ function fromFile(file: string): Row[] {
   return readCases(file).map(({ id, evidence, now }) => ({ id, ...classify(evidence, now) }));
 }
 
-async function* fromJournal({ workspace, since }: HealthOptions): AsyncGenerator<Row> {
-  const history = new History({ paths: await findHistoryPaths(workspace) });
-  try {
-    for await (const { call_id, name, health, evidence, looked_at } of history.records({ since })) {
-      const verdict = classify(evidence, evidence.request?.reply ? undefined : Date.now());
-      if (health) yield { id: call_id, name, ...verdict, reason: explain(verdict, looked_at) };
-    }
-  } finally {
-    history.close();
+async function* fromJournal(history: History, since: number | undefined): AsyncGenerator<Row> {
+  for await (const { call_id, name, health, evidence, looked_at } of history.records({ since })) {
+    const verdict = classify(evidence, evidence.request?.reply ? undefined : Date.now());
+    if (health) yield { id: call_id, name, ...verdict, reason: explain(verdict, looked_at) };
   }
 }
 
@@ -39,7 +34,10 @@ async function printHealth(file: string | undefined, options: HealthOptions): Pr
   const { json, failOn = [] } = options;
   const failing = failOn === true ? HEALTH_STATES.filter((state) => !QUIET.includes(state)) : failOn;
   const counts = new Map<Health, number>();
-  for await (const row of file === undefined ? fromJournal(options) : fromFile(file)) {
+  const source = file ?? new History({ paths: await findHistoryPaths(options.workspace) });
+  for await (const row of typeof source === 'string'
+    ? fromFile(source)
+    : fromJournal(source, options.since)) {
     const { id, name, health, reason, next } = row;
     counts.set(health, (counts.get(health) ?? 0) + 1);
     const words = [health.padEnd(20), id, name, reason, !QUIET.includes(health) && next];
@@ -48,6 +46,7 @@ async function printHealth(file: string | undefined, options: HealthOptions): Pr
   const seen = HEALTH_STATES.filter((state) => counts.has(state));
   const summary = seen.map((state) => `${counts.get(state)} ${state}`);
   if (!json) console.log(summary.join(', ') || 'No call has been dispatched.');
+  if (typeof source !== 'string') await failUnlessWhole(source);
   const failed = failing.filter((state) => counts.has(state));
   if (failed.length > 0) throw new Error(`Some calls are ${failed.join(', ')}.`);
 }

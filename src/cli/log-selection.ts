@@ -62,8 +62,12 @@ export async function withRecords(
   const secrets = new Secrets({ paths });
   await secrets.load();
   await use(history.records(filter), new Redactor(() => secrets.known()));
+  await failUnlessWhole(history);
+}
 
+/** Call this after the reading: what could be read is printed first. */
+export async function failUnlessWhole(history: History): Promise<void> {
   if ((await history.status()) === 'locked') throw new Error(`History is locked. ${LOCKED_ADVICE}`);
-  if (history.metDamage)
-    throw new Error('Some entries are damaged, and were left out. Run "callkeeper verify".');
+  const damage = await history.damage();
+  if (damage) throw new Error(`${damage} Run "callkeeper verify".`);
 }

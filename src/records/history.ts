@@ -6,6 +6,7 @@ import { FileWatch } from '../state/file-watch';
 import type { WorkspacePaths } from '../state/workspace-paths';
 import type { SecretVault } from '../secrets/secrets';
 import type { CallEvent } from './events';
+import { GapFinder } from './gaps';
 import { allRecords } from './history/all-records';
 import { CallIndex } from './history/call-index';
 import { type CallFilter, compileFilter } from './history/filter';
@@ -18,6 +19,7 @@ import { backUpKey, openBackup } from './keys/backup';
 import type { KeyPair } from './keys/key-pair';
 import { ReadingKeys } from './keys/reading-keys';
 import type { CallRecord } from './record';
+import { describeJournalFault } from './verification';
 import { HOME_STORES, WORKSPACE_STORES } from '../state/stores';
 
 export type { CallFilter, CallSummary, SessionSummary };
@@ -45,6 +47,7 @@ export interface HistoryOptions {
 /** The reading side of the journal. It does nothing until it is asked, and skips segments whose key is missing. */
 export class History extends EventEmitter<{ change: []; newListener: [name: string] }> {
   readonly keys: ReadingKeys;
+  private readonly gaps: GapFinder;
   private opened: { index: CallIndex; keys: string; storage: string } | undefined;
   private watcher: FileWatch | undefined;
   private eventsSinceChange = 0;
@@ -54,6 +57,7 @@ export class History extends EventEmitter<{ change: []; newListener: [name: stri
   constructor(private readonly options: HistoryOptions) {
     super();
     this.keys = new ReadingKeys(options.paths.home, options.secrets?.editorVault);
+    this.gaps = new GapFinder(options.paths.state);
     this.once('newListener', () => this.watch());
   }
 
@@ -64,9 +68,12 @@ export class History extends EventEmitter<{ change: []; newListener: [name: stri
     return (await isLocked()) && (await isLocked()) ? 'locked' : 'open';
   }
 
-  /** Whether the reading so far met entries that are damaged. */
-  get metDamage(): boolean {
-    return (this.opened?.index.journal.damaged.size ?? 0) > 0;
+  /** Says what is wrong, if a segment is cut short or missing, or if the reading so far met damaged entries. */
+  async damage(): Promise<string | undefined> {
+    const fault = await this.gaps.find();
+    if (fault) return `The history is damaged, so calls may be missing. ${describeJournalFault(fault)}`;
+    const metDamage = (this.opened?.index.journal.damaged.size ?? 0) > 0;
+    return metDamage ? 'Some entries are damaged, and were left out.' : undefined;
   }
 
   /** Newest first. */

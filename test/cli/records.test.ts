@@ -1,6 +1,7 @@
-import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, test } from 'vitest';
+import { History } from '../../src/records/history';
 import { journalOf } from '../../src/records/verification';
 import { openJournal, writeCall } from '../fixtures/journal';
 import { scratch } from '../fixtures/workspace';
@@ -72,6 +73,26 @@ test('verify prints a head that it can check, and fails on a changed entry, as l
     stdout: expect.stringContaining('new'),
     stderr: expect.stringContaining('damaged'),
   });
+});
+
+test.each([
+  ['cut short', (file) => truncateSync(file, statSync(file).size >> 1)],
+  ['removed', rmSync],
+])('log, export and health say so if a segment is %s, and print what is left', async (_, damage) => {
+  const journal = openJournal(workspace.paths);
+  writeCall(journal, 'later');
+  await journal.close();
+  const history = new History({ paths: workspace.paths });
+  expect(await history.damage()).toBeUndefined();
+  const folder = journalOf(workspace.paths);
+  damage(join(folder, readdirSync(folder).sort()[0]));
+  expect(await history.damage()).toContain('calls may be missing');
+  for (const result of await Promise.all(['log', 'export', 'health'].map((command) => cli([command]))))
+    expect(result).toMatchObject({
+      status: 1,
+      stdout: expect.stringContaining('later'),
+      stderr: expect.stringContaining('calls may be missing'),
+    });
 });
 
 test('without its key log says how to unlock, and a backup does', async () => {

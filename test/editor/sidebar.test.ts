@@ -595,16 +595,17 @@ test('Add Helper takes a URL, and Add Verifier a command, an address or a tool',
   await call('web__echo', { text: 'hello' });
 
   const { call_id } = (await records()).at(-1);
-  async function addVerifier(layer, kind, answer) {
+  async function addVerifier(layer, kind, answer, finding) {
     const added = window.execute('callkeeper.addVerifier', call_id);
     await window.pick(layer);
     await window.pick(kind);
     await answer();
     await window.type('must contain', '${args.text}');
+    if (finding) await window.pick(finding);
     await added;
   }
   await addVerifier('its change happened', 'A command', () => window.type('The command', 'echo hello'));
-  await addVerifier('its aim', 'An address', () => window.type('The address', remote.url));
+  await addVerifier('its aim', 'An address', () => window.type('The address', remote.url), 'Save it anyway');
   await addVerifier('its aim', 'A read-only tool', async () => {
     await window.quickInput.filter({ hasText: 'job_wait' }).waitFor();
     await window.page.keyboard.type('notes__echo');
@@ -612,13 +613,14 @@ test('Add Helper takes a URL, and Add Verifier a command, an address or a tool',
     await window.type('Its arguments', '{ "text": "hello" }');
   });
   const contains = '${args.text}';
-  expect(userConfig().verify.slice(-2)).toEqual([
+  expect(userConfig().verify.slice(-3)).toEqual([
+    { tool: 'web__echo', effect: { command: 'echo hello', contains } },
+    { tool: 'web__echo', outcome: { url: remote.url, contains } },
     {
       tool: 'web__echo',
-      effect: { command: 'echo hello', contains },
-      outcome: { url: remote.url, contains },
+      add: true,
+      outcome: { tool: 'notes__echo', arguments: { text: 'hello' }, contains },
     },
-    { tool: 'web__echo', outcome: { tool: 'notes__echo', arguments: { text: 'hello' }, contains } },
   ]);
 });
 

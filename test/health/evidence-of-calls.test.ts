@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { describeJobState, hasFailed } from '../../src/contracts/job';
 import { checkEdit } from '../../src/health/builtin/edit';
+import { checkPlaceholders } from '../../src/health/placeholders';
 import { withoutContent } from '../../src/records/export';
 import { scripted } from '../fixtures/helpers/scripted';
 import { ownHost } from '../fixtures/own-host';
@@ -149,6 +150,17 @@ test.each([
   const edit = { path: path('edited'), before: 'a\n', after: 'a\nb = "x";\n' };
   const { fault, doubt } = await checkEdit(edit, new AbortController().signal);
   expect({ fault, doubt }).toEqual(expected);
+});
+
+test.each([
+  ['${args.path} ${result.id}', undefined],
+  ['${args.pth}', 'has no ${args.pth}. It has ${args.path}, ${result.id}.'],
+  ['${arg.path}', 'has no ${arg.path}'],
+  ['${HOME}/${name:-a.b}', undefined],
+])('the placeholders of %s are checked against a call', (template, message) => {
+  const checking = () => checkPlaceholders(template, { args: { path: 'a' }, result: { content: [], id: 0 } });
+  if (message) expect(checking).toThrow(message);
+  else expect(checking).not.toThrow();
 });
 
 describe('a job', () => {

@@ -61,6 +61,9 @@ export async function exportHistory({ redactor }: Host, history: History): Promi
     exportRecords(history.records(filter), out, { ...form, redactor }),
   );
   const text = `Exported ${counted(count, 'call')} to ${file}.`;
+  const damage = await history.damage();
+  if (damage)
+    return warn(`${text} ${damage}`, { 'Verify Journal': commandAction('callkeeper.verifyJournal') });
   if ((await history.status()) === 'open')
     return inform(text, { Open: commandAction('vscode.open', vscode.Uri.file(file)) });
   warn(`${text} Locked history was left out.`, {

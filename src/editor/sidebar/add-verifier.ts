@@ -1,15 +1,25 @@
-import { isTable } from '../../config/jsonc';
+import { resultFacts } from '../../calls/verification';
+import {
+  commandOf,
+  planForRecord,
+  runsCommand,
+  verifiersOf,
+  type Layer,
+} from '../../calls/verification-plan';
+import { valueAt } from '../../config/jsonc';
 import type { Verifier } from '../../config/schema/verify';
+import type { ToolResult } from '../../contracts/tool';
+import type { TemplateValues } from '../../health/template';
 import type { Host } from '../../host';
 import type { CallRecord } from '../../records/record';
 import { askText, choose, type Option } from '../choose';
 import { showConfigFile } from '../config/open-config';
-import { type Buttons, inform, commandAction } from '../notices';
+import { type Buttons, inform, commandAction, withProgress } from '../notices';
 import { canReconcile } from '../pages/verdict';
-import { argumentsOf } from './run-tool';
+import { askVerifier } from './ask-verifier';
 import { scopeFor } from './switches';
 
-const LAYERS: Option<'outcome' | 'effect'>[] = [
+const LAYERS: Option<Layer>[] = [
   {
     value: 'outcome',
     label: 'That the call achieved its aim',
@@ -22,85 +32,66 @@ const LAYERS: Option<'outcome' | 'effect'>[] = [
   },
 ];
 
-const KINDS = [
-  { value: 'file', icon: 'file', label: 'A file exists' },
-  { value: 'command', icon: 'terminal', label: 'A command succeeds' },
-  { value: 'url', icon: 'globe', label: 'An address answers' },
-  { value: 'tool', icon: 'eye', label: 'A read-only tool returns something' },
-] as const;
-
-function checkUrl(text: string): void {
-  if (!/^https?:\/\/[^/?#$]+([/?#]|$)/i.test(text))
-    throw new Error('Start with http:// or https:// and a host of your own: a value may not choose it.');
+function valuesOf({ arguments: args, result }: CallRecord): TemplateValues {
+  // A result that was too long is recorded as text.
+  const isWhole = Array.isArray(valueAt(result, ['content']));
+  return { args, result: resultFacts(isWhole ? (result as ToolResult) : { content: [] }) };
 }
 
-function chooseReadOnlyTool(title: string, { catalog }: Host): Promise<string | undefined> {
-  const options = catalog
-    .all()
-    .filter(({ name, definition }) => definition.annotations?.readOnlyHint && catalog.find(name))
-    .map(({ name }) => ({ value: name, label: name }));
-  return choose({ title, placeholder: 'Which tool?', empty: 'No read-only tool is switched on.' }, options);
+async function askCommand(title: string, line: string): Promise<string | undefined> {
+  const prompt = 'The commands that it checks. * matches any text, and * alone every command of every agent.';
+  const check = (pattern: string) => {
+    if (!runsCommand(pattern, line)) throw new Error("This does not match the call's own command.");
+  };
+  return (await askText({ title, prompt, value: line.includes('\n') ? '' : line.trim() }, check))?.trim();
 }
 
-async function askVerifier(host: Host, record: CallRecord, title: string): Promise<Verifier | undefined> {
-  const variables = Object.keys(isTable(record.arguments) ? record.arguments : {})
-    .filter((name) => /^\w+$/.test(name))
-    .map((name) => `\${args.${name}}`);
-  const hint = `You can use ${[...variables.slice(0, 6), '${result.text}'].join(', ')}.`;
-  const ask = async (question: string, value = '', check?: (text: string) => unknown) =>
-    (await askText({ title, prompt: `${question} ${hint}`, value }, check))?.trim();
-
-  async function withContains<Base extends Verifier>(verifier: Base, place: string) {
-    const contains = await ask(`Text that ${place} must contain. Leave it empty for none.`);
-    return contains === undefined ? undefined : { ...verifier, ...(contains && { contains }) };
-  }
-
-  switch (await choose({ title, placeholder: 'How?' }, KINDS)) {
-    case undefined:
-      return undefined;
-    case 'file': {
-      const likely = variables.find((variable) => /path|file|dest|out/i.test(variable));
-      const file = await ask('The file that must exist.', likely);
-      return file ? withContains({ file }, 'the file') : undefined;
-    }
-    case 'command': {
-      const command = await ask('The command that must exit with 0.');
-      return command ? withContains({ command }, 'its output') : undefined;
-    }
-    case 'url': {
-      const url = await ask('The address that must answer a GET with 2xx.', '', checkUrl);
-      return url ? withContains({ url }, 'the response') : undefined;
-    }
-    case 'tool': {
-      const tool = await chooseReadOnlyTool(title, host);
-      const args = tool && (await ask('Its arguments, as JSON.', '{}', argumentsOf));
-      return tool && args ? withContains({ tool, arguments: argumentsOf(args) }, 'its result') : undefined;
-    }
-  }
+/** Runs the verifier once, on the recorded call. Undefined if the user gives up. */
+async function tryOut(host: Host, record: CallRecord, verifier: Verifier, title: string) {
+  const { receipt, lookedAt } = await withProgress('Trying the verifier', () =>
+    host.tryVerifier(verifier, record.call_id, valuesOf(record)),
+  );
+  if (receipt.status === 'passed') return 'save';
+  const finding = receipt.status === 'failed' ? 'It fails for this call' : 'It could not run';
+  const caveat = record.arguments_altered ? ' The recorded arguments are masked or cut.' : '';
+  const detail = lookedAt && `It looked at ${host.redactor.text(lookedAt)}.${caveat}`;
+  return choose({ title, placeholder: `${finding}: ${receipt.reason}.` }, [
+    { value: 'change', icon: 'edit', label: 'Change it', detail },
+    { value: 'save', icon: 'save', label: 'Save it anyway' },
+  ] as const);
 }
 
-/** Asks how calls of a record's tool should be checked, and writes that into the config. */
+/** Asks how calls like a recorded one should be checked, tries that, and writes it into the config. */
 export async function addVerifier(host: Host, record: CallRecord): Promise<void> {
   const { name, helper, call_id } = record;
   // An unknown tool's name is whatever an agent sent, and a * in it would match others.
   if (!host.catalog.all().some((tool) => tool.name === name))
     throw new Error(`There is no tool ${name} now.`);
   const title = `Add Verifier for ${name}`;
-  const placeholder = `What should it show, for every call of ${name}?`;
-  const layer = await choose({ title, placeholder }, LAYERS);
-  const verifier = layer && (await askVerifier(host, record, title));
-  if (!layer || !verifier) return;
+  const line = commandOf(record);
+  const command = line && (await askCommand(title, line));
+  if (line && !command) return;
+  const calls = command ? `“${command}”` : name;
+  const layer = await choose(
+    { title, placeholder: `What should it show, for every call of ${calls}?` },
+    LAYERS,
+  );
+  if (!layer) return;
+  let verifier: Verifier | undefined;
+  for (let next: string | undefined = 'change'; next !== 'save';) {
+    verifier = await askVerifier(host, valuesOf(record), title);
+    next = verifier && (await tryOut(host, record, verifier, title));
+    if (!next) return;
+  }
 
   const { config } = host;
   const scope = scopeFor(host, helper);
-  const entries = config.written(scope).settings.verify ?? [];
-  const index = entries.findLastIndex(({ tool }) => tool === name);
-  const entry = entries[index];
-  // The last entry to set a field wins, so an earlier verifier is outranked and not lost.
-  if (entry && !entry[layer]) await config.edit(scope, ['verify', index, layer], verifier);
-  else await config.edit(scope, ['verify', -1], { tool: name, [layer]: verifier });
+  // A pattern also matches calls unlike this one, which may have verifiers of their own.
+  const add = command !== undefined || verifiersOf(planForRecord(config.current, record), layer).length > 0;
+  const entry = { tool: name, ...(command && { command }), ...(add && { add }), [layer]: verifier };
+  await config.edit(scope, ['verify', -1], entry);
 
   const buttons: Buttons = { 'Open Config': () => showConfigFile(config, scope) };
   if (canReconcile(record)) buttons['Reconcile This Call'] = commandAction('callkeeper.reconcile', call_id);
-  inform(`Calls of ${name} are checked from now on.`, buttons);
+  inform(`Calls of ${calls} are checked from now on.`, buttons);
 }

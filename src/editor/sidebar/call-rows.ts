@@ -4,6 +4,7 @@ import { needsAttention } from '../../records/history/summary';
 import { type StatusStyle, styleOf } from '../pages/status-style';
 import { sessionTally } from '../pages/session-page';
 import { shortArgument, shortName, mainArgumentOf } from '../pages/main-argument';
+import { testCount } from '../pages/test-wording';
 import { runTimeOf } from '../pages/timeline';
 import { dateAndTime, formatDuration, shortTime } from '../pages/times';
 import { capitalized, counted, dotted, lined, relativePath } from '../pages/wording';
@@ -32,14 +33,15 @@ export function callRow(
   const mainArgument = mainArgumentOf(call, folders, others);
   const ran = runTimeOf(times);
   const took = ran === undefined ? undefined : formatDuration(ran);
+  const tests = call.tests && testCount(call.tests);
   const when = shortTime(times.received, now);
   return {
     key: call_id,
     id: call_id,
     label: shortName(call),
     // A narrow sidebar cuts the end off, and the order of the rows already tells when.
-    description: dotted(shortArgument(call, mainArgument), took, when),
-    spoken: dotted(mainArgument, took ?? style.words, when),
+    description: dotted(shortArgument(call, mainArgument), tests, took, when),
+    spoken: dotted(mainArgument, tests, took ?? style.words, when),
     tooltip: lined(
       name,
       mainArgument,
@@ -86,6 +88,17 @@ export const LOCKED_ROW: Row = {
   style: { icon: 'lock', words: '', tone: 'warning' },
   opens: 'unlockHistory',
 };
+
+export function damageRow(damage: string): Row {
+  return {
+    key: 'damaged',
+    label: 'History is damaged',
+    description: 'calls may be missing',
+    tooltip: damage,
+    style: { icon: 'warning', words: '', tone: 'warning' },
+    opens: 'verifyJournal',
+  };
+}
 
 /** How many rows a list starts with, and grows by. */
 export const PAGE = 50;

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { messageOf } from '../../errors/caught';
 import type { Helpers } from '../../helpers/helpers';
 import type { CallFilter, CallSummary, History, SessionSummary } from '../../records/history';
 import { sessionOf, sumSessions } from '../../records/history/sessions';
@@ -6,7 +7,7 @@ import { listen } from '../listen';
 import { startOfDay } from '../pages/times';
 import { plainLine } from '../plain-text';
 import { askFilter, describeFilter } from './call-filter';
-import { callRow, LOCKED_ROW, longer, PAGE, pageOf, sessionRow } from './call-rows';
+import { callRow, damageRow, LOCKED_ROW, longer, PAGE, pageOf, sessionRow } from './call-rows';
 import { type ViewContent, LiveView } from './live-view';
 import type { Row } from './row';
 
@@ -23,6 +24,7 @@ export class CallsView extends LiveView {
   private filter: CallFilter = {};
   /** The first summing of the sessions under this filter. It reads the whole history; later ones are quick. */
   private summing: { done: boolean } | undefined;
+  private damage: string | undefined;
 
   constructor(
     private readonly history: History,
@@ -73,8 +75,10 @@ export class CallsView extends LiveView {
     const { history, filter, layout } = this;
     const length = this.lengthOf(TOP);
     const recent = await history.list(filter, length + 1);
-    const locked = (await history.status()) === 'locked' ? [LOCKED_ROW] : [];
-    if (layout === 'activity') return { rows: [...locked, ...this.paged(TOP, this.callRows(recent))] };
+    const caveats = (await history.status()) === 'locked' ? [LOCKED_ROW] : [];
+    if (this.damage) caveats.push(damageRow(this.damage));
+    this.lookForDamage();
+    if (layout === 'activity') return { rows: [...caveats, ...this.paged(TOP, this.callRows(recent))] };
 
     const isAll = recent.length <= length;
     const summed = !isAll && this.hasSummed(filter);
@@ -84,7 +88,19 @@ export class CallsView extends LiveView {
     const rows = this.sessionRows(sessions, recent, filter).map((row) =>
       isAll || summed ? row : { ...row, description: 'counting its calls…', tooltip: undefined },
     );
-    return { rows: [...locked, ...this.paged(TOP, rows)] };
+    return { rows: [...caveats, ...this.paged(TOP, rows)] };
+  }
+
+  /** The rows do not wait for this, since it may read the whole journal. */
+  private lookForDamage(): void {
+    void this.history
+      .damage()
+      .catch(messageOf)
+      .then((damage) => {
+        if (damage === this.damage) return;
+        this.damage = damage;
+        this.refresh();
+      });
   }
 
   /** Starts the first summing if need be. The latest calls are shown, and kept up, meanwhile. */

@@ -97,6 +97,7 @@ const go: Reader = (lines) => {
   for (const [line, text] of lines.entries()) {
     const [, test] = /^--- (PASS|FAIL|SKIP): /.exec(text) ?? [];
     if (test) tests.push(test);
+    if (text === 'testing: warning: no tests to run') tests.push('NONE');
     if (text === 'FAIL') endsInFailure = true;
     const [, verdict] = /^(ok {2}|FAIL)\t\S+[\t ]/.exec(text) ?? [];
     if (!verdict) continue;

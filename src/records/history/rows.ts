@@ -70,12 +70,13 @@ export class Rows {
   }
 
   sessions(filter: CallFilter): SessionSummary[] {
-    // Rows of one template count alike, so one is unpacked and multiplied.
+    // Rows of one template count alike, so only the latest is unpacked and multiplied.
     const tallies = new Map<number, { row: Row; calls: number; first_at: number; last_at: number }>();
     for (const row of this.matching(filter)) {
       const received = row[3];
       const tally = tallies.get(row[0]) ?? { row, calls: 0, first_at: received, last_at: received };
       if (tally.calls++ === 0) tallies.set(row[0], tally);
+      if (received >= tally.last_at) tally.row = row;
       tally.first_at = Math.min(tally.first_at, received);
       tally.last_at = Math.max(tally.last_at, received);
     }

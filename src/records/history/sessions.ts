@@ -1,5 +1,15 @@
+import type { TestResult } from '../../health/test-runs/judge';
 import { isTerminal } from '../events';
 import { type CallSummary, needsAttention } from './summary';
+
+/** A call that ran tests. */
+export interface TestRun {
+  call_id: string;
+  command: string;
+  started_at: number;
+  ended_at: number;
+  result: TestResult;
+}
 
 /** One agent's run, summed over the calls that match a filter. */
 export interface SessionSummary {
@@ -16,9 +26,16 @@ export interface SessionSummary {
   commands: number;
   /** The files that it changed, up to `MOST_FILES`. */
   files: string[];
+  /** The last to have begun. */
+  tests?: TestRun;
 }
 
 export const MOST_FILES = 200;
+
+function testRunOf({ call_id, mainArgument, times, tests }: CallSummary): TestRun | undefined {
+  const { dispatched = times.received, ended = dispatched } = times;
+  return tests && { call_id, command: mainArgument, started_at: dispatched, ended_at: ended, result: tests };
+}
 
 /** What `calls` calls like this one add to their session's summary. */
 export function sessionOf(call: CallSummary, calls = 1): SessionSummary {
@@ -33,6 +50,7 @@ export function sessionOf(call: CallSummary, calls = 1): SessionSummary {
     needs_attention: needsAttention(call) ? calls : 0,
     commands: ranCommand ? calls : 0,
     files: call.files ?? [],
+    tests: testRunOf(call),
   };
 }
 
@@ -48,6 +66,7 @@ export function sumSessions(parts: Iterable<SessionSummary>): SessionSummary[] {
     sum.first_at = Math.min(sum.first_at, part.first_at);
     sum.last_at = Math.max(sum.last_at, part.last_at);
     for (const field of ['calls', 'open', 'needs_attention', 'commands'] as const) sum[field] += part[field];
+    if (part.tests && part.tests.started_at >= (sum.tests?.started_at ?? 0)) sum.tests = part.tests;
     if (part.files.length > 0) sum.files = [...new Set([...sum.files, ...part.files])].slice(0, MOST_FILES);
   }
   return [...sums.values()];
