@@ -43,6 +43,7 @@ export function receive(request: CallRequest, journal: Journal, redactor: Redact
     arguments: value,
     arguments_altered: altered || undefined,
     native: tool?.native,
+    native_kind: tool?.nativeKind,
     ...trace,
     ...(trace &&
       origin && {

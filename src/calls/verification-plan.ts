@@ -4,7 +4,7 @@ import { analyzeCommand } from '../bash/analysis';
 import { valueAt } from '../config/jsonc';
 import type { Config } from '../config/schema/config';
 import { verifierSchema, verifySchema, type Verifier } from '../config/schema/verify';
-import { toolMatcher, type ToolNames } from '../config/tool-patterns';
+import { namesOf, toolMatcher, type ToolNames } from '../config/tool-patterns';
 import type { Action } from '../contracts/tool';
 import { baselinesSchema, type Baselines } from '../health/baseline';
 import { commandChecksSchema, planCommandChecks } from '../health/builtin/checks';
@@ -15,6 +15,7 @@ import { argumentsIn } from '../health/template';
 import { takeBaseline, verifierIdentity, type VerifierContext } from '../health/verifiers';
 import { digestOf } from '../json/digest';
 import type { CallRecord } from '../records/record';
+import { describeTool } from '../tools/native/describe-call';
 
 export const planSchema = verifySchema
   .pick({ key: true, effect: true, outcome: true, retries: true })
@@ -30,7 +31,7 @@ export const planSchema = verifySchema
 /** How a call will be checked. It is fixed before dispatch, so that no result can choose its own test. */
 export type Plan = z.infer<typeof planSchema> & {
   /** It is not stored, since no edit outlives its host. */
-  edit?: ExpectedEdit;
+  edits?: readonly ExpectedEdit[];
 };
 
 export type Layer = 'effect' | 'outcome';
@@ -57,16 +58,19 @@ export function planFor(config: Config, names: ToolNames, line?: string): Plan {
   return plan;
 }
 
-type Recorded = Pick<CallRecord, 'name' | 'helper' | 'tool' | 'arguments'>;
+type Recorded = Pick<CallRecord, 'name' | 'helper' | 'tool' | 'arguments'> &
+  Partial<Pick<CallRecord, 'native_kind' | 'target'>>;
 
 /** The line that a recorded shell call ran. */
-export function commandOf({ name, arguments: args }: Recorded): string | undefined {
+export function commandOf({ name, arguments: args, native_kind, target }: Recorded): string | undefined {
+  if (native_kind) return native_kind === 'command' ? (target ?? undefined) : undefined;
   const line = valueAt(args, ['command']);
   return name === 'shell' && typeof line === 'string' ? line : undefined;
 }
 
 export function planForRecord(config: Config, record: Recorded): Plan {
-  return planFor(config, record, commandOf(record));
+  const { native_kind: kind, tool } = record;
+  return planFor(config, kind ? namesOf(describeTool(tool, kind)) : record, commandOf(record));
 }
 
 /** The config's verifiers for one layer or for both. */
@@ -77,14 +81,13 @@ export function verifiersOf(plan: Plan, layer?: Layer): Verifier[] {
 
 /** Call this just before dispatch: what is already there by then is not the call's work. */
 export async function withBaselines(plan: Plan, action: Action, args: unknown, context: VerifierContext) {
-  const { expect, shell, preview, evidence } = action;
+  const { expect, shell, expectedEdits } = action;
   const ready = { ...plan };
   const verifiers = action.readOnly ? [] : verifiersOf(plan);
   if (verifiers.length > 0) ready.baselines = await baselinesOf(verifiers, args, context);
   if (expect && 'file' in expect) ready.expect = { path: expect.file, staleStamp: fileStamp(expect.file) };
   if (shell) ready.command = await planCommandChecks(shell, context);
-  // Callkeeper's own file tools read their edits back themselves.
-  else if (preview && !evidence?.outcome) ready.edit = preview;
+  if (expectedEdits) ready.edits = expectedEdits;
   return ready;
 }
 
@@ -97,10 +100,10 @@ async function baselinesOf(verifiers: Verifier[], args: unknown, context: Verifi
   return baselines;
 }
 
-function builtinVerifier({ expect, command, edit }: Plan): Check['verifier'] {
+function builtinVerifier({ expect, command, edits }: Plan): Check['verifier'] {
   if (expect) return { kind: 'file', hash: digestOf(expect.path) };
   if (command) return { kind: command.tests ? 'tests' : 'git' };
-  return edit && { kind: 'read_back' };
+  return edits && { kind: 'read_back' };
 }
 
 /** Names the verifiers, as evidence that they were chosen before the call. */

@@ -1,7 +1,7 @@
 import { textOf } from '../contracts/results';
 import type { Completion, ToolResult } from '../contracts/tool';
 import { runCommandChecks, type NamedCheck } from '../health/builtin/checks';
-import { checkEdit } from '../health/builtin/edit';
+import { checkEdit, type ExpectedEdit } from '../health/builtin/edit';
 import type { Check, Evidence, ReplyEvidence } from '../health/evidence';
 import { verifyFile } from '../health/file-verifier';
 import type { Finding } from '../health/finding';
@@ -38,7 +38,7 @@ const WORST_FIRST = ['failed', 'could_not_run', 'inconclusive', 'passed'] as con
 /** A failure needs no second opinion, and a read that was lost has left nothing to look for. */
 export function needsVerifying(plan: Plan, reply: ReplyEvidence, readOnly: boolean): boolean {
   const isConfigured = verifiersOf(plan).length > 0 || plan.expect !== undefined;
-  if (reply.kind === 'result') return isConfigured || plan.command !== undefined || plan.edit !== undefined;
+  if (reply.kind === 'result') return isConfigured || plan.command !== undefined || plan.edits !== undefined;
   return isConfigured && reply.kind === 'lost' && !readOnly;
 }
 
@@ -82,17 +82,18 @@ async function runConfigured(plan: Plan, layer: Layer, input: VerifierInput, con
 /** Runs the plan's verifiers. Each layer's receipt is that of its worst check. */
 export async function verify(plan: Plan, facts: CallFacts, context: VerifierContext): Promise<Verified> {
   const { output, own, ...input } = facts;
-  const { expect, command, edit } = plan;
+  const { expect, command, edits = [] } = plan;
   const readFile = async (kind: 'file' | 'read_back', check: (signal: AbortSignal) => Promise<Finding>) => ({
     verifier: { kind },
     ...(await receiptOf(withDeadline(check, context.limits.verifierSeconds))),
   });
+  const readBack = (edit: ExpectedEdit) => readFile('read_back', (signal) => checkEdit(edit, signal));
   const effect = worstOf(await runConfigured(plan, 'effect', input, context));
   const ran =
     command && output && (await runCommandChecks(command, { sentAt: input.sentAt ?? 0, output }, context));
   const builtin = worstOf([
     ...(ran?.checks ?? []),
-    edit && !input.isReplyLost ? await readFile('read_back', (signal) => checkEdit(edit, signal)) : undefined,
+    ...(await Promise.all(input.isReplyLost ? [] : edits.map(readBack))),
     own?.verifier && own.receipt && { verifier: own.verifier, receipt: own.receipt },
   ]);
   const expected = expect && {

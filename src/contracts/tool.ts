@@ -3,7 +3,7 @@ import type { BuiltinGroup } from '../config/schema/config';
 import type { Verifier } from '../config/schema/verify';
 import type { Evidence, ReplyEvidence } from '../health/evidence';
 import type { StderrReport } from '../processes/stderr-report';
-import type { Outcome } from '../records/events';
+import type { NativeKind, Outcome } from '../records/events';
 import type { AgentLink, Session } from './session';
 
 export type { ToolDefinition };
@@ -24,6 +24,7 @@ export interface Tool {
    * work, if there is one, so that they share rules and grants.
    */
   readonly native?: true;
+  readonly nativeKind?: NativeKind;
   /**
    * When a call becomes a job, if not only at the end of its agent's foreground time. `never` is for a tool
    * that bounds its own waits.
@@ -112,6 +113,8 @@ export interface Action {
   /** `run` saves its own change set before it writes, so its paths need not be compared. */
   readonly storesChanges?: true;
   readonly preview?: EditPreview;
+  /** What an agent's own edit will make of each file, to be read back afterwards. */
+  readonly expectedEdits?: readonly EditPreview[];
   /** In place of `preview`, when making it would contact an SSH host. Call it only at the user's request. */
   readonly fetchPreview?: () => Promise<EditPreview>;
   /** An outcome verifier that the call itself asks for. Its text is literal. */

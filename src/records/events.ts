@@ -6,6 +6,9 @@ import type { StderrReport } from '../processes/stderr-report';
 export type Outcome =
   'success' | 'ended' | 'remote_failure' | 'local_failure' | 'cancelled' | 'forced_termination' | 'unknown';
 
+/** What an agent's own tool does, whatever the agent calls it. */
+export type NativeKind = 'command' | 'read' | 'search' | 'edit' | 'fetch' | 'other';
+
 export interface Decision {
   verdict: 'allowed' | 'denied' | 'dismissed' | 'expired' | 'withdrawn';
   /** `agent` is one that asks the user itself, or that withdrew its call. `host` could not ask. */
@@ -74,6 +77,7 @@ export type CallFact =
       discovery?: true;
       /** A call of the agent's own tool, which the agent runs. */
       native?: true;
+      native_kind?: NativeKind;
       /** This call's own span, and the agent's span above it, as W3C trace context. */
       traceparent?: string;
       parent_traceparent?: string;

@@ -138,6 +138,7 @@ function blank(event: CallEvent) {
     read_only: null as boolean | null,
     discovery: received?.discovery ?? false,
     native: received?.native ?? false,
+    native_kind: received?.native_kind ?? null,
     state: 'received' as CallState,
     decision: null as Decision | null,
     approval_expires_at: null as number | null,

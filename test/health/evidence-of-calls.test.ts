@@ -4,11 +4,13 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { planForRecord } from '../../src/calls/verification-plan';
 import { describeJobState, hasFailed } from '../../src/contracts/job';
 import { checkEdit } from '../../src/health/builtin/edit';
 import { checkPlaceholders } from '../../src/health/placeholders';
 import { withoutContent } from '../../src/records/export';
 import { scripted } from '../fixtures/helpers/scripted';
+import { hookedAgent } from '../fixtures/hooked-agent';
 import { ownHost } from '../fixtures/own-host';
 import { ALLOW_ALL } from '../fixtures/served-host';
 
@@ -161,6 +163,54 @@ test.each([
   const checking = () => checkPlaceholders(template, { args: { path: 'a' }, result: { content: [], id: 0 } });
   if (message) expect(checking).toThrow(message);
   else expect(checking).not.toThrow();
+});
+
+describe("an agent's own call", () => {
+  const last = () => own.record(own.events.findLast(({ kind }) => kind === 'received').call_id);
+  async function recordOf(call, act, end = 'after') {
+    await call.before();
+    const { context } = await call[end](act());
+    return { ...last(), context };
+  }
+
+  test('that runs tests is judged by their summary, with a status or without', async () => {
+    const summary = (pass, fail) =>
+      `# tests 2\n# suites 0\n# pass ${pass}\n# fail ${fail}\n# cancelled 0\n# skipped 0\n# todo 0\n`;
+    const [claude, codex] = [hookedAgent(own), hookedAgent(own, 'codex')];
+    for (const [call, response, health, failed, end] of [
+      [claude.bash('node --test'), { stdout: summary(2, 0) }, 'healthy', 0],
+      [claude.bash('node --test | tail'), { stdout: summary(1, 1) }, 'false_success', 1],
+      [claude.bash('node --test'), `Exit code 1\n${summary(1, 1)}`, 'tool_failed', 1, 'fail'],
+      [codex.bash('node --test'), summary(2, 0), 'healthy', 0],
+      [codex.bash('node --test'), summary(1, 1), 'tool_failed', 1],
+    ]) {
+      const record = await recordOf(call, () => response, end);
+      expect(record).toMatchObject({ health, native_kind: 'command', tests: { failed } });
+      if (health === 'false_success') expect(record.context).toContain('shows 1 failed');
+    }
+  });
+
+  test('that edits is read back, in every file of a patch', async () => {
+    const codex = hookedAgent(own, 'codex');
+    for (const [written, health] of [
+      [['one', 'two'], 'healthy'],
+      [['three'], 'false_success'],
+    ]) {
+      const [first, second = 'four'] = written;
+      const command = `*** Begin Patch\n*** Add File: ${first}\n+x\n*** Add File: ${second}\n+x\n*** End Patch`;
+      const write = () => (written.forEach((name) => writeFileSync(path(name), 'x\n')), 'Exit code: 0');
+      expect((await recordOf(codex.call('apply_patch', { command }), write)).health).toBe(health);
+    }
+    expect(last().looked_at).toBe(path('four'));
+  });
+
+  test("has the verifiers of our shell, which pass only on this call's work", async () => {
+    const write = () => void writeFileSync(path('file.txt'), 'row, by an agent');
+    const claude = hookedAgent(own);
+    expect((await recordOf(claude.bash('true file'), write)).health).toBe('healthy');
+    expect((await recordOf(claude.bash('true file'), () => undefined)).health).toBe('unverified');
+    expect(planForRecord(own.host.config.current, last()).outcome).toEqual(looksIn.file('file.txt'));
+  });
 });
 
 describe('a job', () => {

@@ -63,9 +63,11 @@ async function tryOut(host: Host, record: CallRecord, verifier: Verifier, title:
 
 /** Asks how calls like a recorded one should be checked, tries that, and writes it into the config. */
 export async function addVerifier(host: Host, record: CallRecord): Promise<void> {
-  const { name, helper, call_id } = record;
+  const { helper, call_id, native_kind } = record;
+  // Every agent's commands go by the name of our own tool.
+  const name = native_kind === 'command' ? 'shell' : record.name;
   // An unknown tool's name is whatever an agent sent, and a * in it would match others.
-  if (!host.catalog.all().some((tool) => tool.name === name))
+  if (record.native ? name.includes('*') : !host.catalog.all().some((tool) => tool.name === name))
     throw new Error(`There is no tool ${name} now.`);
   const title = `Add Verifier for ${name}`;
   const line = commandOf(record);

@@ -15,7 +15,7 @@ export const gitPlanSchema = z.object({
   operands: z.array(z.string()),
   /** The line may skip it, or move the refs again afterwards, so refs that do not fit show no failure. */
   isExcused: z.boolean(),
-  /** A hash of the newest entry in HEAD's log, or of the remote-tracking refs, before the call. */
+  /** Before the call: a hash of the newest entry in HEAD's log, or a mark for each remote-tracking ref. */
   before: z.string(),
 });
 
@@ -25,6 +25,7 @@ const COMMIT_OPTIONS = { short: 'm:F:C:c:t:', long: 'message: file: author: date
 const PUSH_OPTIONS = { short: 'o:', long: 'push-option: repo: receive-pack: exec:', anywhere: true };
 const LEAVES_REFS = /^(status|log|show|diff|add|rev-parse|ls-remote|ls-files|remote|tag|push)$/;
 const LOG_ENTRIES = 100;
+const MARK_DIGITS = 10;
 
 function readGitCommand({ program, words, folder: start }: Step) {
   if (program !== 'git') return undefined;
@@ -52,12 +53,18 @@ async function refLog(git: Git, folder: string, ref: string, entries: number): P
   return log ? log.split('\n') : [];
 }
 
+/** Short, since a repository may have thousands of refs. With no commit, it is the start of any mark of that ref. */
+function markOf(ref = '', commit = ''): string {
+  return `${sha256(ref).slice(0, MARK_DIGITS)}:${commit.slice(0, MARK_DIGITS)}`;
+}
+
 async function readRefs(git: Git, command: GitPlan['command'], folder: string): Promise<string> {
-  const text =
-    command === 'commit'
-      ? (await refLog(git, folder, 'HEAD', 1))[0]
-      : await git(folder, 'for-each-ref', '--format=%(objectname) %(refname)', 'refs/remotes');
-  return sha256(text ?? '');
+  if (command === 'commit') return sha256((await refLog(git, folder, 'HEAD', 1))[0] ?? '');
+  const refs = await git(folder, 'for-each-ref', '--format=%(refname) %(objectname)', 'refs/remotes');
+  return (refs ?? '')
+    .split('\n')
+    .map((line) => markOf(...line.split(' ')))
+    .join(' ');
 }
 
 /** Finds a line's commits and pushes, and reads the refs that they should move. */
@@ -106,7 +113,6 @@ async function destinationOf({ folder, operands: [named] }: GitPlan, refspec: st
 /** It asks no remote, which could prompt for a password. */
 async function checkPush(plan: GitPlan, git: Git, sentAt: number): Promise<Finding> {
   const { folder, operands, before } = plan;
-  const hasMoved = (await readRefs(git, 'push', folder)) !== before;
   let wasPushed = false;
   for (const refspec of operands.length > 1 ? operands.slice(1) : [undefined]) {
     const destination = await destinationOf(plan, refspec, git);
@@ -117,9 +123,10 @@ async function checkPush(plan: GitPlan, git: Git, sentAt: number): Promise<Findi
     // A fetch moves the same refs.
     const [entry = ''] = await refLog(git, folder, ref, 1);
     const [, seconds] = /@\{(\d+)\} update by push/.exec(entry) ?? [];
-    wasPushed ||= commit === undefined || Number(seconds) >= Math.floor(sentAt / 1000);
+    const wasThere = before.includes(markOf(ref, commit));
+    wasPushed ||= commit === undefined ? wasThere : !wasThere && Number(seconds) >= Math.floor(sentAt / 1000);
   }
-  return hasMoved && wasPushed ? {} : { doubt: 'the remote branch was already so before the call' };
+  return wasPushed ? {} : { doubt: 'the remote branch was already so before the call' };
 }
 
 export async function checkGit(plan: GitPlan, git: Git, sentAt: number): Promise<Finding> {

@@ -9,7 +9,7 @@ import { absolutePath } from '../../patterns/path-glob';
 import type { Boundaries } from '../files/boundaries';
 import { resolveLinks } from '../files/disk/local-disk';
 import { commandIdentity } from '../shell/tool';
-import { previewOf } from './edit-preview';
+import { previewsOf } from './edit-preview';
 
 /** Where an agent makes a call. */
 export interface NativeContext {
@@ -36,6 +36,7 @@ export function describeTool(tool: string, kind: NativeEffect['kind']): Omit<Too
     ...(COUNTERPARTS[kind] ?? { name: tool, group: 'helper' }),
     helper: null,
     native: true,
+    nativeKind: kind,
     definition: { name: tool, inputSchema: { type: 'object' } },
     promotion: kind === 'command' ? undefined : 'never',
     // The agent could free the disk, if it were not stopped for want of room for the record.
@@ -80,10 +81,9 @@ export async function describeAction(call: NativeCall, context: NativeContext): 
     case 'edit': {
       const names = effect.files.map(({ path }) => path);
       const paths = await touch(names, 'write');
-      const [file, ...more] = effect.files;
-      const path = more.length === 0 ? paths[0]?.path : undefined;
-      const preview = file && path ? await previewOf(path, file, context.editableFileBytes) : undefined;
-      return { target, label, readOnly: false, paths, preview };
+      const expectedEdits = await previewsOf(effect.files, paths, context.editableFileBytes);
+      const preview = expectedEdits?.length === 1 ? expectedEdits[0] : undefined;
+      return { target, label, readOnly: false, paths, preview, expectedEdits };
     }
     default:
       return { target, label, readOnly: effect.kind === 'fetch' };

@@ -23,7 +23,7 @@ async function textOf(path: string, maxBytes: number): Promise<string | undefine
 }
 
 /** The file before and after an agent's own edit, where that can be worked out for sure. */
-export async function previewOf(
+async function previewOf(
   path: string,
   edit: NativeFileEdit,
   maxBytes: number,
@@ -32,4 +32,22 @@ export async function previewOf(
   const before = await textOf(path, maxBytes).catch(() => undefined);
   const after = 'content' in edit ? edit.content : edit.replacements.reduce(replaced, before);
   return before === undefined || after === undefined ? undefined : { path, before, after };
+}
+
+/** One for each file, or none at all: reading back a part of an edit would not verify it. */
+export async function previewsOf(
+  edits: readonly NativeFileEdit[],
+  files: readonly { path: string }[],
+  maxBytes: number,
+): Promise<EditPreview[] | undefined> {
+  const previews = new Map<string, EditPreview>();
+  let room = maxBytes;
+  for (const [at, edit] of edits.entries()) {
+    const path = files[at]?.path;
+    const preview = path === undefined || previews.has(path) ? undefined : await previewOf(path, edit, room);
+    if (!preview) return undefined;
+    previews.set(preview.path, preview);
+    room -= preview.before.length;
+  }
+  return [...previews.values()];
 }
