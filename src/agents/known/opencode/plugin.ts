@@ -22,17 +22,30 @@ async function runHook(payload) {
   return stdout.trim() ? JSON.parse(stdout) : {};
 }
 
+// The calls that were let run, and whose end is not reported yet.
+const running = new Set();
+
 export const Callkeeper = async ({ directory: cwd }) => ({
   async 'tool.execute.before'(call, { args }) {
     const { deny } = await runHook({ event: 'tool.execute.before', cwd, ...call, args });
     if (deny) throw new Error(deny);
+    running.add(call.callID);
   },
   async 'tool.execute.after'(call, result) {
+    running.delete(call.callID);
     // The call has run, so its result must reach the model even if the hook fails.
     const { context } = await runHook({ event: 'tool.execute.after', cwd, ...call, result }).catch(() => ({}));
     if (!context) return;
     if (typeof result?.output === 'string') result.output = \`\${context}\\n\\n\${result.output}\`;
     else result?.content?.unshift({ type: 'text', text: context });
+  },
+  async event({ event: { type, properties } }) {
+    const { sessionID, callID, tool, state } = properties?.part ?? properties ?? {};
+    const report = (payload) => runHook({ cwd, sessionID, ...payload }).catch(() => {});
+    if (type === 'session.idle') await report({ event: type });
+    // A call that throws, or that OpenCode refuses, has no after-hook.
+    if (type === 'message.part.updated' && state?.status === 'error' && running.delete(callID))
+      await report({ event: 'tool.error', callID, tool, args: state.input, error: state.error });
   },
 });
 `;
