@@ -1,3 +1,4 @@
+import { readFile, readlink } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { processRows, type Identity } from './process-table';
 
@@ -21,4 +22,21 @@ export async function agentProcessOf(parent: number): Promise<Identity | undefin
     row = above;
   }
   return row && { pid: row.pid, started: row.started };
+}
+
+/** That agent's program and arguments. Off Linux, the program may be a bare name, and spaces split words. */
+export async function agentCommandOf(parent: number): Promise<string[] | undefined> {
+  const agent = await agentProcessOf(parent);
+  if (!agent) return undefined;
+  try {
+    if (process.platform !== 'linux') {
+      const row = (await processRows())(agent.pid);
+      return row && [row.program, ...(await row.details()).split(' ').slice(1)];
+    }
+    const [, ...args] = (await readFile(`/proc/${agent.pid}/cmdline`, 'utf8')).split('\0');
+    // An update may have replaced the file since it was started.
+    return [(await readlink(`/proc/${agent.pid}/exe`)).replace(/ \(deleted\)$/, ''), ...args];
+  } catch {
+    return undefined;
+  }
 }

@@ -42,8 +42,10 @@ export interface HookDialect {
    * books, such as its to-do list.
    */
   read(input: HookInput): HookEvent | undefined;
+  /** Adds to an event what the payload leaves out, and the agent's files or process show. */
+  complete?(event: HookEvent, input: HookInput): Promise<HookEvent>;
   /** The folder that the agent was started in, where that can differ from the event's. */
   projectFolder?(input: HookInput): string | undefined;
   /** `event` is undefined if it was passed over. */
-  write(answer: HookAnswer, event: HookEvent | undefined, input: HookInput): HookOutput;
+  write(answer: HookAnswer, event: HookEvent | undefined, input: HookInput): HookOutput | Promise<HookOutput>;
 }

@@ -31,9 +31,10 @@ export async function hook(agent: string, dialect: HookDialect, judgeAlone: Judg
     env: process.env,
     cwd: orNothing(() => process.cwd()) ?? '/',
   };
-  const event = dialect.read(input);
+  const given = dialect.read(input);
+  const event = given && ((await dialect.complete?.(given, input)) ?? given);
   const answer = event ? await answerTo(event, agent, dialect, input, judgeAlone) : {};
-  const { json, stderr, exitStatus = 0 } = dialect.write(answer, event, input);
+  const { json, stderr, exitStatus = 0 } = await dialect.write(answer, event, input);
   if (json) writeSync(1, `${JSON.stringify(json)}\n`);
   if (stderr) writeSync(2, `${stderr}\n`);
   process.exit(exitStatus);

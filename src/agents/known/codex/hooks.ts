@@ -1,10 +1,14 @@
 // https://developers.openai.com/codex/hooks
 import type { HookEvent, NativeCall, NativeEffect, NativeReport } from '../../../contracts/native';
-import { asJson, type Json } from '../../../json/values';
+import { asJson, asString, type Json } from '../../../json/values';
 import { callOf, OWN_TOOL, placeOf, writeAnswer } from '../../hooks/claude-shape';
 import type { HookDialect, HookInput } from '../../hooks/dialect';
-import { effectFrom, responseText } from '../../hooks/fields';
+import { effectFrom, exitReport, responseText } from '../../hooks/fields';
 import { patchEffect } from '../../hooks/patch';
+import { exitStatusIn } from './transcript';
+import { wake, wakeableCodex } from './waking';
+
+const DAY_SECONDS = 86_400;
 
 function effectOf(tool: string, args: Json): NativeEffect | undefined {
   switch (tool) {
@@ -55,6 +59,14 @@ function read(input: HookInput): HookEvent | undefined {
   }
 }
 
+async function complete(event: HookEvent, { payload }: HookInput): Promise<HookEvent> {
+  if (event.kind === 'turn_end') return { ...event, canWake: (await wakeableCodex()) !== undefined };
+  const transcript = asString(payload.transcript_path);
+  if (event.kind !== 'after' || event.call.tool !== 'Bash' || !event.call.id || !transcript) return event;
+  const exitStatus = await exitStatusIn(transcript, event.call.id);
+  return exitStatus === undefined ? event : { ...event, report: exitReport(exitStatus, event.report.text) };
+}
+
 export const codexHooks: HookDialect = {
   subscriptions: [
     // A command's events name the folder that it runs in, so only this one is sure to name the project.
@@ -62,7 +74,7 @@ export const codexHooks: HookDialect = {
     { event: 'PreToolUse' },
     { event: 'PermissionRequest' },
     { event: 'PostToolUse' },
-    { event: 'Stop' },
+    { event: 'Stop', wakes: true, timeoutSeconds: DAY_SECONDS },
     { event: 'SessionEnd', timeoutSeconds: 3 },
   ],
   timeoutSeconds: 600,
@@ -73,5 +85,9 @@ export const codexHooks: HookDialect = {
     contextIn: ['before', 'after', 'own_tool'],
   },
   read,
-  write: writeAnswer,
+  complete,
+  write: (answer, event, input) =>
+    event?.kind === 'turn_end' && answer.context
+      ? wake(event.session, answer.context)
+      : writeAnswer(answer, event, input),
 };

@@ -4,9 +4,10 @@ import { platformCommand, type Hook } from '../../setup/hook-command';
 import { hookListEdits } from '../../setup/hook-lists';
 import { codexHome } from './home';
 
-const groupOf = (hook: Hook) => ({
-  hooks: [{ type: 'command', command: platformCommand(hook), timeout: hook.timeoutSeconds }],
-});
+function groupOf(hook: Hook) {
+  const handler = { type: 'command', command: platformCommand(hook), timeout: hook.timeoutSeconds };
+  return { hooks: [hook.wakes ? { ...handler, async: true } : handler] };
+}
 
 export const setup: AgentSetup = {
   ownTools: ['shell', 'files'],

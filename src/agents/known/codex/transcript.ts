@@ -1,0 +1,45 @@
+// Codex's hooks give a command's output without its exit status. The transcript that they name has both.
+import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
+import { setTimeout as delay } from 'node:timers/promises';
+import { orNothing } from '../../../errors/caught';
+import { asJson, tryParseJson, type Json } from '../../../json/values';
+
+/** An entry holds up to 1 MiB of the command's output, as JSON text. */
+const TAIL_BYTES = 8 * 2 ** 20;
+/** Codex queues the entry before it runs the hook, and writes it from another thread. */
+const WAIT_MS = 2000;
+const RETRY_MS = 20;
+
+function lastLines(file: string): string[] {
+  const descriptor = openSync(file, 'r');
+  try {
+    const { size } = fstatSync(descriptor);
+    const tail = Buffer.allocUnsafe(Math.min(size, TAIL_BYTES));
+    const length = readSync(descriptor, tail, 0, tail.length, size - tail.length);
+    // What follows the last newline is still being written.
+    return tail.toString('latin1', 0, length).split('\n').slice(0, -1);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+const entryOf = (line = '') => asJson(tryParseJson(line));
+
+function commandIn(lines: readonly string[], id: string): Json | undefined {
+  return lines
+    .filter((line) => line.includes(id))
+    .map((line) => asJson(entryOf(line).payload))
+    .flatMap(({ type, item }) => (type === 'item_completed' ? [asJson(item)] : []))
+    .findLast((item) => item.type === 'CommandExecution' && item.id === id);
+}
+
+/** Undefined if the transcript does not have it: Codex does not promise to keep its format. */
+export async function exitStatusIn(transcript: string, callId: string): Promise<number | undefined> {
+  for (const giveUpAt = Date.now() + WAIT_MS; ; await delay(RETRY_MS)) {
+    const lines = orNothing(() => lastLines(transcript)) ?? [];
+    const command = commandIn(lines, callId);
+    if (command) return typeof command.exit_code === 'number' ? command.exit_code : undefined;
+    // The older format, whose entries are not numbered, leaves commands out.
+    if (entryOf(lines.at(-1)).ordinal === undefined || Date.now() >= giveUpAt) return undefined;
+  }
+}
