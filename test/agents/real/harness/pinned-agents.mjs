@@ -107,6 +107,8 @@ export const PINNED_AGENTS = {
             },
           },
         }),
+        // Before it loads a plugin it tries to install that plugin's types, for over a minute.
+        npm_config_offline: 'true',
         OPENCODE_DISABLE_AUTOUPDATE: '1',
         OPENCODE_DISABLE_MODELS_FETCH: '1',
         OPENCODE_DISABLE_DEFAULT_PLUGINS: '1',
