@@ -1,6 +1,7 @@
 // `npm run test:agents`: drives the real agents. `npm run test:agents -- FILE...` runs those tests alone.
 import { succeedsIsolated } from '../test/agents/real/harness/isolation.mjs';
 import { installPinnedAgents } from '../test/agents/real/harness/pinned-agents.mjs';
+import { installPinnedServers } from '../test/agents/real/servers/pinned-servers.mjs';
 import { installDependencies, run } from './programs.mjs';
 import { obtainChromium, obtainVSCode } from './vscode.mjs';
 
@@ -8,7 +9,9 @@ import { obtainChromium, obtainVSCode } from './vscode.mjs';
 installDependencies();
 run('npm', ['run', 'build']);
 installPinnedAgents();
-if ((await obtainVSCode()).kind === 'code-server') obtainChromium();
+installPinnedServers();
+await obtainVSCode();
+obtainChromium();
 
 const vitest = ['node_modules/vitest/vitest.mjs', 'run', '--config', 'test/agents/real/vitest.config.mjs'];
 process.exitCode = succeedsIsolated([process.execPath, ...vitest, ...process.argv.slice(2)]) ? 0 : 1;
