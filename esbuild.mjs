@@ -16,18 +16,18 @@ const LOADED = {
   undici: "require('./undici.js')",
 };
 
-const loadedPackages = {
+const loadedPackages = (loaded) => ({
   name: 'loaded-packages',
   setup(bundler) {
     bundler.onResolve({ filter: /^[@uv]/, namespace: 'file' }, ({ path }) =>
-      path in LOADED ? { path, namespace: 'loaded' } : undefined,
+      path in loaded ? { path, namespace: 'loaded' } : undefined,
     );
     bundler.onResolve({ filter: /./, namespace: 'loaded' }, ({ path }) => ({ path, external: true }));
     bundler.onLoad({ filter: /./, namespace: 'loaded' }, ({ path }) => ({
-      contents: `module.exports = ${LOADED[path]};`,
+      contents: `module.exports = ${loaded[path]};`,
     }));
   },
-};
+});
 
 const bundle = (name, entry, options = {}) =>
   build({
@@ -51,12 +51,15 @@ const bundle = (name, entry, options = {}) =>
   });
 
 const builds = await Promise.all([
-  bundle('extension', 'src/extension.ts', { plugins: [loadedPackages] }),
+  bundle('extension', 'src/extension.ts', { plugins: [loadedPackages(LOADED)] }),
   bundle('sdk', 'src/editor/sdk-bundle.ts'),
-  bundle('undici', 'src/editor/undici-bundle.ts'),
+  bundle('undici', 'src/network/undici-bundle.ts'),
   // `connect` starts for every agent, so cli.js holds only that and loads program.js for the rest.
   bundle('cli', 'src/cli/main.ts', { external: ['./program'] }),
-  bundle('program', 'src/cli/program.ts'),
+  bundle('program', 'src/cli/program.ts', {
+    inject: ['src/cli/load-undici.ts'],
+    plugins: [loadedPackages({ undici: 'loadUndici()' })],
+  }),
   bundle('warden', 'src/processes/warden/main.ts'),
   bundle('schema-worker', 'src/patterns/schema-worker.ts'),
 ]);

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { cpSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer, request as httpRequest } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
 import { connect } from 'node:net';
@@ -8,10 +8,12 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { savedProxySettings, saveProxySettings } from '../../src/network/editor-settings';
 import { Network } from '../../src/network/network';
 import { proxyFor } from '../../src/network/proxy-rules';
+import { patient } from '../fixtures/config-file.mjs';
 import { loopback, remoteHelper } from '../fixtures/helpers/remote';
 import { listenOnOwnPort } from '../fixtures/ports';
+import { rawAgent } from '../fixtures/raw-agent';
 import { ALLOW_ALL, serve, textOf } from '../fixtures/served-host';
-import { scratch } from '../fixtures/workspace';
+import { DIST, scratch } from '../fixtures/workspace';
 
 const LOGIN = `Basic ${btoa('ann:p@ss')}`;
 const space = scratch();
@@ -170,6 +172,25 @@ test("a host uses its login shell's proxy and authority for helpers, verifiers a
   await expect.poll(() => spans).toMatch(/"jsonrpc.request.id","value":\{"stringValue":"\d+"/);
   expect(spans).toContain('"mcp.protocol.version","value":{"stringValue":"2025-11-25"');
   expect(spans).toContain('"callkeeper.helper.revision","value":{"stringValue":"2026-07-28"');
+});
+
+test('a background host first needs a proxy after an update has deleted its files', async () => {
+  const workspace = scratch(ALLOW_ALL);
+  const installed = join(workspace.root, 'dist');
+  cpSync(DIST, installed, { recursive: true, filter: (file) => !file.endsWith('.map') });
+  const proxy = { https_proxy: `http://ann:p%40ss@${proxyHost}`, SSL_CERT_FILE: authority };
+  const agent = rawAgent(workspace, { cli: join(installed, 'cli.js'), env: { ...workspace.env, ...proxy } });
+  cleanups.push(workspace.remove, () => agent.child.kill());
+  await agent.initialize();
+  await agent.request('tools/list');
+
+  rmSync(installed, { recursive: true });
+  workspace.writeConfig(patient({ ...ALLOW_ALL, mcpServers: { h: { url: 'https://secure.test/mcp' } } }));
+  const { result } = await agent.request('tools/call', {
+    name: 'h__echo',
+    arguments: { text: 'still here' },
+  });
+  expect(textOf(result)).toContain('still here');
 });
 
 test('a sign-in in a terminal goes through the proxy that a window saved', async () => {

@@ -1,2 +1,0 @@
-// The entry of dist/undici.js, which the extension loads only for a proxy or a private certificate authority.
-export { Agent, fetch, ProxyAgent } from 'undici';
