@@ -20,18 +20,24 @@ function passable(environment: NodeJS.ProcessEnv): Environment {
   return Object.fromEntries(entries.filter((entry): entry is [string, string] => entry[1] !== undefined));
 }
 
+/** A PATH's folders before the first that matches, and the rest. */
+function splitPath(path: string, boundary: RegExp): [string[], string[]] {
+  const folders = path.split(delimiter).filter(Boolean);
+  const at = folders.findIndex((folder) => boundary.test(folder));
+  return at < 0 ? [folders, []] : [folders.slice(0, at), folders.slice(at)];
+}
+
 /**
- * What the host inherited wins, since it may come from a terminal with a virtual environment active. The
- * login PATH keeps its order, since a host started from the desktop inherits only the system's folders.
+ * What was inherited wins, since it may come from a terminal with a virtual environment active. A program started
+ * from the desktop inherits only the system's folders, so the login PATH's own go before those.
  */
 export function mergeEnvironments(inherited: Environment, login: Environment): Environment {
   const merged = { ...login, ...inherited };
   if (login.PATH === undefined) return merged;
-  const loginFolders = login.PATH.split(delimiter);
-  const ownFolders = (inherited.PATH ?? '')
-    .split(delimiter)
-    .filter((folder) => !loginFolders.includes(folder));
-  return { ...merged, PATH: [...ownFolders, ...loginFolders].filter(Boolean).join(delimiter) };
+  const [ownFirst, ownRest] = splitPath(inherited.PATH ?? '', /^(\/usr(\/local)?)?\/s?bin$/);
+  const [loginFirst, loginRest] = splitPath(login.PATH, /^(\/usr)?\/bin$/);
+  const folders = new Set([...ownFirst, ...loginFirst, ...ownRest, ...loginRest]);
+  return { ...merged, PATH: [...folders].join(delimiter) };
 }
 
 /** The shell-env package does this too, but with no deadline, and it misreads values of several lines. */

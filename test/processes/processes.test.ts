@@ -207,9 +207,14 @@ describe('the login environment', () => {
     expect(await loginEnvironment(own, 100)).toEqual(own);
   });
 
-  test("puts a terminal's own folders first, and then the login order", () => {
-    const merged = mergeEnvironments({ PATH: '/venv:/usr/bin' }, { PATH: '/brew:/usr/bin' });
-    expect(merged.PATH).toBe('/venv:/brew:/usr/bin');
+  test.each([
+    ['/venv:/usr/bin', '/brew:/usr/bin', '/venv:/brew:/usr/bin'],
+    ['/node18:/brew:/usr/bin', '/brew:/node18:/usr/bin', '/node18:/brew:/usr/bin'],
+    ['/usr/bin:/fallback', '/brew:/usr/bin:/late', '/brew:/usr/bin:/fallback:/late'],
+    ['/usr/bin:/bin', '/brew:/usr/local/bin:/usr/bin', '/brew:/usr/local/bin:/usr/bin:/bin'],
+    ['/usr/local/sbin:/usr/bin', '/nvm:/usr/bin', '/nvm:/usr/local/sbin:/usr/bin'],
+  ])('the inherited PATH %s and the login PATH %s give %s', (inherited, login, merged) => {
+    expect(mergeEnvironments({ PATH: inherited }, { PATH: login }).PATH).toBe(merged);
   });
 
   test("reaches a child without the editor's switch or an agent's token", async () => {
