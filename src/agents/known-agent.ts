@@ -1,9 +1,11 @@
+import type { ClientQuirks } from './client-quirks';
 import type { ServerFormat } from './import/server-format';
 import type { AgentSetup } from './setup/agent-setup';
 
 /** All that Callkeeper knows of one agent. Each folder in `known/` exports one. */
 export interface KnownAgent {
   label: string;
+  client?: ClientQuirks;
 
   servers: ServerFormat;
   /** Where its user-wide servers may be. */

@@ -3,13 +3,14 @@ import type * as z from 'zod';
 import {
   APPS_EXTENSION,
   capabilitiesOf,
-  INSTRUCTIONS,
   LEGACY_REVISIONS,
   META,
   SERVER_INFO,
   type Era,
 } from '../mcp/protocol';
 import type { RequestHandler } from './agent-request';
+import { asJson } from '../json/values';
+import { withInstructions } from './instructions';
 import { serveLegacy } from './legacy-request';
 import { capabilitiesIn, envelopeOf } from './modern-request';
 import type { PendingInputs } from './pending-inputs';
@@ -52,7 +53,6 @@ export class AgentServer extends Server {
   ) {
     super(SERVER_INFO, {
       capabilities: capabilitiesOf(era),
-      instructions: instructionsFor(scope),
       supportedProtocolVersions: [...LEGACY_REVISIONS],
     });
     const { parts, connection } = scope;
@@ -89,18 +89,16 @@ export class AgentServer extends Server {
     return this._wireCodec();
   }
 
-  /** The SDK would parse each result again, and drop the members that it does not know. */
-  protected override _wrapHandler(_method: string, handler: Handler): Handler {
-    return handler;
+  /**
+   * The SDK would parse each result again, and drop the members that it does not know. It would also give
+   * every client the same instructions.
+   */
+  protected override _wrapHandler(method: string, handler: Handler): Handler {
+    if (method !== 'initialize' && method !== 'server/discover') return handler;
+    return async (request, context) => {
+      const client = asJson(request.params?.clientInfo ?? envelopeOf(context)[META.client]);
+      const { parts, connection } = this.scope;
+      return withInstructions(await handler(request, context), client.name, parts, connection.session);
+    };
   }
-}
-
-function instructionsFor({ parts, connection: { session } }: ServerScope): string {
-  const helpers = Object.keys(parts.config().mcpServers).filter((helper) => session.sees(helper));
-  const sections = helpers.flatMap((helper) => {
-    const text = parts.helpers.instructions(helper);
-    if (!text) return [];
-    return session.helper === undefined ? `The helper "${helper}" says of its tools:\n${text}` : text;
-  });
-  return [INSTRUCTIONS, ...sections].join('\n\n');
 }

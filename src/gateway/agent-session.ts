@@ -29,6 +29,8 @@ export class AgentSession implements Session {
   readonly folder: string;
   /** Set if the agent reaches this one helper, under the helper's own names. */
   readonly helper: string | undefined;
+  /** The helpers whose instructions have gone out with a result. */
+  readonly instructedBy = new Set<string>();
   private readonly ending = new AbortController();
   readonly ended = this.ending.signal;
   private process: Promise<Identity | undefined> | undefined;

@@ -1,11 +1,14 @@
 import { INVALID_PARAMS, ProtocolError, type Result } from '@modelcontextprotocol/server';
 import * as z from 'zod';
+import { quirksOf } from '../agents/known';
+import { within } from '../async/waiting';
 import type { Job } from '../contracts/job';
 import type { ToolResult } from '../contracts/tool';
 import { appUriOf } from '../helpers/catalog/app-meta';
 import { appToolsNamed, listWithApps } from './apps';
 import { method, type AgentServer, type ServerScope } from './agent-server';
 import type { AgentRequest } from './agent-request';
+import { withFirstInstructions } from './instructions';
 import { RECEIVED_AT } from './socket/hello';
 import type { Params } from './agent-connection';
 import { projectResult, downgradeBlock, hasLinks } from './revisions';
@@ -30,7 +33,9 @@ const listTools = method('tools/list', z.object({}), async (_, { parts, connecti
       unaccepted ?? `Callkeeper has no helper named "${helper}". ${advice}`,
     );
   }
-  await parts.helpers.ready();
+  const ready = parts.helpers.ready();
+  const seconds = quirksOf(session.agent)?.listSeconds;
+  await (seconds === undefined ? ready : within(seconds * 1000, Promise.all(parts.helpers.listings())));
   return { tools: listWithApps(parts.catalog.view(session), routes, server.showsApps(context)) };
 });
 
@@ -72,7 +77,9 @@ export async function answerCall(
   tool ??= find();
   if (tool?.helper) connection.routes.noteLinks(tool.helper, result);
   if (tool?.helper && appUriOf(tool.definition)) connection.routes.openedApps.add(tool.helper);
-  const shown = hasLinks(revision) ? result : withoutNewerBlocks(result, revision, job);
+  const helper = signal.aborted ? undefined : tool?.helper;
+  const told = helper ? withFirstInstructions(result, helper, parts, connection.session) : result;
+  const shown = hasLinks(revision) ? told : withoutNewerBlocks(told, revision, job);
   return projectResult(server, shown, tool?.definition.outputSchema);
 }
 

@@ -1,16 +1,22 @@
 // The agents here are SDK clients, which refuse a result that breaks the protocol or the listed output schema.
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { scripted } from '../fixtures/helpers/scripted';
 import { ALLOW_ALL, jobOf, serve, textOf } from '../fixtures/served-host';
 
+const LONG = `${'Mind the order. '.repeat(200)}The end.`;
 let host;
 
 beforeAll(async () => {
   host = await serve({
     ...ALLOW_ALL,
-    mcpServers: { h: scripted(), checked: scripted(), hasty: scripted([], { callPromoteSeconds: 0.01 }) },
+    mcpServers: {
+      h: scripted(),
+      wordy: scripted(['--instructions', LONG]),
+      checked: scripted(),
+      hasty: scripted([], { callPromoteSeconds: 0.01 }),
+    },
     verify: [{ tool: 'checked__structured', outcome: { file: 'never-written' } }],
   });
 });
@@ -25,7 +31,7 @@ describe.each(['legacy', 'modern'])('for a %s agent', (era) => {
   let agent;
   beforeAll(async () => {
     agent = await host.agent({ era });
-    expect((await agent.listTools()).tools.filter((tool) => tool.outputSchema)).toHaveLength(3);
+    expect((await agent.listTools()).tools.filter((tool) => tool.outputSchema)).toHaveLength(4);
   });
 
   test.each([1, 'many'])(
@@ -79,4 +85,39 @@ describe.each(['legacy', 'modern'])('for a %s agent', (era) => {
     expect(starts(result)).toEqual(both(/does not match the tool's output schema[^]*number 41/));
     expect((await host.records()).at(-1)).toMatchObject({ outcome: 'success', health: 'protocol_error' });
   });
+});
+
+describe("helpers' instructions", () => {
+  const texts = async (agent, helper) =>
+    [await agent.call(`${helper}__structured`), await agent.call(`${helper}__structured`)].map(
+      (result) => result.structuredContent.callkeeper_note,
+    );
+  beforeAll(async () => void (await (await host.agent()).listTools()));
+
+  test.each(['legacy', 'modern'])('are never cut off for a %s Claude Code', async (era) => {
+    const agent = await host.agent({ era, name: 'claude-code' });
+    expect(agent.getInstructions()).toMatch(/^[^]{0,2048}$/);
+    expect(agent.getInstructions()).toMatch(/"h" says[^]*come with the first result/);
+    expect(await texts(agent, 'wordy')).toEqual([expect.stringContaining(LONG), undefined]);
+  });
+
+  test('come once to Codex, and not in the handshake that it repeats', async () => {
+    const agent = await host.agent({ name: 'codex-mcp-client' });
+    expect(agent.getInstructions()).not.toContain('says of its tools');
+    expect(await texts(agent, 'h')).toEqual([expect.stringContaining('A scripted helper'), undefined]);
+  });
+
+  test("are in any other client's handshake, and its results are left alone", async () => {
+    const agent = await host.agent();
+    expect(agent.getInstructions()).toContain(LONG);
+    expect(await texts(agent, 'wordy')).toEqual([undefined, undefined]);
+  });
+});
+
+test('the list waits for a slow helper, for an agent that reads it once', async () => {
+  const slow = scripted(['--delay', '300'], { listWaitSeconds: 0.01 });
+  const own = await serve({ mcpServers: { slow } });
+  onTestFinished(own.stop);
+  const { tools } = await (await own.agent({ name: 'copilot-cli' })).listTools();
+  expect(tools.map(({ name }) => name)).toContain('slow__echo');
 });

@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import type { ClientQuirks } from '../client-quirks';
 import type { KnownAgent } from '../known-agent';
 import { claudeCode } from './claude-code';
 import { claudeDesktop } from './claude-desktop';
@@ -39,6 +40,11 @@ const ALIASES: Record<string, AgentId> = {
 
 export function agentNamed(name: string): AgentId | undefined {
   return AGENT_IDS.find((id) => id === name || id === ALIASES[name]);
+}
+
+export function quirksOf(clientName: unknown): ClientQuirks | undefined {
+  if (typeof clientName !== 'string') return undefined;
+  return Object.values(AGENTS).find(({ client }) => client?.name.test(clientName))?.client;
 }
 
 /** The agent's files that exist, user-wide ones first. */

@@ -5,6 +5,7 @@ import { setup } from './setup';
 
 export const claudeCode: KnownAgent = {
   label: 'Claude Code',
+  client: { name: /^claude-code$/i, instructionCharacters: 2048 },
   servers,
   userFiles: () => [stateFile()],
   workspaceFiles: (folder) => [join(folder, '.mcp.json')],

@@ -14,6 +14,8 @@ function dataFolder(): string {
 
 export const cline: KnownAgent = {
   label: 'Cline',
+  // It gives up on a list after 60 s.
+  client: { name: /^@?cline/i, listSeconds: 45 },
   servers,
   userFiles: () => [
     process.env.CLINE_MCP_SETTINGS_PATH || join(dataFolder(), SERVERS_FILE),

@@ -6,6 +6,7 @@ import { setup } from './setup';
 
 export const gemini: KnownAgent = {
   label: 'Gemini CLI',
+  client: { name: /^gemini-cli/i },
   servers,
   userFiles: () => [join(geminiHome(), 'settings.json')],
   workspaceFiles: (folder) => [join(folder, '.gemini', 'settings.json')],
