@@ -16,9 +16,13 @@ export function hookProgramEdits(hooks: readonly Hook[]): PlacedEdit[] {
   const ownFolder = join(process.env.CLINE_DIR || join(homedir(), '.cline'), 'hooks');
   // The extension reads only this folder. The command line reads both, and would run a hook in each.
   const sharedFolder = join(homedir(), 'Documents', 'Cline', 'Hooks');
-  const hasExtension = vscodeUserFolders().some((user) =>
-    existsSync(join(user, 'globalStorage', 'saoudrizwan.claude-dev')),
-  );
+  // An earlier setup may have made the extension's `settings` folder, which then says nothing.
+  const isSetUp = ourProgramsIn(ownFolder).length > 0;
+  const hasExtension = vscodeUserFolders()
+    .flatMap(
+      (user) => orNothing(() => readdirSync(join(user, 'globalStorage', 'saoudrizwan.claude-dev'))) ?? [],
+    )
+    .some((name) => !isSetUp || name !== 'settings');
   const installed = [ownFolder, sharedFolder].flatMap(ourProgramsIn);
   const wanted = hooks.map((hook) => {
     const names = ENDINGS.map((ending) => join(hasExtension ? sharedFolder : ownFolder, hook.event + ending));
