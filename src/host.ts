@@ -119,6 +119,7 @@ export class Host extends Engine {
       signal.addEventListener('abort', () => resolve(this.shutDown(signal.reason as CloseMode))),
     );
     config.on('change', () => this.gateway.reconfigure());
+    this.gateway.on('profiles', () => approvals.review());
   }
 
   /** Throws `NotHosting` in a window on standby. Call it before anything that starts a process or a call. */

@@ -1,4 +1,5 @@
 import { explainDecision } from '../approvals/explain';
+import { REVOKED } from '../contracts/session';
 import type { ApprovalRequest } from '../approvals/request';
 import { namesOf } from '../config/tool-patterns';
 import { effectOf } from '../health/classify';
@@ -93,7 +94,8 @@ export class Admission {
 
   /** Undefined if the call was stopped while its helper started. */
   private async awaitTool({ request, signal }: Call): Promise<Tool | undefined> {
-    const { name, pendingTool } = request;
+    const { name, pendingTool, session } = request;
+    if (session.revoked) throw new Refusal(`Not run. ${REVOKED}`);
     if (pendingTool) await unlessAborted(signal, pendingTool.listed()).catch(() => undefined);
     if (pendingTool && signal.aborted) return undefined;
     const tool = pendingTool && this.options.findTool(pendingTool.name).tool;

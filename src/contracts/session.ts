@@ -4,20 +4,28 @@ import type { BuiltinGroup } from '../config/schema/config';
 export interface Session {
   /** The same across a reload of the host. */
   readonly id: string;
-  /** What the agent calls itself. It is untrusted text, and decides nothing. */
+  /** What the agent calls itself. It is untrusted text, and never allows anything. */
   readonly agent: string;
   /** The id of the agent profile whose token it presented, if any. */
   readonly profile?: string;
+  /** Its token belongs to no profile, as after "Disconnect an Agent". It is given nothing. */
+  readonly revoked?: boolean;
   /** The user chose to let this agent ask for approval itself. */
   readonly asksItself: boolean;
   /** The folder that it started in. */
   readonly folder: string;
   /** The variables that its agent gave to `connect`. Its commands run with them. */
   readonly environment?: Readonly<Record<string, string>>;
+  /** The pid of the process that started `connect`. */
+  readonly parent?: number;
   /** Aborts when the agent disconnects, before any of its requests is aborted. */
   readonly ended: AbortSignal;
   offers(group: BuiltinGroup): boolean;
 }
+
+/** What a `revoked` session is told. */
+export const REVOKED =
+  'This agent is disconnected from Callkeeper: its token was revoked, or is unknown. To connect it again, the user can run callkeeper setup and restart it.';
 
 export type AgentQuestion = 'elicitation/create' | 'sampling/createMessage' | 'roots/list';
 

@@ -1,5 +1,13 @@
-import { Server, type JSONRPCRequest, type Result, type ServerContext } from '@modelcontextprotocol/server';
+import {
+  INVALID_REQUEST,
+  ProtocolError,
+  Server,
+  type JSONRPCRequest,
+  type Result,
+  type ServerContext,
+} from '@modelcontextprotocol/server';
 import type * as z from 'zod';
+import { REVOKED } from '../contracts/session';
 import {
   APPS_EXTENSION,
   capabilitiesOf,
@@ -39,9 +47,13 @@ export function method<Schema extends z.ZodType>(
   handle: (params: z.output<Schema>, request: MethodContext) => Result | Promise<Result>,
 ): Method {
   return (server) =>
-    server.setRequestHandler(name, { params }, (given, context) =>
-      handle(given as z.output<Schema>, server.begin(context)),
-    );
+    server.setRequestHandler(name, { params }, (given, context) => {
+      const request = server.begin(context);
+      // An empty list makes the agent drop its tools, and a refused call has a record.
+      if (request.connection.session.revoked && !name.startsWith('tools/'))
+        throw new ProtocolError(INVALID_REQUEST, REVOKED);
+      return handle(given as z.output<Schema>, request);
+    });
 }
 
 /** The SDK's server for one connection, or for one modern HTTP request. */

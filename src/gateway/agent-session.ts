@@ -36,8 +36,6 @@ export class AgentSession implements Session {
   private process: Promise<Identity | undefined> | undefined;
   private claimedName: string | undefined;
   private storedProfile: AgentProfile | undefined;
-  /** Kept if the profile is lost, so that no group that was switched off comes back. */
-  private builtins: AgentProfile['builtins'] | undefined;
   private checkedThisTurn = false;
 
   constructor(private readonly options: SessionOptions) {
@@ -55,6 +53,10 @@ export class AgentSession implements Session {
     return this.options.environment;
   }
 
+  get parent(): number | undefined {
+    return this.options.parent;
+  }
+
   /** The process that started its `connect`. */
   async agentProcess(): Promise<Identity | undefined> {
     const { parent } = this.options;
@@ -69,16 +71,21 @@ export class AgentSession implements Session {
     return this.storedProfile?.id;
   }
 
+  get revoked(): boolean {
+    return this.options.token !== undefined && !this.storedProfile;
+  }
+
   get asksItself(): boolean {
     return this.storedProfile?.asksItself === true;
   }
 
   offers(group: BuiltinGroup): boolean {
-    return (this.helper === undefined || group === 'jobs') && (this.builtins?.[group] ?? true);
+    if (this.revoked) return false;
+    return (this.helper === undefined || group === 'jobs') && (this.storedProfile?.builtins[group] ?? true);
   }
 
   sees(helper: string): boolean {
-    return (this.helper ?? helper) === helper;
+    return !this.revoked && (this.helper ?? helper) === helper;
   }
 
   /** Called for each request: HTTP clients that share a token share the session, each under its own name. */
@@ -98,9 +105,7 @@ export class AgentSession implements Session {
 
   refresh(): void {
     const { token, profiles } = this.options;
-    // An agent whose profile cannot be read loses its trust, and keeps its limits on built-in tools.
     this.storedProfile = token === undefined ? undefined : orNothing(() => profiles.byToken(token));
-    this.builtins = this.storedProfile?.builtins ?? this.builtins;
   }
 
   setClientName(name: unknown): void {

@@ -8,6 +8,7 @@ import type { Tool, ToolDefinition } from '../contracts/tool';
 export interface Viewer {
   /** Set for an agent that reaches one helper, under that helper's own names. */
   readonly helper?: string;
+  readonly revoked?: boolean;
   offers(group: BuiltinGroup): boolean;
 }
 
@@ -30,6 +31,7 @@ interface Snapshot {
 }
 
 const GROUPS: readonly BuiltinGroup[] = ['shell', 'jobs', 'files'];
+const NO_TOOLS: ToolView = { tools: new Map(), definitions: [] };
 
 /** The built-in tools and every helper's, in one stable order. */
 export class Catalog {
@@ -48,6 +50,7 @@ export class Catalog {
   }
 
   view(viewer: Viewer): ToolView {
+    if (viewer.revoked) return NO_TOOLS;
     const { switchedOn, views } = this.current();
     const offers = GROUPS.reduce((bits, group) => bits * 2 + Number(viewer.offers(group)), 0);
     const key = viewer.helper === undefined ? offers : `${offers} ${viewer.helper}`;

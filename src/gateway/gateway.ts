@@ -64,7 +64,7 @@ const helloSchema: z.ZodType<Hello> = z.union([
 ]);
 
 /** The agents' side of a host. It loads the SDK only when the first agent comes. */
-export class Gateway extends EventEmitter<{ change: [] }> {
+export class Gateway extends EventEmitter<{ change: []; profiles: [] }> {
   readonly hooks: HookEndpoint;
   private readonly registry: SessionRegistry;
   private readonly httpListener: HttpListener;
@@ -100,7 +100,10 @@ export class Gateway extends EventEmitter<{ change: [] }> {
     this.state = 'open';
     this.hooks.open();
     // `callkeeper setup` makes tokens and flips switches from another process.
-    this.profileWatch = new FileWatch([this.options.parts.profiles.folder], () => this.reconfigure());
+    this.profileWatch = new FileWatch([this.options.parts.profiles.folder], () => {
+      this.reconfigure();
+      this.emit('profiles');
+    });
     await this.httpListener.update();
     this.emit('change');
   }

@@ -22,7 +22,8 @@ const object = z.custom<Json>(isJson, 'Expected an object.');
 
 const listTools = method('tools/list', z.object({}), async (_, { parts, connection, server, context }) => {
   const { session, routes } = connection;
-  const { helper } = session;
+  const { helper, revoked } = session;
+  if (revoked) return { tools: [] };
   parts.refresh();
   const known = Object.keys(parts.config().mcpServers);
   if (helper !== undefined && !known.includes(helper)) {
@@ -57,7 +58,10 @@ export async function answerCall(
   parts.refresh();
   const find = () => findTool(name, server.scope);
   let tool = find();
-  const pendingTool = tool ? undefined : parts.helpers.pendingTool(name, connection.session.helper);
+  const pendingTool =
+    tool || connection.session.revoked
+      ? undefined
+      : parts.helpers.pendingTool(name, connection.session.helper);
   const { result, rpcError, job } = await parts.calls.call({
     session,
     name: (tool ?? pendingTool)?.name ?? name,

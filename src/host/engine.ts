@@ -168,7 +168,9 @@ export abstract class Engine {
       asker,
       isOffered: ({ tool, session }) =>
         tool.native ??
-        (this.catalog.find(tool.name) === tool && (tool.group === 'helper' || session.offers(tool.group))),
+        (!session.revoked &&
+          this.catalog.find(tool.name) === tool &&
+          (tool.group === 'helper' || session.offers(tool.group))),
     });
     this.unresolved = new UnresolvedEffects(paths, journal);
     this.undelivered = new UndeliveredResults(paths, current, isConnected);

@@ -66,7 +66,7 @@ test('with the state folder deleted, rules and blocks hold, and every call has a
   expect([lost.runs(), existsSync(join(host.folder, 'acted'))]).toEqual([1, false]);
 });
 
-test("an agent's switches outlast its profile, and are followed again in a new state folder", async () => {
+test('an agent gains nothing by the loss of its profile, which is followed again in a new state folder', async () => {
   const host = await serve(ALLOW_ALL);
   onTestFinished(() => host.stop());
   const profiles = new AgentProfiles(host.paths);

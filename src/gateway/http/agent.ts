@@ -59,7 +59,7 @@ export class HttpAgent {
 
   get revoked(): boolean {
     this.served.session.checkProfile();
-    return this.served.session.profile === undefined;
+    return this.served.session.revoked;
   }
 
   async handle(url: URL, incoming: IncomingMessage, body: unknown, response: ServerResponse): Promise<void> {

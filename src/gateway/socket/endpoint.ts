@@ -5,6 +5,7 @@ import {
   type Transport,
 } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
+import { REVOKED } from '../../contracts/session';
 import { asJson, type Json } from '../../json/values';
 import { RPC } from '../../mcp/error-codes';
 import type { Era } from '../../mcp/protocol';
@@ -27,9 +28,6 @@ import type { AgentConnection } from '../agent-connection';
 import type { SessionRegistry } from '../session-registry';
 import { ServedSession } from '../served-session';
 import { parseMessage } from '../../mcp/parse-message';
-
-const UNKNOWN_TOKEN =
-  'CALLKEEPER_TOKEN belongs to no agent that is set up, so this one gets the defaults. Run callkeeper setup again.';
 
 interface StreamOptions {
   readonly parts: HostParts;
@@ -82,8 +80,7 @@ export async function serveStream(lines: LineStream, hello: AgentHello, options:
   };
   serveStdio(serverFor, { transport });
 
-  const hasUnknownToken = hello.token !== undefined && served.session.profile === undefined;
-  const warning = [...warnings, ...(hasUnknownToken ? [UNKNOWN_TOKEN] : [])].join('\n');
+  const warning = [...warnings, ...(served.session.revoked ? [REVOKED] : [])].join('\n');
   lines.send({ ...terms(), secret: hello.secret, warning: warning || undefined } satisfies Welcome);
   registry.add(served);
 

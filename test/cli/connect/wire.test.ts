@@ -187,7 +187,7 @@ test("an agent's profile decides its built-in tools, live, and a wrong token is 
   await known.initialize();
   const names = async () => (await known.request('tools/list')).result.tools.map(({ name }) => name);
   expect(await names()).not.toContain('view');
-  expect((await known.call('view', { path: '.' })).result.isError).toBe(true);
+  expect((await known.call('view', { path: '.' })).error.code).toBe(-32602);
   profiles.update('own-files', { builtins: { files: true } });
   await known.hears(({ method }) => method === 'notifications/tools/list_changed');
   expect(await names()).toContain('view');
