@@ -1,5 +1,6 @@
 import type { ClientQuirks } from './client-quirks';
 import type { ServerFormat } from './import/server-format';
+import type { AgentRules } from './rules/own-rule';
 import type { AgentSetup } from './setup/agent-setup';
 
 /** All that Callkeeper knows of one agent. Each folder in `known/` exports one. */
@@ -13,4 +14,5 @@ export interface KnownAgent {
   workspaceFiles(folder: string): string[];
 
   setup: AgentSetup;
+  rules?: AgentRules;
 }

@@ -14,6 +14,8 @@ const storedSchema = z.object({
   /** Undefined until the user has chosen who asks. Only `false` lets Callkeeper answer the agent's own prompts. */
   asksItself: z.boolean().optional(),
   builtins: z.object({ shell: z.boolean(), jobs: z.boolean(), files: z.boolean() }),
+  /** The variables that told setup where the agent's settings are. */
+  environment: z.record(z.string(), z.string()).optional(),
   /** Where setup installed its hooks, if it did. */
   hookFiles: z.array(z.string()).optional(),
 });

@@ -132,7 +132,7 @@ export class Approvals extends EventEmitter<{ change: [] }> {
     if (!asker.reachable(request)) {
       const [coverage] = ruling.offer;
       const rule = coverage?.files ? 'An allow rule for that path' : 'An allow rule';
-      const byRule = coverage && `${rule} in Callkeeper's config would let it run.`;
+      const byRule = coverage && !coverage.unsandboxed && `${rule} in Callkeeper's config would let it run.`;
       return refused(
         [card.warning, `${card.risk}.`, card.why, 'There is nobody to ask.', byRule]
           .filter(Boolean)

@@ -17,7 +17,7 @@ function denial({ by, rule, reason }: Decision): string {
     case 'agent':
       return CLOSED_BY_CLIENT;
     case 'rule':
-      return `it is denied by a rule in Callkeeper's config (${rule}). ${NO_DETOUR}; tell the user if you need it.`;
+      return `it is denied by ${reason ? rule : `a rule in Callkeeper's config (${rule})`}. ${NO_DETOUR}; tell the user if you need it.`;
     case 'default':
       return `it is denied, because no rule allows it and approvals.default is "deny". ${NO_DETOUR}; ask the user to add an allow rule if you need it.`;
     default:

@@ -34,6 +34,8 @@ const grantSchema = z.object({
   prefix: z.object({ words: z.array(z.string()).min(1), open: z.boolean() }).optional(),
   /** The credential files that it lets be read. It then covers only calls that read them. */
   files: z.array(z.string()).optional(),
+  /** Its question said that the call leaves the agent's sandbox. No other grant covers such a call. */
+  unsandboxed: z.boolean().optional(),
   /** What a helper said about the tool. */
   pin: z.string().optional(),
   /** A digest of the helper's command or URL, which may hold a token. */
@@ -44,7 +46,7 @@ const grantSchema = z.object({
 });
 
 type StoredGrant = z.infer<typeof grantSchema>;
-export type Coverage = Pick<StoredGrant, 'tool' | 'similar' | 'line' | 'prefix' | 'files'>;
+export type Coverage = Pick<StoredGrant, 'tool' | 'similar' | 'line' | 'prefix' | 'files' | 'unsandboxed'>;
 
 export interface Grant extends StoredGrant {
   readonly id: string;
@@ -53,13 +55,14 @@ export interface Grant extends StoredGrant {
   readonly label: string;
 }
 
-export function describeCoverage({ tool, similar, line, prefix, files }: Coverage): string {
+export function describeCoverage({ tool, similar, line, prefix, files, unsandboxed }: Coverage): string {
   const what =
     (similar && `${similar.label} …`) ??
     (prefix && `${quoteWords(prefix.words)}${prefix.open ? ' …' : ''}`) ??
     line?.command ??
     files?.join(', ');
-  return visibleText(what === undefined ? tool : `${tool}: ${what}`);
+  const where = unsandboxed ? " (outside the agent's sandbox)" : '';
+  return visibleText(what === undefined ? tool : `${tool}: ${what}`) + where;
 }
 
 interface Loaded {
@@ -91,8 +94,9 @@ export class Grants extends EventEmitter<{ change: [] }> {
   }
 
   add(grant: Omit<StoredGrant, 'grantedAt' | 'lapsed'>): void {
-    const { tool, session, similar, line, files } = grant;
-    const identity = JSON.stringify([tool, session?.id, similar, line?.command, line?.folder, files]);
+    const { tool, session, similar, line, files, unsandboxed } = grant;
+    const covered = [tool, session?.id, similar, line?.command, line?.folder, files];
+    const identity = JSON.stringify(unsandboxed ? [...covered, unsandboxed] : covered);
     this.remove((old) => isStale(old) || (old.tool === tool && old.lapsed === true));
     const id = createHash('sha256').update(identity).digest('hex').slice(0, 12);
     this.store.set(id, { ...grant, grantedAt: Date.now() });

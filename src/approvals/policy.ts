@@ -1,10 +1,12 @@
 import { inOtherWorktrees } from '../bash/git/worktrees';
+import { SessionLimits } from '../agents/rules/session-limits';
 import type { Config } from '../config/schema/config';
 import { namesOf, VIEW } from '../config/tool-patterns';
 import type { Action, Tool } from '../contracts/tool';
 import type { Decision } from '../records/events';
 import type { WorkspacePaths } from '../state/workspace-paths';
 import { OWN_FILES } from '../tools/files/protected-files';
+import { judgeByAgent } from './agent-limits';
 import { pathsAllowance, together, toolAllowance, type Allowance, type Permits } from './allowance';
 import { CallFacts } from './call-facts';
 import { credentialAllowance } from './credential-allowance';
@@ -55,6 +57,7 @@ const NO_GRANT: Offer = { offer: [] };
 export class Policy {
   private rules: CompiledRule[];
   private worktrees: readonly string[] = [];
+  private readonly agentLimits: SessionLimits;
   /** A waiting call is judged again at every change, and a look through its folders is not cheap. */
   private readonly facts = new WeakMap<Action, CallFacts>();
 
@@ -65,6 +68,7 @@ export class Policy {
     private readonly configFiles: readonly string[] = [],
   ) {
     this.rules = compileRules(config, paths.folders);
+    this.agentLimits = new SessionLimits(paths);
   }
 
   judge(request: ApprovalRequest): Ruling {
@@ -86,6 +90,18 @@ export class Policy {
     const denying = caught.filter(({ decision }) => decision === 'deny');
     const denial = denying.find(({ match }) => match === 'yes');
     if (denial) return decided('denied', { by: 'rule', rule: denial.text });
+    const { deniedBy, why: agentsWhy, leavesSandbox } = judgeByAgent(this.agentLimits, facts);
+    if (deniedBy) {
+      const reason = `It falls under ${deniedBy}.`;
+      const decision: Decision = {
+        verdict: 'denied',
+        by: 'rule',
+        rule: deniedBy,
+        reason,
+        target: action.target,
+      };
+      return { kind: 'decided', decision, reason };
+    }
 
     const fallback = this.config.approvals.default;
     // Until the agent itself wants to ask, only the user's rules and Callkeeper's own files raise a question.
@@ -97,7 +113,8 @@ export class Policy {
     if (!allowance && !asking && fallback === 'deny') return decided('denied', { by: 'default' });
 
     const written = findProtectedWrite(facts, this.paths, this.configFiles, isAgents ? OWN_FILES : undefined);
-    const ask = (why: string | undefined, offer = NO_GRANT): Ruling => {
+    const ask = (cause: string | undefined, offer = NO_GRANT): Ruling => {
+      const why = [cause, leavesSandbox].filter(Boolean).join(' ') || undefined;
       this.facts.set(action, facts);
       return {
         kind: 'ask',
@@ -114,28 +131,32 @@ export class Policy {
     if (written) return ask('Such a file runs code or sets permissions, so a change always asks.');
     if (warning !== undefined) return ask(undefined);
     if (denying[0]) return ask(`It may fall under the rule: ${denying[0].text}.`);
+    // The agent's own prompt for our tool knows nothing of its rules or its sandbox, so it cannot answer for them.
+    if (agentsWhy) return ask(agentsWhy);
 
     // Agents do not ask before a tool that is marked read-only, so there the question is still ours.
     const isRestricted = caught.length > 0 || credentials.length > 0;
     const unasked = tool.definition.annotations?.readOnlyHint && (tool.helper === null || isRestricted);
-    const byAgent = session.asksItself && !unasked ? decided('allowed', { by: 'agent' }) : undefined;
+    const byAgent =
+      session.asksItself && !unasked && !leavesSandbox ? decided('allowed', { by: 'agent' }) : undefined;
     if (asking) return byAgent ?? ask(`It falls under the rule: ${asking.text}.`);
     if (caught[0]) return byAgent ?? ask(`It may fall under the rule: ${caught[0].text}.`);
 
     if (isAgents) return decided('allowed', { by: 'agent' });
+    const unsandboxed = leavesSandbox ? this.unsandboxedPermits(facts, credentials) : undefined;
     const allowed = together([
-      allowance,
+      unsandboxed ? this.allowance(request, facts, unsandboxed) : allowance,
       ...credentials.map((file) => credentialAllowance(file, facts, permits)),
     ]);
     // That a call only reads says nothing of why its agent wants it out of the sandbox.
     const isTooSlight = allowed?.by === 'builtin' && request.asking?.mayLeaveSandbox;
     if (allowed && !isTooSlight) return decided('allowed', allowed);
-    if (fallback === 'allow') return decided('allowed', { by: 'default' });
+    if (fallback === 'allow' && !leavesSandbox) return decided('allowed', { by: 'default' });
     if (byAgent) return byAgent;
     if (action.paths?.some(({ place }) => place !== 'workspace'))
       return ask('It reaches outside the workspace.');
     const why = credentials.length > 0 ? 'Reading credentials needs your approval.' : undefined;
-    return ask(why, offerFor(facts, permits, credentials));
+    return ask(why, offerFor(facts, unsandboxed ?? permits, credentials, unsandboxed && true));
   }
 
   /** In a few words, what happens to this tool's calls. */
@@ -163,13 +184,7 @@ export class Policy {
   }
 
   private permits(rules: CompiledRule[], facts: CallFacts, credentials: readonly CredentialRead[]): Permits {
-    const { tool, session } = facts.request;
     const { default: fallback, allowReadOnlyCommands } = this.config.approvals;
-    const holds = (grant: Grant) =>
-      grant.tool === tool.name &&
-      (!grant.session || grant.session.id === session.id) &&
-      isCurrent(grant, tool, this.config) &&
-      (!grant.files || grant.line || credentials.some(({ path }) => grant.files?.includes(path)));
     // A command must not be a way around a rule that was written for `view`.
     const own = new Set(rules);
     const catches = ruleCheck(facts);
@@ -183,10 +198,29 @@ export class Policy {
     return {
       rules: rules.filter(({ decision }) => decision === 'allow'),
       // A grant adds nothing to a default of allow, so the store need not be looked at.
-      grants: () => (grants ??= fallback === 'allow' ? [] : this.grants().filter(holds)),
+      grants: () => (grants ??= fallback === 'allow' ? [] : this.grantsFor(facts, credentials)),
       readOnlyCommands:
         fallback === 'ask' && allowReadOnlyCommands && !!facts.shell && !this.rules.some(keptFromView),
     };
+  }
+
+  /** Only a user who was told that a call leaves its agent's sandbox can have agreed to that. */
+  private unsandboxedPermits(facts: CallFacts, credentials: readonly CredentialRead[]): Permits {
+    const grants = this.grantsFor(facts, credentials).filter(({ unsandboxed }) => unsandboxed);
+    return { rules: [], grants: () => grants, readOnlyCommands: false };
+  }
+
+  private grantsFor(
+    { request: { tool, session } }: CallFacts,
+    credentials: readonly CredentialRead[],
+  ): Grant[] {
+    return this.grants().filter(
+      (grant) =>
+        grant.tool === tool.name &&
+        (!grant.session || grant.session.id === session.id) &&
+        isCurrent(grant, tool, this.config) &&
+        (!grant.files || grant.line || credentials.some(({ path }) => grant.files?.includes(path))),
+    );
   }
 
   private allowance(
@@ -208,13 +242,14 @@ function offerFor(
   { request, shell }: CallFacts,
   permits: Permits,
   credentials: readonly CredentialRead[],
+  unsandboxed: true | undefined,
 ): Offer {
   const tool = request.tool.name;
   const files = credentials.length > 0 ? credentials.map(({ path }) => path) : undefined;
-  if (!shell) return { offer: [{ tool, files }] };
-  const exact = { tool, ...exactLine(shell), files };
+  if (!shell) return { offer: [{ tool, files, unsandboxed }] };
+  const exact = { tool, ...exactLine(shell), files, unsandboxed };
   const similar = files ? [] : similarCommands(shell, permits);
   return similar.length > 0
-    ? { offer: similar.map((kind) => ({ tool, ...kind })), exact }
+    ? { offer: similar.map((kind) => ({ tool, ...kind, unsandboxed })), exact }
     : { offer: [exact] };
 }

@@ -57,7 +57,9 @@ function describeRule({ tool, command, path, decision }: Rule): string {
 }
 
 /** Says whether a deny or ask rule for the call's tool catches it. */
-export type RuleCheck = (rule: CompiledRule) => Match;
+export type RuleCheck = (rule: Conditions) => Match;
+
+type Conditions = Pick<CompiledRule, 'command' | 'path' | 'writesOnly'>;
 
 /** Many rules times many paths could stall the host. Past the deadline a path rule may match, so the call asks. */
 export function ruleCheck(facts: CallFacts, limitMs = MAX_MATCHING_MS): RuleCheck {
@@ -76,7 +78,7 @@ export function ruleCheck(facts: CallFacts, limitMs = MAX_MATCHING_MS): RuleChec
   };
 }
 
-function catches(rule: CompiledRule, facts: CallFacts): Match {
+function catches(rule: Conditions, facts: CallFacts): Match {
   const { command, path, writesOnly } = rule;
   const { shell, guesses } = facts;
   if (guesses && (command ?? path)) {

@@ -21,3 +21,10 @@ export function vscodeUserFolders(): string[] {
     join(homedir(), '.vscode-server', 'data', 'User'),
   ];
 }
+
+/** Where an administrator puts a program's settings. */
+export function systemFolder(names: { linux: string; others: string; windowsRoot?: string }): string {
+  if (process.platform === 'win32') return join(names.windowsRoot ?? 'C:\\ProgramData', names.others);
+  if (process.platform === 'darwin') return join('/Library/Application Support', names.others);
+  return join('/etc', names.linux);
+}

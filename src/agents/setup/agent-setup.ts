@@ -27,6 +27,10 @@ export interface ServerSetup {
    * `variable` is the agent's own way to name the open one.
    */
   readonly workspace?: 'pinned' | { variable: string };
+  /** Set for an app that runs only on the user's own computer: the key that its servers are under. */
+  readonly desktopKey?: string;
+  /** Adds Callkeeper to a list of allowed servers, if this file has one. */
+  admit?(file: string): PlacedEdit[];
   /** Rewrites the usual `{ command, args, env }` or `{ type, url, headers }` in the agent's terms. */
   entry(usual: Table): Table;
 }

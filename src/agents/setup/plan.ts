@@ -3,13 +3,10 @@ import { sep } from 'node:path';
 import { AgentProfiles, newProfile, withChoices, type AgentProfile, type ProfileChoices } from '../profiles';
 import { readAgentFile } from '../agent-file';
 import { HookActivity } from '../hooks/activity';
-import { agentNamed, AGENTS, existingFiles, type AgentId } from '../known';
-import { restrictionsOn } from '../import/claude-settings';
+import { agentNamed, AGENTS, type AgentId } from '../known';
 import { realPath } from '../import/files';
-import { hostingOf } from '../import/hosting';
 import type { ImportContext } from '../import/plan';
-import { readSource, type SourceEntry } from '../import/source';
-import { valueAt } from '../../config/jsonc';
+import { ruleVariablesIn } from '../rules/limits';
 import { launcherPath } from '../launcher';
 import type { WorkspacePaths } from '../../state/workspace-paths';
 import { writeText } from '../../config/text-file';
@@ -17,7 +14,8 @@ import { approvalSettingsOf } from './approval-settings';
 import type { PlacedEdit } from './edit';
 import { editFile, type EditedFile } from './file-edits';
 import { changesAnything, hasHooks, hookEdits } from './hooks';
-import { SharedFiles, type SharedFile } from './shared-files';
+import { planMoves } from './moved-servers';
+import type { SharedFile } from './shared-files';
 import { profileIdOf, rememberSteps } from './undo';
 import { connectEdits, entryEdits, serverEntry, type ConnectTarget } from './server-entry';
 
@@ -68,23 +66,8 @@ export function planSetup(agent: AgentId, context: ImportContext, choices: Setup
   for (const { file } of edits) refuseInWorkspace(file, paths);
   edits.push(...(approval.edits ?? []));
 
-  const notes: string[] = [];
-  const shared = new SharedFiles(choices.editShared);
-  for (const file of existingFiles(agent, paths.folders)) {
-    const source = readSource(file, paths.folders, agent);
-    if (Array.isArray(valueAt(source.parsed.value, ['mcp', 'allowed']))) {
-      edits.push({ file, path: ['mcp', 'allowed'], item: 'callkeeper', present: true });
-    }
-    for (const entry of source.entries.filter(({ name }) => name !== 'callkeeper')) {
-      const hosting = hostingOf(source, entry, context);
-      const switchOff = setup.switchOff?.(file, entry) ?? { file, path: entry.path, value: undefined };
-      if (hosting.kind === 'hosted') edits.push(...shared.filter(file, entry, switchOff));
-      if (hosting.kind === 'hosted' && agent === 'claude-code') notes.push(...brokenRuleNotes(entry, paths));
-      if (hosting.kind === 'stays')
-        notes.push(`${entry.name} stays in ${label}, as ${hosting.reason}. It is in ${file}`);
-    }
-  }
-  notes.push(...shared.notes(label));
+  const moves = planMoves(agent, context, choices.editShared);
+  const { notes, sharedFiles } = moves;
   if (folder && (place === 'pinned' || choices.httpUrl)) {
     notes.push(
       `${label} will use the workspace ${folder} wherever it runs. Set it up from another to move it.`,
@@ -101,10 +84,16 @@ export function planSetup(agent: AgentId, context: ImportContext, choices: Setup
       );
     if (setup.hooks?.activation) notes.push(setup.hooks.activation);
   }
+  if (profile.builtins.shell && setup.ownTools.includes('shell')) {
+    notes.push(
+      `${label} has a shell of its own, and gets Callkeeper's too. That one has no sandbox, and ${label}'s hooks for its own do not run there.`,
+    );
+  }
   if (approval.note) notes.push(approval.note);
-  const hookFiles = wantsHooks ? [...new Set(hooks.map(({ file }) => file))] : undefined;
-  const changes = changesOf([...edits, ...hooks]);
-  return { profile: { ...profile, hookFiles }, notes, changes, changesHooks, sharedFiles: shared.heldBack };
+  const hookFiles = wantsHooks ? [...new Set(hooks.map(({ file }) => file))].sort() : undefined;
+  const changes = changesOf([...edits, ...moves.edits, ...hooks]);
+  const environment = ruleVariablesIn(agent, process.env);
+  return { profile: { ...profile, hookFiles, environment }, notes, changes, changesHooks, sharedFiles };
 }
 
 /** Plans new choices for an agent that is set up. Its own prompts must be switched to match, or nobody asks. */
@@ -154,12 +143,6 @@ function refuseInWorkspace(file: string, { folders }: WorkspacePaths): void {
   if (!folder) return;
   throw new Error(
     `${file} lies in the workspace ${folder}, where no token may be written. Use a snippet instead.`,
-  );
-}
-
-function brokenRuleNotes({ name }: SourceEntry, { folders }: WorkspacePaths): string[] {
-  return restrictionsOn(name, folders).map(
-    (rule) => `Claude Code's rule ${rule} will no longer match. Add one like it to "approvals.rules".`,
   );
 }
 

@@ -1,5 +1,7 @@
 import { relative, sep } from 'node:path';
 import { isInside, isSamePath } from '../../fs/paths';
+import { SessionLimits } from '../../agents/rules/session-limits';
+import type { Session } from '../../contracts/session';
 import type { WorkspacePaths } from '../../state/workspace-paths';
 import type { Config } from '../../config/schema/config';
 import { plainRules } from '../../config/rule-spelling';
@@ -36,7 +38,11 @@ interface Options {
 
 /** Judges where a path lies. An SSH host may be this very machine, so its paths are judged too. */
 export class Boundaries {
-  constructor(private readonly options: Options) {}
+  private readonly agentLimits: SessionLimits;
+
+  constructor(private readonly options: Options) {
+    this.agentLimits = new SessionLimits(options.paths);
+  }
 
   async judge(
     entry: Pick<PathInfo, 'path' | 'named'>,
@@ -79,7 +85,10 @@ export class Boundaries {
   }
 
   /** `address` is the folder as rules see it, and `path` is where it is on its own machine. */
-  async searchFilter({ address, path }: { address: string; path: string }): Promise<SearchFilter> {
+  async searchFilter(
+    { address, path }: { address: string; path: string },
+    session: Session,
+  ): Promise<SearchFilter> {
     const { paths, config } = this.options;
     const home = await resolveLinks(paths.home);
     const homePrefix = isInside(path, home) ? `${relative(path, home).replaceAll(sep, '/')}/` : undefined;
@@ -93,13 +102,16 @@ export class Boundaries {
         return [{ allows, glob, covers: pathMatcher(glob, paths.folders, { allows }) }];
       });
     // A rule that covers the folder itself was applied when the call was approved.
-    const rules = viewRules.filter(({ allows, covers }) => !allows && !covers(address));
+    const rules = [
+      ...viewRules.flatMap(({ allows, covers }) => (allows ? [] : covers)),
+      ...this.agentLimits.keptFromReading(session),
+    ].filter((covers) => !covers(address));
     const credentialRules = viewRules.filter(({ allows, glob }) => allows && namesCredentialFile(glob));
     const base = address.replace(/[\\/]$/, '') + (address === path ? sep : '/');
     return {
       hides: (file) =>
         (homePrefix !== undefined && file.startsWith(homePrefix)) ||
-        rules.some(({ covers }) => covers(base + file)),
+        rules.some((covers) => covers(base + file)),
       hidesLines: (file) =>
         fallback !== 'allow' &&
         isCredentialFile(base + file) &&

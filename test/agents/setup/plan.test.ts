@@ -177,14 +177,18 @@ test("a second setup keeps what was added to Callkeeper's entry, and the user's 
   expect(valueOf(codex).mcp_servers.callkeeper.tools).toEqual({ shell: { approval_mode: 'approve' } });
 });
 
-test("setup names Claude Code's deny rules that a moved server would slip past", async () => {
-  const { setUp } = await imported({
-    '.mcp.json': { mcpServers: { db: { command: 'db' } } },
-    '.claude/settings.json': { permissions: { deny: ['mcp__db__drop', 'mcp__dbx', 'Bash'] } },
+test('a server is not moved if one of its rules could not hold here', async () => {
+  const guard = { matcher: 'mcp__mail__.*', hooks: [{ type: 'command', command: 'guard' }] };
+  const { setUp, at } = await imported({
+    '.mcp.json': { mcpServers: { db: { command: 'db' }, mail: { command: 'mail' } } },
+    '.claude/settings.json': { permissions: { deny: ['mcp__db__drop'] }, hooks: { PreToolUse: [guard] } },
+    '~/.gemini/settings.json': { mcpServers: { web: { command: 'web' }, docs: { command: 'docs' } } },
+    '~/.gemini/policies/a.toml': '[[rule]]\nmcpName = "web"\nargsPattern = "(?!safe)"\ndecision = "deny"',
   });
-  expect(setUp('claude-code').notes.filter((note) => note.includes('no longer match'))).toEqual([
-    expect.stringContaining('mcp__db__drop'),
-  ]);
+  expect(setUp('claude-code').notes[0]).toMatch(/^mail stays in Claude Code, as .* the hook for mcp__mail/);
+  expect(valueOf(at('.claude/settings.local.json'))).toEqual({ disabledMcpjsonServers: ['db'] });
+  setUp('gemini');
+  expect(valueOf(at('~/.gemini/settings.json')).mcp.excluded).toEqual(['docs']);
 });
 
 test('undo keeps what has changed since', async () => {

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import type { KnownAgent } from '../../known-agent';
 import { servers, stateFile } from './servers';
+import { rules } from './rules';
 import { setup } from './setup';
 
 export const claudeCode: KnownAgent = {
@@ -10,4 +11,5 @@ export const claudeCode: KnownAgent = {
   userFiles: () => [stateFile()],
   workspaceFiles: (folder) => [join(folder, '.mcp.json')],
   setup,
+  rules,
 };

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { KnownAgent } from '../../known-agent';
 import { vscodeUserFolders } from '../folders';
 import { servers } from './servers';
+import { rules } from './rules';
 import { setup } from './setup';
 
 const SERVERS_FILE = join('settings', 'cline_mcp_settings.json');
@@ -23,4 +24,5 @@ export const cline: KnownAgent = {
   ],
   workspaceFiles: () => [],
   setup,
+  rules,
 };

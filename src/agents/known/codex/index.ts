@@ -2,6 +2,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { KnownAgent } from '../../known-agent';
 import { servers } from './servers';
+import { rules } from './rules';
 import { setup } from './setup';
 
 export const codex: KnownAgent = {
@@ -12,4 +13,5 @@ export const codex: KnownAgent = {
   userFiles: () => [join(process.env.CODEX_HOME || join(homedir(), '.codex'), 'config.toml')],
   workspaceFiles: (folder) => [join(folder, '.codex', 'config.toml')],
   setup,
+  rules,
 };

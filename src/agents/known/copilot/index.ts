@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import type { KnownAgent } from '../../known-agent';
 import { copilotFile, servers } from './servers';
+import { rules } from './rules';
 import { setup } from './setup';
 
 export const copilot: KnownAgent = {
@@ -11,4 +12,5 @@ export const copilot: KnownAgent = {
   userFiles: () => [copilotFile('mcp-config.json')],
   workspaceFiles: (folder) => [join(folder, '.mcp.json'), join(folder, '.github', 'mcp.json')],
   setup,
+  rules,
 };

@@ -2,6 +2,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { KnownAgent } from '../../known-agent';
 import { servers } from './servers';
+import { rules } from './rules';
 import { setup } from './setup';
 
 export const cursor: KnownAgent = {
@@ -10,4 +11,5 @@ export const cursor: KnownAgent = {
   userFiles: () => [join(homedir(), '.cursor', 'mcp.json')],
   workspaceFiles: (folder) => [join(folder, '.cursor', 'mcp.json')],
   setup,
+  rules,
 };

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import type { KnownAgent } from '../../known-agent';
 import { geminiHome } from './home';
 import { servers } from './servers';
+import { rules } from './rules';
 import { setup } from './setup';
 
 export const gemini: KnownAgent = {
@@ -11,4 +12,5 @@ export const gemini: KnownAgent = {
   userFiles: () => [join(geminiHome(), 'settings.json')],
   workspaceFiles: (folder) => [join(folder, '.gemini', 'settings.json')],
   setup,
+  rules,
 };

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { valueIn } from '../../agent-file';
 import type { AgentSetup } from '../../setup/agent-setup';
 import { platformCommand } from '../../setup/hook-command';
 import { hookListEdits } from '../../setup/hook-lists';
@@ -6,7 +7,13 @@ import { geminiHome } from './home';
 
 export const setup: AgentSetup = {
   ownTools: ['shell', 'files'],
-  server: { entry: (usual) => (usual.url ? { httpUrl: usual.url, headers: usual.headers } : usual) },
+  server: {
+    entry: (usual) => (usual.url ? { httpUrl: usual.url, headers: usual.headers } : usual),
+    admit(file) {
+      const path = ['mcp', 'allowed'];
+      return Array.isArray(valueIn(file, path)) ? [{ file, path, item: 'callkeeper', present: true }] : [];
+    },
+  },
   switchOff: (file, { name }) => ({ file, path: ['mcp', 'excluded'], item: name, present: true }),
   prompts: (skip) => ({ entry: { trust: skip || undefined } }),
   hooks: {

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import type { KnownAgent } from '../../known-agent';
 import { xdgConfig } from '../folders';
 import { servers } from './servers';
+import { rules } from './rules';
 import { setup } from './setup';
 
 const FILE_NAMES = ['opencode.json', 'opencode.jsonc'];
@@ -14,4 +15,5 @@ export const opencode: KnownAgent = {
   workspaceFiles: (folder) =>
     FILE_NAMES.flatMap((name) => [join(folder, name), join(folder, '.opencode', name)]),
   setup,
+  rules,
 };

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { KnownAgent } from '../../known-agent';
 import { vscodeUserFolders } from '../folders';
 import { servers } from './servers';
+import { rules } from './rules';
 import { setup } from './setup';
 
 export const vscode: KnownAgent = {
@@ -16,4 +17,5 @@ export const vscode: KnownAgent = {
     ...readdirSync(folder).flatMap((name) => (name.endsWith('.code-workspace') ? join(folder, name) : [])),
   ],
   setup,
+  rules,
 };

@@ -2,6 +2,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { KnownAgent } from '../../known-agent';
 import { servers } from './servers';
+import { rules } from './rules';
 import { setup } from './setup';
 
 export const windsurf: KnownAgent = {
@@ -10,4 +11,5 @@ export const windsurf: KnownAgent = {
   userFiles: () => [join(homedir(), '.codeium', 'windsurf', 'mcp_config.json')],
   workspaceFiles: () => [],
   setup,
+  rules,
 };

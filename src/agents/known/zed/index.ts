@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import type { KnownAgent } from '../../known-agent';
 import { appData, xdgConfig } from '../folders';
 import { servers } from './servers';
+import { rules } from './rules';
 import { setup } from './setup';
 
 export const zed: KnownAgent = {
@@ -12,4 +13,5 @@ export const zed: KnownAgent = {
   ],
   workspaceFiles: (folder) => [join(folder, '.zed', 'settings.json')],
   setup,
+  rules,
 };

@@ -78,7 +78,7 @@ export function viewTool({ config, locator, boundaries, seenLines }: ViewOptions
     const search = content ? { query: { text: content, regex }, context, withSeenLines } : undefined;
 
     if (target.kind === 'folder') {
-      const scope = new FolderScope(target, filters, await boundaries.searchFilter(target), signal);
+      const scope = new FolderScope(target, filters, await boundaries.searchFilter(target, session), signal);
       await (search ? searchFolder(builder, scope, search) : listFolder(builder, scope));
       if (args.start ?? args.end) builder.note('start and end apply to a file, not to a folder.');
       return builder.toString();

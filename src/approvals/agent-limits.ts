@@ -1,0 +1,113 @@
+import { AGENTS } from '../agents/known';
+import { serverNamesOf, type LimitsReading } from '../agents/rules/limits';
+import type { FileScope, OwnRule, RuleScope, ServerScope, ShellScope } from '../agents/rules/own-rule';
+import { pathTest, type SessionLimits } from '../agents/rules/session-limits';
+import type { Command } from '../bash/parse';
+import type { CallFacts, ShellFacts } from './call-facts';
+import { CommandPattern, type Match } from './command-pattern';
+import { ruleCheck, type RuleCheck } from './rules';
+
+/** What an agent's own settings say about one of its calls through Callkeeper. */
+export interface AgentVerdict {
+  /** The rule that forbids it, in words. */
+  readonly deniedBy?: string;
+  /** Why a person must be asked, whatever would allow the call. */
+  readonly why?: string;
+  /** Set if the agent would have run it in a sandbox. It says so, as a sentence. */
+  readonly leavesSandbox?: string;
+}
+
+const patterns = new WeakMap<ShellScope, CommandPattern>();
+
+export function judgeByAgent(sessions: SessionLimits, facts: CallFacts): AgentVerdict {
+  const { tool, session, verifies } = facts.request;
+  // The agent applies its rules to its own tools, has none for jobs, and does not choose what a verifier runs.
+  const limits = tool.native || tool.group === 'jobs' || verifies ? undefined : sessions.of(session);
+  if (!limits) return {};
+  const { label } = AGENTS[limits.agent];
+  const catchesPath = ruleCheck(facts);
+  const caught = limits.rules.flatMap((rule) => {
+    const match = catches(rule, facts, limits, catchesPath);
+    const text = `${label}'s own ${rule.unclear ? 'setting' : `${rule.decision} rule`} ${rule.text} (${rule.source})`;
+    return match === 'no' ? [] : { decision: rule.decision, isSure: match === 'yes' && !rule.unclear, text };
+  });
+  const denial = caught.find(({ decision, isSure }) => isSure && decision === 'deny');
+  if (denial) return { deniedBy: denial.text };
+
+  const first =
+    caught.find(({ decision }) => decision === 'deny') ?? caught.find(({ isSure }) => isSure) ?? caught[0];
+  const [problem] = limits.problems;
+  const byRule = first && `It ${first.isSure ? 'falls' : 'may fall'} under ${first.text}.`;
+  return {
+    why: byRule ?? (problem && `${label}'s own rules cannot be read, and may forbid it. ${problem}`),
+    leavesSandbox: leavesSandbox(limits, facts) ? `It would run outside ${label}'s sandbox.` : undefined,
+  };
+}
+
+/** Our shell has no sandbox, so every command leaves the agent's. */
+function leavesSandbox({ sandbox }: LimitsReading, { shell, request }: CallFacts): boolean {
+  if (!sandbox || shell) return !!sandbox;
+  const written = request.action.paths?.filter(({ access }) => access === 'write') ?? [];
+  return written.some(({ place }) => sandbox.edits === 'nowhere' || (sandbox.edits && place !== 'workspace'));
+}
+
+function catches(rule: OwnRule, facts: CallFacts, limits: LimitsReading, catchesPath: RuleCheck): Match {
+  const { scope, except = [] } = rule;
+  const { tool, action } = facts.request;
+  if (scope.tool === 'shell') return facts.shell ? catchesCommand(scope, except, facts.shell) : 'no';
+  if (scope.tool === 'mcp') return catchesServerCall(scope, except, facts) ? 'yes' : 'no';
+  if (!coversTool(scope, tool.group, action.readOnly)) return 'no';
+  const path = pathTest(scope, except, limits.projects);
+  return catchesPath({ path, writesOnly: scope.tool === 'edit' });
+}
+
+/** Every file tool can show a file's lines, so a path that is kept from reading is kept from them all. */
+function coversTool(
+  { tool, path, test, coversCommands }: FileScope,
+  group: string,
+  readOnly: boolean,
+): boolean {
+  if (group !== 'files') return group === 'shell' && coversCommands === true;
+  return tool === 'edit' || readOnly || path !== undefined || test !== undefined;
+}
+
+function patternOf(scope: ShellScope): CommandPattern | undefined {
+  if (scope.command !== undefined && !patterns.has(scope))
+    patterns.set(scope, new CommandPattern(scope.command));
+  return patterns.get(scope);
+}
+
+const textOf = ({ words }: Command) => words.map(({ text }) => text).join(' ');
+
+function catchesCommand(
+  scope: ShellScope,
+  except: readonly RuleScope[],
+  { command: line, analysis }: ShellFacts,
+): Match {
+  const exceptions = except.filter((other) => other.tool === 'shell');
+  if (exceptions.some(({ command, test }) => command === undefined && !test)) return 'no';
+  const isExcepted = (command: Command) =>
+    exceptions.some((other) => patternOf(other)?.covers(command) ?? other.test?.(textOf(command)));
+  const commands = analysis.commands.filter((command) => !isExcepted(command));
+  const pattern = patternOf(scope);
+  if (pattern) return pattern.catches(line, { ...analysis, commands });
+
+  const texts = [...commands.map(textOf), ...(commands.length === analysis.commands.length ? [line] : [])];
+  if (texts.some(scope.test ?? (() => true))) return 'yes';
+  return analysis.opaque ? 'maybe' : 'no';
+}
+
+function catchesServerCall(
+  scope: ServerScope,
+  except: readonly RuleScope[],
+  { request }: CallFacts,
+): boolean {
+  const { tool, args } = request;
+  if (tool.helper === null) return false;
+  return serverNamesOf(tool.helper).some((server) => {
+    const call = { server, tool: tool.definition.name, args, annotations: tool.definition.annotations ?? {} };
+    const covers = (other: RuleScope) =>
+      other.tool === 'mcp' && other.server(server) && (other.test?.(call) ?? true);
+    return covers(scope) && !except.some(covers);
+  });
+}
