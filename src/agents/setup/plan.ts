@@ -15,6 +15,7 @@ import type { PlacedEdit } from './edit';
 import { editFile, type EditedFile } from './file-edits';
 import { changesAnything, hasHooks, hookEdits } from './hooks';
 import { planMoves } from './moved-servers';
+import { desktopAdvice } from './remote-machine';
 import type { SharedFile } from './shared-files';
 import { profileIdOf, rememberSteps } from './undo';
 import { connectEdits, entryEdits, serverEntry, type ConnectTarget } from './server-entry';
@@ -68,6 +69,8 @@ export function planSetup(agent: AgentId, context: ImportContext, choices: Setup
 
   const moves = planMoves(agent, context, choices.editShared);
   const { notes, sharedFiles } = moves;
+  const advice = desktopAdvice(agent, paths);
+  if (advice) notes.unshift(`${advice.problem} ${advice.remedy}\n${advice.snippet}`);
   if (folder && (place === 'pinned' || choices.httpUrl)) {
     notes.push(
       `${label} will use the workspace ${folder} wherever it runs. Set it up from another to move it.`,

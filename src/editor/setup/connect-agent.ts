@@ -5,10 +5,11 @@ import type { BuiltinGroup } from '../../config/schema/config';
 import { applySetup, currentProfile, planChoices, planSetup, setupSnippet } from '../../agents/setup/plan';
 import type { Host } from '../../host';
 import { askText, choose, chooseMany } from '../choose';
-import { inform } from '../notices';
+import { confirmModal, inform } from '../notices';
 import type { Previews } from '../previews';
 import { chatProfile } from './chat';
 import { confirmChanges } from './confirm-changes';
+import { desktopAdvice } from '../../agents/setup/remote-machine';
 import type { SharedFile } from '../../agents/setup/shared-files';
 import { undoSetup } from '../../agents/setup/undo';
 import type { WorkspacePaths } from '../../state/workspace-paths';
@@ -101,6 +102,12 @@ export async function connectAgent(host: Host, previews: Previews): Promise<void
     { value: 'another' as const, label: 'Another agent…' },
   ]);
   if (agent === 'another') return connectAnother(paths);
+  const advice = agent && desktopAdvice(agent, paths, vscode.env.remoteName);
+  if (advice) {
+    if (await confirmModal(advice.problem, advice.remedy, 'Copy Settings'))
+      await vscode.env.clipboard.writeText(advice.snippet);
+    return;
+  }
   const choices = agent && (await askChoices(currentProfile(agent, paths)));
   if (!agent || !choices) return;
 
