@@ -4,6 +4,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { CloseMode, Reply } from './calls/calls';
 import { recheck, type RecordedCall } from './calls/reconciliation/recheck';
 import type { ActingAgent } from './calls/reconciliation/unresolved-effects';
+import type { Rerun } from './calls/rerun';
 import type { UndoPlan } from './changes/undo/plan';
 import { LiveConfig } from './config/live-config';
 import { NO_AGENT, type Session } from './contracts/session';
@@ -94,6 +95,7 @@ export class Host extends Engine {
         config: () => config.current,
         refresh,
         nativeCalls,
+        missed: approvals.missed,
         workdirs,
         learnEnvironment,
       },
@@ -132,7 +134,17 @@ export class Host extends Engine {
     this.requireHosting();
     this.refresh();
     const session = this.userSession;
-    return this.calls.call({ session, name, ...this.findTool(name), args, agent: NO_AGENT });
+    return this.calls.call({ session, name, ...this.findTool(name), args, agent: NO_AGENT, byUser: true });
+  }
+
+  /** Repeats a call as the user: in its own folder and, while its agent is there, with that agent's variables. */
+  runAgain({ name, args, workdir, repeats }: Rerun): Promise<Reply> {
+    this.requireHosting();
+    this.refresh();
+    const { environment } = this.gateway.sessions().find(({ id }) => id === repeats.sessionId) ?? {};
+    const session = { ...this.userSession, workdir, environment };
+    const request = { session, name, ...this.findTool(name), args, agent: NO_AGENT };
+    return this.calls.call({ ...request, byUser: true, repeats });
   }
 
   /**

@@ -3,9 +3,11 @@ import type { WorkspacePaths } from '../state/workspace-paths';
 import type { Config } from '../config/schema/config';
 import type { Decision } from '../records/events';
 import type { Tool } from '../contracts/tool';
-import { cardOf, choicesOf } from './card';
+import { digestOf } from '../json/digest';
+import { cardOf, choicesOf, type Card } from './card';
 import { DecisionPermits } from './decision-permits';
 import { describeCoverage, Grants } from './grants';
+import { MissedQuestions } from './missed-questions';
 import { isCurrent, pinChanges, pinOf } from './pins';
 import { Policy, type OpenRuling } from './policy';
 import type { Answer, Asker, Question } from './question';
@@ -25,6 +27,9 @@ interface Options {
   asker: Asker;
   /** Whether the call's tool is still switched on for its agent, and still as it was listed. */
   isOffered: (request: ApprovalRequest) => boolean;
+  isConnected?: (sessionId: string) => boolean;
+  /** Shortens a target and masks its secrets. */
+  labelOf?: (text: string) => string;
 }
 
 const refused = (reason: string): Verdict => ({ verdict: 'denied', by: 'host', reason });
@@ -39,9 +44,15 @@ function leftToPrompt({ action }: ApprovalRequest, reason: string): Decision {
   return { verdict: 'allowed', by: 'agent', left_to_prompt: true, reason, target: action.target };
 }
 
+/** A client that closes a question by itself has not shown it to anybody. */
+function wentUnanswered({ verdict, by }: Verdict): boolean {
+  return verdict === 'expired' || (by === 'agent' && (verdict === 'denied' || verdict === 'dismissed'));
+}
+
 /** Decides which calls may run, and asks a person about the rest. */
 export class Approvals extends EventEmitter<{ change: [] }> {
   readonly grants: Grants;
+  readonly missed: MissedQuestions;
   private readonly queue = new QuestionQueue(() => this.emit('change'));
   private compiled: Policy | undefined;
   private closed = false;
@@ -49,6 +60,8 @@ export class Approvals extends EventEmitter<{ change: [] }> {
   constructor(private readonly options: Options) {
     super();
     this.grants = new Grants(options.paths).on('change', () => this.emit('change'));
+    const { paths, isConnected = () => true, labelOf = () => '' } = options;
+    this.missed = new MissedQuestions({ paths, isConnected, labelOf });
     try {
       tieGrantsToServers(this.grants, options.config());
     } catch {
@@ -56,9 +69,23 @@ export class Approvals extends EventEmitter<{ change: [] }> {
     }
   }
 
-  /** Undefined means that a person must be asked. */
-  decideWithoutAsking(request: ApprovalRequest): Decision | undefined {
+  /** Like `decideWithoutAsking`, for a call on its way: it may use up an approval that was given late. */
+  decide(request: ApprovalRequest): Decision | undefined {
     const ruling = this.policy.judge(request);
+    const late =
+      ruling.kind === 'ask' && this.missed.useApproval(request, () => this.termsOf(request, ruling));
+    if (late) {
+      const verdict = this.allowOnce(request, ruling);
+      const reason = verdict.reason ?? `Allowed after its question, in call ${late.id}, had gone unanswered.`;
+      return { ...verdict, reason, target: request.action.target };
+    }
+    // Such a native call is judged again if its agent wants to ask.
+    if (ruling.kind === 'ask' || request.asking?.stage !== 'before') this.missed.supersede(request);
+    return this.decideWithoutAsking(request, ruling);
+  }
+
+  /** Undefined means that a person must be asked. */
+  decideWithoutAsking(request: ApprovalRequest, ruling = this.policy.judge(request)): Decision | undefined {
     if (ruling.kind === 'decided') return ruling.decision;
     const { asking } = request;
     const isForAgent = asking?.canFallBack && !(asking.asksHere && this.options.asker.reachable(request));
@@ -130,6 +157,7 @@ export class Approvals extends EventEmitter<{ change: [] }> {
     const changes = this.lapseGrants(request.tool);
     const card = cardOf(request, { risk: ruling.risk, why: ruling.why, changes });
     if (!asker.reachable(request)) {
+      this.keepMissed(request, card, ruling);
       const [coverage] = ruling.offer;
       const rule = coverage?.files ? 'An allow rule for that path' : 'An allow rule';
       const byRule = coverage && !coverage.unsandboxed && `${rule} in Callkeeper's config would let it run.`;
@@ -155,8 +183,37 @@ export class Approvals extends EventEmitter<{ change: [] }> {
     }
     return verdict.then((settled) => {
       if (settled.by === 'user' && settled.rule !== undefined) this.review();
+      if (wentUnanswered(settled)) this.keepMissed(request, card, ruling);
       return settled;
     });
+  }
+
+  private keepMissed(request: ApprovalRequest, card: Card, ruling: OpenRuling): void {
+    if (request.verifies || request.byUser) return;
+    this.missed.add(request, card, this.termsOf(request, ruling), request.asking?.canFallBack === true);
+  }
+
+  /** What an approval rests on, beyond the call itself. If any of it changes, the retry asks again. */
+  private termsOf({ tool, action, warning, asking }: ApprovalRequest, { risk }: OpenRuling): string {
+    const server = serverDigest(tool.helper, this.options.config());
+    return digestOf({
+      risk,
+      warning,
+      server,
+      pin: pinOf(tool),
+      preview: action.preview,
+      leaves: asking?.mayLeaveSandbox,
+    });
+  }
+
+  private allowOnce({ callId, session }: ApprovalRequest, { userDecisions }: OpenRuling): Verdict {
+    try {
+      if (userDecisions?.length)
+        new DecisionPermits(this.options.paths.home).add(callId, session.agent, userDecisions);
+    } catch (error) {
+      return refused(`The approval could not be stored: ${(error as Error).message}.`);
+    }
+    return { verdict: 'allowed', by: 'user', scope: 'once' };
   }
 
   /** Ends for good the grants that were given to another version of the tool, and says what has changed. */
@@ -173,11 +230,8 @@ export class Approvals extends EventEmitter<{ change: [] }> {
     return changes.filter(Boolean).join('\n') || undefined;
   }
 
-  private verdictOf(
-    answer: Answer,
-    request: ApprovalRequest,
-    { offer, exact, userDecisions }: OpenRuling,
-  ): Verdict {
+  private verdictOf(answer: Answer, request: ApprovalRequest, ruling: OpenRuling): Verdict {
+    const { offer, exact } = ruling;
     const { choice } = answer;
     if (choice === 'unreachable') return refused(answer.reason);
     if (choice === 'closed_by_client') return { verdict: answer.verdict, by: 'agent' };
@@ -187,20 +241,9 @@ export class Approvals extends EventEmitter<{ change: [] }> {
 
     const decidedMeanwhile = this.decidedMeanwhile(request);
     if (decidedMeanwhile && decidedMeanwhile.verdict !== 'allowed') return decidedMeanwhile;
-    if (userDecisions?.length) {
-      try {
-        new DecisionPermits(this.options.paths.home).add(
-          request.callId,
-          request.session.agent,
-          userDecisions,
-        );
-      } catch (error) {
-        return refused(`The approval could not be stored: ${(error as Error).message}.`);
-      }
-    }
-    const once: Verdict = { verdict: 'allowed', by: 'user', scope: 'once' };
+    const once = this.allowOnce(request, ruling);
     const granted = choice === 'exact' ? (exact ? [exact] : []) : offer;
-    if (choice === 'once' || granted.length === 0) return once;
+    if (once.verdict !== 'allowed' || choice === 'once' || granted.length === 0) return once;
 
     const { session, tool } = request;
     const scope = choice === 'workspace' ? 'workspace' : 'session';

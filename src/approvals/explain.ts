@@ -37,7 +37,7 @@ export function explainDecision(decision: Decision, toolName: string): string {
       if (decision.by === 'agent') return `${didNotRun} ${CLOSED_BY_CLIENT}`;
       return `${didNotRun} the user dismissed the request for approval. Ask the user before you try it again.`;
     case 'expired':
-      return `${didNotRun} the request for approval expired with no answer. The user may be away; call it again once they are back.`;
+      return `${didNotRun} the request for approval expired with no answer. The user may be away. Do other work, or end your turn and say what waits: you are told if they allow it later. Otherwise, call it again once they are back.`;
     case 'withdrawn':
       return `${didNotRun} it was withdrawn before it was approved. ${decision.reason ? `${decision.reason} ` : ''}Call it again if you still need it.`;
   }

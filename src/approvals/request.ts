@@ -27,6 +27,8 @@ export interface ApprovalRequest {
   readonly warning?: string;
   /** The call that this one checks. The verifier in the config is its allow rule. */
   readonly verifies?: string;
+  /** The user made the call, so no agent will retry it. */
+  readonly byUser?: boolean;
   /** Only for a native call. */
   readonly asking?: NativeAsking;
 }

@@ -9,10 +9,12 @@ import type { Decision } from '../records/events';
 import type { Redactor } from '../secrets/redaction';
 import { withNote, errorResult } from '../contracts/results';
 import { jobUri } from '../contracts/job';
+import type { Session } from '../contracts/session';
 import { Refusal, UnknownTool, type Action, type Tool } from '../contracts/tool';
 import type { Call } from './call';
 import { retryWarning, firstAttempt, type UnresolvedEffect } from './reconciliation/unresolved-effects';
 import type { UndeliveredResult } from './reconciliation/undelivered-results';
+import { watchFindings } from './reconciliation/watch-findings';
 import { operationOf, type Operation, type Operations } from './operations';
 import type { CallServices } from './services';
 import { verify } from './verification';
@@ -64,32 +66,56 @@ export class Admission {
     if (action.label !== name) call.step({ kind: 'labelled', label: labelOf(action.label, redactor) });
     if (operation) {
       await this.awaitStopping(operation, call);
-      const lost = request.delivery && undelivered.takeForRetry(operation.key, session.id, call.id);
+      const lost = tool.native
+        ? undelivered.takeRerun(operation.key, session.id)
+        : request.delivery && undelivered.takeForRetry(operation.key, session.id, call.id);
       if (lost) return void this.answerRetry(call, lost);
       this.refuseDuplicate(operation, action, call);
       this.operations.add(operation.key, call);
+      // Its result is owed to an agent that has not heard of it.
+      if (request.repeats) call.step({ kind: 'answer_lost' });
     }
     const target = this.recordable(action.target);
     const found = request.tool ? undefined : { helper: tool.helper, tool: tool.definition.name };
-    call.record({ kind: 'validated', target, read_only: action.readOnly, found });
+    const folder = this.folderOf(tool, action, session);
+    call.record({ kind: 'validated', target, read_only: action.readOnly, folder, found });
 
-    const isUnresolved = () => operation !== undefined && unresolved.about(operation).length > 0;
+    const { agent, verifies, asking, byUser, repeats } = request;
+    const question = { callId: call.id, session, agent, tool, args, action, verifies, asking, byUser };
+    const unresolvedNow = () => (operation ? unresolved.about(operation) : []);
     for (;;) {
-      const blocking = operation && isUnresolved() ? await this.reconcile(operation, call, plan) : [];
-      const earlier = blocking.find(({ effect }) => effect === 'happened') ?? blocking[0];
-      const { agent, verifies, asking } = request;
-      const warning = earlier && retryWarning(earlier);
-      const asked = { callId: call.id, session, agent, tool, args, action, verifies, asking, warning };
-      const decision = await this.decide(call, asked, call.signal);
+      const blocking =
+        operation && unresolvedNow().length > 0 ? await this.reconcile(operation, call, plan) : [];
+      const earlier = blocking.find(({ effect }) => effect !== 'unknown') ?? blocking[0];
+      const findings = operation && earlier && watchFindings(unresolved, operation, blocking);
+      const asked = { ...question, warning: earlier && retryWarning(earlier) };
+      const withdrawn = findings ? AbortSignal.any([call.signal, findings.signal]) : call.signal;
+      let isOutdated: boolean | undefined;
+      const decision = await this.decide(call, asked, withdrawn).finally(
+        () => (isOutdated = findings?.end()),
+      );
+      // The first attempt was reconciled meanwhile, so that finding decides, and not an answer to the old warning.
+      if (isOutdated && !call.signal.aborted && ['allowed', 'withdrawn'].includes(decision.verdict)) continue;
       if (decision.verdict !== 'allowed') return void this.decline(call, decision, earlier);
-      for (const overruled of blocking) this.overrule(overruled, call);
+      if (!byUser) for (const overruled of blocking) unresolved.overrule(overruled, call.id);
       // Another call of this operation may have lost its reply while the user was deciding.
       const wasAsked = call.state.kind === 'awaiting_approval';
       if (operation && wasAsked) await this.awaitStopping(operation, call);
-      if (wasAsked && isUnresolved()) continue;
+      const isNew = ({ callId, effect }: UnresolvedEffect) =>
+        !byUser || (effect !== 'absent' && !blocking.some((known) => known.callId === callId));
+      if (wasAsked && unresolvedNow().some(isNew)) continue;
+      if (repeats) this.options.approvals.missed.forget(repeats.callId);
       call.record({ kind: 'authorized', decision });
       return call.state.kind === 'handed_over' ? undefined : admitted;
     }
+  }
+
+  /** Where a command runs, or where a file tool's relative paths start. Run Again needs it. */
+  private folderOf(tool: Tool, { shell, powerShell }: Action, session: Session): string | undefined {
+    if (shell) return powerShell === undefined ? shell.folder : undefined;
+    if (tool.native || tool.group !== 'files') return undefined;
+    const { local, remote } = this.options.workdirs.of(session);
+    return remote ?? local;
   }
 
   /** Undefined if the call was stopped while its helper started. */
@@ -113,7 +139,9 @@ export class Admission {
 
   /** The call repeats one whose result its agent never got. */
   private answerRetry(call: Call, first: UndeliveredResult): void {
-    const error = `Not run again. ${firstAttempt(first)} ran, but its result was not delivered.`;
+    const error = first.isRerun
+      ? `Not run again. The user ran this call for you, as call ${first.callId}, at ${new Date(first.sentAt).toISOString().slice(0, 16)}Z.`
+      : `Not run again. ${firstAttempt(first)} ran, but its result was not delivered.`;
     const text = `${error} That result follows. Send this call again only if you mean to do it a second time.`;
     const result = withNote(first.result, text);
     call.end({ kind: 'failed_before_dispatch', error, guard: 'duplicates' }, { result });
@@ -122,7 +150,8 @@ export class Admission {
   /** The guard can be switched off, but not for the retry of a call whose agent never heard of its job. */
   private refuseDuplicate({ key }: Operation, { exclusive }: Action, { request }: Call): void {
     const { config, jobs } = this.options;
-    const isGuarded = ({ state }: Call) => config().guards.duplicates && (state.isJob || Boolean(exclusive));
+    const isGuarded = ({ state }: Call) =>
+      request.repeats !== undefined || (config().guards.duplicates && (state.isJob || Boolean(exclusive)));
     const first = this.operations.find(key, (other) => other.state.isAnswerLost || isGuarded(other));
     if (!first) return;
     jobs.track(first);
@@ -147,9 +176,13 @@ export class Admission {
         await this.lookAgain(earlier, call, plan);
 
     const all = unresolved.about(operation);
+    if (call.request.byUser) return all.filter(({ effect }) => effect !== 'absent');
     const blocking = all.filter(({ effect }) => effect === 'unknown' || effect === 'happened');
-    for (const earlier of all) if (!blocking.includes(earlier)) unresolved.lift(earlier);
     const answered = all.find(({ effect }) => effect === 'answered');
+    // Each retry that waits must hear that it happened, so only the last of them lifts that.
+    const isWaiting = (other: Call) => other !== call && other.state.kind === 'awaiting_approval';
+    if (!answered || !this.operations.find(operation.key, isWaiting))
+      for (const earlier of all) if (!blocking.includes(earlier)) unresolved.lift(earlier);
     if (!answered) return blocking;
     throw new Refusal(
       `Not run. ${firstAttempt(answered)} did happen, though its reply was lost at the time. ` +
@@ -177,7 +210,7 @@ export class Admission {
   async decide(call: Call, asked: ApprovalRequest, withdrawn: AbortSignal): Promise<Decision> {
     const { approvals, journal } = this.options;
     const { tool, action } = asked;
-    let decision = call.request.decision ?? approvals.decideWithoutAsking(asked);
+    let decision = call.request.decision ?? approvals.decide(asked);
     if (!decision && !call.signal.aborted) {
       // Nobody is asked about a call that cannot be recorded.
       if (!tool.worksOnFullDisk) journal.flush();
@@ -200,12 +233,6 @@ export class Admission {
     const text = earlier ? `Not run. ${retryWarning(earlier)} ${next}` : explanation;
     const reason = earlier && decision.by === 'user' ? `\n${explanation}` : '';
     call.end({ kind: 'cancelled', decision }, { result: errorResult(text + reason) });
-  }
-
-  private overrule(earlier: UnresolvedEffect, call: Call): void {
-    const note = `The user allowed it to run again, as call ${call.id}.`;
-    this.options.journal.appendEvidence(earlier.callId, {}, note);
-    this.options.unresolved.lift(earlier);
   }
 
   private recordable(text: string): string {

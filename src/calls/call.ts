@@ -40,6 +40,10 @@ export interface CallRequest {
   readonly origin?: { readonly requestId: string; readonly revision: string };
   /** Set on a verifier's own call: the id of the call that it checks. */
   readonly verifies?: string;
+  /** The user made it by hand. It never lifts a block, which is there for the agent's retry. */
+  readonly byUser?: boolean;
+  /** For Run Again: the call that it repeats. That session's retry is answered with this call's result. */
+  readonly repeats?: { readonly callId: string; readonly sessionId: string };
   /** Only for a native call. */
   readonly asking?: NativeAsking;
   /** Set if the user has decided it already, as by confirming an undo. */

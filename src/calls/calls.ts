@@ -44,7 +44,7 @@ export class Calls extends EventEmitter<{ settled: [] }> {
     this.setMaxListeners(0);
     const { jobs, undelivered } = options;
     this.jobs = jobs;
-    this.notices = new Notices([jobs, options.changes.notices]);
+    this.notices = new Notices([jobs, options.changes.notices, options.approvals.missed]);
     this.admission = new Admission(options, this.operations);
     this.execution = new Execution(options, (call) => this.promote(call));
     jobs.on('read', (id, sessionId, endOnly) => undelivered.markRead(id, sessionId, endOnly));
@@ -143,8 +143,10 @@ export class Calls extends EventEmitter<{ settled: [] }> {
     const { session, tool, verifies } = call.request;
     this.active.add(call);
     if (tool?.durable) call.watchers.add(() => this.emit('settled'));
-    void call.ended.then(() => {
+    void call.ended.then(({ outcome }) => {
       this.active.delete(call);
+      // A question that went on to its agent's own prompt has been answered there.
+      if (tool?.native && outcome && outcome !== 'unknown') this.options.approvals.missed.forget(call.id);
       if (tool?.durable) {
         tool.durable.release(call.id);
         this.jobs.forget(call.id);
@@ -240,5 +242,7 @@ export class Calls extends EventEmitter<{ settled: [] }> {
 function canHandOver({ state, signal, request }: Call): boolean {
   if (!isOpen(state) || signal.aborted || !canBecomeJob(request)) return false;
   if (state.kind === 'dispatched') return state.isHeld === true;
+  // The next host would not know whose call it repeats.
+  if (request.repeats) return false;
   return !request.tool?.native && (state.isJob || request.delivery?.resends === false);
 }

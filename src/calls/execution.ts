@@ -239,12 +239,14 @@ export class Execution {
     const { outcome, result, reply, exit } = completion;
     const operation = dispatched.operationKey;
     const hasResult = reply.kind !== 'lost' && reply.kind !== 'not_sent' && reply.kind !== 'stopped';
-    if (!operation || !hasResult || request.tool?.worksOnFullDisk || !(request.delivery ?? state.isJob))
-      return;
+    const { repeats } = request;
+    const isAwaited = request.delivery ?? repeats ?? state.isJob;
+    if (!operation || !hasResult || request.tool?.worksOnFullDisk || !isAwaited) return;
     const times = { sentAt: dispatched.evidence.request?.sent_at ?? call.receivedAt, endedAt: Date.now() };
     const ending = { outcome, result, exitStatus: exit?.status ?? undefined };
     const isOwnOnly = state.isJob && this.options.jobs.isAnnounced(callId);
-    const kept = { callId, operation, sessionId: request.session.id, isOwnOnly, ...times, ...ending };
+    const sessionId = repeats?.sessionId ?? request.session.id;
+    const kept = { callId, operation, sessionId, isOwnOnly, isRerun: repeats && true, ...times, ...ending };
     const wasCancelled = !state.isJob && request.signal?.aborted === true;
     this.options.undelivered.keep(callId, kept, state.isAnswerLost || wasCancelled);
   }

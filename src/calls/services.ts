@@ -4,6 +4,7 @@ import type { Config } from '../config/schema/config';
 import type { JobLogs } from '../processes/job-logs';
 import type { Journal } from '../records/journal';
 import type { Redactor } from '../secrets/redaction';
+import type { Workdirs } from '../tools/workdirs';
 import type { CallRequest } from './call';
 import type { Jobs } from './jobs/jobs';
 import type { UndeliveredResults } from './reconciliation/undelivered-results';
@@ -22,5 +23,6 @@ export interface CallServices {
   unresolved: UnresolvedEffects;
   undelivered: UndeliveredResults;
   verifierContext: VerifierContexts;
+  workdirs: Workdirs;
   findTool: (name: string) => Pick<CallRequest, 'tool' | 'pendingTool'>;
 }

@@ -2,6 +2,7 @@ import { Option, type Command } from 'commander';
 import { visibleText } from '../text/visible-text';
 import {
   UnresolvedEffects,
+  wasReconciled,
   type ActingAgent,
   type UnresolvedEffect,
 } from '../calls/reconciliation/unresolved-effects';
@@ -43,13 +44,16 @@ async function reconcile(
   const blocking = unresolved.all().filter(({ effect }) => effect === 'unknown' || effect === 'happened');
   if (callId === undefined) return list(blocking, recordOf);
   const blocks = blocking.some((each) => each.callId === callId);
+  const record = await recordOf(callId);
+  const corrected = record && wasReconciled(record) ? record : undefined;
   // Allowing a retry lifts the block, and leaves the first attempt's effect as unknown as it was.
-  if (!blocks && (await recordOf(callId))?.health !== 'effect_unknown') {
+  if (!blocks && !corrected && record?.health !== 'effect_unknown') {
     throw new Error(`The call ${callId} blocks nothing. "callkeeper reconcile" lists the calls that do.`);
   }
   if (!happened && !didNotHappen) throw new Error('Say what you found, with --happened or --did-not-happen.');
+  if (corrected) unresolved.reopen(corrected);
   unresolved.decide(callId, happened === true, by);
-  if (!blocks) return 'Recorded.';
+  if (!blocks && !corrected) return 'Recorded.';
   return happened
     ? 'Recorded. An agent that retries is told that it happened.'
     : 'Recorded. It no longer blocks a retry.';

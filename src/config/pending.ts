@@ -1,6 +1,8 @@
 import { sha256 } from '../text/sha256';
+import { visibleText } from '../text/visible-text';
 import { acceptedPart, type AcceptanceState } from './acceptance';
 import { canonicalJson, isSameJson, tableAt, valueAt } from './jsonc';
+import { newPrograms, type Program } from './programs';
 import type { Settings } from './schema/config';
 import { diffOf } from './text-diff';
 import { privateVariablesIn } from './variables';
@@ -9,11 +11,13 @@ import { privateVariablesIn } from './variables';
 export interface PendingConfig {
   file: string;
   before: string;
-  /** Opens with the warnings, as comments, so that any view of the change shows them. */
+  /** Opens with the programs and the warnings, as comments, so that any view of the change shows them. */
   after: string;
   diff: string;
   /** Identifies what would be accepted. */
   digest: string;
+  /** Each program that it would newly let start, and each address that it would newly reach. */
+  programs: Program[];
   /** What a reader of the diff must not miss: each secret that it hands over. */
   warnings: string[];
 }
@@ -46,9 +50,11 @@ export function pendingConfig(
   // A setting that repeated the user's own needed no consent, so it is in `settled` and not in `accepted`.
   // If the user's config has changed since, only a diff against `accepted` shows it.
   const before = print(print(acceptance.settled) === shown ? acceptance.accepted : acceptance.settled);
-  const after = warnings.map((warning) => `// ${warning}\n`).join('') + shown;
+  const programs = newPrograms(written, acceptance.accepted);
+  const notes = [...programs.map(({ owner, line }) => `${owner}: ${line}`), ...warnings];
+  const after = notes.map((note) => `// ${visibleText(note)}\n`).join('') + shown;
   const diff = diffOf(file, before, after);
-  return { file, before, after, diff, warnings, digest: sha256(shown) };
+  return { file, before, after, diff, programs, warnings, digest: sha256(shown) };
 }
 
 function warningsOf(written: Settings, user: Settings): string[] {

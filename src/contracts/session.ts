@@ -14,6 +14,8 @@ export interface Session {
   readonly asksItself: boolean;
   /** The folder that it started in. */
   readonly folder: string;
+  /** Set for one call that must start elsewhere than where the session is: a path, or an `ssh://` address. */
+  readonly workdir?: string;
   /** The variables that its agent gave to `connect`. Its commands run with them. */
   readonly environment?: Readonly<Record<string, string>>;
   /** The pid of the process that started `connect`. */

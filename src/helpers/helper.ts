@@ -53,6 +53,7 @@ export class Helper {
       openSink: () => services.output(name),
       limits: () => this.limits(),
       redactor: services.redactor,
+      onFlood: () => options.onChange(),
     });
     this.context = this.makeContext();
   }

@@ -166,6 +166,8 @@ export abstract class Engine {
       config: current,
       configFiles,
       asker,
+      isConnected,
+      labelOf: (text) => labelOf(text, redactor),
       isOffered: ({ tool, session }) =>
         tool.native ??
         (!session.revoked &&
@@ -195,6 +197,7 @@ export abstract class Engine {
       unresolved: this.unresolved,
       undelivered: this.undelivered,
       verifierContext: this.verifierContext,
+      workdirs,
       findTool: (name) => this.findTool(name),
     });
 
@@ -208,6 +211,10 @@ export abstract class Engine {
       workspaceFolders: paths.folders,
     });
 
+    this.approvals.missed.on('answered', ({ id, answer }) => {
+      const note = answer?.choice === 'once' ? 'allowed its retry, once' : 'denied it';
+      journal.appendEvidence(id, {}, `Afterwards, the user ${note}.`);
+    });
     this.helpers.on('list', () => this.approvals.review());
     config.on('change', () => {
       this.helpers.reconfigure();

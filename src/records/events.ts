@@ -89,6 +89,8 @@ export type CallFact =
       kind: 'validated';
       target: string;
       read_only: boolean;
+      /** Where a Bash command runs, or where a file tool's relative paths start. */
+      folder?: string;
       /** Set if the call arrived before its helper had listed its tools, so that `received` lacks these. */
       found?: { helper: string | null; tool: string };
     }

@@ -51,6 +51,7 @@ function advance(draft: CallRecord, event: CallEvent): CallRecord {
   switch (event.kind) {
     case 'validated':
       Object.assign(draft, { state: event.kind, target: event.target, read_only: event.read_only });
+      draft.folder = event.folder ?? null;
       return Object.assign(draft, event.found);
     case 'awaiting_approval':
       return Object.assign(undispatched(draft), { state: event.kind, approval_expires_at: event.expires_at });
@@ -135,6 +136,7 @@ function blank(event: CallEvent) {
     arguments: (received?.arguments ?? null) as unknown,
     arguments_altered: received?.arguments_altered ?? false,
     target: null as string | null,
+    folder: null as string | null,
     read_only: null as boolean | null,
     discovery: received?.discovery ?? false,
     native: received?.native ?? false,

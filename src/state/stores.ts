@@ -44,6 +44,8 @@ export const WORKSPACE_STORES = {
   /** The sidebar's index of the journal. It can be rebuilt. */
   index: 'index',
   grants: 'grants',
+  /** Questions that nobody answered, and the answers that came afterwards. */
+  missedQuestions: 'missed-questions',
   /** Calls that may have acted and lost their reply. */
   unresolvedEffects: 'doubts',
   /** What the verifiers of those calls, and of running ones, found before dispatch. */

@@ -27,7 +27,7 @@ export class Workdirs {
   }
 
   /** Refuses once a workspace folder has become a symlink, since rules about its paths would no longer match. */
-  of(session: Pick<Session, 'id' | 'folder'>): Workdir {
+  of(session: Pick<Session, 'id' | 'folder' | 'workdir'>): Workdir {
     const moved = this.paths.folders.find((folder) => existsSync(folder) && realPath(folder) !== folder);
     if (moved) {
       throw new Refusal(
@@ -35,6 +35,8 @@ export class Workdirs {
           'Ask the user to restart this agent, and to reload the editor if it is open there.',
       );
     }
+    if (session.workdir?.startsWith('ssh://')) return { local: session.folder, remote: session.workdir };
+    if (session.workdir !== undefined) return { local: session.workdir };
     const workdir = this.known.get(session.id) ?? this.store.get(session.id);
     if (workdir) this.known.set(session.id, workdir);
     return workdir ?? { local: session.folder };

@@ -15,6 +15,8 @@ const resultSchema = z.object({
   sessionId: z.string(),
   /** No other session's call is a retry of it: its agent knew its job, or the operation has run again. */
   isOwnOnly: z.boolean().optional(),
+  /** The user ran the session's call again, and this is the result. */
+  isRerun: z.boolean().optional(),
   sentAt: z.number(),
   endedAt: z.number(),
   outcome: outcomeSchema,
@@ -24,7 +26,10 @@ const resultSchema = z.object({
 
 export type UndeliveredResult = z.infer<typeof resultSchema>;
 
-interface Entry extends Pick<UndeliveredResult, 'operation' | 'sessionId' | 'isOwnOnly' | 'endedAt'> {
+interface Entry extends Pick<
+  UndeliveredResult,
+  'operation' | 'sessionId' | 'isOwnOnly' | 'isRerun' | 'endedAt'
+> {
   /** False while the reply is on its way, or its agent knows the job that has it. */
   isLost: boolean;
   /** The whole of it, if the disk did not take it. */
@@ -69,6 +74,8 @@ export class UndeliveredResults {
 
   keep(id: string, result: UndeliveredResult, isLost: boolean): void {
     const entry = entryOf(result, isLost);
+    // Only the latest rerun answers the retry.
+    if (result.isRerun) this.takeRerun(result.operation, result.sessionId);
     this.entries.set(id, entry);
     try {
       // If the host dies in this write, the call's end is not on record, and recovery treats it as open.
@@ -104,6 +111,17 @@ export class UndeliveredResults {
     if (entry && this.isFor(entry, sessionId) && !(endOnly && entry.isLost)) this.delete(id);
   }
 
+  /** A native call takes no lost result, since its agent runs it. It does take that of the user's rerun. */
+  takeRerun(operation: string, sessionId: string): UndeliveredResult | undefined {
+    for (const [id, entry] of this.entries) {
+      if (!entry.isRerun || entry.operation !== operation || !this.isFor(entry, sessionId)) continue;
+      const result = this.read(id);
+      this.delete(id);
+      if (result) return result;
+    }
+    return undefined;
+  }
+
   /** If `retryId` repeats a call whose result was lost, that result becomes the one to deliver for it. */
   takeForRetry(operation: string, sessionId: string, retryId: string): UndeliveredResult | undefined {
     for (const [id, entry] of this.entries) {
@@ -120,13 +138,15 @@ export class UndeliveredResults {
     return undefined;
   }
 
-  private isFor({ sessionId, isOwnOnly, endedAt }: Entry, asker: string): boolean {
+  private isFor({ sessionId, isOwnOnly, isRerun, endedAt }: Entry, asker: string): boolean {
+    if (isRerun && Date.now() - endedAt >= RESTART_MS) return false;
     return (
       sessionId === asker || (!isOwnOnly && Date.now() - endedAt < RESTART_MS && !this.isConnected(sessionId))
     );
   }
 }
 
-function entryOf({ operation, sessionId, isOwnOnly, endedAt }: UndeliveredResult, isLost: boolean): Entry {
-  return { operation, sessionId, isOwnOnly, endedAt, isLost };
+function entryOf(result: UndeliveredResult, isLost: boolean): Entry {
+  const { operation, sessionId, isOwnOnly, isRerun, endedAt } = result;
+  return { operation, sessionId, isOwnOnly, isRerun, endedAt, isLost };
 }

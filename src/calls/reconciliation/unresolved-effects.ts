@@ -6,6 +6,7 @@ import { orNothing } from '../../errors/caught';
 import { effectOf } from '../../health/classify';
 import type { Evidence } from '../../health/evidence';
 import type { Journal } from '../../records/journal';
+import type { CallRecord } from '../../records/record';
 import type { Operation } from '../operations';
 import { BaselineStore } from './baseline-store';
 import { WORKSPACE_STORES } from '../../state/stores';
@@ -34,6 +35,8 @@ export interface ActingAgent {
 /** The operations that must not simply be dispatched again. They last across restarts. */
 export class UnresolvedEffects {
   readonly baselines: BaselineStore;
+  readonly folder: string;
+  private readonly overruled = new Set<string>();
   /** By operation. Several of its calls may have been running when their helper died. */
   private readonly store: JsonFileStore<z.infer<typeof effectSchema>[]>;
   /** What could not be stored, as on a full disk. It blocks all the same. */
@@ -45,8 +48,8 @@ export class UnresolvedEffects {
     paths: WorkspacePaths,
     private readonly journal: Journal,
   ) {
-    const folder = join(paths.state, WORKSPACE_STORES.unresolvedEffects);
-    this.store = new JsonFileStore(folder, z.array(effectSchema));
+    this.folder = join(paths.state, WORKSPACE_STORES.unresolvedEffects);
+    this.store = new JsonFileStore(this.folder, z.array(effectSchema));
     this.baselines = new BaselineStore(paths);
     journal.on('resumed', () => {
       for (const key of [...this.known.keys()]) this.readable(key);
@@ -70,6 +73,17 @@ export class UnresolvedEffects {
   lift(entry: UnresolvedEffect): void {
     this.baselines.delete(entry.callId);
     this.save(entry.key, this.besides(entry));
+  }
+
+  /** The user let a retry run, though the effect is as unknown as before. */
+  overrule(entry: UnresolvedEffect, retryId: string): void {
+    this.overruled.add(entry.callId);
+    this.journal.appendEvidence(entry.callId, {}, `The user allowed it to run again, as call ${retryId}.`);
+    this.lift(entry);
+  }
+
+  wasOverruled(callId: string): boolean {
+    return this.overruled.has(callId);
   }
 
   /** Moves a call's unresolved effect, if it still has one, to what the evidence now says. */
@@ -114,6 +128,15 @@ export class UnresolvedEffects {
     }
   }
 
+  /** Takes back what the user or an agent said of a call. It blocks its operation again, until `decide`. */
+  reopen({ call_id: callId, operation, times }: Pick<CallRecord, 'call_id' | 'operation' | 'times'>): void {
+    const receipt = { status: 'inconclusive', at: Date.now(), reason: 'the finding was taken back' } as const;
+    this.journal.appendEvidence(callId, { effect: { receipt } }, 'That finding was taken back.');
+    this.journal.flush();
+    const sentAt = times.dispatched ?? times.received;
+    if (operation !== null) this.keep({ key: operation, callId, sentAt, effect: 'unknown' });
+  }
+
   private get(key: string): UnresolvedEffect[] {
     const found = this.unsaved.get(key) ?? this.store.get(key)?.map((stored) => ({ ...stored, key }));
     const known = this.known.get(key);
@@ -145,6 +168,12 @@ export class UnresolvedEffects {
   }
 }
 
+/** Whether the call's effect rests on somebody's word, which can be corrected. */
+export function wasReconciled({ evidence: { effect } }: Pick<CallRecord, 'evidence'>): boolean {
+  const isWord = effect?.verifier?.kind === 'user' || effect?.verifier?.kind === 'agent';
+  return isWord && (effect.receipt?.status === 'passed' || effect.receipt?.status === 'failed');
+}
+
 /** It can be weeks old, and whoever reads of it must be able to tell. */
 export function firstAttempt({ callId, sentAt }: Pick<UnresolvedEffect, 'callId' | 'sentAt'>): string {
   return `The first attempt (call ${callId}, sent ${new Date(sentAt).toISOString().slice(0, 16)}Z)`;
@@ -152,6 +181,8 @@ export function firstAttempt({ callId, sentAt }: Pick<UnresolvedEffect, 'callId'
 
 /** For the user who is asked about a retry, and for the agent whose retry is refused. */
 export function retryWarning(entry: UnresolvedEffect): string {
+  if (entry.effect === 'answered')
+    return `${firstAttempt(entry)} lost its reply, but it did happen. Running it again would do it twice.`;
   return entry.effect === 'happened'
     ? `${firstAttempt(entry)} lost its reply, but it did happen: its verifier found the change. Running it again would do it twice.`
     : `${firstAttempt(entry)} lost its reply, and may have happened. Running it again could do it twice.`;

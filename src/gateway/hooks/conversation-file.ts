@@ -16,6 +16,8 @@ export interface StoredConversation {
   /** The folder that Callkeeper's tools last followed it to. */
   readonly folder: string;
   readonly process?: Identity;
+  /** Set from the end of its turn, or from a question in its own prompt, until it is heard from again. */
+  readonly waiting?: { readonly after: 'turn' | 'prompt'; readonly since: number };
 }
 
 export function conversationKey(agent: string, session: string): string {

@@ -25,6 +25,7 @@ const storedSchema: z.ZodType<StoredConversation> = z.object({
   folders: z.array(z.string()),
   folder: z.string(),
   process: z.object({ pid: z.number(), started: z.number() }).optional(),
+  waiting: z.object({ after: z.enum(['turn', 'prompt']), since: z.number() }).optional(),
 });
 
 export interface Conversation {
@@ -106,6 +107,13 @@ export class Conversations {
   update(conversation: Conversation, change: Partial<StoredConversation>): void {
     conversation.stored = { ...conversation.stored, ...change };
     orNothing(() => this.store.set(conversation.key, conversation.stored, { fsync: false }));
+  }
+
+  /** Notes what the agent waits for the user after, or with nothing that it is at work. */
+  setWaiting(conversation: Conversation, after?: 'turn' | 'prompt'): void {
+    if (this.live.get(conversation.key) !== conversation || !(after ?? conversation.stored.waiting)) return;
+    this.update(conversation, { waiting: after && { after, since: Date.now() } });
+    this.options.onChange();
   }
 
   async end(conversation: Conversation): Promise<void> {

@@ -3,6 +3,7 @@ import { realPath } from '../../fs/real-path';
 import { HookActivity } from '../../agents/hooks/activity';
 import { HOOK_DIALECTS } from '../../agents/hooks/dialects';
 import type { AgentId } from '../../agents/known';
+import type { MissedQuestions } from '../../approvals/missed-questions';
 import type { Hook } from '../../calls/native/judged-call';
 import type { NativeCalls } from '../../calls/native/native-calls';
 import type { HookAbilities, HookAnswer, HookEvent } from '../../contracts/native';
@@ -18,10 +19,11 @@ import { HOOK_HEARTBEAT_MS, type HookHello, type HookReply } from '../socket/hel
 import type { LineStream } from '../socket/line-stream';
 import { conversationKey } from './conversation-file';
 import { Conversations, type Conversation } from './conversations';
-import { awaitUnreadJob } from './waking';
+import { awaitNews } from './waking';
 
 export interface HookParts extends Pick<HostParts, 'paths' | 'config' | 'refresh' | 'calls' | 'profiles'> {
   readonly nativeCalls: NativeCalls;
+  readonly missed: MissedQuestions;
   readonly workdirs: Workdirs;
   /** Has the credentials among an agent's variables masked from now on. */
   readonly learnEnvironment: (environment: Record<string, string>) => void;
@@ -121,7 +123,13 @@ export class HookEndpoint extends EventEmitter<HookEvents> {
     // A subagent may go on while the agent itself is idle, and is not who a notice is for.
     const isSubagent = ('call' in event ? event.call.actor : 'actor' in event && event.actor) || false;
     if (!isSubagent) this.idle.get(key)?.abort();
+    if (!isSubagent || conversation.stored.waiting?.after === 'prompt')
+      this.conversations.setWaiting(conversation);
+    if (event.kind === 'turn_end') this.conversations.setWaiting(conversation, 'turn');
     const answer = await this.handle(event, hook, conversation);
+    if (answer.decision === 'ask' || (event.kind === 'prompt' && !answer.decision))
+      this.conversations.setWaiting(conversation, 'prompt');
+    if (event.kind === 'turn_end' && answer.context) this.conversations.setWaiting(conversation);
     if (!abilities.contextIn.includes(event.kind) || gone.aborted) return answer;
     // An agent may drop the context of a call that does not run.
     const isRead = !isSubagent && event.kind !== 'own_tool' && event.kind !== 'before';
@@ -173,7 +181,7 @@ export class HookEndpoint extends EventEmitter<HookEvents> {
     hook: Hook,
     { stored }: Conversation,
   ): Promise<HookAnswer> {
-    const { nativeCalls, calls, config } = this.parts;
+    const { nativeCalls, calls, missed, config } = this.parts;
     const { conversation: key, session, startedAt, gone } = hook;
     const waiting = new AbortController();
     this.idle.set(key, waiting);
@@ -182,11 +190,12 @@ export class HookEndpoint extends EventEmitter<HookEvents> {
       return isOver && at < startedAt ? NO_REPORT : undefined;
     });
     this.emit('turnEnd', session);
-    const mayWake = event.canWake && config().jobs.wakeAgents && calls.jobs.owes(session.id);
+    const mayWake =
+      event.canWake && config().jobs.wakeAgents && (calls.jobs.owes(session.id) || missed.owes(session.id));
     const wakes =
       mayWake && (!event.needsArgument || (await hasArgument(stored.process, event.needsArgument)));
     const over = AbortSignal.any([waiting.signal, gone]);
-    const context = wakes ? await awaitUnreadJob(calls.jobs, session.id, over) : undefined;
+    const context = wakes ? await awaitNews(calls.jobs, missed, session.id, over) : undefined;
     if (this.idle.get(key) === waiting) this.idle.delete(key);
     return { context };
   }

@@ -1,30 +1,43 @@
+import type { MissedQuestions } from '../../approvals/missed-questions';
 import type { Jobs } from '../../calls/jobs/jobs';
 
+/** No label and no output: an agent may take this text for the user's. */
+function takeEndedJobs(jobs: Jobs, sessionId: string): string | undefined {
+  const unread = jobs.unreadOf(sessionId);
+  for (const { id } of unread) jobs.markRead(id, sessionId, true);
+  const told = unread.map(
+    ({ id }) => `Your job ${id} has ended. Call job_wait with job "${id}" for its result.`,
+  );
+  return told.length > 0 ? `[Callkeeper: ${told.join(' ')}]` : undefined;
+}
+
 /**
- * Waits while an idle agent's jobs run. Resolves with what to wake it with when one has ended unread, or
- * with nothing once there is none left to wait for.
+ * Waits while an idle agent has jobs that run, or questions that the user missed. Resolves with what to wake
+ * it with when a job has ended unread or a question is answered, or with nothing once neither can happen.
  */
-export function awaitUnreadJob(
+export function awaitNews(
   jobs: Jobs,
+  missed: MissedQuestions,
   sessionId: string,
   over: AbortSignal,
 ): Promise<string | undefined> {
   return new Promise((resolve) => {
+    let isOver = false;
     const look = () => {
-      const unread = over.aborted ? [] : jobs.unreadOf(sessionId);
-      if (unread.length === 0 && !over.aborted && jobs.owes(sessionId)) return;
+      if (isOver) return;
+      const news = over.aborted ? [] : [takeEndedJobs(jobs, sessionId), missed.takeNotice(sessionId)];
+      const text = news.filter(Boolean).join('\n') || undefined;
+      if (!text && !over.aborted && (jobs.owes(sessionId) || missed.owes(sessionId))) return;
+      isOver = true;
       jobs.off('ended', lookSoon);
+      missed.off('change', lookSoon);
       over.removeEventListener('abort', look);
-      for (const { id } of unread) jobs.markRead(id, sessionId, true);
-      // No label and no output: an agent may take this text for the user's.
-      const told = unread.map(
-        ({ id }) => `Your job ${id} has ended. Call job_wait with job "${id}" for its result.`,
-      );
-      resolve(told.length > 0 ? `[Callkeeper: ${told.join(' ')}]` : undefined);
+      resolve(text);
     };
     // A `job_wait` that was waiting has marked the job as read by then.
     const lookSoon = () => void setImmediate(look);
     jobs.on('ended', lookSoon);
+    missed.on('change', lookSoon);
     over.addEventListener('abort', look);
     look();
   });

@@ -1,6 +1,7 @@
 import { StringDecoder } from 'node:string_decoder';
 import stripAnsi from 'strip-ansi';
 import type { RedactingStream, Redactor } from '../../secrets/redaction';
+import { FloodMeter } from './flood-meter';
 
 const TICKS_A_SECOND = 4;
 const MUTED =
@@ -26,6 +27,8 @@ interface ChannelOptions {
   readonly openSink: () => OutputSink;
   readonly limits: () => ChannelLimits;
   readonly redactor: Redactor;
+  /** Called when a flood begins or ends. */
+  readonly onFlood?: () => void;
 }
 
 type Entry =
@@ -38,6 +41,7 @@ type Entry =
  * shown, only the newest is kept. The helper's lines are indented, so none can be mistaken for ours.
  */
 export class Channel {
+  readonly flood: FloodMeter;
   private backlog: Entry[] = [];
   private backlogBytes = 0;
   private skipped = 0;
@@ -57,6 +61,10 @@ export class Channel {
 
   constructor(private readonly options: ChannelOptions) {
     this.masking = options.redactor.stream();
+    this.flood = new FloodMeter(
+      () => options.limits().channelBytesPerSecond,
+      () => options.onFlood?.(),
+    );
   }
 
   stderr(chunk: Buffer): void {
@@ -85,12 +93,14 @@ export class Channel {
   dispose(): void {
     if (this.timer) this.tick();
     this.disposed = true;
+    this.flood.dispose();
     clearTimeout(this.timer);
     this.sink?.dispose();
   }
 
   private add(entry: Entry): void {
     if (this.disposed) return;
+    this.flood.add(entry.content.length);
     this.backlog.push(entry);
     this.backlogBytes += entry.content.length;
     const room = this.options.limits().channelBytesPerSecond;

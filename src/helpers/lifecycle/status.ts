@@ -22,7 +22,7 @@ export type HelperStatus = Readonly<ReturnType<typeof statusOf>>;
 const STATE_PRIORITY: SupervisorState['kind'][] = ['failed', 'restarting', 'running', 'starting', 'stopped'];
 
 export function statusOf(
-  context: Pick<HelperContext, 'name' | 'keeper' | 'credentials' | 'settings'>,
+  context: Pick<HelperContext, 'name' | 'channel' | 'keeper' | 'credentials' | 'settings'>,
   supervisors: Supervisor[],
   debugUntil: number | undefined,
 ) {
@@ -55,6 +55,8 @@ export function statusOf(
     omissions,
     /** Lines on its stdout that were not protocol. */
     strayLines: runs.reduce((sum, { output }) => sum + output.strayLines, 0),
+    /** In bytes a second, while it writes more than its channel can show. */
+    floodRate: context.channel.flood.rate,
     debugUntil,
   };
 }
