@@ -5,7 +5,7 @@ import { checkout, installDependencies, run } from './programs.mjs';
 installDependencies();
 run('npm', ['run', 'build']);
 const { startEditor } = await import('../test/editor/harness/editor.mjs');
-const { actAsAgent } = await import('./demo/agent.mjs');
+const { playStory } = await import('./demo/story.mjs');
 const { createDemoWorkspace } = await import('./demo/workspace.mjs');
 
 const editor = await startEditor({ viewport: { width: 1280, height: 760 } });
@@ -19,29 +19,31 @@ try {
   };
   await window.activated();
   await window.execute('workbench.view.extension.callkeeper');
-  await window.execute('workbench.action.quickOpen', 'run-checks.mjs');
-  await window.pick('run-checks.mjs');
+  await window.execute('workbench.action.quickOpen', 'cart.mjs');
+  await window.pick('cart.mjs');
 
-  const agent = await editor.agent('demo-agent');
-  const finished = actAsAgent(agent, () => undefined);
-  await window.answer('Allow once');
-  await window.statusItem('approvals').getByText('shell').waitFor();
-  await window.answer('Allow once');
+  let goOn;
+  const stage = { root: editor.root, folder: editor.folder, state: editor.home, say: () => undefined };
+  const finished = playStory(stage, new Promise((resolve) => (goOn = resolve)));
+  for (const asked of ['Edit', 'get-sum', 'shell']) {
+    await window.statusItem('approvals').getByText(asked).waitFor();
+    await window.answer('Allow once');
+  }
   await window.respond('was promoted', 'Show Output');
   await page.locator('.output-view .view-line', { hasText: 'catalog' }).waitFor();
   await take('job');
 
-  const push = agent.callTool({ name: 'shell', arguments: { command: 'git push --force origin main' } });
+  goOn();
   await window.review();
   await window.execute('notifications.clearAll');
   await page
     .locator('.sidebar')
-    .getByRole('treeitem', { name: /git push/ })
+    .getByRole('treeitem', { name: /rm -rf/ })
     .nth(1)
     .waitFor();
   await take('approval');
   await window.choose('Deny');
-  await Promise.all([push, finished]);
+  await finished;
 
   await window.notification('Job ended').waitFor();
   await window.tidy();

@@ -1,4 +1,4 @@
-// `npm start`: from a fresh clone to a VS Code in which a scripted agent is at work.
+// `npm start`: from a fresh clone to a VS Code in which two scripted agents are at work.
 import { installDependencies, run } from './programs.mjs';
 
 installDependencies();

@@ -1,5 +1,3 @@
-import { Client } from '@modelcontextprotocol/sdk/client/index.js';
-import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import spawn from 'cross-spawn';
 import { randomBytes } from 'node:crypto';
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
@@ -9,7 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { createProfile, installExtension, serveCodeServer } from '../profile.mjs';
 import { checkout, findProgram, succeeds } from '../programs.mjs';
 import { obtainVSCode } from '../vscode.mjs';
-import { actAsAgent } from './agent.mjs';
+import { playStory } from './story.mjs';
 import { createDemoWorkspace } from './workspace.mjs';
 
 const CLI = join(checkout, 'dist', 'cli.js');
@@ -46,15 +44,11 @@ export async function runDemo() {
   const flags = createProfile(vscode, { root, settings: { 'workbench.startupEditor': 'readme' } });
   await openWindow(vscode, { root, flags, env, folder });
 
-  console.log('The agent starts when the window is up. Press Ctrl+C to end the demo.');
+  console.log('The agents start when the window is up. Press Ctrl+C to end the demo.');
   while (!succeeds(process.execPath, [CLI, 'status'], { cwd: folder, env, stdio: 'ignore' }))
     await sleep(1000);
-  const client = new Client({ name: 'demo-agent', version: '1.0.0' });
-  await client.connect(
-    new StdioClientTransport({ command: process.execPath, args: [CLI, 'connect'], cwd: folder, env }),
-  );
-  await actAsAgent(client, console.log);
+  await playStory({ root, folder, state: home, say: console.log });
   console.log(
-    '\nThe agent is done. Its records are in the Callkeeper sidebar. Press Ctrl+C to end the demo.',
+    '\nThe agents are done. Their records are in the Callkeeper sidebar. Press Ctrl+C to end the demo.',
   );
 }

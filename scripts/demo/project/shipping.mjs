@@ -1,0 +1,3 @@
+const FREE_FROM = 100;
+
+export const shippingFor = (goods) => (goods < FREE_FROM ? 5 : 0);
