@@ -2,7 +2,6 @@
 import { parseArgs } from 'node:util';
 import { HOOK_DIALECTS } from '../agents/hooks/dialects';
 import { orNothing } from '../errors/caught';
-import { connect } from './connect/connect';
 import { hook, type JudgeAlone } from './hook/hook';
 
 /** Undefined for anything but a well-formed `connect`: the full program prints help and usage errors. */
@@ -20,7 +19,8 @@ function run(args: string[]): Promise<void> {
     return hook(agent, dialect, judgeAlone, eventName);
   }
   const options = connectOptions(args);
-  return options ? connect(options) : import('./program').then(({ main }) => main(process.argv));
+  if (options) return import('./connect/connect').then(({ connect }) => connect(options));
+  return import('./program').then(({ main }) => main(process.argv));
 }
 
 run(process.argv.slice(2)).catch((error: Error) => {

@@ -1,5 +1,4 @@
-import { realpathSync } from 'node:fs';
-import { realpath } from 'node:fs/promises';
+import { promises, realpathSync } from 'node:fs';
 import { win32 } from 'node:path';
 import { orNothing } from '../errors/caught';
 import { pathBelow, usualSpelling } from './paths';
@@ -17,7 +16,7 @@ export function realPath(path: string): string {
 }
 
 export function realPathAsync(path: string): Promise<string> {
-  return realpath(path).then(
+  return promises.realpath(path).then(
     (real) => onItsDrive(path, real),
     (error: unknown) => despiteDriver(path, error),
   );

@@ -1,6 +1,4 @@
-import { execFile } from 'node:child_process';
-import { readdirSync, readFileSync } from 'node:fs';
-import { readFile } from 'node:fs/promises';
+import { promises, readdirSync, readFileSync } from 'node:fs';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { orNothing } from '../errors/caught';
@@ -91,7 +89,7 @@ function procRow(pid: number): (ProcessRow & { dead: boolean; suspended: boolean
   if (stat === undefined) return undefined;
   const nameEnd = stat.lastIndexOf(')');
   const fields = stat.slice(nameEnd + 2).split(' ');
-  const read = (file: string) => readFile(`/proc/${pid}/${file}`, 'latin1').catch(() => '');
+  const read = (file: string) => promises.readFile(`/proc/${pid}/${file}`, 'latin1').catch(() => '');
   let details: Promise<string> | undefined;
   return {
     pid,
@@ -121,6 +119,8 @@ async function procTable(): Promise<ProcessRow[]> {
 async function output(command: string, args: string[]): Promise<string> {
   const env = { ...process.env, LC_ALL: 'C' };
   const options = { env, maxBuffer: 256 * 1024 * 1024, timeout: 10_000, windowsHide: true };
+  // Every hook loads this file, and few get here.
+  const { execFile } = await import('node:child_process');
   return (await promisify(execFile)(command, args, options)).stdout;
 }
 

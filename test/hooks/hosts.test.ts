@@ -1,6 +1,8 @@
 // Hooks while the host is absent, changes or hangs.
-import { cpSync, readdirSync } from 'node:fs';
+import { spawn } from 'node:child_process';
+import { cpSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { afterEach, expect, test } from 'vitest';
 import { HookActivity } from '../../src/agents/hooks/activity';
 import { NativeCalls } from '../../src/calls/native/native-calls';
@@ -8,7 +10,7 @@ import { workspaceOfConversation } from '../../src/gateway/hooks/conversation-fi
 import { Conversations } from '../../src/gateway/hooks/conversations';
 import { hookedAgent } from '../fixtures/hooked-agent';
 import { hostOf, killHost } from '../fixtures/hosts';
-import { scratch } from '../fixtures/workspace';
+import { CLI, scratch } from '../fixtures/workspace';
 
 const rules = [
   { command: 'rm *', decision: 'deny' },
@@ -95,4 +97,21 @@ test('a stored native command of format 1 is adopted', async () => {
     { callId: '0a1b2c3d4e5f6071', label: 'make', folder: '/project', startedAt: 1798533773529 },
   ]);
   expect(nativeCalls.conversations()).toEqual(new Set(['sample']));
+});
+
+test('an event that comes in pieces is read whole, also from a pipe that does not block', async () => {
+  workspace = scratch({ approvals: { rules } });
+  // Node makes the pipe non-blocking when `process.stdin` is first used.
+  const preload = join(workspace.root, 'non-blocking.cjs');
+  writeFileSync(preload, 'process.stdin;');
+  const { folder: cwd, env } = workspace;
+  const child = spawn(process.execPath, ['--require', preload, CLI, 'hook', 'claude-code'], { cwd, env });
+  const tool_input = { description: 'é'.repeat(200_000), command: 'rm x' };
+  const event = Buffer.from(
+    JSON.stringify({ cwd, hook_event_name: 'PreToolUse', tool_name: 'Bash', tool_input }),
+  );
+  // More than a pipe holds, so the hook has begun to read when this is written.
+  await new Promise((written) => child.stdin.write(event.subarray(0, -21), written));
+  child.stdin.end(event.subarray(-21));
+  expect(await text(child.stdout)).toContain('"deny"');
 });

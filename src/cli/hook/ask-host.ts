@@ -7,8 +7,7 @@ import { stringifyJson } from '../../json/exact-number';
 import { LineFramer } from '../../mcp/framing';
 import { isSuspended } from '../../processes/process-table';
 import { dial } from '../../state/sockets';
-import { workspacePaths } from '../../state/workspace-paths';
-import { startBackgroundHost } from '../connect/start-host';
+import { workspacePaths, type WorkspacePaths } from '../../state/workspace-paths';
 import { findWorkspace, type FoundWorkspace } from '../workspace-search';
 
 /** A host that misses this many heartbeats is not going to answer. */
@@ -31,11 +30,16 @@ export async function askHost(hello: HookHello, find: () => Promise<FoundWorkspa
   for (let attempt = 0; attempt < MOST_HOSTS; attempt++) {
     const { paths, host } = await find();
     if (!host && attempt === 0 && ENDINGS.includes(hello.event.kind)) return {};
-    const answer = host ? await exchange(host, hello) : await startBackgroundHost(paths);
+    const answer = host ? await exchange(host, hello) : await startHost(paths);
     if (answer) return answer;
     if (host) await delay(RETRY_MS);
   }
   throw new Error('its host gave no answer.');
+}
+
+/** Few hooks have to, and every hook would wait while its libraries load. */
+async function startHost(paths: WorkspacePaths): Promise<void> {
+  return (await import('../connect/start-host')).startBackgroundHost(paths);
 }
 
 /** Undefined if the host went without answering. */

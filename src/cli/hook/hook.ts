@@ -1,5 +1,4 @@
 import { writeSync } from 'node:fs';
-import { text as readText } from 'node:stream/consumers';
 import type { HookDialect, HookInput } from '../../agents/hooks/dialect';
 import { within } from '../../async/waiting';
 import type { HookAnswer, HookEvent } from '../../contracts/native';
@@ -11,6 +10,7 @@ import { isJson } from '../../json/values';
 import { stateHome } from '../../state/workspace-paths';
 import type { FoundWorkspace } from '../workspace-search';
 import { askHost, findHookWorkspace } from './ask-host';
+import { readInput } from './read-input';
 
 /** The share of the agent's timeout that the host has. The rest is for judging the call without it. */
 const HOST_SHARE = 0.7;
@@ -22,7 +22,7 @@ export type JudgeAlone = (hello: HookHello, found: FoundWorkspace, canAsk: boole
 
 /** What an agent's hook runs: it reads one event, asks the host, and answers in the agent's format. */
 export async function hook(agent: string, dialect: HookDialect, judgeAlone: JudgeAlone, eventName?: string) {
-  const text = await readText(process.stdin);
+  const text = await readInput();
   const payload = orNothing(() => parseJson(text));
   if (!isJson(payload)) throw new Error("hook expects an agent's event, as a JSON object on standard input.");
   const input: HookInput = {
@@ -47,7 +47,7 @@ async function answerTo(
   input: HookInput,
   judgeAlone: JudgeAlone,
 ): Promise<HookAnswer> {
-  const startedAt = Math.round(performance.timeOrigin);
+  const startedAt = Math.round(Date.now() - process.uptime() * 1000);
   const subscription = dialect.subscriptions.find(({ wakes }) => wakes);
   const wakeSeconds = event.kind === 'turn_end' && event.canWake ? subscription?.timeoutSeconds : undefined;
   const giveUpAt = startedAt + Math.round((wakeSeconds ?? dialect.timeoutSeconds) * 1000 * HOST_SHARE);

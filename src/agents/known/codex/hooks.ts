@@ -6,9 +6,11 @@ import type { HookDialect, HookInput } from '../../hooks/dialect';
 import { effectFrom, exitReport, responseText } from '../../hooks/fields';
 import { patchEffect } from '../../hooks/patch';
 import { exitStatusIn } from './transcript';
-import { wake, wakeableCodex } from './waking';
 
 const DAY_SECONDS = 86_400;
+
+/** Only the end of a turn needs it, and every hook would wait while it loads. */
+const waking = () => import('./waking');
 
 function effectOf(tool: string, args: Json): NativeEffect | undefined {
   switch (tool) {
@@ -60,7 +62,8 @@ function read(input: HookInput): HookEvent | undefined {
 }
 
 async function complete(event: HookEvent, { payload }: HookInput): Promise<HookEvent> {
-  if (event.kind === 'turn_end') return { ...event, canWake: (await wakeableCodex()) !== undefined };
+  if (event.kind === 'turn_end')
+    return { ...event, canWake: (await (await waking()).wakeableCodex()) !== undefined };
   const transcript = asString(payload.transcript_path);
   if (event.kind !== 'after' || event.call.tool !== 'Bash' || !event.call.id || !transcript) return event;
   const exitStatus = await exitStatusIn(transcript, event.call.id);
@@ -86,8 +89,8 @@ export const codexHooks: HookDialect = {
   },
   read,
   complete,
-  write: (answer, event, input) =>
-    event?.kind === 'turn_end' && answer.context
-      ? wake(event.session, answer.context)
-      : writeAnswer(answer, event, input),
+  async write(answer, event, input) {
+    if (event?.kind !== 'turn_end' || !answer.context) return writeAnswer(answer, event, input);
+    return (await waking()).wake(event.session, answer.context);
+  },
 };
