@@ -11,7 +11,11 @@ const claudeCode = {
   serversIn: (text) => JSON.parse(text).mcpServers,
   hooksFile: '~/.claude/settings.json',
   start: { args: ['--permission-mode', 'acceptEdits', '--allowedTools', 'Bash'] },
-  toolNames: async (run) => (await run.call('ToolSearch', { query: 'mcp__', max_results: 100 })).split('\n'),
+  // It defers MCP tools: the model is told their names, and a search loads them.
+  async toolNames(run) {
+    await run.call('ToolSearch', { query: '+callkeeper', max_results: 100 });
+    return [...new Set(JSON.stringify((await run.turn()).body).match(/mcp__\w+/g))];
+  },
   shellTool: 'Bash',
   shell: (command) => ['Bash', { command }],
   read: (file_path) => ['Read', { file_path }],

@@ -51,7 +51,7 @@ test('its own edit is shown as a diff, and a denial reaches the model', async ()
   const told = claude.call('Write', { file_path: machine.path('denied.txt'), content: 'proposed line\n' });
   await window.answer('Show diff');
   await window.page.locator('.monaco-diff-editor', { hasText: /proposed\sline/ }).waitFor();
-  await window.answer('Deny$');
+  await window.answer('Deny');
   expect(await told).toMatch(/user (denied|declined)/i);
   expect(machine.exists('denied.txt')).toBe(false);
   expect(await claude.finish()).toBe(0);

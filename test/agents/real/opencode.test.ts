@@ -21,6 +21,6 @@ const opencode = {
 describeJourney('opencode', opencode, (journey) => {
   test('a call that throws, and so has no after-hook, is recorded as failed', async () => {
     await journey.run.call(...opencode.read(journey.machine.path('absent.txt')));
-    expect(await journey.record('absent.txt')).toMatchObject({ native: true, outcome: 'remote_failure' });
+    expect(await journey.record('absent.txt')).toMatchObject({ native: true, outcome: 'local_failure' });
   });
 });

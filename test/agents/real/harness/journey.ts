@@ -72,12 +72,7 @@ export function describeJourney(id, agent, more?) {
     await agent.begin?.(journey.run);
 
     const listed = async () => (await journey.run.turn()).tools.map(({ name }) => name);
-    // An agent may learn of them late, and Claude Code's search names each only once.
-    const seen = new Set();
-    async function names() {
-      for (const name of await (agent.toolNames?.(journey.run) ?? listed())) seen.add(name);
-      return [...seen];
-    }
+    const names = () => agent.toolNames?.(journey.run) ?? listed();
     await expect.poll(names).toContainEqual(expect.stringMatching(/callkeeper.*notes__echo$/));
     expect((await names()).filter((name) => /echo$|callkeeper.*shell$/.test(name))).toHaveLength(1);
   });
