@@ -26,14 +26,6 @@ async function runHook(payload) {
 const running = new Set();
 
 export const Callkeeper = async ({ directory: cwd }) => ({
-  async event({ event: { type, properties } }) {
-    const report = (payload) => runHook({ cwd, ...payload }).catch(() => {});
-    if (type === 'session.idle') await report({ event: type, sessionID: properties.sessionID });
-    // A call that failed or was refused has no 'tool.execute.after'.
-    const { sessionID, callID, tool, state } = properties?.part ?? {};
-    if (type !== 'message.part.updated' || !tool || state?.status !== 'error') return;
-    await report({ event: 'tool.error', sessionID, callID, tool, args: state.input, error: state.error });
-  },
   async 'tool.execute.before'(call, { args }) {
     const { deny } = await runHook({ event: 'tool.execute.before', cwd, ...call, args });
     if (deny) throw new Error(deny);
