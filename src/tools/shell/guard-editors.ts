@@ -7,10 +7,14 @@ interface Interactive {
   readonly names: RegExp;
   /** Whether these arguments make it wait for a person. */
   readonly waits: (args: string[]) => boolean;
+  /** It takes its answers from a pipe or a file as well. */
+  readonly readsStdin?: true;
   readonly advice: string;
 }
 
 const unless = (flag: RegExp) => (args: string[]) => !args.some((arg) => flag.test(arg));
+
+const hasFlag = (args: string[], flag: RegExp) => args.some((arg) => flag.test(arg));
 
 const INTERACTIVE: readonly Interactive[] = [
   {
@@ -38,11 +42,25 @@ const INTERACTIVE: readonly Interactive[] = [
     waits: ([command, ...rest]) => command === 'mergetool' && unless(/^(-t|--tool)/)(rest),
     advice: 'Edit the conflicts yourself, or pass --ours or --theirs to git checkout. Then run git add.',
   },
+  {
+    // With no input these do nothing, and still exit with 0.
+    names: /^git$/,
+    waits: ([command = '', ...rest]) =>
+      (/^(add|checkout|reset|restore|stash)$/.test(command) &&
+        !/^(show|list)$/.test(rest[0] ?? '') &&
+        hasFlag(rest, /^(-p|--patch)$/)) ||
+      (command === 'add' && hasFlag(rest, /^(-i|--interactive)$/)) ||
+      (command === 'clean' && hasFlag(rest, /^(-[dfxX]*i[dfxX]*|--interactive)$/)),
+    readsStdin: true,
+    advice:
+      'Leave out -p or -i, and name the files. For part of a file, write a patch and use git apply --cached.',
+  },
 ];
 
-/** What to do instead, if a command opens an editor and waits until someone closes it. */
-export function editorAdvice(words: readonly Word[]): string | undefined {
+/** What to do instead, if a command opens an editor or a menu, and waits for someone to use it. */
+export function editorAdvice(words: readonly Word[], mayHaveStdin: boolean): string | undefined {
   const [program = '', ...args] = words.map(({ text }) => text);
   if (args.some((arg) => INFO.test(arg))) return undefined;
-  return INTERACTIVE.find(({ names, waits }) => names.test(programName(program)) && waits(args))?.advice;
+  const found = INTERACTIVE.find(({ names, waits }) => names.test(programName(program)) && waits(args));
+  return found?.readsStdin && mayHaveStdin ? undefined : found?.advice;
 }

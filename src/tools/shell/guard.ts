@@ -51,9 +51,9 @@ function refuseEndless({ commands }: CommandAnalysis): void {
   }
 }
 
-function refuseEditors({ commands }: CommandAnalysis): void {
+function refuseEditors({ commands, files }: CommandAnalysis): void {
   for (const command of commands) {
-    const advice = editorAdvice(command.words);
+    const advice = editorAdvice(command.words, isWithin(command, 'pipeline') || files.length > 0);
     // Its input may be a script of keystrokes.
     if (!advice || command.input || isWithin(command, 'timed', 'background', 'deferred')) continue;
     throw new Refusal(

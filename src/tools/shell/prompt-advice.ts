@@ -16,11 +16,11 @@ const PROMPTS: readonly (readonly [RegExp, string])[] = [
     'It asked for a login, which only the user can give. Ask them to sign in, or to run it in a terminal.',
   ],
   [
-    /[[(]y(es)?\/no?\b[^\n]{0,40}\s*$|Ok to proceed\?|EOFError: EOF when reading a line/i,
+    /[[(]y(es)?\/no?\b[^\n]{0,40}\s*$|Ok to proceed\?|\bEOFError(: EOF when reading a line|\s*$)|\npackage name: .*\s*$/i,
     'It asked a question, and there is no stdin. Pass its flag for that, such as --yes or -y, or pipe the answer in.',
   ],
   [
-    /\bis not a (tty|terminal)\b|must be run from a terminal/i,
+    /\bis not a (tty|terminal)\b|must be run from a terminal|\/dev\/tty.{0,3} (No such device|Device not configured)/i,
     'It wants a terminal, and there is none. Leave out -i and -t, or pass its flag for scripts, such as --non-interactive.',
   ],
 ];

@@ -55,6 +55,7 @@ describe('a command', () => {
     ];
     expect((await host.shell(chosen.join(' && ')).done).text).toMatch(/^Exit status 0\.\n.*two words\n$/s);
     expect((await host.shell('printf "Remove? [y/N] "; read answer').done).text).toContain('--yes');
+    expect((await host.shell('read answer </dev/tty').done).text).toContain('--non-interactive');
   });
 
   test('that fails is an error result that carries its output', async () => {
