@@ -3,8 +3,8 @@ import { Screen } from './screen';
 
 /* eslint no-control-regex: off -- control characters are this file's subject */
 const CONTROL = /[\0-\x08\v-\x1f\x7f-\x9f]/g;
-/** The bell, and the shifts between character sets that `tput` prints. */
-const MEANINGLESS = /[\x07\x0e\x0f]/g;
+/** A bell, unless it separates two fields, and the shifts between character sets that `tput` prints. */
+const MEANINGLESS = /(?<!\S)\x07|\x07(?!\S)|[\x0e\x0f]/g;
 /** Line ends, backspace, and the escapes that move the cursor or erase (ECMA-48). */
 const MOTION = /([\n\r\b]|\x1b\[[\d;]{0,9}[A-HJKdf])/;
 

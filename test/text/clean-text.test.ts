@@ -14,6 +14,7 @@ test.each([
   ['a counter redrawn by backspaces', 'at 10%\b\b\b20%\n', 'at 20%\n'],
   ['backspaces that nothing follows', 'total 15\b\b\n', 'total 15\n'],
   ['bold by overstriking', 'N\bNA\bA', 'NA'],
+  ['a bell between fields', '\x0712\x0734\x07', '12␇34'],
   ['separators', 'a\0b\x1fc\fd\x85e\x07\tf', 'a␀b␟c␌d\\x85e\tf'],
   ['lines that end in CR alone', 'id,total\r1,20\r2,30\r', 'id,total\n1,20\n2,30'],
   ['an error that a progress bar follows', 'error: no disk\r50%\r60%', 'error: no disk\n60%'],

@@ -179,7 +179,12 @@ export function editSuite(bench, project) {
     });
 
     it.concurrent('never mixes encodings or splits a character', async ({ expect }) => {
-      const files = { latin: 'a=x\nb=caf\xe9\n', sjis: 'a=x\nb=\x95\x5c\n', utf8: 'caf\xc3\xa9\n' };
+      const files = {
+        latin: 'a=x\nb=caf\xe9\n',
+        sjis: 'a=x\nb=\x95\x5c\n',
+        jis: '\x1b$B$"\x1b(B\n',
+        utf8: 'caf\xc3\xa9\n',
+      };
       const {
         ids,
         batch,
@@ -196,6 +201,7 @@ export function editSuite(bench, project) {
         await strReplace('latin', 'café', 'tea'),
         await batch('latin', replace((await ids('latin'))[1], 'a=東')),
         await strReplace('sjis', '\\', '/'),
+        await strReplace('jis', '"', "'"),
         await copy('latin', 'utf8'),
         await copy('utf8', 'latin'),
         await copy('sjis', 'latin'),

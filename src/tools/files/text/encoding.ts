@@ -13,6 +13,8 @@ export function notUtf8(why: string): FileError {
 /** Throws unless the text, as an agent sent it, can be put into this file or looked for in it. */
 export function requireEncodable(file: Buffer, argument: string, text: string): void {
   if (/^(fffe|feff)/.test(file.toString('hex', 0, 2))) throw notUtf8('looks like UTF-16');
+  // Between its escapes, every ASCII byte is half of a character.
+  if (file.includes('\x1b$B') && isAscii(file)) throw notUtf8('looks like ISO-2022-JP');
   // U+FFFD has a message of its own, in `checkNothingIsLost`.
   const foreign = /[^\0-\x7f\uFFFD]/u.exec(text)?.[0]; // eslint-disable-line no-control-regex
   if (foreign && !isUtf8(file))
