@@ -6,7 +6,7 @@ import {
   type Node,
   type ParseError,
 } from 'jsonc-parser';
-import { BrokenFile, type TextPosition } from './problem';
+import { BrokenFile, strayCharacter, type TextPosition } from './problem';
 
 export type KeyPath = readonly (string | number)[];
 export type Table = Record<string, unknown>;
@@ -95,13 +95,9 @@ export function parseJsonc(file: string, text: string): ParsedFile {
 }
 
 function causeOf({ error, offset }: ParseError, text: string): string {
-  const character = text.charAt(offset);
-  if (character === '`') return 'This is Markdown. Remove the lines of ``` around the JSON.';
-  if (/[\p{C}\p{Z}]/u.test(character) && character !== ' ') {
-    const code = character.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0');
-    return `JSON does not allow the invisible character U+${code} here. Remove it.`;
-  }
-  return CAUSES[printParseErrorCode(error)] ?? 'This is not JSON.';
+  return (
+    strayCharacter(text.charAt(offset), 'JSON') ?? CAUSES[printParseErrorCode(error)] ?? 'This is not JSON.'
+  );
 }
 
 /** Finds what parses, but almost surely not as its writer meant. */

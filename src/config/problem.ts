@@ -26,3 +26,11 @@ export class BrokenFile extends Error {
     this.problem = problem;
   }
 }
+
+/** The cause of a syntax error, if it is at a character that came along when the text was pasted. */
+export function strayCharacter(character: string, format: 'JSON' | 'TOML'): string | undefined {
+  if (character === '`') return `This is Markdown. Remove the lines of \`\`\` around the ${format}.`;
+  if (!/[\p{C}\p{Z}]/u.test(character) || character === ' ') return undefined;
+  const code = character.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0');
+  return `${format} does not allow the invisible character U+${code} here. Remove it.`;
+}

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { parse, stringify, TomlError } from 'smol-toml';
 import { isTable, valueAt, type KeyPath, type ParsedFile, type Table } from '../../config/jsonc';
 import { editJsonc } from '../../config/jsonc-edit';
-import { BrokenFile } from '../../config/problem';
+import { BrokenFile, strayCharacter } from '../../config/problem';
 import { lineEndOf } from '../../config/text-file';
 import { orNothing } from '../../errors/caught';
 
@@ -31,8 +31,13 @@ export function parseToml(file: string, text: string): ParsedFile {
     return { value: valueOf(text), locate };
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
-    throw new BrokenFile(file, error, `${error.message.split('\n')[0]}.`);
+    throw new BrokenFile(file, error, causeOf(error, text));
   }
+}
+
+function causeOf({ line, column, message }: TomlError, text: string): string {
+  const character = linesOf(text)[line - 1]?.charAt(column - 1) ?? '';
+  return strayCharacter(character, 'TOML') ?? `${message.split('\n')[0]}.`;
 }
 
 /** Sets a value, or removes it if undefined, and leaves every other line as it is. */

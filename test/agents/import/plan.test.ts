@@ -260,6 +260,12 @@ test.each([
   ['a.json', '{"mcpServers": {\n"ok": {"command": "x", "env": {"TOKEN": "t"}}\n"b": {}}}', ':3:1: A comma'],
   ['a.json', '{"mcpServers": {\n"b": {"args": "x"}}}', ':2:7: b.args'],
   ['a.toml', '[mcp_servers.a]\ncommand = "x"\nargs = [1 2]\n', ':3:'],
+  ['a.toml', '```toml\n[mcp_servers.a]\n```\n', ':1:1: This is Markdown'],
+  [
+    'a.toml',
+    '[mcp_servers.a]\ncommand =\u00a0"x"\n',
+    ':2:10: TOML does not allow the invisible character U+00A0',
+  ],
   ['a.toml', '[mcp_servers.a]\ncommand = "x"\n\nenabled = "no"\n', ':4:1: a.enabled'],
 ])('a broken file names its line and changes nothing (%#)', async (name, text, message) => {
   const { run, source, file, home } = await importing(name, text);
