@@ -1,7 +1,8 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, expect, onTestFinished, test } from 'vitest';
+import { afterAll, expect, onTestFinished, test, vi } from 'vitest';
 import { AgentProfiles } from '../../src/agents/profiles';
+import { companyNetwork, LOGIN } from '../fixtures/company-network';
 import { protect } from '../fixtures/helpers/authorization-server';
 import { remoteHelper } from '../fixtures/helpers/remote';
 import { scripted } from '../fixtures/helpers/scripted';
@@ -10,7 +11,11 @@ import { shareWindow, textOf } from './harness/shared-window';
 
 const [modern, legacy, guarded] = await Promise.all(['modern', 'legacy', 'legacy'].map(remoteHelper));
 const authorization = await protect(guarded);
-afterAll(() => Promise.all([modern, legacy, guarded, authorization].map((server) => server.close())));
+const company = await companyNetwork();
+vi.stubEnv('REQUESTS_CA_BUNDLE', company.authority);
+afterAll(() =>
+  Promise.all([modern, legacy, guarded, authorization, company].map((server) => server.close())),
+);
 
 const patient = { listWaitSeconds: 60 };
 const config = {
@@ -212,4 +217,13 @@ test("a verifier can ask one of the editor's language models", async () => {
     health: 'false_success',
     health_reason: expect.stringContaining('weaker'),
   });
+});
+
+test("a window reaches a helper through the editor's proxy, and trusts a private authority", async () => {
+  onTestFinished(() => window.setting('http.proxy', undefined));
+  await window.setting('http.proxyAuthorization', LOGIN);
+  await window.setting('http.proxy', `http://${company.proxyHost}`);
+  addHelper({ url: 'https://secure.test/mcp', ...patient });
+  const outcome = async () => [await call('added__echo', { text: 'from afar' }), company.proxied[0]];
+  await expect.poll(outcome).toEqual([expect.stringContaining('from afar'), 'secure.test:443']);
 });

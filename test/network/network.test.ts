@@ -1,85 +1,19 @@
-import { execFileSync } from 'node:child_process';
 import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { createServer, request as httpRequest } from 'node:http';
-import { createServer as createTlsServer } from 'node:https';
-import { connect } from 'node:net';
 import { join } from 'node:path';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, expect, test } from 'vitest';
 import { savedProxySettings, saveProxySettings } from '../../src/network/editor-settings';
 import { Network } from '../../src/network/network';
 import { proxyFor } from '../../src/network/proxy-rules';
+import { companyNetwork, LOGIN } from '../fixtures/company-network';
 import { patient } from '../fixtures/config-file.mjs';
-import { loopback, remoteHelper } from '../fixtures/helpers/remote';
-import { listenOnOwnPort } from '../fixtures/ports';
+import { loopback } from '../fixtures/helpers/remote';
 import { rawAgent } from '../fixtures/raw-agent';
 import { ALLOW_ALL, serve, textOf } from '../fixtures/served-host';
 import { DIST, scratch } from '../fixtures/workspace';
 
-const LOGIN = `Basic ${btoa('ann:p@ss')}`;
 const space = scratch();
-const authority = join(space.root, 'ca.pem');
-const cleanups = [space.remove];
-/** The only names that the proxy knows, each with its port on loopback. */
-const ports = {};
-const proxied = [];
-let proxyHost, tlsPort;
-
-async function start(server) {
-  const sockets = new Set();
-  server.on('connection', (socket) => sockets.add(socket.on('error', () => undefined)));
-  cleanups.push(() => (server.close(), sockets.forEach((socket) => socket.destroy())));
-  return listenOnOwnPort(server);
-}
-
-const forward = (port, path, request, response) =>
-  request.pipe(
-    httpRequest(
-      { host: '127.0.0.1', port, path, method: request.method, headers: request.headers },
-      (reply) => reply.pipe(response.writeHead(reply.statusCode, reply.headers)),
-    ).on('error', () => response.destroy()),
-  );
-
-beforeAll(async () => {
-  const openssl = (words) =>
-    execFileSync(
-      'openssl',
-      `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes ${words}`.split(' '),
-      {
-        cwd: space.root,
-        stdio: 'ignore',
-      },
-    );
-  openssl('-subj /CN=authority -keyout ca.key -out ca.pem');
-  openssl(
-    '-subj /CN=server -keyout key -out cert -CA ca.pem -CAkey ca.key -addext subjectAltName=DNS:secure.test,IP:127.0.0.1',
-  );
-  const [key, cert] = ['key', 'cert'].map((name) => readFileSync(join(space.root, name)));
-  const helper = await remoteHelper('modern');
-  cleanups.push(helper.close);
-  ports['secure.test'] = tlsPort = await start(
-    createTlsServer({ key, cert }, (request, response) =>
-      request.url === '/mcp'
-        ? forward(new URL(helper.url).port, '/mcp', request, response)
-        : response.end('fine'),
-    ),
-  );
-
-  const refusalOf = ({ headers }, name) =>
-    headers['proxy-authorization'] !== LOGIN ? 407 : ports[name] ? 0 : 403;
-  const proxy = createServer((request, response) => {
-    const { hostname, pathname, search } = new URL(request.url);
-    if (refusalOf(request, hostname)) return response.writeHead(refusalOf(request, hostname)).end();
-    proxied.push(hostname + pathname);
-    forward(ports[hostname], pathname + search, request, response);
-  }).on('connect', (request, socket) => {
-    const [name] = request.url.split(':');
-    if (refusalOf(request, name)) return socket.end(`HTTP/1.1 ${refusalOf(request, name)} No\r\n\r\n`);
-    proxied.push(request.url);
-    socket.write('HTTP/1.1 200 OK\r\n\r\n');
-    socket.pipe(connect(ports[name], '127.0.0.1').on('error', () => socket.destroy())).pipe(socket);
-  });
-  proxyHost = `127.0.0.1:${await start(proxy)}`;
-});
+const { proxyHost, authority, ports, proxied, close } = await companyNetwork();
+const cleanups = [space.remove, close];
 afterAll(async () => {
   for (const cleanup of cleanups.reverse()) await cleanup();
 });
@@ -130,7 +64,7 @@ test("the editor's proxy comes first, and then the variable of the scheme", () =
 });
 
 test('a private authority is trusted only once a variable names it', async () => {
-  const url = `https://127.0.0.1:${tlsPort}/`;
+  const url = `https://127.0.0.1:${ports['secure.test']}/`;
   expect(await fetchWith({}, url)).toMatch(/not trusted.*NODE_EXTRA_CA_CERTS/);
   expect(await fetchWith({ SSL_CERT_FILE: authority }, url)).toBe('fine');
 });
