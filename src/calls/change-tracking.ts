@@ -121,9 +121,9 @@ export class ChangeTracking {
     const names = (paths: string[]) =>
       redactor.text(visibleText(listPaths([...new Set(paths)].sort(), changes.folders)));
     const affected = affectedBy(undo, changes.store);
-    for (const { callId, paths, isRestored, undoneBy } of affected) {
+    for (const { callId, paths, isRestored, undoneBy, isPartial } of affected) {
       const note = `Call ${undo.callId} ${isRestored ? 'restored' : 'undid'} its changes to ${names(paths)}.`;
-      this.append(callId, { note, undone_by: undoneBy });
+      this.append(callId, { note, undone_by: undoneBy, undone_in_part: undoneBy !== null && isPartial });
     }
     for (const sessionId of new Set(
       undo.isUsers ? affected.flatMap((each) => (each.isUsers ? [] : each.sessionId)) : [],

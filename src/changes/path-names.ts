@@ -1,5 +1,7 @@
-import { relative, sep } from 'node:path';
+import { basename, dirname, join, relative, sep } from 'node:path';
+import { orNothing } from '../errors/caught';
 import { isInside } from '../fs/paths';
+import { realPath } from '../fs/real-path';
 
 const MOST_LISTED = 10;
 
@@ -13,4 +15,12 @@ export function shortPath(path: string, [main]: readonly string[]): string {
 export function listPaths(paths: readonly string[], folders: readonly string[]): string {
   const names = paths.slice(0, MOST_LISTED).map((path) => shortPath(path, folders));
   return names.join(', ') + (paths.length > MOST_LISTED ? ` and ${paths.length - MOST_LISTED} more` : '');
+}
+
+/** An absolute path as a record spells it: a link's own, not its target's. The file and its folders may be gone. */
+export function recordedPath(path: string): string {
+  const folder = dirname(path);
+  return folder === path
+    ? path
+    : join(orNothing(() => realPath(folder)) ?? recordedPath(folder), basename(path));
 }

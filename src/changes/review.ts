@@ -1,3 +1,4 @@
+import * as z from 'zod';
 import type { FileChange } from '../records/events';
 import type { CallRecord } from '../records/record';
 import { DOUBTS, joinSteps, type ChangeSet } from './change-set';
@@ -8,6 +9,11 @@ import { fileOrNull, kindOfChange, type Version } from './version';
 export type Selection = ({ readonly call: string } | { readonly session: string }) & {
   readonly file?: string;
 };
+
+export const selectionSchema = z.union([
+  z.object({ call: z.string(), file: z.string().optional() }),
+  z.object({ session: z.string(), file: z.string().optional() }),
+]);
 
 /** One side of a diff. */
 export interface Side extends Pick<Version, 'kind' | 'mode' | 'size'> {

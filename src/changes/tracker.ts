@@ -253,7 +253,9 @@ export class Tracker {
 
   private setOf({ callId, sessionId, startedAt, scope, steps, ignored, saved }: CommandWatch): ChangeSet {
     const doubted = steps.map((step) =>
-      saved.has(step.path) ? { ...step, doubt: graver('saved', step.doubt) } : step,
+      [...saved].some((path) => isInside(path, step.path))
+        ? { ...step, doubt: graver('saved', step.doubt) }
+        : step,
     );
     const irreversible = [...scope.irreversible];
     if (ignored.size > 0)

@@ -1,13 +1,13 @@
 // What `diff` and `undo` share.
-import { basename, dirname, join, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import { realPath } from '../fs/real-path';
+import { recordedPath } from '../changes/path-names';
 import { gapsIn, setsOf, type Selection } from '../changes/review';
 import { ChangeStore } from '../changes/store/change-store';
 import { isRemote } from '../changes/undo/files';
 import { combine } from '../config/layering';
 import { jobIdOf } from '../contracts/job';
-import { orNothing } from '../errors/caught';
 import { isTerminal } from '../records/events';
 import { History, LOCKED_ADVICE } from '../records/history';
 import type { CallRecord } from '../records/record';
@@ -26,14 +26,6 @@ export function addChangeOptions(command: Command): Command {
     .option('--session <id>', 'all the calls of this session')
     .option('--file <path>', 'only this file')
     .addOption(workspaceOption());
-}
-
-/** A link's own path, not its target's. The file and its folders may be gone. */
-function realPathOf(path: string): string {
-  const folder = dirname(path);
-  return folder === path
-    ? path
-    : join(orNothing(() => realPath(folder)) ?? realPathOf(folder), basename(path));
 }
 
 export interface Selected {
@@ -56,7 +48,7 @@ export async function select(
   const { session, file: named } = options;
   if ((call === undefined) === (session === undefined))
     throw new Error('Name either a call or, with --session, a session. "callkeeper log" lists them.');
-  const file = named === undefined || isRemote(named) ? named : realPathOf(resolve(named));
+  const file = named === undefined || isRemote(named) ? named : recordedPath(resolve(named));
   const selection = session === undefined ? { call: jobIdOf(call ?? '') ?? '', file } : { session, file };
   // The limits matter only to the host, which writes the store.
   const store = new ChangeStore(paths, () => combine([]));

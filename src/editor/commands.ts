@@ -14,7 +14,7 @@ import { anyJob, cancelJob, showJobs } from './jobs/job-commands';
 import { JobOutput } from './jobs/job-output';
 import { reportingFailure, commandAction } from './notices';
 import { Previews } from './previews';
-import { exportHistory, showVerification } from './records/journal-commands';
+import { showVerification } from './records/journal-commands';
 import { moveReadingKey, unlockFromBackup } from './records/key-commands';
 import { configureAgent, connectAgent, disconnectAgent } from './setup/connect-agent';
 import { openWalkthrough, tryApproval, tryJob } from './setup/first-steps';
@@ -72,7 +72,6 @@ export function openCommands(
     configureAgent: () => configureAgent(host, previews),
 
     verifyJournal: () => showVerification(host),
-    exportRecords: () => exportHistory(host, history),
     moveReadingKey: () => moveReadingKey(history),
     unlockHistory: () => unlockFromBackup(history),
 

@@ -7,6 +7,7 @@ import type { WorkspacePaths } from '../state/workspace-paths';
 import { Host, type HostOptions } from '../host';
 import { History } from '../records/history';
 import { Questions } from './approvals/questions';
+import { reportUserEdits } from './changes/user-edits';
 import { openCommands } from './commands';
 import { showConfigProblems } from './config/problems';
 import { secretPorts } from './config/secrets';
@@ -61,6 +62,7 @@ export async function openWorkbench(
     announceSignIns(host.helpers),
     announceFalseSuccess(host.journal, history),
     keepIndexed(history),
+    reportUserEdits(host.changes),
     shareProxySettings(paths.home),
   );
   // Those that an earlier host left were asked again before anything here listened.

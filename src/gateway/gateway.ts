@@ -1,6 +1,7 @@
 import { EventEmitter } from 'node:events';
 import type { Duplex } from 'node:stream';
 import * as z from 'zod';
+import { selectionSchema } from '../changes/review';
 import type { Session } from '../contracts/session';
 import { parseJson } from '../json/parse';
 import { asJson } from '../json/values';
@@ -39,10 +40,7 @@ const helloSchema: z.ZodType<Hello> = z.union([
   z.object({ kind: z.literal('stop'), id: z.string() }),
   z.object({
     kind: z.literal('undo'),
-    selection: z.union([
-      z.object({ call: z.string(), file: z.string().optional() }),
-      z.object({ session: z.string(), file: z.string().optional() }),
-    ]),
+    selection: selectionSchema,
     gaps: z.array(z.string()).optional(),
     digest: z.string().optional(),
     by: z.object({ agent: z.string(), callId: z.string() }).optional(),

@@ -19,7 +19,9 @@ export async function answerUndo(host: Undoer, hello: UndoHello): Promise<UndoAn
   const { changes, redactor } = host;
   try {
     const plan = await changes.planUndo(hello.selection);
-    const lines = describePlan(plan, changes.folders, hello.gaps).map((line) => redactor.text(line));
+    const lines = describePlan(plan, changes.folders, { gaps: hello.gaps }).map((line) =>
+      redactor.text(line),
+    );
     if (plan.conflicts.length > 0) return { state: 'conflicts', lines };
     if (plan.steps.length === 0)
       return { state: plan.hasChanges && plan.skipped.length === 0 ? 'undone' : 'nothing', lines };

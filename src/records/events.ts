@@ -113,6 +113,7 @@ export type CallFact =
       changed?: FileFacts;
       /** The undo that took the call back. Null once that was undone in turn. */
       undone_by?: string | null;
+      undone_in_part?: boolean;
       note?: string;
       looked_at?: string;
     }

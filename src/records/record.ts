@@ -37,7 +37,8 @@ function advance(draft: CallRecord, event: CallEvent): CallRecord {
   if (event.kind === 'acknowledged') return Object.assign(draft, { acknowledged: true });
   if (event.kind === 'evidence') {
     if (event.changed) Object.assign(draft, fileFields(event.changed));
-    if (event.undone_by !== undefined) draft.undone_by = event.undone_by;
+    if (event.undone_by !== undefined)
+      Object.assign(draft, { undone_by: event.undone_by, undone_in_part: event.undone_in_part === true });
     if (event.note) draft.notes = [...draft.notes, { at: event.at, text: event.note }];
     if (event.evidence.effect?.receipt ?? event.evidence.outcome?.receipt)
       draft.looked_at = event.looked_at ?? null;
@@ -162,6 +163,7 @@ function blank(event: CallEvent) {
     files_note: null as string | null,
     /** The call that undid some or all of its changes. */
     undone_by: null as string | null,
+    undone_in_part: false,
     stderr: '',
     stderr_bytes_seen: 0,
     stderr_bytes_retained: 0,

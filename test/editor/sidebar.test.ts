@@ -301,7 +301,7 @@ test('an edit offers its diff and can be undone, and only healthy is green', asy
   await expect.poll(() => window.document('before')).toBe('const retries = 3;\n');
   await expect.poll(() => window.document('after')).toBe('const retries = 5;\n');
   await window.execute('workbench.action.closeEditorsAndGroup');
-  await sidebar.press('Undo Edit…');
+  await sidebar.press('Undo Edits…');
   await confirm('Undo');
   await expect.poll(() => readFileSync(inFolder('app.ts'), 'utf8')).toBe('const retries = 3;\n');
 });
@@ -413,7 +413,7 @@ test("a session's page sums up its tools, files and commands, and leads to its c
   const made = (await records()).filter(({ agent }) => agent === 'claude-code');
   expect(await sidebar.section('Calls').locator('tbody .track').count()).toBe(made.length);
   expect(await sidebar.section('Commands run').innerText()).toMatch(/seq 20000.* exit status 3/);
-  await sidebar.section('Files changed').getByRole('button', { name: 'app.ts' }).click();
+  await sidebar.section('Changes').getByRole('button', { name: '1 call' }).click();
   await expect.poll(() => window.page.locator('.tab.active').innerText()).toContain('text_editor');
 });
 

@@ -13,6 +13,8 @@ export interface Affected {
   readonly isRestored: boolean;
   /** An undo that now stands against some or all of the call. */
   readonly undoneBy: string | null;
+  /** Some of its changes to files stand. */
+  readonly isPartial: boolean;
 }
 
 /** The calls that an undo took back and, through undos of undos, those that it brought back. */
@@ -39,6 +41,9 @@ export function affectedBy(undo: ChangeSet, store: ChangeStore): Affected[] {
         paths: named,
         isRestored,
         undoneBy,
+        isPartial: set.steps.some(
+          ({ path, before, after }) => kindOfChange(before, after) && !undone.by(callId, path),
+        ),
       });
       visit(set, (path) => paths.has(path), !isRestored);
     }

@@ -13,15 +13,26 @@ export function describeSelection(selection: Selection, folders: readonly string
     : `the change of ${whole} to ${shortPath(selection.file, folders)}`;
 }
 
-/** What an undo would do, or what stops it, and what it leaves. `gaps` are from `gapsIn`. */
+interface Telling {
+  /** From `gapsIn`. */
+  readonly gaps?: readonly string[];
+  /** What to call the selection. */
+  readonly what?: string;
+  /** For each list. */
+  readonly mostRows?: number;
+}
+
+/** What an undo would do, or what stops it, and what it leaves. */
 export function describePlan(
   plan: UndoPlan,
   folders: readonly string[],
-  gaps: readonly string[] = [],
+  { gaps = [], what = describeSelection(plan.selection, folders), mostRows = Infinity }: Telling = {},
 ): string[] {
   const name = (path: string) => shortPath(path, folders);
-  const section = (title: string, rows: string[]) =>
-    rows.length > 0 ? [title, ...rows.map((row) => `  ${row}`)] : [];
+  const section = (title: string, rows: string[]) => {
+    const more = rows.length > mostRows ? [`and ${rows.length - mostRows} more`] : [];
+    return rows.length > 0 ? [title, ...[...rows.slice(0, mostRows), ...more].map((row) => `  ${row}`)] : [];
+  };
   const obstacles = (list: Obstacle[]) => list.map(({ path, reason }) => `${name(path)}: ${reason}.`);
   const files = plan.diffs.map(
     ({ path, change, uncertain }) =>
@@ -30,7 +41,6 @@ export function describePlan(
   const folderSteps = plan.steps
     .filter(({ before, after }) => !fileOrNull(before) && !fileOrNull(after))
     .map(({ path, after }) => `${after ? 'restore' : 'delete'} ${name(path)}/`);
-  const what = describeSelection(plan.selection, folders);
   const lines =
     plan.conflicts.length > 0
       ? section(`Undoing ${what} has conflicts, so no file is changed:`, obstacles(plan.conflicts))

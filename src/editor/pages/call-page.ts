@@ -1,6 +1,7 @@
 import { isTerminal } from '../../records/events';
 import { needsAttention, summarize } from '../../records/history/summary';
 import type { CallRecord } from '../../records/record';
+import { callChanges, type IsUndone } from './changes-section';
 import { argumentsSection, resultSection, stderrSection } from './contents';
 import { type Content, html, type Html } from './html';
 import { layersOf } from './layers';
@@ -10,7 +11,7 @@ import { mainArgumentOf } from './main-argument';
 import { phasesOf, runTimeOf, timeline } from './timeline';
 import { dateAndTime, formatDuration, timeOfDay } from './times';
 import { canReconcile, decisionText, verdictOf } from './verdict';
-import { capitalized, dotted, inWords, relativePath } from './wording';
+import { dotted, inWords } from './wording';
 
 function header(record: CallRecord, folders: readonly string[]): Html {
   const { name, agent, session_id, times, exit_status, exit_signal } = record;
@@ -37,7 +38,7 @@ function verdict(record: CallRecord): Html {
 
 /** What the next step calls for comes first, and stands out. */
 function actions(record: CallRecord): Html {
-  const { call_id, helper, health, state, job, files } = record;
+  const { call_id, helper, health, state, job } = record;
   const ended = isTerminal(state);
   const secondary = (applies: boolean, command: PageCommand, label: string, id = call_id) =>
     applies && button('secondary', command, id, label);
@@ -52,8 +53,6 @@ function actions(record: CallRecord): Html {
     secondary(needsAttention(record), 'acknowledge', 'Acknowledge'),
     secondary(job, 'showJobOutput', 'Show Output'),
     secondary(job && !ended, 'cancelJob', 'Cancel Job'),
-    secondary(Boolean(files?.length), 'showDiff', 'Show Diff'),
-    secondary(Boolean(files?.length), 'undoEdit', 'Undo Edit…'),
     secondary(ended && health !== null && health !== 'healthy', 'addVerifier', 'Add Verifier…'),
     secondary(ended && !record.arguments_altered && !record.discovery, 'runAgain', 'Run Again'),
     secondary(true, 'copyRecord', 'Copy as JSON'),
@@ -91,14 +90,6 @@ function approval({ decision, times }: CallRecord): Content {
   return section('Approval', details);
 }
 
-function changedFiles({ files }: CallRecord, folders: readonly string[]): Content {
-  const entries = (files ?? []).map(({ path, change }): [string, Content] => [
-    capitalized(change),
-    html`<code>${relativePath(folders, path)}</code>`,
-  ]);
-  return entries.length > 0 && section('Files', facts(entries));
-}
-
 function footer({ call_id, state, outcome, health, debug }: CallRecord): Html {
   const line = dotted(
     `Call ${call_id}`,
@@ -110,7 +101,7 @@ function footer({ call_id, state, outcome, health, debug }: CallRecord): Html {
   return html`<footer>${note(line)}</footer>`;
 }
 
-export function renderCall(record: CallRecord, folders: readonly string[], now: number) {
+export function renderCall(record: CallRecord, folders: readonly string[], now: number, isUndone?: IsUndone) {
   const phases = phasesOf(record.times, now);
   return {
     title: record.name,
@@ -119,11 +110,11 @@ export function renderCall(record: CallRecord, folders: readonly string[], now: 
       header(record, folders),
       verdict(record),
       actions(record),
+      callChanges(record, folders, isUndone),
       phases.length > 0 && section('Timeline', timeline(phases)),
       evidence(record),
       approval(record),
       argumentsSection(record),
-      changedFiles(record, folders),
       resultSection(record),
       stderrSection(record),
       footer(record),

@@ -1,12 +1,13 @@
 import type { CallSummary, SessionSummary } from '../../records/history';
 import { MOST_FILES } from '../../records/history/sessions';
+import { sessionChanges, type IsUndone } from './changes-section';
 import { type Content, html, type Html } from './html';
 import { type StatusStyle, styleOf } from './status-style';
 import { list, button, mark, note, section, type PageContent } from './components';
 import { runTimeOf } from './timeline';
 import { dateAndTime, formatDuration } from './times';
 import { waterfall } from './waterfall';
-import { counted, dotted, relativePath } from './wording';
+import { counted, dotted } from './wording';
 
 /** How many of a session's latest calls its figures are taken from. */
 export const CALLS_MEASURED = 2000;
@@ -79,16 +80,6 @@ function toolTable(calls: readonly CallSummary[]): Html {
   </table>`;
 }
 
-function changedFiles({ files }: SessionSummary, calls: readonly CallSummary[], folders: readonly string[]) {
-  const items = files.toSorted().map((path) => {
-    const last = calls.find((call) => call.files?.includes(path));
-    const label = html`<code>${relativePath(folders, path)}</code>`;
-    return last ? button('link', 'openRecord', last.call_id, label) : label;
-  });
-  const caveat = note("By Callkeeper's file tools. A command or a helper may have changed others.");
-  return items.length > 0 && section('Files changed', caveat, list(items));
-}
-
 function commandsRun({ commands }: SessionSummary, calls: readonly CallSummary[]): Content {
   const ran = calls.filter(({ name, times }) => name === 'shell' && times.dispatched !== undefined);
   const items = ran
@@ -110,6 +101,7 @@ export function renderSession(
   calls: readonly CallSummary[],
   folders: readonly string[],
   now: number,
+  isUndone?: IsUndone,
 ): PageContent {
   const drawn = calls.slice(0, ROWS).reverse();
   return {
@@ -118,9 +110,9 @@ export function renderSession(
     sections: [
       html`<h1>${session.agent}</h1>
         ${note(dotted(`Session begun ${dateAndTime(session.first_at)}`, sessionTally(session)))}`,
+      sessionChanges(session, calls, folders, isUndone),
       section('Tools', latestOf(calls.length, session.calls, 'call'), toolTable(calls)),
       section('Calls', latestOf(drawn.length, session.calls, 'call'), waterfall(drawn, folders, now)),
-      changedFiles(session, calls, folders),
       commandsRun(session, calls),
       html`<footer>${note(`Session ${session.session_id}`)}</footer>`,
     ],

@@ -49,9 +49,15 @@ const FORMS = (['jsonl', 'csv'] as const).flatMap((format) =>
   })),
 );
 
-export async function exportHistory({ redactor }: Host, history: History): Promise<void> {
-  const filter = await chooseFilter(history);
-  const form = filter && (await choose({ title: TITLE, placeholder: 'In which form?' }, FORMS));
+/** Without `chosen`, it asks which calls. */
+export async function exportHistory(
+  { redactor }: Host,
+  history: History,
+  chosen?: { filter: CallFilter; inWords: string },
+): Promise<void> {
+  const filter = chosen?.filter ?? (await chooseFilter(history));
+  const title = chosen ? `${TITLE}: ${chosen.inWords}` : TITLE;
+  const form = filter && (await choose({ title, placeholder: 'In which form?' }, FORMS));
   if (!form) return;
   const file = await chooseNewFile(TITLE, `callkeeper-calls.${form.format}`);
   if (!file) return;

@@ -1,6 +1,7 @@
 import { isTerminal } from '../../records/events';
 import type { CallSummary, SessionSummary } from '../../records/history';
 import { needsAttention } from '../../records/history/summary';
+import { UNDONE_WORDS } from '../pages/changes-section';
 import { type StatusStyle, styleOf } from '../pages/status-style';
 import { sessionTally } from '../pages/session-page';
 import { shortArgument, shortName, mainArgumentOf } from '../pages/main-argument';
@@ -35,13 +36,14 @@ export function callRow(
   const took = ran === undefined ? undefined : formatDuration(ran);
   const tests = call.tests && testCount(call.tests);
   const when = shortTime(times.received, now);
+  const undone = call.undone && UNDONE_WORDS[call.undone];
   return {
     key: call_id,
     id: call_id,
     label: shortName(call),
     // A narrow sidebar cuts the end off, and the order of the rows already tells when.
-    description: dotted(shortArgument(call, mainArgument), tests, took, when),
-    spoken: dotted(mainArgument, tests, took ?? style.words, when),
+    description: dotted(undone, shortArgument(call, mainArgument), tests, took, when),
+    spoken: dotted(undone, mainArgument, tests, took ?? style.words, when),
     tooltip: lined(
       name,
       mainArgument,
@@ -74,7 +76,7 @@ export function sessionRow(session: SessionSummary, folders: readonly string[], 
       unlisted > 0 && `  and ${counted(unlisted, 'other')}`,
     ),
     style: sessionStyle(session),
-    tags: ['session'],
+    tags: ['session', files.length > 0 && 'changed'],
   };
 }
 

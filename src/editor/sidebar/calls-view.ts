@@ -37,6 +37,12 @@ export class CallsView extends LiveView {
     this.setFilter({});
   }
 
+  /** Undefined if it lets every call through. */
+  get activeFilter(): { filter: CallFilter; inWords: string } | undefined {
+    const inWords = describeFilter(this.filter);
+    return inWords === '' ? undefined : { filter: this.filter, inWords };
+  }
+
   async askFilter(helpers: Helpers): Promise<void> {
     this.setFilter(await askFilter(this.filter, { helpers, history: this.history }));
   }

@@ -1,18 +1,13 @@
 import * as vscode from 'vscode';
 import { planForRecord, verifiersOf } from '../../calls/verification-plan';
-import { diffsOf } from '../../changes/review';
-import { describePlan } from '../../changes/undo/describe';
-import { textOf } from '../../contracts/results';
 import { VERSION } from '../../state/version';
 import type { Host } from '../../host';
 import { inertJson, withoutContent } from '../../records/export';
 import type { History } from '../../records/history';
 import type { CallRecord } from '../../records/record';
 import { choose, type Option } from '../choose';
-import { confirmModal, inform, withProgress } from '../notices';
+import { inform, withProgress } from '../notices';
 import { canReconcile, verdictOf } from '../pages/verdict';
-import { plainBlock, plainLine } from '../plain-text';
-import type { Previews } from '../previews';
 
 async function copy(text: string, what: string): Promise<void> {
   await vscode.env.clipboard.writeText(text);
@@ -62,24 +57,4 @@ export async function reconcile(host: Host, history: History, record: CallRecord
   await withProgress(`Checking ${name}`, () => host.recheck(record));
   const { sentence, next } = verdictOf((await history.get(call_id)) ?? record);
   inform(`${sentence} ${next}`);
-}
-
-export async function showDiff(host: Host, previews: Previews, { call_id, name }: CallRecord): Promise<void> {
-  const diffs = diffsOf(host.changes.store, { call: call_id });
-  if (diffs.length === 0) return inform('No copy of that change is kept any longer.');
-  // Only one call's texts are held at a time.
-  previews.close('diff');
-  for (const { path, before, after } of diffs) {
-    const title = `${vscode.workspace.asRelativePath(path)} (${name})`;
-    const texts = { before: before?.read()?.toString() ?? '', after: after?.read()?.toString() ?? '' };
-    await previews.showDiff('diff', plainLine(title), { ...texts, path: `${call_id}/${path}` });
-  }
-}
-
-export async function undoEdit(host: Host, { call_id }: CallRecord): Promise<void> {
-  const plan = await host.changes.planUndo({ call: call_id });
-  const detail = describePlan(plan, host.paths.folders).join('\n');
-  if (plan.conflicts.length > 0 || plan.steps.length === 0) return inform(`Nothing was undone. ${detail}`);
-  if (await confirmModal('Undo this call?', plainBlock(detail), 'Undo'))
-    inform(textOf((await host.undo(plan)).result));
 }

@@ -1,11 +1,14 @@
 import * as vscode from 'vscode';
+import { selectionSchema, type Selection } from '../../changes/review';
 import type { Host } from '../../host';
 import type { CallFilter, CallSummary, History } from '../../records/history';
 import type { CallRecord } from '../../records/record';
+import { ChangeActions } from '../changes/change-actions';
+import { whoChanged } from '../changes/who-changed';
 import { choose, idOf } from '../choose';
 import { registerCommands } from '../commands';
 import { openPages } from '../pages/pages';
-import { Previews } from '../previews';
+import { exportHistory } from '../records/journal-commands';
 import { addHelper } from './add-helper';
 import { addVerifier } from './add-verifier';
 import { AttentionView } from './attention-view';
@@ -13,7 +16,7 @@ import { APPLIES, callRow, sessionRow } from './call-rows';
 import { CallsView } from './calls-view';
 import { HelpersView } from './helpers-view';
 import { JobsView } from './jobs-view';
-import { copyBugReport, copyRecord, reconcile, showDiff, undoEdit } from './record-actions';
+import { copyBugReport, copyRecord, reconcile } from './record-actions';
 import { optionOf, type Row } from './row';
 import { runAgain, runTool } from './run-tool';
 
@@ -35,8 +38,8 @@ export function openSidebar(
   history: History,
 ): vscode.Disposable {
   const { folders } = host.paths;
-  const pages = openPages(context.extensionUri, history, folders);
-  const previews = new Previews('callkeeper-edit');
+  const pages = openPages(context.extensionUri, history, folders, host.changes.store);
+  const changes = new ChangeActions(host, history);
   const attention = new AttentionView(host, history, context.workspaceState);
   const calls = new CallsView(history, folders, context.workspaceState);
   const jobs = new JobsView(host);
@@ -48,9 +51,9 @@ export function openSidebar(
     return chooseRow(title, 'call', rows);
   }
 
-  async function chooseSession() {
+  async function chooseSession(title: string) {
     const rows = (await history.sessions({}, CHOICES)).map((each) => sessionRow(each, folders, Date.now()));
-    return chooseRow('Open Session', 'session', rows);
+    return chooseRow(title, 'session', rows);
   }
 
   /** A command about the given call, else the one whose page is active, else one that the user chooses. */
@@ -66,6 +69,22 @@ export function openSidebar(
       await act(record);
     };
 
+  /** The same for a session. */
+  const onSession =
+    (act: (session: string) => unknown, title: string) =>
+    async (...given: Subject[]) => {
+      const id = (given.length > 0 ? idOf(given[0]) : pages.session.activeId) ?? (await chooseSession(title));
+      if (id !== undefined) await act(id);
+    };
+
+  /** The same for a call's changes. In place of an id, a page may give a `Selection` of one file, as JSON. */
+  const onChanges =
+    (act: (selection: Selection) => unknown, title: string) =>
+    (...given: Subject[]) =>
+      typeof given[0] === 'string' && given[0].startsWith('{')
+        ? act(selectionSchema.parse(JSON.parse(given[0])))
+        : onRecord(({ call_id }) => act({ call: call_id }), title, APPLIES.edit)(...given);
+
   /** From a row, the keyboard stays in the tree, so that the arrow keys can go on to the next. */
   const onPage =
     (page: 'call' | 'session', ask: () => Promise<string | undefined>) => async (subject: Subject) => {
@@ -75,7 +94,7 @@ export function openSidebar(
 
   const commands = registerCommands<Subject>(host, {
     openRecord: onPage('call', () => chooseCall('Open Record')),
-    openSession: onPage('session', chooseSession),
+    openSession: onPage('session', () => chooseSession('Open Session')),
 
     filterCalls: () => calls.askFilter(host.helpers),
     clearFilter: () => calls.setFilter({}),
@@ -92,8 +111,16 @@ export function openSidebar(
     }),
     addVerifier: onRecord((record) => addVerifier(host, record), 'Add Verifier'),
     runAgain: onRecord((record) => runAgain(host, pages.call, record), 'Run Again', APPLIES.ended),
-    showDiff: onRecord((record) => showDiff(host, previews, record), 'Show Diff', APPLIES.edit),
-    undoEdit: onRecord((record) => undoEdit(host, record), 'Undo Edit', APPLIES.edit),
+    showDiff: onChanges((selection) => changes.show(selection), 'Show Diff'),
+    undoEdit: onChanges((selection) => changes.undo(selection), 'Undo Edits'),
+    showSessionDiff: onSession((session) => changes.show({ session }), 'Show Session Diff'),
+    undoSession: onSession((session) => changes.undo({ session }), 'Undo Session'),
+    whoChanged: (uri) => whoChanged(history, folders, uri),
+    exportRecords: () => exportHistory(host, history, calls.activeFilter),
+    exportSession: onSession(
+      (session) => exportHistory(host, history, { filter: { session }, inWords: 'one session' }),
+      'Export Session',
+    ),
     copyRecord: onRecord((record) => copyRecord(host, record), 'Copy as JSON'),
     copyBugReport: onRecord((record) => copyBugReport(host, record), 'Copy Bug Report'),
 
@@ -102,5 +129,5 @@ export function openSidebar(
     flipSwitch: (subject) => helpers.flip(typeof subject === 'object' ? subject : undefined),
   });
   const views = [attention, calls, jobs, helpers];
-  return vscode.Disposable.from(commands, pages.call, pages.session, previews, ...views);
+  return vscode.Disposable.from(commands, pages.call, pages.session, changes, ...views);
 }

@@ -13,7 +13,7 @@ export interface CallSummary extends Pick<CallRecord, Copied | 'times' | 'durati
   files?: string[];
   /** Its changes to files were not tracked. */
   untracked?: true;
-  undone?: true;
+  undone?: 'all' | 'part';
   tests?: TestResult;
   job?: true;
   discovery?: true;
@@ -54,7 +54,7 @@ export function summarize(record: CallRecord): CallSummary {
   if (record.exit_status !== null) summary.exit_status = record.exit_status;
   if (record.files?.length) summary.files = record.files.map(({ path }) => path);
   if (record.files === null) summary.untracked = true;
-  if (record.undone_by !== null) summary.undone = true;
+  if (record.undone_by !== null) summary.undone = record.undone_in_part ? 'part' : 'all';
   if (record.tests) summary.tests = record.tests;
   for (const flag of ['job', 'discovery', 'acknowledged'] as const) if (record[flag]) summary[flag] = true;
   return summary;
