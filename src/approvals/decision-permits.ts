@@ -31,8 +31,6 @@ export class DecisionPermits {
   /** `commands` are the words of each command of the line that gives a decision. */
   add(callId: string, agent: string, commands: readonly (readonly string[])[], now = Date.now()): void {
     for (const key of this.store.keys()) if (!this.current(key, now)) this.store.delete(key);
-    const ownArguments = (words: readonly string[]) =>
-      words.slice(words.findIndex((word) => OWN_PROGRAM.test(word)) + 1 || 1);
     this.store.set(callId, { agent, approvedAt: now, commands: commands.map(ownArguments) });
   }
 
@@ -55,6 +53,15 @@ export class DecisionPermits {
       return undefined; // A damaged permit permits nothing.
     }
   }
+}
+
+function ownArguments(words: readonly string[]): string[] {
+  return words.slice(words.findIndex((word) => OWN_PROGRAM.test(word)) + 1 || 1);
+}
+
+/** Whether a command with these words runs `callkeeper` with `args`. */
+export function showsDecision(words: readonly string[], args: readonly string[]): boolean {
+  return isAsShown(args, ownArguments(words));
 }
 
 /** An expansion may supply a value, but never the name of the command or a flag. */

@@ -23,12 +23,22 @@ const STILL_COMPARING: FileFacts = {
 };
 const LOST: FileFacts = { files: null, files_note: 'It is not known whether it changed the file.' };
 
+const RUNS_ON = 'It was left running in the background, where its changes to files are not tracked.';
+
 export interface TrackedCall {
-  /** For the agent: another has changed a file that this call edits. */
-  readonly warning?: string;
-  /** Call it as soon as the call has run. Absent for a call that only reads. It never rejects. */
-  readonly end?: (completion: Completion) => Promise<FileFacts>;
+  /** For the agent, and only once: another has changed a file that this call edits. */
+  takeWarning(): string | undefined;
+  /** Forgets what has changed so far. */
+  restart(): Promise<void>;
+  /** Call it as soon as the call has run. It never rejects. */
+  end(completion: Completion): Promise<FileFacts>;
 }
+
+const ONLY_READS: TrackedCall = {
+  takeWarning: () => undefined,
+  restart: () => Promise.resolve(),
+  end: () => Promise.resolve({ files: [] }),
+};
 
 /** Puts what each call did to files in its record. */
 export class ChangeTracking {
@@ -39,18 +49,33 @@ export class ChangeTracking {
     const { tracker, staleReads, folders } = this.options.changes;
     const { session, verifies } = call.request;
     tracker.tree.activity.note();
-    if (verifies) return {};
+    if (verifies) return ONLY_READS;
     try {
       const { scope, reads, edits } = fileUsesOf(tool, action, call.request, folders);
-      const warning = staleReads.takeWarning(session, edits);
+      const warnings = [staleReads.takeWarning(session, edits)];
+      const takeWarning = () => warnings.pop();
       staleReads.read(session, reads);
       if (action.shell ?? action.paths) tracker.tree.warmUp();
-      if (scope.kind === 'reads') return { warning };
-      const caller = { callId: call.id, sessionId: session.id, isDurable: tool.durable !== undefined };
-      const watching = await tracker.begin(caller, scope);
-      return { warning, end: (completion) => this.end(call, watching, completion, scope.kind === 'own') };
+      if (scope.kind === 'reads') return { ...ONLY_READS, takeWarning };
+      const caller = {
+        callId: call.id,
+        sessionId: session.id,
+        isDurable: tool.durable !== undefined,
+        savesInEditor: action.savesInEditor,
+      };
+      let watching = await tracker.begin(caller, scope);
+      let restarting: Promise<void> | undefined;
+      const restart = async () => {
+        await watching.end({ wasSent: false });
+        watching = await tracker.begin(caller, scope);
+      };
+      const end = async (completion: Completion) => {
+        await restarting;
+        return this.end(call, watching, completion, scope.kind === 'own');
+      };
+      return { takeWarning, restart: () => (restarting = restart()), end };
     } catch (error) {
-      return { end: () => Promise.resolve(this.factsOf(call, notTracked(messageOf(error)))) };
+      return { ...ONLY_READS, end: () => Promise.resolve(this.factsOf(call, notTracked(messageOf(error)))) };
     }
   }
 
@@ -61,9 +86,9 @@ export class ChangeTracking {
       command,
       assessCommand(command, { folder, workspaceFolders: changes.folders, env: process.env }),
     );
-    if (scope.kind !== 'tree') return {};
+    if (scope.kind !== 'tree') return ONLY_READS;
     const watching = changes.resume(call.id, scope);
-    return { end: (completion) => this.end(call, watching, completion, false) };
+    return { ...ONLY_READS, end: (completion) => this.end(call, watching, completion, false) };
   }
 
   /** Records how far the undos got in which an earlier host died. */
@@ -83,11 +108,15 @@ export class ChangeTracking {
     isOwn: boolean,
   ): Promise<FileFacts> {
     const { patienceMs } = watching;
-    const { reply, endedAt } = completion;
-    const ending = (async () =>
-      this.factsOf(call, await watching.end({ endedAt, wasSent: reply.kind !== 'not_sent' })))().catch(
-      (error: unknown) => this.factsOf(call, notTracked(messageOf(error))),
-    );
+    const { reply, endedAt, runsOn } = completion;
+    const compare = async (): Promise<Found> => {
+      const doubt = reply.kind === 'unreported' && !runsOn ? 'unreported' : undefined;
+      const found = await watching.end({ endedAt, wasSent: reply.kind !== 'not_sent', doubt });
+      return runsOn ? { set: found.set?.steps.length ? found.set : undefined, note: RUNS_ON } : found;
+    };
+    const ending = compare()
+      .then((found) => this.factsOf(call, found))
+      .catch((error: unknown) => this.factsOf(call, notTracked(messageOf(error))));
     const facts = await (patienceMs === undefined ? ending : within(Math.max(0, patienceMs), ending));
     if (facts) return isOwn && reply.kind === 'lost' ? LOST : facts;
     void Promise.all([ending, call.ended]).then(([changed]) => this.append(call.id, { changed }));

@@ -104,13 +104,13 @@ export class Execution {
     const { completion, evidence: gathered } = await this.attempt(call, dispatched);
     if (call.state.kind === 'handed_over') return;
     // As a native call, it was denied at its agent's prompt.
-    if (!isOpen(call.state)) return void dispatched.tracked.end?.(NOT_SENT);
+    if (!isOpen(call.state)) return void dispatched.tracked.end(NOT_SENT);
 
     const isUnresolved = !readOnly && completion.reply.kind === 'lost';
     const sentAt = dispatched.evidence.request?.sent_at ?? call.receivedAt;
     if (isUnresolved) unresolved.keep({ key: operationKey, callId: call.id, sentAt, effect: 'unknown' });
     // Before the verifiers, which may write files of their own.
-    const files = (await dispatched.tracked.end?.(completion)) ?? { files: [] };
+    const files = await dispatched.tracked.end(completion);
     if (!isOpen(call.state)) return;
     let found: Verified = { evidence: {} };
     if (needsVerifying(plan, claimOf(completion), readOnly) && call.signal.reason !== 'host_ended') {
@@ -127,7 +127,7 @@ export class Execution {
     if (isUnresolved) unresolved.update(operationKey, call.id, evidence);
     else if (plan.baselines) unresolved.baselines.delete(call.id);
     const claimed = addEvidence(evidence, { request: { reply: claimOf(completion) } });
-    const warnings = [dispatched.tracked.warning, warningFor(claimed, isUnresolved, found.lookedAt)];
+    const warnings = [dispatched.tracked.takeWarning(), warningFor(claimed, isUnresolved, found.lookedAt)];
     const warning = warnings.filter(Boolean).join('\n') || undefined;
     try {
       await this.finish(call, dispatched, completion, { ...found, files }, warning);
@@ -140,7 +140,7 @@ export class Execution {
   }
 
   private async attempt(call: Call, dispatched: DispatchedCall) {
-    const { plan, operationKey } = dispatched;
+    const { plan, operationKey, tracked } = dispatched;
     const clocks = new Clocks(dispatched.deadlines, (reason) => call.stop(reason));
     const dispatch: Dispatch = {
       callId: call.id,
@@ -148,7 +148,8 @@ export class Execution {
       signal: call.signal,
       agent: call.request.agent,
       meta: call.request.meta,
-      warning: dispatched.tracked.warning,
+      takeWarning: () => tracked.takeWarning(),
+      restartTracking: () => tracked.restart(),
       progress: (progress) => void (clocks.accept(progress) && call.report(progress)),
       waiting: (answer) => clocks.waiting(answer),
       promote: () => this.promote(call),

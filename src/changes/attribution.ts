@@ -29,6 +29,7 @@ export interface CommandWatch extends OpenCall {
 /** A call that names its files, while it runs. */
 export interface PathsWatch extends OpenCall {
   readonly scope: PathsScope;
+  readonly savesInEditor?: boolean;
   readonly doubts: Map<string, Doubt>;
 }
 
@@ -71,7 +72,8 @@ export class Attribution {
 
   userSaved(path: string): void {
     for (const command of this.commands) if (command.endedAt === undefined) command.saved.add(path);
-    for (const edit of this.edits) if (edit.scope.paths.includes(path)) addDoubt(edit, path, 'saved');
+    for (const edit of this.edits)
+      if (!edit.savesInEditor && edit.scope.paths.includes(path)) addDoubt(edit, path, 'saved');
   }
 
   /** Takes a difference that a scan found. `changedAt` is the path's ctime. */

@@ -14,6 +14,10 @@ export const DOUBTS = {
     isUndone: false,
     reason: 'the command ended while Callkeeper was not running, so this may have come later',
   },
+  unreported: {
+    isUndone: false,
+    reason: 'the agent never said whether the call ran, so something else may have changed it',
+  },
   saved: { isUndone: false, reason: 'you saved this file while the call ran' },
   unnamed: {
     isUndone: false,

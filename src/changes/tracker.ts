@@ -4,7 +4,7 @@ import { messageOf, orNothing } from '../errors/caught';
 import { isFolder } from '../fs/missing';
 import type { WorkspacePaths } from '../state/workspace-paths';
 import { Attribution, type CommandWatch, type PathsWatch } from './attribution';
-import { graver, joinSteps, type ChangeSet, type Step } from './change-set';
+import { graver, joinSteps, type ChangeSet, type Doubt, type Step } from './change-set';
 import { findMissingCopies } from './missing-copies';
 import { NamedPaths } from './named-paths';
 import { listPaths } from './path-names';
@@ -31,6 +31,8 @@ export interface Ending {
   readonly wasSent: boolean;
   /** When it ended, if that was not just now. */
   readonly endedAt?: number;
+  /** Falls on all that it seems to have changed. */
+  readonly doubt?: Doubt;
 }
 
 export interface Watching {
@@ -45,6 +47,7 @@ export interface Caller {
   readonly sessionId: string;
   /** The next host may adopt it. */
   readonly isDurable?: boolean;
+  readonly savesInEditor?: boolean;
 }
 
 export const notTracked = (why: string): Found => ({
@@ -140,18 +143,18 @@ export class Tracker {
     await this.settled();
   }
 
-  private beginEdit({ callId, sessionId }: Caller, scope: PathsScope): Watching {
+  private beginEdit({ callId, sessionId, savesInEditor }: Caller, scope: PathsScope): Watching {
     const { store, attribution } = this;
     const startedAt = Date.now();
     const named = scope.kind === 'own' ? undefined : new NamedPaths(store, scope.paths);
-    const watch: PathsWatch = { callId, sessionId, startedAt, scope, doubts: new Map() };
+    const watch: PathsWatch = { callId, sessionId, startedAt, scope, savesInEditor, doubts: new Map() };
     attribution.openEdit(watch);
     if (named) this.named.add(named);
-    const end = ({ wasSent }: Ending): Found => {
+    const end = ({ wasSent, doubt }: Ending): Found => {
       attribution.closeEdit(watch);
       const steps = (named && wasSent ? named.compare() : []).map((step) => ({
         ...step,
-        doubt: watch.doubts.get(step.path),
+        doubt: graver(doubt, watch.doubts.get(step.path)),
       }));
       const found: ChangeSet = {
         callId,
@@ -223,17 +226,18 @@ export class Tracker {
     return { end };
   }
 
-  private endCommand(watch: CommandWatch, { wasSent }: Ending): Promise<Found> {
-    const found = this.compare(watch, wasSent).finally(() => this.ending.delete(found));
+  private endCommand(watch: CommandWatch, ending: Ending): Promise<Found> {
+    const found = this.compare(watch, ending).finally(() => this.ending.delete(found));
     this.ending.add(found);
     return found;
   }
 
-  private async compare(watch: CommandWatch, wasSent: boolean): Promise<Found> {
+  private async compare(watch: CommandWatch, { wasSent, doubt }: Ending): Promise<Found> {
     watch.endedAt ??= Date.now();
     try {
       if (wasSent) await this.tree.scan();
       this.attribution.commands.delete(watch);
+      for (const step of watch.steps) step.doubt = graver(doubt, step.doubt);
       await findMissingCopies(this.store, watch.steps);
       const set = { ...this.setOf(watch), ...(!wasSent && { steps: [], irreversible: [] }) };
       if (set.steps.length + set.irreversible.length > 0) return { set, note: this.save(set) };

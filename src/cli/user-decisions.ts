@@ -4,6 +4,7 @@ import type { ActingAgent } from '../calls/reconciliation/unresolved-effects';
 import { findCaller } from '../processes/caller';
 import { stateHome } from '../state/workspace-paths';
 import { hasTerminal } from './config-terminal';
+import { hidingNativeCall } from './native-caller';
 
 type Test = (options: Record<string, unknown>, operands: readonly string[]) => unknown;
 
@@ -45,8 +46,8 @@ export function guardUserDecisions(program: Command, args: readonly string[]): v
     if (options.config === undefined && !DECIDES[name]?.(options, command.args)) return;
     const home = stateHome();
     const caller = await findCaller(home);
-    if (!caller) return;
-    const { callId } = caller;
+    const callId = caller ? caller.callId : await hidingNativeCall(home, args);
+    if (!caller && callId === undefined) return;
     const what = `"callkeeper ${name}${options.config === undefined ? '' : ' --config'}"`;
     if (callId === undefined) {
       throw new Error(

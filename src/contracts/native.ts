@@ -105,6 +105,8 @@ export interface HookAbilities {
   readonly allowsBefore?: boolean;
   /** Its prompts are mostly for leaving its sandbox. */
   readonly promptsLeaveSandbox?: boolean;
+  /** It runs in the editor, and saves the files that it edits there. */
+  readonly savesInEditor?: boolean;
   /** The events whose answer can carry `context`. */
   readonly contextIn: readonly HookEvent['kind'][];
 }

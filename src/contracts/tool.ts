@@ -112,6 +112,8 @@ export interface Action {
   readonly paths?: readonly TouchedPath[];
   /** `run` saves its own change set before it writes, so its paths need not be compared. */
   readonly storesChanges?: true;
+  /** It writes through the editor, so a save of its files there is not the user's. */
+  readonly savesInEditor?: boolean;
   readonly preview?: EditPreview;
   /** What an agent's own edit will make of each file, to be read back afterwards. */
   readonly expectedEdits?: readonly EditPreview[];
@@ -142,14 +144,16 @@ export interface Dispatch {
   /** Aborts with a `StopReason`. */
   readonly signal: AbortSignal;
   readonly agent: AgentLink;
-  /** Another agent has changed a file that this call edits. A native call's agent is told before it runs. */
-  readonly warning?: string;
   /** The request's `_meta`, to pass on, without the agent's progress token. */
   readonly meta: Record<string, unknown> | undefined;
   /** Reports progress that carried this call's token. The pipeline judges whether it is valid. */
   progress(progress: Progress): void;
   /** Pauses the idle clock while a person or an agent is being asked. */
   waiting<Answer>(answer: Promise<Answer>): Promise<Answer>;
+  /** What the agent should hear before the call runs. Unless it is taken, it is added to the result. */
+  takeWarning(): string | undefined;
+  /** The call has waited for a person since its dispatch, and starts only now: no change so far is its work. */
+  restartTracking(): Promise<void>;
   /** Makes the call a job now, as when the helper answers with a task. */
   promote(): void;
   /** For a durable tool: its work has left the host, and would outlive it. */
@@ -179,5 +183,7 @@ export interface Completion {
   readonly stderr?: StderrReport;
   /** When its work ended, if that can be long before now, as for an adopted job. */
   readonly endedAt?: number;
+  /** Its work goes on, and nothing will report its end. */
+  readonly runsOn?: boolean;
   readonly evidence?: Evidence;
 }

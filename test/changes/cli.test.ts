@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { ALLOW_ALL, serve, textOf } from '../fixtures/served-host';
 import { CLI } from '../fixtures/workspace';
-import { put, treeOf } from './harness';
+import { put, treeOf } from './files';
 
 const TOKEN = `ghp_${'a1B2'.repeat(9)}`;
 let host, agent;

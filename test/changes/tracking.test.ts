@@ -5,7 +5,8 @@ import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { diffsOf } from '../../src/changes/review';
 import { succeeded } from '../../src/contracts/results';
 import { NO_AGENT } from '../../src/contracts/session';
-import { commit, git, tracking, treeOf } from './harness';
+import { commit, git, treeOf } from './files';
+import { tracking } from './harness';
 
 let own;
 beforeAll(async () => void (own = await tracking({}, { limits: { undoFileBytes: 100_000 } })));

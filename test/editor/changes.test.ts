@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
-import { put } from '../changes/harness';
+import { expect, test, vi } from 'vitest';
+import { put } from '../changes/files';
 import { shareWindow } from './harness/shared-window';
 import { Sidebar } from './harness/sidebar.mjs';
 
@@ -12,7 +12,8 @@ shareWindow({ config: { approvals: { default: 'allow' }, guards: { sleep: false 
   sidebar = new Sidebar(window);
   put(editor.folder, { 'src/app.ts': APP, 'old.txt': 'old\n', mine: 'mine\n' });
   agent = await editor.agent('claude-code');
-  await expect.poll(async () => (await run('sh -c ":"')).files).toEqual([]);
+  // The first snapshot is there once a command that names no file is tracked.
+  await vi.waitUntil(async () => (await run('touch "$(echo mine)"')).files, 60_000);
 });
 
 const at = (name) => join(editor.folder, name);
@@ -23,7 +24,7 @@ const changes = () => sidebar.section('Changes');
 async function run(command) {
   await agent.callTool({ name: 'shell', arguments: { command } });
   const last = async () => (await editor.records()).findLast(({ name }) => name === 'shell');
-  await expect.poll(async () => (await last()).files_note ?? '').not.toContain('still being');
+  await vi.waitUntil(async () => !/still being/.test((await last()).files_note), 60_000);
   return last();
 }
 

@@ -61,7 +61,11 @@ export class JudgedCall {
     const context = { folder, workspaceFolders, environment, boundaries, editableFileBytes };
     this.open = new OpenCall(key, () => this.call.ended);
     const prepare = async () =>
-      (this.action = { ...(await describeAction(native, context)), run: this.open.run });
+      (this.action = {
+        ...(await describeAction(native, context)),
+        savesInEditor: abilities.savesInEditor,
+        run: this.open.run,
+      });
     this.tool = { ...traits, ...describeTool(native.tool, native.effect.kind), prepare };
     const asking = askingOf(hook, { stage: 'before', canFallBack: abilities.canAsk });
     const request = { session, name: native.tool, tool: this.tool, args: native.arguments, agent: NO_AGENT };
@@ -99,7 +103,7 @@ export class JudgedCall {
 
   private letRun(dispatch: Dispatch, hook: Hook): HookAnswer {
     const { decision } = this.call;
-    const context = dispatch.warning;
+    const context = hook.abilities.contextIn.includes('before') ? dispatch.takeWarning() : undefined;
     this.startRunning();
     if (decision?.left_to_prompt)
       return { decision: 'ask', reason: `Callkeeper: ${decision.reason}`, context };
@@ -143,6 +147,8 @@ export class JudgedCall {
       request,
       AbortSignal.any([withdrawn, call.signal]),
     );
+    if (decision.verdict === 'allowed' && decision.by === 'user')
+      await (await this.open.dispatched).restartTracking();
     if (decision.verdict === 'denied' || call.signal.aborted) {
       const reason = explainDecision(decision, call.request.name);
       call.end({ kind: 'cancelled', decision }, { result: errorResult(reason) });

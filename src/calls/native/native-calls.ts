@@ -1,15 +1,12 @@
-import { join } from 'node:path';
-import * as z from 'zod';
 import type { HookAnswer, NativeCall, NativeReport } from '../../contracts/native';
 import type { Durability, Tool } from '../../contracts/tool';
 import { orNothing } from '../../errors/caught';
-import { SealedFileStore } from '../../secrets/sealed-file-store';
-import { WORKSPACE_STORES } from '../../state/stores';
 import type { WorkspacePaths } from '../../state/workspace-paths';
 import { NO_REPORT } from '../../tools/native/completion';
 import { describeTool } from '../../tools/native/describe-call';
+import { commandStore, type CommandStore } from './command-store';
 import { JudgedCall, type Hook, type JudgingParts } from './judged-call';
-import { callKeySchema, keyOf, OpenCall, type CallKey } from './open-call';
+import { keyOf, OpenCall, type CallKey } from './open-call';
 import { recordUnseen } from './unseen-call';
 
 /** Calls whose agents never report them must not pile up. */
@@ -17,15 +14,13 @@ const OPEN_CALLS = 200;
 /** Ended calls are known this far back, so that a report which comes late or twice makes no second record. */
 const ENDED_CALLS = 200;
 
-const storedSchema = z.object({ key: callKeySchema, label: z.string(), folder: z.string() });
-
 /** The agents' own calls: each hook event is matched to its call, which goes through the pipeline once. */
 export class NativeCalls {
   /** Stands for every agent's shell when a host takes over the commands that an earlier one let run. */
   readonly adopter: Tool;
   private readonly open = new Map<OpenCall, JudgedCall | undefined>();
   private readonly ended: OpenCall[] = [];
-  private readonly store: SealedFileStore<z.infer<typeof storedSchema>>;
+  private readonly store: CommandStore;
   private readonly durable: Durability = {
     adopt: (wanted) => Promise.resolve(this.adopt(wanted)),
     release: (callId) => orNothing(() => this.store.delete(callId)),
@@ -35,11 +30,7 @@ export class NativeCalls {
     paths: WorkspacePaths,
     private readonly parts: JudgingParts,
   ) {
-    this.store = new SealedFileStore(
-      join(paths.state, WORKSPACE_STORES.nativeCalls),
-      storedSchema,
-      paths.home,
-    );
+    this.store = commandStore(paths);
     const prepare = () => Promise.reject(new Error('Only its agent can run a native command.'));
     this.adopter = { ...this.commandTraits(), ...describeTool('shell', 'command'), prepare };
   }

@@ -28,6 +28,10 @@ const storedSchema: z.ZodType<StoredConversation> = z.object({
   waiting: z.object({ after: z.enum(['turn', 'prompt']), since: z.number() }).optional(),
 });
 
+export function conversationStore(home: string): JsonFileStore<StoredConversation> {
+  return new JsonFileStore(join(home, HOME_STORES.conversations), storedSchema);
+}
+
 export interface Conversation {
   readonly key: string;
   readonly session: Session;
@@ -54,7 +58,7 @@ export class Conversations {
   private timer: NodeJS.Timeout | undefined;
 
   constructor(private readonly options: Options) {
-    this.store = new JsonFileStore(join(options.paths.home, HOME_STORES.conversations), storedSchema);
+    this.store = conversationStore(options.paths.home);
   }
 
   list(): Conversation[] {

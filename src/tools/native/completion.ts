@@ -24,5 +24,5 @@ export function completionOf({ status, text, exitStatus }: NativeReport): Comple
   const result = ending.reply.kind === 'result' ? textResult(said) : errorResult(said);
   const exit = exitStatus === undefined ? undefined : { status: exitStatus, signal: null };
   // No model reads this result from us, so it is not cut to size.
-  return { ...ending, result, exit, bounded: true };
+  return { ...ending, result, exit, bounded: true, runsOn: status === 'background' };
 }

@@ -69,8 +69,13 @@ test.each([
 });
 
 test("a session's page does not claim that its files are all that changed", () => {
-  const { sections } = renderSession(sessionOf({ ...call, files: ['/a'] }), [call], [], 0);
-  expect(html`${sections}`.source).toContain('may have changed others');
+  const { sections } = renderSession(
+    sessionOf({ ...call, files: ['/a'] }),
+    [{ ...call, untracked: true }],
+    [],
+    0,
+  );
+  expect(html`${sections}`.source).toContain('The changes of 1 call were not tracked');
 });
 
 test.each([

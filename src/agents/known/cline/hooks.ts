@@ -55,7 +55,7 @@ export const clineHooks: HookDialect = {
   ],
   // It cannot be set. The command line waits 120 s, and the extension only this long.
   timeoutSeconds: 30,
-  abilities: { canAsk: false, contextIn: ['before', 'after', 'own_tool'] },
+  abilities: { canAsk: false, savesInEditor: true, contextIn: ['before', 'after', 'own_tool'] },
   read,
   write({ decision, reason, context }) {
     // `cancel` ends the whole run, but nothing else stops a call for certain: another hook can undo a

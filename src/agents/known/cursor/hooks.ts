@@ -85,7 +85,7 @@ export const cursorHooks: HookDialect = {
   ],
   timeoutSeconds: 600,
   // It accepts `ask` from `preToolUse`, and runs the call without asking.
-  abilities: { canAsk: false, contextIn: ['after'] },
+  abilities: { canAsk: false, savesInEditor: true, contextIn: ['after'] },
   read,
   projectFolder,
   write({ decision, reason, context }) {

@@ -91,7 +91,12 @@ function read(input: HookInput): HookEvent | undefined {
 export const vscodeHooks: HookDialect = {
   subscriptions: [{ event: 'PreToolUse' }, { event: 'PostToolUse' }, { event: 'Stop' }],
   timeoutSeconds: 600,
-  abilities: { canAsk: true, allowsBefore: true, contextIn: ['before', 'after', 'own_tool'] },
+  abilities: {
+    canAsk: true,
+    allowsBefore: true,
+    savesInEditor: true,
+    contextIn: ['before', 'after', 'own_tool'],
+  },
   read,
   write(answer, event, input) {
     const name = input.payload.hook_event_name ?? input.payload.hookEventName;
