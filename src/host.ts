@@ -6,6 +6,7 @@ import { recheck, type RecordedCall } from './calls/reconciliation/recheck';
 import type { ActingAgent } from './calls/reconciliation/unresolved-effects';
 import type { Rerun } from './calls/rerun';
 import type { UndoPlan } from './changes/undo/plan';
+import { filesOfPlan } from './changes/undo/describe';
 import { LiveConfig } from './config/live-config';
 import { NO_AGENT, type Session } from './contracts/session';
 import type { Arguments } from './contracts/tool';
@@ -160,7 +161,7 @@ export class Host extends Engine {
       session: this.userSession,
       name: tool.name,
       tool,
-      args: { ...plan.selection },
+      args: { files: filesOfPlan(plan, this.paths.folders), ...plan.selection },
       agent: NO_AGENT,
     };
     return this.calls.call({ ...request, decision });

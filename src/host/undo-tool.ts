@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Changes } from '../changes/changes';
-import { listPaths } from '../changes/path-names';
-import { describeSelection } from '../changes/undo/describe';
+import { describeSelection, filesOfPlan } from '../changes/undo/describe';
 import type { UndoPlan } from '../changes/undo/plan';
 import { failed, succeeded } from '../contracts/results';
 import type { Completion, Tool } from '../contracts/tool';
@@ -13,9 +12,8 @@ export function undoTool(changes: Changes, plan: UndoPlan): Tool {
   const what = describeSelection(plan.selection, changes.folders);
   const run = async (callId: string, sessionId: string): Promise<Completion> => {
     await changes.applyUndo({ callId, sessionId }, plan);
-    const paths = (plan.diffs.length > 0 ? plan.diffs : plan.steps).map(({ path }) => path);
     const receipt = { status: 'passed', at: Date.now() } as const;
-    const text = `Undid ${what}: ${listPaths(paths, changes.folders)}.`;
+    const text = `Undid ${what}: ${filesOfPlan(plan, changes.folders)}.`;
     return { ...succeeded(text), evidence: { outcome: { verifier: READ_BACK, receipt } } };
   };
   return {

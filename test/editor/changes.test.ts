@@ -36,7 +36,8 @@ const typeIn = (name) =>
     edit.insert(document.uri, new vscode.Position(document.lineCount, 0), '// mine\n');
     await vscode.workspace.applyEdit(edit);
   }, at(name));
-const saveAll = () => window.evaluate((vscode) => vscode.workspace.saveAll());
+const save = (name) =>
+  window.evaluate(async (vscode, path) => (await vscode.workspace.openTextDocument(path)).save(), at(name));
 
 test('a call’s changes are reviewed, and undone file by file or with their session', async () => {
   const { call_id, session_id } = await run(
@@ -76,9 +77,9 @@ test('a call’s changes are reviewed, and undone file by file or with their ses
   await window.page.keyboard.press('Escape');
   expect(existsSync(at('<b>.txt'))).toBe(true);
 
-  await saveAll();
+  await save('src/app.ts');
   await sidebar.press('Undo Session…');
-  await expect.poll(() => window.dialog.innerText()).toMatch(/delete <b>\.txt\s+revert src\/app\.ts/);
+  await expect.poll(() => window.dialog.innerText()).toMatch(/delete <b>\.txt\s+• revert src\/app\.ts/);
   await window.screenshot('undo-session');
   await answer('Preview');
   await expect.poll(() => window.document(' 1 after')).toBe(`${APP}// mine\n`);
@@ -98,7 +99,7 @@ test('a file that the user saves during a command is not put down to it', async 
   const running = run(`: > ${started}; until [ -e ${go} ]; do sleep 0.05; done; echo > made`);
   await expect.poll(() => existsSync(started)).toBe(true);
   await typeIn('mine');
-  await saveAll();
+  await save('mine');
   put(editor.root, { go: '' });
   expect((await running).files).toEqual([
     { path: at('made'), change: 'created' },

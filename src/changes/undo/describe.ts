@@ -1,5 +1,5 @@
 import { visibleText } from '../../text/visible-text';
-import { shortPath } from '../path-names';
+import { listPaths, shortPath } from '../path-names';
 import type { Selection } from '../review';
 import { fileOrNull } from '../version';
 import type { Obstacle, UndoPlan } from './plan';
@@ -11,6 +11,14 @@ export function describeSelection(selection: Selection, folders: readonly string
   return selection.file === undefined
     ? whole
     : `the change of ${whole} to ${shortPath(selection.file, folders)}`;
+}
+
+/** The first few files that an undo changes or, if there are none, its folders. */
+export function filesOfPlan({ diffs, steps }: UndoPlan, folders: readonly string[]): string {
+  return listPaths(
+    (diffs.length > 0 ? diffs : steps).map(({ path }) => path),
+    folders,
+  );
 }
 
 interface Telling {

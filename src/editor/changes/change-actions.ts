@@ -40,7 +40,10 @@ export class ChangeActions implements vscode.Disposable {
       Promise.all([host.changes.planUndo(selection), this.gapsOf(selection), this.nameOf(selection)]),
     );
     const lines = describePlan(plan, host.paths.folders, { gaps, what: 'it', mostRows: DIALOG.rows });
-    const shown = lines.map((line) => plainLine(host.redactor.text(line), DIALOG.characters));
+    // A dialog drops the indent of a row.
+    const shown = lines.map((line) =>
+      plainLine(host.redactor.text(line).replace(/^ +/, '• '), DIALOG.characters),
+    );
     const detail = plainBlock(shown.join('\n'), Infinity);
     const { file } = selection;
     const what = file === undefined ? name : `${relativePath(host.paths.folders, file)} in ${name}`;
