@@ -29,6 +29,17 @@ const loadedPackages = (loaded) => ({
   },
 });
 
+/** What cli.js imports as it runs is the bundle named by the start of its path: ./hook/… is hook.js. */
+const commandBundles = {
+  name: 'command-bundles',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^\.\/(connect|hook|program)\b/ }, ({ path }) => ({
+      path: `./${path.split('/')[1]}.js`,
+      external: true,
+    }));
+  },
+};
+
 const bundle = (name, entry, options = {}) =>
   build({
     entryPoints: [entry],
@@ -54,8 +65,9 @@ const builds = await Promise.all([
   bundle('extension', 'src/extension.ts', { plugins: [loadedPackages(LOADED)] }),
   bundle('sdk', 'src/editor/sdk-bundle.ts'),
   bundle('undici', 'src/network/undici-bundle.ts'),
-  // `connect` starts for every agent, so cli.js holds only that and loads program.js for the rest.
-  bundle('cli', 'src/cli/main.ts', { external: ['./program'] }),
+  bundle('cli', 'src/cli/main.ts', { plugins: [commandBundles] }),
+  bundle('connect', 'src/cli/connect/connect.ts'),
+  bundle('hook', 'src/cli/hook/quick-hook.ts'),
   bundle('program', 'src/cli/program.ts', {
     inject: ['src/cli/load-undici.ts'],
     plugins: [loadedPackages({ undici: 'loadUndici()' })],

@@ -24,7 +24,12 @@ test('the .vsix is small, has no node_modules, and holds every file that the man
 
   const files = await listFiles({ cwd: checkout, packageManager: PackageManager.None });
   const named = JSON.stringify(manifest).match(/(?<="(\.\/)?)(media|dist)\/[^"]+/g);
-  expect(files).toEqual(expect.arrayContaining([...named, 'dist/warden.js', 'dist/program.js']));
+  expect(files).toEqual(
+    expect.arrayContaining([
+      ...named,
+      ...['warden', 'program', 'connect', 'hook'].map((name) => `dist/${name}.js`),
+    ]),
+  );
   expect(files.filter((file) => !/^(dist|media)\/|^(package\.json|README\.md|LICENSE)$/.test(file))).toEqual(
     [],
   );

@@ -1,6 +1,6 @@
 import { spawn, type SpawnOptions } from 'node:child_process';
 import { existsSync } from 'node:fs';
-import { parse } from 'node:path';
+import { join, parse } from 'node:path';
 import { launcherPath } from '../../agents/launcher';
 import { within } from '../../async/waiting';
 import type { WorkspacePaths } from '../../state/workspace-paths';
@@ -14,7 +14,8 @@ const MOVED = 'its files were moved or removed. Open the workspace in VS Code, o
 
 /** An update may have removed this installation. The launcher points to the current one. */
 function ownCommand(home: string): [string, ...string[]] {
-  if (existsSync(__filename) && existsSync(process.execPath)) return [process.execPath, __filename];
+  const cli = join(__dirname, 'cli.js');
+  if (existsSync(cli) && existsSync(process.execPath)) return [process.execPath, cli];
   if (existsSync(launcherPath(home))) return [launcherPath(home)];
   throw new Error(MOVED);
 }

@@ -49,10 +49,10 @@ afterAll(async () => {
   await host.stop();
 });
 
-test('what connect loads at its start has no SDK, zod or commander in it', () => {
-  const bundle = readFileSync(CLI, 'utf8');
+test.each(['connect', 'hook'])('what %s loads at its start has no SDK, zod or commander in it', (name) => {
+  const bundle = [CLI, join(CLI, '..', `${name}.js`)].map((file) => readFileSync(file, 'utf8')).join('');
   expect(bundle).not.toMatch(/ZodError|ProtocolError|CommanderError/);
-  expect(bundle.length).toBeLessThan(60_000);
+  expect(bundle.length).toBeLessThan(name === 'hook' ? 80_000 : 60_000);
 });
 
 test.each([
