@@ -7,19 +7,19 @@ import { parseAgentFile, readAgentFile } from '../agent-file';
 /** One parsed settings file. A file that does not exist has no settings. */
 export interface Settings {
   readonly source: string;
-  at(...path: KeyPath): unknown;
+  readonly at: (...path: KeyPath) => unknown;
   /** A list of strings, or a single one. */
-  strings(...path: KeyPath): string[];
+  readonly strings: (...path: KeyPath) => string[];
 }
 
 /** Reads an agent's settings once, and keeps track of what it could not read and of what has changed since. */
 export class SettingsReader {
   /** Why some of the agent's rules are not known. */
   readonly problems: string[] = [];
-  private readonly watched: (() => number)[] = [];
+  private readonly watched: (() => boolean)[] = [];
 
   hasChanged(): boolean {
-    return this.watched.some((readings) => readings() > 1);
+    return this.watched.some((hasChanged) => hasChanged());
   }
 
   text(file: string): string {
@@ -55,8 +55,8 @@ export class SettingsReader {
   private watch(path: string): void {
     let readings = 0;
     const watched = cachedRead(path, () => ++readings, 0, 0);
-    watched();
-    this.watched.push(watched);
+    const first = watched();
+    this.watched.push(() => watched() !== first);
   }
 
   private attempt<Value>(read: () => Value): Value | undefined {

@@ -24,6 +24,8 @@ async function runHook(payload) {
 
 // The calls that were let run, and whose end is not reported yet.
 const running = new Set();
+// OpenCode does not wait for an event's handler, and the end of a turn must not overtake a call's error.
+let reported = Promise.resolve();
 
 export const Callkeeper = async ({ directory: cwd }) => ({
   async 'tool.execute.before'(call, { args }) {
@@ -41,7 +43,8 @@ export const Callkeeper = async ({ directory: cwd }) => ({
   },
   async event({ event: { type, properties } }) {
     const { sessionID, callID, tool, state } = properties?.part ?? properties ?? {};
-    const report = (payload) => runHook({ cwd, sessionID, ...payload }).catch(() => {});
+    const report = (payload) =>
+      (reported = reported.then(() => runHook({ cwd, sessionID, ...payload })).catch(() => {}));
     if (type === 'session.idle') await report({ event: type });
     // A call that throws, or that OpenCode refuses, has no after-hook.
     if (type === 'message.part.updated' && state?.status === 'error' && running.delete(callID))
