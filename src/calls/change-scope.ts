@@ -30,7 +30,7 @@ export function fileUsesOf(
       contents && !recursive ? realPath : [],
     );
     const edits = assessment.writes.map(({ realPath }) => realPath);
-    return { scope: scopeOfCommand(action.shell.command, assessment), reads, edits };
+    return { scope: scopeOfCommand(action.shell, assessment), reads, edits };
   }
   if (action.paths) {
     const all = action.paths.map(({ path }) => path);
@@ -52,6 +52,7 @@ export function fileUsesOf(
     .map(({ path }) => path)
     .filter((path) => folders.some((folder) => isInside(folder, path)));
   if (action.readOnly) return { scope: { kind: 'reads' }, reads: paths, edits: [] };
+  const irreversible = [`Whatever ${tool.name} did besides changing files of the workspace.`];
   const scope: Scope =
     paths.length > MOST_ARGUMENTS || paths.some(isFolder)
       ? {
@@ -59,8 +60,8 @@ export function fileUsesOf(
           paths: paths.filter((path) => !folders.includes(path)),
           text: '',
           isConfined: false,
-          irreversible: [],
+          irreversible,
         }
-      : { kind: 'guessed', paths, irreversible: [] };
+      : { kind: 'guessed', paths, irreversible };
   return { scope, reads: [], edits: paths };
 }

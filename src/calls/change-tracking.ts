@@ -83,7 +83,7 @@ export class ChangeTracking {
   resume(call: Call, { label: command, folder }: AdoptedWork): TrackedCall {
     const { changes } = this.options;
     const scope = scopeOfCommand(
-      command,
+      { command, folder },
       assessCommand(command, { folder, workspaceFolders: changes.folders, env: process.env }),
     );
     if (scope.kind !== 'tree') return ONLY_READS;

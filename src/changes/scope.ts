@@ -9,6 +9,8 @@ export interface TreeScope {
   readonly paths: readonly string[];
   /** The command, in which any other file that it changes may be mentioned. */
   readonly text: string;
+  /** Where the command runs. */
+  readonly folder?: string;
   /** It writes nothing but `paths` and what is below them. */
   readonly isConfined: boolean;
   readonly irreversible: readonly string[];
@@ -28,7 +30,10 @@ export type Scope = { readonly kind: 'reads' } | TreeScope | PathsScope;
 /** These write only to their operands and redirections. `sed -i.bak` also writes a name that begins with one. */
 const PLAIN_WRITERS = /^(echo|printf|cat|tee|touch|rm|rmdir|mv|cp|mkdir|chmod|sed)$/;
 
-export function scopeOfCommand(text: string, assessment: LineAssessment): Scope {
+export function scopeOfCommand(
+  { command: text, folder }: { command: string; folder: string },
+  assessment: LineAssessment,
+): Scope {
   const { risk, writes, commands, pathsComplete } = assessment;
   if (risk === 'reads' && writes.length === 0) return { kind: 'reads' };
   const acting = commands.filter((command) => command.risk !== 'reads');
@@ -47,7 +52,7 @@ export function scopeOfCommand(text: string, assessment: LineAssessment): Scope 
       .map(({ path }) => `${path}, which is outside the workspace.`),
   ];
   const paths = writes.flatMap(({ path, realPath }) => (path === realPath ? [path] : [path, realPath]));
-  return { kind: 'tree', paths, text, isConfined, irreversible };
+  return { kind: 'tree', paths, text, folder, isConfined, irreversible };
 }
 
 /** Whether the call is known to write this path, something in it, or a backup of it. */

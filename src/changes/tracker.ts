@@ -240,14 +240,25 @@ export class Tracker {
       for (const step of watch.steps) step.doubt = graver(doubt, step.doubt);
       await findMissingCopies(this.store, watch.steps);
       const set = { ...this.setOf(watch), ...(!wasSent && { steps: [], irreversible: [] }) };
-      if (set.steps.length + set.irreversible.length > 0) return { set, note: this.save(set) };
-      if (this.persisted.has(watch)) this.store.delete(watch.callId);
-      return { set };
+      const isEmpty = set.steps.length + set.irreversible.length === 0;
+      if (isEmpty && this.persisted.has(watch)) this.store.delete(watch.callId);
+      const note = isEmpty ? undefined : this.save(set);
+      if (!wasSent || !this.ranElsewhere(watch)) return { set, note };
+      const where = 'it ran in a folder that is ignored, or outside the workspace';
+      return set.steps.length > 0
+        ? { set, note: note ?? `Not all of its changes may be listed: ${where}.` }
+        : notTracked(where);
     } catch (error) {
       return notTracked(messageOf(error));
     } finally {
       this.release(watch);
     }
+  }
+
+  private ranElsewhere({ scope: { folder }, steps }: CommandWatch): boolean {
+    const isTracked = (path: string) =>
+      this.tree.snapshot.entries.get(path)?.kind === 'folder' || steps.some((step) => step.path === path);
+    return folder !== undefined && !isTracked(folder);
   }
 
   private release(watch: CommandWatch): void {

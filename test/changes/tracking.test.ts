@@ -135,6 +135,13 @@ test('a file that a command stops or starts ignoring is neither created nor dele
   expect(tree()).toEqual(before);
 });
 
+test('a command in an ignored folder is not tracked, which is not the same as no change', async () => {
+  const { at, call } = own.project({ '.gitignore': 'worktree/\n', 'worktree/deep/a': '' });
+  await call('workdir', { path: at('worktree/deep') });
+  const { record } = await call('shell', { command: 'echo x > a' });
+  expect(record()).toMatchObject({ files: null, files_note: expect.stringContaining('ignored') });
+});
+
 test('the files that git stash takes away come back, and the undo says what stays', async () => {
   const { sh, folder, put, tree } = own.project({ a: 'committed\n' });
   commit(folder);
