@@ -6,6 +6,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { elicitingAsker } from '../../src/approvals/eliciting-asker';
 import { approvalsWith } from '../fixtures/approvals';
 import { explainDecision } from '../../src/approvals/explain';
+import { parseJson } from '../../src/json/parse';
 
 /** The way back to a real SDK client, which checks the form against the protocol's schema. */
 async function agentThat(reply) {
@@ -83,6 +84,14 @@ test('a warning that the call may already have run is in the first three lines o
       .slice(0, 3)
       .join(''),
   ).toMatch(/^Run AGAIN .*: deploy x+…Risk: /);
+});
+
+test('a question shows a number as it was written', async () => {
+  const { shell, ask } = approvalsWith({}, { asker: elicitingAsker });
+  let message;
+  const agent = await agentThat((params) => ((message = params.message), { action: 'cancel' }));
+  await ask({ ...shell('npm test', { agent }), args: parseJson('{"row":1234567890123456789}') }).decision;
+  expect(message).toContain('"row": 1234567890123456789');
 });
 
 test('an agent without elicitation is refused', async () => {
