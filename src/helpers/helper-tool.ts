@@ -6,6 +6,9 @@ import { offeredName } from './catalog/names';
 import type { Supervisor } from './lifecycle/supervisor';
 import { callTool, type ToolCall } from './tool-call';
 import { stringifyJson } from '../json/exact-number';
+import { capJson } from '../json/capping';
+
+const TARGET_MARGIN_BYTES = 1024 * 1024;
 
 /** One of a helper's tools, behind the interface that built-in tools have. */
 export function helperTool(
@@ -28,7 +31,7 @@ export function helperTool(
         );
       }
       return {
-        target: stringifyJson(args),
+        target: targetOf(args, helper.config().limits.recordedArgumentBytes),
         label: name,
         readOnly: definition.annotations?.readOnlyHint === true,
         evidence: evidence(),
@@ -36,6 +39,15 @@ export function helperTool(
       };
     },
   };
+}
+
+/**
+ * A question shows the arguments whole as well, so very large ones need no second copy here. They are cut
+ * well past what a record keeps, since half a secret would not be masked.
+ */
+function targetOf(args: Arguments, recordedBytes: number): string {
+  const cut = (text: string, length: number) => text.slice(0, length);
+  return stringifyJson(capJson(args, recordedBytes + TARGET_MARGIN_BYTES, cut).value);
 }
 
 /** Types are the helper's to judge: many accept more than they declare, such as "5" for 5. */

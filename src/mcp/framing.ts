@@ -33,7 +33,7 @@ export class LineFramer {
     let start = 0;
     for (let end; start < chunk.length && (end = chunk.indexOf(NEWLINE, start)) !== -1; start = end + 1) {
       if (this.bytes === 0 && end - start <= this.options.maxBytes()) {
-        this.deliver(chunk, start, end);
+        this.deliver(decodeLine(chunk, start, end));
       } else {
         this.add(chunk.subarray(start, end));
         this.endLine();
@@ -44,16 +44,20 @@ export class LineFramer {
 
   /** Delivers what was written since the last line ending. */
   endLine(): void {
-    const { pieces, bytes, edges } = this;
-    this.pieces = [];
+    const { bytes, edges } = this;
     this.bytes = 0;
     this.edges = undefined;
     if (edges) return this.options.onOversize({ bytes, ...envelopeOf(edges.head, edges.tail) });
-    this.deliver(Buffer.concat(pieces, bytes), 0, bytes);
+    this.deliver(this.takePieces());
   }
 
-  private deliver(bytes: Buffer, start: number, end: number): void {
-    const line = bytes.toString('utf8', start, bytes[end - 1] === RETURN ? end - 1 : end);
+  /** In a call of its own, so that the bytes can be freed while a long line is being parsed. */
+  private takePieces(): string {
+    const bytes = Buffer.concat(this.pieces.splice(0));
+    return decodeLine(bytes, 0, bytes.length);
+  }
+
+  private deliver(line: string): void {
     if (line !== '') this.options.onLine(line);
   }
 
@@ -70,6 +74,10 @@ export class LineFramer {
       this.edges.tail = Buffer.concat([tail, dropped.subarray(-EDGE_BYTES)]).subarray(-EDGE_BYTES);
     }
   }
+}
+
+function decodeLine(bytes: Buffer, start: number, end: number): string {
+  return bytes.toString('utf8', start, bytes[end - 1] === RETURN ? end - 1 : end);
 }
 
 // The bulk of a message is its one `params`, `result` or `error`. So its other members, which are
