@@ -4,7 +4,8 @@ import type { LineAssessment, PathUse, ShellContext } from '../bash/assessment';
 import { filesReached } from '../bash/files-reached';
 import type { Command } from '../bash/parse';
 import type { Action, TouchedPath } from '../contracts/tool';
-import { namedFiles, statsOf, stringsIn, withoutMessages, type NamedFile } from './named-files';
+import { filesIn, spellsAny } from './argument-files';
+import { namedFiles, statsOf, withoutMessages, type NamedFile } from './named-files';
 import { readingsAsBash } from './powershell';
 import type { ApprovalRequest } from './request';
 
@@ -90,6 +91,13 @@ export class CallFacts {
     return (this.named ??= this.findArguments());
   }
 
+  /** Like `arguments.some`, but it also tries what that leaves out of a helper's bulk data. */
+  hasArgument(isCaught: (file: NamedFile) => boolean): boolean {
+    const { action, args } = this.request;
+    if (this.arguments.some(isCaught)) return true;
+    return !this.shell && !action.paths && spellsAny(args, this.folders, isCaught);
+  }
+
   /** Every argument as it stands, also those of a command behind `ssh`, whose files are not looked up. */
   get words(): readonly NamedFile[] {
     if (!this.shell) return [];
@@ -122,10 +130,14 @@ export class CallFacts {
     return (this.walked[access] ??= walk(access === 'read' ? reads.filter((use) => use.contents) : writes));
   }
 
+  private get folders(): string[] {
+    return [...new Set([this.request.session.folder, ...this.workspaceFolders])];
+  }
+
   private findArguments(): NamedFile[] {
-    const { action, args, session } = this.request;
+    const { action, args } = this.request;
     if (action.paths) return [];
-    if (!this.shell) return namedFiles(stringsIn(args), [session.folder, ...this.workspaceFolders]);
+    if (!this.shell) return filesIn(args, this.folders);
     const { assessment, context } = this.shell;
     return assessment.commands
       .filter(({ risk }) => risk === 'unknown' || risk === 'drastic')

@@ -18,21 +18,13 @@ export interface NamedFile {
 
 export const spellings = ({ path, named }: NamedFile) => (path === named ? [path] : [named, path]);
 
-/** Every string in a call's arguments, at any depth. So are keys like paths, for a map of files. */
-export function stringsIn(args: object): string[] {
-  const values: unknown[] = Object.values(args);
-  for (const value of values) {
-    if (typeof value !== 'object' || value === null) continue;
-    for (const item of Object.values(value)) values.push(item);
-    if (!Array.isArray(value)) for (const key of Object.keys(value)) if (/[./]/.test(key)) values.push(key);
-  }
-  return values.filter((value) => typeof value === 'string');
-}
+export const mayBePath = (text: string) =>
+  text !== '' && text.length <= LONGEST_PATH && !/[\n\0]|^https?:\/\//.test(text);
 
 /** The files that these texts would name, were they paths from one of the folders. */
 export function namedFiles(texts: readonly string[], folders: readonly string[]): NamedFile[] {
   const paths = texts
-    .filter((text) => text !== '' && text.length <= LONGEST_PATH && !/[\n\0]|^https?:\/\//.test(text))
+    .filter(mayBePath)
     .map((text) => (text.startsWith('file://') ? unescape(text.replace(/^file:\/\/[^/]*/, '')) : text))
     .flatMap((text) => folders.map((folder) => absolutePath(folder, text)));
   // Most arguments are plain words, which one look at the disk settles.

@@ -95,7 +95,7 @@ function catchesPath(matches: PathMatcher, facts: CallFacts): Match {
   const { uses, shell } = facts;
   const isCaught = (file: NamedFile) => spellings(file).some(matches);
   const opened = uses.filter(({ access, contents }) => contents || access === 'write');
-  if (opened.some(isCaught) || facts.arguments.some(isCaught)) return 'yes';
+  if (opened.some(isCaught) || facts.hasArgument(isCaught)) return 'yes';
   if (!shell) return reaches(matches, facts, 'read') ? 'maybe' : 'no';
   if (facts.words.some(isCaught)) return 'yes';
   const mayReach = uses.some(isCaught) || isUnclear(shell);
@@ -107,7 +107,7 @@ function catchesWrite(matches: PathMatcher, facts: CallFacts): Match {
   const isCaught = (file: NamedFile) => spellings(file).some(matches);
   if (uses.some((use) => use.access === 'write' && isCaught(use))) return 'yes';
   if (request.action.readOnly || shell?.assessment.risk === 'reads') return 'no';
-  if (facts.arguments.some(isCaught)) return shell ? 'maybe' : 'yes';
+  if (facts.hasArgument(isCaught)) return shell ? 'maybe' : 'yes';
   return shell && (isUnclear(shell) || reaches(matches, facts, 'write')) ? 'maybe' : 'no';
 }
 

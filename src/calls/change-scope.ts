@@ -1,6 +1,7 @@
 import { isInside } from '../fs/paths';
 import { assessmentOf } from '../approvals/call-facts';
-import { namedFiles, stringsIn } from '../approvals/named-files';
+import { pathsIn } from '../approvals/argument-files';
+import { namedFiles } from '../approvals/named-files';
 import { scopeOfCommand, type Scope } from '../changes/scope';
 import type { Action, Tool } from '../contracts/tool';
 import { isFolder } from '../fs/missing';
@@ -45,10 +46,9 @@ export function fileUsesOf(
   if (tool.group === 'jobs') return { scope: { kind: 'reads' }, reads: [], edits: [] };
 
   // Words such as "hello" may name a file too, but a read pays for no look at the disk to find out.
-  const texts = stringsIn(args).filter((text) => !action.readOnly || /[./\\]/.test(text));
-  const paths = namedFiles(action.readOnly ? texts.slice(0, MOST_ARGUMENTS) : texts, [
-    ...new Set([session.folder, ...folders]),
-  ])
+  const bases = [...new Set([session.folder, ...folders])];
+  const texts = pathsIn(args, bases).filter((text) => !action.readOnly || /[./\\]/.test(text));
+  const paths = namedFiles(action.readOnly ? texts.slice(0, MOST_ARGUMENTS) : texts, bases)
     .map(({ path }) => path)
     .filter((path) => folders.some((folder) => isInside(folder, path)));
   if (action.readOnly) return { scope: { kind: 'reads' }, reads: paths, edits: [] };
