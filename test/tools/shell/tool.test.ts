@@ -146,15 +146,15 @@ describe('a command', () => {
 });
 
 describe('preparing', () => {
-  test('refuses what cannot run', () => {
+  test('refuses what cannot run', async () => {
     const { tool, session, workspace } = hostParts();
     expect(() => tool.prepare({ command: ' ' }, session)).toThrow('must not be empty');
     expect(() => tool.prepare({ command: 'a\0b' }, session)).toThrow('NUL');
-    expect(() => tool.prepare({ command: 'top' }, session)).toThrow(
+    await expect(tool.prepare({ command: 'top' }, session)).rejects.toThrow(
       expect.objectContaining({ guard: 'endless' }),
     );
     rmSync(workspace.folder, { recursive: true });
-    expect(() => tool.prepare({ command: 'ls' }, session)).toThrow('no longer exists');
+    await expect(tool.prepare({ command: 'ls' }, session)).rejects.toThrow('no longer exists');
   });
 
   test('resolves the expected file in the working folder', async () => {
