@@ -22,7 +22,7 @@ const SETTING_ABOUT_A_CREDENTIAL = new RegExp(
 const KEY_OF_ANOTHER_KIND =
   /(?:^|_)(?:public|publishable|sort|partition|range|foreign|cache|config|routing|project|object|idempotency)_key$/;
 const IDENTIFIER =
-  /(?:^|_)(?:(?<!session_)ids?|[gu]uid|tenant|project|account|subscription|workspace|bucket|path|dir|folder|file|commit|rev|revision|ref|branch|tag|version|model|sha|hash|digest|checksum|fingerprint)$/;
+  /(?:^|_)(?:(?<!session_)ids?|[gu]uid|tenant|project|account|subscription|workspace|org|team|zone|db|database|page|board|sheet|bucket|path|dir|folder|file|commit|rev|revision|ref|branch|tag|version|model|sha|hash|digest|checksum|fingerprint)$/;
 
 // Masking one of these would hide nothing, and would damage every other text that has it.
 const SWITCH =

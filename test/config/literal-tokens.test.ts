@@ -61,6 +61,7 @@ test.each([
   ['--commit', HASH],
   ['', `--sha256=${HASH}`],
   ['AZURE_TENANT_ID', UUID],
+  ['NOTION_DATABASE', HASH],
   ['', `https://db.example/mcp?project_ref=${HASH}`],
   ['', `/nix/store/${HASH}-node/bin/node`],
   ['', `C:\\Users\\me\\${UUID}\\index.js`],

@@ -89,6 +89,8 @@ test.each([
   [{ env: { API_KEY: '<YOUR_TOKEN>' } }, '"API_KEY":"${secret:github-API_KEY}"'],
   [{ env: { API_KEY: 'your-api-key-here' } }, '"${secret:github-API_KEY}"'],
   [{ env: { API_KEY: 'ghp_xxxxxxxxxxxxxxxxxxxx' } }, '"${secret:github-API_KEY}"'],
+  [{ env: { API_KEY: '[API KEY]' } }, '"${secret:github-API_KEY}"'],
+  [{ env: { API_KEY: '{api_key}' } }, '"${secret:github-API_KEY}"'],
   [{ args: ['--api-key', 'YOUR_API_KEY'] }, '"${secret:github-api-key}"'],
   [{ args: ['--header', 'Authorization: Bearer <token>'] }, 'Bearer ${secret:github-token}"'],
   [{ args: ['https://a.example/?key=YOUR_API_KEY&v=1'] }, 'key=${secret:github-YOUR_API_KEY}&v=1'],
