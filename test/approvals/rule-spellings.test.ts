@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { planFor } from '../../src/calls/verification';
+import { planFor } from '../../src/calls/verification-plan';
 import { configSchema } from '../../src/config/schema/config';
 import { namesOf } from '../../src/config/tool-patterns';
 import { isSwitchedOn } from '../../src/gateway/catalog';

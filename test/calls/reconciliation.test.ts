@@ -110,7 +110,7 @@ test('an effect verifier that finds nothing lifts the block, unless the change h
   expect(textOf(lost.result)).toMatch(/did not happen/);
   expect(own.record(lost.callId).health).toBe('stopped');
   absent.open();
-  expect(textOf((await agent.call('h__append', absent.append)).result)).toMatch(/^appended/);
+  expect(textOf((await agent.call('h__append', absent.append)).result)).toMatch(/^appended/m);
 
   const { callId } = await (await loseReply(agent, slow)).reply;
   appendFileSync(slow.log, 'committed\n');

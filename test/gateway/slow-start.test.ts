@@ -40,7 +40,7 @@ beforeAll(async () => {
     verify: [
       {
         tool: 'slow__wait',
-        outcome: { tool: 'checker__echo', arguments: { text: 'seen' }, contains: 'seen' },
+        outcome: { tool: 'checker__echo', arguments: { text: '${result.text}' }, contains: 'waited' },
       },
     ],
   }));

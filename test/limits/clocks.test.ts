@@ -88,7 +88,9 @@ test('job_wait lasts for its whole limit, and no longer', async () => {
 function judging(verifier, signal) {
   const judge = (_, signal) => new Promise((_, fail) => signal.addEventListener('abort', fail));
   const verifierContext = { limits: { verifierSeconds: 7 }, judge, mask: (text) => text, signal };
-  return runVerifier({ judge: 'Is it?', ...verifier }, { args: {} }, verifierContext);
+  return runVerifier({ judge: 'Is it?', ...verifier }, { args: {} }, verifierContext).then(
+    ({ receipt }) => receipt,
+  );
 }
 
 test.each([

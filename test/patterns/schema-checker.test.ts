@@ -32,7 +32,7 @@ test.concurrent.for([
     const notes = [];
     const check = () => checkedResult(given, { outputSchema }, checker, (note) => notes.push(note));
     const other = checker.compile({}).then(() => checker.validate({ type: 'number' }, 'text'));
-    expect(await Promise.all([check(), check()])).toEqual([given, given]);
+    expect(await Promise.all([check(), check()])).toEqual([{ result: given }, { result: given }]);
     expect(notes).toEqual([
       expect.stringContaining('longer than 2 s'),
       expect.stringContaining('an earlier check'),

@@ -65,7 +65,7 @@ test("a command that a crash cuts off in the foreground is still its own agent's
   expect(textOf(listed)).toContain('yours, is still running');
   open('go');
   expect(textOf(await agent.call('job_wait', { job: jobOf(listed) }))).toMatch(
-    /Exit status 0[^]*check failed.*the file is missing/,
+    /check failed.*the file is missing[^]*Exit status 0/,
   );
 });
 

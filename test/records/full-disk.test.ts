@@ -36,7 +36,7 @@ test.runIf(process.platform === 'linux')(
       .poll(async () => (await lifecycleOf(host.paths, buildId)).slice(-2))
       .toEqual(['adopted', 'finished']);
     await host.restart();
-    expect(textOf(await agent.call('h__append', lost.append))).toMatch(/^Not run.*may have happened/);
+    expect(textOf(await agent.call('h__append', lost.append))).toMatch(/^Not run.*may have happened/m);
     expect([lost.runs(), build.runs(), refused.runs()]).toEqual([1, 1, 0]);
     expect((await lifecycleOf(host.paths, lostId)).slice(-2)).toEqual(['promoted', 'finished']);
     expect((await host.records()).slice(0, 6).map(({ state, outcome }) => [state, outcome])).toEqual([

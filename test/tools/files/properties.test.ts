@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import fc from 'fast-check';
 import { afterAll, expect, it } from 'vitest';
 import { FileError } from '../../../src/tools/files/file-error';
@@ -123,6 +124,12 @@ it('replaces text as a regular expression that takes either line ending does', a
       const run = (newText) =>
         replaceText('f', new Lines(bytes(original)), { oldText: old, newText, all: true });
       if (!original.match(pattern)) return void (await expect(run('')).rejects.toThrow('was not found'));
+      // In a file that is not UTF-8, a match after a high byte may lie inside a character.
+      const maySplit = [...original.matchAll(pattern)].some(
+        ({ index, 0: [first] }) => original.charCodeAt(index - 1) > 0x80 && /[ab}]/.test(first),
+      );
+      if (maySplit && !isUtf8(bytes(original)))
+        return void (await expect(run('')).rejects.toThrow('two-byte character'));
       expect((await run('ü')).toString('latin1')).toBe(original.replace(pattern, asBytes('ü')));
       expect((await run(old)).toString('latin1')).toBe(original);
     }),

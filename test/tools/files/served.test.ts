@@ -34,7 +34,7 @@ const lastRecord = async () => (await host.records()).at(-1);
 it('lets a real agent view and edit, and records the edit as healthy', async () => {
   writeFileSync(at('a.txt'), 'one\ntwo\n');
   const id = idsIn(textOf(await agent.call('view', { path: 'a.txt' })));
-  expect(textOf(await agent.call('view', { path: '.', content: 'two' }))).toContain(`a.txt:\n${id[2]}|two\n`);
+  expect(textOf(await agent.call('view', { path: '.', content: 'two' }))).toContain(`a.txt:\n${id[2]}|two`);
   await agent.call('batch_edit', { path: 'a.txt', operations: [replace(id[2], 'TWO')] });
   expect(readFileSync(at('a.txt'), 'utf8')).toBe('one\nTWO\n');
   expect(await lastRecord()).toMatchObject({

@@ -48,7 +48,7 @@ describe('logging in', () => {
     const origin = `ssh://${network.user}@moved:${box.port}`;
     expect(unhashed(await view(`${origin}/~/note`))).toBe('1|at home');
     expect(await view(origin)).toBe(
-      `${origin}${box.home}/note\t1 line\n[This host has neither rg nor git, so .gitignore was not applied.]`,
+      `[This host has neither rg nor git, so .gitignore was not applied.]\n${origin}${box.home}/note\t1 line`,
     );
   });
 

@@ -82,8 +82,9 @@ test('a command that its warden had not yet read when the next host came runs on
 
 test('a command that its host never sent is reported as not sent', async () => {
   const first = hostParts();
-  const action = await first.tool.prepare({ command: 'touch ran' }, first.session);
-  void action.run({ callId: 'unsent', signal: new AbortController().signal, held() {} });
+  const unsent = { callId: 'unsent', command: 'touch ran', folder: first.workspace.folder };
+  // It waits for the login environment, and the host closes meanwhile.
+  first.processes.hold(unsent, new AbortController().signal).catch(() => {});
   await first.processes.close('leave-jobs');
   const [job] = await nextHost(first).adopt();
   expect(await job.done).toMatchObject({ outcome: 'local_failure', reply: { kind: 'not_sent' } });
