@@ -5,6 +5,7 @@ import { checkout, installDependencies, run } from './programs.mjs';
 installDependencies();
 run('npm', ['run', 'build']);
 const { startEditor } = await import('../test/editor/harness/editor.mjs');
+const { Sidebar } = await import('../test/editor/harness/sidebar.mjs');
 const { playStory } = await import('./demo/story.mjs');
 const { createDemoWorkspace } = await import('./demo/workspace.mjs');
 
@@ -18,7 +19,9 @@ try {
     await page.screenshot({ path: join(checkout, 'media', 'screenshots', `${name}.png`) });
   };
   await window.activated();
-  await window.execute('workbench.view.extension.callkeeper');
+  const sidebar = new Sidebar(window);
+  await sidebar.open();
+  await sidebar.only('Needs Attention', 'Calls');
   await window.execute('workbench.action.quickOpen', 'cart.mjs');
   await window.pick('cart.mjs');
 
@@ -36,11 +39,7 @@ try {
   goOn();
   await window.review();
   await window.execute('notifications.clearAll');
-  await page
-    .locator('.sidebar')
-    .getByRole('treeitem', { name: /rm -rf/ })
-    .nth(1)
-    .waitFor();
+  await sidebar.row('Calls', /rm -rf/).waitFor();
   await take('approval');
   await window.choose('Deny');
   await finished;

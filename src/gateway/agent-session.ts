@@ -17,6 +17,8 @@ interface SessionOptions {
   readonly parent?: number;
   readonly environment?: Record<string, string>;
   readonly profiles: AgentProfiles;
+  /** The agent's name by its hooks, if they share this session. */
+  readonly hookedName: (id: string) => string | undefined;
   readonly onRename: () => void;
 }
 
@@ -64,7 +66,13 @@ export class AgentSession implements Session {
   }
 
   get agent(): string {
-    return this.claimedName ?? this.storedProfile?.label ?? 'unnamed agent';
+    return (
+      this.options.hookedName(this.id) ?? this.claimedName ?? this.storedProfile?.label ?? 'unnamed agent'
+    );
+  }
+
+  get clientName(): string | undefined {
+    return this.claimedName;
   }
 
   get profile(): string | undefined {

@@ -80,7 +80,14 @@ export class Gateway extends EventEmitter<{ change: []; profiles: [] }> {
     };
     this.hooks = new HookEndpoint(parts, () => this.registry.sessions());
     this.hooks.on('sessionEnd', onSessionEnd).on('change', () => this.emit('change'));
-    this.registry = new SessionRegistry({ parts, onSessionEnd, onChange: () => this.emit('change') });
+    const hookedName = (id: string) =>
+      this.hooks.conversations.list().find(({ session }) => session.id === id)?.session.agent;
+    this.registry = new SessionRegistry({
+      parts,
+      hookedName,
+      onSessionEnd,
+      onChange: () => this.emit('change'),
+    });
     this.httpListener = new HttpListener(parts, this.registry);
   }
 

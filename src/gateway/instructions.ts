@@ -42,7 +42,7 @@ export function withFirstInstructions(
   session: AgentSession,
 ): ToolResult {
   const text = parts.helpers.instructions(helper);
-  if (!text || session.instructedBy.has(helper) || !quirksOf(session.agent)) return result;
+  if (!text || session.instructedBy.has(helper) || !quirksOf(session.clientName)) return result;
   session.instructedBy.add(helper);
   const bounded = firstBytes(text, parts.config().output.resultTextBytes);
   return withNote(result, `[${attributed(helper, bounded)}\nThe result of your call follows.]`);

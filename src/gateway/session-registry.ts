@@ -7,6 +7,7 @@ import type { ServedSession } from './served-session';
 
 interface RegistryOptions {
   readonly parts: HostParts;
+  readonly hookedName: (id: string) => string | undefined;
   readonly onChange: () => void;
   readonly onSessionEnd: (session: Session) => void;
 }
@@ -38,8 +39,8 @@ export class SessionRegistry {
   }
 
   newSession(identity: Omit<AgentHello, 'kind' | 'delivered'>): AgentSession {
-    const { parts, onChange } = this.options;
-    return new AgentSession({ ...identity, profiles: parts.profiles, onRename: onChange });
+    const { parts, hookedName, onChange } = this.options;
+    return new AgentSession({ ...identity, profiles: parts.profiles, hookedName, onRename: onChange });
   }
 
   add(served: ServedSession): void {

@@ -35,7 +35,7 @@ const listTools = method('tools/list', z.object({}), async (_, { parts, connecti
     );
   }
   const ready = parts.helpers.ready();
-  const seconds = quirksOf(session.agent)?.listSeconds;
+  const seconds = quirksOf(session.clientName)?.listSeconds;
   await (seconds === undefined ? ready : within(seconds * 1000, Promise.all(parts.helpers.listings())));
   return { tools: listWithApps(parts.catalog.view(session), routes, server.showsApps(context)) };
 });

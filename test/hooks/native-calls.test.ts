@@ -147,7 +147,7 @@ describe('with no choice of who asks', () => {
       expect([moved.context, received().length]).toEqual([expect.stringContaining(sub), count]);
       const work = gate(own);
       const job = jobOf(await agent.call('shell', { command: `${work.command}; pwd` }));
-      expect(last().session_id).toBe(native.session_id);
+      expect(last()).toMatchObject({ session_id: native.session_id, agent: 'Claude Code' });
       const idle = claude.send('Stop');
       work.open();
       const woken = await idle;

@@ -3,7 +3,7 @@ import type { Session } from '../../contracts/session';
 import { pathMatcher } from '../../patterns/path-glob';
 import { commandLineOf } from '../../processes/command-line';
 import type { WorkspacePaths } from '../../state/workspace-paths';
-import { AGENT_IDS, agentNamed, AGENTS } from '../known';
+import { AGENT_IDS, agentNamed, AGENTS, type AgentId } from '../known';
 import { AgentProfiles } from '../profiles';
 import { profileIdOf } from '../setup/undo';
 import { projectsOf, readLimits, type LimitsReading } from './limits';
@@ -19,8 +19,9 @@ export class SessionLimits {
 
   /** Undefined unless it is an agent whose rules we can read. A claimed name will do, as these only restrict. */
   of({ id, agent: name, profile = '', folder, environment, parent }: Session): LimitsReading | undefined {
-    const agent =
-      agentNamed(profile) ?? AGENT_IDS.find((known) => AGENTS[known].rules?.clientName?.test(name));
+    const isNamed = (known: AgentId) =>
+      AGENTS[known].label === name || AGENTS[known].rules?.clientName?.test(name);
+    const agent = agentNamed(profile) ?? AGENT_IDS.find(isNamed);
     const rules = agent && AGENTS[agent].rules;
     if (!rules) return undefined;
     this.readings ??= new LRUCache({ max: MOST_SESSIONS });

@@ -89,10 +89,12 @@ export function describeJourney(id, agent, more?) {
   test("a native command is recorded in the session of the agent's other calls", async () => {
     expect(await shell('echo made > made.txt; echo $((6 * 7))-printed')).toContain('42-printed');
     const made = await record('made.txt');
+    const { session_id, agent: name } = await record('from the helper');
     expect(made).toMatchObject({
       native: true,
       tool: agent.shellTool,
-      session_id: (await record('from the helper')).session_id,
+      session_id,
+      agent: name,
       exit_status: 0,
       files: [{ path: expect.stringMatching(/made\.txt$/), change: 'created' }],
     });
