@@ -7,18 +7,29 @@ import { mayBePath, namedFiles, type NamedFile } from './named-files';
 /** Past this many different strings, arguments are bulk data, and most of them are not looked up. */
 const MOST_LOOKED_UP = 1000;
 
-/** Tries every string in a call's arguments, at any depth, and keys like paths, for a map of files. */
+/**
+ * Tries every string in a call's arguments, and keys like paths, for a map of files. The shallow ones come
+ * first, and those in long lists last.
+ */
 function someString(args: object, holds: (text: string) => boolean): boolean {
-  const containers = [args];
-  for (const container of containers) {
-    const keys = Array.isArray(container) || container === args ? [] : Object.keys(container);
-    for (const value of Object.values(container) as unknown[]) {
-      if (typeof value === 'object' && value !== null) containers.push(value);
-      else if (typeof value === 'string' && mayBePath(value) && holds(value)) return true;
-    }
-    if (keys.some((key) => /[./]/.test(key) && mayBePath(key) && holds(key))) return true;
+  const tries = (value: unknown) => typeof value === 'string' && mayBePath(value) && holds(value);
+  const membersOf = (value: unknown): unknown[] => {
+    if (typeof value !== 'object' || value === null) return [];
+    if (Array.isArray(value)) return value;
+    return [...(Object.values(value) as unknown[]), ...Object.keys(value).filter((key) => /[./]/.test(key))];
+  };
+  const triesAll = (value: unknown): boolean =>
+    typeof value === 'object' ? membersOf(value).some(triesAll) : tries(value);
+
+  const values: unknown[] = Object.values(args);
+  const longLists: unknown[][] = [];
+  for (const value of values) {
+    if (tries(value)) return true;
+    const members = membersOf(value);
+    if (members.length > MOST_LOOKED_UP) longLists.push(members);
+    else values.push(...members);
   }
-  return false;
+  return longLists.some(triesAll);
 }
 
 /**

@@ -1,13 +1,13 @@
 import { identityOf } from '../../state/file-identity';
 import type { HelperContext } from '../context';
 import { lost, notSent, replyTooLarge } from './fault';
-import { LineFramer, writeLine, type Oversize } from '../../mcp/framing';
+import { LineFramer, type Oversize } from '../../mcp/framing';
 import type { Json } from '../../json/values';
 import type { RunOutput } from '../lifecycle/run-output';
 import { requestIdOf, type HelperTransport, type TransportEvents } from './transport';
 import { RPC } from '../../mcp/error-codes';
 import type { Launch } from '../../processes/launch';
-import { stringifyJson } from '../../json/exact-number';
+import { writeMessage } from '../../mcp/write-message';
 import { StdoutLines } from './stdout-lines';
 
 const UNREAD_MESSAGES = 4;
@@ -47,7 +47,7 @@ export async function openStdio(
       // Drop replies to a helper that keeps asking and never reads stdin, or they would fill the memory.
       const unread = message.method === undefined && stdin.writableLength > UNREAD_MESSAGES * maxBytes();
       lines.noteSent(message);
-      if (!unread) writeLine(stdin, stringifyJson(message));
+      if (!unread) writeMessage(stdin, message);
       return;
     }
     if (id === undefined) return;
