@@ -20,6 +20,7 @@ import { runVerifier } from './health/verifiers';
 import { Engine, type HostOptions } from './host/engine';
 import { environmentLearner } from './host/secrets';
 import { configWarnings, statusOf } from './host/status';
+import { TurnEnds } from './host/turn-ends';
 import { answerUndo } from './host/undo-requests';
 import { undoTool } from './host/undo-tool';
 import { Secrets } from './secrets/secrets';
@@ -109,6 +110,10 @@ export class Host extends Engine {
       onDelivered: (callId) => this.undelivered.delete(callId),
       onSessionEnd: (session) => this.endSession(session),
     });
+    const turnEnds = new TurnEnds(this.journal, this.changes);
+    this.gateway.hooks
+      .on('turnEnd', ({ id }) => void turnEnds.turnEnded(id))
+      .on('sessionEnd', ({ id }) => void turnEnds.sessionEnded(id));
     this.userSession = {
       id: randomUUID(),
       agent: 'You',

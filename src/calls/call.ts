@@ -7,6 +7,7 @@ import type { Arguments, Progress, RpcError, StopReason, Tool, ToolResult } from
 import type { Health } from '../health/classify';
 import type { PendingTool } from '../helpers/catalog/pending-tool';
 import type { CallFact, Decision, Outcome } from '../records/events';
+import type { LiveStderr } from '../processes/stderr-report';
 import type { Journal } from '../records/journal';
 import { isOpen, transition, type CallState, type CallStep } from './call-state';
 
@@ -77,6 +78,7 @@ export class Call {
   /** Aborts with a `StopReason`. */
   readonly signal = this.stopper.signal;
   progress: Progress | undefined;
+  stderr: LiveStderr | undefined;
   /** What it was last authorized by, and the operation that it was dispatched as. */
   decision: Decision | undefined;
   operation: string | undefined;
@@ -121,6 +123,11 @@ export class Call {
 
   report(progress: Progress): void {
     this.progress = progress;
+    this.changed();
+  }
+
+  showStderr(stderr: LiveStderr): void {
+    this.stderr = stderr;
     this.changed();
   }
 

@@ -152,6 +152,7 @@ export class Execution {
       restartTracking: () => tracked.restart(),
       progress: (progress) => void (clocks.accept(progress) && call.report(progress)),
       waiting: (answer) => clocks.waiting(answer),
+      showStderr: (stderr) => call.showStderr(stderr),
       promote: () => this.promote(call),
       held: () => call.step({ kind: 'held' }),
       late: (...report) => void this.takeLate(call, dispatched, ...report),
@@ -170,7 +171,11 @@ export class Execution {
       replied_at: reply.kind === 'lost' ? undefined : Date.now(),
       progress: clocks.stop(),
       cancelled_at: call.signal.aborted ? Date.now() : undefined,
-      on_purpose: call.signal.reason === 'cancelled' || undefined,
+      // A native call is cancelled in its agent, which only reports that.
+      on_purpose:
+        call.signal.reason === 'cancelled' ||
+        (completion.outcome === 'cancelled' && call.request.tool?.native) ||
+        undefined,
       status_unknown: (dispatched.isCommand && reply.kind === 'result' && !completion.exit) || undefined,
       attempts: attempts > 1 ? attempts : undefined,
     };
@@ -220,7 +225,7 @@ export class Execution {
         exit_status: exitStatus,
         exit_signal: exit?.signal ?? undefined,
         error:
-          outcome === 'success'
+          outcome === 'success' || outcome === 'ended'
             ? undefined
             : firstLine(redactor.capped(textOf(completion.result), ERROR_BYTES).value as string),
         result: redactor.capped(result, config().limits.recordedResultBytes).value,

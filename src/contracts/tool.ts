@@ -2,7 +2,7 @@ import type { CallToolResult, Tool as ToolDefinition } from '@modelcontextprotoc
 import type { BuiltinGroup } from '../config/schema/config';
 import type { Verifier } from '../config/schema/verify';
 import type { Evidence, ReplyEvidence } from '../health/evidence';
-import type { StderrReport } from '../processes/stderr-report';
+import type { LiveStderr, StderrReport } from '../processes/stderr-report';
 import type { NativeKind, Outcome } from '../records/events';
 import type { AgentLink, Session } from './session';
 
@@ -148,6 +148,8 @@ export interface Dispatch {
   readonly meta: Record<string, unknown> | undefined;
   /** Reports progress that carried this call's token. The pipeline judges whether it is valid. */
   progress(progress: Progress): void;
+  /** Lets the user watch what a helper writes to stderr during this call. */
+  showStderr(stderr: LiveStderr): void;
   /** Pauses the idle clock while a person or an agent is being asked. */
   waiting<Answer>(answer: Promise<Answer>): Promise<Answer>;
   /** What the agent should hear before the call runs. Unless it is taken, it is added to the result. */

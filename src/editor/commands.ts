@@ -33,7 +33,7 @@ export function openCommands(
 ): vscode.Disposable {
   const { helpers, config, secrets } = host;
   const acceptance = new ConfigAcceptance(config);
-  const jobOutput = new JobOutput(host);
+  const jobOutput = new JobOutput(host, context.workspaceState);
   const previews = new Previews('callkeeper-setup');
   const commands = registerCommands<Subject>(host, {
     review: (subject) =>

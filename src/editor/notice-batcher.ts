@@ -5,7 +5,7 @@ const GATHER_MS = 300;
 const QUIET_MS = 3000;
 
 /** The last part of a `callkeeper.notify.*` setting. Approvals have none: they cannot be silenced. */
-type Kind = 'jobStarted' | 'jobEnded' | 'falseSuccess' | 'signIn';
+type Kind = 'jobStarted' | 'jobEnded' | 'falseSuccess' | 'failedTests' | 'signIn';
 
 /** Notifications of one kind. Things that happen close together become one notification. */
 export class NoticeBatcher<Item> implements vscode.Disposable {

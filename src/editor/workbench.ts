@@ -21,6 +21,7 @@ import { isUnsaved, judge, ripgrep } from './ports';
 import { proxySettings, shareProxySettings } from './proxy-settings';
 import { announceFalseSuccess } from './records/false-success';
 import { keepIndexed } from './records/indexing';
+import { announceTestsLeft } from './records/test-notices';
 import { openSidebar } from './sidebar/sidebar';
 
 /**
@@ -61,6 +62,7 @@ export async function openWorkbench(
     announceJobs(host.calls.jobs),
     announceSignIns(host.helpers),
     announceFalseSuccess(host.journal, history),
+    announceTestsLeft(host.journal, history),
     keepIndexed(history),
     reportUserEdits(host.changes),
     shareProxySettings(paths.home),

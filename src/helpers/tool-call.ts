@@ -49,7 +49,7 @@ export async function callTool(call: ToolCall): Promise<Completion> {
     const reading = run.refreshers.tools.flush();
     if (reading) await unlessAborted(dispatch.signal, within(REFRESH_WAIT_MS, reading));
     layers = run.evidence();
-    const endCapture = run.output.captureCall();
+    const endCapture = run.output.captureCall((live) => dispatch.showStderr(live));
     try {
       return await check(await send(call, run, request));
     } finally {

@@ -78,6 +78,8 @@ export class StderrBudget extends EventEmitter<{ change: [] }> {
       },
       markShared: () => void (shared = true),
       take,
+      peek: (mask: Mask) =>
+        stderrReport(retention.sample(), { streamEnd: 'open', shared, debug }, mask).stderr,
       /** `take`, as text for a record. */
       close: (streamEnd: StreamEnd, mask: Mask) => stderrReport(take(), { streamEnd, shared, debug }, mask),
     };

@@ -29,6 +29,14 @@ export interface StderrReport {
   debug: boolean;
 }
 
+/** The stderr of a helper's call that is still running. */
+export interface LiveStderr {
+  /** What is retained of it, with secrets masked. */
+  soFar(): string;
+  /** They are given each further chunk, unmasked. */
+  readonly followers: Set<(chunk: Buffer) => void>;
+}
+
 export type Mask = (text: string) => string;
 
 const GAP = '\n[stderr truncated: the middle is missing here]\n';

@@ -9,6 +9,9 @@ export type Outcome =
 /** What an agent's own tool does, whatever the agent calls it. */
 export type NativeKind = 'command' | 'read' | 'search' | 'edit' | 'fetch' | 'other';
 
+/** How a test run stood when its agent ended a turn, if not well. */
+export type TestsLeft = 'failed' | 'stale';
+
 export interface Decision {
   verdict: 'allowed' | 'denied' | 'dismissed' | 'expired' | 'withdrawn';
   /** `agent` is one that asks the user itself, or that withdrew its call. `host` could not ask. */
@@ -114,6 +117,8 @@ export type CallFact =
       /** The undo that took the call back. Null once that was undone in turn. */
       undone_by?: string | null;
       undone_in_part?: boolean;
+      /** Null once that no longer holds. */
+      tests_left?: TestsLeft | null;
       note?: string;
       looked_at?: string;
     }

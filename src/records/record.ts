@@ -9,6 +9,7 @@ import {
   type FileFacts,
   isTerminal,
   type Outcome,
+  type TestsLeft,
 } from './events';
 
 /** The events that are only timed. They leave a call's state as it is. */
@@ -39,6 +40,7 @@ function advance(draft: CallRecord, event: CallEvent): CallRecord {
     if (event.changed) Object.assign(draft, fileFields(event.changed));
     if (event.undone_by !== undefined)
       Object.assign(draft, { undone_by: event.undone_by, undone_in_part: event.undone_in_part === true });
+    if (event.tests_left !== undefined) draft.tests_left = event.tests_left;
     if (event.note) draft.notes = [...draft.notes, { at: event.at, text: event.note }];
     if (event.evidence.effect?.receipt ?? event.evidence.outcome?.receipt)
       draft.looked_at = event.looked_at ?? null;
@@ -153,6 +155,7 @@ function blank(event: CallEvent) {
     /** What a check that failed looked at. */
     looked_at: null as string | null,
     tests: null as TestResult | null,
+    tests_left: null as TestsLeft | null,
     exit_status: null as number | null,
     exit_signal: null as string | null,
     error: null as string | null,

@@ -232,7 +232,7 @@ test('a waiting call is allowed or denied from its row, and sets the badge', asy
   expect(await ended(second)).toMatchObject({ isError: true });
   await expect.poll(() => sidebar.badge()).toBeUndefined();
 
-  await openCall(/echo ask two, not approved/, 'ask two');
+  await openCall(/^Denied: echo ask two/, 'ask two');
   expect(await verdict()).toContain('It never ran. Denied by you.');
   await sidebar.select(
     sidebar.row(CALLS, /echo ask one/),
@@ -281,7 +281,7 @@ test('an edit offers its diff and can be undone, and only healthy is green', asy
     old_text: '3',
     new_text: '5',
   });
-  const edit = sidebar.row(CALLS, /^text_editor, verified, app\.ts, [\d.]+ m?s, \w/);
+  const edit = sidebar.row(CALLS, /^Edited app\.ts, verified, [\d.]+ m?s, \w/);
   await edit.waitFor();
   const green = await window.page.locator('.sidebar [role="treeitem"]').evaluateAll((rows) =>
     rows
@@ -295,7 +295,7 @@ test('an edit offers its diff and can be undone, and only healthy is green', asy
   expect(green).toContain(await edit.getAttribute('aria-label'));
   for (const label of green) expect(label).toContain(', verified,');
 
-  await openCall(/^text_editor/, 'text_editor');
+  await openCall(/^Edited app/, 'app.ts');
   await window.execute('workbench.action.newGroupRight');
   await sidebar.act(edit, 'Show Diff');
   await expect.poll(() => window.document('before')).toBe('const retries = 3;\n');
@@ -340,7 +340,7 @@ test('a false success and a helper that cannot run can be acknowledged', async (
   await window.execute('callkeeper.startHelper', 'broken');
   await call('shell', { command: 'true', expect: 'report.pdf' });
   await expect.poll(() => sidebar.badge()).toBe(2);
-  await sidebar.row(ATTENTION, /^shell, false success/).waitFor();
+  await sidebar.row(ATTENTION, /^true, false success/).waitFor();
   await sidebar.act(sidebar.row(ATTENTION, /^broken, cannot run.*no-such-program/), 'Acknowledge');
   await expect.poll(() => sidebar.badge()).toBe(1);
   start('acknowledge');
@@ -358,7 +358,7 @@ test("a call's page shows images and truncated stderr, and copies the record", a
   await expect.poll(() => image.evaluate(({ naturalWidth }) => naturalWidth)).toBeGreaterThan(0);
 
   await call('shell', { command: 'seq 20000 >&2; echo private-words; exit 3' });
-  await sidebar.select(sidebar.row(CALLS, /^shell, failed, seq/), sidebar.section('stderr'));
+  await sidebar.select(sidebar.row(CALLS, /^seq.*exit 3, failed/), sidebar.section('stderr'));
   expect(await sidebar.section('stderr').innerText()).toMatch(
     /\[stderr truncated: kept last 16384 of 108894 bytes\]/,
   );
@@ -414,7 +414,7 @@ test("a session's page sums up its tools, files and commands, and leads to its c
   expect(await sidebar.section('Calls').locator('tbody .track').count()).toBe(made.length);
   expect(await sidebar.section('Commands run').innerText()).toMatch(/seq 20000.* exit status 3/);
   await sidebar.section('Changes').getByRole('button', { name: '1 call' }).click();
-  await expect.poll(() => window.page.locator('.tab.active').innerText()).toContain('text_editor');
+  await expect.poll(() => window.page.locator('.tab.active').innerText()).toContain('Edited app.ts');
 });
 
 test('it reads well in each theme, and when narrow', async () => {
@@ -490,7 +490,7 @@ test('markup from agents and helpers stays text in rows, tooltips and pages', as
   await call(HOSTILE, {}, stranger).catch(() => undefined);
   await sidebar.only(CALLS);
   const session = sidebar.row(CALLS, /^\$\(zap\).*session.*3 calls/);
-  for (const row of [session, sidebar.row(CALLS, /^\$\(zap\).*refused/), sidebar.row(CALLS, /^fail/)])
+  for (const row of [session, sidebar.row(CALLS, /^Refused: \$\(zap\)/), sidebar.row(CALLS, /^fail/)])
     await expectPlainRow(row);
   await openCall(/^fail/, 'odd__fail');
   for (const heading of ['Arguments', 'Result']) await expectPlain(sidebar.section(heading));

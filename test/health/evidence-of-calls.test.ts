@@ -1,10 +1,11 @@
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { planForRecord } from '../../src/calls/verification-plan';
+import { testStatusOf } from '../../src/changes/test-status';
 import { describeJobState, hasFailed } from '../../src/contracts/job';
 import { checkEdit } from '../../src/health/builtin/edit';
 import { checkPlaceholders } from '../../src/health/placeholders';
@@ -167,6 +168,8 @@ test.each([
 
 describe("an agent's own call", () => {
   const last = () => own.record(own.events.findLast(({ kind }) => kind === 'received').call_id);
+  const summary = (pass, fail) =>
+    `# tests 2\n# suites 0\n# pass ${pass}\n# fail ${fail}\n# cancelled 0\n# skipped 0\n# todo 0\n`;
   async function recordOf(call, act, end = 'after') {
     await call.before();
     const { context } = await call[end](act());
@@ -174,8 +177,6 @@ describe("an agent's own call", () => {
   }
 
   test('that runs tests is judged by their summary, with a status or without', async () => {
-    const summary = (pass, fail) =>
-      `# tests 2\n# suites 0\n# pass ${pass}\n# fail ${fail}\n# cancelled 0\n# skipped 0\n# todo 0\n`;
     const [claude, codex] = [hookedAgent(own), hookedAgent(own, 'codex')];
     for (const [call, response, health, failed, end] of [
       [claude.bash('node --test'), { stdout: summary(2, 0) }, 'healthy', 0],
@@ -188,6 +189,54 @@ describe("an agent's own call", () => {
       expect(record).toMatchObject({ health, native_kind: 'command', tests: { failed } });
       if (health === 'false_success') expect(record.context).toContain('shows 1 failed');
     }
+  });
+
+  test('that was interrupted is stopped, and no failure', async () => {
+    const claude = hookedAgent(own);
+    const call = claude.bash('sleep 100');
+    await call.before();
+    await call.after({ stdout: '', interrupted: true });
+    expect(last().health).toBe('stopped');
+  });
+
+  test('is flagged if its agent stops on it, until tests run again or the files are as they were', async () => {
+    const claude = hookedAgent(own);
+    const run = (pass, fail) =>
+      recordOf(claude.bash('node --test | tail'), () => {
+        writeFileSync(path('report.txt'), `${pass} passed`);
+        return { stdout: summary(pass, fail) };
+      });
+    const leftAs = ({ call_id }) => expect.poll(() => own.record(call_id).tests_left);
+    const failing = await run(1, 1);
+    await claude.send('Stop');
+    await leftAs(failing).toBe('failed');
+    const passing = await run(2, 0);
+    await leftAs(failing).toBeNull();
+    writeFileSync(path('later.js'), '');
+    await claude.send('Stop');
+    await leftAs(passing).toBe('stale');
+    // What the run itself wrote does not count.
+    expect(own.record(passing.call_id).notes[0].text).toContain('1 file changed');
+    rmSync(path('later.js'));
+    await claude.send('Stop');
+    await leftAs(passing).toBeNull();
+  });
+
+  test('that ran tests is outdated by an edit during the run, and not by one just before it', async () => {
+    const claude = hookedAgent(own);
+    const write = (name) =>
+      recordOf(claude.call('Write', { file_path: path(name), content: 'x' }), () =>
+        writeFileSync(path(name), 'x'),
+      );
+    await write('before.js');
+    const run = claude.bash('node --test');
+    await run.before();
+    const { call_id } = last();
+    await write('meanwhile.js');
+    await run.after({ stdout: summary(2, 0) });
+    const { times, files } = own.record(call_id);
+    const span = { started_at: times.dispatched, ended_at: times.ended };
+    expect((await testStatusOf(span, files, own.host.changes)).changed).toEqual([path('meanwhile.js')]);
   });
 
   test('that edits is read back, in every file of a patch', async () => {

@@ -110,6 +110,7 @@ test('a session sums up its calls, files and commands', async () => {
       calls: 4,
       open: 1,
       needs_attention: 1,
+      failed: 0,
       commands: 0,
       files: ['/a'],
     },

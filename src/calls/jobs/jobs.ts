@@ -2,6 +2,7 @@ import { EventEmitter, once } from 'node:events';
 import type { WorkspacePaths } from '../../state/workspace-paths';
 import type { Config } from '../../config/schema/config';
 import type { JobLogs } from '../../processes/job-logs';
+import type { LiveStderr } from '../../processes/stderr-report';
 import type { Redactor } from '../../secrets/redaction';
 import { textOf } from '../../contracts/results';
 import { describeJobState, jobUri, type Job } from '../../contracts/job';
@@ -80,6 +81,11 @@ export class Jobs extends EventEmitter<JobEvents> implements JobBoard {
   get(id: string): Job | undefined {
     const call = this.running.get(id)?.call;
     return call ? this.jobOf(call) : this.ended.get(id)?.job;
+  }
+
+  /** Of a helper's job, while it runs. */
+  stderrOf(id: string): LiveStderr | undefined {
+    return this.running.get(id)?.call.stderr;
   }
 
   async cancel(id: string): Promise<void> {

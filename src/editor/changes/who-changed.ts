@@ -1,10 +1,10 @@
 import * as vscode from 'vscode';
 import type { History } from '../../records/history';
+import { UNDONE_WORDS } from '../../records/history/words';
 import { choose } from '../choose';
 import { inform } from '../notices';
 import { mainArgumentOf, shortName } from '../pages/main-argument';
 import { dateAndTime } from '../pages/times';
-import { UNDONE_WORDS } from '../pages/changes-section';
 import { dotted, relativePath } from '../pages/wording';
 import { recordedPathsOf } from './user-edits';
 

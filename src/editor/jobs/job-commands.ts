@@ -16,12 +16,13 @@ const ICONS: Record<Job['status'], string> = {
 function optionsOf({ calls, processes }: Host) {
   const kept = processes.kept.list().map(({ id, label, startedAt, processes: left }) => {
     const detail = `It has exited, and left running: ${describePrograms(left)}.`;
-    return { value: id, label, startedAt, detail, icon: 'server-process', runs: true };
+    return { value: id, label, startedAt, detail, icon: 'server-process', runs: true, canStop: true };
   });
   const jobs = calls.jobs.list().map((job) => {
     const { id, label, startedAt, status } = job;
+    const runs = status !== 'ended';
     const detail = `Started by ${job.agent}. It ${describeJobState(job, Date.now())}.`;
-    return { value: id, label, startedAt, detail, icon: ICONS[status], runs: status !== 'ended' };
+    return { value: id, label, startedAt, detail, icon: ICONS[status], runs, canStop: runs && !job.native };
   });
   return [...kept, ...jobs.filter(({ value }) => !processes.kept.get(value))].sort(
     (one, other) => Number(other.runs) - Number(one.runs) || other.startedAt - one.startedAt,
@@ -35,8 +36,12 @@ export async function anyJob(host: Host, title: string, subject: Subject): Promi
 
 export async function cancelJob(host: Host, subject: Subject): Promise<void> {
   const { calls, processes } = host;
-  const prompt = { title: 'Cancel Job', placeholder: 'Choose a job', empty: 'No job is running.' };
-  const running = optionsOf(host).filter(({ runs }) => runs);
+  const prompt = {
+    title: 'Cancel Job',
+    placeholder: 'Choose a job',
+    empty: 'No job is running, or only ones that an agent runs itself.',
+  };
+  const running = optionsOf(host).filter(({ canStop }) => canStop);
   const id = idOf(subject) ?? (await choose(prompt, running));
   if (id === undefined) return;
   const stopped = await stopJob(id, calls.jobs, processes.kept);
@@ -49,10 +54,11 @@ export async function showJobs(host: Host, subject: Subject): Promise<void> {
   const id = await anyJob(host, 'Jobs', subject);
   const job = optionsOf(host).find(({ value }) => value === id);
   if (!job) return;
+  const output = { value: 'callkeeper.showJobOutput', label: 'Show Output', icon: 'output' };
   const cancel = { value: 'callkeeper.cancelJob', label: 'Cancel', icon: 'debug-stop' };
   const command = await choose({ title: job.label, placeholder: job.detail }, [
-    { value: 'callkeeper.showJobOutput', label: 'Show Output', icon: 'output' },
-    ...(job.runs ? [cancel] : []),
+    ...(job.runs && !job.canStop ? [] : [output]),
+    ...(job.canStop ? [cancel] : []),
     { value: 'callkeeper.openRecord', label: 'Open Record', icon: 'note' },
   ]);
   if (command) await vscode.commands.executeCommand(command, id);

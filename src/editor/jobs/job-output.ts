@@ -2,19 +2,49 @@ import * as vscode from 'vscode';
 import { Channel } from '../../helpers/lifecycle/channel';
 import type { Host } from '../../host';
 import { describeJobState } from '../../contracts/job';
+import { runByAgent } from '../pages/verdict';
+import { followProgress } from './job-progress';
 
-/** One output channel that follows whichever job the user chose last, within a helper channel's bounds. */
+const CHANNEL = 'Callkeeper Job';
+const FOLLOWED_KEY = 'callkeeper.followedJob';
+
+interface Followed {
+  id: string;
+  isInView: boolean;
+}
+
+const isInView = () =>
+  vscode.window.visibleTextEditors.some(
+    ({ document: { uri } }) => uri.scheme === 'output' && uri.path.includes(CHANNEL),
+  );
+
+/**
+ * One output channel that follows whichever job the user chose last, within a helper channel's bounds. It goes
+ * on following after a reload.
+ */
 export class JobOutput implements vscode.Disposable {
   private output: vscode.OutputChannel | undefined;
   private following: AbortController | undefined;
+  private watching: vscode.Disposable | undefined;
 
-  constructor(private readonly host: Host) {}
+  constructor(
+    private readonly host: Host,
+    private readonly workspaceState: vscode.Memento,
+  ) {
+    const followed = workspaceState.get<Followed>(FOLLOWED_KEY);
+    if (followed && (host.calls.jobs.get(followed.id) ?? host.processes.kept.get(followed.id)))
+      this.show(followed.id, { reveal: followed.isInView });
+  }
 
   /** Returns once the channel is in view. */
-  show(id: string | undefined): void {
+  show(id: string | undefined, { reveal = true } = {}): void {
     if (id === undefined) return;
+    const remember = (followed: Followed) => void this.workspaceState.update(FOLLOWED_KEY, followed);
+    remember({ id, isInView: reveal });
+    this.watching?.dispose();
+    this.watching = vscode.window.onDidChangeVisibleTextEditors(() => remember({ id, isInView: isInView() }));
     this.following?.abort();
-    const output = (this.output ??= vscode.window.createOutputChannel('Callkeeper Job'));
+    const output = (this.output ??= vscode.window.createOutputChannel(CHANNEL));
     const channel = new Channel({
       openSink: () => ({
         append: (text) => output.append(text),
@@ -27,11 +57,12 @@ export class JobOutput implements vscode.Disposable {
     const { signal } = (this.following = new AbortController());
     signal.addEventListener('abort', () => channel.dispose());
     output.replace('');
-    output.show(true);
+    if (reveal) output.show(true);
     this.follow(id, channel, signal).catch((error: Error) => channel.note(error.message));
   }
 
   dispose(): void {
+    this.watching?.dispose();
     this.following?.abort();
     this.output?.dispose();
   }
@@ -42,8 +73,9 @@ export class JobOutput implements vscode.Disposable {
     const label = (job ?? processes.kept.get(id))?.label;
     if (label) channel.line('job', label);
     if (job?.status === 'awaiting_approval' || (job?.status === 'running' && !logs.has(id))) {
-      channel.note(`It ${describeJobState(job, Date.now())}. Its result will appear here.`);
-      await calls.jobs.result(id, signal);
+      const waiting = `It ${describeJobState(job, Date.now())}. Its output will appear here.`;
+      channel.note(job.native ? runByAgent(job.agent) : waiting);
+      await followProgress(id, calls.jobs, channel, () => signal.aborted || logs.has(id));
     }
     if (logs.has(id)) await logs.follow(id, (text) => channel.stderr(Buffer.from(text)), signal);
     else channel.note('No output is kept for it.');

@@ -1,43 +1,58 @@
+import type { TestResult } from '../../health/test-runs/judge';
 import { isTerminal } from '../../records/events';
-import { needsAttention, summarize } from '../../records/history/summary';
+import { type CallSummary, needsAttention, summarize } from '../../records/history/summary';
+import { verbOf } from '../../records/history/words';
 import type { CallRecord } from '../../records/record';
 import { callChanges, type IsUndone } from './changes-section';
-import { argumentsSection, resultSection, stderrSection } from './contents';
+import { APPLIES } from './applies';
+import { causeOf } from './command-output';
+import { argumentsSection, type LiveOutput, liveSection, resultSection, stderrSection } from './contents';
 import { type Content, html, type Html } from './html';
 import { layersOf } from './layers';
 import { styleOf } from './status-style';
 import { list, badge, button, facts, mark, note, section, type PageCommand } from './components';
-import { mainArgumentOf } from './main-argument';
+import { mainArgumentOf, shortArgument, subjectOf } from './main-argument';
 import { phasesOf, runTimeOf, timeline } from './timeline';
 import { dateAndTime, formatDuration, timeOfDay } from './times';
 import { canReconcile, decisionText, verdictOf } from './verdict';
 import { dotted, inWords } from './wording';
 
-function header(record: CallRecord, folders: readonly string[]): Html {
+function header(record: CallRecord, call: CallSummary, folders: readonly string[]): Html {
   const { name, agent, session_id, times, exit_status, exit_signal } = record;
   const ran = runTimeOf(times);
   const about = dotted(
+    call.kind && (record.native ? `its own ${name}` : name),
     dateAndTime(times.received),
     ran !== undefined && `ran ${formatDuration(ran)}`,
     exit_status !== null && `exit status ${exit_status}`,
     exit_signal && `ended by ${exit_signal}`,
   );
-  return html`<h1>${name} <code>${mainArgumentOf(summarize(record), folders)}</code></h1>
+  return html`<h1>
+      ${call.kind === 'command' ? 'Command' : (verbOf(call) ?? name)}
+      <code>${mainArgumentOf(call, folders)}</code>
+    </h1>
     ${note([button('link', 'openSession', session_id, agent), ' · ', about])}`;
 }
 
-function verdict(record: CallRecord): Html {
-  const style = styleOf(record);
+function testCounts({ passed, failed, skipped }: TestResult): string {
+  const counts = Object.entries({ failed, passed, skipped }).filter(([, count]) => count > 0);
+  return `Tests: ${counts.map(([how, count]) => `${count.toLocaleString('en')} ${how}`).join(', ') || 'none ran'}.`;
+}
+
+function verdict(record: CallRecord, call: CallSummary): Html {
+  const style = styleOf(call);
+  const cause = causeOf(record);
   const { sentence, next } = verdictOf(record);
   return html`<div class="verdict ${style.tone}" role="status">
     <p>${badge(style)} ${sentence}</p>
-    ${record.error && html`<p class="cause">${record.error}</p>`}
+    ${record.tests && html`<p>${testCounts(record.tests)}</p>`}
+    ${cause && html`<p class="cause">${cause}</p>`}
     <p><strong>Next:</strong> ${next}${record.acknowledged && ' You have acknowledged this.'}</p>
   </div>`;
 }
 
 /** What the next step calls for comes first, and stands out. */
-function actions(record: CallRecord): Html {
+function actions(record: CallRecord, call: CallSummary): Html {
   const { call_id, helper, health, state, job } = record;
   const ended = isTerminal(state);
   const secondary = (applies: boolean, command: PageCommand, label: string, id = call_id) =>
@@ -51,10 +66,11 @@ function actions(record: CallRecord): Html {
     helper !== null && primary(health === 'needs_auth', 'signIn', 'Sign In', helper),
     helper !== null && secondary(helperAtFault, 'showHelperOutput', 'Show Helper Output', helper),
     secondary(needsAttention(record), 'acknowledge', 'Acknowledge'),
-    secondary(job, 'showJobOutput', 'Show Output'),
-    secondary(job && !ended, 'cancelJob', 'Cancel Job'),
+    secondary(APPLIES.logged(call), 'showJobOutput', 'Follow Output'),
+    secondary(APPLIES.output(call), 'openLog', 'Open Whole Log'),
+    secondary(job && !ended && !record.native, 'cancelJob', 'Cancel Job'),
     secondary(ended && health !== null && health !== 'healthy', 'addVerifier', 'Add Verifier…'),
-    secondary(ended && !record.arguments_altered && !record.discovery, 'runAgain', 'Run Again'),
+    secondary(APPLIES.ended(call) && !record.arguments_altered && !record.discovery, 'runAgain', 'Run Again'),
     secondary(true, 'copyRecord', 'Copy as JSON'),
     secondary(true, 'copyBugReport', 'Copy Bug Report'),
   ];
@@ -101,22 +117,30 @@ function footer({ call_id, state, outcome, health, debug }: CallRecord): Html {
   return html`<footer>${note(line)}</footer>`;
 }
 
-export function renderCall(record: CallRecord, folders: readonly string[], now: number, isUndone?: IsUndone) {
+export function renderCall(
+  record: CallRecord,
+  folders: readonly string[],
+  now: number,
+  isUndone?: IsUndone,
+  live: LiveOutput = {},
+) {
+  const call = summarize(record);
   const phases = phasesOf(record.times, now);
   return {
-    title: record.name,
+    title: subjectOf(call, shortArgument(call, mainArgumentOf(call, folders))),
     running: !isTerminal(record.state),
     sections: [
-      header(record, folders),
-      verdict(record),
-      actions(record),
+      header(record, call, folders),
+      verdict(record, call),
+      actions(record, call),
       callChanges(record, folders, isUndone),
-      phases.length > 0 && section('Timeline', timeline(phases)),
-      evidence(record),
-      approval(record),
-      argumentsSection(record),
+      liveSection(live),
       resultSection(record),
       stderrSection(record),
+      argumentsSection(record),
+      approval(record),
+      phases.length > 0 && section('Timeline', timeline(phases)),
+      evidence(record),
       footer(record),
     ],
   };

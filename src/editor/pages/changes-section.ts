@@ -2,6 +2,7 @@
 import type { Selection } from '../../changes/review';
 import type { CallSummary, SessionSummary } from '../../records/history';
 import { MOST_FILES } from '../../records/history/sessions';
+import { UNDONE_WORDS } from '../../records/history/words';
 import type { CallRecord } from '../../records/record';
 import { button, note, section } from './components';
 import { type Content, html, type Html } from './html';
@@ -9,8 +10,6 @@ import { capitalized, counted, relativePath } from './wording';
 
 /** Whether a call's change to a file has been undone. */
 export type IsUndone = (callId: string, path: string) => boolean;
-
-export const UNDONE_WORDS = { all: 'undone', part: 'partly undone' };
 
 interface FileRow {
   readonly path: string;

@@ -8,6 +8,7 @@ export const PAGE_COMMANDS = [
   'openSession',
   'review',
   'showJobOutput',
+  'openLog',
   'cancelJob',
   'showHelperOutput',
   'signIn',

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import type { CallRecord } from '../../records/record';
+import { commandOutputOf } from './command-output';
 import { type Content, html } from './html';
 import { block, facts, note, section } from './components';
 import { counted, dotted, inWords } from './wording';
@@ -29,8 +30,36 @@ function contentBlock(item: unknown): Content {
   return note(`Not shown: ${binary.mimeType}, ${counted(Buffer.byteLength(binary.data, 'base64'), 'byte')}.`);
 }
 
-export function resultSection({ result }: CallRecord): Content {
+/** What a call that is still running has shown so far. */
+export interface LiveOutput {
+  progress?: string;
+  output?: string;
+  stderr?: string;
+}
+
+/** So few that the block needs no scrolling, and shows the end, where a command says how it went. */
+const LAST_LINES = 16;
+const LAST_CHARACTERS = 4000;
+
+function lastLines(text: string): Content {
+  const whole = text.trimEnd();
+  const shown = whole.slice(-LAST_CHARACTERS).split('\n').slice(-LAST_LINES).join('\n');
+  return [shown.length < whole.length && note('Its last lines:'), block(shown)];
+}
+
+export function liveSection({ progress, output, stderr }: LiveOutput): Content {
+  return [
+    progress && section('Progress', html`<p>${progress}</p>`),
+    output && section('Output so far', lastLines(output)),
+    stderr && section('stderr so far', lastLines(stderr)),
+  ];
+}
+
+export function resultSection(record: CallRecord): Content {
+  const { result } = record;
   if (result === null) return undefined;
+  const output = commandOutputOf(record);
+  if (output !== undefined) return section('Output', output.trim() ? lastLines(output) : note('None.'));
   const parsed = resultSchema.safeParse(result).data;
   if (!parsed) return section('Result', json(result));
   const { content, structuredContent } = parsed;
@@ -43,7 +72,7 @@ export function resultSection({ result }: CallRecord): Content {
 }
 
 /** Text is shown as it was written, since JSON would put a script or a file on one line. */
-export function argumentsSection({ arguments: args, arguments_altered }: CallRecord): Content {
+export function argumentsSection({ arguments: args, arguments_altered, native }: CallRecord): Content {
   const fields = typeof args === 'object' && !Array.isArray(args) ? Object.entries(args ?? {}) : undefined;
   const named = fields?.map(([name, value]): [string, Content] => [
     name,
@@ -52,7 +81,8 @@ export function argumentsSection({ arguments: args, arguments_altered }: CallRec
   return section(
     'Arguments',
     named === undefined ? json(args) : named.length === 0 ? note('None.') : facts(named),
-    arguments_altered && note('Secrets were masked or long values cut, so it cannot be run again from here.'),
+    arguments_altered &&
+      note(`Secrets were masked or long values cut${native ? '' : ', so it cannot be run again from here'}.`),
   );
 }
 

@@ -1,8 +1,9 @@
 import type { CallSummary } from '../../records/history';
+import { verbOf } from '../../records/history/words';
 import { plainLine } from '../plain-text';
 import { relativePath } from './wording';
 
-type Call = Pick<CallSummary, 'call_id' | 'name' | 'helper' | 'mainArgument'>;
+type Call = Pick<CallSummary, 'call_id' | 'name' | 'helper' | 'kind' | 'mainArgument'>;
 
 const JOB = /^(?:callkeeper:\/\/jobs\/)?([0-9a-f]{16})$/;
 /** A string, which may be cut short, with the colon and bracket that make it a key; or punctuation. */
@@ -10,6 +11,7 @@ const JSON_PIECE = /"((?:[^"\\]|\\.)*)"?(:[[{]?)?|[[\]{},]/g;
 /** A file in the workspace, which is shown by its name alone. One outside it keeps its folder. */
 const LOCAL_FILE = /^(?!\.\.|[~\\/])[^\s:*]+[\\/]([^\s\\/]+\.\w+)$/;
 const SHORT_LENGTH = 24;
+const SHORTEST_LENGTH = 16;
 
 const pathIn = (folders: readonly string[], text: string) =>
   folders.length === 1 && folders[0] === text ? '.' : relativePath(folders, text);
@@ -28,22 +30,42 @@ function withoutSyntax(json: string, folders: readonly string[]): string {
   });
 }
 
+/** The job that a call waits for, reads or cancels. */
+export function jobOf({ kind, mainArgument }: Call): string | undefined {
+  return kind === 'wait' || kind === 'output' || kind === 'cancel' ? JOB.exec(mainArgument)?.[1] : undefined;
+}
+
 /** A call's main argument, made readable. A job's id is replaced by what it runs, if it is among `others`. */
 export function mainArgumentOf(call: Call, folders: readonly string[], others: readonly Call[] = []): string {
-  const { helper, name, mainArgument } = call;
-  if (helper !== null)
+  const { kind, mainArgument } = call;
+  if (kind === 'command') return mainArgument;
+  if (!kind)
     return mainArgument.startsWith('{"')
       ? withoutSyntax(mainArgument, folders)
       : pathIn(folders, mainArgument);
-  const id = /^(job_|read_output$)/.test(name) ? JOB.exec(mainArgument)?.[1] : undefined;
-  if (id === undefined) return pathIn(folders, mainArgument);
+  const id = jobOf(call);
+  // A native call may name several files.
+  if (id === undefined)
+    return mainArgument
+      .split(', ')
+      .map((path) => pathIn(folders, path))
+      .join(', ');
   const job = others.find(({ call_id }) => call_id === id);
   if (!job) return `job ${id.slice(0, 8)}`;
-  return job.name === 'shell' ? job.mainArgument : shortName(job);
+  return job.kind === 'command' ? job.mainArgument : shortName(job);
 }
 
-/** Shortens a main argument, so that a row has room for its duration and time. */
-export function shortArgument({ name }: Pick<Call, 'name'>, mainArgument: string): string {
-  const file = name === 'shell' ? undefined : LOCAL_FILE.exec(mainArgument)?.[1];
-  return plainLine(file ?? mainArgument, SHORT_LENGTH);
+/** Shortens a main argument, so that a row has room for how it ended. */
+export function shortArgument({ kind }: Pick<Call, 'kind'>, mainArgument: string, ending = ''): string {
+  const length = Math.max(SHORTEST_LENGTH, SHORT_LENGTH - ending.length);
+  if (kind === 'command' || kind === 'search') return plainLine(mainArgument, length);
+  const names = mainArgument.split(', ').map((path) => LOCAL_FILE.exec(path)?.[1] ?? path);
+  return plainLine(names.join(', '), SHORT_LENGTH);
+}
+
+/** What a call is about, given its main argument: "npm test", "Edited cart.js", or a helper's tool. */
+export function subjectOf(call: CallSummary, argument: string): string {
+  const verb = verbOf(call);
+  if (verb) return `${verb} ${argument}`.trim();
+  return (call.kind && argument) || shortName(call);
 }

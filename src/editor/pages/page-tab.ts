@@ -1,8 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import * as vscode from 'vscode';
 import * as z from 'zod';
-import type { History } from '../../records/history';
-import { listen } from '../listen';
 import { plainLine } from '../plain-text';
 import { html } from './html';
 import { Throttle } from '../throttle';
@@ -10,7 +8,7 @@ import { type PageContent, PAGE_COMMANDS } from './components';
 import { messageOf } from '../../errors/caught';
 
 /** Reads what a page is about, and returns how to draw that at a given time. */
-export type PageLoader = (id: string) => Promise<(now: number) => PageContent>;
+export type PageLoader = (id: string) => Promise<(now: number) => PageContent | Promise<PageContent>>;
 
 const TICK_MS = 1000;
 
@@ -39,7 +37,7 @@ function frame(webview: vscode.Webview, media: vscode.Uri): string {
     </html>`.source;
 }
 
-/** One editor tab that shows one call or session at a time, and updates while it is visible. */
+/** One editor tab that shows one call or session at a time, and updates while it is visible. It comes back after a reload. */
 export class PageTab implements vscode.Disposable {
   private readonly throttle = new Throttle(() => this.update());
   private panel: vscode.WebviewPanel | undefined;
@@ -47,12 +45,29 @@ export class PageTab implements vscode.Disposable {
   /** Undefined once the history may have changed. */
   private renderer: ReturnType<PageLoader> | undefined;
   private sent: string[] = [];
+  private read: PageLoader | undefined;
+  private readonly serializer: vscode.Disposable;
 
   constructor(
+    private readonly viewType: string,
     private readonly media: vscode.Uri,
-    private readonly history: History,
-    private readonly read: PageLoader,
-  ) {}
+  ) {
+    this.serializer = vscode.window.registerWebviewPanelSerializer(viewType, {
+      deserializeWebviewPanel: (panel, state) => Promise.resolve(this.revive(panel, state)),
+    });
+  }
+
+  /** While the window changes hosts there is nothing to read from, and the page stays as it is. */
+  readFrom(read: PageLoader | undefined): void {
+    this.read = read;
+    this.refresh();
+  }
+
+  /** What it is about may have changed. */
+  refresh(): void {
+    this.renderer = undefined;
+    if (this.panel) this.throttle.request();
+  }
 
   /** What it shows, while it is the active editor. */
   get activeId(): string | undefined {
@@ -63,38 +78,42 @@ export class PageTab implements vscode.Disposable {
     if (id !== this.id) this.sent = [];
     this.id = id;
     if (this.panel) this.panel.reveal(undefined, preserveFocus);
-    else this.panel = this.open(preserveFocus);
+    else {
+      const place = { viewColumn: vscode.ViewColumn.Active, preserveFocus };
+      this.take(
+        vscode.window.createWebviewPanel(this.viewType, 'Callkeeper', place, { enableFindWidget: true }),
+      );
+    }
     this.renderer = undefined;
     this.throttle.runNow();
   }
 
+  /** The tab stays, for VS Code to restore. */
   dispose(): void {
     this.throttle.dispose();
-    this.panel?.dispose();
+    this.serializer.dispose();
   }
 
-  private open(preserveFocus: boolean): vscode.WebviewPanel {
-    const panel = vscode.window.createWebviewPanel(
-      'callkeeper.page',
-      'Callkeeper',
-      { viewColumn: vscode.ViewColumn.Active, preserveFocus },
-      { enableScripts: true, enableForms: false, enableFindWidget: true, localResourceRoots: [this.media] },
-    );
+  /** VS Code revives a tab only when it comes into view, by when another may have taken its place. */
+  private revive(panel: vscode.WebviewPanel, state: unknown): void {
+    const id = z.object({ id: z.string() }).safeParse(state).data?.id;
+    if (id === undefined) return void panel.dispose();
+    this.panel?.dispose();
+    this.id = id;
+    this.take(panel);
+  }
+
+  private take(panel: vscode.WebviewPanel): void {
+    this.panel = panel;
     panel.iconPath = vscode.Uri.joinPath(this.media, 'icon.svg');
+    panel.webview.options = { enableScripts: true, enableForms: false, localResourceRoots: [this.media] };
     panel.webview.html = frame(panel.webview, this.media);
-    const listeners = vscode.Disposable.from(
-      panel.webview.onDidReceiveMessage((message) => this.receive(message)),
-      listen(this.history, 'change', () => {
-        this.renderer = undefined;
-        this.throttle.request();
-      }),
-    );
+    const messages = panel.webview.onDidReceiveMessage((message) => this.receive(message));
     panel.onDidDispose(() => {
-      listeners.dispose();
+      messages.dispose();
       this.panel = this.renderer = undefined;
       this.sent = [];
     });
-    return panel;
   }
 
   private receive(raw: unknown): void {
@@ -107,9 +126,9 @@ export class PageTab implements vscode.Disposable {
   }
 
   private async update(): Promise<number | undefined> {
-    const { panel, id } = this;
-    if (!panel?.visible) return undefined;
-    const { title, sections, running } = await (this.renderer ??= this.read(id))
+    const { panel, id, read } = this;
+    if (!panel?.visible || !read) return undefined;
+    const { title, sections, running } = await (this.renderer ??= read(id))
       .then((render) => render(Date.now()))
       .catch((error: unknown): PageContent => ({
         title: 'Callkeeper',

@@ -1,20 +1,45 @@
 import * as vscode from 'vscode';
-import type { ChangeStore } from '../../changes/store/change-store';
 import { Undone } from '../../changes/undo/undone';
+import type { Host } from '../../host';
+import { isTerminal } from '../../records/events';
 import type { History } from '../../records/history';
+import { describeProgress } from '../jobs/job-progress';
+import { listen } from '../listen';
+import type { TestWatch } from '../records/test-watch';
 import { renderCall } from './call-page';
 import type { IsUndone } from './changes-section';
 import { PageTab, type PageLoader } from './page-tab';
 import { button } from './components';
+import type { LiveOutput } from './contents';
 import { html } from './html';
 import { CALLS_MEASURED, renderSession } from './session-page';
 
-export function openPages(
-  extension: vscode.Uri,
-  history: History,
-  folders: readonly string[],
-  store: ChangeStore,
-) {
+const tabs = new WeakMap<vscode.ExtensionContext, Record<'call' | 'session', PageTab>>();
+
+/** The tabs outlive a host, since a window that has just reloaded may be on standby at first. */
+function tabsOf(context: vscode.ExtensionContext) {
+  const known = tabs.get(context);
+  if (known) return known;
+  const media = vscode.Uri.joinPath(context.extensionUri, 'media');
+  const made = {
+    call: new PageTab('callkeeper.call', media),
+    session: new PageTab('callkeeper.session', media),
+  };
+  context.subscriptions.push(made.call, made.session);
+  tabs.set(context, made);
+  return made;
+}
+
+async function liveOutputOf({ calls: { jobs }, logs }: Host, id: string): Promise<LiveOutput> {
+  const job = jobs.get(id);
+  const output = logs.has(id) ? await logs.tail(id).catch(() => undefined) : undefined;
+  return { progress: job && describeProgress(job), output, stderr: jobs.stderrOf(id)?.soFar() };
+}
+
+export function openPages(context: vscode.ExtensionContext, host: Host, history: History, tests: TestWatch) {
+  const { folders } = host.paths;
+  const { store } = host.changes;
+
   /** Reads the store only if it is asked, which it is about a call that is partly undone. */
   function undoneFiles(): IsUndone {
     let undone: Undone | undefined;
@@ -33,7 +58,15 @@ export function openPages(
   const readCall: PageLoader = async (id) => {
     const record = await history.get(id);
     const isUndone = undoneFiles();
-    return record ? (now) => renderCall(record, folders, now, isUndone) : missing('call');
+    if (!record) return missing('call');
+    return async (now) =>
+      renderCall(
+        record,
+        folders,
+        now,
+        isUndone,
+        isTerminal(record.state) ? {} : await liveOutputOf(host, id),
+      );
   };
 
   const readSession: PageLoader = async (id) => {
@@ -41,9 +74,17 @@ export function openPages(
     if (!session) return missing('session');
     const calls = await history.list({ session: id, since: session.first_at }, CALLS_MEASURED);
     const isUndone = undoneFiles();
-    return (now) => renderSession(session, calls, folders, now, isUndone);
+    return (now) =>
+      renderSession(session, calls, folders, now, isUndone, session.tests && tests.statusOf(session.tests));
   };
 
-  const media = vscode.Uri.joinPath(extension, 'media');
-  return { call: new PageTab(media, history, readCall), session: new PageTab(media, history, readSession) };
+  const { call, session } = tabsOf(context);
+  call.readFrom(readCall);
+  session.readFrom(readSession);
+  const reading = vscode.Disposable.from(
+    listen(history, 'change', () => [call, session].forEach((tab) => tab.refresh())),
+    listen(tests, 'change', () => session.refresh()),
+    new vscode.Disposable(() => [call, session].forEach((tab) => tab.readFrom(undefined))),
+  );
+  return { call, session, dispose: () => void reading.dispose() };
 }

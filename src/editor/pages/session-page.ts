@@ -1,9 +1,11 @@
+import type { TestStatus } from '../../changes/test-status';
 import type { CallSummary, SessionSummary } from '../../records/history';
 import { MOST_FILES } from '../../records/history/sessions';
 import { sessionChanges, type IsUndone } from './changes-section';
 import { type Content, html, type Html } from './html';
 import { type StatusStyle, styleOf } from './status-style';
 import { list, button, mark, note, section, type PageContent } from './components';
+import { testVerdict } from './test-verdict';
 import { runTimeOf } from './timeline';
 import { dateAndTime, formatDuration } from './times';
 import { waterfall } from './waterfall';
@@ -15,9 +17,18 @@ export const CALLS_MEASURED = 2000;
 const ROWS = 200;
 
 /** What a session did, in a line. */
-export function sessionTally({ calls, open, needs_attention, commands, files }: SessionSummary): string {
+export function sessionTally({
+  calls,
+  failed,
+  open,
+  needs_attention,
+  commands,
+  files,
+}: SessionSummary): string {
   return dotted(
-    counted(calls, 'call'),
+    failed > 0
+      ? `${failed.toLocaleString('en')} of ${counted(calls, 'call')} failed`
+      : counted(calls, 'call'),
     needs_attention > 0 && `${needs_attention} ${needs_attention === 1 ? 'needs' : 'need'} attention`,
     open > 0 && `${open} open`,
     files.length > 0 &&
@@ -81,7 +92,7 @@ function toolTable(calls: readonly CallSummary[]): Html {
 }
 
 function commandsRun({ commands }: SessionSummary, calls: readonly CallSummary[]): Content {
-  const ran = calls.filter(({ name, times }) => name === 'shell' && times.dispatched !== undefined);
+  const ran = calls.filter(({ kind, times }) => kind === 'command' && times.dispatched !== undefined);
   const items = ran
     .slice(0, ROWS)
     .reverse()
@@ -102,6 +113,7 @@ export function renderSession(
   folders: readonly string[],
   now: number,
   isUndone?: IsUndone,
+  tests?: TestStatus,
 ): PageContent {
   const drawn = calls.slice(0, ROWS).reverse();
   return {
@@ -110,6 +122,7 @@ export function renderSession(
     sections: [
       html`<h1>${session.agent}</h1>
         ${note(dotted(`Session begun ${dateAndTime(session.first_at)}`, sessionTally(session)))}`,
+      testVerdict(session, tests, folders),
       sessionChanges(session, calls, folders, isUndone),
       section('Tools', latestOf(calls.length, session.calls, 'call'), toolTable(calls)),
       section('Calls', latestOf(drawn.length, session.calls, 'call'), waterfall(drawn, folders, now)),

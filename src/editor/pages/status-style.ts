@@ -1,7 +1,9 @@
 import type { Health } from '../../health/classify';
 import type { CallSummary } from '../../records/history';
+import type { RefusalKind } from '../../records/history/summary';
+import { HEALTH_WORDS } from '../../records/history/words';
 
-/** `good` is green, and belongs to `healthy` alone. */
+/** `good` is green, and belongs to `healthy`, and to tests that passed on the files as they are now. */
 export type Tone = 'good' | 'neutral' | 'busy' | 'warning' | 'bad';
 
 /** How a state is shown. Each has its own words and icon, so that colour is never the only sign. */
@@ -11,31 +13,44 @@ export interface StatusStyle {
   tone: Tone;
 }
 
+const style = (health: Health, icon: string, tone: Tone) => ({ words: HEALTH_WORDS[health], icon, tone });
+
 export const HEALTH_STYLES: Record<Health, StatusStyle> = {
-  needs_auth: { words: 'needs sign-in', icon: 'key', tone: 'warning' },
-  incompatible_session: { words: 'incompatible', icon: 'plug', tone: 'bad' },
-  stale_catalog: { words: 'stale catalog', icon: 'sync-ignored', tone: 'warning' },
-  working: { words: 'running', icon: 'loading~spin', tone: 'busy' },
-  protocol_error: { words: 'protocol error', icon: 'bracket-error', tone: 'bad' },
-  stopped: { words: 'stopped', icon: 'stop-circle', tone: 'neutral' },
-  tool_failed: { words: 'failed', icon: 'error', tone: 'bad' },
-  effect_unknown: { words: 'effect unknown', icon: 'question', tone: 'warning' },
-  false_success: { words: 'false success', icon: 'warning', tone: 'warning' },
-  unverified: { words: 'unverified', icon: 'circle-filled', tone: 'neutral' },
-  healthy: { words: 'verified', icon: 'pass-filled', tone: 'good' },
+  needs_auth: style('needs_auth', 'key', 'warning'),
+  incompatible_session: style('incompatible_session', 'plug', 'bad'),
+  stale_catalog: style('stale_catalog', 'sync-ignored', 'warning'),
+  working: style('working', 'loading~spin', 'busy'),
+  protocol_error: style('protocol_error', 'bracket-error', 'bad'),
+  stopped: style('stopped', 'stop-circle', 'neutral'),
+  tool_failed: style('tool_failed', 'error', 'bad'),
+  effect_unknown: style('effect_unknown', 'question', 'warning'),
+  false_success: style('false_success', 'warning', 'warning'),
+  unverified: style('unverified', 'circle-filled', 'neutral'),
+  healthy: style('healthy', 'pass-filled', 'good'),
+};
+
+export const REFUSAL_STYLES: Record<RefusalKind, StatusStyle> = {
+  denied: { words: 'denied', icon: 'circle-slash', tone: 'neutral' },
+  dismissed: { words: 'dismissed', icon: 'close', tone: 'neutral' },
+  expired: { words: 'expired', icon: 'watch', tone: 'warning' },
+  withdrawn: { words: 'withdrawn', icon: 'reply', tone: 'neutral' },
+  blocked: { words: 'blocked', icon: 'lock', tone: 'neutral' },
+  refused: { words: 'refused', icon: 'dash', tone: 'neutral' },
 };
 
 export const WAITING: StatusStyle = { words: 'awaits approval', icon: 'shield', tone: 'warning' };
 export const STOPPED = HEALTH_STYLES.stopped;
+export const STALE: StatusStyle = { words: 'stale', icon: 'history', tone: 'warning' };
 const STARTING: StatusStyle = { words: 'starting', icon: 'loading~spin', tone: 'busy' };
-const REFUSED: StatusStyle = { words: 'refused', icon: 'circle-slash', tone: 'neutral' };
-const NOT_APPROVED: StatusStyle = { words: 'not approved', icon: 'circle-slash', tone: 'neutral' };
 
-export function styleOf({ health, state }: Pick<CallSummary, 'health' | 'state'>): StatusStyle {
-  // The evidence in a record of release 0.1.0 does not say that a call was cancelled on purpose.
-  if (health === 'tool_failed' && state === 'cancelled_after_dispatch') return STOPPED;
+export function styleOf({
+  health,
+  refusal,
+  state,
+  tests_left,
+}: Pick<CallSummary, 'health' | 'refusal' | 'state' | 'tests_left'>): StatusStyle {
+  if (tests_left === 'stale') return STALE;
   if (health) return HEALTH_STYLES[health];
-  if (state === 'awaiting_approval') return WAITING;
-  if (state === 'failed_before_dispatch') return REFUSED;
-  return state === 'cancelled' ? NOT_APPROVED : STARTING;
+  if (refusal) return REFUSAL_STYLES[refusal];
+  return state === 'awaiting_approval' ? WAITING : STARTING;
 }

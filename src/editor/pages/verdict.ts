@@ -32,6 +32,13 @@ export function decisionText({ verdict, by, scope, left_to_prompt }: Decision): 
 /** What became of a call, and what to do about it. */
 export function verdictOf(record: CallRecord): { sentence: string; next: string } {
   const { health_reason, health_next, state, decision, guard, approval_expires_at } = record;
+  if (record.tests_left === 'stale')
+    return {
+      sentence: 'Its tests passed, but files had changed when the agent stopped.',
+      next: 'Run the tests again.',
+    };
+  if (record.native && state === 'dispatched')
+    return { sentence: health_reason ?? '', next: runByAgent(record.agent) };
   if (health_reason !== null) return { sentence: health_reason, next: health_next ?? '' };
   if (state === 'awaiting_approval') {
     const deadline = approval_expires_at === null ? '' : ` before ${timeOfDay(approval_expires_at)}`;
@@ -55,4 +62,9 @@ export function verdictOf(record: CallRecord): { sentence: string; next: string 
 /** It may have acted, its reply was lost, and the user has not said whether it happened. */
 export function canReconcile({ evidence: { request, effect } }: CallRecord): boolean {
   return request?.reply?.kind === 'lost' && !request.read_only && effect?.verifier?.kind !== 'user';
+}
+
+/** Why a native call that is still running has no output here, and cannot be cancelled. */
+export function runByAgent(agent: string): string {
+  return `${agent} runs this itself: stop it there. Its output comes when ${agent} reports its end.`;
 }

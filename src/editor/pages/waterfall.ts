@@ -3,7 +3,7 @@ import type { CallTimes } from '../../records/record';
 import { html, type Html } from './html';
 import { styleOf } from './status-style';
 import { badge, button } from './components';
-import { mainArgumentOf } from './main-argument';
+import { mainArgumentOf, subjectOf } from './main-argument';
 import { legend, phasesOf, runTimeOf, track } from './timeline';
 import { formatDuration, timeOfDay } from './times';
 
@@ -43,7 +43,8 @@ export function waterfall(calls: readonly CallSummary[], folders: readonly strin
     const { pause = 0, axis = () => 0 } = placings[index] ?? {};
     const { call_id, name, times } = call;
     const ran = runTimeOf(times);
-    const label = html`${name} <span class="note">${mainArgumentOf(call, folders, calls)}</span>`;
+    const argument = mainArgumentOf(call, folders, calls);
+    const label = call.kind ? subjectOf(call, argument) : html`${name} <span class="note">${argument}</span>`;
     const gap = html`<tr>
       <td colspan="5" class="pause">${formatDuration(pause)} later</td>
     </tr>`;

@@ -1,8 +1,6 @@
-type Part = string | false | null | undefined;
+export { counted } from '../../text/counted';
 
-export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
-}
+type Part = string | false | null | undefined;
 
 /** The parts that are there, on one line. */
 export function dotted(...parts: Part[]): string {

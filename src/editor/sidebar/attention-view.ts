@@ -8,8 +8,6 @@ import type { CallSummary, History } from '../../records/history';
 import { chooseMany } from '../choose';
 import { listen } from '../listen';
 import { Throttle } from '../throttle';
-import { mainArgumentOf } from '../pages/main-argument';
-import { shortTime } from '../pages/times';
 import { counted, dotted } from '../pages/wording';
 import { fitting, MOST_CALLS, questionRow } from './attention-rows';
 import { callRow } from './call-rows';
@@ -133,12 +131,7 @@ export class AttentionView extends LiveView {
       const row = helperRow(helper, now);
       return { ...row, tags: [...(row.tags ?? []), 'attention'], opens: 'showHelperOutput' };
     });
-    const calls = this.calls.map((call) => {
-      const row = callRow(call, folders, now);
-      const when = shortTime(call.times.received, now);
-      const description = dotted(row.style.words, mainArgumentOf(call, folders), when);
-      return { ...row, description, spoken: description };
-    });
+    const calls = this.calls.map((call) => callRow(call, folders, now));
     return [...helpers, ...this.hooks.rows(), ...calls];
   }
 

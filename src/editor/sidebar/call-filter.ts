@@ -39,8 +39,7 @@ const FACETS: Facet[] = [
     icon: 'search',
     describe: ({ text }) => text && `“${text}”`,
     async ask({ text: value }) {
-      const prompt =
-        "Words that must all be in a call's tool, agent or main argument. Leave it empty for any.";
+      const prompt = "Words that must all be in a call's row, tool or agent. Leave it empty for any.";
       const text = await vscode.window.showInputBox({ title, prompt, value });
       return text === undefined ? undefined : { text: text.trim() || undefined };
     },

@@ -1,11 +1,11 @@
-import { isTerminal } from '../../records/events';
+import type { TestStatus } from '../../changes/test-status';
 import type { CallSummary, SessionSummary } from '../../records/history';
-import { needsAttention } from '../../records/history/summary';
-import { UNDONE_WORDS } from '../pages/changes-section';
+import { changesOf, endingOf, testsLeftWords } from '../../records/history/words';
+import { APPLIES } from '../pages/applies';
 import { type StatusStyle, styleOf } from '../pages/status-style';
 import { sessionTally } from '../pages/session-page';
-import { shortArgument, shortName, mainArgumentOf } from '../pages/main-argument';
-import { testCount } from '../pages/test-wording';
+import { mainArgumentOf, shortArgument, subjectOf } from '../pages/main-argument';
+import { testStyle } from '../pages/test-wording';
 import { runTimeOf } from '../pages/timeline';
 import { dateAndTime, formatDuration, shortTime } from '../pages/times';
 import { capitalized, counted, dotted, lined, relativePath } from '../pages/wording';
@@ -13,37 +13,33 @@ import { iconOnly, type Row } from './row';
 
 const FILES_IN_TOOLTIP = 8;
 
-/** Which calls each command is offered for, in menus and in its quick-pick. */
-export const APPLIES = {
-  attention: needsAttention,
-  unresolved: ({ health, outcome }) =>
-    health === 'effect_unknown' || (health === 'stale_catalog' && outcome === 'unknown'),
-  edit: ({ files }) => files !== undefined,
-  ended: ({ state }) => isTerminal(state),
-  logged: ({ job }) => job === true,
-} satisfies Record<string, (call: CallSummary) => boolean>;
-
 export function callRow(
   call: CallSummary,
   folders: readonly string[],
   now: number,
   others: readonly CallSummary[] = [],
 ): Row {
-  const { call_id, name, agent, times, exit_status } = call;
+  const { call_id, name, kind, refusal, agent, times, exit_status } = call;
   const style = styleOf(call);
   const mainArgument = mainArgumentOf(call, folders, others);
   const ran = runTimeOf(times);
   const took = ran === undefined ? undefined : formatDuration(ran);
-  const tests = call.tests && testCount(call.tests);
   const when = shortTime(times.received, now);
-  const undone = call.undone && UNDONE_WORDS[call.undone];
+  // A narrow sidebar cuts the end off, so a refusal leads. The order of the rows already tells when.
+  const labelWith = (argument: string) =>
+    refusal
+      ? `${capitalized(refusal)}: ${subjectOf(call, argument)}`
+      : dotted(subjectOf(call, argument), endingOf(call));
+  const detailsWith = (argument: string) =>
+    dotted(!kind && argument, testsLeftWords(call), changesOf(call), took, when);
+  const short = shortArgument(call, mainArgument, endingOf(call));
   return {
     key: call_id,
     id: call_id,
-    label: shortName(call),
-    // A narrow sidebar cuts the end off, and the order of the rows already tells when.
-    description: dotted(undone, shortArgument(call, mainArgument), tests, took, when),
-    spoken: dotted(undone, mainArgument, tests, took ?? style.words, when),
+    label: labelWith(short),
+    description: detailsWith(short),
+    spokenLabel: labelWith(mainArgument),
+    spoken: detailsWith(mainArgument),
     tooltip: lined(
       name,
       mainArgument,
@@ -56,26 +52,36 @@ export function callRow(
   };
 }
 
-function sessionStyle({ needs_attention, open }: SessionSummary): StatusStyle {
+function sessionStyle(
+  { needs_attention, open }: SessionSummary,
+  tests: StatusStyle | undefined,
+): StatusStyle {
   if (needs_attention > 0) return { icon: 'warning', words: 'session', tone: 'warning' };
-  return { ...iconOnly(open > 0 ? 'loading~spin' : 'hubot'), words: 'session' };
+  return { ...(open > 0 ? iconOnly('loading~spin') : (tests ?? iconOnly('hubot'))), words: 'session' };
 }
 
-export function sessionRow(session: SessionSummary, folders: readonly string[], now: number): Row {
+export function sessionRow(
+  session: SessionSummary,
+  folders: readonly string[],
+  now: number,
+  status?: TestStatus,
+): Row {
   const { session_id, agent, first_at, files } = session;
+  const tests = status && testStyle(status);
   const unlisted = files.length - FILES_IN_TOOLTIP;
   return {
     key: `session ${session_id}`,
     id: session_id,
     label: agent,
-    description: dotted(shortTime(first_at, now), sessionTally(session)),
+    description: dotted(tests?.words, sessionTally(session), shortTime(first_at, now)),
     tooltip: lined(
       dotted(agent, `begun ${dateAndTime(first_at)}`),
+      tests && dotted(capitalized(tests.words), status.run.command),
       sessionTally(session),
       ...files.slice(0, FILES_IN_TOOLTIP).map((path) => `  ${relativePath(folders, path)}`),
       unlisted > 0 && `  and ${counted(unlisted, 'other')}`,
     ),
-    style: sessionStyle(session),
+    style: sessionStyle(session, tests),
     tags: ['session', files.length > 0 && 'changed'],
   };
 }

@@ -3,11 +3,14 @@ import { messageOf } from '../../errors/caught';
 import type { Helpers } from '../../helpers/helpers';
 import type { CallFilter, CallSummary, History, SessionSummary } from '../../records/history';
 import { sessionOf, sumSessions } from '../../records/history/sessions';
+import { summarize } from '../../records/history/summary';
 import { listen } from '../listen';
 import { startOfDay } from '../pages/times';
 import { plainLine } from '../plain-text';
+import type { TestWatch } from '../records/test-watch';
 import { askFilter, describeFilter } from './call-filter';
 import { callRow, damageRow, LOCKED_ROW, longer, PAGE, pageOf, sessionRow } from './call-rows';
+import { foldRows, foldsUnder } from './folding';
 import { type ViewContent, LiveView } from './live-view';
 import type { Row } from './row';
 
@@ -28,11 +31,15 @@ export class CallsView extends LiveView {
 
   constructor(
     private readonly history: History,
+    private readonly tests: TestWatch,
     private readonly folders: readonly string[],
     private readonly workspaceState: vscode.Memento,
   ) {
     super('callkeeper.calls');
-    this.subscriptions.push(listen(history, 'change', () => this.refresh()));
+    this.subscriptions.push(
+      listen(history, 'change', () => this.refresh()),
+      listen(tests, 'change', () => this.refresh()),
+    );
     this.layout = workspaceState.get<Layout>(LAYOUT_KEY, 'sessions');
     this.setFilter({});
   }
@@ -84,7 +91,7 @@ export class CallsView extends LiveView {
     const caveats = (await history.status()) === 'locked' ? [LOCKED_ROW] : [];
     if (this.damage) caveats.push(damageRow(this.damage));
     this.lookForDamage();
-    if (layout === 'activity') return { rows: [...caveats, ...this.paged(TOP, this.callRows(recent))] };
+    if (layout === 'activity') return { rows: [...caveats, ...(await this.callRows(TOP, recent))] };
 
     const isAll = recent.length <= length;
     const summed = !isAll && this.hasSummed(filter);
@@ -123,8 +130,28 @@ export class CallsView extends LiveView {
     return this.summing.done;
   }
 
-  private callRows(calls: CallSummary[]): Row[] {
-    return calls.map((call) => callRow(call, this.folders, Date.now(), calls));
+  private async callRows(list: string, calls: CallSummary[]): Promise<Row[]> {
+    const jobs = await this.earlierJobs(calls.slice(0, this.lengthOf(list)));
+    const all = [...calls, ...jobs];
+    const rowOf = (call: CallSummary) => callRow(call, this.folders, Date.now(), all);
+    // Another session's job has its row there, and a filter shows only what matches.
+    const parents = this.isFiltered
+      ? []
+      : jobs.filter(({ session_id }) => list === TOP || session_id === list);
+    return foldRows(this.paged(list, calls.map(rowOf)), all, parents.map(rowOf));
+  }
+
+  /** The jobs that these calls wait for, and that are not among them. */
+  private async earlierJobs(calls: CallSummary[]): Promise<CallSummary[]> {
+    // A refused wait may name a job that never was, and looking for that would read the whole history.
+    const ids = new Set(calls.flatMap((call) => (!call.refusal && foldsUnder(call)) || []));
+    for (const { call_id } of calls) ids.delete(call_id);
+    const records = await Promise.all([...ids].map((id) => this.history.get(id)));
+    return records.flatMap((record) => (record ? summarize(record) : []));
+  }
+
+  private get isFiltered(): boolean {
+    return describeFilter(this.filter) !== '';
   }
 
   /** Newest first by when they began, so that two agents at work do not keep changing places. */
@@ -140,10 +167,12 @@ export class CallsView extends LiveView {
       const known = recent.filter(({ session_id }) => session_id === id);
       const enough = known.length >= Math.min(calls, length + 1);
       const readOwn = () => this.history.list({ ...filter, session: id, since: first_at }, length + 1);
-      const rows = async () => this.paged(id, this.callRows(enough ? known : await readOwn()));
+      const rows = async () => this.callRows(id, enough ? known : await readOwn());
       const stamp = [session, known, length, startOfDay(now)];
       const expanded = session === active || calls <= known.length;
-      return { ...sessionRow(session, this.folders, now), children: { stamp, expanded, rows } };
+      // Under a filter, the last run that matches need not be the session's last.
+      const tests = session.tests && !this.isFiltered ? this.tests.statusOf(session.tests) : undefined;
+      return { ...sessionRow(session, this.folders, now, tests), children: { stamp, expanded, rows } };
     });
   }
 

@@ -3,6 +3,7 @@ import { describePrograms, type Kept } from '../../processes/kept';
 import { HEALTH_STYLES, type StatusStyle, STOPPED, WAITING } from '../pages/status-style';
 import { formatDuration, shortTime, timeOfDay, wholeMinutes } from '../pages/times';
 import { dotted, lined } from '../pages/wording';
+import { runByAgent } from '../pages/verdict';
 import { plainLine } from '../plain-text';
 import { iconOnly, type Row } from './row';
 
@@ -20,9 +21,10 @@ const OUTCOME_STYLES: Record<NonNullable<Job['outcome']>, StatusStyle> = {
   forced_termination: STOPPED,
 };
 
-function jobStyle({ status, outcome, health }: Job): StatusStyle {
+function jobStyle({ status, outcome, health, native }: Job): StatusStyle {
   if (status !== 'ended') return status === 'running' ? HEALTH_STYLES.working : WAITING;
   if (health && health !== 'unverified') return HEALTH_STYLES[health];
+  if (native && outcome === 'unknown') return { ...HEALTH_STYLES.unverified, words: 'end not reported' };
   return outcome ? OUTCOME_STYLES[outcome] : { ...iconOnly('circle-slash'), words: 'never started' };
 }
 
@@ -31,7 +33,7 @@ function describeProgress(job: Job, now: number): string {
   if (job.status === 'awaiting_approval') return WAITING.words;
   if (job.status === 'ended') {
     const ending = exitStatus && job.health !== 'stopped' ? `exit status ${exitStatus}` : jobStyle(job).words;
-    return dotted(ending, formatDuration(endedAt - startedAt), shortTime(startedAt, now));
+    return dotted(ending, formatDuration(endedAt - startedAt), shortTime(endedAt, now));
   }
   const share = progress?.total ? `${Math.floor((100 * progress.progress) / progress.total)}%` : undefined;
   return dotted(wholeMinutes(now - startedAt), share, progress?.message, job.agent);
@@ -48,9 +50,10 @@ export function jobRow(job: Job, now: number): Row {
       job.label,
       `Started by ${job.agent} at ${timeOfDay(job.startedAt)}.`,
       job.status === 'running' ? job.progress?.message : `It ${describeJobState(job, now)}.`,
+      isOpen && job.native && runByAgent(job.agent),
     ),
     style: jobStyle(job),
-    tags: ['logged', isOpen && !job.native && 'cancellable'],
+    tags: isOpen ? (job.native ? [] : ['logged', 'cancellable']) : ['output'],
     opens: 'openRecord',
   };
 }
@@ -72,7 +75,10 @@ function keptRow({ id, label, startedAt, processes }: Kept): Row {
 /** The open ones oldest first, so that a new job does not move a Cancel button from under the pointer. */
 export function jobRows(jobs: readonly Job[], kept: readonly Kept[], now: number): Row[] {
   const open = jobs.filter(({ status }) => status !== 'ended');
-  const ended = jobs.filter(({ status }) => status === 'ended').slice(-ENDED_JOBS);
+  const ended = jobs
+    .filter(({ status }) => status === 'ended')
+    .sort((a, b) => (a.endedAt ?? 0) - (b.endedAt ?? 0))
+    .slice(-ENDED_JOBS);
   const rowOf = (job: Job) => jobRow(job, now);
   return [...open.map(rowOf), ...kept.map(keptRow), ...ended.reverse().map(rowOf)];
 }

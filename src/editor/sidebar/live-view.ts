@@ -27,8 +27,11 @@ function treeItemOf(row: Row): vscode.TreeItem {
   const label = plainLine(row.label);
   const description = plainLine(row.description ?? '');
   const said = row.spoken === undefined ? description : plainLine(row.spoken, 300);
+  const named = plainLine(row.spokenLabel ?? row.label, 300).split(' · ');
   const parts = said.split(' · ');
-  const spoken = [label, !parts.includes(style.words) && style.words, ...parts];
+  const isSaid =
+    [...named, ...parts].includes(style.words) || label.toLowerCase().startsWith(`${style.words}:`);
+  const spoken = [...named, !isSaid && style.words, ...parts];
   return {
     id: key,
     label,

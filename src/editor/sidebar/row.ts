@@ -9,7 +9,8 @@ export interface Row {
   id?: string;
   label: string;
   description?: string;
-  /** What a screen reader says in place of the description. */
+  /** What a screen reader says in place of the label, and of the description. */
+  spokenLabel?: string;
   spoken?: string;
   tooltip?: string;
   /** A screen reader says its words, where others see the icon. */
@@ -27,8 +28,8 @@ export interface Row {
 }
 
 /** A row in a quick-pick, which has room for the whole of what a view shortens. */
-export function optionOf({ id = '', label, spoken, description, style }: Row): Option<string> {
-  return { value: id, label, description: spoken ?? description, icon: style.icon };
+export function optionOf({ id = '', label, spokenLabel, spoken, description, style }: Row): Option<string> {
+  return { value: id, label: spokenLabel ?? label, description: spoken ?? description, icon: style.icon };
 }
 
 /** The style of a row that has no state to show. */

@@ -7,12 +7,15 @@ import { ChangeActions } from '../changes/change-actions';
 import { whoChanged } from '../changes/who-changed';
 import { choose, idOf } from '../choose';
 import { registerCommands } from '../commands';
+import { LogDocuments } from '../jobs/log-documents';
+import { APPLIES } from '../pages/applies';
 import { openPages } from '../pages/pages';
 import { exportHistory } from '../records/journal-commands';
+import { TestWatch } from '../records/test-watch';
 import { addHelper } from './add-helper';
 import { addVerifier } from './add-verifier';
 import { AttentionView } from './attention-view';
-import { APPLIES, callRow, sessionRow } from './call-rows';
+import { callRow, sessionRow } from './call-rows';
 import { CallsView } from './calls-view';
 import { HelpersView } from './helpers-view';
 import { JobsView } from './jobs-view';
@@ -38,10 +41,12 @@ export function openSidebar(
   history: History,
 ): vscode.Disposable {
   const { folders } = host.paths;
-  const pages = openPages(context.extensionUri, history, folders, host.changes.store);
+  const tests = new TestWatch(host.changes, history);
+  const pages = openPages(context, host, history, tests);
+  const logs = new LogDocuments(host, history);
   const changes = new ChangeActions(host, history);
   const attention = new AttentionView(host, history, context.workspaceState);
-  const calls = new CallsView(history, folders, context.workspaceState);
+  const calls = new CallsView(history, tests, folders, context.workspaceState);
   const jobs = new JobsView(host);
   const helpers = new HelpersView(host);
 
@@ -121,6 +126,7 @@ export function openSidebar(
       (session) => exportHistory(host, history, { filter: { session }, inWords: 'one session' }),
       'Export Session',
     ),
+    openLog: onRecord((record) => logs.show(record), 'Open Whole Log', APPLIES.output),
     copyRecord: onRecord((record) => copyRecord(host, record), 'Copy as JSON'),
     copyBugReport: onRecord((record) => copyBugReport(host, record), 'Copy Bug Report'),
 
@@ -129,5 +135,5 @@ export function openSidebar(
     flipSwitch: (subject) => helpers.flip(typeof subject === 'object' ? subject : undefined),
   });
   const views = [attention, calls, jobs, helpers];
-  return vscode.Disposable.from(commands, pages.call, pages.session, changes, ...views);
+  return vscode.Disposable.from(commands, tests, pages, logs, changes, ...views);
 }

@@ -1,5 +1,5 @@
 import type { Processes } from '../../processes/processes';
-import type { StderrReport, StreamEnd } from '../../processes/stderr-report';
+import type { LiveStderr, StderrReport, StreamEnd } from '../../processes/stderr-report';
 import type { Redactor } from '../../secrets/redaction';
 import type { Channel } from './channel';
 import { asString, type Json } from '../../json/values';
@@ -73,10 +73,16 @@ export class RunOutput {
   }
 
   /** A stream has no way to say which call a byte is for, so calls that overlap share all of it. */
-  captureCall(): EndCapture {
+  captureCall(show: (stderr: LiveStderr) => void): EndCapture {
     const capture = this.budget.open({ debug: this.debugging(), shared: this.calls.length > 0 });
+    const followers: LiveStderr['followers'] = new Set();
+    const write = (chunk: Buffer) => {
+      capture.write(chunk);
+      for (const follower of followers) follower(chunk);
+    };
+    show({ soFar: () => capture.peek((text) => this.redactor.fragment(text)), followers });
     if (this.calls.length === 1) this.calls[0]?.markShared();
-    return this.track(this.calls, capture);
+    return this.track(this.calls, { ...capture, write });
   }
 
   /** Discovery has a budget of its own, so that a noisy start takes nothing from calls. */

@@ -1,9 +1,10 @@
 import type { Health } from '../../health/classify';
-import { type CallSummary, needsAttention } from './summary';
+import { needsAttention, type SharedFields } from './summary';
+import { wordsOf } from './words';
 
 /** Every condition that is given must hold. */
 export interface CallFilter {
-  /** Words that must all occur, in any case, in the tool's name, the agent, the main argument, the state or the id. */
+  /** Words that must all occur, in any case, in the call's row, its tool's name, its agent, its state or its id. */
   text?: string;
   agent?: string;
   /** Null for the built-in tools. */
@@ -16,25 +17,25 @@ export interface CallFilter {
   since?: number;
   /** Received before this time. */
   until?: number;
-  /** `effect_unknown` or `false_success`, and not acknowledged. */
+  /** `effect_unknown`, `false_success` or tests that an agent left failed or stale, and not acknowledged. */
   needsAttention?: boolean;
   /** Discovery is no call, and is left out unless this is true. */
   discovery?: boolean;
 }
-
-/** The fields of a summary that are the same for many calls. The index stores each combination once. */
-export type SharedFields = Omit<CallSummary, 'call_id' | 'mainArgument' | 'duration_ms' | 'times'>;
 
 type CallTest = (callId: string, mainArgument: string, received: number) => boolean;
 
 /** A shorter word is not compared with ids, since it would match some by chance. */
 const SHORTEST_ID = 8;
 
+/** Without the punctuation that a row puts after a word. */
+const bare = (word: string) => word.replace(/[·…:,]{1,3}$/, '');
+
 /** Filters in two steps. The shared fields give undefined if no such call can match, or else a test for each call. */
 export function compileFilter(filter: CallFilter): (calls: SharedFields) => CallTest | undefined {
   const { agent, helper, session, since = -Infinity, until = Infinity } = filter;
   const healths: (Health | null)[] | undefined = filter.health && [filter.health].flat();
-  const words = filter.text?.toLowerCase().split(/\s+/).filter(Boolean) ?? [];
+  const words = filter.text?.toLowerCase().split(/\s+/).map(bare).filter(Boolean) ?? [];
   return (calls) => {
     const mayMatch =
       (filter.discovery === true || !calls.discovery) &&
@@ -45,9 +46,13 @@ export function compileFilter(filter: CallFilter): (calls: SharedFields) => Call
       (healths === undefined || healths.includes(calls.health)) &&
       (!filter.needsAttention || needsAttention(calls));
     if (!mayMatch) return undefined;
-    const shared = `${calls.name} ${calls.agent}`.toLowerCase();
+    const edited = calls.kind === 'command' ? '' : (calls.files?.join(' ') ?? '');
+    const shared = words.length > 0 ? `${calls.name} ${calls.agent} ${edited}`.toLowerCase() : '';
     // Only from the start of a word, or "verified" would find `unverified`, and "patch" `dispatched`.
-    const states = `_${calls.state}_${calls.health ?? ''}`;
+    const states =
+      words.length > 0
+        ? `_${calls.state}_${calls.health ?? ''}_${wordsOf(calls).toLowerCase().replaceAll(' ', '_')}`
+        : '';
     const unmet = words.filter((word) => !shared.includes(word) && !states.includes(`_${word}`));
     return (callId, mainArgument, received) =>
       received >= since &&

@@ -1,7 +1,7 @@
 import type { CallTimes } from '../record';
-import { type CallFilter, type SharedFields, compileFilter } from './filter';
+import { type CallFilter, compileFilter } from './filter';
 import { sessionOf, type SessionSummary, sumSessions } from './sessions';
-import type { CallSummary } from './summary';
+import type { CallSummary, SharedFields } from './summary';
 
 /** What many rows have in common: their shared fields, and which times they have besides `received`. */
 interface Template {

@@ -1,3 +1,4 @@
+import type { Health } from '../../health/classify';
 import type { TestResult } from '../../health/test-runs/judge';
 import { isTerminal } from '../events';
 import { type CallSummary, needsAttention } from './summary';
@@ -22,6 +23,8 @@ export interface SessionSummary {
   /** Calls that have not ended. */
   open: number;
   needs_attention: number;
+  /** Calls that failed, or whose check did. */
+  failed: number;
   /** Shell commands that ran. */
   commands: number;
   /** The files that it changed, up to `MOST_FILES`. */
@@ -32,6 +35,8 @@ export interface SessionSummary {
 
 export const MOST_FILES = 200;
 
+const FAILURES = new Set<Health>(['tool_failed', 'protocol_error', 'false_success']);
+
 function testRunOf({ call_id, mainArgument, times, tests }: CallSummary): TestRun | undefined {
   const { dispatched = times.received, ended = dispatched } = times;
   return tests && { call_id, command: mainArgument, started_at: dispatched, ended_at: ended, result: tests };
@@ -39,7 +44,7 @@ function testRunOf({ call_id, mainArgument, times, tests }: CallSummary): TestRu
 
 /** What `calls` calls like this one add to their session's summary. */
 export function sessionOf(call: CallSummary, calls = 1): SessionSummary {
-  const ranCommand = call.helper === null && call.name === 'shell' && call.times.dispatched !== undefined;
+  const ranCommand = call.kind === 'command' && call.times.dispatched !== undefined;
   return {
     session_id: call.session_id,
     agent: call.agent,
@@ -48,6 +53,7 @@ export function sessionOf(call: CallSummary, calls = 1): SessionSummary {
     calls,
     open: isTerminal(call.state) ? 0 : calls,
     needs_attention: needsAttention(call) ? calls : 0,
+    failed: call.health && FAILURES.has(call.health) ? calls : 0,
     commands: ranCommand ? calls : 0,
     files: call.files ?? [],
     tests: testRunOf(call),
@@ -65,7 +71,8 @@ export function sumSessions(parts: Iterable<SessionSummary>): SessionSummary[] {
     }
     sum.first_at = Math.min(sum.first_at, part.first_at);
     sum.last_at = Math.max(sum.last_at, part.last_at);
-    for (const field of ['calls', 'open', 'needs_attention', 'commands'] as const) sum[field] += part[field];
+    for (const field of ['calls', 'open', 'needs_attention', 'failed', 'commands'] as const)
+      sum[field] += part[field];
     if (part.tests && part.tests.started_at >= (sum.tests?.started_at ?? 0)) sum.tests = part.tests;
     if (part.files.length > 0) sum.files = [...new Set([...sum.files, ...part.files])].slice(0, MOST_FILES);
   }

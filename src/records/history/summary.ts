@@ -1,13 +1,22 @@
 import type { TestResult } from '../../health/test-runs/judge';
+import type { Decision, TestsLeft } from '../events';
 import type { CallRecord } from '../record';
+import { kindOf, type CallKind } from './kinds';
+import { asJson } from '../../json/values';
 import { stringifyJson } from '../../json/exact-number';
 
 type Copied = 'call_id' | 'session_id' | 'agent' | 'helper' | 'name' | 'state' | 'outcome' | 'health';
+
+/** Why a call never ran. A guard `blocked` it, or it was `refused` as invalid. */
+export type RefusalKind = Exclude<Decision['verdict'], 'allowed'> | 'blocked' | 'refused';
 
 /** What a row needs. Its text comes from agents and helpers, and is not yet safe to show. */
 export interface CallSummary extends Pick<CallRecord, Copied | 'times' | 'duration_ms'> {
   /** The argument that tells this call from others of its tool: a command, a path, a query. One short line. */
   mainArgument: string;
+  kind?: CallKind;
+  refusal?: RefusalKind;
+  native?: true;
   exit_status?: number;
   /** The paths that it changed. */
   files?: string[];
@@ -15,10 +24,14 @@ export interface CallSummary extends Pick<CallRecord, Copied | 'times' | 'durati
   untracked?: true;
   undone?: 'all' | 'part';
   tests?: TestResult;
+  tests_left?: TestsLeft;
   job?: true;
   discovery?: true;
   acknowledged?: true;
 }
+
+/** The fields of a summary that are the same for many calls. The index stores each combination once. */
+export type SharedFields = Omit<CallSummary, 'call_id' | 'mainArgument' | 'duration_ms' | 'times'>;
 
 /** In order of preference. For a search, the query says more than the path. */
 const TELLING_NAMES = [
@@ -37,7 +50,9 @@ const TELLING_LENGTH = 200;
 
 export function summarize(record: CallRecord): CallSummary {
   const { call_id, session_id, agent, helper, name, state, outcome, health, times, duration_ms } = record;
-  const mainArgument = findMainArgument(record.arguments);
+  const kind = kindOf(record);
+  const refusal = refusalOf(record);
+  const mainArgument = findMainArgument(tellingArguments(record, kind));
   const summary: CallSummary = {
     call_id,
     session_id,
@@ -47,17 +62,39 @@ export function summarize(record: CallRecord): CallSummary {
     mainArgument,
     state,
     outcome,
-    health,
+    // The evidence in a record of release 0.1.0 does not say that a call was cancelled on purpose.
+    health: health === 'tool_failed' && state === 'cancelled_after_dispatch' ? 'stopped' : health,
     times,
     duration_ms,
   };
+  if (kind) summary.kind = kind;
+  if (refusal) summary.refusal = refusal;
   if (record.exit_status !== null) summary.exit_status = record.exit_status;
   if (record.files?.length) summary.files = record.files.map(({ path }) => path);
   if (record.files === null) summary.untracked = true;
   if (record.undone_by !== null) summary.undone = record.undone_in_part ? 'part' : 'all';
   if (record.tests) summary.tests = record.tests;
-  for (const flag of ['job', 'discovery', 'acknowledged'] as const) if (record[flag]) summary[flag] = true;
+  if (record.tests_left) summary.tests_left = record.tests_left;
+  for (const flag of ['native', 'job', 'discovery', 'acknowledged'] as const)
+    if (record[flag]) summary[flag] = true;
   return summary;
+}
+
+function refusalOf({ state, health, decision, guard }: CallRecord): RefusalKind | undefined {
+  if (state === 'cancelled')
+    return !decision || decision.verdict === 'allowed' ? 'withdrawn' : decision.verdict;
+  if (state !== 'failed_before_dispatch' || health) return undefined;
+  return guard === null ? 'refused' : 'blocked';
+}
+
+/** Each agent names its tools' arguments in its own way, but a native call's target is always its subject. */
+function tellingArguments(
+  { native, target, arguments: args }: CallRecord,
+  kind: CallKind | undefined,
+): unknown {
+  if (kind !== 'search') return native && kind && target !== null ? target : args;
+  const { content, pattern, query, regex } = asJson(args);
+  return [content, pattern, query, regex, target].find(isText) ?? args;
 }
 
 const isText = (value: unknown): value is string => typeof value === 'string' && value !== '';
@@ -75,6 +112,11 @@ function findMainArgument(args: unknown): string {
   return whole.length > TELLING_LENGTH ? `${line.replace(/[\ud800-\udbff]$/, '')}…` : line;
 }
 
-export function needsAttention(call: Pick<CallSummary | CallRecord, 'health' | 'acknowledged'>): boolean {
-  return (call.health === 'effect_unknown' || call.health === 'false_success') && !call.acknowledged;
+export function needsAttention(
+  call: Pick<CallSummary | CallRecord, 'health' | 'acknowledged' | 'tests_left'>,
+): boolean {
+  return (
+    (call.health === 'effect_unknown' || call.health === 'false_success' || Boolean(call.tests_left)) &&
+    !call.acknowledged
+  );
 }

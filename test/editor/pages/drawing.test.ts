@@ -138,7 +138,13 @@ describe("a session's page", () => {
   });
 
   test('durations leave out the wait for approval, and calls that never ran', () => {
-    const denied = { name: 'tool', health: null, state: 'cancelled', times: { received: 0, ended: 9e6 } };
+    const denied = {
+      name: 'tool',
+      health: null,
+      state: 'cancelled',
+      refusal: 'denied',
+      times: { received: 0, ended: 9e6 },
+    };
     const calls = [
       ...Array.from({ length: 19 }, (_, index) => ran(index + 1)),
       ran(1000, 'tool_failed'),
@@ -149,7 +155,7 @@ describe("a session's page", () => {
     expect(states.map(([{ words }, count]) => `${count} ${words}`)).toEqual([
       '19 unverified',
       '1 failed',
-      '1 not approved',
+      '1 denied',
     ]);
   });
 

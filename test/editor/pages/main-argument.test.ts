@@ -8,11 +8,9 @@ import { recordOf } from '../../../src/records/record';
 import { callEvents } from '../../fixtures/journal';
 
 const JOB = '2e0758f91ba2b025';
-const summary = (name, args, id = 'call') => ({
-  ...summarize(recordOf(callEvents(id, { received: { arguments: args } }))),
-  name,
-  helper: name.includes('__') ? name.split('__')[0] : null,
-});
+const helperOf = (name) => (name.includes('__') ? name.split('__')[0] : null);
+const summary = (name, args, id = 'call') =>
+  summarize(recordOf(callEvents(id, { received: { arguments: args, name, helper: helperOf(name) } })));
 
 test.each([
   [{ a: 19, b: 23 }, 'a: 19, b: 23'],
@@ -58,8 +56,9 @@ test.each([
   const received = new Date(2030, 0, 1, 13, 22).getTime();
   const times = { received, dispatched: received, ended: received + 22_000 };
   const row = callRow({ ...summary(name, { text }), times }, [], received);
-  expect(row.description).toBe(`${glance} · 22 s · 13:22`);
-  expect(row.spoken).toBe(`${text} · 22 s · 13:22`);
+  const lead = { shell: '', view: 'Read ', notes__read: 'read · ' }[name];
+  expect(`${row.label} · ${row.description}`).toBe(`${lead}${glance} · 22 s · 13:22`);
+  expect(`${row.spokenLabel} · ${row.spoken}`).toBe(`${lead}${text} · 22 s · 13:22`);
 });
 
 test("a question's row keeps the name of every argument", () => {
