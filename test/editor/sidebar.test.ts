@@ -1,6 +1,8 @@
 import { existsSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { HookActivity } from '../../src/agents/hooks/activity';
+import { AgentProfiles, newProfile } from '../../src/agents/profiles';
 import { workspacePaths } from '../../src/state/workspace-paths';
 import { PAGE_COMMANDS } from '../../src/editor/pages/components';
 import { History } from '../../src/records/history';
@@ -642,6 +644,16 @@ test('a helper that needs a sign-in needs attention, and its row starts it', asy
   await sidebar.act(row, 'Sign In to Helper');
   await row.waitFor({ state: 'hidden' });
   await expect.poll(offered).toContain('guarded__echo');
+});
+
+test('hooks that have never fired need attention, until one does', async () => {
+  const hookFile = join(editor.home, 'hooks.json');
+  writeFileSync(hookFile, 'callkeeper hook codex');
+  new AgentProfiles(editor).save({ ...newProfile('codex'), label: 'Codex', hookFiles: [hookFile] });
+  const row = sidebar.row(ATTENTION, /^Codex's hooks.*never fired/);
+  await expect.poll(() => row.count()).toBe(1);
+  new HookActivity(editor.home).fired('codex');
+  await row.waitFor({ state: 'hidden' });
 });
 
 test('the session that is at work stays listed, however many began after it', async () => {
