@@ -1,5 +1,5 @@
 import { build } from 'esbuild';
-import { mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { resolve } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 
@@ -54,6 +54,9 @@ const bundle = (name, entry, options = {}) =>
     mainFields: ['module', 'main'],
     // ripgrep finds its binary through import.meta.url, which a bundle loses.
     external: ['vscode', '@vscode/ripgrep'],
+    // koffi's builds for Windows, each named for its content.
+    loader: { '.node': 'copy' },
+    assetNames: 'koffi-[hash]',
     supported: { 'dynamic-import': false },
     define: { 'process.env.CALLKEEPER_VERSION': JSON.stringify(version) },
     logLevel: 'warning',
@@ -79,9 +82,14 @@ const files = builds.flatMap(({ outputFiles }) => outputFiles);
 
 mkdirSync('dist', { recursive: true });
 // Agents and hosts start programs from dist/ at any moment, so no file is ever missing or half written.
-for (const { path, text } of files) {
-  writeFileAtomic.sync(path, text, { mode: text.startsWith('#!') ? 0o755 : 0o644, fsync: false });
+for (const { path, text, contents } of files) {
+  // Windows does not let a library be replaced while it is loaded.
+  if (path.endsWith('.node') && existsSync(path)) continue;
+  writeFileAtomic.sync(path, Buffer.from(contents), {
+    mode: text.startsWith('#!') ? 0o755 : 0o644,
+    fsync: false,
+  });
 }
 for (const old of readdirSync('dist').map((name) => resolve('dist', name))) {
-  if (/\.(js|map)$/.test(old) && !files.some(({ path }) => path === old)) rmSync(old, { force: true });
+  if (/\.(js|map|node)$/.test(old) && !files.some(({ path }) => path === old)) rmSync(old, { force: true });
 }

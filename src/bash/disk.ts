@@ -1,8 +1,10 @@
 import { spawnSync } from 'node:child_process';
 import fs, { type Dirent, type Stats } from 'node:fs';
 import { basename, dirname, isAbsolute, join, parse, sep } from 'node:path';
+import { variableIn } from '../text/variable-names';
+import { findOnWindowsPath } from '../fs/windows-program';
 import { realPath } from '../fs/real-path';
-import { ignoresCase, isInside } from '../fs/paths';
+import { fromPosixSpelling, ignoresCase, isInside } from '../fs/paths';
 
 export const MAX_DISK_STEPS = 60_000;
 /** The steps bound the work. This is for a slow disk. */
@@ -44,7 +46,7 @@ export class Disk {
     if (!this.stats.has(path) && !this.exhausted) {
       this.stats.set(
         path,
-        this.attempt(() => fs.lstatSync(path, { throwIfNoEntry: false })),
+        this.attempt(() => fs.lstatSync(fromPosixSpelling(path), { throwIfNoEntry: false })),
       );
     }
     return this.stats.get(path);
@@ -58,7 +60,8 @@ export class Disk {
    * Follows a path as the kernel does, where `link/..` is the parent of the link's target. Unlike
    * `fs.realpath` it also follows a link whose target does not exist yet, as a write would.
    */
-  realPath(name: string, folder = ''): string {
+  realPath(given: string, folder = ''): string {
+    const name = fromPosixSpelling(given);
     const whole = isAbsolute(name) ? name : `${folder}${sep}${name}`;
     // Cached steps cost time too, and no system takes a longer path.
     if (!this.spend(name.length > MAX_PATH_LENGTH ? Infinity : whole.length / 100)) return whole;
@@ -101,7 +104,7 @@ export class Disk {
   entries(folder: string): Dirent[] {
     const entries: Dirent[] = [];
     this.attempt(() => {
-      const listing = fs.opendirSync(folder, { bufferSize: 256 });
+      const listing = fs.opendirSync(fromPosixSpelling(folder), { bufferSize: 256 });
       this.spend(5);
       try {
         for (let entry; this.spend() && (entry = listing.readSync());) entries.push(entry);
@@ -123,7 +126,10 @@ export class Disk {
   /** What a program prints. Undefined if it fails. One that is too slow, or prints too much, spends the budget. */
   output(program: string, args: readonly string[], cwd: string, env: NodeJS.ProcessEnv): string | undefined {
     const limits = { timeout: MAX_PROGRAM_MS, killSignal: 'SIGKILL', maxBuffer: 4 * 1024 * 1024 } as const;
-    const result = this.attempt(() => spawnSync(program, args, { cwd, env, encoding: 'utf8', ...limits }));
+    const file = process.platform === 'win32' ? findOnWindowsPath(program, variableIn(env, 'PATH')) : program;
+    if (file === undefined) return undefined;
+    const options = { cwd, env, encoding: 'utf8', windowsHide: true, ...limits } as const;
+    const result = this.attempt(() => spawnSync(file, args, options));
     if (result?.error && result.pid) this.spend(Infinity);
     return result?.status === 0 ? result.stdout : undefined;
   }

@@ -1,6 +1,6 @@
 import { tmpdir } from 'node:os';
 import { relative, resolve } from 'node:path';
-import { isInside } from '../fs/paths';
+import { fromPosixSpelling, isInside } from '../fs/paths';
 import type { PathUse } from './assessment';
 import { type Disk } from './disk';
 import { atLeast, type Rating } from './rating';
@@ -11,9 +11,9 @@ type Place = Pick<Invocation, 'folder' | 'disk' | 'env'>;
 
 const NOT_A_FILE = /^\/dev\/(null|stdout|stderr)$/;
 
-/** Git Bash gives `/c/x` and `/tmp` meanings of its own. */
+/** Git Bash gives a path such as `/tmp` a meaning of its own. */
 const cannotResolve = (name: string) =>
-  name.includes(HOLE) || (process.platform === 'win32' && name.startsWith('/'));
+  name.includes(HOLE) || (process.platform === 'win32' && fromPosixSpelling(name).startsWith('/'));
 
 /** Relative to its workspace folder, if it lies in one. */
 export function shownPath(realPath: string, disk: Disk): string {
@@ -45,7 +45,7 @@ export function withPaths(
     if (isInput || NOT_A_FILE.test(name) || cannotResolve(name)) continue;
     const realPath = disk.realPath(name, folder);
     (use === 'writes' ? writes : reads).push({
-      path: resolve(folder, name),
+      path: resolve(folder, fromPosixSpelling(name)),
       realPath,
       inWorkspace: disk.inWorkspace(realPath),
       contents: use !== 'lists',

@@ -1,4 +1,5 @@
 import { isAbsolute, resolve } from 'node:path';
+import { fromPosixSpelling } from '../fs/paths';
 import type { ShellContext } from './assessment';
 import type { Disk } from './disk';
 import { isLiteral, type Word } from './words';
@@ -45,7 +46,9 @@ export function cdTarget(
   const name = target ? target.text : env.HOME;
   if (!name || name.startsWith('-') || others.length > 0 || (target && !isLiteral(target))) return undefined;
   if (env.CDPATH && !/^(\/|\.\.?(\/|$))/.test(name)) return undefined;
+  // Git Bash gives a path such as `/tmp` a meaning of its own.
+  if (process.platform === 'win32' && fromPosixSpelling(name).startsWith('/')) return undefined;
   // Bash tries `link/..` as text first, and then as the kernel reads it.
-  const logical = resolve(folder, name);
+  const logical = resolve(folder, fromPosixSpelling(name));
   return disk.realPath(logical) === disk.realPath(name, folder) ? logical : undefined;
 }

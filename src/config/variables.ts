@@ -1,6 +1,7 @@
 import { parse as parseEnv } from 'dotenv';
 import { homedir } from 'node:os';
 import { basename, join, resolve, sep } from 'node:path';
+import { variableIn } from '../text/variable-names';
 import type { HelperConfig } from './schema/helper';
 import { isSecretName, type Secrets } from '../secrets/secrets';
 import { readText } from './text-file';
@@ -47,7 +48,7 @@ export function expandWithoutSecrets(
     if (reference === undefined || SECRET.test(reference)) return whole;
     const place = PATH_VARIABLES.get(reference);
     const [, name = '', fallback] = ENVIRONMENT.exec(reference) ?? [];
-    return (place ? place(folder) : (Object.hasOwn(env, name) && env[name]) || fallback) ?? whole;
+    return (place ? place(folder) : variableIn(env, name) || fallback) ?? whole;
   });
 }
 
@@ -65,7 +66,7 @@ async function valueOf(reference: string, owner: string, { folder, env, secrets 
   }
   const [, name, fallback] = ENVIRONMENT.exec(reference) ?? [];
   if (name === undefined) return undefined;
-  const set = Object.hasOwn(env, name) ? env[name] : undefined;
+  const set = variableIn(env, name);
   const value = fallback === undefined ? set : set || fallback;
   if (value === undefined) {
     throw new Error(

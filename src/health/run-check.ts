@@ -89,7 +89,7 @@ async function verifyCommand(verifier: Of<'command'>, input: VerifierInput, cont
   // POSIX: a shell exits with 126 or 127 when it cannot run the program.
   if (status === 126 || status === 127) throw new Unreachable('its command was not found or cannot be run');
   // Bash begins a complaint about the syntax of its script so, in any language.
-  if (status === 2 && stderr.startsWith(`${launch.command}: -c: `))
+  if (status === 2 && /^[^\n]*sh(\.exe)?: (-c|eval): /.test(stderr))
     throw new Unrunnable('its command is not valid Bash');
   if (status !== 0) {
     const fault = `the verifier's command exited with ${status}`;

@@ -1,4 +1,5 @@
 import { forEachChild, parse, type SyntaxNode } from 'unbash';
+import { bashArguments } from '../processes/bash';
 import { fill, Unrunnable, type TemplateValues } from './template';
 import { analyzeCommand } from '../bash/analysis';
 import { HOLE, programName } from '../bash/words';
@@ -26,7 +27,7 @@ export function fillCommand(template: string | readonly string[], facts: Templat
   const script = withVariables(line);
   refuseMisuse(line, values, analyzeCommand(script).opaque);
 
-  if (typeof template === 'string') return { command: bash(), args: ['-c', script], env: values };
+  if (typeof template === 'string') return { command: bash(), ...bashArguments(script), env: values };
   const [command = '', ...args] = template.map((word) => fill(word, facts));
   return { command, args, env: {} };
 }

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { homedir, userInfo } from 'node:os';
 import { basename, delimiter } from 'node:path';
+import { mergeVariables } from '../text/variable-names';
 import { within } from '../async/waiting';
 import { launch } from './launch';
 import { OwnedProcess } from './owned-process';
@@ -71,7 +72,7 @@ const ACTIVATION = /^(VIRTUAL_ENV(_PROMPT)?|CONDA_(PREFIX|DEFAULT_ENV|SHLVL|PROM
 /** Some agents give their servers only a few variables. The host's fill in the rest, such as the SSH agent's. */
 export async function agentEnvironment(own: Environment, lent: NodeJS.ProcessEnv): Promise<Environment> {
   const filling = Object.entries(lent).filter(([name]) => !ACTIVATION.test(name));
-  return loginEnvironment({ ...Object.fromEntries(filling), ...own });
+  return loginEnvironment(mergeVariables([Object.fromEntries(filling), own]));
 }
 
 /** The user's login environment. If their shell fails or hangs, the host's own has to do. */

@@ -20,6 +20,8 @@ export interface Exit {
 export interface Ownership {
   child: ChildProcess;
   identity: Identity;
+  /** False if its descendants cannot all be found. */
+  isTraceable: boolean;
   /** Absent for a process whose descendants are to be left alone. */
   mark?: string;
   /** What becomes of its descendants when it exits without being stopped. */
@@ -47,6 +49,8 @@ export class OwnedProcess {
   /** Its pipes have closed, which may be long after `ended` if it left something running. */
   readonly drained: Promise<unknown>;
   tree: ProcessTree;
+  /** After `stop`: all its descendants were looked for, and none was left. */
+  isSurelyStopped = false;
   private readonly exited: Promise<void>;
   private abandon = (): void => undefined;
   private stopping: Promise<Exit> | undefined;
@@ -101,7 +105,8 @@ export class OwnedProcess {
         this.stdin.end();
         await within(END_OF_INPUT_MS, this.exited);
       }
-      await sweep(this.tree, this.owned.graceMs(), (pid) => (this.forced ||= pid === this.pid));
+      const onKill = (pid: number) => (this.forced ||= pid === this.pid);
+      this.isSurelyStopped = (await sweep(this.tree, this.owned.graceMs(), onKill)) && this.owned.isTraceable;
     } catch {
       await this.stopUnseen();
     }
@@ -113,7 +118,7 @@ export class OwnedProcess {
     return exit;
   }
 
-  /** With no process table (PowerShell may be forbidden), only a child not yet reaped is surely ours. */
+  /** With no process table, only a child not yet reaped is surely ours. */
   private async stopUnseen(): Promise<void> {
     for (const signal of ['SIGTERM', 'SIGKILL'] as const) {
       if (!this.running) return;

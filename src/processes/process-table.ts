@@ -2,6 +2,8 @@ import { promises, readdirSync, readFileSync } from 'node:fs';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { orNothing } from '../errors/caught';
+import { markFileReader } from './mark-file';
+import { commandLineOf, listProcesses, startOf } from './windows/process-list';
 
 /** One process for all time. A pid alone is not that, since pids are reused. */
 export interface Identity {
@@ -21,8 +23,9 @@ export interface ProcessRow extends Identity {
 }
 
 const LINUX = process.platform === 'linux';
-/** Off Linux, a child's start is our clock's reading, and `ps` rounds to seconds. */
-const START_TOLERANCE = LINUX ? 0 : 2000;
+const WINDOWS = process.platform === 'win32';
+/** On macOS, a child's start is our clock's reading, and `ps` rounds to seconds. */
+const START_TOLERANCE = LINUX || WINDOWS ? 0 : 2000;
 const ROWS_PER_TURN = 64;
 
 export function isSameProcess(a: Identity, b: Identity): boolean {
@@ -36,6 +39,8 @@ export function startedSince(row: Identity, started: number): boolean {
 /** For this process, or for a child before the event loop has had a chance to reap it. */
 export function identify(pid: number): Identity {
   if (LINUX) return { pid, started: procRow(pid)?.started ?? 0 };
+  const exact = WINDOWS && orNothing(() => startOf(pid));
+  if (exact) return { pid, started: exact.started };
   return { pid, started: Math.round(Date.now() - (pid === process.pid ? process.uptime() * 1000 : 0)) };
 }
 
@@ -46,11 +51,14 @@ export function bootId(): string {
 
 /** False only where we can tell at once that the pid now names another process, or none. */
 export function maySignal(identity: Identity): boolean {
+  if (WINDOWS) return isRunning(identity);
   return !LINUX || procRow(identity.pid)?.started === identity.started;
 }
 
-/** Off Linux, a later process with the same pid passes for it. */
+/** On macOS, a later process with the same pid passes for it. */
 export function isRunning({ pid, started }: Identity): boolean {
+  const exact = WINDOWS && orNothing(() => startOf(pid));
+  if (exact) return exact.running && exact.started === started;
   if (!LINUX) return orNothing(() => process.kill(pid, 0)) ?? false;
   const row = procRow(pid);
   return row?.started === started && !row.dead;
@@ -77,7 +85,7 @@ export function processTable(): Promise<ProcessRow[]> {
   if (nextTable) return nextTable;
   nextTable = lastTable.then(() => {
     nextTable = undefined;
-    return LINUX ? procTable() : process.platform === 'win32' ? windowsTable() : psTable();
+    return LINUX ? procTable() : WINDOWS ? windowsTable() : psTable();
   });
   lastTable = Promise.allSettled([nextTable]).then(() => undefined);
   return nextTable;
@@ -118,7 +126,7 @@ async function procTable(): Promise<ProcessRow[]> {
 
 async function output(command: string, args: string[]): Promise<string> {
   const env = { ...process.env, LC_ALL: 'C' };
-  const options = { env, maxBuffer: 256 * 1024 * 1024, timeout: 10_000, windowsHide: true };
+  const options = { env, maxBuffer: 256 * 1024 * 1024, timeout: 10_000 };
   // Every hook loads this file, and few get here.
   const { execFile } = await import('node:child_process');
   return (await promisify(execFile)(command, args, options)).stdout;
@@ -126,14 +134,19 @@ async function output(command: string, args: string[]): Promise<string> {
 
 const PS_LINE = /^ *(\d+) +(\d+) +(\d+) +[^Z\s]\S* +(\w{3} \w{3} +\d+ [\d:]{8} \d{4}) +(.*)$/gm;
 
-export function parsePs(listing: string): ProcessRow[] {
+/** Any environment that `ps` shows has one of these. */
+const SHOWS_ENVIRONMENT = / (PATH|HOME|XPC_SERVICE_NAME)=/;
+
+/** A process whose parent lives is known by that parent, so only an orphan's mark file is looked up. */
+export function parsePs(listing: string, markFileOf = markFileReader()): ProcessRow[] {
   return [...listing.matchAll(PS_LINE)].map(([, pid, parent, group, started = '', rest = '']) => ({
     pid: Number(pid),
     parent: Number(parent),
     session: Number(group),
     started: Date.parse(started),
     program: /^(?:\/[^=]*?\.app\/Contents\/MacOS\/)?\S*/.exec(rest)?.[0] ?? '',
-    details: () => Promise.resolve(rest),
+    details: async () =>
+      parent === '1' && !SHOWS_ENVIRONMENT.test(rest) ? `${rest} ${await markFileOf(Number(pid))}` : rest,
   }));
 }
 
@@ -142,13 +155,12 @@ async function psTable(): Promise<ProcessRow[]> {
   return parsePs(await output('/bin/ps', ['-axwwE', '-o', 'pid=,ppid=,pgid=,stat=,lstart=,command=']));
 }
 
-const WINDOWS_QUERY = `ConvertTo-Json -Compress @(Get-CimInstance Win32_Process | Where-Object CreationDate |
-  ForEach-Object { @{ pid = $_.ProcessId; parent = $_.ParentProcessId; program = $_.Name;
-  line = [string]$_.CommandLine; started = ([DateTimeOffset]$_.CreationDate).ToUnixTimeMilliseconds() } })`;
-
-async function windowsTable(): Promise<ProcessRow[]> {
-  const flags = ['-NoProfile', '-NonInteractive', '-Command'];
-  const listing = await output('powershell.exe', [...flags, WINDOWS_QUERY]);
-  const rows = JSON.parse(listing) as (Identity & { parent: number; program: string; line: string })[];
-  return rows.map(({ line, ...row }) => ({ ...row, session: row.pid, details: () => Promise.resolve(line) }));
+function windowsTable(): ProcessRow[] {
+  return listProcesses().flatMap((row) => {
+    const start = startOf(row.pid);
+    // A console's window belongs to whichever programs use it, and goes with the last of them.
+    if (!start?.running || /^conhost\.exe$/i.test(row.program)) return [];
+    const details = () => Promise.resolve(commandLineOf(row.pid));
+    return { ...row, started: start.started, session: row.pid, details };
+  });
 }

@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import { isOpenedForUser } from './opened-for-user';
 import { isSameProcess, startedSince, type Identity, type ProcessRow } from './process-table';
+import { membersOfJobs } from './windows/job-objects';
 
 /** What is known of a process that we started, and of its descendants. */
 export interface ProcessTree {
@@ -33,7 +34,7 @@ export function narrowedTo(tree: ProcessTree, members: ProcessRow[]): ProcessTre
 }
 
 /**
- * The tree's living members. Each is proven by its identity, by the mark, or by descending from or
+ * The tree's living members. Each is proven by its identity, the mark or its job object, or by descending from or
  * sharing a session with one that is proven. A bare pid proves nothing.
  */
 export async function membersOf(tree: ProcessTree, table: readonly ProcessRow[]): Promise<ProcessRow[]> {
@@ -41,16 +42,19 @@ export async function membersOf(tree: ProcessTree, table: readonly ProcessRow[])
   const isRoot = (row: ProcessRow) => root !== undefined && isSameProcess(row, root);
   if (tree.rootOnly) return table.filter(isRoot);
 
-  const candidates = table.filter((row) => row.pid !== process.pid && startedSince(row, since));
+  const inJob = mark === undefined ? undefined : membersOfJobs(mark);
+  const candidates = table.filter((row) =>
+    inJob ? inJob.has(row.pid) : row.pid !== process.pid && startedSince(row, since),
+  );
   const details = new Map(
     await Promise.all(candidates.map(async (row) => [row, await row.details()] as const)),
   );
-  // A pid is not given out again while a session bears it. Windows keeps a dead parent's pid instead.
+  // A pid is not given out again while a session bears it.
   const heir = root && !table.some((row) => row.pid === root.pid && !isRoot(row)) ? root.pid : undefined;
   const proven = candidates.filter(
     (row) =>
+      inJob !== undefined ||
       row.session === heir ||
-      row.parent === heir ||
       isRoot(row) ||
       known.some((identity) => isSameProcess(row, identity)) ||
       (mark !== undefined && details.get(row)?.includes(mark)),

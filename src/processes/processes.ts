@@ -1,3 +1,4 @@
+import { mergeVariables } from '../text/variable-names';
 import type { WorkspacePaths } from '../state/workspace-paths';
 import type { Config } from '../config/schema/config';
 import type { Secrets } from '../secrets/secrets';
@@ -200,12 +201,12 @@ export class Processes {
     this.wardens.prepare();
     const serial = ++this.serial;
     const marked = sweep ? markOne(this.markVariable, 'child', serial) : undefined;
-    const env = { ...login, ...options.env, ...marked?.env, ...callerEnvironment(this.home) };
-    const launched = await launch({ command, args, cwd, env }, [
-      options.stdin ? 'pipe' : 'ignore',
-      'pipe',
-      'pipe',
-    ]);
+    const env = mergeVariables([login, options.env, marked?.env, callerEnvironment(this.home)]);
+    const launched = await launch(
+      { command, args, cwd, env },
+      [options.stdin ? 'pipe' : 'ignore', 'pipe', 'pipe'],
+      marked?.mark,
+    );
     const child = new OwnedProcess({
       ...launched,
       mark: marked?.mark,

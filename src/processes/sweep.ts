@@ -20,13 +20,13 @@ function send(target: Identity, signal: NodeJS.Signals): void {
 
 /**
  * Terminates every member, and kills those that outlast the grace. Members are signalled one by one and
- * never as a group, which may hold a program opened for the user.
+ * never as a group, which may hold a program opened for the user. Returns whether all have ended.
  */
 export async function sweep(
   tree: ProcessTree,
   graceMs: number,
   onKill?: (pid: number) => void,
-): Promise<void> {
+): Promise<boolean> {
   let present = await survey(tree);
   // What appears later may be the clean-up that the signal set off, so that gets the grace undisturbed.
   for (const member of present.known) send(member, 'SIGTERM');
@@ -47,6 +47,7 @@ export async function sweep(
         send(member, 'SIGTERM');
       }
     }
-    if (overdue > GIVE_UP_MS) return;
+    if (overdue > GIVE_UP_MS) break;
   }
+  return present.known.length === 0;
 }

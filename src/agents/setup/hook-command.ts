@@ -33,6 +33,13 @@ export function powershellCommand({ launcher, args }: Hook): string {
   return `if (Test-Path -LiteralPath ${path}) { & ${path} ${args.join(' ')}; exit $LASTEXITCODE }`;
 }
 
+/** Windows PowerShell reads a script file in the system's code page, so this one has only ASCII. */
+export function powershellScript({ launcher, args }: Hook): string {
+  const path = launcher.replace(/[^ -&(-~]/g, (char) => `' + [char]${char.charCodeAt(0)} + '`);
+  const run = `& $launcher ${args.join(' ')}; exit $LASTEXITCODE`;
+  return `$launcher = '${path}'\r\nif (Test-Path -LiteralPath $launcher) { ${run} }`;
+}
+
 /** For an agent that runs hooks in PowerShell on Windows. */
 export function platformCommand(hook: Hook): string {
   return process.platform === 'win32' ? powershellCommand(hook) : posixCommand(hook);

@@ -1,3 +1,4 @@
+import { batchCommand } from '../../processes/windows/cmd';
 import { tableAt, type Table } from '../../config/jsonc';
 import { valueIn } from '../agent-file';
 import type { KnownAgent } from '../known-agent';
@@ -21,7 +22,7 @@ export function serverEntry(connectTo: ConnectTarget): Table {
   const { launcher, workspace, token } = connectTo;
   const words = [launcher, 'connect', ...(workspace === undefined ? [] : ['--workspace', workspace])];
   // Windows runs a .cmd only through its shell.
-  const [command, ...args] = process.platform === 'win32' ? ['cmd', '/c', ...words] : words;
+  const [command, ...args] = process.platform === 'win32' ? batchCommand(words) : words;
   return { command, args, env: { CALLKEEPER_TOKEN: token } };
 }
 

@@ -1,7 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
+import { orNothing } from '../../errors/caught';
+import { realPath } from '../../fs/real-path';
+import { isInside } from '../../fs/paths';
 import { within } from '../../async/waiting';
-import { canBeWorkspace } from '../../state/workspace-paths';
 import { findWorkspace } from '../workspace-search';
 import { keepLinked } from './host-link';
 import { Relay } from './relay';
@@ -16,8 +18,7 @@ export async function connect({ workspace, helper }: { workspace?: string; helpe
   const launchedIn = process.cwd();
   const search = () => findWorkspace(workspace, launchedIn);
   const found = await search();
-  // Desktop agents launch their servers in / or the home folder, which says nothing about the work.
-  const folder = canBeWorkspace(launchedIn) ? launchedIn : (found.paths.folders[0] ?? launchedIn);
+  const folder = startingFolder(launchedIn, found.paths.folders);
   const token = process.env.CALLKEEPER_TOKEN || undefined;
 
   const agent = {
@@ -41,6 +42,12 @@ export async function connect({ workspace, helper }: { workspace?: string; helpe
   await within(FLUSH_MS, new Promise((flushed) => process.stdout.write('', flushed)));
   await within(FLUSH_MS, relay.leave());
   process.exit(0);
+}
+
+/** Desktop agents launch their servers in /, the home folder or their own, which says nothing about the work. */
+function startingFolder(launchedIn: string, folders: readonly string[]): string {
+  const here = orNothing(() => realPath(launchedIn)) ?? launchedIn;
+  return folders.some((folder) => isInside(folder, here)) ? here : (folders[0] ?? here);
 }
 
 /** Lets `echo … | callkeeper connect` print its replies. A call is not waited for: its agent has gone. */

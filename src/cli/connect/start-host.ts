@@ -20,6 +20,15 @@ function ownCommand(home: string): [string, ...string[]] {
   throw new Error(MOVED);
 }
 
+/** Stands in for the shell's `&`. */
+const START_AND_EXIT = `const [program, ...args] = process.argv.slice(1);
+require('node:child_process').spawn(program, args, { detached: true, windowsHide: true, stdio: 'inherit' }).unref();`;
+
+async function spawnOnWindows(command: string, args: string[], options: SpawnOptions) {
+  if (command === process.execPath) return spawn(command, ['-e', START_AND_EXIT, command, ...args], options);
+  return (await import('cross-spawn')).default(command, args, options);
+}
+
 /** Starts the host that agents share while no editor is open. Resolves once some host listens. */
 export async function startBackgroundHost(paths: WorkspacePaths): Promise<void> {
   const [command, ...first] = ownCommand(paths.home);
@@ -35,7 +44,7 @@ export async function startBackgroundHost(paths: WorkspacePaths): Promise<void> 
   // The shell exits at once, so an agent that ends the whole tree of its server does not reach the host.
   const child =
     process.platform === 'win32'
-      ? (await import('cross-spawn')).default(command, args, options)
+      ? await spawnOnWindows(command, args, options)
       : spawn('/bin/sh', ['-c', '"$@" &', 'sh', command, ...args], options);
 
   let printed = '';

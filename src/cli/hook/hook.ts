@@ -35,10 +35,14 @@ export async function hook(agent: string, dialect: HookDialect, judgeAlone: Judg
   const event = given && ((await dialect.complete?.(given, input)) ?? given);
   const answer = event ? await answerTo(event, agent, dialect, input, judgeAlone) : {};
   const { json, stderr, exitStatus = 0 } = await dialect.write(answer, event, input);
-  if (json) writeSync(1, `${JSON.stringify(json)}\n`);
+  if (json) writeSync(1, `${asAscii(JSON.stringify(json))}\n`);
   if (stderr) writeSync(2, `${stderr}\n`);
   process.exit(exitStatus);
 }
+
+/** PowerShell passes a program's output on in the console's code page. */
+const asAscii = (json: string) =>
+  json.replace(/[^ -~]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`);
 
 async function answerTo(
   event: HookEvent,

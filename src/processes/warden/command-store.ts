@@ -37,6 +37,8 @@ const endingSchema = z.object({
   streamEnd: z.enum(['eof', 'open', 'held_open', 'error']),
   /** Absent if it ended by itself. `orphaned`: no host came back for it in time. */
   stopped: z.enum(['by_host', 'orphaned', 'warden_ended']).optional(),
+  /** It was told to stop, and something of it either survived or could not be looked for. */
+  mayStillRun: z.boolean().optional(),
   logFailure: z.string().optional(),
   stderr: sampleSchema(z.base64()),
 });

@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { createSocketFolder, socketFolder } from '../../state/sockets';
 import { orNothing } from '../../errors/caught';
+import { bashArguments } from '../bash';
 import { launch } from '../launch';
 import type { OpenLogs } from '../log/open-logs';
 import { OwnedProcess } from '../owned-process';
@@ -55,8 +56,9 @@ export class HeldCommand {
     this.process = (async () => {
       const pipes = await realPipes(around.home);
       const outputs = pipes?.map(({ writeFd }) => writeFd) ?? (['pipe', 'pipe'] as const);
-      const what = { command: shell, args: ['-c', '--', command], cwd: folder, env };
-      const launched = await launch(what, ['ignore', ...outputs]).finally(() => {
+      const { args, input } = bashArguments(command);
+      const what = { command: shell, args, cwd: folder, env };
+      const launched = await launch(what, [input ? 'pipe' : 'ignore', ...outputs], mark).finally(() => {
         for (const { writeFd, reader } of pipes ?? []) {
           closeSync(writeFd);
           // So that it sees its end and closes, even if nothing was launched.
@@ -64,6 +66,8 @@ export class HeldCommand {
         }
       });
       this.save({ root: launched.identity });
+      // Only now, so that all which the command starts is in its job object.
+      launched.child.stdin?.end(input);
       const onStderr = (chunk: Buffer) => {
         capture.write(chunk);
         log.write('stderr', chunk);
@@ -91,7 +95,10 @@ export class HeldCommand {
       const leftovers = new Leftovers(process.tree);
       await leftovers.find();
       const stderr = sampleCodec.encode(capture.take());
-      const ending = { ...exit, at, stopped: this.stopped, logFailure: log.failure(), stderr };
+      const { stopped } = this;
+      const mayStillRun =
+        (stopped && (!process.isSurelyStopped || leftovers.processes.length > 0)) || undefined;
+      const ending = { ...exit, at, stopped, mayStillRun, logFailure: log.failure(), stderr };
       this.leftovers = leftovers;
       this.save({ ending, left: leftovers.processes });
       return ending;

@@ -52,9 +52,16 @@ export class Leftovers {
     return before.filter((one) => !this.processes.some((other) => isSameProcess(one, other)));
   }
 
+  /** With no table, what was seen earlier is not taken for stopped while it runs. */
+  private checkKnown(): void {
+    this.processes = this.processes.filter(isRunning);
+    this.emptySearches = this.processes.length > 0 ? 0 : this.emptySearches + 1;
+  }
+
   private search(panesSince?: number): Promise<void> {
     return (this.queue = this.queue.then(async () => {
-      const table = await processTable().catch(() => []);
+      const table = await processTable().catch(() => undefined);
+      if (!table) return this.checkKnown();
       const panesOf = (rows: ProcessRow[]) =>
         rows.filter((row) => isPane(row, table)).map(({ pid, started }) => ({ pid, started }));
       if (panesSince !== undefined)

@@ -224,9 +224,9 @@ export class Warden {
   }
 
   /** The mark finds what no list names: a child started just before a crash, or a late daemon. */
-  private sweepAll(kind: 'child' | 'shell', more: Partial<ProcessTree>): Promise<void> {
+  private async sweepAll(kind: 'child' | 'shell', more: Partial<ProcessTree>): Promise<void> {
     const { markVariable, since } = this.orders;
-    return sweep({ mark: markOfAll(markVariable, kind), since, ...more }, this.around.graceMs());
+    await sweep({ mark: markOfAll(markVariable, kind), since, ...more }, this.around.graceMs());
   }
 
   private reportSoon(): void {

@@ -27,6 +27,13 @@ const UNSEEN: Verdict = {
     'check that before you run it again.',
 };
 
+const NOT_SURELY_STOPPED: Verdict = {
+  ...UNSEEN,
+  sentence:
+    'Callkeeper tried to stop the command, but something that it started may still be running. ' +
+    'Check that before you run it again.',
+};
+
 function whyStopped(ending: JobEnding, reason: StopReason | undefined, { jobs, limits }: Config): string {
   if (ending.stopped === 'orphaned') {
     return `was stopped by Callkeeper's warden, because its host ended and none returned within ${jobs.orphanSeconds} s`;
@@ -41,6 +48,7 @@ function whyStopped(ending: JobEnding, reason: StopReason | undefined, { jobs, l
 function verdictOf(ending: JobEnding, reason: StopReason | undefined, config: Config): Verdict {
   const { status, signal, stopped, forced } = ending;
   if (status === null && signal === null) return UNSEEN;
+  if (ending.mayStillRun) return NOT_SURELY_STOPPED;
   const exit = signal === null ? `Exit status ${status}.` : `Ended by signal ${signal}.`;
   if (stopped) {
     const outcome =

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { orNothing } from '../../../errors/caught';
 import { readAgentFile } from '../../agent-file';
 import type { PlacedEdit } from '../../setup/edit';
-import { powershellCommand, shellQuoted, SKIP_HOOK, type Hook } from '../../setup/hook-command';
+import { powershellScript, shellQuoted, SKIP_HOOK, type Hook } from '../../setup/hook-command';
 import { vscodeUserFolders } from '../folders';
 
 const HEADER = '# Written by `callkeeper setup cline`, and removed by its --undo.';
@@ -40,7 +40,7 @@ function ourProgramsIn(folder: string): string[] {
 }
 
 function programOf(hook: Hook): string {
-  if (process.platform === 'win32') return `${HEADER}\r\n${powershellCommand(hook)}\r\n`;
+  if (process.platform === 'win32') return `${HEADER}\r\n${powershellScript(hook)}\r\n`;
   const launcher = shellQuoted(hook.launcher);
   return `#!/bin/sh\n${HEADER}\n[ -x ${launcher} ] && exec ${launcher} ${hook.args.join(' ')}\n${SKIP_HOOK}\n`;
 }

@@ -1,8 +1,9 @@
+import { batchCommand } from '../../../processes/windows/cmd';
 import type { Hook } from '../../setup/hook-command';
 
 /** OpenCode has no hook commands, so this plugin runs ours. An error that it throws stops the call. */
 export function pluginSource({ launcher, args, timeoutSeconds }: Hook): string {
-  const command = [...(process.platform === 'win32' ? ['cmd', '/c'] : []), launcher, ...args];
+  const command = process.platform === 'win32' ? batchCommand([launcher, ...args]) : [launcher, ...args];
   return `// Written by \`callkeeper setup opencode\`, and removed by its --undo.
 import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';

@@ -3,6 +3,7 @@ import { constants, readFileSync, statSync, type Stats } from 'node:fs';
 import { access, lstat, mkdir, open, readlink, rename, rm, rmdir, stat } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { setImmediate as nextTurn, setTimeout as delay } from 'node:timers/promises';
+import { whenNotInUse } from '../../../fs/in-use';
 import { realPathAsync } from '../../../fs/real-path';
 import { isBinary, Lines } from '../text/lines';
 import { scratchNames, STALE_LOCK_SECONDS, type Disk, type Finder, type Measure, type Swap } from './disk';
@@ -126,11 +127,12 @@ async function swapFile({ path, expected, content, mode, writeId }: Swap) {
   await mkdir(dirname(path), { recursive: true });
   try {
     if (content) await writeLike(temporary, content, original?.mode ?? mode, original);
-    return await withLock(join(dirname(path), names.lock), async () => {
+    const replace = async () => {
       if ((await orMissing(digestOfFile(path))) !== expected) return null;
       await (content ? rename(temporary, path) : rm(path));
       return { digest: await orMissing(digestOfFile(path)).catch(() => undefined) };
-    });
+    };
+    return await withLock(join(dirname(path), names.lock), () => whenNotInUse(replace));
   } finally {
     await rm(temporary, { force: true });
   }
