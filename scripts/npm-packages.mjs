@@ -10,7 +10,7 @@ const prefixOf = (name, version) => join(cache, `${basename(name)}-${version}`);
 export const packageFolder = (name, version) => join(prefixOf(name, version), 'node_modules', name);
 
 /** Installs it on first need, whole or not at all. Returns its folder. */
-export function obtainPackage(name, version) {
+export function obtainPackage(name, version, moreFlags = []) {
   const folder = packageFolder(name, version);
   if (existsSync(folder)) return folder;
   mkdirSync(cache, { recursive: true });
@@ -18,7 +18,7 @@ export function obtainPackage(name, version) {
   try {
     const flags = ['--prefix', staging, '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error'];
     // The bench's stdout is for its tables.
-    run('npm', ['install', ...flags, `${name}@${version}`], { stdio: ['ignore', 2, 2] });
+    run('npm', ['install', ...flags, ...moreFlags, `${name}@${version}`], { stdio: ['ignore', 2, 2] });
     renameSync(staging, prefixOf(name, version));
   } catch (error) {
     // Another checkout may have installed it meanwhile.

@@ -1,0 +1,98 @@
+// A Windows to test on: Wine, with Windows' own Node and MSYS2's bash, which Git for Windows is built on.
+import { spawnSync } from 'node:child_process';
+import { copyFileSync, existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { findProgram, installSystemPackage, run } from './programs.mjs';
+import { cache } from './vscode.mjs';
+
+const NODE_VERSION = '22';
+const NODE = 'C:\\Program Files\\nodejs\\node.exe';
+
+function environmentOf(prefix) {
+  const { PATH, HOME } = process.env;
+  const quiet = { WINEDEBUG: '-all', WINEDLLOVERRIDES: 'mscoree,mshtml,winemenubuilder.exe=' };
+  return { PATH, HOME, LC_ALL: 'C.UTF-8', WINEPREFIX: prefix, ...quiet };
+}
+
+/** Ends every program of this prefix, and waits until Wine has saved it. */
+function shutDown(prefix) {
+  for (const flag of ['-k', '-w']) spawnSync('wineserver', [flag], { env: environmentOf(prefix) });
+}
+
+function installWine() {
+  if (findProgram('wine') && findProgram('wineserver')) return;
+  if (!['wine64', 'wine'].every(installSystemPackage))
+    throw new Error('The Windows tests need Wine 8 or later. Install it, or run them on Windows.');
+}
+
+/** Made on first need, whole or not at all. */
+function obtainTemplate() {
+  const version = spawnSync('wine', ['--version'], { encoding: 'utf8' }).stdout.split(/\s/)[0];
+  const template = join(cache, `${version}-node-${NODE_VERSION}`);
+  if (existsSync(template)) return template;
+  if (!findProgram('micromamba'))
+    throw new Error("The Windows tests need micromamba, which provides Windows' Node and bash. Install it.");
+  mkdirSync(cache, { recursive: true });
+  const staging = mkdtempSync(`${template}-`);
+  const [prefix, programs] = [join(staging, 'prefix'), join(staging, 'programs')];
+  try {
+    const packages = [`nodejs=${NODE_VERSION}`, 'm2-bash'];
+    run('micromamba', [
+      'create',
+      '-qy',
+      '-p',
+      programs,
+      '--platform',
+      'win-64',
+      '-c',
+      'conda-forge',
+      ...packages,
+    ]);
+    const options = { env: environmentOf(prefix), stdio: 'ignore' };
+    run('wine', ['wineboot', '-i'], options);
+    run('wine', ['winecfg', '-v', 'win10'], options);
+    shutDown(prefix);
+
+    const installed = (...path) => join(prefix, 'drive_c', 'Program Files', ...path);
+    for (const folder of ['nodejs', 'Git/bin', 'Git/tmp']) mkdirSync(installed(folder), { recursive: true });
+    copyFileSync(join(programs, 'node.exe'), installed('nodejs', 'node.exe'));
+    for (const file of ['bash.exe', 'msys-2.0.dll'])
+      copyFileSync(join(programs, 'Library/usr/bin', file), installed('Git/bin', file));
+    renameSync(prefix, template);
+  } catch (error) {
+    shutDown(prefix);
+    // Another checkout may have made it meanwhile.
+    if (!existsSync(template)) throw error;
+  } finally {
+    rmSync(staging, { recursive: true, force: true });
+  }
+  return template;
+}
+
+/** A fresh Windows, whose drive Z: is this machine's root. `folder` is empty, and `close` removes it. */
+export function openWine() {
+  installWine();
+  const template = obtainTemplate();
+  const scratch = mkdtempSync(join(cache, 'wine-run-'));
+  const prefix = join(scratch, 'prefix');
+  // Its 700 MB of libraries are linked. Only the registry is written to.
+  run('cp', ['-al', template, prefix]);
+  for (const file of ['system.reg', 'user.reg', 'userdef.reg'])
+    run('cp', ['--remove-destination', join(template, file), prefix]);
+  const drive = join(prefix, 'drive_c');
+  const folder = join(drive, 'test');
+  mkdirSync(folder);
+  const spell = (path) =>
+    (path.startsWith(drive) ? `C:${path.slice(drive.length)}` : `Z:${path}`).replaceAll('/', '\\');
+  return {
+    folder,
+    spell,
+    // Node cannot use a Unix pipe as its standard output there.
+    node: (args, options) =>
+      spawnSync('wine', [NODE, ...args], { ...options, env: environmentOf(prefix), stdio: 'ignore' }),
+    close() {
+      shutDown(prefix);
+      rmSync(scratch, { recursive: true, force: true });
+    },
+  };
+}

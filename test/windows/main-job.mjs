@@ -1,0 +1,267 @@
+// Runs on Windows' own Node: `node main-job.mjs EXTENSION_FOLDER`. `npm run test:windows` does that under Wine.
+import assert from 'node:assert/strict';
+import { createHash } from 'node:crypto';
+import { once } from 'node:events';
+import { closeSync, existsSync, openSync, readdirSync, readFileSync, renameSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { after, before, test } from 'node:test';
+import {
+  agentOf,
+  asEditor,
+  BASH,
+  callkeeper,
+  finish,
+  home,
+  root,
+  serve,
+  start,
+  startCallkeeper,
+  until,
+  user,
+  write,
+} from './machine.mjs';
+
+const folder = join(user, 'Café Projects', 'my app');
+const inFolder = (...path) => join(folder, ...path);
+const read = (file) => readFileSync(file, 'utf8');
+const launcher = join(user, 'my tools', 'notes.cmd');
+
+write(launcher, '@node "%~dp0helper.cjs" %*\r\n');
+write(join(user, 'my tools', 'helper.cjs'), read(new URL('helper.cjs', import.meta.url)));
+write(inFolder('.env'), 'KEY=hidden-value\r\n');
+write(inFolder('Private Notes', 'a.txt'), 'hidden-value\r\n');
+write(inFolder('src', 'menü.txt'), 'one\r\nneedle\r\n');
+// It says its pid, and runs until it is stopped.
+write(
+  inFolder('server.cjs'),
+  `require('fs').writeFileSync(process.argv[2], String(process.pid)); setInterval(() => {}, 1000);`,
+);
+write(inFolder('.vscode', 'callkeeper.json'), {
+  mcpServers: {
+    notes: { command: 'notes', args: ['a "b" & c'], env: { PATH: 'C:\\first;${env:PATH}' } },
+    viaCmd: { command: 'cmd', args: ['/c', launcher, '${workspaceFolder}'] },
+  },
+  approvals: {
+    default: 'allow',
+    rules: [
+      { path: '.env', decision: 'deny' },
+      { path: 'private notes/**', decision: 'deny' },
+      { tool: 'shell', command: 'rm *', decision: 'deny' },
+    ],
+  },
+  verify: [
+    {
+      tool: 'notes__started',
+      outcome: { command: 'printf %s "\\\\\\\\${args.name}"', equals: '\\\\${args.name}' },
+    },
+  ],
+  jobs: { shellPromoteSeconds: 2 },
+});
+
+const succeeded = ({ status, stdout, stderr }) => (assert.equal(status, 0, stdout + stderr), stdout);
+const records = async (cwd = folder) =>
+  succeeded(await callkeeper(['log', '--json'], cwd))
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+
+function isRunning(pid) {
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}
+
+async function pidIn(name) {
+  await until(() => existsSync(inFolder(name)) && read(inFolder(name)));
+  return Number(read(inFolder(name)));
+}
+
+let host, agent;
+before(async () => {
+  succeeded(await callkeeper(['accept', '--yes'], folder));
+  host = await serve(asEditor(folder));
+  agent = await agentOf(startCallkeeper(['connect'], folder.toUpperCase()));
+});
+after(async () => {
+  await agent?.close();
+  host?.kill();
+});
+
+test('an agent in C:\\ finds the host that was opened as c:\\', async () => {
+  assert.ok((await agent.call('workdir')).text.includes(folder));
+  assert.equal(readdirSync(join(home, 'sockets')).length, 1);
+  assert.equal(readdirSync(join(home, 'workspaces')).length, 1);
+});
+
+test('a deny rule holds for every spelling of a file', async () => {
+  const posix = inFolder('.env')
+    .replace(/^(\w):/, '/$1')
+    .replaceAll('\\', '/');
+  const paths = [
+    '.env',
+    '.ENV',
+    '.env.',
+    '.env::$DATA',
+    asEditor(inFolder('.env')),
+    `\\\\?\\${inFolder('.env')}`,
+    'PRIVATE NOTES\\a.txt',
+    'Z:\\elsewhere\\.env',
+  ];
+  const calls = [
+    ...paths.map((path) => ['view', { path }]),
+    ...['cat .ENV', `cat '${posix}'`, 'cat "Private Notes"/*'].map((command) => ['shell', { command }]),
+  ];
+  for (const call of calls) assert.match((await agent.call(...call)).text, /rule/, JSON.stringify(call));
+});
+
+test('a search finds a line, and leaves out what is denied', async () => {
+  const { text } = await agent.call('view', {
+    path: '.',
+    content: 'needle|hidden',
+    regex: true,
+    include_hidden: true,
+  });
+  assert.match(text, /src\/menü\.txt[^]*needle/);
+  assert.doesNotMatch(text, /hidden-value/);
+});
+
+test('an edit keeps CRLF, and says so when another program has the file open', async () => {
+  const file = inFolder('src', 'menü.txt');
+  const edit = (old_text, new_text) =>
+    agent.call('text_editor', { command: 'str_replace', path: 'SRC\\MENÜ.txt', old_text, new_text });
+  assert.equal((await edit('one', 'two')).isError, false);
+  // Windows does not let an open file be replaced.
+  const open = openSync(file);
+  const refused = await edit('two', 'three').finally(() => closeSync(open));
+  assert.match(refused.text, /Another program has the file open/);
+  assert.equal(read(file), 'two\r\nneedle\r\n');
+  assert.deepEqual(readdirSync(dirname(file)), ['menü.txt']);
+});
+
+test('a command runs exactly as it was written, and has no input', async () => {
+  const text = `a\\\\b\\"c "d" é ✓ %PATH% * {x,y}\n${'long '.repeat(8000)}\\`;
+  const result = await agent.call('shell', {
+    command: `printf %s '${text}' > 'out é.txt'; read -r line; exit $((6 + $?))`,
+  });
+  assert.match(result.text, /Exit status 7/);
+  assert.equal(read(inFolder('out é.txt')), text);
+});
+
+test("a command's changes are shown and undone", async () => {
+  write(inFolder('kept.txt'), 'before\r\n');
+  await agent.call('shell', { command: 'echo after > KEPT.txt; echo new > "src/né w.txt"' });
+  const { call_id, files } = (await records()).at(-1);
+  assert.deepEqual(files.map(({ path }) => path).sort(), [inFolder('kept.txt'), inFolder('src', 'né w.txt')]);
+  assert.match(succeeded(await callkeeper(['diff', call_id], folder)), /^\+\+\+ .*b\/src\/n/m);
+  succeeded(await callkeeper(['undo', call_id, '--yes'], folder));
+  assert.equal(read(inFolder('kept.txt')), 'before\r\n');
+  assert.equal(existsSync(inFolder('src', 'né w.txt')), false);
+});
+
+test('a cancelled job takes along what has lost its parent', async () => {
+  const { job } = await agent.begin('shell', {
+    command: '(node server.cjs orphan.pid &); node server.cjs server.pid; echo over',
+  });
+  const pids = [await pidIn('orphan.pid'), await pidIn('server.pid')];
+  assert.deepEqual(pids.map(isRunning), [true, true]);
+  await agent.begin('job_cancel', { job });
+  assert.deepEqual(pids.map(isRunning), [false, false]);
+  assert.equal((await records()).find(({ call_id }) => call_id === job).outcome, 'cancelled');
+});
+
+test('what a command leaves running is named, and can be stopped', async () => {
+  const command = 'node server.cjs left.pid >/dev/null 2>&1 & until [ -s left.pid ]; do :; done';
+  const { text } = await agent.call('shell', { command });
+  const pid = await pidIn('left.pid');
+  assert.ok(text.includes(`node.exe (pid ${pid})`), text);
+  await agent.begin('job_cancel', { job: /with job "(.+?)"/.exec(text)[1] });
+  assert.equal(isRunning(pid), false);
+});
+
+const factsOf = ({ text }) => JSON.parse(/^\{.*\}$/m.exec(text)?.[0] ?? assert.fail(text));
+
+test('a helper behind a .cmd gets its arguments and PATH, and a string verifier checks its call', async () => {
+  const { args, path } = factsOf(await agent.call('notes__started', { name: 'é x' }));
+  assert.deepEqual(args, ['a "b" & c']);
+  assert.ok(path.startsWith(`C:\\first;${dirname(process.execPath)};`), path);
+  assert.equal((await records()).findLast(({ tool }) => tool.endsWith('started')).health.state, 'healthy');
+  assert.deepEqual(factsOf(await agent.call('viaCmd__started')).args, [folder]);
+});
+
+test("Cline's entry starts in the editor's folder, and works in the workspace", async () => {
+  succeeded(await callkeeper(['setup', 'cline', '--yes'], folder));
+  const settings = join(user, '.cline', 'data', 'settings', 'cline_mcp_settings.json');
+  const { command, args, env } = JSON.parse(read(settings)).mcpServers.callkeeper;
+  const cline = await agentOf(start(command, args, { cwd: dirname(process.execPath), env }));
+  const { text } = await cline.call('workdir').finally(cline.close);
+  assert.ok(text.includes(folder), text);
+});
+
+/** Runs the command that setup gave Claude Code, as that does. */
+async function claudeHook(cwd, session_id, tool_name, tool_input) {
+  const [{ command }] = JSON.parse(read(join(user, '.claude', 'settings.json'))).hooks.PreToolUse[0].hooks;
+  const event = {
+    session_id,
+    cwd,
+    hook_event_name: 'PreToolUse',
+    tool_name,
+    tool_input,
+    tool_use_id: tool_name,
+  };
+  const printed = succeeded(await finish(start(BASH, ['-c', command], { cwd }), JSON.stringify(event)));
+  return printed ? JSON.parse(printed).hookSpecificOutput : {};
+}
+
+test("Claude Code's hook applies the rules to its own calls, and records them", async () => {
+  succeeded(await callkeeper(['setup', 'claude-code', '--yes'], folder));
+  const hook = (...call) => claudeHook(folder, 'one', ...call);
+  assert.equal((await hook('Bash', { command: 'rm -r src' })).permissionDecision, 'deny');
+  assert.equal((await hook('Read', { file_path: asEditor(inFolder('.Env')) })).permissionDecision, 'deny');
+  const native = (await records()).filter((record) => record.native);
+  assert.deepEqual(
+    native.map(({ tool }) => tool),
+    ['Bash', 'Read'],
+  );
+});
+
+test('a hook starts a background host, and history opens under either spelling', async () => {
+  const other = join(root, 'Other project');
+  write(join(other, '.vscode', 'callkeeper.json'), {
+    approvals: { rules: [{ path: '*.txt', decision: 'deny' }] },
+  });
+  const stateOf = (spelling) =>
+    join(home, 'workspaces', createHash('sha256').update(spelling).digest('hex').slice(0, 16));
+  async function stopHost() {
+    const card = readdirSync(join(home, 'sockets'))
+      .map((name) => JSON.parse(read(join(home, 'sockets', name))))
+      .find(({ folders }) => folders[0] === other);
+    process.kill(card.process.pid);
+    await until(() => !isRunning(card.process.pid));
+  }
+  for (const name of ['first', 'second']) {
+    assert.equal(
+      (await claudeHook(other, name, 'Read', { file_path: `${name}.txt` })).permissionDecision,
+      'deny',
+    );
+    await until(async () => (await records(other)).length > 0);
+    await stopHost();
+    if (name === 'first') renameSync(stateOf(other), join(root, 'set aside'));
+  }
+  renameSync(join(root, 'set aside'), stateOf(asEditor(other)));
+  assert.deepEqual(
+    (await records(other)).map((record) => record.arguments.file_path),
+    ['first.txt', 'second.txt'],
+  );
+  succeeded(await callkeeper(['verify'], other));
+});
+
+test('a killed host leaves no helper behind, and a journal that verifies', async () => {
+  const { pid } = factsOf(await agent.call('viaCmd__started'));
+  await agent.close();
+  host.kill();
+  await once(host, 'exit');
+  await until(() => !isRunning(pid));
+  succeeded(await callkeeper(['verify'], folder));
+});
