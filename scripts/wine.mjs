@@ -1,7 +1,8 @@
 // A Windows to test on: Wine, with Windows' own Node and MSYS2's bash, which Git for Windows is built on.
 import { spawnSync } from 'node:child_process';
-import { copyFileSync, existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from 'node:fs';
+import { copyFileSync, existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { forwardingDll } from './forwarding-dll.mjs';
 import { findProgram, installSystemPackage, run } from './programs.mjs';
 import { cache } from './vscode.mjs';
 
@@ -10,7 +11,7 @@ const NODE = 'C:\\Program Files\\nodejs\\node.exe';
 
 function environmentOf(prefix) {
   const { PATH, HOME } = process.env;
-  const quiet = { WINEDEBUG: '-all', WINEDLLOVERRIDES: 'mscoree,mshtml,winemenubuilder.exe=' };
+  const quiet = { WINEDEBUG: '-all', WINEDLLOVERRIDES: 'mscoree,mshtml,winemenubuilder.exe,winedbg.exe=' };
   return { PATH, HOME, LC_ALL: 'C.UTF-8', WINEPREFIX: prefix, ...quiet };
 }
 
@@ -54,10 +55,17 @@ function obtainTemplate() {
     shutDown(prefix);
 
     const installed = (...path) => join(prefix, 'drive_c', 'Program Files', ...path);
-    for (const folder of ['nodejs', 'Git/bin', 'Git/tmp']) mkdirSync(installed(folder), { recursive: true });
+    for (const folder of ['nodejs', 'Git/bin', 'tmp', 'etc', 'dev/shm', 'dev/mqueue'])
+      mkdirSync(installed(folder), { recursive: true });
     copyFileSync(join(programs, 'node.exe'), installed('nodejs', 'node.exe'));
     for (const file of ['bash.exe', 'msys-2.0.dll'])
       copyFileSync(join(programs, 'Library/usr/bin', file), installed('Git/bin', file));
+    // MSYS2 takes the folder two above its DLL for `/`. It would otherwise look for users in a domain.
+    writeFileSync(installed('etc', 'nsswitch.conf'), 'passwd: files\ngroup: files\n');
+    // Programs in Rust, such as ripgrep, take random bytes from a DLL that Wine 8 lacks.
+    const random = join(prefix, 'drive_c/windows/system32/bcryptprimitives.dll');
+    if (!existsSync(random))
+      writeFileSync(random, forwardingDll('ProcessPrng', 'advapi32.SystemFunction036'));
     renameSync(prefix, template);
   } catch (error) {
     shutDown(prefix);

@@ -1,11 +1,13 @@
 import { mkdir, readFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { SKIP_HOOK } from './setup/hook-command';
 import { HOME_STORES } from '../state/stores';
 import type { Runtime } from '../processes/runtime';
 
 type LauncherTarget = Runtime & { home: string };
+
+const START_SCRIPT = 'start.cjs';
 
 export function launcherPath(home: string): string {
   return join(home, HOME_STORES.launcher, process.platform === 'win32' ? 'callkeeper.cmd' : 'callkeeper');
@@ -14,12 +16,15 @@ export function launcherPath(home: string): string {
 /** Points the launcher at this installation. Agents hold only its path, which no update changes. */
 export async function installLauncher(target: LauncherTarget): Promise<string> {
   const file = launcherPath(target.home);
-  const script = process.platform === 'win32' ? batchScript(target) : shellScript(target);
-  if ((await readFile(file, 'utf8').catch(() => '')) !== script) {
-    await mkdir(dirname(file), { recursive: true, mode: 0o700 });
-    await writeFileAtomic(file, script, { mode: 0o700, fsync: false });
-  }
+  if (process.platform === 'win32') await writeScript(join(dirname(file), START_SCRIPT), startScript(target));
+  await writeScript(file, process.platform === 'win32' ? batchScript(target) : shellScript(target));
   return file;
+}
+
+async function writeScript(file: string, script: string): Promise<void> {
+  if ((await readFile(file, 'utf8').catch(() => '')) === script) return;
+  await mkdir(dirname(file), { recursive: true, mode: 0o700 });
+  await writeFileAtomic(file, script, { mode: 0o700, fsync: false });
 }
 
 const MOVED =
@@ -41,19 +46,32 @@ ELECTRON_RUN_AS_NODE=1 exec "$node" "$cli" "$@"
 `;
 }
 
-function batchScript({ home, node, dist }: LauncherTarget): string {
+/** cmd reads a batch file in the console's code page, so the paths, which may have accents, are in here. */
+function startScript({ home, dist }: LauncherTarget): string {
+  return `const cli = (process.argv[1] = ${JSON.stringify(join(dist, 'cli.js'))});
+process.env.CALLKEEPER_HOME ||= ${JSON.stringify(home)};
+if (require('node:fs').existsSync(cli)) require(cli);
+else if (process.argv[2] === 'hook') process.stdin.resume();
+else {
+  console.error(${JSON.stringify(MOVED)});
+  process.exitCode = 127;
+}
+`;
+}
+
+function batchScript({ home, node }: LauncherTarget): string {
   const literal = (text: string) => text.replaceAll('%', '%%');
-  const cli = literal(join(dist, 'cli.js'));
+  const isAscii = (text: string) => /^[ -~]*$/.test(text);
+  // An accent is usually in the user's name, which the way from here to their own VS Code does not pass.
+  const way = relative(dirname(launcherPath(home)), node);
+  const program = !isAscii(node) && isAscii(way) ? `%~dp0${literal(way)}` : literal(node);
   return [
     '@echo off',
     'setlocal',
-    // cmd reads a script in the console's code page, and the paths may have accents.
-    'chcp 65001 >nul <nul',
-    `if not defined CALLKEEPER_HOME set "CALLKEEPER_HOME=${literal(home)}"`,
-    ...[cli, literal(node)].map((file) => `if "%~1"=="hook" if not exist "${file}" exit /b 0`),
-    `if not exist "${cli}" (echo ${MOVED} 1>&2 & exit /b 127)`,
+    ...(isAscii(program) ? [] : ['chcp 65001 >nul <nul']),
+    `if "%~1"=="hook" if not exist "${program}" exit /b 0`,
     'set ELECTRON_RUN_AS_NODE=1',
-    `"${literal(node)}" "${cli}" %*`,
+    `"${program}" "%~dp0${START_SCRIPT}" %*`,
     '',
   ].join('\r\n');
 }

@@ -1,4 +1,5 @@
 // Runs on Windows' own Node: `node main-job.mjs EXTENSION_FOLDER`. `npm run test:windows` does that under Wine.
+// MSYS2 cannot fork there, so each command is builtins, and at most one program that it ends with by `exec`.
 import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
@@ -31,11 +32,7 @@ write(join(user, 'my tools', 'helper.cjs'), read(new URL('helper.cjs', import.me
 write(inFolder('.env'), 'KEY=hidden-value\r\n');
 write(inFolder('Private Notes', 'a.txt'), 'hidden-value\r\n');
 write(inFolder('src', 'menü.txt'), 'one\r\nneedle\r\n');
-// It says its pid, and runs until it is stopped.
-write(
-  inFolder('server.cjs'),
-  `require('fs').writeFileSync(process.argv[2], String(process.pid)); setInterval(() => {}, 1000);`,
-);
+write(inFolder('server.cjs'), read(new URL('server.cjs', import.meta.url)));
 write(inFolder('.vscode', 'callkeeper.json'), {
   mcpServers: {
     notes: { command: 'notes', args: ['a "b" & c'], env: { PATH: 'C:\\first;${env:PATH}' } },
@@ -143,7 +140,7 @@ test('an edit keeps CRLF, and says so when another program has the file open', a
 test('a command runs exactly as it was written, and has no input', async () => {
   const text = `a\\\\b\\"c "d" é ✓ %PATH% * {x,y}\n${'long '.repeat(8000)}\\`;
   const result = await agent.call('shell', {
-    command: `printf %s '${text}' > 'out é.txt'; read -r line; exit $((6 + $?))`,
+    command: `printf %s '${text}' > 'out é.txt'; exec node -e 'process.exit(7 + require("fs").readFileSync(0).length)'`,
   });
   assert.match(result.text, /Exit status 7/);
   assert.equal(read(inFolder('out é.txt')), text);
@@ -162,7 +159,7 @@ test("a command's changes are shown and undone", async () => {
 
 test('a cancelled job takes along what has lost its parent', async () => {
   const { job } = await agent.begin('shell', {
-    command: '(node server.cjs orphan.pid &); node server.cjs server.pid; echo over',
+    command: 'exec node server.cjs server.pid orphan.pid',
   });
   const pids = [await pidIn('orphan.pid'), await pidIn('server.pid')];
   assert.deepEqual(pids.map(isRunning), [true, true]);
@@ -172,7 +169,7 @@ test('a cancelled job takes along what has lost its parent', async () => {
 });
 
 test('what a command leaves running is named, and can be stopped', async () => {
-  const command = 'node server.cjs left.pid >/dev/null 2>&1 & until [ -s left.pid ]; do :; done';
+  const command = 'exec node server.cjs - left.pid';
   const { text } = await agent.call('shell', { command });
   const pid = await pidIn('left.pid');
   assert.ok(text.includes(`node.exe (pid ${pid})`), text);
@@ -186,7 +183,7 @@ test('a helper behind a .cmd gets its arguments and PATH, and a string verifier 
   const { args, path } = factsOf(await agent.call('notes__started', { name: 'é x' }));
   assert.deepEqual(args, ['a "b" & c']);
   assert.ok(path.startsWith(`C:\\first;${dirname(process.execPath)};`), path);
-  assert.equal((await records()).findLast(({ tool }) => tool.endsWith('started')).health.state, 'healthy');
+  assert.equal((await records()).findLast(({ tool }) => tool.endsWith('started')).health, 'healthy');
   assert.deepEqual(factsOf(await agent.call('viaCmd__started')).args, [folder]);
 });
 

@@ -50,6 +50,9 @@ function checked(ran: RunResult): RunResult {
   // ripgrep goes on to suggest flags, which view does not take.
   const [why = ''] = ran.stderr.split('Consider enabling');
   if (ran.status === 2 && BAD_PATTERN.test(why)) throw badPattern(why);
+  // Windows ends a program that crashes, or lacks a library, with a large status and no message.
+  if ((ran.status ?? 0) > 2 && !ran.stdoutTruncated && !ran.stderr.trim())
+    throw new FileError(`ripgrep failed with status ${ran.status}, so nothing was searched. Tell the user.`);
   return ran;
 }
 
