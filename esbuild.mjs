@@ -40,7 +40,21 @@ const commandBundles = {
   },
 };
 
-const bundle = (name, entry, options = {}) =>
+/**
+ * To import `process`, esbuild would look at each of its members. On Windows, a look at `title` aborts Node if
+ * the console has none.
+ */
+const globalProcess = {
+  name: 'global-process',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^(node:)?process$/ }, ({ kind }) =>
+      kind === 'import-statement' ? { path: 'process', namespace: 'global' } : undefined,
+    );
+    bundler.onLoad({ filter: /./, namespace: 'global' }, () => ({ contents: 'export default process;' }));
+  },
+};
+
+const bundle = (name, entry, { plugins = [], ...options } = {}) =>
   build({
     entryPoints: [entry],
     outfile: `dist/${name}.js`,
@@ -61,6 +75,7 @@ const bundle = (name, entry, options = {}) =>
     define: { 'process.env.CALLKEEPER_VERSION': JSON.stringify(version) },
     logLevel: 'warning',
     write: false,
+    plugins: [globalProcess, ...plugins],
     ...options,
   });
 

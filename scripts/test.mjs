@@ -2,7 +2,14 @@
 // `npm test -- FILE...` builds and runs those tests alone.
 import { exec } from 'node:child_process';
 import { existsSync } from 'node:fs';
-import { checkout, installDependencies, installSystemPackage, run, succeeds } from './programs.mjs';
+import {
+  checkout,
+  findProgram,
+  installDependencies,
+  installSystemPackage,
+  run,
+  succeeds,
+} from './programs.mjs';
 import { obtainChromium, obtainVSCode } from './vscode.mjs';
 
 const LONG = '.long.test.ts';
@@ -25,6 +32,7 @@ run('npm', ['run', 'build']);
 const linting = process.argv.length > 2 ? { passed: true, output: '' } : lint();
 if ((await obtainVSCode()).kind === 'code-server') obtainChromium();
 if (!existsSync('/usr/sbin/sshd')) installSystemPackage('openssh-server');
+if (!findProgram('lsof')) installSystemPackage('lsof');
 
 // Node parses these certificates at every start, which can triple its cost. Only npm needs them from here on.
 if (process.env.NODE_EXTRA_CA_CERTS) process.env.npm_config_cafile ??= process.env.NODE_EXTRA_CA_CERTS;

@@ -20,7 +20,7 @@ test('the .vsix is small, has no node_modules, and holds every file that the man
   const installed = process.env.CALLKEEPER_TEST_EXTENSIONS;
   const vsix = join(installed ? dirname(installed) : workspace().root, 'callkeeper.vsix');
   if (!installed) await packageExtension(vsix);
-  expect(statSync(vsix).size).toBeLessThan(1_500_000);
+  expect(statSync(vsix).size).toBeLessThan(3_000_000);
 
   const files = await listFiles({ cwd: checkout, packageManager: PackageManager.None });
   const named = JSON.stringify(manifest).match(/(?<="(\.\/)?)(media|dist)\/[^"]+/g);

@@ -85,7 +85,8 @@ async function verifyCommand(verifier: Of<'command'>, input: VerifierInput, cont
   const launch = fillCommand(verifier.command, input, () => findBash(environment));
   const run = await processes.run({ ...launch, cwd: folder, maxBytes: limits.verifierBytes, signal });
   const { status, stdout, stdoutTruncated, stderr } = run;
-  if (status === null) throw new Unrunnable('its command was killed');
+  // Windows ends a program that crashes, or lacks a library, with an NTSTATUS error code.
+  if (status === null || status >= 0xc000_0000) throw new Unrunnable('its command was killed');
   // POSIX: a shell exits with 126 or 127 when it cannot run the program.
   if (status === 126 || status === 127) throw new Unreachable('its command was not found or cannot be run');
   // Bash begins a complaint about the syntax of its script so, in any language.
