@@ -7,6 +7,7 @@ const results = {
   }),
   'tools/list': () => ({ tools: [{ name: 'started', inputSchema: { type: 'object' } }] }),
   'tools/call': () => {
+    require('node:fs').writeFileSync('started.txt', '');
     const facts = { pid: process.pid, args: process.argv.slice(2), path: process.env.PATH };
     return { content: [{ type: 'text', text: JSON.stringify(facts) }] };
   },

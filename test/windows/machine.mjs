@@ -8,8 +8,7 @@ import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-const cli = join(process.argv[2], 'dist', 'cli.js');
-
+export const dist = join(process.argv[2], 'dist');
 export const BASH = 'C:\\Program Files\\Git\\bin\\bash.exe';
 export const root = realpathSync.native(mkdtempSync(join(tmpdir(), 'callkeeper-')));
 export const user = join(root, 'Zoë Müller');
@@ -52,11 +51,12 @@ export async function finish(child, input) {
   return { status, stdout, stderr };
 }
 
-export const startCallkeeper = (args, cwd = root) => start(process.execPath, [cli, ...args], { cwd });
+export const startCallkeeper = (args, cwd = root, from = dist) =>
+  start(process.execPath, [join(from, 'cli.js'), ...args], { cwd });
 export const callkeeper = (args, cwd) => finish(startCallkeeper(args, cwd));
 
-export async function serve(workspace) {
-  const host = startCallkeeper(['serve', '--workspace', workspace]);
+export async function serve(args, from) {
+  const host = startCallkeeper(['serve', ...args], root, from);
   let printed = '';
   for (const stream of [host.stdout, host.stderr]) stream.on('data', (chunk) => (printed += chunk));
   await until(() => printed.includes('is ready') || host.exitCode !== null);

@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
-import { closeSync, existsSync, openSync, readdirSync, readFileSync, renameSync } from 'node:fs';
+import { closeSync, cpSync, existsSync, openSync, readdirSync, readFileSync, renameSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { after, before, test } from 'node:test';
 import {
@@ -11,6 +11,7 @@ import {
   asEditor,
   BASH,
   callkeeper,
+  dist,
   finish,
   home,
   root,
@@ -49,7 +50,10 @@ write(inFolder('.vscode', 'callkeeper.json'), {
   verify: [
     {
       tool: 'notes__started',
-      outcome: { command: 'printf %s "\\\\\\\\${args.name}"', equals: '\\\\${args.name}' },
+      outcome: {
+        command: '[ -e started.txt ] && printf %s "\\\\\\\\${args.name}"',
+        equals: '\\\\${args.name}',
+      },
     },
   ],
   jobs: { shellPromoteSeconds: 2 },
@@ -78,7 +82,7 @@ async function pidIn(name) {
 let host, agent;
 before(async () => {
   succeeded(await callkeeper(['accept', '--yes'], folder));
-  host = await serve(asEditor(folder));
+  host = await serve(['--workspace', asEditor(folder)]);
   agent = await agentOf(startCallkeeper(['connect'], folder.toUpperCase()));
 });
 after(async () => {
@@ -188,7 +192,7 @@ test('a helper behind a .cmd gets its arguments and PATH, and a string verifier 
 });
 
 test("Cline's entry starts in the editor's folder, and works in the workspace", async () => {
-  succeeded(await callkeeper(['setup', 'cline', '--yes'], folder));
+  succeeded(await callkeeper(['setup', 'cline', '--builtins', 'files', '--yes'], folder));
   const settings = join(user, '.cline', 'data', 'settings', 'cline_mcp_settings.json');
   const { command, args, env } = JSON.parse(read(settings)).mcpServers.callkeeper;
   const cline = await agentOf(start(command, args, { cwd: dirname(process.execPath), env }));
@@ -252,6 +256,32 @@ test('a hook starts a background host, and history opens under either spelling',
     ['first.txt', 'second.txt'],
   );
   succeeded(await callkeeper(['verify'], other));
+});
+
+test('where koffi cannot be loaded, a command runs, and its stop is not recorded as sure', async () => {
+  const [bare, other] = [join(root, 'without koffi'), join(root, 'Locked down')];
+  cpSync(dist, bare, { recursive: true, filter: (file) => !file.endsWith('.node') });
+  const config = join(other, 'config.json');
+  write(config, {
+    approvals: { default: 'allow' },
+    jobs: { shellPromoteSeconds: 1 },
+    output: { graceSeconds: 1 },
+  });
+  const own = await serve(['--workspace', other, '--config', config], bare);
+  const client = await agentOf(startCallkeeper(['connect'], other, bare));
+  try {
+    const { job } = await client.begin('shell', {
+      command: 'echo > began; while [ ! -e never ]; do :; done',
+    });
+    await until(() => existsSync(join(other, 'began')));
+    await client.begin('job_cancel', { job });
+    await client.call('job_wait', { job });
+    assert.equal((await records(other)).at(-1).outcome, 'unknown');
+  } finally {
+    write(join(other, 'never'), '');
+    await client.close();
+    own.kill();
+  }
 });
 
 test('a killed host leaves no helper behind, and a journal that verifies', async () => {
