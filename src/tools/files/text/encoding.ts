@@ -16,7 +16,7 @@ export function requireEncodable(file: Buffer, argument: string, text: string): 
   // Between its escapes, every ASCII byte is half of a character.
   if (file.includes('\x1b$B') && isAscii(file)) throw notUtf8('looks like ISO-2022-JP');
   // U+FFFD has a message of its own, in `checkNothingIsLost`.
-  const foreign = /[^\0-\x7f\uFFFD]/u.exec(text)?.[0]; // eslint-disable-line no-control-regex
+  const foreign = /[^\0-\x7f\uFFFD]/u.exec(text)?.[0];
   if (foreign && !isUtf8(file))
     throw notUtf8(`${argument} has "${foreign}", which is written differently in its encoding`);
 }
