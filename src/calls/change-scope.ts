@@ -2,6 +2,7 @@ import { isInside } from '../fs/paths';
 import { assessmentOf } from '../approvals/call-facts';
 import { pathsIn } from '../approvals/argument-files';
 import { namedFiles } from '../approvals/named-files';
+import { recordedPath } from '../changes/path-names';
 import { scopeOfCommand, type Scope } from '../changes/scope';
 import type { Action, Tool } from '../contracts/tool';
 import { isFolder } from '../fs/missing';
@@ -40,8 +41,14 @@ export function fileUsesOf(
     const isFailedEdit = action.readOnly && tool.definition.annotations?.destructiveHint === true;
     if (action.readOnly)
       return { scope: { kind: 'reads' }, reads: isFailedEdit ? [] : all, edits: isFailedEdit ? all : [] };
-    const scope = { kind: action.storesChanges ? 'own' : 'named', paths: edits, irreversible: [] } as const;
-    return { scope, reads: [], edits };
+    if (action.storesChanges)
+      return { scope: { kind: 'own', paths: edits, irreversible: [] }, reads: [], edits };
+    // An edit may replace or delete a link, and leave its target alone.
+    const links = action.paths.flatMap(({ named, access }) =>
+      named && access === 'write' ? recordedPath(named) : [],
+    );
+    const paths = [...new Set([...edits, ...links])];
+    return { scope: { kind: 'named', paths, irreversible: [] }, reads: [], edits };
   }
   if (tool.group === 'jobs') return { scope: { kind: 'reads' }, reads: [], edits: [] };
 

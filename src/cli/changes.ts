@@ -1,7 +1,6 @@
 // What `diff` and `undo` share.
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
-import { realPath } from '../fs/real-path';
 import { recordedPath } from '../changes/path-names';
 import { gapsIn, setsOf, type Selection } from '../changes/review';
 import { ChangeStore } from '../changes/store/change-store';

@@ -1,6 +1,6 @@
 // What the agents' own calls change, through the real `callkeeper hook`.
 import { execFile } from 'node:child_process';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { hookedAgent } from '../fixtures/hooked-agent';
@@ -45,6 +45,16 @@ test('edits and commands are tracked, and an agent hears once of another’s cha
   expect((await own.cli(['undo', '--session', command.record.session_id, '--yes'])).status).toBe(0);
   expect(readFileSync(at('f'), 'utf8')).toBe('one\n2\n3\n');
   expect((await perform(codex.bash('ls'), {})).after).toContain('The user undid your changes to f');
+});
+
+test('an edit that deletes a link is put down to the link', async () => {
+  symlinkSync('f', at('link'));
+  const command = '*** Begin Patch\n*** Delete File: link\n*** End Patch';
+  const call = hookedAgent(own, 'codex').call('apply_patch', { command });
+  await call.before();
+  rmSync(at('link'));
+  await call.after('Done');
+  expect(last().files).toEqual([{ path: at('link'), change: 'deleted' }]);
 });
 
 test('what changed while a call went unreported is uncertain, and its undo leaves that', async () => {

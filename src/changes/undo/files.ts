@@ -1,8 +1,9 @@
 // How an undo reads and writes one path.
-import { chmodSync, mkdirSync, realpathSync, rmdirSync, rmSync } from 'node:fs';
+import { chmodSync, mkdirSync, rmdirSync, rmSync } from 'node:fs';
 import { open, rename, rm, symlink } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { orNothing } from '../../errors/caught';
+import { realPath } from '../../fs/real-path';
 import { sha256 } from '../../text/sha256';
 import { kindOf, readFile, statsOf, unreadVersion } from '../read-path';
 import { contentId, type Version } from '../version';
@@ -77,7 +78,7 @@ export class UndoFiles {
 }
 
 function isSpelledOtherwise(path: string): boolean {
-  const [asked, real] = [path, orNothing(() => realpathSync.native(path)) ?? path].map((each) =>
+  const [asked, real] = [path, orNothing(() => realPath(path)) ?? path].map((each) =>
     basename(each).normalize(),
   );
   return asked !== real && asked?.toLowerCase() === real?.toLowerCase();

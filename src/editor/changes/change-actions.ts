@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { listPaths } from '../../changes/path-names';
 import { diffsOf, gapsIn, type Selection } from '../../changes/review';
 import { describePlan } from '../../changes/undo/describe';
 import type { UndoPlan } from '../../changes/undo/plan';
@@ -28,6 +29,11 @@ export class ChangeActions implements vscode.Disposable {
 
   async show(selection: Selection): Promise<void> {
     const diffs = diffsOf(this.host.changes.store, selection);
+    const uncertain = [...new Set(diffs.flatMap(({ path, uncertain }) => (uncertain ? path : [])))];
+    if (uncertain.length > 0) {
+      const names = this.host.redactor.text(listPaths(uncertain, this.host.paths.folders));
+      inform(`It is uncertain who changed ${names}. The page of the call says why.`);
+    }
     if (diffs.length > 0) return this.viewer.show(await this.nameOf(selection), diffs);
     const gaps = await this.gapsOf(selection);
     inform(gaps.length > 0 ? gaps.join(' ') : 'There is no difference to show.');
@@ -49,7 +55,7 @@ export class ChangeActions implements vscode.Disposable {
     const what = file === undefined ? name : `${relativePath(host.paths.folders, file)} in ${name}`;
     if (plan.conflicts.length > 0 || plan.steps.length === 0) {
       if (lines.length === 0) return inform(`Nothing is left to undo of ${what}.`);
-      const text = plainMessage(`Nothing was undone of ${what}.`);
+      const text = plainMessage(`Cannot undo ${what}.`);
       return void vscode.window.showWarningMessage(text, { modal: true, detail });
     }
     const buttons = plan.diffs.length > 0 ? ['Undo', 'Preview'] : ['Undo'];
@@ -57,7 +63,7 @@ export class ChangeActions implements vscode.Disposable {
     if (answer === 'Undo') return this.carryOut(plan);
     if (answer !== 'Preview') return;
     await this.viewer.show(`Preview of undoing ${name}`, plan.diffs);
-    // A dialog would cover the diff. A warning stays until it is answered.
+    // A dialog would cover the diff.
     warn(`Undo ${what}, as the preview shows?`, { Undo: () => this.carryOut(plan) });
   }
 
