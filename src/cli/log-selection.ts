@@ -27,7 +27,7 @@ export function addSelectionOptions(command: Command): Command {
     .option('--until <time>', 'before this date or time, or this long ago', parseTime)
     .option(
       '--needs-attention',
-      'only unacknowledged calls whose effect is unknown or whose success was false',
+      'only unacknowledged unknown effects, false successes, and tests left failed or stale',
     )
     .option('--discovery', 'also the starts of helpers and readings of their catalogs')
     .option('--key <backup>', 'read with the key in this backup, without storing it');

@@ -263,7 +263,7 @@ test('the Jobs view follows a job, and so does its page', async () => {
     'Effect',
     'Outcome',
   ]);
-  await sidebar.row(JOBS, /-e go.*done/).waitFor();
+  await sidebar.row(JOBS, /-e go.*verified/).waitFor();
 });
 
 test('the Jobs view lists what a command left running, and stops it', async () => {
