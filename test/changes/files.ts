@@ -3,10 +3,24 @@ import { lstatSync, mkdirSync, readdirSync, readFileSync, readlinkSync, writeFil
 import { dirname, join } from 'node:path';
 
 export const git = (cwd, ...args) =>
-  execFileSync('git', ['-c', 'user.name=t', '-c', 'user.email=t@example.com', ...args], {
-    cwd,
-    stdio: 'pipe',
-  }).toString();
+  execFileSync(
+    'git',
+    [
+      '-c',
+      'gc.auto=0',
+      '-c',
+      'maintenance.auto=false',
+      '-c',
+      'user.name=t',
+      '-c',
+      'user.email=t@example.com',
+      ...args,
+    ],
+    {
+      cwd,
+      stdio: 'pipe',
+    },
+  ).toString();
 
 export function put(folder, files) {
   for (const [name, content] of Object.entries(files)) {

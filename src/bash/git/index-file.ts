@@ -22,17 +22,19 @@ function readIndex({ gitFolder }: Repository, disk: Disk): Buffer | undefined {
   return disk.read(join(gitFolder, 'index'), MAX_INDEX_BYTES) ?? Buffer.alloc(0);
 }
 
-/** Reads versions 2 to 4 of gitformat-index(5). Asking git would run the very config that is in doubt. */
-function parseIndex(bytes: Buffer, repository: Repository, disk: Disk): TrackedFile[] | undefined {
-  if (bytes.length < 12) return [];
+/**
+ * Reads versions 2 to 4 of gitformat-index(5). Asking git would run the very config that is in doubt. It ends
+ * with undefined if the rest cannot be read.
+ */
+function* entriesOf(bytes: Buffer, repository: Repository, disk: Disk): Generator<TrackedFile | undefined> {
+  if (bytes.length < 12) return;
   const config = textOf(join(repository.commonFolder, 'config'), disk) ?? '';
   const hashLength = /objectformat ?= ?sha256/i.test(config) ? 32 : 20;
   const compressed = bytes.readUInt32BE(4) === 4;
-  const files: TrackedFile[] = [];
   let name: Buffer = Buffer.alloc(0);
   for (let count = bytes.readUInt32BE(8), start = 12; count > 0; count--) {
     const flagsAt = start + 40 + hashLength;
-    if (flagsAt + 4 > bytes.length || !disk.spend(0.2)) return undefined;
+    if (flagsAt + 4 > bytes.length || !disk.spend(0.2)) return void (yield undefined);
     let at = flagsAt + (bytes.readUInt16BE(flagsAt) & 0x4000 ? 4 : 2);
     let dropped = compressed ? -1 : name.length;
     for (let more = compressed; more; at++) {
@@ -40,18 +42,28 @@ function parseIndex(bytes: Buffer, repository: Repository, disk: Disk): TrackedF
       more = (bytes[at] ?? 0) >= 0x80;
     }
     const end = bytes.indexOf(0, at);
-    if (end < 0) return undefined;
+    if (end < 0) return void (yield undefined);
     name = Buffer.concat([name.subarray(0, Math.max(0, name.length - dropped)), bytes.subarray(at, end)]);
-    files.push({
+    yield {
       path: join(repository.root, name.toString()),
       isSubmodule: bytes.readUInt32BE(start + 24) >> 12 === 0xe,
       size: bytes.readUInt32BE(start + 36),
       modifiedMs: bytes.readUInt32BE(start + 8) * 1000 + bytes.readUInt32BE(start + 12) / 1e6,
       hash: bytes.subarray(start + 40, flagsAt),
-    });
+    };
     start = compressed ? end + 1 : start + ((end - start + 8) & ~7);
   }
-  return files;
+}
+
+function parseIndex(bytes: Buffer, repository: Repository, disk: Disk): TrackedFile[] | undefined {
+  const files = [...entriesOf(bytes, repository, disk)];
+  return files.every((file) => file !== undefined) ? files : undefined;
+}
+
+/** One at a time, and as far as the index can be read. */
+export function* eachTrackedFile(repository: Repository, disk: Disk): Generator<TrackedFile> {
+  const bytes = readIndex(repository, disk);
+  for (const file of bytes ? entriesOf(bytes, repository, disk) : []) if (file) yield file;
 }
 
 /** Undefined if the index cannot be read. */

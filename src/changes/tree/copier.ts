@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { Disk } from '../../bash/disk';
-import { trackedFiles } from '../../bash/git/index-file';
+import { eachTrackedFile } from '../../bash/git/index-file';
 import { repositoryAt } from '../../bash/git/repository';
 import { orNothing } from '../../errors/caught';
 import { readFile } from '../read-path';
@@ -35,7 +35,7 @@ export class Copier {
   }
 
   /** Notes which of the files that await a copy are unchanged since git stored them. */
-  consultGit(repositories: readonly string[]): void {
+  async consultGit(repositories: readonly string[], pace = this.pace): Promise<void> {
     const { uncopied, entries } = this.snapshot;
     if (uncopied.size === 0 || (uncopied.size < FEW_FILES && this.hasWork)) return;
     for (const root of repositories.filter((each) => !this.consulted.has(each))) {
@@ -43,7 +43,8 @@ export class Copier {
       const disk = new Disk();
       const repository = repositoryAt(root, disk);
       const writtenAt = (repository && disk.lstat(join(repository.gitFolder, 'index'))?.mtimeMs) ?? 0;
-      for (const { path, size, modifiedMs, hash } of (repository && trackedFiles(repository, disk)) ?? []) {
+      for (const { path, size, modifiedMs, hash } of repository ? eachTrackedFile(repository, disk) : []) {
+        if (pace.isDue) await pace.rest();
         const entry = entries.get(path);
         if (!entry || !uncopied.has(entry) || entry.size !== size) continue;
         // A file that changed as the index was written, or after it, may differ from what git stored.

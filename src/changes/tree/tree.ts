@@ -113,7 +113,7 @@ export class Tree {
       }).run();
       listener.scanned(snapshot.scannedAt);
       this.copier.renew();
-      this.copier.consultGit(topRules.repositories);
+      await this.copier.consultGit(topRules.repositories, pace);
       this.copyRest();
       // A few changes are saved at once. No call waits while many are.
       if (snapshot.unsaved.size < FEW_CHANGES) await this.save();
