@@ -3,7 +3,7 @@ import { build } from 'esbuild';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { format, resolveConfig } from 'prettier';
 
-const MANUAL = 'docs/configuration.md';
+const MANUAL = 'docs/reference/configuration.md';
 const MARK = '<!-- scripts/config-schema.mjs writes the rest of this page. -->';
 const UNITS = { GiB: 2 ** 30, MiB: 2 ** 20, KiB: 2 ** 10 };
 

@@ -53,7 +53,7 @@ const REASONS: Partial<Record<Decision['by'], string>> = {
 };
 const NO_GRANT: Offer = { offer: [] };
 
-/** Decides calls under one config, with no host. docs/approvals.md lists the steps in the order tried here. */
+/** Decides calls under one config, with no host. docs/reference/approvals.md lists the steps in the order tried here. */
 export class Policy {
   private rules: CompiledRule[];
   private worktrees: readonly string[] = [];

@@ -124,6 +124,6 @@ test('a whole task, answered with "for this session", takes few questions', asyn
   await each('git add README.md && git commit -m "Name the shop"', 'git show --stat HEAD', 'git status');
 
   const questions = agent.asked.map(({ message }) => message.split('\n')[0]);
-  // docs/approvals.md gives both figures.
+  // docs/reference/approvals.md gives both figures.
   expect([calls, questions.length], questions.join('\n')).toEqual([48, 7]);
 });

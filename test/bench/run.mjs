@@ -1,4 +1,4 @@
-// `npm run bench`: measures every target, and prints the table for docs/performance.md.
+// `npm run bench`: measures every target, and prints the table for docs/reference/performance.md.
 // `npm run bench -- latency flood` runs those groups alone. Each is a file in groups/.
 import { readdirSync } from 'node:fs';
 import { register } from 'node:module';

@@ -31,7 +31,7 @@ test('the manual lists every key once, with its default', () => {
     ...Object.entries(sections).flatMap(([key, node]) => keysOf(key, node)),
     ...verifiers.flatMap((kind) => keysOf('VERIFIER', kind)),
   ]);
-  const [, reference] = read('docs/configuration.md').split('\n## Keys\n');
+  const [, reference] = read('docs/reference/configuration.md').split('\n## Keys\n');
   const rows = [...reference.matchAll(/^\| `(\S+)` +\| (?:`(.*?)`)?/gm)];
   expect(
     rows.map(([, key, value]) => [key, value && JSON.parse(value)]),
@@ -43,7 +43,7 @@ test('the manual lists every key once, with its default', () => {
 test('every config example in the manual loads without a warning', () => {
   const pages = [
     'README.md',
-    ...readdirSync('docs')
+    ...readdirSync('docs', { recursive: true })
       .filter((name) => name.endsWith('.md'))
       .map((name) => `docs/${name}`),
   ];

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { tryParseJson } from '../../json/values';
 
 // An entry is one line of six tab-separated fields: hash, seq, time, kind, clear JSON, base64 body.
-// docs/journal-format.md is the full account.
+// docs/reference/journal-format.md is the full account.
 
 export const LONGEST_ENTRY = 32 * 1024 * 1024;
 /** Far more than a segment holds. Deriving an entry's key takes `seq` hashes, so a damaged `seq` needs a limit. */

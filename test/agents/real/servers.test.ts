@@ -1,5 +1,5 @@
 // Two agents use each published server at once, first directly and then through one host. What they
-// receive must be the same, apart from the changes that docs/protocol.md lists.
+// receive must be the same, apart from the changes that docs/reference/protocol.md lists.
 import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
