@@ -55,12 +55,17 @@ const COMMANDS = [
   addSignInCommand,
 ];
 
-export async function main(argv: string[]): Promise<void> {
+export function createProgram(): Command {
   const program = new Command('callkeeper')
     .description('Hosts MCP servers and shell commands for coding agents, with approvals, jobs and records.')
     .version(VERSION)
     .showHelpAfterError('Run "callkeeper --help" for the commands.');
   for (const add of COMMANDS) add(program);
+  return program;
+}
+
+export async function main(argv: string[]): Promise<void> {
+  const program = createProgram();
   guardUserDecisions(program, argv.slice(2));
   // EPIPE means that a reader such as `head` has closed the pipe, which is no failure.
   process.stdout.on('error', (error: NodeJS.ErrnoException) =>

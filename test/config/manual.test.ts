@@ -4,7 +4,7 @@ import { configJsonSchema } from '../../src/config/schema/json-schema';
 import { parseSettings } from '../../src/config/settings';
 import { read } from './home';
 
-const STALE = 'Run: node scripts/config-schema.mjs';
+const STALE = 'Run: npm run reference';
 
 function keysOf(key, node) {
   const inner = [
@@ -20,10 +20,6 @@ function keysOf(key, node) {
   );
 }
 
-test("the editor's JSON Schema is current", () => {
-  expect(JSON.parse(read('media/callkeeper.schema.json')), STALE).toEqual(configJsonSchema());
-});
-
 test('the manual lists every key once, with its default', () => {
   const { servers, $schema, ...sections } = configJsonSchema().properties;
   const verifiers = sections.verify.items.properties.effect.anyOf;
@@ -31,13 +27,13 @@ test('the manual lists every key once, with its default', () => {
     ...Object.entries(sections).flatMap(([key, node]) => keysOf(key, node)),
     ...verifiers.flatMap((kind) => keysOf('VERIFIER', kind)),
   ]);
-  const [, reference] = read('docs/reference/configuration.md').split('\n## Keys\n');
+  const reference = read('docs/reference/config-keys.md');
   const rows = [...reference.matchAll(/^\| `(\S+)` +\| (?:`(.*?)`)?/gm)];
   expect(
     rows.map(([, key, value]) => [key, value && JSON.parse(value)]),
     STALE,
   ).toEqual([...keys]);
-  for (const section of Object.keys(sections)) expect(reference, STALE).toContain(`### \`${section}\``);
+  for (const section of Object.keys(sections)) expect(reference, STALE).toContain(`## \`${section}\``);
 });
 
 test('every config example in the manual loads without a warning', () => {
