@@ -2,18 +2,22 @@ import { build } from 'esbuild';
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { resolve } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
+import { thirdPartyNotices } from './scripts/package/notices.mjs';
 
 const { version } = JSON.parse(readFileSync('package.json', 'utf8'));
 
-/** Packages that the extension loads as it runs, and the expression that gives each one's exports. */
-const LOADED = {
+/** The packages that extension.js and program.js share, and the expression that gives each one's exports. */
+const shared = ({ sdk, undici }) => ({
+  '@modelcontextprotocol/client': `${sdk}.client`,
+  '@modelcontextprotocol/server': `${sdk}.server`,
+  '@modelcontextprotocol/server/stdio': `${sdk}.stdio`,
+  undici,
+});
+
+const LOADED_BY_EXTENSION = {
   // esbuild would copy the hundreds of members of `vscode` for each file that imports it, but skips inherited ones.
   vscode: "Object.create(require('vscode'))",
-  // The MCP SDK would be a third of the extension, and activation would wait while that is parsed.
-  '@modelcontextprotocol/client': "require('./sdk.js').client",
-  '@modelcontextprotocol/server': "require('./sdk.js').server",
-  '@modelcontextprotocol/server/stdio': "require('./sdk.js').stdio",
-  undici: "require('./undici.js')",
+  ...shared({ sdk: "require('./sdk.js')", undici: "require('./undici.js')" }),
 };
 
 const loadedPackages = (loaded) => ({
@@ -75,21 +79,23 @@ const bundle = (name, entry, { plugins = [], ...options } = {}) =>
     define: { 'process.env.CALLKEEPER_VERSION': JSON.stringify(version) },
     logLevel: 'warning',
     write: false,
+    metafile: true,
     plugins: [globalProcess, ...plugins],
     ...options,
   });
 
 const builds = await Promise.all([
-  bundle('extension', 'src/extension.ts', { plugins: [loadedPackages(LOADED)] }),
-  bundle('sdk', 'src/editor/sdk-bundle.ts'),
+  bundle('extension', 'src/extension.ts', { plugins: [loadedPackages(LOADED_BY_EXTENSION)] }),
+  bundle('sdk', 'src/host/sdk-bundle.ts'),
   bundle('undici', 'src/network/undici-bundle.ts'),
   bundle('cli', 'src/cli/main.ts', { plugins: [commandBundles] }),
   bundle('connect', 'src/cli/connect/connect.ts'),
   bundle('hook', 'src/cli/hook/quick-hook.ts'),
   bundle('program', 'src/cli/program.ts', {
-    inject: ['src/cli/load-undici.ts'],
-    plugins: [loadedPackages({ undici: 'loadUndici()' })],
+    inject: ['src/cli/load-bundles.ts'],
+    plugins: [loadedPackages(shared({ sdk: 'loadSdk()', undici: 'loadUndici()' }))],
   }),
+  bundle('uninstall', 'src/cli/uninstall/main.ts'),
   bundle('warden', 'src/processes/warden/main.ts'),
   bundle('schema-worker', 'src/patterns/schema-worker.ts'),
 ]);
@@ -105,6 +111,7 @@ for (const { path, text, contents } of files) {
     fsync: false,
   });
 }
+writeFileAtomic.sync('dist/ThirdPartyNotices.txt', thirdPartyNotices(builds), { fsync: false });
 for (const old of readdirSync('dist').map((name) => resolve('dist', name))) {
   if (/\.(js|map|node)$/.test(old) && !files.some(({ path }) => path === old)) rmSync(old, { force: true });
 }

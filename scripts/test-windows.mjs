@@ -1,21 +1,11 @@
 // `npm run test:windows [-- PATTERN]`: runs test/windows/ from the packaged files, under Wine.
-import { cpSync, existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { obtainPackage } from './npm-packages.mjs';
 import { checkout, findProgram, installDependencies, installSystemPackage, run } from './programs.mjs';
 import { openWine } from './wine.mjs';
 
 /** It catches a hang, and measures nothing. */
 const LIMIT_MS = 15 * 60_000;
-
-/** The command finds ripgrep in a `node_modules` above it, as when npm has installed it. */
-function addRipgrep(folder) {
-  const own = join(checkout, 'node_modules/@vscode/ripgrep');
-  const { version } = JSON.parse(readFileSync(join(own, 'package.json'), 'utf8'));
-  const build = obtainPackage('@vscode/ripgrep-win32-x64', version, ['--force']);
-  cpSync(own, join(folder, 'node_modules/@vscode/ripgrep'), { recursive: true });
-  cpSync(build, join(folder, 'node_modules/@vscode/ripgrep-win32-x64'), { recursive: true });
-}
 
 installDependencies();
 run('npm', ['run', 'build']);
@@ -27,9 +17,8 @@ try {
   const [vsix, installed, report] = ['callkeeper.vsix', 'Zoë’s extensions', 'report.txt'].map((name) =>
     join(wine.folder, name),
   );
-  await packageExtension(vsix);
+  await packageExtension(vsix, 'win32-x64');
   run('unzip', ['-q', vsix, '-d', installed]);
-  addRipgrep(installed);
 
   const { status } = wine.node(
     [

@@ -2,32 +2,42 @@ import { mkdir, readFile } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { SKIP_HOOK } from './setup/hook-command';
-import { HOME_STORES } from '../state/stores';
+import { orMissing } from '../fs/missing';
+import { rememberInstallation } from './installations';
+import { launcherPath } from './launcher-path';
 import type { Runtime } from '../processes/runtime';
 
 type LauncherTarget = Runtime & { home: string };
 
 const START_SCRIPT = 'start.cjs';
-
-export function launcherPath(home: string): string {
-  return join(home, HOME_STORES.launcher, process.platform === 'win32' ? 'callkeeper.cmd' : 'callkeeper');
-}
+/** A copy of dist/uninstall.js, which outlasts the installation. */
+const UNINSTALL_SCRIPT = 'uninstall.cjs';
 
 /** Points the launcher at this installation. Agents hold only its path, which no update changes. */
 export async function installLauncher(target: LauncherTarget): Promise<string> {
   const file = launcherPath(target.home);
-  if (process.platform === 'win32') await writeScript(join(dirname(file), START_SCRIPT), startScript(target));
-  await writeScript(file, process.platform === 'win32' ? batchScript(target) : shellScript(target));
+  const beside = (name: string) => join(dirname(file), name);
+  rememberInstallation(target.home, target);
+  const uninstall = await orMissing(readFile(join(target.dist, 'uninstall.js'), 'utf8'));
+  if (uninstall) await writeScript(uninstallScript(target.home), uninstall, 0o600);
+  // On Windows, this one is for Git Bash.
+  await writeScript(beside('callkeeper'), shellScript(target));
+  if (process.platform === 'win32') {
+    await writeScript(beside(START_SCRIPT), startScript(target));
+    await writeScript(file, batchScript(target));
+  }
   return file;
 }
 
-async function writeScript(file: string, script: string): Promise<void> {
+const uninstallScript = (home: string) => join(dirname(launcherPath(home)), UNINSTALL_SCRIPT);
+
+async function writeScript(file: string, script: string, mode = 0o700): Promise<void> {
   if ((await readFile(file, 'utf8').catch(() => '')) === script) return;
   await mkdir(dirname(file), { recursive: true, mode: 0o700 });
-  await writeFileAtomic(file, script, { mode: 0o700, fsync: false });
+  await writeFileAtomic(file, script, { mode, fsync: false });
 }
 
-const MOVED =
+export const MOVED =
   'Callkeeper was moved or removed. Open VS Code with the extension once to repair this launcher.';
 
 function shellScript({ home, node, dist }: LauncherTarget): string {
@@ -38,6 +48,8 @@ cli=${quote(join(dist, 'cli.js'))}
 [ -n "$CALLKEEPER_HOME" ] || export CALLKEEPER_HOME=${quote(home)}
 [ -x "$node" ] || node=$(command -v node)
 if [ -z "$node" ] || [ ! -f "$cli" ]; then
+  uninstall=${quote(uninstallScript(home))}
+  [ -z "$node" ] || [ ! -f "$uninstall" ] || ELECTRON_RUN_AS_NODE=1 exec "$node" "$uninstall" --missing "$cli" "$@"
   [ "$1" != hook ] || { ${SKIP_HOOK}; }
   echo ${quote(MOVED)} >&2
   exit 127
@@ -50,8 +62,13 @@ ELECTRON_RUN_AS_NODE=1 exec "$node" "$cli" "$@"
 function startScript({ home, dist }: LauncherTarget): string {
   return `const cli = (process.argv[1] = ${JSON.stringify(join(dist, 'cli.js'))});
 process.env.CALLKEEPER_HOME ||= ${JSON.stringify(home)};
-if (require('node:fs').existsSync(cli)) require(cli);
-else if (process.argv[2] === 'hook') process.stdin.resume();
+const { existsSync } = require('node:fs');
+const uninstall = ${JSON.stringify(uninstallScript(home))};
+if (existsSync(cli)) require(cli);
+else if (existsSync(uninstall)) {
+  process.argv.splice(2, 0, '--missing', cli);
+  require(uninstall);
+} else if (process.argv[2] === 'hook') process.stdin.resume();
 else {
   console.error(${JSON.stringify(MOVED)});
   process.exitCode = 127;

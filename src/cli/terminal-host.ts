@@ -1,9 +1,21 @@
 import type { HostSocket } from '../gateway/socket/host-socket';
 import { Host, type HostOptions } from '../host';
+import { usableInstallations } from '../agents/installations';
+import { RIPGREP_NAME, shippedRipgrep } from '../processes/shipped-ripgrep';
 import { visibleText } from '../text/visible-text';
 
 export function say(text: string): void {
   process.stderr.write(`${visibleText(text, { multiline: true })}\n`);
+}
+
+/** The .vsix's, or npm's. If an update has deleted this host's files, another installation's. Last, the PATH's. */
+async function findRipgrep(home: string): Promise<string> {
+  return (
+    shippedRipgrep(__dirname) ??
+    (await import('@vscode/ripgrep').catch(() => undefined))?.rgPath ??
+    usableInstallations(home).flatMap(({ dist }) => shippedRipgrep(dist) ?? [])[0] ??
+    RIPGREP_NAME
+  );
 }
 
 /** A host in a process of its own, with no editor. */
@@ -13,7 +25,7 @@ export function openTerminalHost(
 ): Promise<Host> {
   // Whoever read stderr may go away before the host does.
   process.stderr.on('error', () => undefined);
-  const ripgrep = async () => (await import('@vscode/ripgrep')).rgPath;
+  const ripgrep = () => findRipgrep(options.paths.home);
   const runtime = { node: process.execPath, dist: __dirname };
   return Host.open({ ...options, runtime, ripgrep, prompts: {}, secrets: {} }, socket);
 }

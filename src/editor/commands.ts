@@ -17,8 +17,9 @@ import { Previews } from './previews';
 import { showVerification } from './records/journal-commands';
 import { moveReadingKey, unlockFromBackup } from './records/key-commands';
 import { configureAgent, connectAgent, disconnectAgent } from './setup/connect-agent';
-import { openWalkthrough, tryApproval, tryJob } from './setup/first-steps';
+import { openManual, openWalkthrough, tryApproval, tryJob } from './setup/first-steps';
 import { importHelpers } from './setup/import-helpers';
+import { installCommand } from './setup/install-command';
 
 /** The helpers and jobs are the host's, so a window on standby has none to act on. */
 const HOST_ONLY = /^(start|stop|restart|debug)Helper$|^show(Jobs|JobOutput|HelperOutput)$|^cancelJob$/;
@@ -76,6 +77,8 @@ export function openCommands(
     unlockHistory: () => unlockFromBackup(history),
 
     openWalkthrough: () => openWalkthrough(context),
+    openManual: () => openManual(context),
+    installCommand: () => installCommand(host.paths.home),
     tryApproval: () => tryApproval(host),
     tryJob: () => tryJob(host),
   });

@@ -3,18 +3,18 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
 import { realPath } from '../fs/real-path';
+import { RIPGREP_NAME, shippedRipgrep } from '../processes/shipped-ripgrep';
 import { cancelledBy } from './choose';
 
-/** The editor's own ripgrep. Its package is not part of the API, and has moved between releases. */
-export function ripgrep(): Promise<string> {
-  const program = process.platform === 'win32' ? 'rg.exe' : 'rg';
+/** The extension's ripgrep, or else the editor's, which is not part of the API and has moved between releases. */
+export function ripgrep(dist: string): Promise<string> {
   const folders = ['ripgrep/bin', `ripgrep-universal/bin/${process.platform}-${process.arch}`];
   const found = ['node_modules', 'node_modules.asar.unpacked']
     .flatMap((modules) =>
-      folders.map((folder) => join(vscode.env.appRoot, modules, '@vscode', folder, program)),
+      folders.map((folder) => join(vscode.env.appRoot, modules, '@vscode', folder, RIPGREP_NAME)),
     )
     .find((path) => existsSync(path));
-  return Promise.resolve(found ?? program);
+  return Promise.resolve(shippedRipgrep(dist) ?? found ?? RIPGREP_NAME);
 }
 
 /** `path` is real, while the editor knows a file by whichever link it was opened through. */

@@ -22,6 +22,7 @@ import { proxySettings, shareProxySettings } from './proxy-settings';
 import { announceFalseSuccess } from './records/false-success';
 import { keepIndexed } from './records/indexing';
 import { announceTestsLeft } from './records/test-notices';
+import { addCommandToTerminals } from './setup/install-command';
 import { openSidebar } from './sidebar/sidebar';
 
 /**
@@ -43,7 +44,7 @@ export async function openWorkbench(
     prompts: { elicit, openUrl },
     output: (helper) => outputs.of(helper),
     secrets: secretPorts(context.secrets),
-    ripgrep,
+    ripgrep: () => ripgrep(runtime.dist),
     isUnsaved,
     proxySettings,
     judge,
@@ -69,6 +70,7 @@ export async function openWorkbench(
   );
   // Those that an earlier host left were asked again before anything here listened.
   for (const question of host.approvals.waiting()) questions.announce(question);
+  addCommandToTerminals(context, paths.home);
   void reportingFailure(() => installLauncher({ home: paths.home, ...runtime }));
 
   return {

@@ -5,6 +5,8 @@ export const HOME_STORES = {
   userConfig: 'config.json',
   /** The launcher that agents run. */
   launcher: 'bin',
+  /** Where each copy of Callkeeper that has used this folder is installed. */
+  installations: 'installations',
   /** What the user accepted of each config file, and its last good copy. */
   acceptedConfigs: 'accepted',
   /** Each agent's token and choices. */

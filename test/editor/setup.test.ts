@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import manifest from '../../package.json';
 import { AgentProfiles } from '../../src/agents/profiles';
@@ -35,6 +35,47 @@ test('the launcher is installed, and needs no Node on PATH', () => {
     env: { PATH: '/nowhere' },
   });
   expect(String(version).trim()).toBe(manifest.version);
+});
+
+test("the command is in the editor's terminals", async () => {
+  const printed = join(editor.root, 'version.txt');
+  await window.evaluate((vscode, printed) => {
+    const terminal = vscode.window.createTerminal({ shellPath: '/bin/sh' });
+    terminal.sendText(`callkeeper --version > '${printed}' 2>&1; exit`);
+  }, printed);
+  await expect.poll(() => readFileSync(printed, 'utf8').trim()).toBe(manifest.version);
+});
+
+test('Install Command puts it on the PATH, and asks before it edits a profile', async () => {
+  const installing = window.execute('callkeeper.installCommand');
+  const [, profile] = /at the end of (\S+) adds/.exec(await window.dialog.innerText());
+  expect([profile.startsWith(editor.userHome), existsSync(profile)]).toEqual([true, false]);
+  await window.screenshot('install-command');
+  await window.dialog.getByRole('button', { name: 'Add Line' }).click();
+  await installing;
+  const env = { HOME: editor.userHome, PATH: '/nowhere' };
+  const version = execFileSync('/bin/sh', ['-c', '. "$0"; callkeeper --version', profile], { env });
+  expect(String(version).trim()).toBe(manifest.version);
+});
+
+test('the Extensions view shows a README with no dead link or picture, and the manual opens', async () => {
+  const shown = window.page.frameLocator('iframe.webview:visible').frameLocator('#active-frame');
+  await window.execute('extension.open', 'callkeeper.callkeeper');
+  await shown.getByText('Callkeeper: Open Manual').first().waitFor();
+  await window.screenshot('readme');
+  // VS Code takes away an address that it will not open.
+  expect(await shown.locator('a:not([href]), img:not([src])').count()).toBe(0);
+  await window.tidy();
+
+  await window.execute('callkeeper.openManual');
+  const link = shown.locator('a[data-href^="docs/"]').first();
+  await link.waitFor();
+  const isBroken = (pictures) => pictures.some(({ naturalWidth }) => naturalWidth === 0);
+  await expect.poll(() => shown.locator('img').evaluateAll(isBroken)).toBe(false);
+  await window.screenshot('manual');
+  const page = basename((await link.getAttribute('data-href')).replace(/#.*/, ''));
+  await link.click();
+  await window.page.getByRole('tab', { name: `Preview ${page}` }).waitFor();
 });
 
 test('the walkthrough sends a real call through approval', async () => {

@@ -2,7 +2,7 @@ import { readAgentFile } from '../agent-file';
 import { HookActivity } from '../hooks/activity';
 import { HOOK_DIALECTS } from '../hooks/dialects';
 import { agentNamed, AGENTS, type AgentId } from '../known';
-import { launcherPath } from '../launcher';
+import { launcherPath } from '../launcher-path';
 import { AgentProfiles } from '../profiles';
 import { orNothing } from '../../errors/caught';
 import type { PlacedEdit } from './edit';

@@ -7,7 +7,7 @@ import { agentNamed, AGENTS, type AgentId } from '../known';
 import { realPath } from '../import/files';
 import type { ImportContext } from '../import/plan';
 import { ruleVariablesIn } from '../rules/limits';
-import { launcherPath } from '../launcher';
+import { launcherPath } from '../launcher-path';
 import type { WorkspacePaths } from '../../state/workspace-paths';
 import { writeText } from '../../config/text-file';
 import { approvalSettingsOf } from './approval-settings';

@@ -1,7 +1,7 @@
 import { hostname, userInfo } from 'node:os';
 import type { WorkspacePaths } from '../../state/workspace-paths';
 import { existingFiles, AGENTS, type AgentId } from '../known';
-import { launcherPath } from '../launcher';
+import { launcherPath } from '../launcher-path';
 import { shellQuoted } from './hook-command';
 
 /** A machine that the user works on from another computer. */

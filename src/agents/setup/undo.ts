@@ -47,6 +47,9 @@ export function profileIdOf(agent: string): string {
   return id === 'vscode' ? 'vscode-chat' : id;
 }
 
+/** The profile id of each agent whose files setup has changed. */
+export const agentsSetUp = (paths: Home): string[] => stepsStore(paths).keys();
+
 export function rememberSteps(paths: Home, profileId: string, changes: readonly EditedFile[]): void {
   const store = stepsStore(paths);
   const madeEarlier = store.keys().flatMap((id) => foldersOf(store.getIfReadable(id)));

@@ -1,7 +1,7 @@
 import { spawn, type SpawnOptions } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { join, parse } from 'node:path';
-import { launcherPath } from '../../agents/launcher';
+import { launcherPath } from '../../agents/launcher-path';
 import { within } from '../../async/waiting';
 import type { WorkspacePaths } from '../../state/workspace-paths';
 

@@ -13,6 +13,12 @@ export async function openWalkthrough({ extension }: vscode.ExtensionContext): P
   await open();
 }
 
+export async function openManual({ extensionUri }: vscode.ExtensionContext): Promise<void> {
+  const start = vscode.Uri.joinPath(extensionUri, 'manual', 'README.md');
+  const hasPreview = vscode.extensions.getExtension('vscode.markdown-language-features');
+  await vscode.commands.executeCommand(hasPreview ? 'markdown.showPreview' : 'vscode.open', start);
+}
+
 async function tryCommand(host: Host, command: string): Promise<void> {
   const { result, job } = await host.runTool('shell', { command });
   // A job has notifications of its own.

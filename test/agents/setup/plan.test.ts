@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, statSync, symlinkSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { editJsonc } from '../../../src/config/jsonc-edit';
-import { launcherPath } from '../../../src/agents/launcher';
+import { launcherPath } from '../../../src/agents/launcher-path';
 import { applySetup, planChoices } from '../../../src/agents/setup/plan';
 import { put, read, sample } from '../../config/home';
 import { undoSetup } from '../../../src/agents/setup/undo';

@@ -2,7 +2,7 @@ import { chmodSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { valueIn } from '../../../src/agents/agent-file';
-import { launcherPath } from '../../../src/agents/launcher';
+import { launcherPath } from '../../../src/agents/launcher-path';
 import { undoSetup } from '../../../src/agents/setup/undo';
 import { put, read, SAMPLES } from '../../config/home';
 import { imported } from './imported';

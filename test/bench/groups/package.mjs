@@ -1,8 +1,8 @@
 // The size of what users install.
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { packageExtension } from '../../../scripts/vsix.mjs';
-import { MB, megabytes, under } from '../figures.mjs';
+import { packageExtension, SIZE_LIMIT } from '../../../scripts/vsix.mjs';
+import { megabytes, under } from '../figures.mjs';
 import { workspaceFor } from '../hosts.mjs';
 
 export const seconds = 60;
@@ -11,5 +11,5 @@ export async function measure(bench) {
   const vsix = join(workspaceFor(bench).root, 'callkeeper.vsix');
   await packageExtension(vsix);
   const { size } = statSync(vsix);
-  bench.figure('The `.vsix`', megabytes(size), under(1.5 * MB, megabytes, size));
+  bench.figure('The `.vsix`', megabytes(size), under(SIZE_LIMIT, megabytes, size));
 }

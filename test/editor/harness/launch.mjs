@@ -12,7 +12,15 @@ const isWorkspaceFile = (path) => path.endsWith('.code-workspace');
 const LEAN = Boolean(process.env.VITEST);
 
 /** Of VS Code's own ninety extensions, those that colour, complete or draw something of ours. */
-const NEEDED_BUILT_INS = ['diff', 'json', 'json-language-features', 'log', 'theme-defaults', 'theme-seti'];
+const NEEDED_BUILT_INS = [
+  'diff',
+  'json',
+  'json-language-features',
+  'log',
+  'markdown-language-features',
+  'theme-defaults',
+  'theme-seti',
+];
 
 /** A window lives too briefly to repay V8's last compiler, or the collections that keep its heap small. */
 const SHORT_LIVED =
