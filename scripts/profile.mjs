@@ -4,7 +4,6 @@ import { once } from 'node:events';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { run } from './programs.mjs';
 
 const CLEAR_WINDOW = {
   'security.workspace.trust.enabled': false,
@@ -40,10 +39,12 @@ export async function installExtension(vscode, root) {
   const { packageExtension } = await import('./vsix.mjs');
   await packageExtension(vsix);
   const [command, ...args] = vscode.cli;
-  run(command, [...args, ...flagsOf(vscode, root), '--install-extension', vsix], {
+  // On Windows, the editor's command is a batch file.
+  const { status } = spawn.sync(command, [...args, ...flagsOf(vscode, root), '--install-extension', vsix], {
     env: { ...process.env, ...NO_GALLERY },
     stdio: ['ignore', 'ignore', 'inherit'],
   });
+  if (status !== 0) throw new Error(`${command} could not install ${vsix}.`);
 }
 
 /** Serves code-server on loopback. Resolves with its address and a way to stop it. */

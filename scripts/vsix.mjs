@@ -7,7 +7,7 @@ import { addNativeFiles } from './package/targets.mjs';
 import { checkout } from './programs.mjs';
 
 /**
- * The .vsix is about 4.6 MB: ripgrep 2.3, the bundles 1.7, and the manual with its pictures 0.4. koffi adds 0.4 on
+ * The .vsix is about 4.4 MB: ripgrep 2.3, the bundles 1.8, and the manual with its pictures. koffi adds 0.4 on
  * Windows, where ripgrep is smaller. A second copy of the bundles or of ripgrep would pass this.
  */
 export const SIZE_LIMIT = 5_500_000;

@@ -68,12 +68,12 @@ test('the Extensions view shows a README with no dead link or picture, and the m
   await window.tidy();
 
   await window.execute('callkeeper.openManual');
-  const link = shown.locator('a[data-href^="docs/"]').first();
+  const link = shown.locator('a[data-href$=".md"]:not([data-href*="README"])').first();
   await link.waitFor();
   const isBroken = (pictures) => pictures.some(({ naturalWidth }) => naturalWidth === 0);
   await expect.poll(() => shown.locator('img').evaluateAll(isBroken)).toBe(false);
   await window.screenshot('manual');
-  const page = basename((await link.getAttribute('data-href')).replace(/#.*/, ''));
+  const page = basename(await link.getAttribute('data-href'));
   await link.click();
   await window.page.getByRole('tab', { name: `Preview ${page}` }).waitFor();
 });

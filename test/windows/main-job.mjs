@@ -292,3 +292,23 @@ test('a killed host leaves no helper behind, and a journal that verifies', async
   await until(() => !isRunning(pid));
   succeeded(await callkeeper(['verify'], folder));
 });
+
+test('the launcher follows an update, and undoes the setup once the extension is gone', async () => {
+  const state = join(user, 'other state');
+  const env = { CALLKEEPER_HOME: state };
+  const release = (version) => join(user, '.vscode', 'extensions', `callkeeper.callkeeper-${version}`);
+  const settings = join(user, '.cursor', 'mcp.json');
+  write(settings, '{}');
+  cpSync(dist, join(release('1.0.0'), 'dist'), { recursive: true });
+  const setup = [join(release('1.0.0'), 'dist', 'cli.js'), 'setup', 'cursor', '--yes'];
+  succeeded(await finish(start(process.execPath, setup, { cwd: folder, env })));
+  const launch = (word) => finish(start('cmd', ['/c', join(state, 'bin', 'callkeeper.cmd'), word], { env }));
+
+  renameSync(release('1.0.0'), release('1.0.1'));
+  assert.match(succeeded(await launch('--version')), /^\d+\.\d+/);
+  assert.match(read(settings), /callkeeper/);
+
+  renameSync(join(user, '.vscode', 'extensions'), join(root, 'removed'));
+  assert.match((await launch('connect')).stderr, /no longer installed/);
+  assert.equal(read(settings), '{}');
+});

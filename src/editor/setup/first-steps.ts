@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import type { Host } from '../../host';
@@ -14,7 +15,8 @@ export async function openWalkthrough({ extension }: vscode.ExtensionContext): P
 }
 
 export async function openManual({ extensionUri }: vscode.ExtensionContext): Promise<void> {
-  const start = vscode.Uri.joinPath(extensionUri, 'manual', 'README.md');
+  const page = (path: string) => vscode.Uri.joinPath(extensionUri, 'manual', path);
+  const start = page(existsSync(page('docs/README.md').fsPath) ? 'docs/README.md' : 'README.md');
   const hasPreview = vscode.extensions.getExtension('vscode.markdown-language-features');
   await vscode.commands.executeCommand(hasPreview ? 'markdown.showPreview' : 'vscode.open', start);
 }
