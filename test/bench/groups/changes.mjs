@@ -73,9 +73,17 @@ async function measureTree(bench, small, baseFirst, count) {
     atMost(4, times, ratio),
   );
   const [read, baseRead] = await interleave(31, [large.read, small.read]);
-  bench.figure('Added to one that only reads', ms(read - baseRead), atMost(2, ms, read - baseRead));
+  bench.figure(
+    `Added to one that only reads, in ${files}`,
+    ms(read - baseRead),
+    atMost(2, ms, read - baseRead),
+  );
   const longest = Math.max(first - baseFirst, Math.max(...later) - baseWrite);
-  bench.figure('Its longest wait, the first snapshot included', ms(longest), atMost(1000, ms, longest));
+  bench.figure(
+    `Its longest wait in ${files}, the first snapshot included`,
+    ms(longest),
+    atMost(1000, ms, longest),
+  );
   await large.host.stop();
 }
 
