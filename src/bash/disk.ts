@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import fs, { type Dirent, type Stats } from 'node:fs';
 import { basename, dirname, isAbsolute, join, parse, sep } from 'node:path';
+import { isOnForeignShare } from '../fs/shares';
 import { variableIn } from '../text/variable-names';
 import { findOnWindowsPath } from '../fs/windows-program';
 import { realPath } from '../fs/real-path';
@@ -43,7 +44,7 @@ export class Disk {
 
   /** Of the link itself, if the path is one. */
   lstat(path: string): Stats | undefined {
-    if (!this.stats.has(path) && !this.exhausted) {
+    if (!this.stats.has(path) && !this.exhausted && !isOnForeignShare(path)) {
       this.stats.set(
         path,
         this.attempt(() => fs.lstatSync(fromPosixSpelling(path), { throwIfNoEntry: false })),
@@ -103,6 +104,7 @@ export class Disk {
 
   entries(folder: string): Dirent[] {
     const entries: Dirent[] = [];
+    if (isOnForeignShare(folder)) return entries;
     this.attempt(() => {
       const listing = fs.opendirSync(fromPosixSpelling(folder), { bufferSize: 256 });
       this.spend(5);

@@ -8,6 +8,7 @@ import {
   readlinkSync,
   type Stats,
 } from 'node:fs';
+import { isOnForeignShare } from '../fs/shares';
 import { orNothing } from '../errors/caught';
 import type { ChangeStore } from './store/change-store';
 import { contentId, type Version } from './version';
@@ -18,6 +19,7 @@ const READ_FLAGS = constants.O_RDONLY | (constants.O_NOFOLLOW ?? 0) | (constants
 
 /** Null if nothing is there, and undefined if that cannot be told, as in a folder that may not be searched. */
 export function statsOf(path: string): Stats | null | undefined {
+  if (isOnForeignShare(path)) return undefined;
   try {
     return lstatSync(path, NO_THROW) ?? null;
   } catch (error) {

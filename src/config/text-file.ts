@@ -1,6 +1,7 @@
 import { mkdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
+import { whenNotInUseSync } from '../fs/in-use';
 import { BrokenFile, FILE_START } from './problem';
 import { MiB } from './schema/units';
 
@@ -31,7 +32,7 @@ export function readText(file: string, maxBytes = MAX_CONFIG_BYTES): string | un
 export function writeText(file: string, text: string | undefined, { ownerOnly = false } = {}): void {
   if (text === undefined) return rmSync(file, { force: true });
   mkdirSync(dirname(file), { recursive: true, mode: ownerOnly ? 0o700 : undefined });
-  writeFileAtomic.sync(file, text, ownerOnly ? { mode: 0o600 } : {});
+  whenNotInUseSync(() => writeFileAtomic.sync(file, text, ownerOnly ? { mode: 0o600 } : {}));
 }
 
 export function lineEndOf(text: string): string {

@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, readFileSync, statSync, unlinkSync, writeFileSyn
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import * as z from 'zod';
+import { whenNotInUseSync } from '../fs/in-use';
 import { orNothing } from '../errors/caught';
 import { isMissing, namesIn } from '../fs/missing';
 import { stringifyJson } from '../json/exact-number';
@@ -49,7 +50,7 @@ export class JsonFileStore<Value> {
   set(key: string, value: Value, { fsync = true } = {}): void {
     mkdirSync(this.folder, { recursive: true, mode: 0o700 });
     const text = stringifyJson({ version: VERSION, value });
-    writeFileAtomic.sync(this.file(key), text, { mode: 0o600, fsync });
+    whenNotInUseSync(() => writeFileAtomic.sync(this.file(key), text, { mode: 0o600, fsync }));
   }
 
   /** For a file that lives a moment, and that may be lost if its writer dies meanwhile. It costs a third of `set`. */

@@ -2,6 +2,7 @@ import envPaths from 'env-paths';
 import { existsSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
+import { noteOwnFolders } from '../fs/shares';
 import { ignoresCase, isSamePath, usualSpelling } from '../fs/paths';
 import { realPath } from '../fs/real-path';
 import { sha256 } from '../text/sha256';
@@ -48,6 +49,7 @@ export function pathsOfRealFolders(
   home = stateHome(),
   mainAsSpelt?: string,
 ): WorkspacePaths {
+  noteOwnFolders([home, ...folders]);
   const paths = pathsNamedAfter(folders, home);
   for (const spelling of folders[0] === undefined ? [] : formerSpellings(folders[0], mainAsSpelt))
     mergeState(pathsNamedAfter([spelling], home).state, paths.state);

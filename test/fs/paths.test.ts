@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { fromPosixSpelling, isInside, isSamePath, pathBelow, usualSpelling } from '../../src/fs/paths';
+import { isOnForeignShare, noteOwnFolders } from '../../src/fs/shares';
 import { pathMatcher } from '../../src/patterns/path-glob';
 
 const DECOMPOSED = 'cafe\u0301';
@@ -83,4 +84,18 @@ describe('a path rule', () => {
   ])('that allows, on %s: does %s cover %s? %s', (platform, rule, path, expected) => {
     expect(covers(platform, rule, path, true)).toBe(expected);
   });
+});
+
+test("a share is not looked at unless one of the user's folders is on it", () => {
+  noteOwnFolders(['\\\\wsl$\\Debian\\home\\me', 'C:\\proj'], 'win32');
+  const foreign = [
+    '\\\\srv\\share\\a',
+    '// a comment',
+    '\\\\?\\UNC\\srv\\a',
+    '\\\\.\\pipe\\a',
+    '//wsl$/Other/a',
+  ];
+  const own = ['//WSL$/debian/etc', 'D:\\a', '\\\\?\\C:\\a', '/tmp/a'];
+  expect([...foreign, ...own].filter((path) => isOnForeignShare(path, 'win32'))).toEqual(foreign);
+  expect(isOnForeignShare('//srv/share', 'darwin')).toBe(false);
 });

@@ -51,8 +51,8 @@ write(inFolder('.vscode', 'callkeeper.json'), {
     {
       tool: 'notes__started',
       outcome: {
-        command: '[ -e started.txt ] && printf %s "\\\\\\\\${args.name}"',
-        equals: '\\\\${args.name}',
+        command: '[ -e started.txt ] && printf %s "${args.name}\\\\\\\\"',
+        equals: '${args.name}\\\\',
       },
     },
   ],
@@ -156,6 +156,9 @@ test("a command's changes are shown and undone", async () => {
   const { call_id, files } = (await records()).at(-1);
   assert.deepEqual(files.map(({ path }) => path).sort(), [inFolder('kept.txt'), inFolder('src', 'né w.txt')]);
   assert.match(succeeded(await callkeeper(['diff', call_id], folder)), /^\+\+\+ .*b\/src\/n/m);
+  const open = openSync(inFolder('kept.txt'));
+  const refused = await callkeeper(['undo', call_id, '--yes'], folder).finally(() => closeSync(open));
+  assert.match(refused.stdout + refused.stderr, /Another program has the file open/);
   succeeded(await callkeeper(['undo', call_id, '--yes'], folder));
   assert.equal(read(inFolder('kept.txt')), 'before\r\n');
   assert.equal(existsSync(inFolder('src', 'né w.txt')), false);
@@ -187,7 +190,8 @@ test('a helper behind a .cmd gets its arguments and PATH, and a string verifier 
   const { args, path } = factsOf(await agent.call('notes__started', { name: 'é x' }));
   assert.deepEqual(args, ['a "b" & c']);
   assert.ok(path.startsWith(`C:\\first;${dirname(process.execPath)};`), path);
-  assert.equal((await records()).findLast(({ tool }) => tool.endsWith('started')).health, 'healthy');
+  const { health, health_reason } = (await records()).findLast(({ tool }) => tool.endsWith('started'));
+  assert.equal(health, 'healthy', health_reason);
   assert.deepEqual(factsOf(await agent.call('viaCmd__started')).args, [folder]);
 });
 
@@ -276,7 +280,7 @@ test('where koffi cannot be loaded, a command runs, and its stop is not recorded
     await until(() => existsSync(join(other, 'began')));
     await client.begin('job_cancel', { job });
     await client.call('job_wait', { job });
-    assert.equal((await records(other)).at(-1).outcome, 'unknown');
+    assert.equal((await records(other)).find(({ call_id }) => call_id === job).outcome, 'unknown');
   } finally {
     write(join(other, 'never'), '');
     await client.close();

@@ -1,4 +1,5 @@
-import { dirname, sep } from 'node:path';
+import { dirname } from 'node:path';
+import { pathBelow } from '../../fs/paths';
 import { AGENT_IDS, AGENTS, type AgentId } from '../known';
 import type { OwnLimits, RuleContext } from './own-rule';
 import { SettingsReader } from './settings-reader';
@@ -36,8 +37,8 @@ export function readLimits(agent: AgentId, context: Omit<RuleContext, 'settings'
 /** The workspace's folders, and those from there down to the one where the agent runs. */
 export function projectsOf(folder: string, workspaceFolders: readonly string[]): string[] {
   const below = [folder];
-  const isInside = (path: string) => workspaceFolders.some((root) => path.startsWith(root + sep));
-  for (let path = dirname(folder); isInside(path); path = dirname(path)) below.unshift(path);
+  const isBelow = (path: string) => workspaceFolders.some((root) => pathBelow(root, path));
+  for (let path = dirname(folder); isBelow(path); path = dirname(path)) below.unshift(path);
   return [...new Set([...workspaceFolders, ...below])];
 }
 

@@ -1,5 +1,5 @@
 import { chmodSync } from 'node:fs';
-import { sep } from 'node:path';
+import { isInside } from '../../fs/paths';
 import { AgentProfiles, newProfile, withChoices, type AgentProfile, type ProfileChoices } from '../profiles';
 import { readAgentFile } from '../agent-file';
 import { HookActivity } from '../hooks/activity';
@@ -142,7 +142,7 @@ function connectTarget(token: string, home: string, url?: string, workspace?: st
 }
 
 function refuseInWorkspace(file: string, { folders }: WorkspacePaths): void {
-  const folder = folders.find((candidate) => realPath(file).startsWith(candidate + sep));
+  const folder = folders.find((candidate) => isInside(candidate, realPath(file)));
   if (!folder) return;
   throw new Error(
     `${file} lies in the workspace ${folder}, where no token may be written. Use a snippet instead.`,

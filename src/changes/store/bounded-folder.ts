@@ -11,6 +11,7 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
+import { whenNotInUseSync } from '../../fs/in-use';
 import type { Config } from '../../config/schema/config';
 import { orNothing } from '../../errors/caught';
 import { namesIn } from '../../fs/missing';
@@ -76,7 +77,7 @@ export class BoundedFolder {
   replace(name: string, bytes: Buffer, fsync: boolean): void {
     this.makeRoom(name, bytes.length, true);
     mkdirSync(this.path, { recursive: true, mode: 0o700 });
-    writeFileAtomic.sync(this.file(name), bytes, { mode: 0o600, fsync });
+    whenNotInUseSync(() => writeFileAtomic.sync(this.file(name), bytes, { mode: 0o600, fsync }));
     this.note(name, bytes.length);
   }
 

@@ -1,4 +1,5 @@
 import { chmodSync, rmSync } from 'node:fs';
+import { whenNotInUse } from '../../fs/in-use';
 import { messageOf, orNothing } from '../../errors/caught';
 import type { ChangeSet, Step } from '../change-set';
 import type { ChangeStore } from '../store/change-store';
@@ -74,9 +75,13 @@ async function writeAll(steps: readonly Step[], files: UndoFiles, done: Step[]):
   const topDown = steps.toSorted((a, b) => a.path.length - b.path.length);
   for (const step of [...topDown.filter(goes).reverse(), ...topDown.filter((each) => !goes(each))]) {
     try {
-      const now = await files.read(step.path);
-      if (!hasSameContent(now, step.before)) throw new Error('it changed meanwhile');
-      await files.write(step.path, now, step.after);
+      const write = async () => {
+        const now = await files.read(step.path);
+        if (!hasSameContent(now, step.before)) throw new Error('it changed meanwhile');
+        await files.write(step.path, now, step.after);
+      };
+      const isWritableFile = step.before?.kind === 'file' && ((step.before.mode ?? 0) & 0o200) !== 0;
+      await (isWritableFile ? whenNotInUse(write) : write());
       done.push(step);
       if (!hasSameContent(await files.read(step.path), step.after))
         throw new Error('it does not hold what was written');

@@ -1,4 +1,5 @@
 import { writeSync } from 'node:fs';
+import { fromPosixSpelling } from '../../fs/paths';
 import type { HookDialect, HookInput } from '../../agents/hooks/dialect';
 import { within } from '../../async/waiting';
 import type { HookAnswer, HookEvent } from '../../contracts/native';
@@ -31,7 +32,8 @@ export async function hook(agent: string, dialect: HookDialect, judgeAlone: Judg
     env: process.env,
     cwd: orNothing(() => process.cwd()) ?? '/',
   };
-  const given = dialect.read(input);
+  const read = dialect.read(input);
+  const given = read && { ...read, folder: fromPosixSpelling(read.folder) };
   const event = given && ((await dialect.complete?.(given, input)) ?? given);
   const answer = event ? await answerTo(event, agent, dialect, input, judgeAlone) : {};
   const { json, stderr, exitStatus = 0 } = await dialect.write(answer, event, input);

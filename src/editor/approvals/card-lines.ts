@@ -1,4 +1,5 @@
-import { basename, sep } from 'node:path';
+import { basename } from 'node:path';
+import { isInside } from '../../fs/paths';
 import type { Card, Choice } from '../../approvals/card';
 
 /** What fits a row of a quick-pick, in all but the widest letters. */
@@ -30,7 +31,7 @@ function paragraph(icon: string, lines: string[]): CardLine[] {
 
 /** With several roots, a name might stand for more than one folder, so the path is then given whole. */
 function folderLines(folder: string, [root, ...others]: readonly string[]): CardLine[] {
-  if (root === undefined || others.length > 0 || !(folder + sep).startsWith(root + sep))
+  if (root === undefined || others.length > 0 || !isInside(root, folder))
     return paragraph('folder', wrap(folder));
   const lines = paragraph('folder', wrap(basename(root) + folder.slice(root.length)));
   const note = folder === root ? 'The workspace folder' : 'In the workspace';

@@ -1,6 +1,7 @@
 import { homedir } from 'node:os';
 import { isAbsolute, posix, relative, resolve, sep } from 'node:path';
-import { isInside } from '../../fs/paths';
+import { isOnForeignShare } from '../../fs/shares';
+import { fromPosixSpelling, isInside, isSamePath } from '../../fs/paths';
 import type { Config } from '../../config/schema/config';
 import type { Session } from '../../contracts/session';
 import type { TouchedPath } from '../../contracts/tool';
@@ -56,7 +57,8 @@ export class Locator {
     const workdir = workdirs.of(session);
     const location = locationOf(given, workdir);
     const lookUp = (signal?: AbortSignal) => this.lookUp(location, access, workdir, signal);
-    const target = disks.mayContact(location.host) ? await lookUp() : undefined;
+    const mayLook = location.host ? disks.mayContact(location.host) : !isOnForeignShare(location.path);
+    const target = mayLook ? await lookUp() : undefined;
     const { place } =
       target ?? (await boundaries.judge({ path: location.path, named: location.path }, access, true));
     const address = target?.address ?? addressOf(location);
@@ -103,12 +105,13 @@ export class Locator {
   }
 
   /**
-   * An SSH path is approved before it can be looked up. Says whether that also covers where it really leads.
+   * A path on an SSH host or a share is approved before it can be looked up. Says whether that also covers where it really leads.
    */
-  private decisionHolds(judged: string, { address, path, named }: Target, access: Access): boolean {
+  private decisionHolds(judged: string, { address, path, named, host }: Target, access: Access): boolean {
     const { default: fallback, rules } = this.options.config().approvals;
     const nobodyWasAsked = fallback === 'allow' && rules.every(({ decision }) => decision !== 'ask');
-    return (path === named || nobodyWasAsked) && !this.options.boundaries.isStricter(judged, address, access);
+    const isDirect = host ? path === named : isSamePath(path, named);
+    return (isDirect || nobodyWasAsked) && !this.options.boundaries.isStricter(judged, address, access);
   }
 }
 
@@ -118,7 +121,9 @@ function locationOf(given: string, { local, remote }: Workdir): Location {
   const isHome = /^~([\\/]|$)/.test(given);
   const base = remote === undefined || isAbsolute(given) ? undefined : parseAddress(remote);
   if (base) return { host: base.host, path: normalise(isHome ? `/${given}` : posix.join(base.path, given)) };
-  return { path: isHome ? resolve(homedir(), `.${given.slice(1)}`) : resolve(local, given) };
+  return {
+    path: isHome ? resolve(homedir(), `.${given.slice(1)}`) : resolve(local, fromPosixSpelling(given)),
+  };
 }
 
 function addressOf({ host, path }: Location): string {

@@ -10,14 +10,15 @@ const FILE_IN_THE_WAY = 'A part of the path is a file, where a folder is needed.
 const ADVICE: Record<string, string> = {
   EACCES: NO_PERMISSION,
   EPERM: NO_PERMISSION,
-  EBUSY: IN_USE,
+  EBUSY: `${IN_USE}.`,
   EEXIST: FILE_IN_THE_WAY,
   ENOTDIR: FILE_IN_THE_WAY,
 };
 
 /** What the agent reads about an error that left everything as it was. */
 export function explainError(error: unknown): string {
-  if (error instanceof FileError || error instanceof FileInUse) return error.message;
+  if (error instanceof FileError) return error.message;
+  if (error instanceof FileInUse) return `${error.message}.`;
   if (error instanceof ConnectionLost) return `${error.message} Call again to reconnect.`;
   const { code = '', message } = error as NodeJS.ErrnoException;
   return `The file operation failed: ${message}. ${ADVICE[code] ?? ''}`.trim();

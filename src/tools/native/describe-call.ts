@@ -1,4 +1,5 @@
 import { basename } from 'node:path';
+import { isOnForeignShare } from '../../fs/shares';
 import { assessCommand } from '../../bash/assess';
 import { nameMatcher } from '../../bash/expansion/globs';
 import { quoteWords } from '../../bash/words';
@@ -105,7 +106,8 @@ async function describeCommand(
 }
 
 /** The agent will fail on a path that cannot be followed, so its spelling is enough to judge. */
-const realPath = (named: string) => resolveLinks(named).catch(() => named);
+const realPath = async (named: string) =>
+  isOnForeignShare(named) ? named : resolveLinks(named).catch(() => named);
 
 async function touched(name: string, access: TouchedPath['access'], { folder, boundaries }: NativeContext) {
   const named = absolutePath(folder, name);

@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { readFile, stat } from 'node:fs/promises';
+import { isOnForeignShare } from '../../fs/shares';
 import type { NativeFileEdit, NativeReplacement } from '../../contracts/native';
 import type { EditPreview } from '../../contracts/tool';
 import { orMissing } from '../../fs/missing';
@@ -16,6 +17,7 @@ function replaced(text: string | undefined, replacement: NativeReplacement): str
 
 /** Empty for a file that is not there, and undefined for one that cannot be shown. */
 async function textOf(path: string, maxBytes: number): Promise<string | undefined> {
+  if (isOnForeignShare(path)) return undefined;
   const stats = await orMissing(stat(path));
   if (!stats) return '';
   const bytes = stats.isFile() && stats.size <= maxBytes ? await readFile(path) : undefined;
