@@ -1,7 +1,19 @@
 // A Windows to test on: Wine, with Windows' own Node and MSYS2's bash, which Git for Windows is built on.
-import { spawnSync } from 'node:child_process';
-import { copyFileSync, existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import {
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { forwardingDll } from './forwarding-dll.mjs';
 import { findProgram, installSystemPackage, run } from './programs.mjs';
 import { cache } from './vscode.mjs';
@@ -18,6 +30,18 @@ function environmentOf(prefix) {
 /** Ends every program of this prefix, and waits until Wine has saved it. */
 function shutDown(prefix) {
   for (const flag of ['-k', '-w']) spawnSync('wineserver', [flag], { env: environmentOf(prefix) });
+  // If the server has crashed, they wait for it for ever.
+  for (const pid of readdirSync('/proc').filter(Number)) {
+    try {
+      const variables = readFileSync(
+        `/proc/${pid}/task/${readdirSync(`/proc/${pid}/task`).at(-1)}/environ`,
+        'utf8',
+      );
+      if (variables.split('\0').includes(`WINEPREFIX=${prefix}`)) process.kill(Number(pid), 'SIGKILL');
+    } catch {
+      // It has ended, or is another user's.
+    }
+  }
 }
 
 function installWine() {
@@ -95,9 +119,18 @@ export function openWine() {
   return {
     folder,
     spell,
-    // Node cannot use a Unix pipe as its standard output there.
-    node: (args, options) =>
-      spawnSync('wine', [NODE, ...args], { ...options, env: environmentOf(prefix), stdio: 'ignore' }),
+    /** Resolves with its exit status, or with `crashed` if Wine's server ended first. */
+    async node(args, timeout) {
+      const env = environmentOf(prefix);
+      const server = spawn('wineserver', ['--foreground', '--persistent'], { env, stdio: ['ignore', 2, 2] });
+      // A client that finds no server starts its own. `-k0` sends no signal, and succeeds once there is one.
+      while (server.exitCode === null && spawnSync('wineserver', ['-k0'], { env }).status !== 0)
+        await sleep(50);
+      // Node cannot use a Unix pipe as its standard output there.
+      const node = spawn('wine', [NODE, ...args], { env, stdio: 'ignore', timeout, killSignal: 'SIGKILL' });
+      const crash = once(server, 'exit').then(() => ['crashed']);
+      return (await Promise.race([once(node, 'exit'), crash]))[0];
+    },
     close() {
       shutDown(prefix);
       rmSync(scratch, { recursive: true, force: true });
