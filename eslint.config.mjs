@@ -4,7 +4,7 @@ import globals from 'globals';
 import typescript from 'typescript-eslint';
 
 export default defineConfig(
-  { ignores: ['dist/', 'test-results/'] },
+  { ignores: ['dist/', 'scripts/demo/project/', 'test-results/'] },
   js.configs.recommended,
   typescript.configs.recommended,
   {
