@@ -99,6 +99,7 @@ export class Host extends Engine {
         nativeCalls,
         missed: approvals.missed,
         workdirs,
+        boundaries: this.boundaries,
         learnEnvironment,
       },
       handover: this.handover,

@@ -4,10 +4,12 @@ import {
   type GetPromptResult,
   type ReadResourceResult,
 } from '@modelcontextprotocol/server';
+import { fileURLToPath } from 'node:url';
 import * as z from 'zod';
 import { LOG_LEVELS } from '../mcp/protocol';
 import { unlessAborted, within } from '../async/waiting';
 import { NO_AGENT } from '../contracts/session';
+import { orNothing } from '../errors/caught';
 import { method, type MethodContext } from './agent-server';
 import type { AgentRequest } from './agent-request';
 import { jobIdIn, type Params } from './agent-connection';
@@ -104,6 +106,14 @@ const listTemplates = method('resources/templates/list', nothing, async (_, { pa
   return { resourceTemplates: connection.routes.templates() };
 });
 
+/** A helper that serves files must not be a way around a `path` rule. */
+async function refuseKeptFile(uri: string, { parts, connection }: MethodContext): Promise<void> {
+  const file = orNothing(() => fileURLToPath(uri));
+  if (file === undefined || !(await parts.boundaries.keepsFrom(connection.session, file))) return;
+  const refusal = `Not read: an approval rule denies or asks about ${file}. If you need it, ask the user.`;
+  throw new ProtocolError(RPC.invalidParams, refusal);
+}
+
 const readResource = method('resources/read', withUri, async (params, request) => {
   const { uri } = params;
   const jobId = jobIdIn(uri);
@@ -114,6 +124,7 @@ const readResource = method('resources/read', withUri, async (params, request) =
   }
   return request.server.serve(request.context, uri, async (agentRequest) => {
     const route = await findResource(uri, request);
+    await refuseKeptFile(route.uri, request);
     if (route.uri.startsWith('ui://')) request.connection.routes.openedApps.add(route.helper);
     const result = await forward(request, route.helper, { ...params, uri: route.uri }, agentRequest);
     if (route.uri === uri) return result;

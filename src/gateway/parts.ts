@@ -3,6 +3,7 @@ import type { AgentProfiles } from '../agents/profiles';
 import type { WorkspacePaths } from '../state/workspace-paths';
 import type { Config } from '../config/schema/config';
 import type { Helpers } from '../helpers/helpers';
+import type { Boundaries } from '../tools/files/boundaries';
 import type { Catalog } from './catalog';
 
 /** The parts of a host that the gateway serves to agents. */
@@ -13,6 +14,7 @@ export interface HostParts {
   readonly refresh: () => void;
   readonly catalog: Catalog;
   readonly calls: Calls;
+  readonly boundaries: Boundaries;
   readonly helpers: Helpers;
   readonly profiles: AgentProfiles;
 }

@@ -80,6 +80,7 @@ export abstract class Engine {
   protected readonly closing = new AbortController();
   protected readonly nativeCalls: NativeCalls;
   protected readonly workdirs: Workdirs;
+  protected readonly boundaries: Boundaries;
   private readonly builtins: readonly Tool[];
   private readonly sweeper: SecretSweeper;
   private readonly telemetry: Telemetry;
@@ -201,13 +202,14 @@ export abstract class Engine {
       findTool: (name) => this.findTool(name),
     });
 
+    this.boundaries = new Boundaries({ paths, config: current, configFiles });
     this.nativeCalls = new NativeCalls(paths, {
       config: current,
       journal,
       redactor,
       approvals: this.approvals,
       calls: this.calls,
-      boundaries: new Boundaries({ paths, config: current, configFiles }),
+      boundaries: this.boundaries,
       workspaceFolders: paths.folders,
     });
 

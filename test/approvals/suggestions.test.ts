@@ -37,6 +37,11 @@ test('suggests what was allowed three times, with every line that the rule cover
   expect(await suggested(records)).toEqual(['npm test (4)', 'npm run lint (3)', 'h__search (3)']);
 });
 
+test("an agent's own commands count as the shell's", async () => {
+  const native = record('Bash', { native: true, native_kind: 'command', arguments: { command: 'npm test' } });
+  expect(await suggested([native, native, shell('npm test')])).toEqual(['npm test (3)']);
+});
+
 test.each([
   'git push --force',
   'git reset --hard',

@@ -1,6 +1,7 @@
 import { EDIT_TOOLS, type ToolNames } from '../../config/tool-patterns';
 import { asJson, asString } from '../../json/values';
 import type { CallRecord } from '../../records/record';
+import { COUNTERPARTS } from '../../tools/native/describe-call';
 
 /** One call that the user decided, directly or through a grant. */
 export interface PastCall {
@@ -22,7 +23,9 @@ export interface CallGroup extends ToolNames {
 export async function groupPastCalls(records: AsyncIterable<CallRecord>): Promise<CallGroup[]> {
   const groups = new Map<string, CallGroup>();
   for await (const record of records) {
-    const { name, helper, tool, decision } = record;
+    const { helper, decision } = record;
+    const counterpart = record.native_kind && COUNTERPARTS[record.native_kind]?.name;
+    const [name, tool] = counterpart ? [counterpart, counterpart] : [record.name, record.tool];
     if (decision?.by !== 'user' && decision?.by !== 'grant') continue;
     if (decision.verdict !== 'allowed' && decision.verdict !== 'denied') continue;
     const command =

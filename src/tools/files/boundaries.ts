@@ -1,6 +1,7 @@
 import { relative, sep } from 'node:path';
 import { isInside, isSamePath } from '../../fs/paths';
 import { SessionLimits } from '../../agents/rules/session-limits';
+import { inOtherWorktrees } from '../../bash/git/worktrees';
 import type { Session } from '../../contracts/session';
 import type { WorkspacePaths } from '../../state/workspace-paths';
 import type { Config } from '../../config/schema/config';
@@ -28,6 +29,12 @@ export interface SearchFilter {
   hidesLines(file: string): boolean;
   /** The same whatever was found, so that it tells nothing about the files left out. */
   readonly notes: readonly string[];
+}
+
+interface ViewRule {
+  readonly allows: boolean;
+  readonly glob: string;
+  readonly covers: (path: string) => boolean;
 }
 
 interface Options {
@@ -92,20 +99,10 @@ export class Boundaries {
     const { paths, config } = this.options;
     const home = await resolveLinks(paths.home);
     const homePrefix = isInside(path, home) ? `${relative(path, home).replaceAll(sep, '/')}/` : undefined;
-    const { rules: written, default: fallback } = config().approvals;
-    const viewRules = written
-      .flatMap(plainRules)
-      .flatMap(({ tool = '*', command, path: glob, decision, writesOnly }) => {
-        if (glob === undefined || command !== undefined || writesOnly || !toolMatcher(tool, config())(VIEW))
-          return [];
-        const allows = decision === 'allow';
-        return [{ allows, glob, covers: pathMatcher(glob, paths.folders, { allows }) }];
-      });
+    const fallback = config().approvals.default;
+    const viewRules = this.viewRules();
     // A rule that covers the folder itself was applied when the call was approved.
-    const rules = [
-      ...viewRules.flatMap(({ allows, covers }) => (allows ? [] : covers)),
-      ...this.agentLimits.keptFromReading(session),
-    ].filter((covers) => !covers(address));
+    const rules = this.keptFrom(session, viewRules).filter((covers) => !covers(address));
     const credentialRules = viewRules.filter(({ allows, glob }) => allows && namesCredentialFile(glob));
     const base = address.replace(/[\\/]$/, '') + (address === path ? sep : '/');
     return {
@@ -121,5 +118,30 @@ export class Boundaries {
         ...(rules.length === 0 ? [] : ['Files that an approval rule denies or asks about are left out.']),
       ],
     };
+  }
+
+  /** Whether a rule, the user's or the agent's own, denies or asks about reading this local file. */
+  async keepsFrom(session: Session, file: string): Promise<boolean> {
+    const names = [file, await resolveLinks(file).catch(() => file)];
+    return this.keptFrom(session, this.viewRules()).some((covers) => names.some(covers));
+  }
+
+  private keptFrom(session: Session, rules: readonly ViewRule[]) {
+    const restricting = rules.flatMap(({ allows, covers }) => (allows ? [] : covers));
+    return [...restricting, ...this.agentLimits.keptFromReading(session)];
+  }
+
+  private viewRules(): ViewRule[] {
+    const { paths, config } = this.options;
+    let everywhere: string[] | undefined;
+    return config()
+      .approvals.rules.flatMap(plainRules)
+      .flatMap(({ tool = '*', command, path: glob, decision, writesOnly }) => {
+        if (glob === undefined || command !== undefined || writesOnly || !toolMatcher(tool, config())(VIEW))
+          return [];
+        const allows = decision === 'allow';
+        everywhere ??= [...paths.folders, ...paths.folders.flatMap(inOtherWorktrees)];
+        return [{ allows, glob, covers: pathMatcher(glob, allows ? paths.folders : everywhere, { allows }) }];
+      });
   }
 }

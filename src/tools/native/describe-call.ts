@@ -24,7 +24,7 @@ export interface NativeContext {
 export type DescribedAction = Omit<Action, 'run'>;
 
 /** The built-in tool whose rules and grants cover each kind of call. */
-const COUNTERPARTS: Partial<Record<NativeEffect['kind'], Pick<Tool, 'name' | 'group'>>> = {
+export const COUNTERPARTS: Partial<Record<NativeEffect['kind'], Pick<Tool, 'name' | 'group'>>> = {
   command: { name: 'shell', group: 'shell' },
   read: { name: 'view', group: 'files' },
   search: { name: 'view', group: 'files' },
