@@ -1,8 +1,10 @@
 // How rows and pages read, for an agent's own calls and for ours, and what a reload keeps of them.
 import { spawnSync } from 'node:child_process';
-import { writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
+import { journalOf } from '../../src/records/verification';
+import { workspacePaths } from '../../src/state/workspace-paths';
 import { scripted } from '../fixtures/helpers/scripted';
 import { hookedAgent } from '../fixtures/hooked-agent';
 import { cliIn } from '../fixtures/workspace';
@@ -96,12 +98,15 @@ test('a session says whether its tests passed on the files as they are now', asy
   await patch.before();
   writeFileSync(inFolder('tax.js'), '0\n');
   await patch.after('Exit code: 0');
+  // A later `connect` of this process would join its session, and be held to its sandbox.
+  await codex.send('SessionEnd');
   await sidebar.row(CALLS, /^Created tax\.js, verified/).waitFor();
   await session('tests passed, 1 file changed since').waitFor();
   writeFileSync(inFolder('by-hand.js'), '');
   await sidebar.page.getByText('Changed since: by-hand.js, tax.js.').waitFor();
   await claude.send('Stop');
   await sidebar.row(ATTENTION, /^npm test, stale/).waitFor();
+  expect(await sidebar.badge()).toBeGreaterThan(0);
   await window.screenshot('reading-stale');
   await window.execute('notifications.clearAll');
 });
@@ -130,6 +135,23 @@ test("a command's whole log opens from its page, with no advice for a model, and
   await sidebar.fold(row);
   await sidebar.row(CALLS, /^Waited for seq 30000/).waitFor();
   await sidebar.row(CALLS, /^Read output of seq 30000/).waitFor();
+});
+
+test("Add Verifier narrows an agent's own command, and says what a failed try looked at", async () => {
+  const { call_id } = (await editor.records()).findLast(({ tests }) => tests);
+  const added = window.execute('callkeeper.addVerifier', call_id);
+  await window.type('The commands that it checks', 'npm test *');
+  await window.pick('its aim');
+  await window.pick('A file exists');
+  await window.type('The file that must exist', 'coverage.json');
+  await window.type('must contain', '');
+  await window.row(/It looked at .*coverage\.json/).waitFor();
+  await window.pick('Save it anyway');
+  await added;
+  expect(JSON.parse(readFileSync(join(editor.home, 'config.json'), 'utf8')).verify).toEqual([
+    { tool: 'shell', command: 'npm test *', add: true, outcome: { file: 'coverage.json' } },
+  ]);
+  await window.execute('notifications.clearAll');
 });
 
 test('a job that its agent runs has no Cancel, and says why', async () => {
@@ -178,4 +200,14 @@ test('a page and a followed log survive a reload', async () => {
   await window.setting('workbench.colorTheme', 'Default Light Modern');
   await window.page.locator('.monaco-workbench.vs').waitFor();
   await window.screenshot('reading-light-narrow');
+});
+
+test('a journal segment that was cut short is the first row', async () => {
+  const journal = journalOf(workspacePaths([editor.folder], editor.home));
+  const first = join(journal, readdirSync(journal).sort()[0]);
+  truncateSync(first, statSync(first).size >> 1);
+  await call('notes__echo', { text: 'afterwards' });
+  await expect
+    .poll(async () => (await sidebar.labels(CALLS))[0])
+    .toBe('History is damaged, calls may be missing');
 });

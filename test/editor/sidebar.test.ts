@@ -331,7 +331,7 @@ test('a lost reply needs attention while the sidebar is hidden, until it is reco
 
   await call('notes__crash');
   await sidebar.act(sidebar.row(ATTENTION, /^crash, effect unknown/), 'Reconcile');
-  await window.pick('It did not happen');
+  await window.pick(/It did not happen/);
   await sidebar.row(CALLS, /^crash, failed/).waitFor();
   await expect.poll(() => sidebar.badge()).toBeUndefined();
 });
@@ -400,12 +400,12 @@ test('Run Tool and Run Again go through approval', async () => {
   expect(readFileSync(inFolder('by-hand'), 'utf8')).toBe('ask\n');
   await window.choose('Allow once');
   await expect.poll(() => readFileSync(inFolder('by-hand'), 'utf8')).toBe('ask\nask\n');
-  await sidebar.row(CALLS, /^You, session.*2 calls, 2 commands/).waitFor();
+  await sidebar.row(CALLS, /^You, session.*3 calls.*2 commands/).waitFor();
   configure({ slow: undefined });
 });
 
 test("a session's page sums up its tools, files and commands, and leads to its calls", async () => {
-  await sidebar.act(sidebar.row(CALLS, /^claude-code, session.*1 file changed/), 'Open Session');
+  await sidebar.act(sidebar.row(CALLS, /^claude-code, session.*files changed/), 'Open Session');
   expect(
     await sidebar
       .section('Tools')

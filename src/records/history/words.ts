@@ -65,7 +65,7 @@ export function endingOf(call: SharedFields): string | undefined {
 
 /** Left out where the verb already says it. */
 export function changesOf({ kind, files = [] }: SharedFields): string | undefined {
-  const isSaid = files.length === 1 && (kind === 'edit' || kind === 'create' || kind === 'delete');
+  const isSaid = files.length === 1 && ['edit', 'create', 'delete', 'undo'].includes(kind ?? '');
   return files.length > 0 && !isSaid ? `${counted(files.length, 'file')} changed` : undefined;
 }
 
