@@ -148,7 +148,7 @@ test("Add Verifier narrows an agent's own command, and says what a failed try lo
   await window.row(/It looked at .*coverage\.json/).waitFor();
   await window.pick('Save it anyway');
   await added;
-  expect(JSON.parse(readFileSync(join(editor.home, 'config.json'), 'utf8')).verify).toEqual([
+  expect(JSON.parse(readFileSync(inFolder('.vscode/callkeeper.json'), 'utf8')).verify).toEqual([
     { tool: 'shell', command: 'npm test *', add: true, outcome: { file: 'coverage.json' } },
   ]);
   await window.execute('notifications.clearAll');

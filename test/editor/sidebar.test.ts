@@ -415,7 +415,7 @@ test("a session's page sums up its tools, files and commands, and leads to its c
   const made = (await records()).filter(({ agent }) => agent === 'claude-code');
   expect(await sidebar.section('Calls').locator('tbody .track').count()).toBe(made.length);
   expect(await sidebar.section('Commands run').innerText()).toMatch(/seq 20000.* exit status 3/);
-  await sidebar.section('Changes').getByRole('button', { name: '1 call' }).click();
+  await sidebar.section('Changes').getByRole('button', { name: '1 call' }).first().click();
   await expect.poll(() => window.page.locator('.tab.active').innerText()).toContain('Edited app.ts');
 });
 

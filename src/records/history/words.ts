@@ -57,7 +57,7 @@ export function endingOf(call: SharedFields): string | undefined {
   if (!health || health === 'working') return undefined;
   if (call.tests_left === 'stale') return 'stale';
   if (tests && tests.failed > 0) return `${tests.failed.toLocaleString('en')} failed`;
-  if (health === 'tool_failed' && exit_status) return `exit ${exit_status}`;
+  if (call.kind === 'command' && health === 'tool_failed' && exit_status) return `exit ${exit_status}`;
   if (health === 'unverified' && outcome === 'unknown') return 'end not reported';
   if (!wasDone(call)) return HEALTH_WORDS[health];
   return tests?.verdict === 'passed' ? `${tests.passed.toLocaleString('en')} passed` : undefined;
