@@ -5,7 +5,7 @@ import { isSame, kindOfChange, versionSchema, type Version } from './version';
 /** Why a change may not be its call's work, and whether an undo of the whole call takes it back all the same. */
 export const DOUBTS = {
   overlap: { isUndone: true, reason: 'another call ran at the same time' },
-  late: { isUndone: true, reason: 'the files were not compared in time, so it may include another edit' },
+  late: { isUndone: false, reason: 'the files were not compared in time, so it may include another edit' },
   shared: {
     isUndone: false,
     reason: "another agent's call ran at the same time, and either may have done it",

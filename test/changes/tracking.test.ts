@@ -313,12 +313,20 @@ test('a call whose comparison is late is not held up, and its record is complete
     .mockImplementationOnce(() => gate.then(scan));
   tracker.patience = { before: 60_000, total: 0 };
   onTestFinished(() => void (spy.mockRestore(), (tracker.patience = patience)));
-  const { record } = await sh('echo x > late');
+  const { record, callId } = await sh('echo "echo x > late" | sh');
   expect(record().files).toBeNull();
+  await vi.waitUntil(() => Date.now() > record().times.ended + 60, { interval: 10 });
+  writeFileSync(at('mine'), '');
   release();
-  await expect
-    .poll(record)
-    .toMatchObject({ files: [{ path: at('late'), change: 'created' }], files_note: null });
+  await expect.poll(record).toMatchObject({
+    files: [
+      { path: at('late'), change: 'created' },
+      { path: at('mine'), uncertain: expect.stringContaining('in time') },
+    ],
+    files_note: null,
+  });
+  await own.undo(callId);
+  expect([existsSync(at('late')), existsSync(at('mine'))]).toEqual([false, true]);
 });
 
 test('the store holds nothing in clear, and stays within its bound', async () => {
