@@ -41,7 +41,11 @@ function noticeOf({ card, label, answer }: MissedQuestion): string {
  * The questions that nobody answered, and the answers that the user gave afterwards. To allow one runs
  * nothing: it lets its agent's retry through, once. They outlive the host, which alone writes them.
  */
-export class MissedQuestions extends EventEmitter<{ change: []; answered: [MissedQuestion] }> {
+export class MissedQuestions extends EventEmitter<{
+  change: [];
+  answered: [MissedQuestion];
+  used: [MissedQuestion, retryId: string];
+}> {
   private readonly store: ReturnType<typeof missedStore>;
   private loaded: Map<string, MissedQuestion> | undefined;
 
@@ -104,6 +108,7 @@ export class MissedQuestions extends EventEmitter<{ change: []; answered: [Misse
     // If this throws, the call is refused: a later host must not find the approval unused.
     this.store.delete(allowed.id);
     this.forget(allowed.id);
+    this.emit('used', allowed, request.callId);
     return allowed;
   }
 

@@ -11,6 +11,8 @@ export interface Option<Value> {
   detail?: string;
   icon?: string;
   picked?: boolean;
+  /** Draws a line above it, with this heading. Only for a single choice. */
+  heading?: string;
 }
 
 export interface Prompt {
@@ -38,6 +40,29 @@ function rowOf<Value>({ value, label, description, detail, icon, picked }: Optio
   };
 }
 
+export function separator(label: string): vscode.QuickPickItem {
+  return { label, kind: vscode.QuickPickItemKind.Separator };
+}
+
+function withHeadings<Value>(
+  options: readonly Option<Value>[],
+): (vscode.QuickPickItem & { value?: Value })[] {
+  return options.flatMap((option) => [...(option.heading ? [separator(option.heading)] : []), rowOf(option)]);
+}
+
+let openPrompts = 0;
+
+/** Whether the user is in one of our boxes, which another would close under them. */
+export function isPrompting(): boolean {
+  return openPrompts > 0;
+}
+
+/** None takes a token: if a box closed by itself, the rest of the typing would reach a file or a terminal. */
+function whileOpen<Answer>(prompt: Thenable<Answer>): Promise<Answer> {
+  openPrompts++;
+  return Promise.resolve(prompt).finally(() => openPrompts--);
+}
+
 function optionsOf({ title, placeholder }: Prompt): vscode.QuickPickOptions {
   return {
     title: plainLine(title),
@@ -50,20 +75,18 @@ function optionsOf({ title, placeholder }: Prompt): vscode.QuickPickOptions {
 export async function choose<Value>(
   prompt: Prompt,
   options: readonly Option<Value>[],
-  token?: vscode.CancellationToken,
 ): Promise<Value | undefined> {
   if (options.length === 0 && prompt.empty) return void inform(prompt.empty);
-  return (await vscode.window.showQuickPick(options.map(rowOf), optionsOf(prompt), token))?.value;
+  return (await whileOpen(vscode.window.showQuickPick(withHeadings(options), optionsOf(prompt))))?.value;
 }
 
 export async function chooseMany<Value>(
   prompt: Prompt,
   options: readonly Option<Value>[],
-  token?: vscode.CancellationToken,
 ): Promise<Value[] | undefined> {
   if (options.length === 0 && prompt.empty) return void inform(prompt.empty);
   const pickOptions = { ...optionsOf(prompt), canPickMany: true } as const;
-  const rows = await vscode.window.showQuickPick(options.map(rowOf), pickOptions, token);
+  const rows = await whileOpen(vscode.window.showQuickPick(options.map(rowOf), pickOptions));
   return rows?.map(({ value }) => value);
 }
 
@@ -78,7 +101,6 @@ export function cancelledBy(signal: AbortSignal): vscode.CancellationToken {
 export async function askText(
   { title, prompt, ...options }: vscode.InputBoxOptions & { title: string; prompt: string },
   check?: (text: string) => unknown,
-  token?: vscode.CancellationToken,
 ): Promise<string | undefined> {
   function validateInput(text: string): string | undefined {
     try {
@@ -88,5 +110,5 @@ export async function askText(
     }
   }
   const texts = { title: plainLine(title), prompt: plainMessage(prompt) };
-  return vscode.window.showInputBox({ ...texts, ignoreFocusOut: true, validateInput, ...options }, token);
+  return whileOpen(vscode.window.showInputBox({ ...texts, ignoreFocusOut: true, validateInput, ...options }));
 }

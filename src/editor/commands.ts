@@ -22,7 +22,8 @@ import { importHelpers } from './setup/import-helpers';
 import { installCommand } from './setup/install-command';
 
 /** The helpers and jobs are the host's, so a window on standby has none to act on. */
-const HOST_ONLY = /^(start|stop|restart|debug)Helper$|^show(Jobs|JobOutput|HelperOutput)$|^cancelJob$/;
+const HOST_ONLY =
+  /^(start|stop|restart|debug)Helper$|^show(Jobs|JobOutput|HelperOutput)$|^(cancelJob|reviewMissed|allow|deny)$/;
 
 /** The sidebar has commands of its own, and those in hosting/ outlive a host. */
 export function openCommands(
@@ -39,6 +40,7 @@ export function openCommands(
   const commands = registerCommands<Subject>(host, {
     review: (subject) =>
       host.socket ? questions.review(idOf(subject)) : commandAction('callkeeper.takeOver')(),
+    reviewMissed: () => questions.reviewMissed(),
     allow: (subject) => questions.answer(idOf(subject), 'once'),
     deny: (subject) => questions.answer(idOf(subject), 'deny'),
     showGrants: () => showGrants(host.approvals.grants),

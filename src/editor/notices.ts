@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { NotHosting } from '../host';
+import { askUntil } from './passing-notice';
 import { plainMessage } from './plain-text';
 import { messageOf } from '../errors/caught';
 
@@ -11,6 +12,8 @@ export interface Notice {
   /** It may hold untrusted text, since it is shown as plain text. */
   text: string;
   buttons?: Buttons;
+  /** For a text that is true only for a while. The notification goes when this aborts. */
+  until?: AbortSignal;
 }
 
 const SHOW = {
@@ -20,10 +23,29 @@ const SHOW = {
 };
 
 /** Shows a notification and returns at once, since it may never be answered. */
-export function notify({ level, text, buttons = {} }: Notice): void {
-  void SHOW[level](plainMessage(text), ...Object.keys(buttons)).then((title) =>
-    reportingFailure(() => title && buttons[title]?.()),
-  );
+export function notify({ level, text, buttons = {}, until }: Notice): void {
+  const titles = Object.keys(buttons);
+  const pressed = until ? askUntil(until, text, ...titles) : SHOW[level](plainMessage(text), ...titles);
+  void pressed.then((title) => reportingFailure(() => title && buttons[title]?.()));
+}
+
+/** At most one notification about a state, which goes when that state does. */
+export class StateNotice implements vscode.Disposable {
+  private shown: AbortController | undefined;
+
+  show(text: string, buttons: Buttons): void {
+    this.clear();
+    this.shown = new AbortController();
+    notify({ level: 'warning', text, buttons, until: this.shown.signal });
+  }
+
+  clear(): void {
+    this.shown?.abort();
+  }
+
+  dispose(): void {
+    this.clear();
+  }
 }
 
 export function inform(text: string, buttons?: Buttons): void {

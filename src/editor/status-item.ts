@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 
 // Higher is further left: what needs a person comes before what merely runs.
-const PRIORITIES = { approvals: 9, config: 8, host: 7, job: 6 };
+const PRIORITIES = { approvals: 11, missed: 10, config: 9, host: 8, attention: 7, job: 6 };
 
 export function statusItem(kind: keyof typeof PRIORITIES, name: string, slot?: number): vscode.StatusBarItem {
   const id = slot === undefined ? kind : `${kind}.${slot}`;

@@ -52,7 +52,7 @@ export async function openWorkbench(
   const host = await (socket ? Host.open(options, socket) : Host.standBy(options));
 
   const history = new History({ paths, secrets: host.secrets, journal: host.journal });
-  const questions = new Questions(host.approvals, host.profiles, paths.folders);
+  const questions = new Questions(host);
   const parts = vscode.Disposable.from(
     questions,
     asked.event((question) => questions.announce(question)),

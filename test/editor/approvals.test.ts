@@ -164,15 +164,15 @@ test('a click that was meant for the question before approves nothing', async ()
   await expect.poll(allowed, { interval: 250 }).toBe(true);
 });
 
-test("an agent's cancel withdraws the open question, and the next does not slide into its place", async () => {
+test("an agent's cancel withdraws the open question, which says so, and the next does not slide into its place", async () => {
   touch('withdrawn');
   await waitingCount(1);
   touch('next');
   await waitingCount(2);
   await window.review();
   [...unanswered][0].abort();
-  await waitingCount(1);
-  await window.quickInput.waitFor({ state: 'hidden' });
+  await window.row('This call no longer waits').waitFor();
+  expect(await window.row('Allow once').count()).toBe(0);
   expect((await recordOf('touch withdrawn')).decision.verdict).toBe('withdrawn');
 });
 
@@ -241,7 +241,7 @@ test("an agent's markup stays text in the notification, the tooltip and the quic
   const live = 'a[href], a[data-href], b, strong, .codicon-zap, .codicon-bug';
   const toast = window.notification('wants to call').locator('.notification-list-item-message');
   expect((await toast.innerText()).replaceAll('\u200a', '')).toContain(HOSTILE_SHOWN);
-  expect(await toast.locator(live).count()).toBe(0);
+  expect(await toast.locator(live).allInnerTexts()).toEqual(['Hide']);
 
   const hideTooltips = await window.showTooltips();
   await window.statusItem('approvals').hover();

@@ -142,7 +142,7 @@ test('a secret is asked for once, kept in secret storage, and masked', async () 
     ],
     env: { KEY: '${secret:door}' },
   });
-  await window.respond('needs the secret “door”', 'Enter Secret');
+  await window.respond('asked for the secret “door”', 'Enter Secret');
   await window.type('door', 'open-sesame-42');
   await window.pick("VS Code's secret storage");
   await expect.poll(() => existsSync(file)).toBe(true);
@@ -164,9 +164,8 @@ test("a helper's question is put to the user when the agent cannot answer it", a
   };
   const answer = call('local__ask', { params });
   await window.notification('“local” asks').waitFor();
-  expect(await window.notification('“local” asks').locator('.notification-list-item-message a').count()).toBe(
-    0,
-  );
+  const links = window.notification('“local” asks').locator('.notification-list-item-message a');
+  expect(await links.allInnerTexts()).toEqual(['Decline', 'Hide']);
   await window.respond('“local” asks', 'Answer');
   await window.type('name (1/3)', 'tester');
   await window.type('age (2/3)', '7');
@@ -179,6 +178,15 @@ test("a helper's question is put to the user when the agent cannot answer it", a
   const declined = call('local__ask');
   await window.respond('Your name?', 'Decline');
   expect(JSON.parse(await declined)).toEqual({ action: 'decline' });
+
+  // The helper goes while its form is being filled in.
+  const abandoned = call('local__ask', { params });
+  await window.respond('“local” asks', 'Answer');
+  await window.quickInput.getByText('name (1/3)').waitFor();
+  await window.execute('callkeeper.stopHelper', 'local');
+  await abandoned;
+  await window.type('name (1/3)', 'too late');
+  await window.notification('no longer waits, so your answer was not sent').waitFor();
 });
 
 test('a helper that needs a sign-in names its resource and scope, and the browser completes it', async () => {

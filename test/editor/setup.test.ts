@@ -92,6 +92,7 @@ test("a workspace's config waits for acceptance, and a change asks again with a 
   write(workspaceConfig(), { mcpServers: { stranger: scripted() } });
   await window.respond('take effect once you accept', 'Review Config');
   await window.row('Accept this config').waitFor();
+  expect(await window.quickInput.innerText()).toMatch(/node.*The helper "stranger" starts this.*Not now/s);
   await window.quickInput.locator('.quick-input-box input').press('Enter');
   await window.quickInput.waitFor({ state: 'hidden' });
   expect(await helperNames()).toEqual([]);

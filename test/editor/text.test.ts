@@ -29,14 +29,14 @@ test("a card's rows are the start of the target, and count exactly what they lea
     fc.property(
       fc.string({ unit: fc.constantFrom('word', ' ', '😀'), maxLength: 200, size: 'max' }),
       (target) => {
-        const lines = cardLines({ target, risk: '' }, { expiry: '', hasDiff: false, folders: [] });
-        const whole = lines.findIndex(({ opens }) => opens === 'whole');
+        const lines = cardLines({ target, risk: '' }, []);
+        const cut = lines.find(({ icon }) => icon === 'warning');
         const shown = lines
-          .slice(0, whole)
+          .filter((line) => line !== cut)
           .map(({ text }) => text)
           .join('');
         expect(target.startsWith(shown)).toBe(true);
-        expect(parseInt(lines[whole].note || '0')).toBe(target.length - shown.length);
+        expect(parseInt(cut?.text ?? '0')).toBe(target.length - shown.length);
       },
     ),
   );
@@ -92,6 +92,6 @@ test.each([
 ])('in the workspace %j, a card names the folder %s as %s', (roots, folder, text, note) => {
   const place = (name) => join(sep, 'code', name);
   const card = { target: 'ls', risk: '', folder: place(folder) };
-  const [, line] = cardLines(card, { expiry: '', hasDiff: false, folders: roots.map(place) });
+  const [, line] = cardLines(card, roots.map(place));
   expect(line).toEqual({ icon: 'folder', text, note });
 });

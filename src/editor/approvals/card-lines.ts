@@ -10,12 +10,10 @@ export interface CardLine {
   text: string;
   icon: string;
   note?: string;
-  /** What picking the row opens. The others do nothing. */
-  opens?: 'whole' | 'diff';
 }
 
 /** Breaks after a space where it can. Joined, the lines are the start of the text. */
-function wrap(text: string, most = Infinity): string[] {
+export function wrap(text: string, most = Infinity): string[] {
   const lines: string[] = [];
   for (const [line] of text.matchAll(
     new RegExp(`.{1,${WIDTH}}$|.{${WIDTH / 2},${WIDTH - 1}} |.{${WIDTH}}`, 'gsu'),
@@ -38,27 +36,17 @@ function folderLines(folder: string, [root, ...others]: readonly string[]): Card
   return lines.map((line) => (line === lines.at(-1) ? { ...line, note } : line));
 }
 
-interface Setting {
-  expiry: string;
-  hasDiff: boolean;
-  folders: readonly string[];
-}
-
 /** The facts of a card, as rows. What does not fit is counted, so that nothing hides past the edge. */
-export function cardLines(card: Card, { expiry, hasDiff, folders }: Setting): CardLine[] {
+export function cardLines(card: Card, folders: readonly string[]): CardLine[] {
   const target = wrap(card.target, TARGET_LINES);
   const hidden = card.target.length - target.join('').length;
-  const notes = [hidden > 0 && `${hidden} more characters are not shown`, card.changes && 'And what changed'];
-  const note = notes.filter(Boolean).join('. ');
   return [
     ...paragraph(card.folder === undefined ? 'target' : 'terminal', target),
+    ...paragraph('warning', hidden > 0 ? [`${hidden} more characters are not shown`] : []),
     ...paragraph('shield', wrap(card.risk)),
     ...paragraph('warning', wrap(card.warning ?? '')),
     ...folderLines(card.folder ?? '', folders),
-    ...(hasDiff ? [{ icon: 'diff', text: 'Show diff', opens: 'diff' as const }] : []),
-    { icon: note ? 'warning' : 'go-to-file', text: 'Show whole arguments', note, opens: 'whole' },
     ...paragraph('question', wrap(card.why ?? '')),
-    { icon: 'clock', text: `Expires at ${expiry}` },
   ];
 }
 

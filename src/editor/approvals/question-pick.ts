@@ -1,87 +1,71 @@
 import * as vscode from 'vscode';
-import type { Choice } from '../../approvals/card';
-import type { Question } from '../../approvals/question';
-import { plainLabel, plainLine } from '../plain-text';
-import { cardLines, choiceLines } from './card-lines';
-
-export type Picked = Choice['id'] | 'reason' | 'dismiss' | 'whole' | 'diff';
-
-interface Row extends vscode.QuickPickItem {
-  /** Absent from the rows that state the facts. */
-  picks?: Picked;
-}
-
-const ICONS: Record<Choice['id'], string> = {
-  once: 'check',
-  session: 'check-all',
-  exact: 'pin',
-  workspace: 'pass',
-  deny: 'close',
-};
-const SEPARATOR: Row = { label: '', kind: vscode.QuickPickItemKind.Separator };
-
-function row(icon: string, label: string, description?: string, picks?: Picked): Row {
-  return {
-    label: plainLabel(label),
-    description: description && plainLabel(description),
-    iconPath: new vscode.ThemeIcon(icon),
-    alwaysShow: true,
-    picks,
-  };
-}
-
-function actionRows({ choices }: Question): Row[] {
-  return [
-    SEPARATOR,
-    ...choices.flatMap((choice) =>
-      choiceLines(choice, ICONS[choice.id]).map(({ icon, text, note }, index) =>
-        row(icon, text, note, index === 0 ? choice.id : undefined),
-      ),
-    ),
-    row('comment', 'Deny with a reason…', 'The agent reads it', 'reason'),
-    row('trash', 'Dismiss', 'Ends the call with no decision', 'dismiss'),
-  ];
-}
+import type { Approvals } from '../../approvals/approvals';
+import { listen } from '../listen';
+import { findAsked, headingOf, isWaiting, type Asked } from './asked';
+import { questionRow, questionRows, type Picked, type QuestionRow } from './question-rows';
 
 /**
- * Shows one question, which never changes while it is open. Resolves with nothing if it is closed,
- * displaced or settled elsewhere. Three things keep stray input from approving: Enter starts on a row
- * that does nothing, typing returns there, and for `guardMs` every choice is ignored.
+ * Shows one call's question. Resolves with nothing if it is closed or displaced.
+ *
+ * It never closes by itself, or keys that were meant for it would reach a file or a terminal. A question that
+ * expires is shown as missed, and one that is settled elsewhere says so.
+ *
+ * Three things keep stray input from approving: Enter starts on a row that does nothing, typing returns there,
+ * and for `guardMs` after each change every choice is ignored.
  */
 export function pickAnswer(
-  question: Question,
+  first: Asked,
+  approvals: Approvals,
   folders: readonly string[],
   guardMs: number,
-): Promise<Picked | undefined> {
-  const { card, expiresAt, closed } = question;
-  const expiry = new Date(expiresAt).toLocaleTimeString(vscode.env.language);
-  const { preview, fetchPreview } = question.request.action;
-  const lines = cardLines(card, { expiry, folders, hasDiff: (preview ?? fetchPreview) !== undefined });
-  const facts = lines.map(({ icon, text, note, opens }) => row(icon, text, note, opens));
-  const pick = vscode.window.createQuickPick<Row>();
-  pick.title = `${plainLine(card.agent, 30)} wants to call ${card.tool}`;
-  pick.placeholder = 'Choose an answer. Escape leaves the question waiting.';
-  pick.items = [...facts, ...actionRows(question)];
+): Promise<{ asked: Asked; picked: Picked } | undefined> {
+  const pick = vscode.window.createQuickPick<QuestionRow>();
   pick.ignoreFocusOut = true;
-
+  let shown: Asked | undefined;
+  let start: QuestionRow[] = [];
   let guard: NodeJS.Timeout | undefined;
+  let following: NodeJS.Immediate | undefined;
+
   function raiseGuard(): void {
-    pick.activeItems = facts.slice(-1);
+    pick.activeItems = start;
     pick.enabled = false;
     clearTimeout(guard);
     guard = setTimeout(() => (pick.enabled = true), guardMs);
   }
 
+  function show(asked: Asked | undefined): void {
+    shown = asked;
+    if (asked) {
+      const { rows, lastFact } = questionRows(asked, folders);
+      pick.title = isWaiting(asked) ? headingOf(asked) : `Missed: ${headingOf(asked)}`;
+      pick.placeholder = `Choose an answer. Escape leaves the question ${isWaiting(asked) ? 'waiting' : 'for later'}.`;
+      [pick.items, start] = [rows, lastFact];
+    } else {
+      pick.placeholder = 'There is nothing to answer. Escape closes this.';
+      start = [questionRow('info', 'This call no longer waits', 'It was withdrawn, or decided elsewhere')];
+      pick.items = start;
+    }
+    raiseGuard();
+  }
+
+  /** Not at once: a question that expires leaves the queue a moment before it is kept as missed. */
+  function follow(): void {
+    clearImmediate(following);
+    following = setImmediate(() => {
+      const asked = findAsked(approvals, first.id);
+      if (asked !== shown) show(asked);
+    });
+  }
+
   return new Promise((resolve) => {
+    const listeners = [listen(approvals, 'change', follow), listen(approvals.missed, 'change', follow)];
     function finish(picked?: Picked): void {
       clearTimeout(guard);
-      closed.removeEventListener('abort', abandon);
-      resolve(picked);
-      pick.dispose();
+      clearImmediate(following);
+      resolve(shown && picked && { asked: shown, picked });
+      vscode.Disposable.from(...listeners, pick).dispose();
     }
-    const abandon = () => finish();
-    closed.addEventListener('abort', abandon);
-    pick.onDidHide(abandon);
+    pick.onDidHide(() => finish());
     pick.onDidChangeValue((value) => {
       if (value) pick.value = '';
       raiseGuard();
@@ -89,9 +73,9 @@ export function pickAnswer(
     pick.onDidAccept(() => {
       const picked = pick.selectedItems[0]?.picks;
       if (!pick.enabled) raiseGuard();
-      else if (picked) finish(picked);
+      else if (picked || !shown) finish(picked);
     });
-    raiseGuard();
+    show(first);
     pick.show();
   });
 }

@@ -1,20 +1,46 @@
 import * as vscode from 'vscode';
 import type { LiveConfig, PendingConfig } from '../../config/live-config';
-import { choose } from '../choose';
+import { visibleText } from '../../text/visible-text';
+import { wrap } from '../approvals/card-lines';
+import { choose, type Option } from '../choose';
 import { listen } from '../listen';
-import { inform, warn, commandAction } from '../notices';
+import { inform, commandAction, StateNotice } from '../notices';
 import { Previews, ROOM_FOR_A_PICK } from '../previews';
 import { NEEDS_A_PERSON, statusItem } from '../status-item';
 
 const keyOf = ({ file, digest }: PendingConfig) => `${digest}:${file}`;
 const nameOf = ({ file }: PendingConfig) => vscode.workspace.asRelativePath(file);
 
+const PROGRAMS_SHOWN = 6;
+const LINES_EACH = 3;
+
+/** What the config would start, as rows that decide nothing. The diff has whatever they leave out. */
+function programRows({ programs }: PendingConfig): Option<boolean>[] {
+  const rows = programs.slice(0, PROGRAMS_SHOWN).flatMap(({ owner, line }) => {
+    const lines = wrap(visibleText(line), LINES_EACH);
+    const hidden = visibleText(line).length - lines.join('').length;
+    const detail = `${owner} this${hidden > 0 ? `. ${hidden} more characters are in the diff` : ''}`;
+    return lines.map((label, at) => ({
+      label,
+      icon: at === 0 ? 'terminal' : 'blank',
+      ...(at === lines.length - 1 && { detail }),
+    }));
+  });
+  const unlisted = programs.length - PROGRAMS_SHOWN;
+  if (unlisted > 0) rows.push({ label: `And ${unlisted} more, at the top of the diff`, icon: 'warning' });
+  if (rows.length === 0)
+    rows.push({ label: 'No new program would start. Its rules or settings change', icon: 'info' });
+  return rows.map((row, at) => ({ ...row, value: false, heading: at === 0 ? 'What would run' : undefined }));
+}
+
 /** Asks the user to accept a workspace's config, which may come from a stranger or an agent. */
 export class ConfigAcceptance implements vscode.Disposable {
   private readonly previews = new Previews('callkeeper-config');
   private readonly item = statusItem('config', 'Callkeeper Config');
+  private readonly notice = new StateNotice();
   private readonly listener: vscode.Disposable;
   private waiting: string[] = [];
+  private announced: string | undefined;
 
   constructor(private readonly config: LiveConfig) {
     this.item.text = '$(shield) Review config';
@@ -29,6 +55,7 @@ export class ConfigAcceptance implements vscode.Disposable {
     const [pending] = this.config.pending;
     if (!pending) return inform('No config waits for your acceptance.');
     const name = nameOf(pending);
+    this.notice.clear();
     await this.previews.showDiff(keyOf(pending), `${name} (accepted ↔ proposed)`, {
       path: name,
       before: ROOM_FOR_A_PICK + pending.before,
@@ -38,14 +65,15 @@ export class ConfigAcceptance implements vscode.Disposable {
     const placeholder = 'Its helpers and verifiers will run with your rights';
     // The first row is what a stray Enter picks.
     const accepted = await choose({ title: `Accept ${name}?`, placeholder }, [
-      { value: false, icon: 'eye', label: 'Not now', description: 'Keep reading' },
+      ...programRows(pending),
+      { value: false, heading: 'Your answer', icon: 'eye', label: 'Not now', description: 'Keep reading' },
       { value: true, icon: 'check', label: 'Accept this config', detail: pending.warnings.join(' ') },
     ]);
     if (accepted) this.config.accept(pending);
   }
 
   dispose(): void {
-    vscode.Disposable.from(this.listener, this.item, this.previews).dispose();
+    vscode.Disposable.from(this.listener, this.notice, this.item, this.previews).dispose();
   }
 
   private render(): void {
@@ -55,11 +83,16 @@ export class ConfigAcceptance implements vscode.Disposable {
     for (const key of before) if (!this.waiting.includes(key)) this.previews.close(key);
 
     const [first] = pending;
+    if (first?.file !== this.announced) this.notice.clear();
     if (!first) return this.item.hide();
     this.item.show();
     if (before.length > 0) return;
-    warn(`${nameOf(first)} has helpers, rules or verifiers that take effect once you accept them.`, {
-      'Review Config': commandAction('callkeeper.reviewConfig'),
-    });
+    this.announced = first.file;
+    this.notice.show(
+      `${nameOf(first)} has helpers, rules or verifiers that take effect once you accept them.`,
+      {
+        'Review Config': commandAction('callkeeper.reviewConfig'),
+      },
+    );
   }
 }

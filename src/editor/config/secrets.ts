@@ -20,7 +20,7 @@ function enterSecret(name: string): Promise<string | undefined> {
 
 /** A notification comes first: an input box that opened by itself would store stray typing as the secret. */
 async function ask(name: string, helper: string): Promise<string | undefined> {
-  const text = plainMessage(`The helper “${helper}” needs the secret “${name}”.`);
+  const text = plainMessage(`The helper “${helper}” asked for the secret “${name}”.`);
   const pressed = Promise.resolve(vscode.window.showWarningMessage(text, 'Enter Secret'));
   if (await within(ASK_TIMEOUT_MS, pressed)) return enterSecret(name);
   void pressed.then((button) => button && vscode.commands.executeCommand('callkeeper.setSecret', name));

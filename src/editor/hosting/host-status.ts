@@ -3,7 +3,7 @@ import { messageOf } from '../../errors/caught';
 import type { Handover } from '../../gateway/socket/handover';
 import type { Succession } from '../../gateway/socket/succession';
 import { listen } from '../listen';
-import { commandAction, notify, warn } from '../notices';
+import { commandAction, notify, StateNotice } from '../notices';
 import { plainBlock } from '../plain-text';
 import { NEEDS_A_PERSON, statusItem } from '../status-item';
 import { describeHost } from './take-over';
@@ -14,6 +14,7 @@ const RESTART = 'callkeeper.restartHost';
 /** Says why this window is not serving its workspace. It is hidden while the window does. */
 export class HostStatusItem implements vscode.Disposable {
   private readonly item = statusItem('host', 'Callkeeper Host');
+  private readonly notice = new StateNotice();
   private following: vscode.Disposable | undefined;
 
   followStandby(succession: Succession): void {
@@ -32,10 +33,11 @@ export class HostStatusItem implements vscode.Disposable {
       this.show(text + count, `${where}. ${next}`, TAKE_OVER, hasQuestions);
       if (hasQuestions === hadQuestions) return;
       hadQuestions = hasQuestions;
+      this.notice.clear();
       void vscode.commands.executeCommand('setContext', 'callkeeper.waiting', hasQuestions);
       if (!hasQuestions || succession.request || !vscode.window.state.focused) return;
       const buttons = { 'Take Over': commandAction(TAKE_OVER) };
-      warn(`A call waits for approval in ${describeHost(succession)}.`, buttons);
+      this.notice.show(`A call waits for approval in ${describeHost(succession)}.`, buttons);
     });
   }
 
@@ -55,10 +57,12 @@ export class HostStatusItem implements vscode.Disposable {
 
   dispose(): void {
     this.following?.dispose();
+    this.notice.dispose();
     this.item.dispose();
   }
 
   private follow(source: Handover | Succession | undefined, render: () => void): void {
+    this.notice.clear();
     this.following?.dispose();
     void vscode.commands.executeCommand('setContext', 'callkeeper.waiting', false);
     this.following = source && listen(source, 'change', render);

@@ -6,6 +6,8 @@ import { listen } from '../listen';
 import { commandAction, type Buttons } from '../notices';
 
 function buttonsFor(job: Job, count: number): Buttons {
+  // An agent keeps its own command's output to itself until the end, and then it is on the record.
+  if (count === 1 && job.native) return { 'Open Record': commandAction('callkeeper.openRecord', job.id) };
   return count === 1
     ? { 'Show Output': commandAction('callkeeper.showJobOutput', job.id) }
     : { 'Show Jobs': commandAction('callkeeper.showJobs') };
@@ -16,9 +18,7 @@ export function announceJobs(jobs: Jobs): vscode.Disposable {
   let failures = 0;
   const started = new NoticeBatcher<Job>((job, count) => {
     const text =
-      count === 1
-        ? `“${job.label}” was promoted to a job, and runs on in the background.`
-        : `${count} calls were promoted to jobs, and run on in the background.`;
+      count === 1 ? `“${job.label}” was promoted to a job.` : `${count} calls were promoted to jobs.`;
     return { level: 'info', text, buttons: buttonsFor(job, count) };
   }, 'jobStarted');
   const ended = new NoticeBatcher<Job>((job, count) => {
@@ -34,8 +34,8 @@ export function announceJobs(jobs: Jobs): vscode.Disposable {
   return vscode.Disposable.from(
     started,
     ended,
-    // A call that is promoted while it awaits approval has its question to announce it.
-    listen(jobs, 'promoted', (job: Job) => job.status === 'running' && started.add(job)),
+    // A call that is promoted while it awaits approval has its question to announce it. A native one stays its agent's.
+    listen(jobs, 'promoted', (job: Job) => job.status === 'running' && !job.native && started.add(job)),
     listen(jobs, 'ended', (job: Job) => {
       if (!job.outcome) return;
       if (hasFailed(job)) failures++;

@@ -59,9 +59,9 @@ export function verdictOf(record: CallRecord): { sentence: string; next: string 
   return { sentence: 'It is about to start.', next: 'Wait for it.' };
 }
 
-/** It may have acted, its reply was lost, and the user has not said whether it happened. */
-export function canReconcile({ evidence: { request, effect } }: CallRecord): boolean {
-  return request?.reply?.kind === 'lost' && !request.read_only && effect?.verifier?.kind !== 'user';
+/** It may have acted, its reply was lost, so the user can say whether it happened, or correct that. */
+export function canReconcile({ evidence: { request } }: CallRecord): boolean {
+  return request?.reply?.kind === 'lost' && !request.read_only;
 }
 
 /** Why a native call that is still running has no output here, and cannot be cancelled. */

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { wasReconciled } from '../../calls/reconciliation/unresolved-effects';
 import { planForRecord, verifiersOf } from '../../calls/verification-plan';
 import { VERSION } from '../../state/version';
 import type { Host } from '../../host';
@@ -26,9 +27,42 @@ export function copyBugReport({ redactor }: Host, record: CallRecord): Promise<v
   return copy(report, 'a report with no arguments, result or output');
 }
 
+/** Changes or takes back what was said of a call. Its agent may have been told the opposite. */
+async function correct({ unresolved, calls }: Host, record: CallRecord): Promise<void> {
+  const { call_id, name, session_id, evidence } = record;
+  const happened = evidence.effect?.receipt?.status === 'passed';
+  const placeholder = `It is on record that it ${happened ? 'happened' : 'did not happen'}. ${record.target ?? ''}`;
+  // The first row is what a stray Enter picks, so it changes nothing.
+  const answer = await choose({ title: `Reconcile ${name}`, placeholder }, [
+    { value: undefined, icon: 'check', label: 'That is right' },
+    happened
+      ? {
+          value: 'did not happen',
+          icon: 'close',
+          label: 'It did not happen after all',
+          detail: 'A retry may run.',
+        }
+      : { value: 'did happen', icon: 'pass', label: 'It happened after all', detail: 'A retry is told so.' },
+    {
+      value: 'may have happened',
+      icon: 'question',
+      label: 'I am not sure',
+      detail: 'A retry is blocked again.',
+    },
+  ]);
+  if (!answer) return;
+  unresolved.reopen(record);
+  if (answer !== 'may have happened') unresolved.decide(call_id, !happened);
+  calls.notices.tell(
+    session_id,
+    `The user has corrected a finding: your call ${call_id} of ${name} ${answer}.`,
+  );
+}
+
 export async function reconcile(host: Host, history: History, record: CallRecord): Promise<void> {
   const { call_id, name } = record;
   if (!canReconcile(record)) return inform('Nothing about that call is in doubt.');
+  if (wasReconciled(record)) return correct(host, record);
   const plan = planForRecord(host.config.current, record);
   const check: Option<'recheck' | 'add'> =
     verifiersOf(plan).length > 0
@@ -48,8 +82,18 @@ export async function reconcile(host: Host, history: History, record: CallRecord
   // The first row is what a stray Enter picks, so it decides nothing.
   const answer = await choose<'recheck' | 'add' | boolean>(prompt, [
     check,
-    { value: true, icon: 'check', label: 'It happened', detail: 'An agent that retries is told so.' },
-    { value: false, icon: 'close', label: 'It did not happen', detail: 'A retry may run again.' },
+    {
+      value: true,
+      icon: 'check',
+      label: 'It happened',
+      detail: 'A retry, also one that waits now, is told so and does not run.',
+    },
+    {
+      value: false,
+      icon: 'close',
+      label: 'It did not happen',
+      detail: 'A retry, also one that waits now, may run.',
+    },
   ]);
   if (typeof answer === 'boolean') host.unresolved.decide(call_id, answer);
   if (answer === 'add') await vscode.commands.executeCommand('callkeeper.addVerifier', call_id);

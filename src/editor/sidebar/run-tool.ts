@@ -1,13 +1,17 @@
 import * as vscode from 'vscode';
-import { valueAt, isTable, parseJsonc, tableAt } from '../../config/jsonc';
+import type { Reply } from '../../calls/calls';
+import { rerunOf } from '../../calls/rerun';
+import { valueAt, parseJsonc, tableAt } from '../../config/jsonc';
 import type { Host } from '../../host';
 import type { CallEvent } from '../../records/events';
 import type { CallRecord } from '../../records/record';
 import type { Arguments, Tool } from '../../contracts/tool';
 import { askText, choose } from '../choose';
+import { chooseFolder } from '../file-dialogs';
 import { listen } from '../listen';
 import { confirmModal, withProgress } from '../notices';
 import type { PageTab } from '../pages/page-tab';
+import { lined } from '../pages/wording';
 import { plainBlock, plainMessage } from '../plain-text';
 import { asString } from '../../json/values';
 import { orNothing } from '../../errors/caught';
@@ -16,16 +20,16 @@ import { parseJson } from '../../json/parse';
 const BLANKS: Record<string, unknown> = { number: 0, integer: 0, boolean: false, array: [], object: {} };
 
 /** Makes a call as the user. Its page opens at once, and so does its question, since they just asked for it. */
-async function run(host: Host, page: PageTab, name: string, args: Arguments): Promise<void> {
+async function run(host: Host, page: PageTab, call: () => Promise<Reply>): Promise<void> {
   let callId: string | undefined;
   const watching = listen(host.journal, 'event', (event: CallEvent) => {
-    // A call is recorded as received before `runTool` returns, so the first one is ours.
+    // A call is recorded as received before `call` returns, so the first one is ours.
     if (event.kind === 'received' && callId === undefined)
       page.show((callId = event.call_id), { preserveFocus: true });
     if (event.kind === 'awaiting_approval' && event.call_id === callId)
       void vscode.commands.executeCommand('callkeeper.review', callId);
   });
-  await host.runTool(name, args).finally(() => void watching.dispose());
+  await call().finally(() => void watching.dispose());
 }
 
 export function argumentsOf(text: string): Arguments {
@@ -68,21 +72,27 @@ async function chooseTool({ helpers, catalog }: Host): Promise<Tool | undefined>
 export async function runTool(host: Host, page: PageTab, named = ''): Promise<void> {
   const tool = host.catalog.find(named) ?? (await chooseTool(host));
   const args = tool && (await askArguments(tool));
-  if (tool && args) await run(host, page, tool.name, args);
+  if (tool && args) await run(host, page, () => host.runTool(tool.name, args));
 }
 
 export async function runAgain(host: Host, page: PageTab, record: CallRecord): Promise<void> {
-  const { name, arguments: args, helper, read_only } = record;
-  if (record.arguments_altered)
-    throw new Error(
-      'Its recorded arguments are masked or cut, so they would not make the same call. Use Run Tool.',
-    );
-  if (!host.catalog.find(name)) throw new Error(`${name} is switched off, or no longer there.`);
-  // A rule may allow it with no question, and the record does not say which folder its agent was in.
-  if (helper === null && !read_only) {
-    const folder = host.paths.folders[0] ?? 'your home folder';
-    const detail = `${record.target ?? ''}\n\nIt starts from ${folder}, wherever ${record.agent} was working.`;
-    if (!(await confirmModal(`Run ${name} again?`, plainBlock(detail), 'Run Again'))) return;
+  const { helper, read_only, native, agent, target } = record;
+  const rerun = rerunOf(record);
+  const { name } = rerun;
+  const group = host.catalog.find(name)?.group;
+  if (!group) throw new Error(`${name} is switched off, or no longer there.`);
+  // A record of release 0.1.0 has no folder, and nor has that of a call which was refused early.
+  const needsFolder = group === 'shell' || group === 'files';
+  const workdir =
+    rerun.workdir ?? (needsFolder ? await chooseFolder(`In which folder did ${agent} call it?`) : undefined);
+  if (needsFolder && workdir === undefined) return;
+  // A rule may allow it with no question.
+  if (native || (helper === null && !read_only)) {
+    const sandbox = native && `Callkeeper runs it with your rights, outside any sandbox of ${agent}'s.`;
+    const button = native ? 'Run Outside the Sandbox' : 'Run Again';
+    const notes = lined(workdir && `It runs in ${workdir}.`, sandbox);
+    const detail = `${plainBlock(target ?? '')}\n\n${plainBlock(notes)}`;
+    if (!(await confirmModal(`Run ${native ? `${agent}'s command` : name} again?`, detail, button))) return;
   }
-  await run(host, page, name, isTable(args) ? args : {});
+  await run(host, page, () => host.runAgain({ ...rerun, workdir }));
 }

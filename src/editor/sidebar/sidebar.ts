@@ -5,6 +5,7 @@ import type { CallFilter, CallSummary, History } from '../../records/history';
 import type { CallRecord } from '../../records/record';
 import { ChangeActions } from '../changes/change-actions';
 import { whoChanged } from '../changes/who-changed';
+import { AttentionView } from '../attention/attention-view';
 import { choose, idOf } from '../choose';
 import { registerCommands } from '../commands';
 import { LogDocuments } from '../jobs/log-documents';
@@ -14,7 +15,6 @@ import { exportHistory } from '../records/journal-commands';
 import { TestWatch } from '../records/test-watch';
 import { addHelper } from './add-helper';
 import { addVerifier } from './add-verifier';
-import { AttentionView } from './attention-view';
 import { callRow, sessionRow } from './call-rows';
 import { CallsView } from './calls-view';
 import { HelpersView } from './helpers-view';
@@ -111,6 +111,7 @@ export function openSidebar(
       const id = idOf(subject);
       return id === undefined ? attention.acknowledgeSome() : attention.acknowledge(id);
     },
+    acknowledgeAll: () => attention.acknowledgeAll(),
     reconcile: onRecord((record) => reconcile(host, history, record), 'Reconcile', APPLIES.unresolved, {
       health: ['effect_unknown', 'stale_catalog'],
     }),

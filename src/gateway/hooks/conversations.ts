@@ -114,9 +114,9 @@ export class Conversations {
   }
 
   /** Notes what the agent waits for the user after, or with nothing that it is at work. */
-  setWaiting(conversation: Conversation, after?: 'turn' | 'prompt'): void {
+  setWaiting(conversation: Conversation, after?: 'turn' | 'prompt', since = Date.now()): void {
     if (this.live.get(conversation.key) !== conversation || !(after ?? conversation.stored.waiting)) return;
-    this.update(conversation, { waiting: after && { after, since: Date.now() } });
+    this.update(conversation, { waiting: after && { after, since } });
     this.options.onChange();
   }
 

@@ -125,7 +125,8 @@ export class HookEndpoint extends EventEmitter<HookEvents> {
     if (!isSubagent) this.idle.get(key)?.abort();
     if (!isSubagent || conversation.stored.waiting?.after === 'prompt')
       this.conversations.setWaiting(conversation);
-    if (event.kind === 'turn_end') this.conversations.setWaiting(conversation, 'turn');
+    // A hook that waits to wake its agent comes again to each new host, long after the turn ended.
+    if (event.kind === 'turn_end') this.conversations.setWaiting(conversation, 'turn', startedAt);
     const answer = await this.handle(event, hook, conversation);
     if (answer.decision === 'ask' || (event.kind === 'prompt' && !answer.decision))
       this.conversations.setWaiting(conversation, 'prompt');

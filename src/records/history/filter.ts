@@ -12,6 +12,10 @@ export interface CallFilter {
   session?: string;
   /** Calls that changed the file at this path, as records spell it. */
   file?: string;
+  /** Only calls that changed a file. */
+  changedFiles?: boolean;
+  /** Only calls that became jobs. */
+  job?: boolean;
   health?: Health | readonly Health[];
   /** Received at or after this time. */
   since?: number;
@@ -43,6 +47,8 @@ export function compileFilter(filter: CallFilter): (calls: SharedFields) => Call
       (helper === undefined || calls.helper === helper) &&
       (session === undefined || calls.session_id === session) &&
       (filter.file === undefined || calls.files?.includes(filter.file) === true) &&
+      (!filter.changedFiles || calls.files !== undefined) &&
+      (!filter.job || calls.job === true) &&
       (healths === undefined || healths.includes(calls.health)) &&
       (!filter.needsAttention || needsAttention(calls));
     if (!mayMatch) return undefined;

@@ -134,9 +134,10 @@ export class Window {
     return this.page.locator('.notification-toast', { hasText: text });
   }
 
-  /** Clicks a button of the notification that contains `text`. */
+  /** Clicks a button or a link of the notification that contains `text`. */
   async respond(text, button) {
-    await this.notification(text).getByRole('button', { name: button, exact: true }).first().click();
+    const withRole = (role) => this.notification(text).getByRole(role, { name: button, exact: true });
+    await withRole('button').or(withRole('link')).first().click();
   }
 
   get dialog() {

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { html } from '../../../src/editor/pages/html';
 import { renderSession } from '../../../src/editor/pages/session-page';
-import { fitting } from '../../../src/editor/sidebar/attention-rows';
+import { fitting } from '../../../src/editor/attention/attention-rows';
 import { longer, pageOf, sessionRow } from '../../../src/editor/sidebar/call-rows';
 import { describeStderr } from '../../../src/editor/sidebar/helper-rows';
 import { jobRows } from '../../../src/editor/sidebar/job-rows';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { mainArgumentOf } from '../../../src/editor/pages/main-argument';
-import { questionRow } from '../../../src/editor/sidebar/attention-rows';
+import { askedRow } from '../../../src/editor/attention/attention-rows';
 import { callRow } from '../../../src/editor/sidebar/call-rows';
 import { jobRow } from '../../../src/editor/sidebar/job-rows';
 import { summarize } from '../../../src/records/history/summary';
@@ -63,7 +63,7 @@ test.each([
 
 test("a question's row keeps the name of every argument", () => {
   const card = { agent: 'coder', tool: 'tidy', target: '{"delete":["a"],"keep":["b"]}' };
-  const row = questionRow({ id: 'call', card, expiresAt: 0 }, ['/shop']);
+  const row = askedRow({ id: 'call', card, expiresAt: 0, closed: {}, request: {} }, ['/shop'], 0);
   expect(row.description).toBe(`${card.target} · coder`);
   expect(row.tooltip).toContain(card.target);
 });

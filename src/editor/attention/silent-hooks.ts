@@ -3,7 +3,7 @@ import { AgentProfiles } from '../../agents/profiles';
 import { hookStatuses } from '../../agents/setup/hooks';
 import { FileWatch } from '../../state/file-watch';
 import { hookRow } from './attention-rows';
-import type { Row } from './row';
+import type { Row } from '../sidebar/row';
 
 /** The rows for installed hooks that do not run. `setup` and the hooks report from other processes. */
 export class SilentHooks {
@@ -28,11 +28,8 @@ export class SilentHooks {
     return this.found.filter(({ key }) => !this.acknowledged.has(key));
   }
 
-  /** False if the id is not one of these rows'. */
-  acknowledge(id: string): boolean {
-    const isOurs = this.rows().some((row) => row.id === id);
-    if (isOurs) this.acknowledged.add(id);
-    return isOurs;
+  acknowledge(key: string): void {
+    this.acknowledged.add(key);
   }
 
   dispose(): void {

@@ -1,0 +1,81 @@
+import * as vscode from 'vscode';
+import type { Choice } from '../../approvals/card';
+import { LATE_ANSWER_MS, type MissedQuestion } from '../../approvals/missed-questions';
+import { separator } from '../choose';
+import { shortTime, timeOfDay } from '../pages/times';
+import { plainLabel } from '../plain-text';
+import { isWaiting, type Asked } from './asked';
+import { cardLines, choiceLines } from './card-lines';
+
+export type Picked = Choice['id'] | 'reason' | 'dismiss' | 'whole' | 'diff';
+
+export interface QuestionRow extends vscode.QuickPickItem {
+  /** Absent from the rows that describe the call. */
+  picks?: Picked;
+}
+
+const ICONS: Record<Choice['id'], string> = {
+  once: 'check',
+  session: 'check-all',
+  exact: 'pin',
+  workspace: 'pass',
+  deny: 'close',
+};
+
+export function questionRow(icon: string, label: string, description?: string, picks?: Picked): QuestionRow {
+  return {
+    label: plainLabel(label),
+    description: description && plainLabel(description),
+    iconPath: new vscode.ThemeIcon(icon),
+    alwaysShow: true,
+    picks,
+  };
+}
+
+function timeLine(asked: Asked): string {
+  if (isWaiting(asked)) return `Expires at ${timeOfDay(asked.expiresAt)}`;
+  const { answer, missedAt, isLeftToPrompt } = asked;
+  const now = Date.now();
+  if (answer) return `You allowed it. Its retry can run until ${shortTime(answer.at + LATE_ANSWER_MS, now)}`;
+  return `Missed at ${shortTime(missedAt, now)}. ${isLeftToPrompt ? "It went on to the agent's own prompt" : 'Nothing ran'}`;
+}
+
+function lateChoices({ answer, isCut }: MissedQuestion): Choice[] {
+  const deny: Choice = { id: 'deny', label: 'Deny', detail: 'The agent is told not to retry' };
+  if (answer || isCut) return [deny];
+  return [{ id: 'once', label: 'Allow once', detail: 'The agent is told, and its retry runs unasked' }, deny];
+}
+
+function hasDiff(asked: Asked): boolean {
+  if (!isWaiting(asked)) return asked.preview !== undefined;
+  const { preview, fetchPreview } = asked.request.action;
+  return (preview ?? fetchPreview) !== undefined;
+}
+
+/** What a question describes, and below a line, all that can be chosen. */
+export function questionRows(asked: Asked, folders: readonly string[]) {
+  const isCut = !isWaiting(asked) && asked.isCut;
+  const facts = [
+    ...cardLines(asked.card, folders).map(({ icon, text, note }) => questionRow(icon, text, note)),
+    ...(isCut ? [questionRow('warning', 'It was too large to keep, so the agent must ask again')] : []),
+    questionRow('clock', '', timeLine(asked)),
+  ];
+  const answers = (isWaiting(asked) ? asked.choices : lateChoices(asked)).flatMap((choice) =>
+    choiceLines(choice, ICONS[choice.id]).map(({ icon, text, note }, index) =>
+      questionRow(icon, text, note, index === 0 ? choice.id : undefined),
+    ),
+  );
+  const dismissal = isWaiting(asked) ? 'Ends the call with no decision' : 'Forgets it. A retry asks again';
+  const rows = [
+    separator('The call'),
+    ...facts,
+    separator('Your answer'),
+    ...answers,
+    questionRow('comment', 'Deny with a reason…', 'The agent reads it', 'reason'),
+    questionRow('trash', 'Dismiss', dismissal, 'dismiss'),
+    separator('Look first'),
+    ...(hasDiff(asked) ? [questionRow('diff', 'Show diff', undefined, 'diff')] : []),
+    questionRow('go-to-file', 'Show whole arguments', asked.card.changes && 'And what changed', 'whole'),
+  ];
+  return { rows, lastFact: facts.slice(-1) };
+}
