@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { scripted } from '../fixtures/helpers/scripted';
 import { hookedAgent } from '../fixtures/hooked-agent';
-import { runCli } from '../fixtures/workspace';
+import { cliIn } from '../fixtures/workspace';
 import { jobOf, shareWindow, textOf } from './harness/shared-window';
 import { Sidebar } from './harness/sidebar.mjs';
 
@@ -26,8 +26,7 @@ shareWindow({ config: configWith(0.2), settings }, async (opened) => {
   mkdirSync(inFolder('pkg'));
   writeFileSync(join(editor.root, 'gate'), 'until test -e ../../open; do sleep 0.05; done; "$@"');
   agent = await editor.agent('coder', { cwd: inFolder('pkg') });
-  const cli = (args, options) => runCli(args, { cwd: editor.folder, ...options });
-  claude = hookedAgent({ ...editor, cli });
+  claude = hookedAgent({ ...editor, cli: cliIn(editor.folder, editor.env) });
 });
 
 const inFolder = (name) => join(editor.folder, name);
@@ -64,7 +63,7 @@ test('after an absence and a reload, the status bar and Needs Attention say what
   await window.statusItem('attention').click();
   await sidebar.only(ATTENTION, 'Calls');
   await row(/^Claude Code is idle, 1 file changed/).waitFor();
-  await row(/^Missed: touch deploy.lock, coder/).waitFor();
+  await row(/^Missed: touch deploy.lock/).waitFor();
   await window.screenshot('coming-back-dark');
   await window.setting('workbench.colorTheme', 'Default Light Modern');
   await sidebar.resize(190);
@@ -82,7 +81,7 @@ test('after an absence and a reload, the status bar and Needs Attention say what
 
 test('missed questions are answered one after another, and the retry then runs unasked', async () => {
   await window.statusItem('missed').click();
-  await window.quickInput.getByText('Missed: coder wanted to call shell').waitFor();
+  await window.quickInput.getByText(/Missed: .* wanted to call shell/).waitFor();
   await window.screenshot('question-missed');
   await window.choose('Allow once');
   await window.row('touch cache/stamp').waitFor();
@@ -93,7 +92,7 @@ test('missed questions are answered one after another, and the retry then runs u
   expect((await woken).stderr).toMatch(/has now allowed.*touch deploy.lock/);
   await shell('touch deploy.lock');
   expect(existsSync(inFolder('pkg/deploy.lock'))).toBe(true);
-  await row(/^coder, 1 file changed/).waitFor();
+  await row(/1 file changed/).waitFor();
   await window.execute('callkeeper.acknowledgeAll');
   await allClear().waitFor();
 });
@@ -101,7 +100,7 @@ test('missed questions are answered one after another, and the retry then runs u
 test("a denial's box stays open when its question goes, and the reason still reaches the agent", async () => {
   const cancel = new AbortController();
   const withdrawn = shell('touch typed', { signal: cancel.signal }).catch(String);
-  await window.respond('coder wants to call shell: touch typed', 'Review');
+  await window.respond('wants to call shell: touch typed', 'Review');
   await window.choose('Deny with a reason');
   await window.quickInput.getByText('Tell the agent why').waitFor();
   await window.page.keyboard.type('Use the ');
@@ -119,7 +118,7 @@ test('a question that expires while it is open becomes the missed one', async ()
   await shell('touch slow');
   await window.setting('callkeeper.approvals.openAtOnce', false);
   editor.writeConfig(configWith(600));
-  await window.quickInput.getByText('Missed: coder wanted to call shell').waitFor();
+  await window.quickInput.getByText(/Missed: .* wanted to call shell/).waitFor();
   await window.choose('Deny with a reason');
   await window.type('Tell the agent why', 'Not today');
   await allClear().waitFor();

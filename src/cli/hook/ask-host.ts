@@ -15,6 +15,9 @@ const SILENCE_MS = 5 * HOOK_HEARTBEAT_MS;
 /** Hosts that go while they are asked, as in a handover or a reload. */
 const MOST_HOSTS = 4;
 const RETRY_MS = 100;
+/** How long a hook that waits to wake its agent looks for the next host, and how often. */
+const NEXT_HOST_MS = 60_000;
+const WAKING_RETRY_MS = 500;
 /** With no host, there is nothing for these to end. */
 const ENDINGS: HookEvent['kind'][] = ['calls_over', 'turn_end', 'session_end'];
 
@@ -27,6 +30,7 @@ export async function findHookWorkspace(folders: readonly string[] | undefined, 
 
 /** Asks the workspace's host, and starts one if need be. Throws if none answers. */
 export async function askHost(hello: HookHello, find: () => Promise<FoundWorkspace>): Promise<HookAnswer> {
+  if (hello.event.kind === 'turn_end' && hello.event.canWake) return awaitWaking(hello, find);
   for (let attempt = 0; attempt < MOST_HOSTS; attempt++) {
     const { paths, host } = await find();
     if (!host && attempt === 0 && ENDINGS.includes(hello.event.kind)) return {};
@@ -37,13 +41,33 @@ export async function askHost(hello: HookHello, find: () => Promise<FoundWorkspa
   throw new Error('its host gave no answer.');
 }
 
+/** This wait can last for hours, so it outlasts any number of reloads, and a host that stalls. */
+async function awaitWaking(hello: HookHello, find: () => Promise<FoundWorkspace>): Promise<HookAnswer> {
+  let { paths, host } = await find();
+  if (!host) return {};
+  let heardAt: number | undefined;
+  const startedAt = Date.now();
+  for (; Date.now() < (heardAt ?? startedAt) + NEXT_HOST_MS; { paths, host } = await find()) {
+    const asked = host ? exchange(host, hello, () => (heardAt = Date.now())) : startHost(paths);
+    // Until a host has kept it waiting, its agent may be waiting for it.
+    const answer = await asked.catch(() => (heardAt === undefined ? {} : undefined));
+    if (answer) return answer;
+    await delay(WAKING_RETRY_MS);
+  }
+  return {};
+}
+
 /** Few hooks have to, and every hook would wait while its libraries load. */
 async function startHost(paths: WorkspacePaths): Promise<void> {
   return (await import('../connect/start-host')).startBackgroundHost(paths);
 }
 
 /** Undefined if the host went without answering. */
-async function exchange(host: RunningHost, hello: HookHello): Promise<HookAnswer | undefined> {
+async function exchange(
+  host: RunningHost,
+  hello: HookHello,
+  onHeartbeat?: () => void,
+): Promise<HookAnswer | undefined> {
   if (host.process && isSuspended(host.process)) throw new Error(describeSilence(host.process));
   const socket = await dial(host.address).catch(() => undefined);
   if (!socket) return undefined;
@@ -51,6 +75,7 @@ async function exchange(host: RunningHost, hello: HookHello): Promise<HookAnswer
     const onLine = (line: string) => {
       const { answer } = JSON.parse(line) as HookReply;
       if (answer) resolve(answer);
+      else onHeartbeat?.();
     };
     const framer = new LineFramer({ maxBytes: () => Infinity, onLine, onOversize: () => undefined });
     socket.on('data', (chunk: Buffer) => framer.write(chunk)).on('close', () => resolve(undefined));

@@ -36,10 +36,10 @@ export function pickAnswer(
   function show(asked: Asked | undefined): void {
     shown = asked;
     if (asked) {
-      const { rows, lastFact } = questionRows(asked, folders);
+      const { rows, heading } = questionRows(asked, folders);
       pick.title = isWaiting(asked) ? headingOf(asked) : `Missed: ${headingOf(asked)}`;
       pick.placeholder = `Choose an answer. Escape leaves the question ${isWaiting(asked) ? 'waiting' : 'for later'}.`;
-      [pick.items, start] = [rows, lastFact];
+      [pick.items, start] = [rows, [heading]];
     } else {
       pick.placeholder = 'There is nothing to answer. Escape closes this.';
       start = [questionRow('info', 'This call no longer waits', 'It was withdrawn, or decided elsewhere')];

@@ -15,7 +15,7 @@ export interface HistoryNews {
   /** One more than `MOST_CALLS` if there are more. */
   readonly doubtful: CallSummary[];
   readonly failedJobs: CallSummary[];
-  /** Agents' calls that changed files. */
+  /** The calls that changed files, and that have not been undone. */
   readonly changes: CallSummary[];
   readonly isLocked: boolean;
 }
@@ -55,7 +55,7 @@ export class NewsReader {
     return {
       doubtful,
       failedJobs,
-      changes: changes.filter(({ agent, undone }) => agent !== 'You' && undone !== 'all'),
+      changes: changes.filter(({ kind, undone }) => kind !== 'undo' && undone !== 'all'),
       isLocked: (await history.status()) === 'locked',
     };
   }

@@ -7,7 +7,7 @@ export const APPLIES = {
   unresolved: ({ health, outcome }) =>
     health === 'effect_unknown' || (health === 'stale_catalog' && outcome === 'unknown'),
   edit: ({ files }) => files !== undefined,
-  ended: ({ state, native, kind }) => isTerminal(state) && !native && kind !== 'undo',
+  ended: ({ state, native, kind }) => isTerminal(state) && (!native || kind === 'command') && kind !== 'undo',
   logged: ({ job, native, state }) => job === true && !native && !isTerminal(state),
   output: ({ kind, native, state, times }) =>
     kind === 'command' && times.dispatched !== undefined && (!native || isTerminal(state)),

@@ -1,3 +1,5 @@
+import { wasReconciled } from '../../calls/reconciliation/unresolved-effects';
+import { whyNoRerun } from '../../calls/rerun';
 import type { TestResult } from '../../health/test-runs/judge';
 import { isTerminal } from '../../records/events';
 import { type CallSummary, needsAttention, summarize } from '../../records/history/summary';
@@ -62,7 +64,7 @@ function actions(record: CallRecord, call: CallSummary): Html {
   const helperAtFault = health === 'protocol_error' || health === 'stale_catalog';
   const buttons = [
     primary(state === 'awaiting_approval', 'review', 'Review…'),
-    primary(canReconcile(record), 'reconcile', 'Reconcile…'),
+    primary(canReconcile(record) && !wasReconciled(record), 'reconcile', 'Reconcile…'),
     helper !== null && primary(health === 'needs_auth', 'signIn', 'Sign In', helper),
     helper !== null && secondary(helperAtFault, 'showHelperOutput', 'Show Helper Output', helper),
     secondary(needsAttention(record), 'acknowledge', 'Acknowledge'),
@@ -70,7 +72,8 @@ function actions(record: CallRecord, call: CallSummary): Html {
     secondary(APPLIES.output(call), 'openLog', 'Open Whole Log'),
     secondary(job && !ended && !record.native, 'cancelJob', 'Cancel Job'),
     secondary(ended && health !== null && health !== 'healthy', 'addVerifier', 'Add Verifier…'),
-    secondary(APPLIES.ended(call) && !record.arguments_altered && !record.discovery, 'runAgain', 'Run Again'),
+    secondary(wasReconciled(record), 'reconcile', 'Correct Finding…'),
+    secondary(APPLIES.ended(call) && !whyNoRerun(record) && !record.discovery, 'runAgain', 'Run Again'),
     secondary(true, 'copyRecord', 'Copy as JSON'),
     secondary(true, 'copyBugReport', 'Copy Bug Report'),
   ];
