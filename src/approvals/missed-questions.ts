@@ -29,6 +29,10 @@ function identityOf({ tool, args, action }: ApprovalRequest): string {
   return digestOf([tool.name, tool.native ? tool.definition.name : null, what]);
 }
 
+function isCurrent({ answer, missedAt }: MissedQuestion): boolean {
+  return answer ? Date.now() - answer.at < LATE_ANSWER_MS : Date.now() - missedAt < UNANSWERED_MS;
+}
+
 function noticeOf({ card, label, answer }: MissedQuestion): string {
   const call = `your call of ${card.tool} (${JSON.stringify(label)}), whose request for approval had gone unanswered`;
   if (answer?.choice === 'once')
@@ -58,10 +62,7 @@ export class MissedQuestions extends EventEmitter<{
 
   /** Oldest first. */
   list(): MissedQuestion[] {
-    const now = Date.now();
-    return [...this.entries.values()].filter(({ answer, missedAt }) =>
-      answer ? now - answer.at < LATE_ANSWER_MS : now - missedAt < UNANSWERED_MS,
-    );
+    return [...this.entries.values()].filter(isCurrent);
   }
 
   get(id: string): MissedQuestion | undefined {
@@ -155,13 +156,13 @@ export class MissedQuestions extends EventEmitter<{
   }
 
   private get entries(): Map<string, MissedQuestion> {
-    this.loaded ??= new Map(
-      (orNothing(() => this.store.keys()) ?? [])
-        .flatMap((id) => orNothing(() => this.store.get(id)) ?? [])
-        .sort((a, b) => a.missedAt - b.missedAt)
-        .map((missed) => [missed.id, missed]),
+    if (this.loaded) return this.loaded;
+    const stored = (orNothing(() => this.store.keys()) ?? []).flatMap(
+      (id) => orNothing(() => this.store.get(id)) ?? [],
     );
-    return this.loaded;
+    for (const missed of stored) if (!isCurrent(missed)) orNothing(() => this.store.delete(missed.id));
+    const current = stored.filter(isCurrent).sort((a, b) => a.missedAt - b.missedAt);
+    return (this.loaded = new Map(current.map((missed) => [missed.id, missed])));
   }
 
   /** On a full disk it lasts as long as this host. */

@@ -2,7 +2,7 @@
 import { cpSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
-import { MissedQuestions } from '../../src/approvals/missed-questions';
+import { LATE_ANSWER_MS, MissedQuestions } from '../../src/approvals/missed-questions';
 import { missedStore } from '../../src/approvals/missed-store';
 import { rerunOf } from '../../src/calls/rerun';
 import { gate } from '../fixtures/gate';
@@ -100,6 +100,24 @@ test('a late approval covers only the edit that was shown, and a late denial is 
   missed.answer((await miss(edit())).id, 'deny', 'Leave the tasks alone');
   expect((await agent.call('h__echo', { text: 'x' })).text).toMatch(/has now denied.*Leave the tasks alone/);
   expect(missed.list()).toEqual([]);
+});
+
+test('a late approval lapses after an hour, and never beats a deny rule', async () => {
+  const agent = newAgent();
+  const touch = () => agent.call('shell', { command: 'touch lapsed' });
+  const { id } = await miss(touch());
+  missed.answer(id, 'once');
+  const clock = vi.spyOn(Date, 'now').mockReturnValue(missed.get(id).answer.at + LATE_ANSWER_MS);
+  const later = missed.get(id);
+  clock.mockRestore();
+  expect(later).toBeUndefined();
+
+  await own.host.config.edit('user', ['approvals', 'rules', -1], {
+    tool: 'shell',
+    command: 'touch lapsed',
+    decision: 'deny',
+  });
+  expect([(await touch()).record().decision.by, exists('lapsed')]).toEqual(['rule', false]);
 });
 
 test("a native call's missed question is allowed afterwards, which wakes its agent", async () => {
