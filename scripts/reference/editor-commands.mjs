@@ -20,6 +20,7 @@ const PURPOSES = {
   },
   Approvals: {
     review: 'Opens the next [question](editor.md#questions).',
+    reviewMissed: 'Opens the oldest [missed question](editor.md#coming-back).',
     allow: 'Runs a waiting call.',
     deny: 'Refuses a waiting call.',
     showGrants: 'Lists the [grants](approvals.md#grants), and revokes one.',

@@ -186,7 +186,7 @@ test('a long command says what it leaves out, and opens whole in an editor', asy
   await window.screenshot('question-whole');
 
   await window.page.getByRole('button', { name: /^Review Waiting Call/ }).click();
-  await window.choose('Dismiss');
+  await window.choose('Deny');
   await result;
   await window.page.getByRole('tab', { name: /callkeeper-call/ }).waitFor({ state: 'hidden' });
 });
@@ -240,7 +240,7 @@ test("an agent's markup stays text in the notification, the tooltip and the quic
   call('shell', { command: `x '${HOSTILE}'` }, await editor.agent('$(bug) [a](command:x)'));
   const live = 'a[href], a[data-href], b, strong, .codicon-zap, .codicon-bug';
   const toast = window.notification('wants to call').locator('.notification-list-item-message');
-  expect((await toast.innerText()).replaceAll('\u200a', '')).toContain(HOSTILE_SHOWN);
+  expect((await toast.innerText()).replaceAll('\u200a', '').normalize('NFKC')).toContain(HOSTILE_SHOWN);
   expect(await toast.locator(live).allInnerTexts()).toEqual(['Hide']);
 
   const hideTooltips = await window.showTooltips();

@@ -15,7 +15,10 @@ const jobs = z.object({
   callPromoteSeconds: seconds(45, 'No call is held longer than this after receipt.'),
   heartbeatSeconds: seconds(10, 'How often a waiting agent is sent progress.'),
   waitSeconds: seconds(45, 'The longest that one job_wait lasts.'),
-  wakeAgents: flag(true, 'Wakes an idle agent when its job ends, where its hooks can.'),
+  wakeAgents: flag(
+    true,
+    'Wakes an idle agent when its job ends or its missed question is answered, where its hooks can.',
+  ),
   orphanSeconds: seconds(60, 'How long a shell job or kept process waits for the next host.'),
   logBytes: count(64 * MiB, "One job's log on disk. Its head and tail are kept."),
   totalLogBytes: count(GiB, 'All job logs together.'),

@@ -52,14 +52,14 @@ function hasDiff(asked: Asked): boolean {
   return (preview ?? fetchPreview) !== undefined;
 }
 
-/** What a question describes, and below a heading, all that can be chosen. */
+/** What a question describes, and below a line, what can be chosen: to look closer, or to answer. */
 export function questionRows(asked: Asked, folders: readonly string[]) {
   const isCut = !isWaiting(asked) && asked.isCut;
   const facts = [
     ...cardLines(asked.card, folders).map(({ icon, text, note }) => questionRow(icon, text, note)),
     ...(isCut ? [questionRow('warning', 'It was too large to keep, so the agent must ask again')] : []),
   ];
-  // Enter starts on it, so its highlight is a band between the two parts.
+  // Enter starts on it, so its highlight is a band above the answers.
   const heading = questionRow('arrow-down', 'Your answer', timeLine(asked));
   const answers = (isWaiting(asked) ? asked.choices : lateChoices(asked)).flatMap((choice) =>
     choiceLines(choice, ICONS[choice.id]).map(({ icon, text, note }, index) =>
@@ -69,14 +69,14 @@ export function questionRows(asked: Asked, folders: readonly string[]) {
   const dismissal = isWaiting(asked) ? 'Ends the call with no decision' : 'Forgets it. A retry asks again';
   const rows = [
     ...facts,
+    separator('Look first'),
+    ...(hasDiff(asked) ? [questionRow('diff', 'Show diff', undefined, 'diff')] : []),
+    questionRow('go-to-file', 'Show whole arguments', asked.card.changes && 'And what changed', 'whole'),
     separator(''),
     heading,
     ...answers,
     questionRow('comment', 'Deny with a reason…', 'The agent reads it', 'reason'),
     questionRow('trash', 'Dismiss', dismissal, 'dismiss'),
-    separator('Look first'),
-    ...(hasDiff(asked) ? [questionRow('diff', 'Show diff', undefined, 'diff')] : []),
-    questionRow('go-to-file', 'Show whole arguments', asked.card.changes && 'And what changed', 'whole'),
   ];
   return { rows, heading };
 }
