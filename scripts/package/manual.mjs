@@ -50,11 +50,9 @@ export function withoutRelativeLinks(markdown) {
   return rewriteRelativeLinks(markdown, ({ label, isPicture }) => (isPicture ? '' : label));
 }
 
-/** Says it before the first section, and under the heading of the manual's own section. */
+/** Says it after the opening paragraph, and under the heading of the manual's own section. */
 export function withManualHint(readme) {
-  const first = readme.search(/^## |$(?![^])/m);
-  const rest = readme
-    .slice(first)
-    .replace(/^## (The )?(Manual|Documentation|Docs)\b.*\n/im, `$&\n${WHERE_THE_MANUAL_IS}\n`);
-  return `${readme.slice(0, first)}\n${WHERE_THE_MANUAL_IS}\n\n${rest}`;
+  return readme
+    .replace(/^# .*\s+(.+\r?\n)+/, `$&\n${WHERE_THE_MANUAL_IS}\n`)
+    .replace(/^## (The )?(Manual|Documentation|Docs)\b.*\r?\n/im, `$&\n${WHERE_THE_MANUAL_IS}\n`);
 }

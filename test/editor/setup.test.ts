@@ -37,12 +37,16 @@ test('the launcher is installed, and needs no Node on PATH', () => {
   expect(String(version).trim()).toBe(manifest.version);
 });
 
-test("the command is in the editor's terminals", async () => {
-  const printed = join(editor.root, 'version.txt');
-  await window.evaluate((vscode, printed) => {
-    const terminal = vscode.window.createTerminal({ shellPath: '/bin/sh' });
-    terminal.sendText(`callkeeper --version > '${printed}' 2>&1; exit`);
-  }, printed);
+// A login shell's profile may set the PATH anew, as Debian's does.
+test.each([['sh'], ['bash', '-l']])("the command is in the editor's terminals: %s", async (...shell) => {
+  const printed = join(editor.root, `${shell[0]}.txt`);
+  await window.evaluate(
+    (vscode, { printed, shell: [name, ...shellArgs] }) => {
+      const terminal = vscode.window.createTerminal({ shellPath: `/bin/${name}`, shellArgs });
+      terminal.sendText(`callkeeper --version > '${printed}' 2>&1; exit`);
+    },
+    { printed, shell },
+  );
   await expect.poll(() => readFileSync(printed, 'utf8').trim()).toBe(manifest.version);
 });
 
