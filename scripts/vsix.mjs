@@ -1,5 +1,6 @@
 import { createVSIX } from '@vscode/vsce';
-import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cp } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { withManualHint, withoutRelativeLinks, writeManual } from './package/manual.mjs';
@@ -20,15 +21,15 @@ const filesIn = (folder, pattern) =>
     .filter((name) => pattern.test(name))
     .map((name) => join(folder, name));
 
-function stage(folder, target) {
+async function stage(folder, target) {
   const copied = [
     ...filesIn('dist', /\.js$/),
     ...filesIn('media', /\.|^walkthrough$/),
     'LICENSE',
     'package.json',
   ];
-  for (const file of copied) cpSync(join(checkout, file), join(folder, file), { recursive: true });
-  cpSync(join(checkout, 'dist/ThirdPartyNotices.txt'), join(folder, 'ThirdPartyNotices.txt'));
+  for (const file of copied) await cp(join(checkout, file), join(folder, file), { recursive: true });
+  await cp(join(checkout, 'dist/ThirdPartyNotices.txt'), join(folder, 'ThirdPartyNotices.txt'));
   addNativeFiles(join(folder, 'dist'), target);
   writeManual(checkout, join(folder, 'manual'));
   // Once the manifest names a repository, vsce points relative links there.
@@ -44,7 +45,7 @@ export async function packageExtension(packagePath, target) {
   const name = [manifest.name, target, manifest.version].filter(Boolean).join('-');
   const folder = mkdtempSync(join(tmpdir(), 'callkeeper-vsix-'));
   try {
-    stage(folder, target);
+    await stage(folder, target);
     await createVSIX({
       cwd: folder,
       packagePath: resolve(packagePath ?? join(checkout, `${name}.vsix`)),

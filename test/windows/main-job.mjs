@@ -4,6 +4,7 @@ import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { closeSync, cpSync, existsSync, openSync, readdirSync, readFileSync, renameSync } from 'node:fs';
+import { cp } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { after, before, test } from 'node:test';
 import {
@@ -303,7 +304,8 @@ test('the launcher follows an update, and undoes the setup once the extension is
   const release = (version) => join(user, '.vscode', 'extensions', `callkeeper.callkeeper-${version}`);
   const settings = join(user, '.cursor', 'mcp.json');
   write(settings, '{}');
-  cpSync(dist, join(release('1.0.0'), 'dist'), { recursive: true });
+  // `cpSync` of a folder with accents aborts Node 22 on Windows.
+  await cp(dist, join(release('1.0.0'), 'dist'), { recursive: true });
   const setup = [join(release('1.0.0'), 'dist', 'cli.js'), 'setup', 'cursor', '--yes'];
   succeeded(await finish(start(process.execPath, setup, { cwd: folder, env })));
   const launch = (word) => finish(start('cmd', ['/c', join(state, 'bin', 'callkeeper.cmd'), word], { env }));
