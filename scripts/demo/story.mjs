@@ -10,7 +10,7 @@ const PATCH = `*** Begin Patch
 
 /**
  * `stage` has the `root` for the agents' homes, the workspace's `folder`, Callkeeper's `state` folder, and
- * `say` for what the agents see. `beforeLast` holds back Codex's last command.
+ * `say` for what the agents see. `beforeLast` holds back Codex's last command. Resolves with the two agents.
  */
 export async function playStory(stage, beforeLast) {
   const claude = await standInFor('claude-code', stage, '--builtins', 'shell,jobs');
@@ -35,4 +35,5 @@ export async function playStory(stage, beforeLast) {
   }
   await Promise.all([tools.finish(job).then(claude.endTurn), meanwhile()]);
   await tools.close();
+  return { claude, codex };
 }

@@ -20,7 +20,7 @@ const PURPOSES = {
   },
   Approvals: {
     review: 'Opens the next [question](editor.md#questions).',
-    reviewMissed: 'Opens the oldest [missed question](editor.md#coming-back).',
+    reviewMissed: 'Opens the oldest [missed question](editor.md#missed-questions).',
     allow: 'Runs a waiting call.',
     deny: 'Refuses a waiting call.',
     showGrants: 'Lists the [grants](approvals.md#grants), and revokes one.',
@@ -42,7 +42,7 @@ const PURPOSES = {
     listAsActivity: 'Lists all calls together, by time.',
     showMoreCalls: 'Adds 50 rows to the list.',
     acknowledge: 'Takes a row off [Needs Attention](sidebar.md#needs-attention).',
-    acknowledgeAll: 'Does so for every row but missed questions.',
+    acknowledgeAll: 'Does the same for every row, except missed questions.',
     reconcile: '[Settles](health.md#reconciliation) a call whose reply was lost.',
     addVerifier: 'Tries a [verifier](health.md#verifiers) on a call, and saves it.',
     runAgain: "[Repeats a call](sidebar.md#run-again) as you, in the call's own folder.",

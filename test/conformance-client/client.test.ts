@@ -27,7 +27,7 @@ afterAll(async () => {
   await own.stop();
 });
 
-// docs/reference/helpers.md has these counts, and the reason for each miss.
+// docs/reference/tested.md has these counts, and the reason for each miss.
 const RUNS = [
   {
     version: '0.1.16',

@@ -19,7 +19,7 @@ import { SEARCH } from './search';
 import { SHELL_AND_SYSTEM } from './shell-and-system';
 import { TEXT_SCRIPTS } from './text-scripts';
 
-/** Every program that Callkeeper knows. docs/reference/commands.md says how to add one. */
+/** Every program that Callkeeper knows. CONTRIBUTING.md says how to add one. */
 export const TABLE: Family = [
   SHELL_AND_SYSTEM,
   FILE_READERS,
