@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { obtainPackage } from '../npm-packages.mjs';
 import { checkout } from '../programs.mjs';
 
-/** The Marketplace's name for each platform, and Node's. ripgrep's Linux builds are static, so they serve Alpine. */
+/** The Marketplace's name for each platform, and Node's. The 64-bit Linux ripgreps are static, so they serve Alpine. */
 export const TARGETS = {
   'win32-x64': 'win32-x64',
   'win32-arm64': 'win32-arm64',
