@@ -332,7 +332,7 @@ test('a lost reply needs attention while the sidebar is hidden, until it is reco
   await call('notes__crash');
   await sidebar.act(sidebar.row(ATTENTION, /^crash, effect unknown/), 'Reconcile');
   await window.pick(/It did not happen/);
-  await sidebar.row(CALLS, /^crash, failed/).waitFor();
+  await sidebar.row(CALLS, /^crash,.* failed/).waitFor();
   await expect.poll(() => sidebar.badge()).toBeUndefined();
 });
 
@@ -679,4 +679,5 @@ test('history without its key shows as locked, with the way to unlock it', async
     window.quickInput.getByText("Open the Reading Key's Backup"),
   );
   expect(await sidebar.row(CALLS, /^echo/).count()).toBe(0);
+  await sidebar.row(ATTENTION, /^History is locked/).waitFor();
 });

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import type { Question } from '../../approvals/approvals';
 import { cardText, type Scope } from '../../approvals/card';
+import type { MissedQuestion } from '../../approvals/missed-questions';
 import type { Host } from '../../host';
 import { askText, isPrompting } from '../choose';
 import { listen } from '../listen';
@@ -47,7 +48,7 @@ export class Questions implements vscode.Disposable {
       this.notRun,
       listen(approvals, 'change', () => this.track()),
       listen(approvals.missed, 'change', () => this.track()),
-      listen(approvals.missed, 'used', ({ card, preview }, callId) =>
+      listen(approvals.missed, 'used', ({ card, preview }: MissedQuestion, callId: string) =>
         this.notRun.follow(callId, card, !!preview),
       ),
       // On standby, the missed questions are the other host's to answer.
