@@ -79,7 +79,7 @@ test("an agent's own calls read as what happened, and a turn that ends on failed
     'Timeline',
     'Evidence',
   ]);
-  expect(await buttons()).not.toContain('Run Again');
+  expect(await buttons()).toContain('Run Again');
   await window.screenshot('reading-failed');
   await window.execute('notifications.clearAll');
 });
