@@ -7,26 +7,34 @@ import type { CallFacts, ShellFacts } from './call-facts';
 import { CommandPattern, type Match } from './command-pattern';
 import { ruleCheck, type RuleCheck } from './rules';
 
-/** What an agent's own settings say about one of its calls through Callkeeper. */
+/** What an agent's own settings say about one of its calls through Callkeeper, or a prompt that it shows. */
 export interface AgentVerdict {
   /** The rule that forbids it, in words. */
   readonly deniedBy?: string;
   /** Why a person must be asked, whatever would allow the call. */
   readonly why?: string;
+  /** The agent's own prompt may be about leaving its sandbox. */
+  readonly promptLeavesSandbox?: boolean;
   /** Set if the agent would have run it in a sandbox. It says so, as a sentence. */
   readonly leavesSandbox?: string;
 }
 
+/** A tool of a server that the agent runs itself: `mcp__server__tool`, or VS Code's `mcp_server_tool`. */
+const NATIVE_SERVER_TOOL = /^mcp(?:__(?=.+__)|_)(.+?)(?:__|_(?!.*__))(.+)$/;
+
 const patterns = new WeakMap<ShellScope, CommandPattern>();
 
 export function judgeByAgent(sessions: SessionLimits, facts: CallFacts): AgentVerdict {
-  const { tool, session, verifies } = facts.request;
-  // The agent applies its rules to its own tools, has none for jobs, and does not choose what a verifier runs.
-  const limits = tool.native || tool.group === 'jobs' || verifies ? undefined : sessions.of(session);
+  const { tool, session, verifies, asking } = facts.request;
+  // The agent applies its rules to its own tools, but its ask rules only by a prompt, which we could answer.
+  const isLeftToAgent = tool.native && asking?.stage !== 'prompt';
+  // It has no rules for jobs, and does not choose what a verifier runs.
+  const limits = isLeftToAgent || tool.group === 'jobs' || verifies ? undefined : sessions.of(session);
   if (!limits) return {};
   const { label } = AGENTS[limits.agent];
   const catchesPath = ruleCheck(facts);
-  const caught = limits.rules.flatMap((rule) => {
+  const rules = limits.rules.filter(({ decision }) => !tool.native || decision === 'ask');
+  const caught = rules.flatMap((rule) => {
     const match = catches(rule, facts, limits, catchesPath);
     const text = `${label}'s own ${rule.unclear ? 'setting' : `${rule.decision} rule`} ${rule.text} (${rule.source})`;
     return match === 'no' ? [] : { decision: rule.decision, isSure: match === 'yes' && !rule.unclear, text };
@@ -38,8 +46,10 @@ export function judgeByAgent(sessions: SessionLimits, facts: CallFacts): AgentVe
     caught.find(({ decision }) => decision === 'deny') ?? caught.find(({ isSure }) => isSure) ?? caught[0];
   const [problem] = limits.problems;
   const byRule = first && `It ${first.isSure ? 'falls' : 'may fall'} under ${first.text}.`;
+  const why = byRule ?? (problem && `${label}'s own rules cannot be read, and may forbid it. ${problem}`);
+  if (tool.native) return { why, promptLeavesSandbox: !!limits.sandbox && asking?.mayLeaveSandbox };
   return {
-    why: byRule ?? (problem && `${label}'s own rules cannot be read, and may forbid it. ${problem}`),
+    why,
     leavesSandbox: leavesSandbox(limits, facts) ? `It would run outside ${label}'s sandbox.` : undefined,
   };
 }
@@ -55,6 +65,8 @@ function catches(rule: OwnRule, facts: CallFacts, limits: LimitsReading, catches
   const { scope, except = [] } = rule;
   const { tool, action } = facts.request;
   if (scope.tool === 'shell') return facts.shell ? catchesCommand(scope, except, facts.shell) : 'no';
+  if (scope.tool === 'native')
+    return tool.native && scope.test(tool.definition.name, action.target) ? 'yes' : 'no';
   if (scope.tool === 'mcp') return catchesServerCall(scope, except, facts) ? 'yes' : 'no';
   if (!coversTool(scope, tool.group, action.readOnly)) return 'no';
   const path = pathTest(scope, except, limits.projects);
@@ -103,9 +115,11 @@ function catchesServerCall(
   { request }: CallFacts,
 ): boolean {
   const { tool, args } = request;
-  if (tool.helper === null) return false;
-  return serverNamesOf(tool.helper).some((server) => {
-    const call = { server, tool: tool.definition.name, args, annotations: tool.definition.annotations ?? {} };
+  const [, ownServer, name = tool.definition.name] =
+    (tool.native && NATIVE_SERVER_TOOL.exec(tool.name)) || [];
+  const servers = tool.helper === null ? [ownServer ?? []].flat() : serverNamesOf(tool.helper);
+  return servers.some((server) => {
+    const call = { server, tool: name, args, annotations: tool.definition.annotations ?? {} };
     const covers = (other: RuleScope) =>
       other.tool === 'mcp' && other.server(server) && (other.test?.(call) ?? true);
     return covers(scope) && !except.some(covers);

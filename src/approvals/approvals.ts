@@ -24,6 +24,8 @@ interface Options {
   config: () => Config;
   /** Every file that the config is read from. A change to one always asks. */
   configFiles?: () => readonly string[];
+  /** Why some deny or ask rules are not known, if that is so. Every native call then asks. */
+  unreadRules?: () => string | undefined;
   asker: Asker;
   /** Whether the call's tool is still switched on for its agent, and still as it was listed. */
   isOffered: (request: ApprovalRequest) => boolean;
@@ -136,8 +138,8 @@ export class Approvals extends EventEmitter<{ change: [] }> {
   private get policy(): Policy {
     const config = this.options.config();
     if (this.compiled?.config !== config) {
-      const { paths, configFiles } = this.options;
-      this.compiled = new Policy(config, paths, () => this.grants.list(), configFiles?.());
+      const { paths, configFiles, unreadRules } = this.options;
+      this.compiled = new Policy(config, paths, () => this.grants.list(), configFiles?.(), unreadRules);
     }
     return this.compiled;
   }

@@ -1,4 +1,4 @@
-import type { Coverage } from './grants';
+import { EVERY_EDIT, type Coverage } from './grants';
 import type { Offer } from './policy';
 import type { ApprovalRequest } from './request';
 import { visibleText } from '../text/visible-text';
@@ -100,7 +100,9 @@ function describeOffer({ tool }: ApprovalRequest, offer: readonly Coverage[]): s
   if (kinds.length > 0) return kinds.join(', ');
   const [{ line, files } = {}] = offer;
   if (line) return EXACT_LINE;
-  if (files) return `Calls of ${tool.name} that name ${files.join(', ')}`;
+  if (files)
+    return `Calls of ${tool.native ? tool.definition.name : tool.name} that name ${files.join(', ')}`;
+  if (tool.name === 'text_editor') return EVERY_EDIT;
   return `Every call of ${tool.name}${tool.group === 'files' ? ' inside the workspace' : ''}`;
 }
 

@@ -55,6 +55,9 @@ export interface Grant extends StoredGrant {
   readonly label: string;
 }
 
+/** A grant for `text_editor` also covers the agents' own edits, whose users have never seen that tool. */
+export const EVERY_EDIT = 'Every edit inside the workspace';
+
 export function describeCoverage({ tool, similar, line, prefix, files, unsandboxed }: Coverage): string {
   const what =
     (similar && `${similar.label} …`) ??
@@ -62,6 +65,8 @@ export function describeCoverage({ tool, similar, line, prefix, files, unsandbox
     line?.command ??
     files?.join(', ');
   const where = unsandboxed ? " (outside the agent's sandbox)" : '';
+  if (tool === 'text_editor' && what === undefined) return EVERY_EDIT + where;
+  if (tool === 'view' && what !== undefined) return visibleText(`Reads of ${what}`) + where;
   return visibleText(what === undefined ? tool : `${tool}: ${what}`) + where;
 }
 

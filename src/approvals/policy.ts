@@ -66,6 +66,7 @@ export class Policy {
     private readonly paths: WorkspacePaths,
     private readonly grants: () => readonly Grant[],
     private readonly configFiles: readonly string[] = [],
+    private readonly unreadRules?: () => string | undefined,
   ) {
     this.rules = compileRules(config, paths.folders);
     this.agentLimits = new SessionLimits(paths);
@@ -90,7 +91,12 @@ export class Policy {
     const denying = caught.filter(({ decision }) => decision === 'deny');
     const denial = denying.find(({ match }) => match === 'yes');
     if (denial) return decided('denied', { by: 'rule', rule: denial.text });
-    const { deniedBy, why: agentsWhy, leavesSandbox } = judgeByAgent(this.agentLimits, facts);
+    const {
+      deniedBy,
+      why: agentsWhy,
+      leavesSandbox,
+      promptLeavesSandbox,
+    } = judgeByAgent(this.agentLimits, facts);
     if (deniedBy) {
       const reason = `It falls under ${deniedBy}.`;
       const decision: Decision = {
@@ -131,6 +137,8 @@ export class Policy {
     if (written) return ask('Such a file runs code or sets permissions, so a change always asks.');
     if (warning !== undefined) return ask(undefined);
     if (denying[0]) return ask(`It may fall under the rule: ${denying[0].text}.`);
+    const unread = tool.native && this.unreadRules?.();
+    if (unread) return ask(`Callkeeper's rules cannot be read, and may forbid it. ${unread}`);
     // The agent's own prompt for our tool knows nothing of its rules or its sandbox, so it cannot answer for them.
     if (agentsWhy) return ask(agentsWhy);
 
@@ -143,7 +151,10 @@ export class Policy {
     if (caught[0]) return byAgent ?? ask(`It may fall under the rule: ${caught[0].text}.`);
 
     if (isAgents) return decided('allowed', { by: 'agent' });
-    const unsandboxed = leavesSandbox ? this.unsandboxedPermits(facts, credentials) : undefined;
+    // The user who has Callkeeper answer an agent's prompts does so with rules too, but not with a blanket one.
+    const named = promptLeavesSandbox ? permits.rules.filter(({ command, path }) => command ?? path) : [];
+    const unsandboxed =
+      leavesSandbox || promptLeavesSandbox ? this.unsandboxedPermits(facts, credentials, named) : undefined;
     const allowed = together([
       unsandboxed ? this.allowance(request, facts, unsandboxed) : allowance,
       ...credentials.map((file) => credentialAllowance(file, facts, permits)),
@@ -151,7 +162,7 @@ export class Policy {
     // That a call only reads says nothing of why its agent wants it out of the sandbox.
     const isTooSlight = allowed?.by === 'builtin' && request.asking?.mayLeaveSandbox;
     if (allowed && !isTooSlight) return decided('allowed', allowed);
-    if (fallback === 'allow' && !leavesSandbox) return decided('allowed', { by: 'default' });
+    if (fallback === 'allow' && !unsandboxed) return decided('allowed', { by: 'default' });
     if (byAgent) return byAgent;
     if (action.paths?.some(({ place }) => place !== 'workspace'))
       return ask('It reaches outside the workspace.');
@@ -205,9 +216,13 @@ export class Policy {
   }
 
   /** Only a user who was told that a call leaves its agent's sandbox can have agreed to that. */
-  private unsandboxedPermits(facts: CallFacts, credentials: readonly CredentialRead[]): Permits {
+  private unsandboxedPermits(
+    facts: CallFacts,
+    credentials: readonly CredentialRead[],
+    rules: Permits['rules'],
+  ): Permits {
     const grants = this.grantsFor(facts, credentials).filter(({ unsandboxed }) => unsandboxed);
-    return { rules: [], grants: () => grants, readOnlyCommands: false };
+    return { rules, grants: () => grants, readOnlyCommands: false };
   }
 
   private grantsFor(

@@ -23,6 +23,7 @@ export class ConfigFile {
   acceptance = NOTHING_ACCEPTED;
   /** Whether the file is missing or empty, as it may be for a moment during a save or a checkout. */
   blank = true;
+  private namesRestriction = true;
   private lastGood: Settings | undefined;
   private lastNotBlank: Settings | undefined;
   private readonly store: SealedFileStore<AcceptanceState>;
@@ -64,6 +65,11 @@ export class ConfigFile {
     return this.lastGood === undefined && Object.keys(this.settings).length === 0;
   }
 
+  /** It may have deny or ask rules, and no version of it is in force. */
+  get hidesRules(): boolean {
+    return this.wasNeverValid && this.namesRestriction;
+  }
+
   refresh(): void {
     const { settings, problems } = this.read();
     this.lastGood = settings ?? this.lastGood;
@@ -95,8 +101,10 @@ export class ConfigFile {
   }
 
   private read(): ParsedSettings {
+    this.namesRestriction = true;
     try {
       const text = readText(this.path) ?? '';
+      this.namesRestriction = /\b(deny|ask)\b/i.test(text);
       this.blank = text.trim() === '';
       return parseSettings(this.path, text);
     } catch (error) {

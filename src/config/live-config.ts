@@ -92,6 +92,12 @@ export class LiveConfig extends EventEmitter<{ change: [] }> {
     this.reload();
   }
 
+  /** The error in a file whose deny and ask rules are not known, as it has never been valid. */
+  unreadRules(): string | undefined {
+    const error = [this.user, ...this.layers].find((file) => file.hidesRules)?.error;
+    return error && describeProblem(error);
+  }
+
   unacceptedHelpers(): UnacceptedHelper[] {
     return this.layers
       .filter(({ path }) => this.pending.some(({ file }) => file === path))

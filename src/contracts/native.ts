@@ -21,6 +21,8 @@ export type NativeEffect =
       /** Where it runs, if not in the event's folder. */
       readonly folder?: string;
       readonly isPowerShell?: boolean;
+      /** The model asks to run it outside the agent's sandbox. */
+      readonly leavesSandbox?: true;
     }
   | { readonly kind: 'read'; readonly paths: readonly string[] }
   /** It looks through a folder: at the files' lines, or else only at their names. */
@@ -62,7 +64,7 @@ export type HookEvent = {
 } & (
   | { readonly kind: 'before'; readonly call: NativeCall }
   /** The agent is about to show its own permission prompt. */
-  | { readonly kind: 'prompt'; readonly call: NativeCall; readonly leavesSandbox?: boolean }
+  | { readonly kind: 'prompt'; readonly call: NativeCall }
   | { readonly kind: 'after'; readonly call: NativeCall; readonly report: NativeReport }
   /** A call of one of Callkeeper's tools is on its way. It only tells where the agent is. */
   | { readonly kind: 'own_tool' }

@@ -18,7 +18,7 @@ export interface Session {
   readonly workdir?: string;
   /** The variables that its agent gave to `connect`. Its commands run with them. */
   readonly environment?: Readonly<Record<string, string>>;
-  /** The pid of the process that started `connect`. */
+  /** The pid of the process that started `connect`, or that runs the hooks. */
   readonly parent?: number;
   /** Aborts when the agent disconnects, before any of its requests is aborted. */
   readonly ended: AbortSignal;

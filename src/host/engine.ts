@@ -166,6 +166,7 @@ export abstract class Engine {
       paths,
       config: current,
       configFiles,
+      unreadRules: () => config.unreadRules(),
       asker,
       isConnected,
       labelOf: (text) => labelOf(text, redactor),

@@ -63,6 +63,20 @@ test('with a suspended host the rules still hold, and other calls go on', async 
   ]);
 });
 
+test('a deny rule in a config that has never been valid does not fail open', async () => {
+  workspace = scratch();
+  const file = join(workspace.home, 'config.json');
+  const claude = hookedAgent(workspace);
+  writeFileSync(file, '{ "approvals": { "rules": [{ "command": "rm *" "decision": "deny" }] } }');
+  expect(await claude.bash('rm x').before()).toMatchObject({
+    decision: 'ask',
+    reason: expect.stringContaining(file),
+  });
+  writeFileSync(file, '{ "mcpServers": { oops');
+  await expect.poll(async () => (await claude.bash('rm y').before()).decision).toBeUndefined();
+  await claude.send('SessionEnd');
+});
+
 test('what is no event gets a clear error, and a tool that is passed over starts nothing', async () => {
   workspace = scratch();
   const garbled = await workspace.cli(['hook', 'claude-code'], { input: 'nonsense' });

@@ -106,6 +106,26 @@ describe('with no choice of who asks', () => {
     expect(last().outcome).toBe('unknown');
   });
 
+  test('calls that are made side by side each keep their own result', async () => {
+    const claude = hookedAgent(own);
+    const count = received().length;
+    const searches = ['a', 'b'].map((pattern) => claude.call('Glob', { pattern }));
+    for (const search of searches) await search.before();
+    for (const [at, search] of searches.entries()) await search.after(`found ${at}`);
+    // Gemini CLI gives no ids.
+    const gemini = hookedAgent(own, 'gemini');
+    const globs = ['a', 'b'].map((pattern) => ({ tool_name: 'glob', tool_input: { pattern } }));
+    for (const glob of globs) await gemini.send('BeforeTool', glob);
+    for (const [at, glob] of globs.entries())
+      await gemini.send('AfterTool', { ...glob, tool_response: { llmContent: `found ${at}` } });
+    const records = received()
+      .slice(count)
+      .map(({ call_id }) => own.record(call_id));
+    expect(records.map(({ outcome, result }) => `${outcome}: ${textOf(result)}`)).toEqual(
+      [0, 1, 0, 1].map((at) => `success: found ${at}`),
+    );
+  });
+
   test('a background command is a job until its agent reports its end, and only the agent can stop it', async () => {
     own.writeConfig({ ...config, jobs: { shellPromoteSeconds: 0.01 } });
     await expect.poll(() => own.host.config.current.jobs.shellPromoteSeconds).toBe(0.01);
@@ -175,6 +195,7 @@ describe('with --asks callkeeper', () => {
     const answer = first.prompt();
     const question = await own.question();
     expect(question.card.tool).toBe('Edit');
+    expect(question.choices[1].detail).toBe('Every edit inside the workspace');
     expect(question.request.action.preview).toMatchObject({
       before: 'one\r\ntwo\r\n',
       after: '1\r\ntwo\r\n',
@@ -189,7 +210,7 @@ describe('with --asks callkeeper', () => {
     const second = edit('two');
     await second.before();
     expect((await second.prompt()).decision).toBe('allow');
-    expect(last().decision.by).toBe('grant');
+    expect(last().decision).toMatchObject({ by: 'grant', rule: 'Every edit inside the workspace' });
   });
 
   test('a denial reaches the model with its reason, and the record says that nothing ran', async () => {

@@ -32,8 +32,14 @@ export interface ServerScope {
   readonly test?: (call: ServerCall) => boolean;
 }
 
+/** One of the agent's own tools, by the agent's name for it. No tool of Callkeeper's is in it. */
+export interface NativeScope {
+  readonly tool: 'native';
+  readonly test: (name: string, target: string) => boolean;
+}
+
 /** The calls that a rule is about. */
-export type RuleScope = ShellScope | FileScope | ServerScope;
+export type RuleScope = ShellScope | FileScope | ServerScope | NativeScope;
 
 /** One rule in an agent's own settings. */
 export interface OwnRule {

@@ -25,7 +25,8 @@ export class SessionLimits {
     const rules = agent && AGENTS[agent].rules;
     if (!rules) return undefined;
     this.readings ??= new LRUCache({ max: MOST_SESSIONS });
-    const key = `${id} ${agent} ${folder}`;
+    // An agent's hooks and its `connect` share an id, but only `connect` knows its variables.
+    const key = `${id} ${agent} ${folder} ${!!environment}`;
     const known = this.readings.get(key);
     if (known && !known.reading.isOutdated()) return known.reading;
 

@@ -47,6 +47,7 @@ export class JudgedCall {
   private action: Action | undefined;
   private prompt: { readonly withdrawal: AbortController; readonly answer: Promise<HookAnswer> } | undefined;
   private promotion: NodeJS.Timeout | undefined;
+  private answeredAt = Infinity;
 
   constructor(
     readonly native: NativeCall,
@@ -67,7 +68,7 @@ export class JudgedCall {
         run: this.open.run,
       });
     this.tool = { ...traits, ...describeTool(native.tool, native.effect.kind), prepare };
-    const asking = askingOf(hook, { stage: 'before', canFallBack: abilities.canAsk });
+    const asking = askingOf(hook, native, { stage: 'before', canFallBack: abilities.canAsk });
     const request = { session, name: native.tool, tool: this.tool, args: native.arguments, agent: NO_AGENT };
     const call = (this.call = parts.calls.start({ ...request, asking }));
     const withdraw = () => !this.open.callId && call.stop('cancelled');
@@ -84,13 +85,18 @@ export class JudgedCall {
     return this.action?.shell;
   }
 
+  /** Whether its agent was still waiting to start it at that time. */
+  wasWaitingAt(time: number): boolean {
+    return time < this.answeredAt;
+  }
+
   /** Answers in place of the agent's own prompt, if the user chose that. With no decision, the agent asks. */
-  async answerPrompt(hook: Hook, leavesSandbox: boolean): Promise<HookAnswer> {
+  async answerPrompt(hook: Hook): Promise<HookAnswer> {
     const first = await this.answer;
     if (first.decision === 'deny') return first;
     const withdrawal = new AbortController();
     hook.gone.addEventListener('abort', () => withdrawal.abort());
-    this.prompt ??= { withdrawal, answer: this.decidePrompt(hook, leavesSandbox, withdrawal.signal) };
+    this.prompt ??= { withdrawal, answer: this.decidePrompt(hook, withdrawal.signal) };
     return this.prompt.answer;
   }
 
@@ -102,6 +108,7 @@ export class JudgedCall {
   }
 
   private letRun(dispatch: Dispatch, hook: Hook): HookAnswer {
+    this.answeredAt = Date.now();
     const { decision } = this.call;
     const context = hook.abilities.contextIn.includes('before') ? dispatch.takeWarning() : undefined;
     this.startRunning();
@@ -115,24 +122,20 @@ export class JudgedCall {
   }
 
   private standingDecision(hook: Hook): Decision | undefined {
-    const request = this.promptRequest(hook, false);
+    const request = this.promptRequest(hook);
     return request && this.parts.approvals.decideWithoutAsking(request);
   }
 
-  private promptRequest(hook: Hook, leavesSandbox: boolean) {
+  private promptRequest(hook: Hook) {
     const { call, tool, action } = this;
     const { session, args, agent } = call.request;
-    const asking = askingOf(hook, { stage: 'prompt', canFallBack: true, leavesSandbox });
+    const asking = askingOf(hook, this.native, { stage: 'prompt', canFallBack: true });
     return action && { callId: call.id, session, agent, tool, args, action, asking };
   }
 
-  private async decidePrompt(
-    hook: Hook,
-    leavesSandbox: boolean,
-    withdrawn: AbortSignal,
-  ): Promise<HookAnswer> {
+  private async decidePrompt(hook: Hook, withdrawn: AbortSignal): Promise<HookAnswer> {
     const { call } = this;
-    const request = this.promptRequest(hook, leavesSandbox);
+    const request = this.promptRequest(hook);
     const earlier = call.decision;
     // The user has answered this already, or its question has already gone back to the agent.
     if (hook.asksHere && earlier?.by === 'user') return { decision: 'allow' };
@@ -178,8 +181,10 @@ export class JudgedCall {
 
 function askingOf(
   { asksHere, answerBy, abilities }: Hook,
-  { leavesSandbox, ...own }: Pick<NativeAsking, 'stage' | 'canFallBack'> & { leavesSandbox?: boolean },
+  { effect }: NativeCall,
+  own: Pick<NativeAsking, 'stage' | 'canFallBack'>,
 ): NativeAsking {
-  const mayLeave = leavesSandbox === true || abilities.promptsLeaveSandbox === true;
+  const isLocal = effect.kind === 'command' || effect.kind === 'edit';
+  const mayLeave = 'leavesSandbox' in effect || (isLocal && abilities.promptsLeaveSandbox === true);
   return { ...own, asksHere, answerBy, mayLeaveSandbox: asksHere && mayLeave };
 }

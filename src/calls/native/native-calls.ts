@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { HookAnswer, NativeCall, NativeReport } from '../../contracts/native';
 import type { Durability, Tool } from '../../contracts/tool';
 import { orNothing } from '../../errors/caught';
@@ -44,17 +45,17 @@ export class NativeCalls {
     return (await this.judged(call, hook)).answer;
   }
 
-  async prompt(call: NativeCall, hook: Hook, leavesSandbox: boolean): Promise<HookAnswer> {
-    const open = this.find(keyOf(hook.conversation, call, hook.startedAt));
+  async prompt(call: NativeCall, hook: Hook): Promise<HookAnswer> {
+    const open = this.find(keyOf(hook.conversation, call, hook.startedAt), call);
     // A command that an earlier host let run is left to the agent's prompt.
     const judged = open ? this.open.get(open) : await this.judged(call, hook);
-    return judged?.answerPrompt(hook, leavesSandbox) ?? {};
+    return judged?.answerPrompt(hook) ?? {};
   }
 
   /** Resolves once the call's end is on record, with what its model must hear beyond the result. */
   async after(call: NativeCall, report: NativeReport, hook: Hook): Promise<string | undefined> {
     const key = keyOf(hook.conversation, call, hook.startedAt);
-    const open = this.find(key);
+    const open = this.find(key, call);
     if (!open) {
       const isUnreported = (ended: OpenCall) => key.id !== undefined || ended.report?.status === 'unreported';
       const ended = this.ended.findLast((other) => isSameCall(other.key, key) && isUnreported(other));
@@ -78,7 +79,11 @@ export class NativeCalls {
   private async judged(call: NativeCall, hook: Hook): Promise<JudgedCall> {
     const key = keyOf(hook.conversation, call, hook.startedAt);
     await this.endSuperseded(key, call);
-    const twin = key.id === undefined ? undefined : [...this.open].find(([open]) => hasSameId(open.key, key));
+    const twin = [...this.open].find(([open, judged]) =>
+      key.id === undefined
+        ? this.isIdentical(open, key, call) && judged?.wasWaitingAt(key.at)
+        : hasSameId(open.key, key),
+    );
     if (twin?.[1]) return twin[1];
     const traits = call.effect.kind === 'command' ? this.commandTraits() : {};
     const judged = new JudgedCall(call, key, hook, traits, this.parts);
@@ -88,8 +93,8 @@ export class NativeCalls {
   }
 
   /**
-   * A call that the agent refused or that failed early has no after-event. The same call again, or another
-   * edit of its file, shows that it is over.
+   * A call that the agent refused or that failed early has no after-event. The same command again, or
+   * another edit of its file, shows that it is over, unless the agent made the two side by side.
    */
   private async endSuperseded(key: CallKey, call: NativeCall): Promise<void> {
     const files = editedFiles(call);
@@ -97,8 +102,9 @@ export class NativeCalls {
       if (this.open.size - older >= OPEN_CALLS) return true;
       const isOwn = other.conversation === key.conversation && other.actor === key.actor;
       if (!isOwn || other.task !== undefined || hasSameId(other, key)) return false;
+      if (judged?.wasWaitingAt(key.at)) return false;
       const sharesFile = judged && editedFiles(judged.native).some((file) => files.includes(file));
-      return sharesFile || other.fingerprint === key.fingerprint;
+      return sharesFile || (call.effect.kind === 'command' && other.fingerprint === key.fingerprint);
     });
     await Promise.all(superseded.map(([open]) => this.end(open, NO_REPORT)));
   }
@@ -109,10 +115,19 @@ export class NativeCalls {
     return (await open.ended())?.warning;
   }
 
-  private find(key: CallKey): OpenCall | undefined {
+  private find(key: CallKey, call: NativeCall): OpenCall | undefined {
     const open = [...this.open.keys()];
     return (
-      open.find((other) => hasSameId(other.key, key)) ?? open.findLast((other) => isSameCall(other.key, key))
+      open.find((other) => hasSameId(other.key, key)) ??
+      open.findLast((other) => this.isIdentical(other, key, call)) ??
+      open.findLast((other) => isSameCall(other.key, key))
+    );
+  }
+
+  /** Calls with one effect can differ in their arguments, as two searches of one folder do. */
+  private isIdentical(open: OpenCall, key: CallKey, call: NativeCall): boolean {
+    return (
+      isSameCall(open.key, key) && isDeepStrictEqual(this.open.get(open)?.native.arguments, call.arguments)
     );
   }
 

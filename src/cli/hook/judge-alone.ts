@@ -36,7 +36,13 @@ export const judgeAlone: JudgeAlone = async ({ event, environment, agent }, { pa
   const tool = { ...describeTool(call.tool, call.effect.kind), prepare: never };
   const request = { session, agent: NO_AGENT, tool, args: call.arguments };
   const action = { ...(await describeAction(call, context)), run: never };
-  const ruling = new Policy(config, paths, () => [], files).judge({
+  const ruling = new Policy(
+    config,
+    paths,
+    () => [],
+    files,
+    () => live.unreadRules(),
+  ).judge({
     ...request,
     callId: '',
     action,

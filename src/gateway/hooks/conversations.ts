@@ -147,7 +147,7 @@ export class Conversations {
   }
 
   private add(key: string, stored: StoredConversation): Conversation {
-    const { agent, secret, folder } = stored;
+    const { agent, secret, folder, process } = stored;
     const id = sessionIdOf(secret);
     const session: Session = {
       id,
@@ -155,6 +155,7 @@ export class Conversations {
       profile: profileIdOf(agent),
       asksItself: false,
       folder,
+      parent: process?.pid,
       // Its calls are ended one by one, each with what is known of it.
       ended: new AbortController().signal,
       offers: (group) => this.options.connected().some((other) => other.id === id && other.offers(group)),

@@ -145,7 +145,7 @@ export class HookEndpoint extends EventEmitter<HookEvents> {
       case 'before':
         return nativeCalls.before(event.call, hook);
       case 'prompt':
-        return nativeCalls.prompt(event.call, hook, event.leavesSandbox === true);
+        return nativeCalls.prompt(event.call, hook);
       case 'after':
         return { context: await nativeCalls.after(event.call, event.report, hook) };
       case 'own_tool':

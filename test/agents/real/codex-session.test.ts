@@ -5,7 +5,7 @@ import { startCodexAppServer } from './harness/codex-app-server.mjs';
 import { endedRecord, jobIn } from './harness/journey';
 import { createMachine } from './harness/machine.mjs';
 
-const ALLOWED = ['cat *', 'rm *', 'true', 'touch ruled.txt'];
+const ALLOWED = ['cat *', 'rm *', 'true', 'touch *'];
 
 let machine, codex;
 const call = (tool, args) => codex.callTool(tool, args);
@@ -52,16 +52,7 @@ test("its own forbidden commands stay forbidden on Callkeeper's shell", async ()
   expect(machine.exists('kept.txt')).toBe(true);
 });
 
-test('a rule of ours answers its prompt', async () => {
-  await call('exec_command', { cmd: 'touch ruled.txt' });
-  expect(machine.exists('ruled.txt')).toBe(true);
-  expect(await endedRecord(machine, 'ruled.txt')).toMatchObject({
-    outcome: 'success',
-    decision: { by: 'rule' },
-  });
-});
-
-test('with no window, its own prompt still asks', async () => {
+test('its own prompt rule reaches a person, though a rule of ours allows the command', async () => {
   const prompt = codex.next('item/commandExecution/requestApproval');
   const told = call('exec_command', { cmd: 'touch asked.txt' });
   const { id } = await prompt;

@@ -21,9 +21,7 @@ function read(input: HookInput): HookEvent | undefined {
       if (OWN_TOOL.test(String(payload.tool_name)) && !actor) return { ...place, kind: 'own_tool' };
       return call && { ...place, kind: 'before', call };
     case 'PermissionRequest':
-      return (
-        call && { ...place, kind: 'prompt', call, leavesSandbox: !!call.arguments.dangerouslyDisableSandbox }
-      );
+      return call && { ...place, kind: 'prompt', call };
     case 'PostToolUse':
       return call && { ...place, kind: 'after', call, report: successOf(call.tool, payload.tool_response) };
     case 'PostToolUseFailure':

@@ -21,6 +21,7 @@ export function effectOf(tool: string, args: Json): NativeEffect | undefined {
         kind: 'command',
         command,
         isPowerShell: tool === 'PowerShell',
+        ...(args.dangerouslyDisableSandbox ? { leavesSandbox: true } : {}),
       }));
     case 'Read':
       return effectFrom(args.file_path, (path) => ({ kind: 'read', paths: [path] }));

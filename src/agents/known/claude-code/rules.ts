@@ -1,6 +1,7 @@
 import { dirname, join, resolve } from 'node:path';
 import { tableAt, valueAt } from '../../../config/jsonc';
 import { CLAUDE_TOOLS } from '../../../config/tool-patterns';
+import { wildcard } from '../../../patterns/wildcard';
 import { optionValues, splitRule, splitRuleList } from '../../rules/options';
 import type { AgentRules, OwnRule, RuleContext, RuleScope } from '../../rules/own-rule';
 import { apiName, toolsNamed } from '../../rules/scopes';
@@ -73,7 +74,7 @@ function scopesOf(rule: string, root: string): RuleScope[] {
   const { name, argument } = splitRule(rule);
   if (name.startsWith('mcp__')) {
     // `mcp__*` matches the new names too, so Claude Code goes on applying it.
-    if (name === 'mcp__*') return [];
+    if (name === 'mcp__*') return [nativeTool(name)];
     const pattern = name.split('__').length > 2 || name.endsWith('*') ? name : `${name}__*`;
     return [toolsNamed(pattern, (server, tool) => `mcp__${server}__${tool}`)];
   }
@@ -84,10 +85,17 @@ function scopesOf(rule: string, root: string): RuleScope[] {
     return [...patterns].map((command) => ({ tool: 'shell', command }));
   }
   const builtins = CLAUDE_TOOLS.get(name);
-  if (!builtins) return [];
+  if (!builtins) return [nativeTool(name, argument)];
   const tool = builtins.includes('view') ? 'read' : 'edit';
-  if (argument === undefined) return name === 'Grep' || name === 'Glob' ? [] : [{ tool }];
+  if (argument === undefined) return name === 'Grep' || name === 'Glob' ? [nativeTool(name)] : [{ tool }];
   return globsOf(argument, root).map((path) => ({ tool, path, coversCommands: true }));
+}
+
+/** Of the arguments, only a domain is understood. With any other, every call of the tool counts. */
+function nativeTool(pattern: string, argument = ''): RuleScope {
+  const isNamed = wildcard(pattern);
+  const hasDomain = wildcard(`*${/^domain:(.*)/.exec(argument)?.[1]?.toLowerCase() ?? ''}*`);
+  return { tool: 'native', test: (name, target) => isNamed(name) && hasDomain(target.toLowerCase()) };
 }
 
 /** Paths are written as in .gitignore, with `//` for the root of the file system. */

@@ -6,7 +6,7 @@ import { commandsStarting, regexTest, toolsNamed } from '../../rules/scopes';
 
 // https://geminicli.com/docs/reference/policy-engine/
 
-const OWN_TOOLS: Record<string, RuleScope['tool'][]> = {
+const OWN_TOOLS: Record<string, Exclude<RuleScope['tool'], 'native'>[]> = {
   '*': ['shell', 'read', 'edit', 'mcp'],
   run_shell_command: ['shell'],
   ShellTool: ['shell'],
