@@ -7,6 +7,10 @@ import type { AgentSetup } from './setup/agent-setup';
 export interface KnownAgent {
   label: string;
   client?: ClientQuirks;
+  /** Its command, which shows that it is installed before it has any settings. */
+  program?: string;
+  /** A folder that it makes, for an agent that may have neither a command nor any of its `userFiles`. */
+  homeFolder?(): string;
 
   servers: ServerFormat;
   /** Where its user-wide servers may be. */

@@ -130,6 +130,13 @@ function readEnvFile(owner: string, file: string): Record<string, string> {
   return variables;
 }
 
+/** The names of the secrets that a helper's settings refer to. */
+export function secretsNamedIn(helper: object): string[] {
+  const references = [...JSON.stringify(helper).matchAll(REFERENCE)];
+  const names = references.flatMap(([, reference = '']) => SECRET.exec(reference)?.[1] ?? []);
+  return [...new Set(names)].filter(isSecretName);
+}
+
 /** The secrets and environment variables that a text would read, in words. */
 export function privateVariablesIn(text: string): string[] {
   const found = [...text.matchAll(REFERENCE)].flatMap(([, reference = '']) => {

@@ -18,6 +18,7 @@ import { showVerification } from './records/journal-commands';
 import { moveReadingKey, unlockFromBackup } from './records/key-commands';
 import { configureAgent, connectAgent, disconnectAgent } from './setup/connect-agent';
 import { openManual, openWalkthrough, tryApproval, tryJob } from './setup/first-steps';
+import { setUp } from './setup/first-run';
 import { importHelpers } from './setup/import-helpers';
 import { installCommand } from './setup/install-command';
 
@@ -69,6 +70,7 @@ export function openCommands(
     setSecret: (subject) => setSecret(secrets, idOf(subject)),
     deleteSecret: () => deleteSecret(secrets),
 
+    setUp: () => setUp(host, previews),
     importHelpers: () => importHelpers(host, previews, context),
     connectAgent: () => connectAgent(host, previews),
     disconnectAgent: () => disconnectAgent(host, previews),

@@ -12,7 +12,7 @@ import { Helper } from './helper';
 import type { Json } from '../json/values';
 import { offeredName } from './catalog/names';
 import type { HelperStatus } from './lifecycle/status';
-import { within } from '../async/waiting';
+import { unlessAborted, within } from '../async/waiting';
 
 /** An entry of a helper's catalog, as the helper gave it. */
 export interface Listed<List extends 'prompts' | 'resources' | 'templates'> {
@@ -167,12 +167,12 @@ export class Helpers extends EventEmitter<HelpersEvents> {
   }
 
   /** Starts a helper that is not in the config, reads its catalog, and stops it again. */
-  async probe(name: string, settings: HelperConfig) {
+  async probe(name: string, settings: HelperConfig, signal = new AbortController().signal) {
     const ignore = () => undefined;
     const services = { ...this.services, output: () => NO_OUTPUT };
     const helper = new Helper({ name, settings, services, onChange: ignore, onNotification: ignore });
     try {
-      await helper.start();
+      await unlessAborted(signal, helper.start());
       return { status: helper.status(), tools: helper.tools().map((tool) => tool.name) };
     } finally {
       await helper.close();

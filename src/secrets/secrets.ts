@@ -83,13 +83,14 @@ export class Secrets {
     );
   }
 
-  async set(name: string, value: string): Promise<void> {
+  /** With `unlessChosen`, a user who has yet to choose a store is not asked, and that one is used. */
+  async set(name: string, value: string, unlessChosen?: SecretStore): Promise<void> {
     if (isSecretName(name)) this.requireStore(name);
     this.learn(name, value);
     this.unstored.delete(name);
     if (!this.canStore(name)) {
       this.unstored.set(name, value);
-    } else if (this.editorVault && (await this.chosenStore()) === 'editor') {
+    } else if (this.editorVault && (await this.storeToUse(unlessChosen)) === 'editor') {
       await this.editorVault.set(name, value);
       this.entries.set(name, { store: 'editor' });
     } else {
@@ -108,6 +109,10 @@ export class Secrets {
   /** The secrets that a config can name. */
   names(): string[] {
     return this.entries.keys().filter(isSecretName).sort();
+  }
+
+  chosenStore(): SecretStore | undefined {
+    return this.choices.get('secret-store');
   }
 
   storeOf(name: string): SecretStore | undefined {
@@ -181,8 +186,8 @@ export class Secrets {
     throw new Error(`${helper} needs the secret "${name}", which ${cause}: ${command}`);
   }
 
-  private async chosenStore(): Promise<SecretStore> {
-    const chosen = this.choices.get('secret-store');
+  private async storeToUse(unlessChosen?: SecretStore): Promise<SecretStore> {
+    const chosen = this.chosenStore() ?? unlessChosen;
     if (chosen) return chosen;
     this.choosing ??= this.options.chooseStore?.().finally(() => (this.choosing = undefined));
     const answer = await this.choosing;

@@ -1,8 +1,8 @@
-import type { LiveConfig } from '../../config/live-config';
 import type { Secrets } from '../../secrets/secrets';
 import { compare, type Comparison } from './compare';
 import { convert } from './convert';
 import type { WrittenHelper } from './helper-tokens';
+import type { PlanContext } from './plan-context';
 import { SecretNames } from './secret-names';
 import { NotPortable } from './server-format';
 import type { Source, SourceEntry } from './source';
@@ -34,7 +34,7 @@ export function isUnreadable(comparison: Comparison, secrets: Pick<Secrets, 'sto
 export function hostingOf(
   source: Source,
   entry: SourceEntry,
-  { config, secrets }: { config: LiveConfig; secrets: Secrets },
+  { config, secrets }: Pick<PlanContext, 'config' | 'secrets'>,
 ): Hosting {
   const names = new SecretNames(secrets);
   let server: WrittenHelper;

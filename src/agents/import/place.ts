@@ -1,8 +1,8 @@
-import type { LiveConfig, Scope } from '../../config/live-config';
-import type { Secrets } from '../../secrets/secrets';
+import type { Scope } from '../../config/live-config';
 import { compare } from './compare';
 import type { WrittenHelper } from './helper-tokens';
 import { isUnreadable, namesGivenTo, UNREADABLE_TOKEN } from './hosting';
+import type { ConfigView, SecretsView } from './plan-context';
 import type { SecretNames } from './secret-names';
 import { NotPortable, type Note } from './server-format';
 
@@ -17,8 +17,8 @@ export interface ImportedHelper {
 }
 
 interface Options {
-  config: LiveConfig;
-  secrets: Secrets;
+  config: ConfigView;
+  secrets: SecretsView;
   names: SecretNames;
   /** The helpers that this import has placed so far. */
   placed: readonly ImportedHelper[];

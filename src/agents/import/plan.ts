@@ -3,13 +3,14 @@ import { isSameJson } from '../../config/jsonc';
 import type { LiveConfig, Scope } from '../../config/live-config';
 import type { WorkspacePaths } from '../../state/workspace-paths';
 import { describeProblem } from '../../config/problem';
-import type { Secrets } from '../../secrets/secrets';
+import type { Secrets, SecretStore } from '../../secrets/secrets';
 import { maskedDiff } from '../../config/text-diff';
 import { readText } from '../../config/text-file';
 import { privateVariablesIn } from '../../config/variables';
 import { AGENT_IDS, AGENTS, existingFiles, type AgentId } from '../known';
 import { convert, InvalidEntry } from './convert';
 import { place, type ImportedHelper } from './place';
+import type { ConfigView, PlanContext } from './plan-context';
 import { SecretNames } from './secret-names';
 import { NotPortable } from './server-format';
 import { readSource, type Source } from './source';
@@ -90,7 +91,7 @@ export function planImport(
 
 export function planSource(
   source: Source,
-  { config, secrets }: ImportContext,
+  { config, secrets }: PlanContext,
   { scope, updatesTokens = false }: { scope?: Scope; updatesTokens?: boolean },
 ): ImportPlan {
   const names = new SecretNames(secrets);
@@ -126,7 +127,12 @@ export function planSource(
     }
   }
   if (invalid.length > 0 && invalid.length === source.entries.length) throw new Error(invalid.join('\n'));
-  return { helpers, notes, changes: SCOPES.flatMap((each) => preview(config, each, helpers)) };
+  return { helpers, notes, changes: configChanges(config, helpers) };
+}
+
+/** What adding the helpers does to the user's config and the workspace's. */
+export function configChanges(config: ConfigView, helpers: ImportedHelper[]): FileDiff[] {
+  return SCOPES.flatMap((scope) => preview(config, scope, helpers));
 }
 
 /** What a new helper needs and gets, and how it runs. */
@@ -148,9 +154,13 @@ function describe({ helper }: ImportedHelper, names: SecretNames): string[] {
 }
 
 /** Stores the tokens, then writes the helpers. They are the user's own edit, so they need no acceptance. */
-export async function applyImport({ helpers }: ImportPlan, context: ImportContext): Promise<void> {
+export async function applyImport(
+  { helpers }: Pick<ImportPlan, 'helpers'>,
+  context: ImportContext,
+  store?: SecretStore,
+): Promise<void> {
   for (const [name, value] of helpers.flatMap((helper) => Object.entries(helper.secrets))) {
-    await context.secrets.set(name, value);
+    await context.secrets.set(name, value, store);
   }
   for (const scope of SCOPES) {
     const changes = changesOf(helpers, scope, context.config);
@@ -159,14 +169,14 @@ export async function applyImport({ helpers }: ImportPlan, context: ImportContex
 }
 
 /** A helper that only gets a new token stays as it is written, and as accepted or not as it was. */
-function changesOf(helpers: ImportedHelper[], scope: Scope, config: LiveConfig): Change[] {
+function changesOf(helpers: ImportedHelper[], scope: Scope, config: ConfigView): Change[] {
   return helpers
     .filter((helper) => helper.scope === scope)
     .filter(({ name, helper }) => !isSameJson(helper, config.written(scope).settings.mcpServers?.[name]))
     .map(({ name, helper }) => ({ path: ['mcpServers', name], value: helper }));
 }
 
-function preview(config: LiveConfig, scope: Scope, helpers: ImportedHelper[]): FileDiff[] {
+function preview(config: ConfigView, scope: Scope, helpers: ImportedHelper[]): FileDiff[] {
   const changes = changesOf(helpers, scope, config);
   if (changes.length === 0) return [];
   const { file } = config.written(scope);

@@ -1,12 +1,16 @@
+import { homedir } from 'node:os';
 import { parseJsonc, type ParsedFile, type Table } from '../../config/jsonc';
 import type { Scope } from '../../config/live-config';
 import { planSource, type ImportContext, type ImportPlan } from './plan';
+import { expandWord, withHomeExpanded } from './shell-words';
 import { isServer, sourceOf } from './source';
 import { parseToml } from './toml';
 
 const FILE = 'snippet';
 /** Parts of a script's path that are too common to name a helper by. */
 const GENERIC_PART = /^(dist|build|lib|src|bin|(index|main|cli)\.\w+)$/;
+const TOML = /^\[mcp_servers\b/m;
+const JSON_START = /^(\{|\/\/|"[^"]*"\s*:)/;
 const WORD = /(?:"[^"]*"|'[^']*'|[^\s"'])+/g;
 
 /**
@@ -19,16 +23,25 @@ export function parseSnippet(
   { scope, name }: { scope: Scope; name?: string },
 ): ImportPlan {
   const text = snippet.replace(/^\s*```\w*|```\s*$/g, '').trim();
-  const isToml = /^\[mcp_servers\b/m.test(text);
-  const parsed = isToml ? parseToml(FILE, text) : withServers(text, name);
+  const parsed = TOML.test(text) ? parseToml(FILE, text) : withServers(text, name);
   const source = sourceOf(FILE, parsed, []);
-  const plan = planSource(source, context, { scope, updatesTokens: true });
+  // An agent's own format may have no variable for the home folder.
+  const home = source.agent ? homedir() : '${userHome}';
+  const entries = isCommandLine(text)
+    ? source.entries
+    : source.entries.map((entry) => ({ ...entry, value: withHomeExpanded(entry.value, home) }));
+  const plan = planSource({ ...source, entries }, context, { scope, updatesTokens: true });
   if (plan.helpers.length === 0) throw new Error(plan.notes.join('. ') || 'This names no server.');
   return plan;
 }
 
+/** A command or a URL, which unlike JSON or TOML has no name for its server. */
+export function isCommandLine(text: string): boolean {
+  return !TOML.test(text) && !JSON_START.test(text.trim());
+}
+
 function withServers(text: string, name: string | undefined): ParsedFile {
-  const parsed = /^(\{|\/\/|"[^"]*"\s*:)/.test(text)
+  const parsed = JSON_START.test(text)
     ? parseJsonc(FILE, text.startsWith('"') ? `{${text}\n}` : text)
     : { value: serverOf(text), locate: () => ({ line: 1, column: 1 }) };
   const { value } = parsed;
@@ -48,7 +61,7 @@ function serverOf(line: string): Table {
   if (words.some((word) => /^(\|\|?|&&?|;|\d?[<>].*)$/.test(word) && !/^<[\w-]+>$/.test(word))) {
     throw new Error("A helper is one program, with no pipes or redirects. Wrap those in: sh -c '...'");
   }
-  const plain = words.map((word) => word.replace(/"([^"]*)"|'([^']*)'/g, '$1$2'));
+  const plain = words.map(expandWord);
   const start = plain.findIndex((word) => !/^\w+=/.test(word));
   if (start === -1) throw new Error('Give a command, a URL, or the JSON from a README.');
   const env = Object.fromEntries(plain.slice(0, start).map((pair) => pair.split(/=(.*)/s, 2))) as Table;

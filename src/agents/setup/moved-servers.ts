@@ -1,5 +1,5 @@
 import { hostingOf } from '../import/hosting';
-import type { ImportContext } from '../import/plan';
+import type { PlanContext } from '../import/plan-context';
 import { readSource } from '../import/source';
 import { AGENTS, existingFiles, type AgentId } from '../known';
 import { obstacleToMoving, readLimits } from '../rules/limits';
@@ -7,7 +7,7 @@ import type { PlacedEdit } from './edit';
 import { SharedFiles } from './shared-files';
 
 /** Switches off the agent's own copies of the servers that Callkeeper runs, and says why the others stay. */
-export function planMoves(agent: AgentId, context: ImportContext, editShared?: string[]) {
+export function planMoves(agent: AgentId, context: PlanContext, editShared?: string[]) {
   const { label, setup } = AGENTS[agent];
   const { folders } = context.paths;
   const limits = readLimits(agent, { projects: folders, env: process.env, args: [] });

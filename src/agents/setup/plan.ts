@@ -5,7 +5,7 @@ import { readAgentFile } from '../agent-file';
 import { HookActivity } from '../hooks/activity';
 import { agentNamed, AGENTS, type AgentId } from '../known';
 import { realPath } from '../import/files';
-import type { ImportContext } from '../import/plan';
+import type { PlanContext } from '../import/plan-context';
 import { ruleVariablesIn } from '../rules/limits';
 import { launcherPath } from '../launcher-path';
 import type { WorkspacePaths } from '../../state/workspace-paths';
@@ -53,7 +53,7 @@ export function currentProfile(agent: AgentId, paths: WorkspacePaths): AgentProf
 }
 
 /** Changes nothing. Throws, naming the line, if one of the agent's files is broken. */
-export function planSetup(agent: AgentId, context: ImportContext, choices: SetupChoices = {}): SetupPlan {
+export function planSetup(agent: AgentId, context: PlanContext, choices: SetupChoices = {}): SetupPlan {
   const { paths } = context;
   const profile = chosen(currentProfile(agent, paths), choices);
   const known = AGENTS[agent];

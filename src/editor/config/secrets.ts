@@ -13,7 +13,7 @@ const STORES: Record<SecretStore, string> = {
   file: 'An owner-only file',
 };
 
-function enterSecret(name: string): Promise<string | undefined> {
+export function enterSecret(name: string): Promise<string | undefined> {
   const prompt = 'Only a helper that names it gets it, and it is masked in every record.';
   return askText({ title: `Secret “${name}”`, prompt, password: true });
 }

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { type AgentProfile, type AgentProfiles, newProfile } from '../../agents/profiles';
-import { AGENT_IDS, agentNamed, AGENTS, existingFiles } from '../../agents/known';
+import { isInstalled } from '../../agents/first-run/installed';
+import { AGENT_IDS, agentNamed, AGENTS } from '../../agents/known';
 import type { BuiltinGroup } from '../../config/schema/config';
 import { applySetup, currentProfile, planChoices, planSetup, setupSnippet } from '../../agents/setup/plan';
 import type { Host } from '../../host';
@@ -10,7 +11,7 @@ import type { Previews } from '../previews';
 import { chatProfile } from './chat';
 import { confirmChanges } from './confirm-changes';
 import { desktopAdvice } from '../../agents/setup/remote-machine';
-import type { SharedFile } from '../../agents/setup/shared-files';
+import { askAboutShared } from './shared-files';
 import { undoSetup } from '../../agents/setup/undo';
 import type { WorkspacePaths } from '../../state/workspace-paths';
 
@@ -50,34 +51,6 @@ async function askChoices({ label, builtins }: Pick<AgentProfile, 'label' | 'bui
   return { asksItself, builtins: switches };
 }
 
-/** The files that the user agrees to change. Undefined if they cancel. */
-async function askAboutShared(files: SharedFile[] = []): Promise<string[] | undefined> {
-  const agreed: string[] = [];
-  for (const { file, servers } of files) {
-    const [name, list] = [vscode.workspace.asRelativePath(file), servers.join(', ')];
-    const answer = await choose(
-      { title: 'Connect an Agent', placeholder: `Your team may share ${name}. Change it?` },
-      [
-        {
-          value: false,
-          icon: 'close',
-          label: `Leave ${name} as it is`,
-          detail: `The agent also runs its own ${list}.`,
-        },
-        {
-          value: true,
-          icon: 'edit',
-          label: `Change ${name}`,
-          detail: `Switches off ${list} for everyone who uses this file.`,
-        },
-      ],
-    );
-    if (answer === undefined) return undefined;
-    if (answer) agreed.push(file);
-  }
-  return agreed;
-}
-
 async function connectAnother(paths: WorkspacePaths): Promise<void> {
   const prompt = 'A short name for the agent, in lower case';
   const name = await askText({ title: 'Connect an Agent', prompt }, newProfile);
@@ -95,7 +68,7 @@ export async function connectAgent(host: Host, previews: Previews): Promise<void
   const known = AGENT_IDS.map((id) => ({
     value: id,
     label: AGENTS[id].label,
-    description: existingFiles(id, paths.folders).length > 0 ? 'found on this machine' : undefined,
+    description: isInstalled(id) ? 'found on this machine' : undefined,
   }));
   const agent = await choose({ title: 'Connect an Agent', placeholder: 'Which agent?' }, [
     ...known,
@@ -112,7 +85,7 @@ export async function connectAgent(host: Host, previews: Previews): Promise<void
   if (!agent || !choices) return;
 
   await host.secrets.load();
-  const editShared = await askAboutShared(planSetup(agent, host, choices).sharedFiles);
+  const editShared = await askAboutShared('Connect an Agent', planSetup(agent, host, choices).sharedFiles);
   if (!editShared) return;
   const plan = planSetup(agent, host, { ...choices, editShared });
   const { label } = AGENTS[agent];

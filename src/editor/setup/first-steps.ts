@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import type { Host } from '../../host';
 import { textOf } from '../../contracts/results';
+import { listen } from '../listen';
 import { inform, warn } from '../notices';
 
 export async function openWalkthrough({ extension }: vscode.ExtensionContext): Promise<void> {
@@ -32,6 +33,17 @@ async function tryCommand(host: Host, command: string): Promise<void> {
 export function tryApproval(host: Host): Promise<void> {
   // `echo` alone would run unasked. A look outside the workspace asks, and still changes nothing.
   return tryCommand(host, 'echo Hello from Callkeeper && ls -d ~');
+}
+
+/** The same, for a user who is at the keyboard: the question opens by itself. */
+export async function openTrialApproval(host: Host): Promise<void> {
+  const watching = listen(host.approvals, 'change', () => {
+    const question = host.approvals.waiting().find(({ request }) => request.byUser);
+    if (!question) return;
+    watching.dispose();
+    void vscode.commands.executeCommand('callkeeper.review', question.id);
+  });
+  await tryApproval(host).finally(() => void watching.dispose());
 }
 
 export function tryJob(host: Host): Promise<void> {

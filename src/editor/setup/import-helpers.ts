@@ -31,7 +31,7 @@ function sourcesOf(host: Host, context: vscode.ExtensionContext): Option<Source>
     const value: Source = { file, agent: 'vscode', user: true };
     found.push({ value, label: 'This VS Code', detail: file, picked: true });
   }
-  return [...found, { value: {}, label: 'Another file…', picked: found.length === 0 }];
+  return found;
 }
 
 async function importFrom(host: Host, previews: Previews, source: Source): Promise<string[]> {
@@ -54,9 +54,21 @@ export async function importHelpers(
   previews: Previews,
   context: vscode.ExtensionContext,
 ): Promise<void> {
+  const found = sourcesOf(host, context);
+  if (found.length === 0) {
+    return inform('There is nothing to import: no agent on this machine has an MCP server.', {
+      'Add Helper': commandAction('callkeeper.addHelper'),
+      'Import a File': () => importAll(host, previews, [{}]),
+    });
+  }
   const prompt = { title: 'Import Helpers', placeholder: 'From where? These files are left as they are' };
+  const sources = await chooseMany(prompt, [...found, { value: {}, label: 'Another file…' }]);
+  await importAll(host, previews, sources ?? []);
+}
+
+async function importAll(host: Host, previews: Previews, sources: Source[]): Promise<void> {
   const imported: string[] = [];
-  for (const source of (await chooseMany(prompt, sourcesOf(host, context))) ?? []) {
+  for (const source of sources) {
     // One broken file does not hold up the others.
     await reportingFailure(async () => imported.push(...(await importFrom(host, previews, source))));
   }

@@ -6,6 +6,7 @@ import { setup } from './setup';
 
 export const claudeCode: KnownAgent = {
   label: 'Claude Code',
+  program: 'claude',
   client: { name: /^claude-code$/i, instructionCharacters: 2048 },
   servers,
   userFiles: () => [stateFile()],

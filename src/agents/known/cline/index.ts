@@ -15,6 +15,7 @@ function dataFolder(): string {
 
 export const cline: KnownAgent = {
   label: 'Cline',
+  program: 'cline',
   // It gives up on a list after 60 s.
   client: { name: /^@?cline/i, listSeconds: 45 },
   servers,

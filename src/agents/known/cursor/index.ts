@@ -7,6 +7,8 @@ import { setup } from './setup';
 
 export const cursor: KnownAgent = {
   label: 'Cursor',
+  program: 'cursor-agent',
+  homeFolder: () => join(homedir(), '.cursor'),
   servers,
   userFiles: () => [join(homedir(), '.cursor', 'mcp.json')],
   workspaceFiles: (folder) => [join(folder, '.cursor', 'mcp.json')],

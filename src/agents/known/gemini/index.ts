@@ -7,6 +7,7 @@ import { setup } from './setup';
 
 export const gemini: KnownAgent = {
   label: 'Gemini CLI',
+  program: 'gemini',
   client: { name: /^gemini-cli/i },
   servers,
   userFiles: () => [join(geminiHome(), 'settings.json')],

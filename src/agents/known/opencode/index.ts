@@ -9,6 +9,7 @@ const FILE_NAMES = ['opencode.json', 'opencode.jsonc'];
 
 export const opencode: KnownAgent = {
   label: 'OpenCode',
+  program: 'opencode',
   client: { name: /^opencode$/i },
   servers,
   userFiles: () => [...FILE_NAMES, 'config.json'].map((name) => xdgConfig('opencode', name)),
