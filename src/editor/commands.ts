@@ -8,6 +8,8 @@ import { idOf, type Subject } from './choose';
 import { ConfigAcceptance } from './config/acceptance';
 import { showConfigFile } from './config/open-config';
 import { deleteSecret, setSecret } from './config/secrets';
+import { addHelper, type Draft } from './helpers/add-helper';
+import { editHelper, removeHelper, showHelperSecrets } from './helpers/helper-config';
 import { onHelper, reportStart, signInWithProgress } from './helpers/helper-commands';
 import type { HelperOutputs } from './helpers/helper-outputs';
 import { anyJob, cancelJob, showJobs } from './jobs/job-commands';
@@ -38,6 +40,7 @@ export function openCommands(
   const acceptance = new ConfigAcceptance(config);
   const jobOutput = new JobOutput(host, context.workspaceState);
   const previews = new Previews('callkeeper-setup');
+  const draft: Draft = {};
   const commands = registerCommands<Subject>(host, {
     review: (subject) =>
       host.socket ? questions.review(idOf(subject)) : commandAction('callkeeper.takeOver')(),
@@ -51,6 +54,10 @@ export function openCommands(
     showJobOutput: async (subject) => jobOutput.show(await anyJob(host, 'Show Job Output', subject)),
     cancelJob: (subject) => cancelJob(host, subject),
 
+    addHelper: () => addHelper(host, draft),
+    editHelper: onHelper(helpers, 'Edit Helper', (name) => editHelper(host, name)),
+    removeHelper: onHelper(helpers, 'Remove Helper', (name) => removeHelper(host, name)),
+    showHelperSecrets: onHelper(helpers, "A Helper's Secrets", (name) => showHelperSecrets(host, name)),
     startHelper: onHelper(helpers, 'Start Helper', (name) => helpers.start(name).then(reportStart)),
     stopHelper: onHelper(helpers, 'Stop Helper', (name) => helpers.stop(name)),
     restartHelper: onHelper(helpers, 'Restart Helper', (name) => helpers.restart(name).then(reportStart)),

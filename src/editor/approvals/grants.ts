@@ -1,5 +1,5 @@
 import type { Grant, Grants } from '../../approvals/grants';
-import { chooseMany } from '../choose';
+import { choose } from '../choose';
 import { inform, notify } from '../notices';
 
 function describeScope({ session, lapsed }: Grant): string {
@@ -9,15 +9,19 @@ function describeScope({ session, lapsed }: Grant): string {
 
 export async function showGrants(grants: Grants): Promise<void> {
   for (const text of grants.problems()) notify({ level: 'warning', text });
-  const revoked = await chooseMany(
-    { title: 'Grants', placeholder: 'Tick those to revoke', empty: 'Nothing is granted in this workspace.' },
-    grants.list().map((grant) => ({
-      value: grant.id,
-      label: grant.label,
-      detail: `${describeScope(grant)} · ${new Date(grant.grantedAt).toLocaleString()}`,
-    })),
+  const all = grants.list();
+  const options = all.map((grant) => ({
+    value: [grant],
+    icon: 'trash',
+    label: grant.label,
+    detail: `${describeScope(grant)} · ${new Date(grant.grantedAt).toLocaleString()}`,
+  }));
+  const revoked = await choose(
+    { title: 'Grants', placeholder: 'Choose one to revoke it', empty: 'Nothing is granted in this workspace.' },
+    all.length > 1 ? [...options, { value: all, icon: 'clear-all', label: `Revoke all ${all.length}` }] : options,
   );
-  if (!revoked?.length) return;
-  for (const id of revoked) grants.revoke(id);
-  inform(revoked.length === 1 ? 'The grant is revoked.' : `${revoked.length} grants are revoked.`);
+  if (!revoked) return;
+  for (const { id } of revoked) grants.revoke(id);
+  const what = revoked.length === 1 ? `The grant for ${revoked[0]?.label} is` : `${revoked.length} grants are`;
+  inform(`${what} revoked.`, revoked.length < all.length ? { 'Revoke Another': () => showGrants(grants) } : {});
 }

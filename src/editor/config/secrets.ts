@@ -8,7 +8,7 @@ import { plainMessage } from '../plain-text';
 /** After this, the helper fails with the way to set the secret, and no longer holds up its calls. */
 const ASK_TIMEOUT_MS = 120_000;
 
-const STORES: Record<SecretStore, string> = {
+export const STORES: Record<SecretStore, string> = {
   editor: "VS Code's secret storage",
   file: 'An owner-only file',
 };

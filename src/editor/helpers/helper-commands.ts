@@ -7,7 +7,7 @@ import type { HelperStatus } from '../../helpers/lifecycle/status';
 /** A command about one helper. From the Command Palette, it first asks which. */
 export function onHelper(helpers: Helpers, title: string, act: (name: string) => unknown) {
   return async (subject: Subject): Promise<void> => {
-    const empty = 'There are no helpers yet. Run Callkeeper: Import Helpers.';
+    const empty = 'There are no helpers yet. Run Callkeeper: Set Up, or Callkeeper: Add Helper.';
     const options = helpers
       .status()
       .map(({ name, state }) => ({ value: name, label: name, description: state.kind.replace('_', ' ') }));

@@ -35,6 +35,8 @@ export async function setUp(host: Host, previews: Previews): Promise<void> {
   if (!plan) return;
 
   const failures = await applyFirstRun(plan, host);
+  // The walkthrough ticks its first step by this.
+  void vscode.commands.executeCommand('setContext', 'callkeeper.isSetUp', true);
   await vscode.commands.executeCommand('workbench.view.extension.callkeeper');
   report(plan, failures);
   for (const name of missingSecrets(plan, host)) {

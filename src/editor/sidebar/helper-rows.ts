@@ -28,25 +28,44 @@ export function describeStderr(stderr: string | undefined): string | undefined {
   return stderr && `\nThe last of its stderr:\n${stderr.trimEnd().split('\n').slice(-LAST_LINES).join('\n')}`;
 }
 
-export function helperRow(helper: HelperStatus, now: number): Row {
+const FLOODING: StatusStyle = { words: 'floods', icon: 'flame', tone: 'warning' };
+
+export function describeRate(bytesPerSecond: number): string {
+  return bytesPerSecond < 1e6
+    ? `${Math.round(bytesPerSecond / 1e3)} kB/s`
+    : `${Math.round(bytesPerSecond / 1e6)} MB/s`;
+}
+
+/** `cost` is what its tools that are switched on take of a model's context. */
+export function helperRow(helper: HelperStatus, now: number, cost?: string): Row {
   const { name, state, health, revision, startedAt, restarts, toolCount, debugUntil, pid } = helper;
-  const style = health ? HEALTH_STYLES[health.health] : STATE_STYLES[state.kind];
+  const flood = helper.floodRate === undefined ? undefined : describeRate(helper.floodRate);
+  const style = health ? HEALTH_STYLES[health.health] : flood ? FLOODING : STATE_STYLES[state.kind];
   const problem = 'cause' in state ? state : undefined;
-  const isFine = state.kind === 'running' && !health;
+  const isFine = state.kind === 'running' && !health && !flood;
   const up = startedAt !== undefined && `up ${wholeMinutes(now - startedAt)}`;
   const figures = dotted(
     toolCount !== undefined && counted(toolCount, 'tool'),
+    cost,
     restarts > 0 && counted(restarts, 'restart'),
-    revision && `MCP ${revision}`,
   );
   return {
     key: `helper ${name}`,
     id: name,
     label: name,
-    description: dotted(isFine ? up : style.words, !!debugUntil && 'debug', problem?.cause ?? figures),
+    // A narrow sidebar cuts the end, so what matters least comes last.
+    description: dotted(
+      !isFine && style !== FLOODING && style.words,
+      flood && `floods · ${flood}`,
+      !!debugUntil && 'debug',
+      problem?.cause ?? figures,
+      isFine && up,
+    ),
     tooltip: lined(
       dotted(name, capitalized(style.words), up, pid !== undefined && `pid ${pid}`),
-      figures,
+      dotted(figures, revision && `MCP ${revision}`),
+      cost && "The tokens are an estimate of what its tools' definitions take of an agent's context. Switch off those that you do not use.",
+      flood && `It writes about ${flood}, more than its output can show. Only the newest is kept.`,
       state.kind === 'stopped' && 'It starts when an agent first needs it.',
       health ? `${health.reason} ${health.next}` : dotted(problem?.cause),
       problem?.fix,

@@ -5,6 +5,8 @@ import type { HelperStatus } from '../../helpers/lifecycle/status';
 import type { Host } from '../../host';
 import type { Tool } from '../../contracts/tool';
 import { choose } from '../choose';
+import { contextCost } from '../helpers/context-cost';
+import { secretsOf } from '../helpers/helper-config';
 import { listen } from '../listen';
 import { reportingFailure } from '../notices';
 import { MINUTE_MS } from '../pages/times';
@@ -14,17 +16,18 @@ import { type ViewContent, LiveView } from './live-view';
 import { iconOnly, type Row } from './row';
 import { GROUP_NAMES, setSwitch, switchesOf } from './switches';
 
+const FLOOD_REFRESH_MS = 5000;
 const GROUP_ICONS: Record<BuiltinGroup, string> = { shell: 'terminal', jobs: 'watch', files: 'files' };
 
 // The built-in tools keep the view from ever being empty, so these rows stand in for a welcome text.
 const FIRST_STEPS: Row[] = [
   {
-    key: 'import',
-    label: 'Import Helpers…',
-    description: 'from your agents',
-    tooltip: 'A helper is an MCP server. Bring in those that your agents already use.',
-    style: iconOnly('cloud-download'),
-    opens: 'importHelpers',
+    key: 'set up',
+    label: 'Set Up…',
+    description: 'your agents and their servers',
+    tooltip: 'A helper is an MCP server. Connect your agents, and bring in those that they already use.',
+    style: iconOnly('plug'),
+    opens: 'setUp',
   },
   {
     key: 'add',
@@ -45,6 +48,12 @@ const UNACCEPTED: Row = {
   style: { icon: 'shield', words: '', tone: 'warning' },
   opens: 'reviewConfig',
 };
+
+/** A flood's rate moves, and so does the time that a helper has been up. */
+function staleIn(helpers: HelperStatus[]): number | undefined {
+  if (helpers.some(({ floodRate }) => floodRate !== undefined)) return FLOOD_REFRESH_MS;
+  return helpers.some(({ startedAt }) => startedAt !== undefined) ? MINUTE_MS : undefined;
+}
 
 /** The Helpers view: each helper and group of built-in tools, with its tools under it. */
 export class HelpersView extends LiveView {
@@ -100,7 +109,7 @@ export class HelpersView extends LiveView {
         ...(helpers.length === 0 ? FIRST_STEPS : helpers.map((helper) => this.helperRow(helper, now))),
         ...groups.map((group) => this.groupRow(group)),
       ],
-      staleIn: helpers.some(({ startedAt }) => startedAt !== undefined) ? MINUTE_MS : undefined,
+      staleIn: staleIn(helpers),
     };
   }
 
@@ -108,10 +117,15 @@ export class HelpersView extends LiveView {
     const on = helper.state.kind !== 'disabled';
     const elsewhere = on &&
       !this.host.socket && { description: 'with the other host', tooltip: undefined, tags: [] };
-    const row = { ...helperRow(helper, now), ...elsewhere };
     const tools = () => this.host.catalog.all().filter((tool) => tool.helper === helper.name);
+    const row = { ...helperRow(helper, now, this.costOf(tools())), ...elsewhere };
+    const hasSecrets = secretsOf(this.host, helper.name).length > 0;
     const children = on && helper.toolCount ? this.toolRows(tools) : undefined;
-    return { ...row, on, tags: [...(row.tags ?? []), 'switch'], children };
+    return { ...row, on, tags: [...(row.tags ?? []), 'switch', 'configured', hasSecrets && 'secrets'], children };
+  }
+
+  private costOf(tools: Tool[]): string | undefined {
+    return contextCost(tools.filter(({ name }) => this.host.catalog.find(name)));
   }
 
   private groupRow(group: BuiltinGroup): Row {
@@ -120,7 +134,7 @@ export class HelpersView extends LiveView {
     return {
       key: `group ${group}`,
       label: GROUP_NAMES[group],
-      description: dotted('built in', on ? counted(tools().length, 'tool') : 'off'),
+      description: dotted('built in', on ? counted(tools().length, 'tool') : 'off', this.costOf(tools())),
       style: iconOnly(GROUP_ICONS[group]),
       tags: ['switch'],
       on,
@@ -143,7 +157,7 @@ export class HelpersView extends LiveView {
       id: name,
       label: definition.name,
       description: policy,
-      tooltip: lined(dotted(name, policy, readOnly && claim), definition.description),
+      tooltip: lined(dotted(name, policy, readOnly && claim, contextCost([tool])), definition.description),
       style: readOnly ? { ...iconOnly('eye'), words: claim } : iconOnly('wrench'),
       tags: ['switch', on && 'tool'],
       on,

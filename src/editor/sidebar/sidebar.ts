@@ -13,7 +13,6 @@ import { APPLIES } from '../pages/applies';
 import { openPages } from '../pages/pages';
 import { exportHistory } from '../records/journal-commands';
 import { TestWatch } from '../records/test-watch';
-import { addHelper } from './add-helper';
 import { addVerifier } from './add-verifier';
 import { callRow, sessionRow } from './call-rows';
 import { CallsView } from './calls-view';
@@ -131,7 +130,6 @@ export function openSidebar(
     copyRecord: onRecord((record) => copyRecord(host, record), 'Copy as JSON'),
     copyBugReport: onRecord((record) => copyBugReport(host, record), 'Copy Bug Report'),
 
-    addHelper: () => addHelper(host),
     runTool: (subject) => runTool(host, pages.call, idOf(subject)),
     flipSwitch: (subject) => helpers.flip(typeof subject === 'object' ? subject : undefined),
   });
