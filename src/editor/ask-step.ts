@@ -1,6 +1,5 @@
 import * as vscode from 'vscode';
 import { messageOf } from '../errors/caught';
-import { whileOpen } from './choose';
 import { plainLine, plainMessage } from './plain-text';
 
 interface Step {
@@ -45,5 +44,5 @@ export function askStep({ title, prompt, placeholder, value = '', check }: Step)
     box.onDidHide(() => leave('cancel'));
   });
   box.show();
-  return whileOpen(answer).finally(() => void box.dispose());
+  return answer.finally(() => void box.dispose());
 }

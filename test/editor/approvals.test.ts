@@ -117,7 +117,6 @@ test('questions queue in order, each choice does what it says, and grants can be
   expect((await recordOf('ls -d /')).decision.by).toBe('grant');
   await window.palette('Callkeeper: List or Revoke Grants');
   await window.pick('shell: ls');
-  await window.quickInput.getByRole('button', { name: 'OK' }).click();
   await window.notification('revoked').waitFor();
   call('shell', { command: 'ls -d /' });
   await waitingCount(1);

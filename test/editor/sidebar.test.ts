@@ -82,9 +82,9 @@ const start = (command, ...args) => void window.execute(`callkeeper.${command}`,
 
 test('with nothing on record, each view says what to do', async () => {
   await sidebar.view(ATTENTION).getByText('Nothing needs you').waitFor();
-  await sidebar.view(CALLS).getByRole('button', { name: 'Connect an Agent' }).waitFor();
+  await sidebar.view(CALLS).getByRole('button', { name: 'Set Up' }).waitFor();
   await sidebar.view(JOBS).getByText('A slow call becomes a job').waitFor();
-  await sidebar.row(HELPERS, /Import Helpers/).waitFor();
+  await sidebar.row(HELPERS, /Set Up/).waitFor();
   expect(await sidebar.badge()).toBeUndefined();
   await window.screenshot('sidebar-empty');
 });
@@ -169,7 +169,7 @@ test('helpers, tools and groups have switches, and a helper shows its state', as
   await sidebar.only(HELPERS);
   await expect.poll(offered).toContain('notes__echo');
   await call('notes__echo', { text: 'hello' });
-  const notes = sidebar.row(HELPERS, /^notes, running, up <?\d+ min, \d+ tools, MCP 20/);
+  const notes = sidebar.row(HELPERS, /^notes, running, \d+ tools, ~[\d.k]+ tokens, up <?\d+ min, MCP 20/);
   await sidebar.fold(notes);
   const echo = sidebar.row(HELPERS, /^echo, claims to be read-only/);
   expect(await echo.innerText()).toContain('allowed');

@@ -13,7 +13,9 @@ function isOnPath(program: string): boolean {
 export function isInstalled(agent: AgentId): boolean {
   const known = AGENTS[agent];
   if (existingFiles(agent, []).length > 0) return true;
-  return (!!known.homeFolder && existsSync(known.homeFolder())) || (!!known.program && isOnPath(known.program));
+  return (
+    (!!known.homeFolder && existsSync(known.homeFolder())) || (!!known.program && isOnPath(known.program))
+  );
 }
 
 /** VS Code's chat is always among them. */

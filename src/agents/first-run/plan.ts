@@ -67,7 +67,8 @@ export function planFirstRun(context: PlanContext, choices: FirstRunChoices = {}
       const found = importFrom(agent, afterImport(context, helpers));
       const all = [...helpers, ...found.helpers];
       const hasCopies = () => planMoves(agent, afterImport(context, all)).edits.length > 0;
-      if (!choices.agents && isConnected(agent, context) && found.helpers.length === 0 && !hasCopies()) continue;
+      if (!choices.agents && isConnected(agent, context) && found.helpers.length === 0 && !hasCopies())
+        continue;
       // This finds a broken file of the agent before its servers are taken in.
       setUp(agent, all);
       helpers.push(...found.helpers);
@@ -143,7 +144,10 @@ export function missingSecrets({ helpers }: FirstRunPlan, { secrets }: PlanConte
  * Unless the user has chosen a store, tokens go to the owner-only file. They were in plain files before, and
  * from SecretStorage no terminal agent would get its servers while VS Code is closed.
  */
-export async function applyFirstRun(plan: FirstRunPlan, context: ImportContext): Promise<Map<AgentId, string>> {
+export async function applyFirstRun(
+  plan: FirstRunPlan,
+  context: ImportContext,
+): Promise<Map<AgentId, string>> {
   await applyImport(plan, context, 'file');
   const failures = new Map<AgentId, string>();
   for (const setup of plan.setups) {

@@ -17,11 +17,21 @@ export async function showGrants(grants: Grants): Promise<void> {
     detail: `${describeScope(grant)} · ${new Date(grant.grantedAt).toLocaleString()}`,
   }));
   const revoked = await choose(
-    { title: 'Grants', placeholder: 'Choose one to revoke it', empty: 'Nothing is granted in this workspace.' },
-    all.length > 1 ? [...options, { value: all, icon: 'clear-all', label: `Revoke all ${all.length}` }] : options,
+    {
+      title: 'Grants',
+      placeholder: 'Choose one to revoke it',
+      empty: 'Nothing is granted in this workspace.',
+    },
+    all.length > 1
+      ? [...options, { value: all, icon: 'clear-all', label: `Revoke all ${all.length}` }]
+      : options,
   );
   if (!revoked) return;
   for (const { id } of revoked) grants.revoke(id);
-  const what = revoked.length === 1 ? `The grant for ${revoked[0]?.label} is` : `${revoked.length} grants are`;
-  inform(`${what} revoked.`, revoked.length < all.length ? { 'Revoke Another': () => showGrants(grants) } : {});
+  const what =
+    revoked.length === 1 ? `The grant for ${revoked[0]?.label} is` : `${revoked.length} grants are`;
+  inform(
+    `${what} revoked.`,
+    revoked.length < all.length ? { 'Revoke Another': () => showGrants(grants) } : {},
+  );
 }

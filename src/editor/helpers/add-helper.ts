@@ -61,7 +61,11 @@ async function addTyped(host: Host, scope: Scope, draft: Draft): Promise<'back' 
     const named = isCommandLine(text) ? await askName(host, scope, draft, text) : undefined;
     if (named?.move === 'cancel') return undefined;
     if (named?.move === 'back') continue;
-    const outcome = await testAndSave(host, parseSnippet(text, host, { scope, name: named?.text.trim() }), true);
+    const outcome = await testAndSave(
+      host,
+      parseSnippet(text, host, { scope, name: named?.text.trim() }),
+      true,
+    );
     if (outcome === 'saved') draft.text = draft.name = undefined;
     if (outcome !== 'edit') return undefined;
   }

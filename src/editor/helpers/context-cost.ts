@@ -1,5 +1,5 @@
 import type { Tool, ToolDefinition } from '../../contracts/tool';
-import { stringifyJson } from '../../json/stringify';
+import { stringifyJson } from '../../json/exact-number';
 
 /** A usual figure for English and JSON. Every model has a tokenizer of its own. */
 const BYTES_PER_TOKEN = 4;

@@ -58,7 +58,10 @@ export async function showHelperSecrets(host: Host, name: string): Promise<void>
     return { value: secret, label: secret, description, icon: store ? 'key' : 'warning' };
   });
   const empty = `${name} gets no secret. To give it one, write \${secret:name} in its config.`;
-  const secret = await choose({ title: `Secrets of ${name}`, placeholder: 'Choose one to set', empty }, options);
+  const secret = await choose(
+    { title: `Secrets of ${name}`, placeholder: 'Choose one to set', empty },
+    options,
+  );
   const value = secret && (await enterSecret(secret));
   if (!secret || !value) return;
   await secrets.set(secret, value);

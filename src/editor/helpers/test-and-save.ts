@@ -68,4 +68,3 @@ export async function testAndSave(host: Host, plan: ImportPlan, canEdit: boolean
       await (value === undefined ? secrets.delete(name) : secrets.set(name, value));
   }
 }
-

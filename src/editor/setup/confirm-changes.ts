@@ -29,10 +29,10 @@ export async function chooseAboutChanges<Value>(
   const room = ROOM_FOR_A_PICK + '\n'.repeat(options.length - 1);
   await previews.show(owner, `${title}.diff`, room + (parts.join('\n') || '# No file changes.\n'));
   // The first row is what a stray Enter picks.
-  const chosen = await choose<Value | undefined>({ title, placeholder: 'The changes are shown in the editor' }, [
-    { value: undefined, icon: 'close', label: 'Change nothing' },
-    ...options,
-  ]);
+  const chosen = await choose<Value | undefined>(
+    { title, placeholder: 'The changes are shown in the editor' },
+    [{ value: undefined, icon: 'close', label: 'Change nothing' }, ...options],
+  );
   previews.close(owner);
   return chosen;
 }

@@ -65,7 +65,7 @@ function sayNothingToDo(host: Host, { problems, notes }: FirstRunPlan): void {
 async function agreeOnPlan(host: Host, previews: Previews): Promise<FirstRunPlan | undefined> {
   const choices: FirstRunChoices = { editShared: [] };
   const asked = new Set<string>();
-  for (let hasChanged = false; ; ) {
+  for (let hasChanged = false; ;) {
     const shared = planFirstRun(host, choices).sharedFiles.filter(({ file }) => !asked.has(file));
     const agreed = await askAboutShared(title, shared);
     if (!agreed) return undefined;
@@ -89,7 +89,9 @@ async function agreeOnPlan(host: Host, previews: Previews): Promise<FirstRunPlan
 function showPlan(host: Host, previews: Previews, plan: FirstRunPlan, hasChanged: boolean) {
   const { helpers, setups, changes } = plan;
   const notes = [
-    ...(hasChanged ? ['A file changed while you were reading, so nothing was done. This is the new diff.', ''] : []),
+    ...(hasChanged
+      ? ['A file changed while you were reading, so nothing was done. This is the new diff.', '']
+      : []),
     ...overviewOf(plan, host.paths.folders, host.secrets.chosenStore()),
   ];
   const takesOver = setups.some(({ profile }) => profile.asksItself === false);
@@ -98,22 +100,29 @@ function showPlan(host: Host, previews: Previews, plan: FirstRunPlan, hasChanged
       value: 'apply' as const,
       icon: 'check',
       label: `Connect ${labelsOf(setups)}${helpers.length > 0 ? `, with ${counted(helpers.length, 'server')}` : ''}`,
-      detail: takesOver ? "Callkeeper then asks before a call, in place of the agents' own prompts." : undefined,
+      detail: takesOver
+        ? "Callkeeper then asks before a call, in place of the agents' own prompts."
+        : undefined,
     },
     { value: 'choose' as const, icon: 'checklist', label: 'Choose what to include…' },
   ]);
 }
 
 async function askChoices({ setups }: FirstRunPlan, { keepPrompts }: FirstRunChoices) {
-  const picked = await chooseMany<AgentId | 'asks'>({ title, placeholder: 'An agent brings its servers along' }, [
-    ...installedAgents().map((agent) => ({
-      value: agent,
-      label: AGENTS[agent].label,
-      picked: setups.some((setup) => setup.agent === agent),
-    })),
-    { value: 'asks', label: "Callkeeper asks in place of the agents' own prompts", picked: !keepPrompts },
-  ]);
-  return picked && { agents: picked.filter((each) => each !== 'asks'), keepPrompts: !picked.includes('asks') };
+  const picked = await chooseMany<AgentId | 'asks'>(
+    { title, placeholder: 'An agent brings its servers along' },
+    [
+      ...installedAgents().map((agent) => ({
+        value: agent,
+        label: AGENTS[agent].label,
+        picked: setups.some((setup) => setup.agent === agent),
+      })),
+      { value: 'asks', label: "Callkeeper asks in place of the agents' own prompts", picked: !keepPrompts },
+    ],
+  );
+  return (
+    picked && { agents: picked.filter((each) => each !== 'asks'), keepPrompts: !picked.includes('asks') }
+  );
 }
 
 function report({ setups, helpers }: FirstRunPlan, failures: Map<AgentId, string>): void {

@@ -7,26 +7,22 @@ export async function askAboutShared(title: string, files: SharedFile[] = []): P
   const agreed: string[] = [];
   for (const { file, servers } of files) {
     const [name, list] = [vscode.workspace.asRelativePath(file), servers.join(', ')];
-    const answer = await choose(
-      { title, placeholder: `Your team may share ${name}. Change it?` },
-      [
-        {
-          value: false,
-          icon: 'close',
-          label: `Leave ${name} as it is`,
-          detail: `The agent also runs its own ${list}.`,
-        },
-        {
-          value: true,
-          icon: 'edit',
-          label: `Change ${name}`,
-          detail: `Switches off ${list} for everyone who uses this file.`,
-        },
-      ],
-    );
+    const answer = await choose({ title, placeholder: `Your team may share ${name}. Change it?` }, [
+      {
+        value: false,
+        icon: 'close',
+        label: `Leave ${name} as it is`,
+        detail: `The agent also runs its own ${list}.`,
+      },
+      {
+        value: true,
+        icon: 'edit',
+        label: `Change ${name}`,
+        detail: `Switches off ${list} for everyone who uses this file.`,
+      },
+    ]);
     if (answer === undefined) return undefined;
     if (answer) agreed.push(file);
   }
   return agreed;
 }
-

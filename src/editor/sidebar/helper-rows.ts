@@ -59,12 +59,13 @@ export function helperRow(helper: HelperStatus, now: number, cost?: string): Row
       flood && `floods · ${flood}`,
       !!debugUntil && 'debug',
       problem?.cause ?? figures,
-      isFine && up,
+      isFine && dotted(up, revision && `MCP ${revision}`),
     ),
     tooltip: lined(
       dotted(name, capitalized(style.words), up, pid !== undefined && `pid ${pid}`),
       dotted(figures, revision && `MCP ${revision}`),
-      cost && "The tokens are an estimate of what its tools' definitions take of an agent's context. Switch off those that you do not use.",
+      cost &&
+        "The tokens are an estimate of what its tools' definitions take of an agent's context. Switch off those that you do not use.",
       flood && `It writes about ${flood}, more than its output can show. Only the newest is kept.`,
       state.kind === 'stopped' && 'It starts when an agent first needs it.',
       health ? `${health.reason} ${health.next}` : dotted(problem?.cause),

@@ -121,7 +121,12 @@ export class HelpersView extends LiveView {
     const row = { ...helperRow(helper, now, this.costOf(tools())), ...elsewhere };
     const hasSecrets = secretsOf(this.host, helper.name).length > 0;
     const children = on && helper.toolCount ? this.toolRows(tools) : undefined;
-    return { ...row, on, tags: [...(row.tags ?? []), 'switch', 'configured', hasSecrets && 'secrets'], children };
+    return {
+      ...row,
+      on,
+      tags: [...(row.tags ?? []), 'switch', 'configured', hasSecrets && 'secrets'],
+      children,
+    };
   }
 
   private costOf(tools: Tool[]): string | undefined {

@@ -27,6 +27,31 @@ test.each([
     'maps',
     { command: 'run', args: ['--config=/etc/mcp.json', './server-maps/'] },
   ],
+  [
+    `DATA=~/d ~/bin/db-mcp $HOME/a "$HOME/b c" --dir=~/e \${HOME} '~/$HOME' a~ ~bob $PWD $REGION pa$S`,
+    'db',
+    {
+      command: '${userHome}/bin/db-mcp',
+      args: [
+        ...[
+          '${userHome}/a',
+          '${userHome}/b c',
+          '--dir=${userHome}/e',
+          '${userHome}',
+          '~/$HOME',
+          'a~',
+          '~bob',
+        ],
+        ...['${workspaceFolder}', '${env:REGION}', 'pa$S'],
+      ],
+      env: { DATA: '${userHome}/d' },
+    },
+  ],
+  [
+    '{ "command": "db-mcp", "args": ["~/a", "--in=$HOME/b", "cd ~"] }',
+    'db',
+    { command: 'db-mcp', args: ['${userHome}/a', '--in=${userHome}/b', 'cd ~'] },
+  ],
   ['{ "command": "db-mcp" }', 'db', { command: 'db-mcp' }],
   ['[mcp_servers.a]\ncommand = "x"', 'a', { command: 'x' }],
 ])('understands %s', async (text, name, helper) => {

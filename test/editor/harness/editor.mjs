@@ -16,6 +16,9 @@ import { NO_TOOLTIPS, Window } from './window.mjs';
 
 const CLI = join(checkout, 'dist', 'cli.js');
 
+/** These would lead the editor, or setup, to the real home folder. */
+const NOT_INHERITED = /^(XDG_(?!RUNTIME)|VSCODE_|CLAUDE_CONFIG_DIR|(CODEX|COPILOT|GEMINI_CLI)_HOME|CLINE_)/;
+
 const SETTINGS = {
   'workbench.reduceMotion': 'on',
   'workbench.colorTheme': 'Default Dark Modern',
@@ -53,7 +56,7 @@ export async function startEditor({ config = {}, settings, viewport = { width: 1
   const [home, userHome, folder] = ['state', 'home', 'project'].map((name) => join(root, name));
   for (const path of [home, userHome, folder]) mkdirSync(path);
   const driver = join(process.platform === 'win32' ? `\\\\.\\pipe\\${basename(root)}` : root, 'driver');
-  const inherited = Object.entries(process.env).filter(([name]) => !/^(XDG_(?!RUNTIME)|VSCODE_)/.test(name));
+  const inherited = Object.entries(process.env).filter(([name]) => !NOT_INHERITED.test(name));
   const env = {
     ...Object.fromEntries(inherited),
     HOME: userHome,
