@@ -20,6 +20,8 @@ export interface Card {
   readonly changes?: string;
   /** Whole, as indented JSON. */
   readonly arguments: string;
+  /** The user made the call, and `agent` is "You". */
+  readonly byUser?: boolean;
 }
 
 /** `exact` is for this session too, but only for the very same command line. */
@@ -51,6 +53,7 @@ export function cardOf(
     why: reasons ? visibleText(reasons) : undefined,
     changes: changes && visibleText(changes, { multiline: true }),
     arguments: visibleText(stringifyJson(args, 2), { multiline: true }),
+    byUser: request.byUser,
   });
 }
 
@@ -84,7 +87,7 @@ export function cardText(card: Card): string {
     card.warning && `Warning: ${card.warning}`,
     card.why,
     card.folder && `Folder: ${card.folder}`,
-    `Callkeeper asks because ${card.agent} wants to call ${card.tool}.`,
+    `Callkeeper asks because ${card.byUser ? 'you want' : `${card.agent} wants`} to call ${card.tool}.`,
     card.target.length > roomForTarget(card) && `Target: ${card.target}`,
     block('What changed:', card.changes),
     block('Arguments:', card.arguments),
