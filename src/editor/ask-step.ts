@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { messageOf } from '../errors/caught';
+import { whileOpen } from './choose';
 import { plainLine, plainMessage } from './plain-text';
 
 interface Step {
@@ -44,5 +45,5 @@ export function askStep({ title, prompt, placeholder, value = '', check }: Step)
     box.onDidHide(() => leave('cancel'));
   });
   box.show();
-  return answer.finally(() => void box.dispose());
+  return whileOpen(answer).finally(() => void box.dispose());
 }

@@ -58,7 +58,7 @@ export function isPrompting(): boolean {
 }
 
 /** None takes a token: if a box closed by itself, the rest of the typing would reach a file or a terminal. */
-function whileOpen<Answer>(prompt: Thenable<Answer>): Promise<Answer> {
+export function whileOpen<Answer>(prompt: Thenable<Answer>): Promise<Answer> {
   openPrompts++;
   return Promise.resolve(prompt).finally(() => openPrompts--);
 }

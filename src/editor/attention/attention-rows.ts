@@ -6,6 +6,7 @@ import { headingOf, isWaiting, type Asked } from '../approvals/asked';
 import { WAITING } from '../pages/status-style';
 import { shortTime, timeOfDay } from '../pages/times';
 import { counted, dotted, lined, relativePath } from '../pages/wording';
+import { describeRate } from '../sidebar/helper-rows';
 import { iconOnly, type Row } from '../sidebar/row';
 
 export const READING_ROW: Row = {
@@ -94,13 +95,11 @@ export function brokenConfigRow(problem: ConfigProblem, userConfig: string): Row
 }
 
 export function floodRow({ name, floodRate = 0 }: HelperStatus): Row {
-  const rate =
-    floodRate < 1e6 ? `${Math.round(floodRate / 1e3)} kB/s` : `${Math.round(floodRate / 1e6)} MB/s`;
   return {
     key: `flood ${name}`,
     id: name,
     label: `${name} floods`,
-    description: `about ${rate} of output`,
+    description: `about ${describeRate(floodRate)} of output`,
     tooltip: `${name} keeps writing faster than its output can be shown. Only the newest is kept.`,
     style: { icon: 'flame', words: '', tone: 'warning' },
     tags: ['helper', 'stoppable'],
