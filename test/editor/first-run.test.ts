@@ -39,7 +39,7 @@ async function fromMenu(row, action) {
 test('with nothing to import, it says so and offers Add Helper', async () => {
   start('importHelpers');
   await window.respond('There is nothing to import', 'Add Helper');
-  await window.row('Enter a command or URL').waitFor();
+  expect(await window.row('Enter a command or URL').innerText()).not.toContain('is kept');
 });
 
 test('the first run shows one diff, changes nothing unless it is agreed to, and ends with an approval', async () => {
@@ -71,6 +71,10 @@ test('the first run shows one diff, changes nothing unless it is agreed to, and 
     expect(diff.replace(/\n# +/g, ' ')).toContain(part);
   expect(diff).not.toContain(TOKEN);
   await window.screenshot('first-run');
+  await window.pick('Choose what to include');
+  await window.pick('Codex');
+  await window.quickInput.getByRole('button', { name: 'OK' }).click();
+  await window.row('with 1 server').waitFor();
   await window.page.keyboard.press('Enter');
   await window.quickInput.waitFor({ state: 'hidden' });
   expect([files(), helpers()]).toEqual([before, {}]);

@@ -64,7 +64,7 @@ export async function showHelperSecrets(host: Host, name: string): Promise<void>
   );
   const value = secret && (await enterSecret(secret));
   if (!secret || !value) return;
-  await secrets.set(secret, value);
+  await secrets.set(secret, value, secrets.storeOf(secret));
   // A restart would cut off its calls, so that is left to the user.
   const isRunning = helpers.status().some((each) => each.name === name && each.state.kind === 'running');
   const start = { [isRunning ? 'Restart' : 'Start']: commandAction('callkeeper.restartHelper', name) };

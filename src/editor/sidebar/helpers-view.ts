@@ -139,7 +139,7 @@ export class HelpersView extends LiveView {
     return {
       key: `group ${group}`,
       label: GROUP_NAMES[group],
-      description: dotted('built in', on ? counted(tools().length, 'tool') : 'off', this.costOf(tools())),
+      description: dotted(on ? counted(tools().length, 'tool') : 'off', this.costOf(tools()), 'built in'),
       style: iconOnly(GROUP_ICONS[group]),
       tags: ['switch'],
       on,
