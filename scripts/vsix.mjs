@@ -8,7 +8,7 @@ import { addNativeFiles } from './package/targets.mjs';
 import { checkout } from './programs.mjs';
 
 /**
- * The .vsix is about 4.4 MB: ripgrep 2.3, the bundles 1.8, and the manual with its pictures. koffi adds 0.4 on
+ * The .vsix is about 4.7 MB: ripgrep 2.3, the bundles 1.8, and the manual with its pictures. koffi adds 0.4 on
  * Windows, where ripgrep is smaller. A second copy of the bundles or of ripgrep would pass this.
  */
 export const SIZE_LIMIT = 5_500_000;

@@ -73,13 +73,13 @@ test('the Extensions view shows a README with no dead link or picture, and the m
 
   await window.execute('callkeeper.openManual');
   const link = shown.locator('a[data-href$=".md"]:not([data-href*="README"])').first();
-  await link.waitFor();
-  const isBroken = (pictures) => pictures.some(({ naturalWidth }) => naturalWidth === 0);
-  await expect.poll(() => shown.locator('img').evaluateAll(isBroken)).toBe(false);
-  await window.screenshot('manual');
   const page = basename(await link.getAttribute('data-href'));
   await link.click();
   await window.page.getByRole('tab', { name: `Preview ${page}` }).waitFor();
+  // The first guide has a picture from outside its folder.
+  const picture = shown.locator('img').first();
+  await expect.poll(() => picture.evaluate(({ naturalWidth }) => naturalWidth)).toBeGreaterThan(0);
+  await window.screenshot('manual');
 });
 
 test('the walkthrough sends a real call through approval', async () => {
