@@ -31,15 +31,10 @@ async function runTests(wine) {
   );
   const printed = existsSync(report) ? readFileSync(report, 'utf8') : 'Node did not start under Wine.';
   console.log(printed);
-  if (status === 'crashed' && !printed.includes('✖')) return 'crashed';
-  return status === 0 && /\bpass [1-9]/.test(printed) ? 'passed' : 'failed';
+  // The summary decides, since Wine's server may crash as the last programs end.
+  if (!printed.includes('duration_ms')) console.error(`The tests did not finish. Node's end: ${status}.`);
+  return /ℹ pass [1-9]\d*\s+ℹ fail 0\s+ℹ cancelled 0/.test(printed);
 }
 
-// The server of Wine 8 sometimes crashes, which says nothing about the product. A failed test is never repeated.
-let result = 'crashed';
-for (let attempt = 0; attempt < 3 && result === 'crashed'; attempt++) {
-  const wine = openWine();
-  result = await runTests(wine).finally(wine.close);
-  if (result === 'crashed') console.error("Wine's server crashed before the tests had ended.");
-}
-process.exitCode = result === 'passed' ? 0 : 1;
+const wine = openWine();
+process.exitCode = (await runTests(wine).finally(wine.close)) ? 0 : 1;

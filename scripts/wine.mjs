@@ -129,7 +129,9 @@ export function openWine() {
       // Node cannot use a Unix pipe as its standard output there.
       const node = spawn('wine', [NODE, ...args], { env, stdio: 'ignore', timeout, killSignal: 'SIGKILL' });
       const crash = once(server, 'exit').then(() => ['crashed']);
-      return (await Promise.race([once(node, 'exit'), crash]))[0];
+      // A client that loses its server exits with 0, and may be seen to do so first.
+      const exit = once(node, 'exit').then((ended) => sleep(1000, ended));
+      return (await Promise.race([exit, crash]))[0];
     },
     close() {
       shutDown(prefix);

@@ -88,7 +88,8 @@ before(async () => {
 });
 after(async () => {
   await agent?.close();
-  host?.kill();
+  // It ends with this process. Killing a host that has done this much crashes the server of Wine 8.
+  for (const handle of host ? [host, ...host.stdio] : []) handle.unref();
 });
 
 test('an agent in C:\\ finds the host that was opened as c:\\', async () => {
@@ -290,12 +291,17 @@ test('where koffi cannot be loaded, a command runs, and its stop is not recorded
 });
 
 test('a killed host leaves no helper behind, and a journal that verifies', async () => {
-  const { pid } = factsOf(await agent.call('viaCmd__started'));
-  await agent.close();
-  host.kill();
-  await once(host, 'exit');
+  const other = join(root, 'Short lived');
+  const config = join(other, 'config.json');
+  write(config, { mcpServers: { notes: { command: 'notes' } }, approvals: { default: 'allow' } });
+  const own = await serve(['--workspace', other, '--config', config]);
+  const client = await agentOf(startCallkeeper(['connect'], other));
+  const { pid } = factsOf(await client.call('notes__started'));
+  await client.close();
+  own.kill();
+  await once(own, 'exit');
   await until(() => !isRunning(pid));
-  succeeded(await callkeeper(['verify'], folder));
+  for (const workspace of [other, folder]) succeeded(await callkeeper(['verify'], workspace));
 });
 
 test('the launcher follows an update, and undoes the setup once the extension is gone', async () => {

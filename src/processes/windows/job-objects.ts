@@ -5,16 +5,23 @@ import { systemCalls, withProcess, type Handle } from './system-calls';
 
 const PROCESS_SET_QUOTA_AND_TERMINATE = 0x0101;
 const JOB_OBJECT_BASIC_PROCESS_ID_LIST = 3;
+const JOB_OBJECT_EXTENDED_LIMIT_INFORMATION = 9;
+const JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE = 0x2000;
+/** The size of that information on 64 bits, and the offset of its flags. */
+const LIMITS = { size: 144, flags: 16 };
 const MOST_MEMBERS = 8192;
 
-/** By mark. If this process dies, Windows ends their members, since they lie within the job that libuv makes. */
+/** By mark. If this process dies, Windows closes them and ends their members. */
 const jobs = new Map<string, Handle>();
 
 /** Gives a child that has just started a job object of its own. Throws if it cannot. */
 export function putInJob(root: number, mark: string): void {
-  const { createJob, assignToJob, closeHandle } = systemCalls();
+  const { createJob, configureJob, assignToJob, closeHandle } = systemCalls();
   closeEmptyJobs();
   const job = createJob(null, null);
+  const limits = Buffer.alloc(LIMITS.size);
+  limits.writeUInt32LE(JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE, LIMITS.flags);
+  configureJob(job, JOB_OBJECT_EXTENDED_LIMIT_INFORMATION, limits, limits.length);
   const assign = (pid: number) =>
     withProcess(pid, PROCESS_SET_QUOTA_AND_TERMINATE, (handle) => assignToJob(job, handle));
   if (!assign(root) && startOf(root)?.running) {

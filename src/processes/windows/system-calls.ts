@@ -26,6 +26,7 @@ function declare() {
     firstProcess: func('int Process32FirstW(intptr_t, void *)'),
     nextProcess: func('int Process32NextW(intptr_t, void *)'),
     createJob: func('intptr_t CreateJobObjectW(void *, void *)'),
+    configureJob: func('int SetInformationJobObject(intptr_t, int, void *, uint32_t)'),
     assignToJob: func('int AssignProcessToJobObject(intptr_t, intptr_t)'),
     queryJob: func('int QueryInformationJobObject(intptr_t, int, void *, uint32_t, void *)'),
   };
