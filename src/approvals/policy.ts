@@ -141,6 +141,7 @@ export class Policy {
     if (unread) return ask(`Callkeeper's rules cannot be read, and may forbid it. ${unread}`);
     // The agent's own prompt for our tool knows nothing of its rules or its sandbox, so it cannot answer for them.
     if (agentsWhy) return ask(agentsWhy);
+    if (request.asking?.why) return ask(request.asking.why);
 
     // Agents do not ask before a tool that is marked read-only, so there the question is still ours.
     const isRestricted = caught.length > 0 || credentials.length > 0;

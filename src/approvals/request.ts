@@ -11,6 +11,8 @@ export interface NativeAsking {
   readonly asksHere: boolean;
   /** An answer given here may let the call run outside the agent's sandbox. */
   readonly mayLeaveSandbox: boolean;
+  /** Why no rule or grant may answer the agent's prompt, as a sentence. */
+  readonly why?: string;
   /** When the agent's hook must have its answer. */
   readonly answerBy: number;
 }

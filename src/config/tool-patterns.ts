@@ -47,6 +47,18 @@ function fromClaudeCode(pattern: string, helpers: Config['mcpServers']): readonl
   return [name.includes('__') ? name : `${name}__*`];
 }
 
+/**
+ * A tool of a server that its agent runs, as `server__tool`. Agents write `mcp__server__tool`, `mcp_server_tool`
+ * or `server-tool`, and in the last two any separator may be the one that ends the server's name.
+ */
+function asHelperTool(name: string): string[] {
+  if (name.startsWith('mcp__')) return [name.slice('mcp__'.length)];
+  const [rest, separator] = name.startsWith('mcp_') ? [name.slice('mcp_'.length), /_/g] : [name, /-/g];
+  return [...rest.matchAll(separator)].map(
+    ({ index }) => `${rest.slice(0, index)}__${rest.slice(index + 1)}`,
+  );
+}
+
 /** Compiles a config's name for tools. It matches the offered name, and `helper__tool` written out in full. */
 export function toolMatcher(
   pattern: string,
@@ -56,8 +68,8 @@ export function toolMatcher(
   return ({ name, helper, tool }) => {
     const full = `${helper}__${tool}`;
     // A native tool also goes by its agent's name for it.
-    const others = helper === null ? [tool] : [full, full.replace(/[^\w-]/g, '_')];
-    const names = others[0] === name ? [name] : [name, ...others];
+    const others = helper === null ? [tool, ...asHelperTool(name)] : [full, full.replace(/[^\w-]/g, '_')];
+    const names = [...new Set([name, ...others])];
     return matchers.some((matches) => names.some(matches));
   };
 }

@@ -24,7 +24,8 @@ export type NativeEffect =
       /** The model asks to run it outside the agent's sandbox. */
       readonly leavesSandbox?: true;
     }
-  | { readonly kind: 'read'; readonly paths: readonly string[] }
+  /** With `expands`, a path may be a glob or a folder, whose files are all read. */
+  | { readonly kind: 'read'; readonly paths: readonly string[]; readonly expands?: true }
   /** It looks through a folder: at the files' lines, or else only at their names. */
   | { readonly kind: 'search'; readonly path: string; readonly readsLines: boolean; readonly glob?: string }
   | { readonly kind: 'edit'; readonly files: readonly NativeFileEdit[] }
@@ -61,10 +62,12 @@ export type HookEvent = {
   readonly session: string;
   /** The agent's current folder. */
   readonly folder: string;
+  /** The agent's file that tells what became of its commands, if its dialect reads one. */
+  readonly transcript?: string;
 } & (
   | { readonly kind: 'before'; readonly call: NativeCall }
-  /** The agent is about to show its own permission prompt. */
-  | { readonly kind: 'prompt'; readonly call: NativeCall }
+  /** The agent is about to show its own permission prompt. `why` says why only a person may answer it. */
+  | { readonly kind: 'prompt'; readonly call: NativeCall; readonly why?: string }
   | { readonly kind: 'after'; readonly call: NativeCall; readonly report: NativeReport }
   /** A call of one of Callkeeper's tools is on its way. It only tells where the agent is. */
   | { readonly kind: 'own_tool' }

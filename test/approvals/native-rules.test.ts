@@ -2,6 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { HOOK_DIALECTS } from '../../src/agents/hooks/dialects';
 import { describeAction, describeTool } from '../../src/tools/native/describe-call';
 import { approvalsWith } from '../fixtures/approvals';
 
@@ -60,6 +61,45 @@ test.each([
   own.put('.env', 'keys/a.pem', 'src/app.js');
   expect(own.verdict(await powerShell(own, command))).toBe(expected);
 });
+
+async function verdictOn(own, dialect, payload) {
+  const { call } = HOOK_DIALECTS[dialect].read({ payload, env: {}, cwd: own.folder });
+  const boundaries = { judge: async () => ({ place: 'workspace' }) };
+  const action = await describeAction(call, {
+    folder: own.folder,
+    workspaceFolders: [own.folder],
+    boundaries,
+  });
+  const asking = { stage: 'before' };
+  return own.verdict(own.request(describeTool(call.tool, call.effect.kind), action, {}, { asking }));
+}
+
+test.each([
+  ['**/*', 'asks'],
+  ['.e*', 'asks'],
+  ['.', 'asks'],
+  ['src/*.js', 'allowed'],
+  ['src', 'allowed'],
+])("under path rules, Gemini CLI's read of many files by %j %s", async (glob, expected) => {
+  const own = approvalsWith({ rules });
+  own.put('.env', 'src/app.js');
+  const call = { tool_name: 'read_many_files', tool_input: { include: [glob] } };
+  expect(await verdictOn(own, 'gemini', { hook_event_name: 'BeforeTool', ...call })).toBe(expected);
+});
+
+test.each(['mcp__my_db__drop_table', 'my_db__drop*', 'mcp__my_db'])(
+  'a rule for %s holds where the agent runs that server itself',
+  async (tool) => {
+    const own = approvalsWith({ rules: [{ tool, decision: 'deny' }] });
+    const verdicts = await Promise.all([
+      verdictOn(own, 'claude-code', { hook_event_name: 'PreToolUse', tool_name: 'mcp__my_db__drop_table' }),
+      verdictOn(own, 'gemini', { hook_event_name: 'BeforeTool', tool_name: 'mcp_my_db_drop_table' }),
+      verdictOn(own, 'copilot', { toolName: 'my_db-drop_table', toolArgs: {} }),
+      verdictOn(own, 'codex', { hook_event_name: 'PreToolUse', tool_name: 'mcp__other__drop_table' }),
+    ]);
+    expect(verdicts).toEqual(['denied', 'denied', 'denied', 'allowed']);
+  },
+);
 
 test('PowerShell is never harmless, and only its exact line is granted', async () => {
   const own = approvalsWith({ rules: [{ command: 'git status *', decision: 'allow' }] });

@@ -2,6 +2,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
+import { NativeCalls } from '../../src/calls/native/native-calls';
 import { gate } from '../fixtures/gate';
 import { hookedAgent } from '../fixtures/hooked-agent';
 import { ownHost } from '../fixtures/own-host';
@@ -124,6 +125,22 @@ describe('with no choice of who asks', () => {
     expect(records.map(({ outcome, result }) => `${outcome}: ${textOf(result)}`)).toEqual(
       [0, 1, 0, 1].map((at) => `success: found ${at}`),
     );
+  });
+
+  test("a subagent's read is not refused for another's, and its calls end with the turn", async () => {
+    const claude = hookedAgent(own);
+    const [first, second] = ['a', 'b'].map((agent_id) => claude.bash('ls', { agent_id }));
+    await first.before();
+    // The first is reported only once the host has the second, however slowly its hook starts.
+    const before = vi.spyOn(NativeCalls.prototype, 'before');
+    before.mockImplementationOnce(function (call, hook) {
+      before.mockRestore();
+      setImmediate(() => void this.endWhere(hook.conversation, () => ({ status: 'succeeded', text: '' })));
+      return this.before(call, hook);
+    });
+    expect(await second.before()).toMatchObject(NO_OPINION);
+    await claude.send('Stop', { background_tasks: [] });
+    expect(last()).toMatchObject({ state: 'finished', outcome: 'unknown' });
   });
 
   test('a background command is a job until its agent reports its end, and only the agent can stop it', async () => {

@@ -51,6 +51,13 @@ test.each([
   expect(await prompted(hookedAgent(own, agent).call(tool, input))).toMatch(expected);
 });
 
+test('no rule of ours lets Claude Code edit in plan mode', async () => {
+  const write = (permission_mode) =>
+    hookedAgent(own).call('Write', { file_path: permission_mode, content: '' }, { permission_mode });
+  expect(await prompted(write('plan'))).toBe('Claude Code is in plan mode.');
+  expect(await prompted(write('default'))).toBe('allow');
+});
+
 test('a default never lets a command out of the sandbox, but a grant that said so does', async () => {
   const codex = hookedAgent(own, 'codex');
   expect(await prompted(codex.bash('mkdir c'), 'session')).toContain("outside Codex's sandbox");

@@ -1,4 +1,4 @@
-import type { HookAbilities, HookAnswer, HookEvent } from '../../contracts/native';
+import type { HookAbilities, HookAnswer, HookEvent, NativeReport } from '../../contracts/native';
 import type { Json } from '../../json/values';
 
 /** What a hook was started with. */
@@ -44,6 +44,8 @@ export interface HookDialect {
   read(input: HookInput): HookEvent | undefined;
   /** Adds to an event what the payload leaves out, and the agent's files or process show. */
   complete?(event: HookEvent, input: HookInput): Promise<HookEvent>;
+  /** What the agent's transcript says of a command that has had no after-event. The host calls this. */
+  lookUp?(transcript: string, callId: string): NativeReport | 'running' | undefined;
   /** The folder that the agent was started in, where that can differ from the event's. */
   projectFolder?(input: HookInput): string | undefined;
   /** `event` is undefined if it was passed over. */

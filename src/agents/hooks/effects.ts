@@ -23,6 +23,12 @@ export function readEffect(named: unknown): NativeEffect {
   return paths.length > 0 ? { kind: 'read', paths } : NOT_UNDERSTOOD;
 }
 
+/** Takes a list of files, folders and globs. */
+export function readManyEffect(named: unknown): NativeEffect {
+  const effect = readEffect(named);
+  return effect.kind === 'read' ? { ...effect, expands: true } : effect;
+}
+
 export function searchEffect(path: unknown, glob?: unknown): NativeEffect {
   return { kind: 'search', path: asString(path) || '.', readsLines: true, glob: asString(glob) };
 }

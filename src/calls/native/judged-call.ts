@@ -1,6 +1,6 @@
 import type { NativeAsking } from '../../approvals/request';
 import { explainDecision } from '../../approvals/explain';
-import type { HookAbilities, HookAnswer, NativeCall } from '../../contracts/native';
+import type { HookAbilities, HookAnswer, NativeCall, NativeReport } from '../../contracts/native';
 import { errorResult, textOf } from '../../contracts/results';
 import { NO_AGENT, type Session } from '../../contracts/session';
 import type { Action, Dispatch, Tool } from '../../contracts/tool';
@@ -25,6 +25,10 @@ export interface Hook {
   readonly environment: Readonly<Record<string, string>>;
   readonly startedAt: number;
   readonly answerBy: number;
+  /** Why only a person may answer its prompt. */
+  readonly why?: string;
+  /** What has become of a command that had no after-event, where the agent keeps a note of that. */
+  readonly lookUp: (id: string | undefined) => NativeReport | 'running' | undefined;
   /** Aborts if the hook goes before it is answered. */
   readonly gone: AbortSignal;
 }
@@ -83,6 +87,11 @@ export class JudgedCall {
 
   get shell(): Action['shell'] {
     return this.action?.shell;
+  }
+
+  /** Whether it is that command line, and only reads. */
+  onlyReadsWith(command: string): boolean {
+    return this.action?.readOnly === true && this.action.target === command;
   }
 
   /** Whether its agent was still waiting to start it at that time. */
@@ -180,11 +189,11 @@ export class JudgedCall {
 }
 
 function askingOf(
-  { asksHere, answerBy, abilities }: Hook,
+  { asksHere, answerBy, abilities, why }: Hook,
   { effect }: NativeCall,
   own: Pick<NativeAsking, 'stage' | 'canFallBack'>,
 ): NativeAsking {
   const isLocal = effect.kind === 'command' || effect.kind === 'edit';
   const mayLeave = 'leavesSandbox' in effect || (isLocal && abilities.promptsLeaveSandbox === true);
-  return { ...own, asksHere, answerBy, mayLeaveSandbox: asksHere && mayLeave };
+  return { ...own, asksHere, answerBy, why, mayLeaveSandbox: asksHere && mayLeave };
 }

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { within } from '../../async/waiting';
 import type { HookAnswer, NativeCall, NativeReport } from '../../contracts/native';
 import type { Durability, Tool } from '../../contracts/tool';
 import { orNothing } from '../../errors/caught';
@@ -14,6 +15,8 @@ import { recordUnseen } from './unseen-call';
 const OPEN_CALLS = 200;
 /** Ended calls are known this far back, so that a report which comes late or twice makes no second record. */
 const ENDED_CALLS = 200;
+/** How long a command that only reads waits for the same one to end, before it is refused as a duplicate. */
+const SAME_READ_MS = 3000;
 
 /** The agents' own calls: each hook event is matched to its call, which goes through the pipeline once. */
 export class NativeCalls {
@@ -76,15 +79,20 @@ export class NativeCalls {
   }
 
   /** One call can arrive twice, as when its hook is installed in two files. */
-  private async judged(call: NativeCall, hook: Hook): Promise<JudgedCall> {
-    const key = keyOf(hook.conversation, call, hook.startedAt);
-    await this.endSuperseded(key, call);
-    const twin = [...this.open].find(([open, judged]) =>
+  private twinOf(key: CallKey, call: NativeCall): JudgedCall | undefined {
+    return [...this.open].find(([open, judged]) =>
       key.id === undefined
         ? this.isIdentical(open, key, call) && judged?.wasWaitingAt(key.at)
         : hasSameId(open.key, key),
-    );
-    if (twin?.[1]) return twin[1];
+    )?.[1];
+  }
+
+  private async judged(call: NativeCall, hook: Hook): Promise<JudgedCall> {
+    const key = keyOf(hook.conversation, call, hook.startedAt);
+    await this.endSuperseded(key, call, hook);
+    if (!this.twinOf(key, call)) await this.awaitSameRead(call);
+    const twin = this.twinOf(key, call);
+    if (twin) return twin;
     const traits = call.effect.kind === 'command' ? this.commandTraits() : {};
     const judged = new JudgedCall(call, key, hook, traits, this.parts);
     this.track(judged.open, judged);
@@ -96,7 +104,7 @@ export class NativeCalls {
    * A call that the agent refused or that failed early has no after-event. The same command again, or
    * another edit of its file, shows that it is over, unless the agent made the two side by side.
    */
-  private async endSuperseded(key: CallKey, call: NativeCall): Promise<void> {
+  private async endSuperseded(key: CallKey, call: NativeCall, hook: Hook): Promise<void> {
     const files = editedFiles(call);
     const superseded = [...this.open].filter(([{ key: other }, judged], older) => {
       if (this.open.size - older >= OPEN_CALLS) return true;
@@ -106,7 +114,23 @@ export class NativeCalls {
       const sharesFile = judged && editedFiles(judged.native).some((file) => files.includes(file));
       return sharesFile || (call.effect.kind === 'command' && other.fingerprint === key.fingerprint);
     });
-    await Promise.all(superseded.map(([open]) => this.end(open, NO_REPORT)));
+    const ends = superseded.flatMap(([open]) => {
+      const known = hook.lookUp(open.key.id);
+      return known === 'running' && open.key.fingerprint === key.fingerprint
+        ? []
+        : this.end(open, typeof known === 'object' ? known : NO_REPORT);
+    });
+    await Promise.all(ends);
+  }
+
+  /** Agents that work side by side all run `git status`. That is over soon, and is no cause to refuse one. */
+  private async awaitSameRead({ effect }: NativeCall): Promise<void> {
+    if (effect.kind !== 'command') return;
+    const giveUpAt = Date.now() + SAME_READ_MS;
+    const isSameRead = ([, judged]: [OpenCall, JudgedCall | undefined]) =>
+      judged?.onlyReadsWith(effect.command);
+    for (let same; Date.now() < giveUpAt && (same = [...this.open].find(isSameRead));)
+      await within(giveUpAt - Date.now(), same[0].ended());
   }
 
   private async end(open: OpenCall, report: NativeReport): Promise<string | undefined> {

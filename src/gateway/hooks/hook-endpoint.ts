@@ -109,7 +109,7 @@ export class HookEndpoint extends EventEmitter<HookEvents> {
 
     const { session } = conversation;
     const asksHere = profiles.current(session.profile ?? agent)?.asksItself === false;
-    const hook = {
+    const hook: Hook = {
       conversation: key,
       session,
       abilities,
@@ -118,6 +118,9 @@ export class HookEndpoint extends EventEmitter<HookEvents> {
       environment,
       startedAt,
       answerBy,
+      why: event.kind === 'prompt' ? event.why : undefined,
+      lookUp: (id) =>
+        id && event.transcript ? HOOK_DIALECTS[agent]?.lookUp?.(event.transcript, id) : undefined,
       gone,
     };
     // A subagent may go on while the agent itself is idle, and is not who a notice is for.
@@ -186,9 +189,12 @@ export class HookEndpoint extends EventEmitter<HookEvents> {
     const { conversation: key, session, startedAt, gone } = hook;
     const waiting = new AbortController();
     this.idle.set(key, waiting);
-    await nativeCalls.endWhere(key, ({ task, actor, at }) => {
-      const isOver = task === undefined ? actor === undefined : event.tasks?.length === 0;
-      return isOver && at < startedAt ? NO_REPORT : undefined;
+    await nativeCalls.endWhere(key, ({ id, task, actor, at }) => {
+      // With nothing in the background, no subagent is at work either.
+      const isOver = (task === undefined && actor === undefined) || event.tasks?.length === 0;
+      if (!isOver || at >= startedAt) return undefined;
+      const known = hook.lookUp(id);
+      return typeof known === 'object' ? known : NO_REPORT;
     });
     this.emit('turnEnd', session);
     const mayWake =

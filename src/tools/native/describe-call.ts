@@ -1,4 +1,4 @@
-import { basename } from 'node:path';
+import { basename, dirname } from 'node:path';
 import { isOnForeignShare } from '../../fs/shares';
 import { assessCommand } from '../../bash/assess';
 import { nameMatcher } from '../../bash/expansion/globs';
@@ -72,8 +72,13 @@ export async function describeAction(call: NativeCall, context: NativeContext): 
   switch (effect.kind) {
     case 'command':
       return describeCommand(effect, context);
-    case 'read':
-      return { target, label, readOnly: true, paths: await touch(effect.paths, 'read') };
+    case 'read': {
+      const named = await touch(effect.paths, 'read');
+      const below = effect.expands
+        ? await Promise.all(effect.paths.map((glob) => expanded(glob, context)))
+        : [];
+      return { target, label, readOnly: true, paths: [...named, ...below] };
+    }
     case 'search': {
       const folder = await touched(effect.path, 'read', context);
       const searches = effect.readsLines ? { names: namesMatching(effect.glob) } : undefined;
@@ -114,6 +119,14 @@ async function touched(name: string, access: TouchedPath['access'], { folder, bo
   const path = await realPath(named);
   const { place } = await boundaries.judge({ path, named }, access, false);
   return { path, named, access, place } satisfies TouchedPath;
+}
+
+/** A glob or a folder, as a search of the deepest folder that it names in full. */
+async function expanded(glob: string, context: NativeContext): Promise<TouchedPath> {
+  const wildAt = glob.search(/[*?[{]/);
+  const folder = wildAt < 0 ? glob : dirname(`${glob.slice(0, wildAt)}x`);
+  const names = wildAt < 0 ? undefined : namesMatching(glob);
+  return { ...(await touched(folder, 'read', context)), searches: { names } };
 }
 
 /** A glob that is not understood may match any name. */

@@ -66,10 +66,25 @@ test('its own prompt rule reaches a person, though a rule of ours allows the com
 test('a command that outlasts its call is recorded with its exit status', async () => {
   const cmd = 'until [ -e ~/outlasted ]; do sleep 0.2; done; exit 4';
   const [, session] = /"session_id":(\d+)/.exec(await call('exec_command', { cmd, yield_time_ms: 250 }));
+  expect(await call('exec_command', { cmd, yield_time_ms: 250 })).toContain('already running');
   machine.write('~/outlasted', '');
   const poll = () => call('write_stdin', { session_id: Number(session), chars: '' });
   await expect.poll(poll).toContain('"exit_code":4');
-  expect(await endedRecord(machine, 'outlasted')).toMatchObject({ outcome: 'local_failure', exit_status: 4 });
+  expect((await machine.records()).find(({ target }) => target === cmd)).toMatchObject({
+    outcome: 'local_failure',
+    exit_status: 4,
+  });
+});
+
+test('a command that is declined at its prompt is recorded as not run, and can be tried again', async () => {
+  for (const decision of ['decline', 'accept']) {
+    void codex
+      .next('item/commandExecution/requestApproval')
+      .then(({ id }) => codex.send({ id, result: { decision } }));
+    await call('exec_command', { cmd: 'touch twice.txt' });
+  }
+  const records = (await machine.records()).filter(({ target }) => target === 'touch twice.txt');
+  expect(records.map(({ outcome }) => outcome)).toEqual(['cancelled', 'success']);
 });
 
 test("it is woken when a job ends, with the job's id and none of its output", async () => {

@@ -20,8 +20,11 @@ function read(input: HookInput): HookEvent | undefined {
     case 'PreToolUse':
       if (OWN_TOOL.test(String(payload.tool_name)) && !actor) return { ...place, kind: 'own_tool' };
       return call && { ...place, kind: 'before', call };
-    case 'PermissionRequest':
-      return call && { ...place, kind: 'prompt', call };
+    case 'PermissionRequest': {
+      const changes = call?.effect.kind === 'edit' || call?.effect.kind === 'command';
+      const why = changes && payload.permission_mode === 'plan' ? 'Claude Code is in plan mode.' : undefined;
+      return call && { ...place, kind: 'prompt', call, why };
+    }
     case 'PostToolUse':
       return call && { ...place, kind: 'after', call, report: successOf(call.tool, payload.tool_response) };
     case 'PostToolUseFailure':

@@ -5,7 +5,7 @@ import { callOf, OWN_TOOL, placeOf, writeAnswer } from '../../hooks/claude-shape
 import type { HookDialect, HookInput } from '../../hooks/dialect';
 import { effectFrom, exitReport, responseText } from '../../hooks/fields';
 import { patchEffect } from '../../hooks/patch';
-import { exitStatusIn } from './transcript';
+import { exitStatusIn, lookUp } from './transcript';
 
 const DAY_SECONDS = 86_400;
 
@@ -40,7 +40,7 @@ function reportOf({ tool }: NativeCall, response: unknown): NativeReport {
 
 function read(input: HookInput): HookEvent | undefined {
   const { payload } = input;
-  const place = placeOf(input);
+  const place = { ...placeOf(input), transcript: asString(payload.transcript_path) };
   const call = callOf(payload, effectOf);
   switch (payload.hook_event_name) {
     case 'SessionStart':
@@ -61,10 +61,10 @@ function read(input: HookInput): HookEvent | undefined {
   }
 }
 
-async function complete(event: HookEvent, { payload }: HookInput): Promise<HookEvent> {
+async function complete(event: HookEvent): Promise<HookEvent> {
   if (event.kind === 'turn_end')
     return { ...event, canWake: (await (await waking()).wakeableCodex()) !== undefined };
-  const transcript = asString(payload.transcript_path);
+  const { transcript } = event;
   if (event.kind !== 'after' || event.call.tool !== 'Bash' || !event.call.id || !transcript) return event;
   const exitStatus = await exitStatusIn(transcript, event.call.id);
   return exitStatus === undefined ? event : { ...event, report: exitReport(exitStatus, event.report.text) };
@@ -89,6 +89,7 @@ export const codexHooks: HookDialect = {
   },
   read,
   complete,
+  lookUp,
   async write(answer, event, input) {
     if (event?.kind !== 'turn_end' || !answer.context) return writeAnswer(answer, event, input);
     return (await waking()).wake(event.session, answer.context);

@@ -1,8 +1,10 @@
 // Codex's hooks give a command's output without its exit status. The transcript that they name has both.
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
+import type { NativeReport } from '../../../contracts/native';
 import { orNothing } from '../../../errors/caught';
-import { asJson, tryParseJson, type Json } from '../../../json/values';
+import { asJson, asString, tryParseJson, type Json } from '../../../json/values';
+import { exitReport } from '../../hooks/fields';
 
 /** An entry holds up to 1 MiB of the command's output, as JSON text. */
 const TAIL_BYTES = 8 * 2 ** 20;
@@ -17,7 +19,7 @@ function lastLines(file: string): string[] {
     const tail = Buffer.allocUnsafe(Math.min(size, TAIL_BYTES));
     const length = readSync(descriptor, tail, 0, tail.length, size - tail.length);
     // What follows the last newline is still being written.
-    return tail.toString('latin1', 0, length).split('\n').slice(0, -1);
+    return tail.toString('utf8', 0, length).split('\n').slice(0, -1);
   } finally {
     closeSync(descriptor);
   }
@@ -31,6 +33,20 @@ function commandIn(lines: readonly string[], id: string): Json | undefined {
     .map((line) => asJson(entryOf(line).payload))
     .flatMap(({ type, item }) => (type === 'item_completed' ? [asJson(item)] : []))
     .findLast((item) => item.type === 'CommandExecution' && item.id === id);
+}
+
+/** What the model is told when a command outlasts its call. */
+const RUNS_ON = /<command_sessions>running |Process running with session ID/;
+
+/** A command that was declined has no after-event, nor has one that runs on until the model asks about it. */
+export function lookUp(transcript: string, callId: string): NativeReport | 'running' | undefined {
+  const lines = orNothing(() => lastLines(transcript)) ?? [];
+  const { status, exit_code: code, aggregated_output: output } = commandIn(lines, callId) ?? {};
+  if (status === 'declined') return { status: 'refused', text: "It was declined at Codex's own prompt." };
+  if (typeof code === 'number') return exitReport(code, asString(output) ?? '');
+  if (status !== undefined || entryOf(lines.at(-1)).ordinal === undefined) return undefined;
+  const turn = lines.slice(lines.findLastIndex((line) => line.includes('"task_started"')) + 1);
+  return turn.some((line) => RUNS_ON.test(line)) ? 'running' : undefined;
 }
 
 /** Undefined if the transcript does not have it: Codex does not promise to keep its format. */

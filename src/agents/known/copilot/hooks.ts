@@ -17,7 +17,7 @@ function effectOf(tool: string, args: Json): NativeEffect | undefined {
     case 'grep':
     case 'rg':
       return moreFolders.length > 0
-        ? effects.readEffect(args.paths)
+        ? effects.readManyEffect(args.paths)
         : effects.searchEffect(folder, args.glob);
     case 'glob':
       return effects.listEffect(folder);

@@ -15,7 +15,7 @@ function effectOf(tool: string, args: Json): NativeEffect | undefined {
     case 'read_file':
       return effects.readEffect(args.file_path);
     case 'read_many_files':
-      return effects.readEffect(args.include);
+      return effects.readManyEffect(args.include);
     case 'grep_search':
     case 'search_file_content':
       return effects.searchEffect(args.dir_path, args.include_pattern);
