@@ -11,20 +11,26 @@ export interface TestStatus<Run = TestRun> {
 }
 
 /**
- * `files` are those of the run's record. What its own command wrote does not count, as in `sed -i … && npm test`.
+ * `files` are those of the run's record. What its own command wrote does not count, as in `sed -i … && npm test`,
+ * unless it went on after the tests.
  * What others changed while it ran does, since the tests may have read the file before.
  */
-export async function testStatusOf<Run extends Pick<TestRun, 'started_at' | 'ended_at'>>(
+export async function testStatusOf<Run extends Pick<TestRun, 'started_at' | 'ended_at' | 'result'>>(
   run: Run,
   files: readonly FileChange[] | null,
   changes: Pick<Changes, 'changedSince'>,
 ): Promise<TestStatus<Run>> {
-  if (!files) return { run };
+  const { followed_by } = run.result;
+  // As in `git stash; npm test; git stash pop`, which leaves no trace of the files that were tested.
+  if (!files || followed_by === 'checkout') return { run };
   const [sinceStart, sinceEnd] = await Promise.all(
     [run.started_at, run.ended_at].map((at) => changes.changedSince(at)),
   );
   if (!sinceStart || !sinceEnd) return { run };
-  const changed = new Set([...sinceEnd, ...files.flatMap(({ path, uncertain }) => (uncertain ? path : []))]);
+  const changed = new Set([
+    ...sinceEnd,
+    ...files.flatMap(({ path, uncertain }) => (uncertain || followed_by ? path : [])),
+  ]);
   const own = new Set(files.map(({ path }) => path));
   // A change counts from the scan that finds it, so `sinceStart` also has the edits made just before the run.
   for (const path of sinceStart.filter((each) => !own.has(each) && !changed.has(each))) {

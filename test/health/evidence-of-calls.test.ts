@@ -234,9 +234,23 @@ describe("an agent's own call", () => {
     const { call_id } = last();
     await write('meanwhile.js');
     await run.after({ stdout: summary(2, 0) });
-    const { times, files } = own.record(call_id);
-    const span = { started_at: times.dispatched, ended_at: times.ended };
+    const { times, files, tests } = own.record(call_id);
+    const span = { started_at: times.dispatched, ended_at: times.ended, result: tests };
     expect((await testStatusOf(span, files, own.host.changes)).changed).toEqual([path('meanwhile.js')]);
+  });
+
+  test.each([
+    ['echo 1 > app.js && node --test && git add -A', []],
+    ['node --test && echo 22 > app.js', ['app.js']],
+    ['node --test; npm run format', ['app.js']],
+    ['git stash; node --test; git stash pop', undefined],
+  ])('that runs %j leaves these files untested: %j', async (command, changed) => {
+    const { times, files, tests } = await recordOf(hookedAgent(own).bash(command), () => {
+      if (changed) writeFileSync(path('app.js'), command);
+      return { stdout: summary(2, 0) };
+    });
+    const run = { started_at: times.dispatched, ended_at: times.ended, result: tests };
+    expect((await testStatusOf(run, files, own.host.changes)).changed).toEqual(changed?.map(path));
   });
 
   test('that edits is read back, in every file of a patch', async () => {

@@ -74,6 +74,8 @@ test.each([
   ['node --experimental-vm-modules node_modules/jest/bin/jest.js', 'Jest'],
   ['npx c8 mocha', 'Mocha'],
   ['uv run python3 -m coverage run -m pytest', 'pytest'],
+  ['.venv/bin/pytest', 'pytest'],
+  ['bin/jest', 'Jest', { 'bin/jest': '#!/bin/sh\nnpx jest' }],
   ['cargo +nightly test', 'cargo test'],
   ['bash -lc "go test ./..."; echo "exit: $?"', 'go test'],
   ['cat > a.test.js <<E\n// 1 passed\nE\nsed -i s/a/b/ a.js && node --test', 'node:test'],
@@ -98,6 +100,9 @@ test.each([
   ['jest --version; echo ok'],
   ['pytest >/dev/null; echo "3 passed in 0.1s"'],
   ['node jest.js'],
+  ['bin/jest', { 'bin/jest': '#!/usr/bin/env node' }],
+  ['node a.test.js', { 'a.test.js': 'console.log("# pass 1")' }],
+  ['jest >/dev/null 2>&1; node report.js'],
   ['ssh build pytest'],
   ['npm test', scripts({ test: 'echo "  3 passing (1ms)"' })],
   ['npm test', scripts({ test: 'npm test' })],
@@ -107,4 +112,27 @@ test.each([
   ['make -n test', { Makefile: 'test:\n\tpytest' }],
 ])('%j is no test run', (command, files) => {
   expect(runnersOf(command, files)).toBeUndefined();
+});
+
+const nodeSummary = (pass, fail = 0) =>
+  `# pass ${pass}\n# fail ${fail}\n# cancelled 0\n# skipped 0\n# todo 0\n`;
+
+test.each(['', 'test/a.js', 'test', 'test/*.js', '"**/a.js"'])(
+  'node --test %s | tail is green only if a file declares a test',
+  (operand) => {
+    const verdicts = ['// to do', "it('adds', () => {})"].map((text) => {
+      const plan = planIn({ 'test/a.js': text, 'app.js': '' }, `node --test ${operand} | tail`);
+      return judge(plan, nodeSummary(1), 0).verdict;
+    });
+    expect(verdicts).toEqual(['neither', 'green']);
+  },
+);
+
+test.each([
+  ['node --test && node report.js', nodeSummary(0) + nodeSummary(3), 'neither'],
+  ['node --test; node report.js', nodeSummary(1, 1) + nodeSummary(3), 'neither'],
+  ['node --test; node report.js', nodeSummary(1, 1), 'red'],
+  ['node --test && eslint', nodeSummary(3), 'green'],
+])("a later program's summary does not pass for the runner's in %j", (command, output, verdict) => {
+  expect(judge(planIn({}, command), output, 0).verdict).toBe(verdict);
 });

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { Finding } from '../finding';
-import type { TestPlan } from './plan';
+import { testPlanSchema, type TestPlan } from './plan';
 import type { Runner } from './runners';
 import { sumOf, SUMMARY_READERS, type Summary } from './summaries';
 
@@ -10,6 +10,8 @@ export const testResultSchema = z.object({
   passed: z.number(),
   failed: z.number(),
   skipped: z.number(),
+  /** The command went on to change files, so these may not be the ones that it tested. */
+  followed_by: testPlanSchema.shape.followedBy,
 });
 
 /** What a call's test runners said. */
@@ -46,7 +48,11 @@ interface Reading {
   own: Summary[];
   /** A run may have failed without its summary showing here. */
   isPartial: boolean;
+  /** There are more summaries than runs, and the last may be another program's. */
+  isAmbiguous?: boolean;
 }
+
+const isGreen = ({ passed, failed }: Summary) => passed > 0 && failed === 0;
 
 /** Tells a runner's own summaries from those that its tests printed. Its own is the last thing in its run. */
 function readRunner(runner: Runner, plan: TestPlan, lines: string[], output: TestOutput): Reading {
@@ -62,6 +68,8 @@ function readRunner(runner: Runner, plan: TestPlan, lines: string[], output: Tes
       isPartial: !hasSucceeded && (found.length === 0 || (runs.length > 1 && mayHideRun)),
     };
   }
+  if (plan.hasLaterOutput && found.length > runs.length && passing.length > 0 && !found.every(isGreen))
+    return { own: passing.slice(-1), isPartial: false, isAmbiguous: true };
   if (hasSucceeded && passing.length > 0) return { own: passing.slice(-runs.length), isPartial: false };
   if (found.length <= runs.length)
     return { own: found, isPartial: !hasSucceeded && found.length < runs.length };
@@ -74,11 +82,13 @@ function readRunner(runner: Runner, plan: TestPlan, lines: string[], output: Tes
   return { own: found.slice(-1), isPartial: runs.length > 1 && passing.length < found.length };
 }
 
-function whyUnclear(plan: TestPlan, lines: string[], { status }: TestOutput, readings: Reading[]) {
+function whyUnclear(plan: TestPlan, lines: string[], { status, isCut }: TestOutput, readings: Reading[]) {
   const hasSucceeded = status === 0 && plan.runs.every(({ statusCounts }) => statusCounts);
   if (status || (!hasSucceeded && lines.some((text) => OTHER_FAILURE.test(text))))
     return 'an error was reported beside the tests';
   if (plan.runs.some(({ isOptional }) => isOptional)) return 'the command may have skipped its tests';
+  if (readings.some(({ isAmbiguous }) => isAmbiguous)) return 'its output holds summaries that disagree';
+  if (plan.hasOnlyEmptyFiles && (plan.shown !== 'all' || isCut)) return 'its test files declare no test';
   if (readings.some(({ isPartial }) => isPartial) || (plan.shown === 'parts' && !hasSucceeded))
     return "part of the tests' output was left out";
   return undefined;
@@ -93,7 +103,7 @@ export function judgeTestRun(plan: TestPlan, output: TestOutput): { finding: Fin
   const counts = sumOf(own);
   const judged = (verdict: TestResult['verdict'] | undefined, finding: Finding) => ({
     finding: { ...finding, lookedAt: `the summary of ${runners.join(' and ')}` },
-    tests: verdict && { verdict, ...counts },
+    tests: verdict && { verdict, ...counts, ...(plan.followedBy && { followed_by: plan.followedBy }) },
   });
 
   if (counts.failed > 0) return judged('failed', { fault: `its test summary shows ${counts.failed} failed` });

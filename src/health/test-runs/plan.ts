@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { argumentsOf, folderAt, stepsOf, type Step } from '../builtin/steps';
 import { recipeLines } from './makefile';
+import { declaresNoTest } from './node-files';
 import { packageScriptLines } from './package-scripts';
 import { readProjectFile, type LaunchedLine } from './project-files';
 import { RUNNER_NAMES, runnerOf } from './runners';
@@ -15,6 +16,12 @@ export const testPlanSchema = z.object({
   shown: z.enum(['all', 'end', 'parts']),
   /** It runs nothing but tests, so if it fails, they did. */
   isOnlyTests: z.boolean(),
+  /** Another program runs after a runner, and may print anything. */
+  hasLaterOutput: z.boolean().optional(),
+  /** Node's files declare no test. It counts each as one that passed, and says so only above its summary. */
+  hasOnlyEmptyFiles: z.boolean().optional(),
+  /** What the line does to files after its last runner. A `checkout` can swap them for others and back. */
+  followedBy: z.enum(['edits', 'checkout']).optional(),
 });
 
 export type TestPlan = z.infer<typeof testPlanSchema>;
@@ -22,6 +29,12 @@ export type TestPlan = z.infer<typeof testPlanSchema>;
 const MAX_LAUNCHED_LINES = 300;
 const MAX_DEPTH = 8;
 const PRINTS_FILES = /^(cat|tac|bat|tail|head|less|more|[ef]?grep|rg|sed|awk|cut|sort|uniq|jq|curl)$/;
+/** These run none of the project's code. */
+const PLAIN_PROGRAM =
+  /^(echo|printf|true|false|:|exit|set|export|test|\[|sleep|date|pwd|ls|wc|tee|tr|git|gh|rm|mv|cp|mkdir|touch|chmod|kill)$/;
+const EDITS_FILES = /^(rm|mv|cp|touch|chmod)$/;
+const SWAPS_FILES =
+  /^(stash|checkout|switch|restore|reset|apply|merge|pull|rebase|revert|cherry-pick|clean)$/;
 const LIKE_SUMMARY =
   /\d (pass|fail)(ed|ing)|(pass|fail) \d|%[ds] (pass|fail)|--- (PASS|FAIL)|\b(ok|FAIL) *(\t|\\t)/;
 
@@ -61,18 +74,45 @@ function mayPrintSummary(step: Step): boolean {
   return !/^(git|gh)$/.test(program) && LIKE_SUMMARY.test([...args, input?.text].join(' '));
 }
 
+const runsOwnCode = ({ program }: Step) => !PLAIN_PROGRAM.test(program) && !PRINTS_FILES.test(program);
+
+function effectOf(later: Step[]): TestPlan['followedBy'] {
+  const swaps = (step: Step) =>
+    step.program === 'git' && argumentsOf(step).some((arg) => SWAPS_FILES.test(arg));
+  const edits = (step: Step) =>
+    !step.isPiped &&
+    (step.isRedirected || runsOwnCode(step) || EDITS_FILES.test(step.program) || step.program === 'sed');
+  return later.some(swaps) ? 'checkout' : later.some(edits) ? 'edits' : undefined;
+}
+
 /** Undefined if the line starts no known runner, or if its output cannot be put down to one. */
 export function planTestRun(line: Step[]): TestPlan | undefined {
   const runs: TestPlan['runs'] = [];
   const others: Step[] = [];
-  for (const step of throughLaunchers(line)) {
+  const steps = throughLaunchers(line);
+  for (const step of steps) {
     const runner = runnerOf(step);
     if (runner) runs.push({ runner, statusCounts: step.statusCounts, isOptional: step.isOptional });
     else others.push(step);
   }
   if (runs.length === 0 || others.some(mayPrintSummary)) return undefined;
+  const started = steps.filter((step) => runnerOf(step));
+  // With its output sent to a file, a summary may well be another program's.
+  if (started.some(({ isRedirected }) => isRedirected) && others.some(runsOwnCode)) return undefined;
+  const after = (index: number) => steps.slice(index + 1).filter((step) => others.includes(step));
+  const [first, last] = [steps.findIndex(runnerOf), steps.findLastIndex(runnerOf)];
+  const empty = started.filter((step) => runnerOf(step) === 'node:test' && declaresNoTest(step));
+  // Without --test, such a file is a plain script, and so is what it prints.
+  if (empty.some((step) => !argumentsOf(step).includes('--test'))) return undefined;
   const filters = others.filter(({ isPiped, program }) => isPiped && !/^(tee|cat)$/.test(program));
   const shown =
     filters.length === 0 ? 'all' : filters.every((one) => one.program === 'tail') ? 'end' : 'parts';
-  return { runs, shown, isOnlyTests: others.length === 0 };
+  return {
+    runs,
+    shown,
+    isOnlyTests: others.length === 0,
+    hasLaterOutput: after(first).some((step) => runsOwnCode(step) && !step.isRedirected),
+    hasOnlyEmptyFiles: empty.length === started.length,
+    followedBy: effectOf(after(last)),
+  };
 }

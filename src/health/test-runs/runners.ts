@@ -30,6 +30,9 @@ const TEST_FILE = /(^|[/._-])(test|spec)s?(\.|[/_-].*\.)[cm]?[jt]s$/;
 /** With these a runner prints no summary of its own, so any that is seen came from elsewhere. */
 const NO_SUMMARY = /^(--version|--help|-h|-qq+|--listTests|--list|-list|--no-run|--dry-run|-json)$/;
 
+/** Where a package manager puts a runner. Any other relative path is the project's own script. */
+const INSTALLED = /^[^/]*$|^([/~$]|\w:)|node_modules\/|[^/.]\/(bin|Scripts)\/py/;
+
 function runnerStartedBy(program: string, args: string[]): Runner | undefined {
   const named = PROGRAMS.get(program.replace(/\.(cmd|[cm]?js)$/, ''));
   if (named) return named;
@@ -51,6 +54,7 @@ function runnerStartedBy(program: string, args: string[]): Runner | undefined {
 /** The test runner that a step starts, if it is a known one. */
 export function runnerOf(step: Step): Runner | undefined {
   const args = argumentsOf(step);
+  if (PROGRAMS.has(step.program) && !INSTALLED.test(step.words[0]?.text ?? '')) return undefined;
   // npx takes a version after the name.
   const runner = runnerStartedBy(step.program.replace(/@.*/, ''), args);
   return runner && !args.some((arg) => NO_SUMMARY.test(arg)) ? runner : undefined;
