@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { structuredPatch } from 'diff';
+import { binaryPatch, indexLine } from './binary-patch';
 import { shortPath } from './path-names';
 import type { FileDiff, Side } from './review';
 
@@ -24,6 +25,7 @@ export function unifiedDiff(
   diff: FileDiff,
   folders: readonly string[],
   mask: (text: string) => string,
+  { binary = false } = {},
 ): Buffer {
   const { before, after } = diff;
   if (before && after && before.kind !== after.kind)
@@ -31,7 +33,7 @@ export function unifiedDiff(
       [
         { ...diff, after: null },
         { ...diff, before: null },
-      ].map((half) => unifiedDiff(half, folders, mask)),
+      ].map((half) => unifiedDiff(half, folders, mask, { binary })),
     );
   const name = shortPath(diff.path, folders).replace(/^\//, '');
   const [a, b] = [quote(`a/${name}`), quote(`b/${name}`)];
@@ -46,7 +48,13 @@ export function unifiedDiff(
   const [old, now] = [before, after].map((side) => (side ? side.read() : Buffer.alloc(0)));
   if (!old || !now) return lines(`Files ${from} and ${to} differ. No copy is kept: too large, or expired.`);
   if (old.equals(now)) return lines();
-  if (old.includes(0) || now.includes(0)) return lines(`Binary files ${from} and ${to} differ`);
+  if (old.includes(0) || now.includes(0)) {
+    // Without this line, `git apply` would pass over the file in silence.
+    const index = indexLine(before && old, after && now);
+    const text = binary ? now.toString('latin1') : undefined;
+    const isShown = text !== undefined && mask(text) === text;
+    return lines(index, isShown ? binaryPatch(now) : `Binary files ${from} and ${to} differ`);
+  }
   // Latin-1 carries any bytes through unchanged.
   const encoding = isUtf8(old) && isUtf8(now) ? 'utf8' : 'latin1';
   const hunks = hunksOf(mask(old.toString(encoding)), mask(now.toString(encoding)));

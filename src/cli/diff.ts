@@ -24,15 +24,21 @@ async function redactorOf(paths: WorkspacePaths): Promise<Redactor> {
   return new Redactor(() => secrets.known());
 }
 
-async function printDiff(call: string | undefined, options: ChangeOptions): Promise<void> {
+async function printDiff(
+  call: string | undefined,
+  options: ChangeOptions & { binary?: true },
+): Promise<void> {
   const paths = await findHistoryPaths(options.workspace);
   const { selection, store, gaps, running, isLocked } = await select(paths, call, options);
   if (isLocked) throw new Error(`History is locked. ${LOCKED_ADVICE}`);
   const redactor = await redactorOf(paths);
   const diffs = diffsOf(store, selection);
   for (const diff of diffs) {
-    const bytes = unifiedDiff({ ...diff, path: redactor.text(diff.path) }, paths.folders, (text) =>
-      redactor.text(text),
+    const bytes = unifiedDiff(
+      { ...diff, path: redactor.text(diff.path) },
+      paths.folders,
+      (text) => redactor.text(text),
+      options,
     );
     // A pipe gets the exact bytes, for `git apply`. A terminal must not obey what a file holds.
     process.stdout.write(process.stdout.isTTY ? visibleText(bytes.toString(), { multiline: true }) : bytes);
@@ -60,5 +66,6 @@ async function printDiff(call: string | undefined, options: ChangeOptions): Prom
 export function addDiffCommand(program: Command): void {
   addChangeOptions(program.command('diff'))
     .description('print what a call or a session changed, as a unified diff')
+    .option('--binary', 'include the contents of binary files, for git apply')
     .action(printDiff);
 }

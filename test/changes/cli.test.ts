@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, watch, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
@@ -57,6 +58,23 @@ test('diff prints a patch that git applies, and undo asks, acts through the host
   expect(textOf(await agent.call('job_list'))).toContain('The user undid your changes to a b.txt, gone');
   execFileSync('git', ['apply', '--whitespace=nowarn'], { cwd: host.folder, input: patch });
   expect(treeOf(host.folder)).toEqual(after);
+});
+
+test('git applies binary files with --binary, and refuses the patch without', async () => {
+  put(host.folder, { 'edited.bin': Buffer.of(0, 1), 'gone.bin': Buffer.of(0) });
+  put(host.root, { random: Buffer.concat([Buffer.of(0), randomBytes(1001)]), secret: `\0 ${TOKEN} ` });
+  const { call_id } = await run('cat ../random >> edited.bin; cp ../random new.bin; rm gone.bin');
+  const after = treeOf(host.folder);
+  await host.cli(['undo', call_id, '--yes']);
+  const apply = async (...flags) => {
+    const { stdout: input } = await host.cli(['diff', call_id, ...flags]);
+    execFileSync('git', ['apply'], { cwd: host.folder, input, stdio: 'pipe' });
+  };
+  await expect(apply('--file', 'edited.bin')).rejects.toThrow('binary patch');
+  await apply('--binary');
+  expect(treeOf(host.folder)).toEqual(after);
+  const secret = await run('cp ../secret secret.bin');
+  expect((await host.cli(['diff', secret.call_id, '--binary'])).stdout).toMatch(/Binary files .* differ\n$/);
 });
 
 test('diff masks secrets, and a conflict or an unknown call fails', async () => {
