@@ -17,6 +17,9 @@ import type { CallServices } from './services';
 /** A record lists this many files. Its diff and its undo cover all. */
 const MOST_LISTED = 1000;
 
+/** How a shell reports SIGINT, SIGKILL and SIGTERM. */
+const STOP_STATUSES = new Set<unknown>([130, 137, 143]);
+
 const STILL_COMPARING: FileFacts = {
   files: null,
   files_note: 'The files were still being compared when it ended.',
@@ -108,10 +111,11 @@ export class ChangeTracking {
     isOwn: boolean,
   ): Promise<FileFacts> {
     const { patienceMs } = watching;
-    const { reply, endedAt, runsOn } = completion;
+    const { reply, endedAt, runsOn, exit } = completion;
     const compare = async (): Promise<Found> => {
       const doubt = reply.kind === 'unreported' && !runsOn ? 'unreported' : undefined;
-      const found = await watching.end({ endedAt, wasSent: reply.kind !== 'not_sent', doubt });
+      const wasStopped = reply.kind === 'stopped' || Boolean(exit?.signal) || STOP_STATUSES.has(exit?.status);
+      const found = await watching.end({ endedAt, wasSent: reply.kind !== 'not_sent', wasStopped, doubt });
       return runsOn ? { set: found.set?.steps.length ? found.set : undefined, note: RUNS_ON } : found;
     };
     const ending = compare()

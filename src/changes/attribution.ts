@@ -8,6 +8,9 @@ const CLOCK_SLACK_MS = 25;
 /** A call that had run this long when another began is a server or a watcher, and the less likely author. */
 const BACKGROUND_MS = 10_000;
 
+/** How much too early a file's time may be. One in whole seconds may have been rounded down by up to two. */
+export const clockSlack = (time: number) => (time % 1000 === 0 ? 2000 : CLOCK_SLACK_MS);
+
 interface OpenCall {
   readonly callId: string;
   readonly sessionId: string;
@@ -121,9 +124,7 @@ function narrow<Each>(all: Each[], test: (each: Each) => boolean): Each[] {
 }
 
 function couldHaveMade({ catchUp, startedAt }: CommandWatch, changedAt: number | undefined): boolean {
-  // A time in whole seconds may have been rounded down by up to two.
-  const slack = changedAt !== undefined && changedAt % 1000 === 0 ? 2000 : CLOCK_SLACK_MS;
-  return !catchUp || changedAt === undefined || changedAt >= startedAt - slack;
+  return !catchUp || changedAt === undefined || changedAt >= startedAt - clockSlack(changedAt);
 }
 
 function ownDoubt(

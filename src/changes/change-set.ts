@@ -19,6 +19,10 @@ export const DOUBTS = {
     reason: 'the agent never said whether the call ran, so something else may have changed it',
   },
   saved: { isUndone: false, reason: 'you saved this file while the call ran' },
+  isolated: {
+    isUndone: false,
+    reason: 'it changed in the middle of a long command that does not name it, perhaps in another program',
+  },
   unnamed: {
     isUndone: false,
     reason: 'the command does not name this file, so something else probably changed it',
@@ -35,6 +39,8 @@ const stepSchema = z.object({
   /** When it was seen. It orders the steps of different calls. */
   at: z.number(),
   doubt: z.enum(Object.keys(DOUBTS) as Doubt[]).optional(),
+  /** The file came from a place that is not tracked, so an undo could not put it back there. */
+  isMovedIn: z.boolean().optional(),
   /** For a step of an undo: the calls whose change to this path it took back. */
   undoes: z.array(z.string()).optional(),
 });
@@ -89,7 +95,12 @@ export function joinSteps(steps: readonly Step[]): Step[] {
       // Calls that overlapped may both hold one step.
       if (last?.at === step.at && isSame(last.after, step.after)) continue;
       if (last && isSame(last.after, step.before))
-        joined[joined.length - 1] = { ...step, before: last.before, doubt: graver(last.doubt, step.doubt) };
+        joined[joined.length - 1] = {
+          ...step,
+          before: last.before,
+          isMovedIn: last.isMovedIn ?? step.isMovedIn,
+          doubt: graver(last.doubt, step.doubt),
+        };
       else joined.push(step);
     }
     return joined.filter(({ before, after }) => !isSame(before, after));

@@ -5,6 +5,8 @@ import { isFolder } from '../fs/missing';
 import type { WorkspacePaths } from '../state/workspace-paths';
 import { Attribution, type CommandWatch, type PathsWatch } from './attribution';
 import { graver, joinSteps, type ChangeSet, type Doubt, type Step } from './change-set';
+import { EditorWindows } from './editor-windows';
+import { doubtIsolated, markMovedIn } from './hindsight';
 import { findMissingCopies } from './missing-copies';
 import { NamedPaths } from './named-paths';
 import { listPaths } from './path-names';
@@ -31,6 +33,8 @@ export interface Ending {
   readonly wasSent: boolean;
   /** When it ended, if that was not just now. */
   readonly endedAt?: number;
+  /** It did not end by itself, as a server does not. */
+  readonly wasStopped?: boolean;
   /** Falls on all that it seems to have changed. */
   readonly doubt?: Doubt;
 }
@@ -58,6 +62,7 @@ export const notTracked = (why: string): Found => ({
 export class Tracker {
   readonly tree: Tree;
   readonly attribution: Attribution;
+  private readonly windows: EditorWindows;
   private readonly named = new Set<NamedPaths>();
   /** For each durable command, how many of its steps a later host would find. */
   private readonly persisted = new Map<CommandWatch, number>();
@@ -72,6 +77,7 @@ export class Tracker {
     private readonly onChange: () => void,
   ) {
     const attribution = (this.attribution = new Attribution(() => store.now()));
+    this.windows = new EditorWindows(paths.home);
     let hasChanged = false;
     this.tree = new Tree(paths, store, {
       changed(...change) {
@@ -152,9 +158,11 @@ export class Tracker {
     if (named) this.named.add(named);
     const end = ({ wasSent, doubt }: Ending): Found => {
       attribution.closeEdit(watch);
-      const steps = (named && wasSent ? named.compare() : []).map((step) => ({
+      const compared = named && wasSent ? named.compare() : [];
+      const saved = compared.length > 0 && !savesInEditor ? this.windows.savedSince(startedAt) : [];
+      const steps = compared.map((step) => ({
         ...step,
-        doubt: graver(doubt, watch.doubts.get(step.path)),
+        doubt: graver(doubt, saved.includes(step.path) ? 'saved' : watch.doubts.get(step.path)),
       }));
       const found: ChangeSet = {
         callId,
@@ -232,12 +240,16 @@ export class Tracker {
     return found;
   }
 
-  private async compare(watch: CommandWatch, { wasSent, doubt }: Ending): Promise<Found> {
+  private async compare(watch: CommandWatch, { wasSent, wasStopped = false, doubt }: Ending): Promise<Found> {
     watch.endedAt ??= Date.now();
     try {
       if (wasSent) await this.tree.scan();
       this.attribution.commands.delete(watch);
       for (const step of watch.steps) step.doubt = graver(doubt, step.doubt);
+      if (watch.steps.length > 0)
+        for (const path of this.windows.savedSince(watch.startedAt)) watch.saved.add(path);
+      doubtIsolated(watch, wasStopped);
+      markMovedIn(watch);
       await findMissingCopies(this.store, watch.steps);
       const set = { ...this.setOf(watch), ...(!wasSent && { steps: [], irreversible: [] }) };
       const isEmpty = set.steps.length + set.irreversible.length === 0;

@@ -65,7 +65,7 @@ export async function openWorkbench(
     announceFalseSuccess(host.journal, history),
     announceTestsLeft(host.journal, history),
     keepIndexed(history),
-    reportUserEdits(host.changes),
+    reportUserEdits(host.changes, paths.home),
     shareProxySettings(paths.home),
   );
   // Those that an earlier host left were asked again before anything here listened.

@@ -10,6 +10,7 @@ import { UndeliveredResults } from '../calls/reconciliation/undelivered-results'
 import { UnresolvedEffects } from '../calls/reconciliation/unresolved-effects';
 import { verifierContexts, type VerifierContexts } from '../calls/verifier-context';
 import { Changes } from '../changes/changes';
+import { EditorWindows } from '../changes/editor-windows';
 import { ChangeStore } from '../changes/store/change-store';
 import type { LiveConfig } from '../config/live-config';
 import type { Session } from '../contracts/session';
@@ -96,7 +97,7 @@ export abstract class Engine {
       ripgrep,
       judge,
       lendsEnvironment = true,
-      isUnsaved = () => false,
+      isUnsaved: isUnsavedHere,
       proxySettings = () => savedProxySettings(paths.home),
     }: HostOptions,
     readonly config: LiveConfig,
@@ -143,6 +144,8 @@ export abstract class Engine {
     });
     const configFiles = () => config.files;
     const store = new ChangeStore(paths, current);
+    const windows = new EditorWindows(paths.home);
+    const isUnsaved = (path: string) => isUnsavedHere?.(path) === true || windows.isUnsaved(path);
     this.files = new FileTools({
       store,
       paths,

@@ -17,6 +17,8 @@ export const HOME_STORES = {
   conversations: 'conversations',
   /** When each agent's hook last fired. */
   hookActivity: 'hook-activity',
+  /** What each editor window has saved lately, and holds unsaved. */
+  editorWindows: 'editor-windows',
   /** The user's decisions that an agent's command may give, by call. */
   decisionPermits: 'decision-permits',
   secrets: 'secrets',

@@ -1,6 +1,7 @@
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { EditorWindows } from '../../src/changes/editor-windows';
 import { diffsOf } from '../../src/changes/review';
 import { ChangeStore } from '../../src/changes/store/change-store';
 import { Snapshot } from '../../src/changes/tree/snapshot';
@@ -10,7 +11,7 @@ import { scratch } from '../fixtures/workspace';
 
 const FORMATS = join(import.meta.dirname, '../fixtures/formats');
 
-test('version 1 of a change set, its pack, the snapshot and a notice opens', async () => {
+test('version 1 of a change set, its pack, the snapshot, a notice and a window’s saves opens', async () => {
   const { root, remove } = scratch();
   onTestFinished(remove);
   cpSync(join(FORMATS, 'changes'), root, { recursive: true });
@@ -26,5 +27,6 @@ test('version 1 of a change set, its pack, the snapshot and a notice opens', asy
   const snapshot = new Snapshot(['/project']);
   await new SnapshotFile(snapshot, store, { isDue: false }).load();
   expect([snapshot.changedSince(1), snapshot.changedSince(2)]).toEqual([[path], []]);
+  expect(new EditorWindows(root).savedSince(0)).toEqual([path]);
   expect(new UndoNotices(paths).takeNotice('session-1')).toBe('[Callkeeper: The user undid your changes.]');
 });

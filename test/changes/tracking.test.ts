@@ -1,7 +1,9 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
+import { WindowReport } from '../../src/changes/editor-windows';
+import { doubtIsolated } from '../../src/changes/hindsight';
 import { diffsOf } from '../../src/changes/review';
 import { succeeded } from '../../src/contracts/results';
 import { NO_AGENT } from '../../src/contracts/session';
@@ -220,6 +222,74 @@ test('a file that the user saves during a command is uncertain, and survives its
   expect(files).toEqual(['created a', 'edited mine?']);
   await own.undo(callId);
   expect([read('mine'), existsSync(at('a'))]).toEqual(['new', false]);
+});
+
+test('saves and unsaved buffers count in every window', async () => {
+  const { sh, put, at, read, replace } = own.project({
+    mine: 'old',
+    early: 'old',
+    'gen.sh': 'echo a > early',
+  });
+  const window = new WindowReport(own.host.paths.home);
+  window.saved([at('early')]);
+  const release = await held({ sh }, 'window', 'sh gen.sh');
+  put({ mine: 'new' });
+  window.saved([at('mine')]);
+  const { files, callId } = await release();
+  expect(files).toEqual(['edited early', 'edited mine?']);
+
+  window.setUnsaved([at('early')]);
+  expect((await own.undo(callId)).conflicts).toEqual([
+    { path: at('early'), reason: expect.stringContaining('unsaved') },
+  ]);
+  expect((await replace('early', 'a', 'b')).result.content[0].text).toContain('unsaved');
+  window.setUnsaved([]);
+  await own.undo(callId);
+  expect([read('mine'), read('early')]).toEqual(['new', 'old']);
+});
+
+test('what another program saves while a server runs survives the undo of its session', async () => {
+  const { sh, put, at, read, session } = own.project({ mine: 'old', 'serve.sh': 'kill -TERM $PPID' });
+  const release = await held({ sh }, 'server', 'echo a > a; sh serve.sh');
+  put({ mine: 'new' });
+  const later = new Date(Date.now() + 3_600_000);
+  utimesSync(at('mine'), later, later);
+  expect((await release()).files).toEqual(['created a', 'edited mine?']);
+  await own.undo({ session: session.id });
+  expect([read('mine'), existsSync(at('a'))]).toEqual(['new', false]);
+});
+
+test.each([
+  ['a slow formatter', [5, 14, 23, 32, 41, 50, 59], false, []],
+  ['a build that writes first and last', [1, 52, 59], false, []],
+  ['a long test run', [1, 30, 31, 59], false, [30, 31]],
+  ['a server that is stopped', [1, 3, 8, 59], true, [8, 59]],
+])('of the changes in a minute of %s, only isolated ones are in doubt', (_, seconds, wasStopped, doubted) => {
+  const steps = seconds.map((at) => ({
+    path: `/w/${at}`,
+    at,
+    after: { kind: 'file', modifiedAt: at * 1000 },
+  }));
+  doubtIsolated({ scope: { paths: [], text: '' }, steps, startedAt: 0, endedAt: 60_000 }, wasStopped);
+  expect(steps.filter(({ doubt }) => doubt).map(({ at }) => at)).toEqual(doubted);
+});
+
+test('an undo does not delete a file that was moved in from where it cannot be put back', async () => {
+  const { sh, at, read, session } = own.project({
+    '.gitignore': '*.db',
+    'x.db': 'only',
+    'y.db': 'too',
+    a: 'aa',
+    b: 'b',
+  });
+  for (const name of ['x.db', 'y.db', 'a']) utimesSync(at(name), 1e9, 1e9);
+  await sh('mv x.db x; mv y.db b; mv a moved');
+  await sh('echo more >> x');
+  const { skipped } = await own.undo({ session: session.id });
+  expect(skipped.map(({ path }) => path).sort()).toEqual([at('b'), at('x')]);
+  expect([read('x'), read('b'), read('a'), existsSync(at('moved'))]).toEqual(['only', 'too', 'aa', false]);
+  await own.undo({ session: session.id, file: at('b') });
+  expect(read('b')).toBe('b');
 });
 
 test('a conflict, an unsaved buffer or a link in the way names the file, and changes nothing', async () => {

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
+import { EditorWindows } from '../../src/changes/editor-windows';
 import { put } from '../changes/files';
 import { shareWindow } from './harness/shared-window';
 import { Sidebar } from './harness/sidebar.mjs';
@@ -84,6 +85,11 @@ test('a call’s changes are reviewed, and undone file by file or with their ses
   await answer('Preview');
   await expect.poll(() => window.document(' 1 after')).toBe(`${APP}// mine\n`);
   await window.screenshot('undo-preview');
+  await window.notification('as the preview shows').waitFor();
+  await window.execute('workbench.action.closeActiveEditor');
+  await window.notification('as the preview shows').waitFor({ state: 'hidden' });
+  await sidebar.press('Undo Session…');
+  await answer('Preview');
   await window.respond('as the preview shows', 'Undo');
   await window.notification('Undid the changes to 2 files').waitFor();
   expect([read('src/app.ts'), existsSync(at('<b>.txt'))]).toEqual([`${APP}// mine\n`, false]);
@@ -98,8 +104,13 @@ test('a file that the user saves during a command is not put down to it', async 
   const [started, go] = ['started', 'go'].map((name) => join(editor.root, name));
   const running = run(`: > ${started}; until [ -e ${go} ]; do sleep 0.05; done; echo > made`);
   await expect.poll(() => existsSync(started)).toBe(true);
+  // As a host in another window or a terminal reads them.
+  const [windows, since] = [new EditorWindows(editor.home), Date.now()];
   await typeIn('mine');
+  await expect.poll(() => windows.isUnsaved(at('mine'))).toBe(true);
   await save('mine');
+  await expect.poll(() => windows.isUnsaved(at('mine'))).toBe(false);
+  expect(windows.savedSince(since)).toEqual([at('mine')]);
   put(editor.root, { go: '' });
   expect((await running).files).toEqual([
     { path: at('made'), change: 'created' },

@@ -56,13 +56,10 @@ export async function planUndo(selection: Selection, parts: PlanParts): Promise<
   for (const [path, ofPath] of byPath(standingSteps(sets, new Undone(store.undos()), selection.file))) {
     await nextTurn();
     // Naming the file overrides the doubt.
-    const isLeft = ({ doubt }: Step) => doubt && !DOUBTS[doubt].isUndone && selection.file === undefined;
+    const isLeft = ({ doubt, isMovedIn }: Step) =>
+      (isMovedIn ?? (doubt && !DOUBTS[doubt].isUndone)) && selection.file === undefined;
     const left = ofPath.find((step) => isLeft(step) && kindOfChange(step.before, step.after));
-    if (left?.doubt)
-      skipped.push({
-        path,
-        reason: `it is uncertain whose change this is: ${DOUBTS[left.doubt].reason}. To take it back, undo this file alone`,
-      });
+    if (left) skipped.push({ path, reason: whyLeft(left) });
     const planned = await planPath(
       path,
       ofPath.filter((step) => !isLeft(step)),
@@ -92,6 +89,12 @@ export async function planUndo(selection: Selection, parts: PlanParts): Promise<
       JSON.stringify(feasible.map(({ path, before, after }) => [path, gist(before), gist(after)])),
     ),
   };
+}
+
+function whyLeft({ doubt, isMovedIn }: Step): string {
+  return doubt && !isMovedIn
+    ? `it is uncertain whose change this is: ${DOUBTS[doubt].reason}. To take it back, undo this file alone`
+    : 'it was moved here from a place that is not tracked, and may be the only copy. Move it back yourself, or undo this file alone to discard it';
 }
 
 /** The steps that have not been taken back, oldest first. An edit and its `undo_edit` cancel out. */

@@ -7,7 +7,7 @@ import { textOf } from '../../contracts/results';
 import type { Host } from '../../host';
 import type { History } from '../../records/history';
 import { summarize } from '../../records/history/summary';
-import { commandAction, confirmModal, inform, warn, withProgress } from '../notices';
+import { commandAction, confirmModal, inform, StateNotice, withProgress } from '../notices';
 import { mainArgumentOf } from '../pages/main-argument';
 import { counted, relativePath } from '../pages/wording';
 import { plainBlock, plainLine, plainMessage } from '../plain-text';
@@ -16,9 +16,18 @@ import { DiffViewer } from './diff-viewer';
 /** A dialog has this many rows for each of its lists, each this long. */
 const DIALOG = { rows: 10, characters: 240 };
 
+const PREVIEW = 'Preview of undoing';
+
 /** Show Diff and Undo, for a call, a session or one file of either. */
 export class ChangeActions implements vscode.Disposable {
   private readonly viewer: DiffViewer;
+  /** It stays for as long as the preview is open. */
+  private readonly question = new StateNotice();
+  private readonly tabListener = vscode.window.tabGroups.onDidChangeTabs(({ closed }) => {
+    const isPreview = ({ label }: vscode.Tab) => label.includes(PREVIEW);
+    if (closed.some(isPreview) && !vscode.window.tabGroups.all.some(({ tabs }) => tabs.some(isPreview)))
+      this.question.clear();
+  });
 
   constructor(
     private readonly host: Host,
@@ -42,6 +51,7 @@ export class ChangeActions implements vscode.Disposable {
   async undo(selection: Selection): Promise<void> {
     const { host } = this;
     host.requireHosting();
+    this.question.clear();
     const [plan, gaps, name] = await withProgress('Preparing the undo', () =>
       Promise.all([host.changes.planUndo(selection), this.gapsOf(selection), this.nameOf(selection)]),
     );
@@ -62,13 +72,13 @@ export class ChangeActions implements vscode.Disposable {
     const answer = await confirmModal(`Undo ${what}?`, detail, ...buttons);
     if (answer === 'Undo') return this.carryOut(plan);
     if (answer !== 'Preview') return;
-    await this.viewer.show(`Preview of undoing ${name}`, plan.diffs);
+    await this.viewer.show(`${PREVIEW} ${name}`, plan.diffs);
     // A dialog would cover the diff.
-    warn(`Undo ${what}, as the preview shows?`, { Undo: () => this.carryOut(plan) });
+    this.question.show(`Undo ${what}, as the preview shows?`, { Undo: () => this.carryOut(plan) });
   }
 
   dispose(): void {
-    this.viewer.dispose();
+    vscode.Disposable.from(this.viewer, this.question, this.tabListener).dispose();
   }
 
   private async carryOut(plan: UndoPlan): Promise<void> {
