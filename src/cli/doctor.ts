@@ -1,4 +1,4 @@
-import { hookStatuses, type HookStatus } from '../agents/setup/hooks';
+import { HOOK_FAULTS, hookStatuses, type HookStatus } from '../agents/setup/hooks';
 import { stateHome } from '../state/workspace-paths';
 import { visibleText } from '../text/visible-text';
 import { describeProblem, type ConfigProblem } from '../config/problem';
@@ -42,7 +42,7 @@ async function doctor(names: string[], { json, ...flags }: ConfigFlags & { json?
     console.log(json ? JSON.stringify(report) : visibleText(describe(report), { multiline: true }));
     const broken =
       report.problems.some(({ severity }) => severity === 'error') ||
-      report.hooks.some(({ state }) => state === 'missing');
+      report.hooks.some(({ state }) => state === 'missing' || state === 'switched_off');
     if (broken || report.unaccepted.length > 0 || !report.helpers.every(isHealthy)) process.exitCode = 1;
   });
 }
@@ -63,7 +63,7 @@ function describe({ problems, unaccepted, helpers, hooks }: Report): string {
 
 function describeHooks({ label, state, lastFired = 0, fix }: HookStatus): string {
   if (state === 'working') return `${label}'s hooks: ok, last fired ${new Date(lastFired).toISOString()}`;
-  const verdict = state === 'missing' ? 'gone from its settings' : 'installed, but have never fired';
+  const verdict = state === 'never_fired' ? 'installed, but have never fired' : HOOK_FAULTS[state];
   return `${label}'s hooks: ${verdict}\n${indent(`Its own calls are not checked or recorded. ${fix}`)}`;
 }
 

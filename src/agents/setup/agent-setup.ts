@@ -46,6 +46,8 @@ export interface PromptSettings {
 export interface HookSetup {
   /** Makes Callkeeper's hooks in the agent's files exactly these. With none, it removes them. */
   edits(hooks: readonly Hook[]): PlacedEdit[];
+  /** The setting with which the agent runs no hook at all. */
+  offSwitch?(): { file: string; path: KeyPath; value: boolean };
   /** What the user must do before the agent runs a new hook, as a sentence. */
   readonly activation?: string;
 }

@@ -13,7 +13,7 @@ import { writeText } from '../../config/text-file';
 import { approvalSettingsOf } from './approval-settings';
 import type { PlacedEdit } from './edit';
 import { editFile, type EditedFile } from './file-edits';
-import { changesAnything, hasHooks, hookEdits } from './hooks';
+import { changesAnything, hasHooks, hookEdits, howToSwitchOn } from './hooks';
 import { planMoves } from './moved-servers';
 import { desktopAdvice } from './remote-machine';
 import type { SharedFile } from './shared-files';
@@ -85,7 +85,7 @@ export function planSetup(agent: AgentId, context: PlanContext, choices: SetupCh
       notes.push(
         `Callkeeper's questions and grants also take the place of ${label}'s own prompts, where it lets them.`,
       );
-    if (setup.hooks?.activation) notes.push(setup.hooks.activation);
+    notes.push(...[howToSwitchOn(agent), setup.hooks?.activation].filter((note) => note !== undefined));
   }
   if (profile.builtins.shell && setup.ownTools.includes('shell')) {
     notes.push(

@@ -1,4 +1,4 @@
-import type { HookStatus } from '../../agents/setup/hooks';
+import { HOOK_FAULTS, type HookStatus } from '../../agents/setup/hooks';
 import { describeProblem, type ConfigProblem, type PendingConfig } from '../../config/live-config';
 import type { HelperStatus } from '../../helpers/lifecycle/status';
 import type { CallSummary } from '../../records/history';
@@ -108,7 +108,7 @@ export function floodRow({ name, floodRate = 0 }: HelperStatus): Row {
 }
 
 export function hookRow({ agent, label, state, fix }: HookStatus): Row {
-  const words = state === 'missing' ? 'gone from its settings' : 'never fired';
+  const words = state === 'working' ? state : HOOK_FAULTS[state];
   const key = `hooks ${agent} ${state}`;
   return {
     key,

@@ -89,6 +89,19 @@ test('doctor tells hooks that have never fired from those that work, and from th
   expect(states()).toEqual(['never_fired']);
 });
 
+test.each([
+  ['claude-code', '~/.claude/settings.json', { disableAllHooks: true }],
+  ['gemini', '~/.gemini/settings.json', { hooksConfig: { enabled: false } }],
+  ['codex', '~/.codex/config.toml', '[features]\nhooks = false\n'],
+])('hooks that %s has switched off are not shown as working', async (agent, file, settings) => {
+  const { at, setUp, paths } = await imported({ [file]: settings });
+  expect(setUp(agent).notes.join()).toContain('runs no hooks');
+  new HookActivity(paths.home).fired(agent);
+  expect(hookStatuses(paths.home)).toMatchObject([
+    { state: 'switched_off', fix: expect.stringContaining(at(file)) },
+  ]);
+});
+
 test('a hook passes on its payload and status, and after an uninstall does nothing, quietly', async () => {
   const { root } = home();
   const script = 'console.log(process.argv.slice(2).join(), fs.readFileSync(0).length); process.exitCode = 2';

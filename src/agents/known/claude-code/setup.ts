@@ -22,6 +22,7 @@ export const setup: AgentSetup = {
   },
 
   hooks: {
+    offSwitch: () => ({ file: userSettingsFile(), path: ['disableAllHooks'], value: true }),
     edits: (hooks) =>
       hookListEdits(userSettingsFile(), hooks, (hook) => {
         // On Windows too, Claude Code runs hooks in bash.

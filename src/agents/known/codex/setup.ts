@@ -18,6 +18,7 @@ export const setup: AgentSetup = {
   switchOff: (file, { path }) => ({ file, path: [...path, 'enabled'], value: false }),
   prompts: (skip) => ({ entry: { default_tools_approval_mode: skip ? 'approve' : undefined } }),
   hooks: {
+    offSwitch: () => ({ file: join(codexHome(), 'config.toml'), path: ['features', 'hooks'], value: false }),
     // Codex stores its trust in a hook by position, and silently skips one that has moved.
     edits: (hooks) =>
       hookListEdits(join(codexHome(), 'hooks.json'), hooks, groupOf, { keepsPositions: true }),

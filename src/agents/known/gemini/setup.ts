@@ -17,6 +17,11 @@ export const setup: AgentSetup = {
   switchOff: (file, { name }) => ({ file, path: ['mcp', 'excluded'], item: name, present: true }),
   prompts: (skip) => ({ entry: { trust: skip || undefined } }),
   hooks: {
+    offSwitch: () => ({
+      file: join(geminiHome(), 'settings.json'),
+      path: ['hooksConfig', 'enabled'],
+      value: false,
+    }),
     edits: (hooks) =>
       hookListEdits(join(geminiHome(), 'settings.json'), hooks, (hook) => {
         const timeout = hook.timeoutSeconds * 1000;
