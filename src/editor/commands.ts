@@ -77,7 +77,7 @@ export function openCommands(
     setSecret: (subject) => setSecret(secrets, idOf(subject)),
     deleteSecret: () => deleteSecret(secrets),
 
-    setUp: () => setUp(host, previews),
+    setUp: () => setUp(host, previews, context),
     importHelpers: () => importHelpers(host, previews, context),
     connectAgent: () => connectAgent(host, previews),
     disconnectAgent: () => disconnectAgent(host, previews),

@@ -114,3 +114,13 @@ test("an agent that is not chosen keeps its servers, and the agents' own prompts
   await applyFirstRun(chosen, context);
   expect(existsSync(join(user, '.claude'))).toBe(false);
 });
+
+test("a portable editor's own servers are imported for every workspace, and its file is said to stay", async () => {
+  const { plan, at } = await machine({ '~/data/mcp.json': { servers: { notes: { command: 'notes-mcp' } } } });
+  expect(plan().setups).toEqual([]);
+  expect(plan({ editorFile: at('~/data/mcp.json') })).toMatchObject({
+    helpers: [{ name: 'notes', scope: 'user' }],
+    setups: [{ agent: 'vscode' }],
+    notes: [expect.stringContaining('is left as it is')],
+  });
+});

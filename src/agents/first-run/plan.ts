@@ -23,6 +23,8 @@ export interface FirstRunChoices {
   keepPrompts?: boolean;
   /** The files of the workspace in which the user has agreed to switch off servers. */
   editShared?: string[];
+  /** The `mcp.json` of the editor's profile, where that is in no usual place. */
+  editorFile?: string;
 }
 
 export interface FoundHelper extends ImportedHelper {
@@ -64,7 +66,7 @@ export function planFirstRun(context: PlanContext, choices: FirstRunChoices = {}
   });
   for (const agent of choices.agents ?? installedAgents()) {
     try {
-      const found = importFrom(agent, afterImport(context, helpers));
+      const found = importFrom(agent, afterImport(context, helpers), choices.editorFile);
       const all = [...helpers, ...found.helpers];
       const hasCopies = () => planMoves(agent, afterImport(context, all)).edits.length > 0;
       if (!choices.agents && isConnected(agent, context) && found.helpers.length === 0 && !hasCopies())
@@ -89,12 +91,17 @@ export function planFirstRun(context: PlanContext, choices: FirstRunChoices = {}
   };
 }
 
-function importFrom(agent: AgentId, context: PlanContext) {
+function importFrom(agent: AgentId, context: PlanContext, editorFile?: string) {
   const { folders } = context.paths;
   const helpers: FoundHelper[] = [];
   const notes: string[] = [];
-  for (const file of existingFiles(agent, folders)) {
-    const plan = planSource(readSource(file, folders, agent), afterImport(context, helpers), {});
+  const usual = existingFiles(agent, folders);
+  const unusual = agent === 'vscode' && editorFile && !usual.includes(editorFile) ? [editorFile] : [];
+  for (const file of [...usual, ...unusual]) {
+    const scope = file === editorFile ? 'user' : undefined;
+    const plan = planSource(readSource(file, folders, agent), afterImport(context, helpers), { scope });
+    if (unusual.includes(file) && plan.helpers.length > 0)
+      notes.push(`${file} is left as it is. Remove its servers from it, or the chat also runs its own.`);
     helpers.push(...plan.helpers.map((helper) => ({ ...helper, source: file })));
     notes.push(...plan.notes.filter((note) => !NO_LOSS.test(note)));
   }

@@ -19,6 +19,7 @@ import { counted } from '../pages/wording';
 import type { Previews } from '../previews';
 import { chooseAboutChanges } from './confirm-changes';
 import { openTrialApproval } from './first-steps';
+import { editorServersFile } from './import-helpers';
 import { labelsOf, overviewOf } from './overview';
 import { askAboutShared } from './shared-files';
 
@@ -26,12 +27,13 @@ const title = 'Set Up Callkeeper';
 const ADD_HELPER = { 'Add Helper': commandAction('callkeeper.addHelper') };
 
 /** Finds the agents and their servers, shows one diff, and ends with an approval to try. */
-export async function setUp(host: Host, previews: Previews): Promise<void> {
+export async function setUp(host: Host, previews: Previews, context: vscode.ExtensionContext): Promise<void> {
   host.requireHosting();
   await host.secrets.load();
-  const found = planFirstRun(host);
+  const choices: FirstRunChoices = { editShared: [], editorFile: editorServersFile(context) };
+  const found = planFirstRun(host, choices);
   if (found.setups.length === 0) return sayNothingToDo(host, found);
-  const plan = await agreeOnPlan(host, previews);
+  const plan = await agreeOnPlan(host, previews, choices);
   if (!plan) return;
 
   const failures = await applyFirstRun(plan, host);
@@ -63,8 +65,11 @@ function sayNothingToDo(host: Host, { problems, notes }: FirstRunPlan): void {
 }
 
 /** Resolves with a plan that does what the user was shown and agreed to, made from the files as they are now. */
-async function agreeOnPlan(host: Host, previews: Previews): Promise<FirstRunPlan | undefined> {
-  const choices: FirstRunChoices = { editShared: [] };
+async function agreeOnPlan(
+  host: Host,
+  previews: Previews,
+  choices: FirstRunChoices,
+): Promise<FirstRunPlan | undefined> {
   const asked = new Set<string>();
   for (let hasChanged = false; ;) {
     const shared = planFirstRun(host, choices).sharedFiles.filter(({ file }) => !asked.has(file));

@@ -17,6 +17,12 @@ interface Source {
   user?: boolean;
 }
 
+/** This editor's own `mcp.json`, if it has one. A portable or served editor keeps it in no usual place. */
+export function editorServersFile(context: vscode.ExtensionContext): string | undefined {
+  const file = join(context.globalStorageUri.fsPath, '..', '..', 'mcp.json');
+  return existsSync(file) ? file : undefined;
+}
+
 function sourcesOf(host: Host, context: vscode.ExtensionContext): Option<Source>[] {
   const found: Option<Source>[] = findSources(host.paths).map(({ agent, label, file, servers, error }) => ({
     value: { file, agent },
@@ -25,9 +31,8 @@ function sourcesOf(host: Host, context: vscode.ExtensionContext): Option<Source>
     detail: file,
     picked: error === undefined,
   }));
-  // A portable or served editor keeps its profile in no usual place.
-  const file = join(context.globalStorageUri.fsPath, '..', '..', 'mcp.json');
-  if (existsSync(file) && !found.some(({ detail }) => detail === file)) {
+  const file = editorServersFile(context);
+  if (file && !found.some(({ detail }) => detail === file)) {
     const value: Source = { file, agent: 'vscode', user: true };
     found.push({ value, label: 'This VS Code', detail: file, picked: true });
   }
