@@ -27,6 +27,7 @@ const WINDOWS = process.platform === 'win32';
 /** On macOS, a child's start is our clock's reading, and `ps` rounds to seconds. */
 const START_TOLERANCE = LINUX || WINDOWS ? 0 : 2000;
 const ROWS_PER_TURN = 64;
+const CLOCK_TICK_MS = 10;
 
 export function isSameProcess(a: Identity, b: Identity): boolean {
   return a.pid === b.pid && Math.abs(a.started - b.started) <= START_TOLERANCE;
@@ -70,6 +71,18 @@ export function isSuspended({ pid, started }: Identity): boolean {
   return row?.started === started && row.suspended;
 }
 
+export interface ProcessorUse {
+  usedMs: number;
+  /** It runs, or waits only for a processor. */
+  isRunnable: boolean;
+}
+
+/** Only Linux tells at once. */
+export function processorUse({ pid, started }: Identity): ProcessorUse | undefined {
+  const row = LINUX ? procRow(pid) : undefined;
+  return row?.started === started ? row.use : undefined;
+}
+
 /** Looks processes up by pid. Only Linux can do that without reading them all. */
 export async function processRows(): Promise<(pid: number) => ProcessRow | undefined> {
   if (LINUX) return procRow;
@@ -92,7 +105,9 @@ export function processTable(): Promise<ProcessRow[]> {
 }
 
 /** See proc_pid_stat(5). The name may hold spaces and parentheses. */
-function procRow(pid: number): (ProcessRow & { dead: boolean; suspended: boolean }) | undefined {
+function procRow(
+  pid: number,
+): (ProcessRow & { dead: boolean; suspended: boolean; use: ProcessorUse }) | undefined {
   const stat = orNothing(() => readFileSync(`/proc/${pid}/stat`, 'utf8'));
   if (stat === undefined) return undefined;
   const nameEnd = stat.lastIndexOf(')');
@@ -108,6 +123,7 @@ function procRow(pid: number): (ProcessRow & { dead: boolean; suspended: boolean
     // A process whose first thread has ended shows as a zombie while its other threads run on.
     dead: (fields[0] === 'Z' || fields[0] === 'X') && Number(fields[17]) <= 1,
     suspended: fields[0] === 'T',
+    use: { usedMs: (Number(fields[11]) + Number(fields[12])) * CLOCK_TICK_MS, isRunnable: fields[0] === 'R' },
     details: () =>
       (details ??= Promise.all([read('cmdline'), read('environ')]).then((all) => all.join('\0'))),
   };

@@ -132,6 +132,7 @@ export class Relay extends EventEmitter<{ waiting: []; replied: [] }> {
     this.replay.link((line) => {
       if (stream.writableEnded) return;
       writeLine(stream, line);
+      this.watchdog?.sent(line.length);
       if (stream.writableNeedDrain) this.input.pause();
     });
   }

@@ -6,12 +6,14 @@ import { describeSilence, runningHost, type RunningHost } from '../../gateway/so
 import { stringifyJson } from '../../json/exact-number';
 import { LineFramer } from '../../mcp/framing';
 import { isSuspended } from '../../processes/process-table';
+import { SilenceClock } from '../../processes/silence-clock';
 import { dial } from '../../state/sockets';
 import { workspacePaths, type WorkspacePaths } from '../../state/workspace-paths';
 import { findWorkspace, type FoundWorkspace } from '../workspace-search';
 
 /** A host that misses this many heartbeats is not going to answer. */
 const SILENCE_MS = 5 * HOOK_HEARTBEAT_MS;
+const TICK_MS = 1000;
 /** Hosts that go while they are asked, as in a handover or a reload. */
 const MOST_HOSTS = 4;
 const RETRY_MS = 100;
@@ -71,15 +73,23 @@ async function exchange(
   if (host.process && isSuspended(host.process)) throw new Error(describeSilence(host.process));
   const socket = await dial(host.address).catch(() => undefined);
   if (!socket) return undefined;
+  const silence = new SilenceClock(host.process);
+  let timer: NodeJS.Timeout | undefined;
   return new Promise<HookAnswer | undefined>((resolve, reject) => {
     const onLine = (line: string) => {
+      silence.reset();
       const { answer } = JSON.parse(line) as HookReply;
       if (answer) resolve(answer);
       else onHeartbeat?.();
     };
     const framer = new LineFramer({ maxBytes: () => Infinity, onLine, onOversize: () => undefined });
     socket.on('data', (chunk: Buffer) => framer.write(chunk)).on('close', () => resolve(undefined));
-    socket.setTimeout(SILENCE_MS, () => reject(new Error(describeSilence(host.process))));
+    timer = setInterval(() => {
+      if (silence.tick(TICK_MS) >= SILENCE_MS) reject(new Error(describeSilence(host.process)));
+    }, TICK_MS);
     socket.write(`${stringifyJson(hello)}\n`);
-  }).finally(() => socket.destroy());
+  }).finally(() => {
+    clearInterval(timer);
+    socket.destroy();
+  });
 }
