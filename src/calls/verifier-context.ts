@@ -27,6 +27,7 @@ export function verifierContexts(options: Options): VerifierContexts {
   const { config, folders, processes, redactor, judge, fetch, closing, call } = options;
   return (callId, session) => ({
     processes,
+    environment: () => processes.environmentOf(session.environment),
     judge,
     fetch,
     limits: config().limits,

@@ -81,9 +81,9 @@ async function verifyUrl(verifier: Of<'url'>, input: VerifierInput, { fetch, lim
 async function verifyCommand(verifier: Of<'command'>, input: VerifierInput, context: CheckContext) {
   const { processes, folder, limits, signal } = context;
   const equals = verifier.equals === undefined ? undefined : fill(verifier.equals, input);
-  const environment = await processes.environment();
-  const launch = fillCommand(verifier.command, input, () => findBash(environment));
-  const run = await processes.run({ ...launch, cwd: folder, maxBytes: limits.verifierBytes, signal });
+  const login = await context.environment();
+  const launch = fillCommand(verifier.command, input, () => findBash(login));
+  const run = await processes.run({ ...launch, login, cwd: folder, maxBytes: limits.verifierBytes, signal });
   const { status, stdout, stdoutTruncated, stderr } = run;
   // Windows ends a program that crashes, or lacks a library, with an NTSTATUS error code.
   if (status === null || status >= 0xc000_0000) throw new Unrunnable('its command was killed');

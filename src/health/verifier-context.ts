@@ -1,5 +1,6 @@
 import type { Config } from '../config/schema/config';
 import type { Fetch } from '../network/network';
+import type { Environment } from '../processes/login-environment';
 import type { Processes } from '../processes/processes';
 import type { TemplateValues } from './template';
 
@@ -14,6 +15,8 @@ export interface ToolAnswer {
 /** What verifiers need from the host. */
 export interface VerifierContext {
   processes: Processes;
+  /** That of the agent whose call is checked, so that a check finds the programs and accounts that the call did. */
+  environment(): Promise<Environment>;
   fetch: Fetch;
   limits: Config['limits'];
   folder: string;

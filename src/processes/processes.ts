@@ -20,6 +20,8 @@ import { Wardens } from './warden/wardens';
 export { LaunchError, type Exit, type OwnedProcess };
 
 interface Command extends Omit<Launch, 'env'> {
+  /** Takes the place of the host's login environment. */
+  login?: Environment;
   /** Added to the login environment. */
   env?: Environment;
 }
@@ -195,7 +197,7 @@ export class Processes {
 
   private async start(options: SpawnOptions, leftovers: 'sweep' | 'keep'): Promise<OwnedProcess> {
     const { command, args, cwd, sweep } = options;
-    const login = await this.environment();
+    const login = options.login ?? (await this.environment());
     this.refuseIfClosing();
     // Before the child exists, so that there is no moment at which a killed host would leave it behind.
     this.wardens.prepare();

@@ -26,6 +26,7 @@ function withGit<Result>(context: VerifierContext, use: (git: Git) => Promise<Re
       const launch = { command: 'git', args: ['-C', folder, ...args], cwd: context.folder };
       const { status, stdout } = await context.processes.run({
         ...launch,
+        login: await context.environment(),
         maxBytes: GIT_OUTPUT_BYTES,
         signal,
       });

@@ -50,3 +50,13 @@ test("a running host fills in what an agent lacks, and masks the agent's credent
     .map((entry) => readFileSync(join(entry.parentPath, entry.name), 'latin1'));
   expect([printed, JSON.stringify(await host.records()), ...stored].join()).not.toContain(token);
 });
+
+test("a verifier's command runs in the environment of the call's agent", async () => {
+  const verify = [{ tool: 'shell', outcome: { command: 'project-tool && cat deployed', contains: '/one' } }];
+  const host = await serve({ ...ALLOW_ALL, verify }, { env: { VIRTUAL_ENV: '/hosts' } });
+  onTestFinished(host.stop);
+  const own = await agentOf(host, activated(host, 'one'));
+
+  await own('echo $VIRTUAL_ENV > deployed');
+  await expect.poll(async () => (await host.records())[0]?.health).toBe('healthy');
+});
