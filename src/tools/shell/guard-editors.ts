@@ -55,6 +55,17 @@ const INTERACTIVE: readonly Interactive[] = [
     advice:
       'Leave out -p or -i, and name the files. For part of a file, write a patch and use git apply --cached.',
   },
+  {
+    // So does this. Of -i and -f, the later counts.
+    names: /^rm$/,
+    waits: (args) => {
+      const options = args.slice(0, args.includes('--') ? args.indexOf('--') : undefined);
+      const last = options.findLast((arg) => /^(-[dfirRv]*[fi][dfirRv]*|--force|--interactive.*)$/.test(arg));
+      return /^(-[^-]*i[^f]*|--interactive(=always)?)$/.test(last ?? '');
+    },
+    readsStdin: true,
+    advice: 'Leave out -i.',
+  },
 ];
 
 /** What to do instead, if a command opens an editor or a menu, and waits for someone to use it. */

@@ -25,9 +25,21 @@ const PROMPTS: readonly (readonly [RegExp, string])[] = [
   ],
 ];
 
+/** The questions of `rm -i`, `cp -i`, `mv -i`, `find -ok` and their like. With no answer, they skip the file and succeed. */
+const SKIPPED_FILE =
+  /\b(rm|cp|mv|ln): (remove|overwrite|replace|descend into) [^\n]{1,300}\? |^< \S+ \.\.\. [^\n]{1,300} > \? |^(remove|overwrite|override) [^\n]{1,300}\? (\(y\/n \[n\]\) |$(?!\n))/m;
+/** An answer would have ended the line. */
+const ENDS_IN_QUESTION =
+  /([[(]y(es)?\/no?\b[^\n]{0,40}[\])][?:]? ?|\? |\b(password|passphrase)\b[^\n]{0,60}: )$/i;
+
+const UNANSWERED =
+  'It asked a question, and there is no stdin. Unless you piped an answer in, it got none, so check what it did. ' +
+  'To go ahead, leave out -i, pass its flag for that, such as -f or --yes, or pipe the answer in.';
+
 /** What to tell an agent whose command wanted a person. */
 export function promptAdvice(output: string, { failed }: { failed: boolean }): string | undefined {
   // A later part of the line may succeed, and so hide that the editor failed.
   if (EDITOR_FAILURE.test(output)) return NEEDS_EDITOR;
-  return failed ? PROMPTS.find(([sign]) => sign.test(output))?.[1] : undefined;
+  const advice = failed ? PROMPTS.find(([sign]) => sign.test(output))?.[1] : undefined;
+  return advice ?? (SKIPPED_FILE.test(output) || ENDS_IN_QUESTION.test(output) ? UNANSWERED : undefined);
 }

@@ -34,6 +34,8 @@ const CASES = {
     'git add -p',
     'git stash push --patch',
     'git clean -id',
+    'rm -i a',
+    'rm -f -ri a',
     'top -b',
     'top -u nobody',
     'make; /usr/bin/top -d 5',
@@ -51,6 +53,9 @@ const CASES = {
   ],
   nothing: [
     'yes | git add -p',
+    'yes | rm -i a',
+    'rm -i -f a',
+    'rm -- -i',
     'git stash show -p',
     'git add -p < answers',
     'git log -p',
