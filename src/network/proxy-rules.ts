@@ -1,4 +1,5 @@
 import { BlockList, isIP } from 'node:net';
+import { unescape } from 'node:querystring';
 import { orNothing } from '../errors/caught';
 import type { Environment } from '../processes/login-environment';
 import type { EditorProxySettings } from './editor-settings';
@@ -36,9 +37,18 @@ export function proxyFor(url: URL, settings: NetworkSettings): Proxy | undefined
 }
 
 function proxyAt(written: string, source: string, authorization?: string): Proxy {
-  const address = written.includes('://') ? written.trim() : `http://${written.trim()}`;
+  // A URL parser would take a part of `CORP\name` or `pass#word` for the proxy's host, so the login is cut off first.
+  const [, scheme = 'http', login, host = ''] = /^(?:(\w+):\/\/)?(?:(.*)@)?(.*)$/s.exec(written.trim()) ?? [];
   // The proxy resolves names under either spelling.
-  return { address: address.replace(/^socks5h:/i, 'socks5:'), source, authorization };
+  const start = `${scheme.replace(/^socks5h$/i, 'socks5')}://`;
+  if (!login) return { address: start + host, source, authorization };
+  const [user = '', password = ''] = login.split(/:(.*)/s, 2).map((part) => unescape(part));
+  return {
+    address: `${start}${encodeURIComponent(user)}:${encodeURIComponent(password)}@${host}`,
+    source,
+    // undici sends no login that lacks a password.
+    authorization: authorization ?? `Basic ${Buffer.from(`${user}:${password}`).toString('base64')}`,
+  };
 }
 
 /** An exception is `*`, a domain with its subdomains, an address, or a CIDR range. A port may follow a host. */

@@ -63,6 +63,18 @@ test("the editor's proxy comes first, and then the variable of the scheme", () =
   ]);
 });
 
+test.each([
+  ['ann:p%40ss', 'ann:p@ss'],
+  ['ann:p@ss:w#r/d?', 'ann:p@ss:w#r/d?'],
+  ['ann:100%sure', 'ann:100%sure'],
+  ['CORP\\ann:pw', 'CORP\\ann:pw'],
+  ['token', 'token:'],
+])('the proxy login %s is sent to the proxy as %s', (written, sent) => {
+  const env = { http_proxy: `http://${written}@proxy:3128` };
+  const { address, authorization } = proxyFor(new URL('http://a'), { env, editor: {} });
+  expect([new URL(address).host, authorization]).toEqual(['proxy:3128', `Basic ${btoa(sent)}`]);
+});
+
 test('a private authority is trusted only once a variable names it', async () => {
   const url = `https://127.0.0.1:${ports['secure.test']}/`;
   expect(await fetchWith({}, url)).toMatch(/not trusted.*NODE_EXTRA_CA_CERTS/);
