@@ -17,7 +17,7 @@ const PLACEHOLDER = new RegExp(
 );
 /** These are placeholders only as the whole value of a credential. */
 const CREDENTIAL_PLACEHOLDER =
-  /^((?:Bearer|Basic|Token) )?(?:<[\w -]+>|\[[a-z_ -]+\]|\{[a-z_-]+\}|\{\{ ?\w+ ?\}\}|your[-_ ][a-z_ -]+|(?:[a-z]+[-_]){0,2}(?:x{3,}|\.{3}|\*{3,})|replace[-_ ]?(?:me|with[a-z_ -]+))$/i;
+  /^((?:Bearer|Basic|Token) )?(?:<[\w -]+>|\[[a-z_ -]+\]|\{[a-z_-]+\}|\{\{ ?\w+ ?\}\}|your[-_ ][a-z_ -]+|(?:[a-z]+[-_]){0,2}(?:x{3,}|\.{3}|\*{3,})|replace[-_ ]?(?:me|with[a-z_ -]+)|(?:[a-z]+[-_ ]){0,4}(?:key|token|secret|password)[-_ ](?:goes[-_ ])?here|(?:insert|paste|enter)[-_ ](?:[a-z]+[-_ ]){0,3}(?:key|token|secret|password)|todo|tbd|placeholder)$/i;
 
 /** Changes each text of a helper that may hold a token. `name` is its variable, header or option, if any. */
 function mapTexts(helper: WrittenHelper, change: (name: string, text: string) => string): WrittenHelper {

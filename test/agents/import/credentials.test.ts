@@ -89,6 +89,9 @@ test.each([
   [{ env: { API_KEY: '<YOUR_TOKEN>' } }, '"API_KEY":"${secret:github-API_KEY}"'],
   [{ env: { API_KEY: 'your-api-key-here' } }, '"${secret:github-API_KEY}"'],
   [{ env: { API_KEY: 'ghp_xxxxxxxxxxxxxxxxxxxx' } }, '"${secret:github-API_KEY}"'],
+  [{ env: { API_KEY: 'INSERT_KEY_HERE' } }, '"${secret:github-API_KEY}"'],
+  [{ env: { API_KEY: 'api-key-goes-here' } }, '"${secret:github-API_KEY}"'],
+  [{ env: { API_KEY: 'TODO' } }, '"${secret:github-API_KEY}"'],
   [{ env: { API_KEY: '[API KEY]' } }, '"${secret:github-API_KEY}"'],
   [{ env: { API_KEY: '{api_key}' } }, '"${secret:github-API_KEY}"'],
   [{ args: ['--api-key', 'YOUR_API_KEY'] }, '"${secret:github-api-key}"'],
@@ -105,4 +108,15 @@ test('markup and a variable are no placeholders', async () => {
   const { run } = await importer();
   const server = { args: ['--stop', '<think>', '${YOUR_API_KEY}', '/home/your-key/x'] };
   expect((await run('.mcp.json', github(server))).helpers[0].helper.args).toEqual(server.args);
+});
+
+test.each([
+  ['npx @playwright/mcp@latest', { command: 'npx', args: ['@playwright/mcp@latest', 'x'], perSession: true }],
+  ['"/my tools/run" --to "a b"', { command: '/my tools/run', args: ['--to', 'a b', 'x'] }],
+  ['/my tools/run', { command: '/my tools/run', args: ['x'] }],
+  ['run --token abc123def456ghi7', { command: 'run', args: ['--token', '${secret:s-token}', 'x'] }],
+])("Cursor's command %s starts as it did there, with no token in it", async (command, helper) => {
+  const { run } = await importer();
+  const { helpers } = await run('.cursor/mcp.json', { mcpServers: { s: { command, args: ['x'] } } });
+  expect(helpers[0].helper).toEqual(helper);
 });
