@@ -8,6 +8,7 @@ import type { HelperDependencies } from './context';
 import type { Caller } from './client/requests';
 import { pendingToolOf, unacceptedToolOf, type PendingTool } from './catalog/pending-tool';
 import { asFault, describeFault, HelperFault, rpcFault } from './client/fault';
+import { forwardedWithoutNulls } from './results';
 import { Helper } from './helper';
 import type { Json } from '../json/values';
 import { offeredName } from './catalog/names';
@@ -113,7 +114,7 @@ export class Helpers extends EventEmitter<HelpersEvents> {
     const answer = await within(seconds * 1000, result).catch((error: unknown) =>
       this.rethrowForAgent(helper, error),
     );
-    if (answer) return redactor.known(answer);
+    if (answer) return redactor.known(forwardedWithoutNulls(answer));
     deadline.abort();
     return this.rethrowForAgent(helper, `It did not answer within ${seconds} s.`);
   }

@@ -7,6 +7,7 @@ import { parseJson } from '../json/parse';
 import { isJson, isTooDeep, withoutNulls, type Json } from '../json/values';
 import type { SchemaChecker } from '../patterns/schema-checker';
 import { clip } from './client/fault';
+import { hadNonFinite } from './client/parse-reply';
 
 export interface CheckedResult {
   /** As the helper gave it or, with a `fault`, as near to that as a strict agent accepts. */
@@ -57,7 +58,13 @@ function structuredFrom(text: string): Json {
 
 function wellFormed(given: Json, allowsNull: boolean): CheckedResult {
   const whole = given.content === undefined ? { ...given, content: [] } : given;
-  if (isResult(whole) && (whole.structuredContent !== null || allowsNull)) return { result: whole };
+  if (isResult(whole) && (whole.structuredContent !== null || allowsNull)) {
+    const problem = 'Its result had NaN or Infinity, which JSON lacks, so they are given as strings.';
+    return {
+      result: whole,
+      ...(hadNonFinite(given) && { fault: { errorClass: 'invalid_result', problem } }),
+    };
+  }
 
   const { content = [], ...rest } = withoutNulls(whole);
   if (allowsNull && whole.structuredContent === null) rest.structuredContent = null;
@@ -76,6 +83,19 @@ function wellFormed(given: Json, allowsNull: boolean): CheckedResult {
   } as ToolResult;
   const problem = 'Its result was not well formed, so parts of it are given as text.';
   return { result, fault: { errorClass: 'invalid_result', problem } };
+}
+
+/** A prompt, a resource or a completion, without the nulls for which a strict agent would refuse it whole. */
+export function forwardedWithoutNulls(given: Json): Json {
+  const result = withoutNulls(given);
+  const { contents, messages, completion } = result;
+  if (Array.isArray(contents)) result.contents = contents.map(blockWithoutNulls);
+  if (Array.isArray(messages))
+    result.messages = messages.map((message: unknown) =>
+      isJson(message) ? { ...message, content: blockWithoutNulls(message.content) } : message,
+    );
+  if (isJson(completion)) result.completion = withoutNulls(completion);
+  return result;
 }
 
 function blockWithoutNulls(block: unknown): unknown {

@@ -173,7 +173,7 @@ test('a JSON-RPC error is passed on, and classified', async () => {
 });
 
 test.each([
-  ['result', { result: 'text' }, 'invalid_reply', true],
+  ['result', { result: 'text' }, 'invalid_result', undefined],
   ['result', { result: { content: 'text' } }, 'invalid_result', undefined],
   ['structured', { value: { count: 'many' } }, 'output_schema', undefined],
 ])('%s with %j breaks the protocol as %s', async (tool, args, error_class, isError) => {

@@ -25,3 +25,16 @@ test('a log line that quotes what the helper was sent is no message', () => {
     expect(lines.split(line)).toEqual({ messages: [], stray: line });
   }
 });
+
+test('a message is found before stray text, and before another message', () => {
+  const holds = (result) => {
+    const message = `{"result":{"structuredContent":${result}},"jsonrpc":"2.0","id":1}`;
+    const found = new StdoutLines().split(`${message}${message}done {"}${message}`);
+    expect([found.stray, stringifyJson(found.messages)]).toEqual([
+      'done {"}',
+      `[${[message, message, message]}]`,
+    ]);
+    expect(new StdoutLines().split(`${message}done`).messages).toHaveLength(1);
+  };
+  fc.assert(fc.property(objectText, holds), { seed: 18, numRuns: 100 });
+});

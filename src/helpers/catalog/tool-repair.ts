@@ -1,4 +1,6 @@
-import { asJson, isJson, withoutNulls, type Json } from '../../json/values';
+import { asJson, isJson, isTooDeep, withoutNulls, type Json } from '../../json/values';
+import { orNothing } from '../../errors/caught';
+import { parseJson } from '../../json/parse';
 import { roundNumbers } from '../../json/exact-number';
 
 const TYPES = ['string', 'number', 'integer', 'boolean', 'array', 'object'];
@@ -9,7 +11,16 @@ const HINTS = ['readOnlyHint', 'destructiveHint', 'idempotentHint', 'openWorldHi
  * A well-formed tool comes back equal, so that its pin holds.
  */
 export function repairTool(tool: Json): Json {
-  const { inputSchema, annotations, execution, icons, outputSchema, _meta, ...rest } = tool;
+  const { inputSchema: named, annotations, execution, icons, outputSchema, _meta, ...rest } = tool;
+  // Without this, a tool in the spelling of a model's API would be offered as taking no arguments.
+  const inputSchema = decoded(
+    named ?? tool.input_schema ?? (isJson(tool.parameters) ? tool.parameters : undefined),
+  );
+  for (const key of ['title', 'description']) {
+    const lines = [rest[key]].flat().filter((line) => typeof line === 'string');
+    if (lines.length > 0) rest[key] = lines.join('\n');
+    else delete rest[key];
+  }
   return {
     ...rest,
     inputSchema: repairInputSchema(isEmpty(inputSchema) || inputSchema === true ? {} : inputSchema),
@@ -22,13 +33,23 @@ export function repairTool(tool: Json): Json {
   };
 }
 
+/** A schema that was serialized twice. */
+function decoded(schema: unknown): unknown {
+  const parsed = typeof schema === 'string' ? orNothing(() => parseJson(schema)) : undefined;
+  return isJson(parsed) && !isTooDeep(parsed) ? parsed : schema;
+}
+
 /** PHP and Lua write an empty map as an empty list. */
 const isEmpty = (value: unknown) => value === undefined || (Array.isArray(value) && value.length === 0);
 
 /** A hint that is not a boolean claims nothing, which is the safe reading. */
 function repairAnnotations(annotations: Json): Json {
   const isKept = ([key, value]: [string, unknown]) =>
-    HINTS.includes(key) ? typeof value === 'boolean' : value !== null;
+    HINTS.includes(key)
+      ? typeof value === 'boolean'
+      : key === 'title'
+        ? typeof value === 'string'
+        : value !== null;
   return Object.fromEntries(Object.entries(annotations).filter(isKept));
 }
 

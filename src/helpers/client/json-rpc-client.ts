@@ -40,7 +40,7 @@ export class JsonRpcClient {
   closedBy: HelperFault | undefined;
   transport: HelperTransport | undefined;
   private lastId = 0;
-  private readonly pending = new Map<unknown, (reply: Json | HelperFault) => void>();
+  private readonly pending = new Map<unknown, (reply: Json | HelperFault, message?: Json) => void>();
   private readonly abandoned = new Map<unknown, (result: Json) => void>();
   private readonly questions = new Map<unknown, AbortController>();
 
@@ -61,10 +61,11 @@ export class JsonRpcClient {
     if (this.closedBy) return Promise.reject(notSent(this.closedBy.message, { staleConnection: true }));
     const id = ++this.lastId;
     return new Promise((resolve, reject) => {
-      const settle = (reply: Json | HelperFault) => {
+      const settle = (reply: Json | HelperFault, message: Json = {}) => {
         this.pending.delete(id);
         signal?.removeEventListener('abort', cancel);
-        if (reply instanceof Error) reject(reply);
+        if (method === 'tools/call' && hasBareResult(message)) resolve({ content: message.result });
+        else if (reply instanceof Error) reject(reply);
         else resolve(reply);
       };
       const cancel = () => {
@@ -121,7 +122,7 @@ export class JsonRpcClient {
   private receiveReply(message: Json, origin?: RequestId): void {
     const id = replyId(message.id, origin);
     const reply = isJson(message.result) && !message.error ? message.result : parseRpcError(message.error);
-    this.pending.get(id)?.(reply);
+    this.pending.get(id)?.(reply, message);
     // An error after a cancellation mostly says "cancelled", which tells nothing about the effect.
     if (!(reply instanceof Error)) this.abandoned.get(id)?.(reply);
     this.abandoned.delete(id);
@@ -153,6 +154,9 @@ export class JsonRpcClient {
     this.abandoned.clear();
   }
 }
+
+/** A result that is no object is still the answer of a call that ran. */
+const hasBareResult = (message: Json) => 'result' in message && !isJson(message.result) && !message.error;
 
 export function parseRpcError(error: unknown): HelperFault {
   const { code, message, data } = asJson(error);

@@ -1,13 +1,14 @@
 import { digestOf } from '../../json/digest';
 import { canonicalText } from '../../json/canonical';
 import { isJson, isTooDeep, type Json } from '../../json/values';
-import { parseMessage } from '../../mcp/parse-message';
+import { parseReply } from './parse-reply';
 
 const REPLIES_REMEMBERED = 32;
 
 /**
  * Finds the messages on the lines of a helper's stdout. A helper that prints without a line end, as a
- * progress indicator does, leaves that text in front of its next message. A helper that logs what it
+ * progress indicator does, leaves that text in front of its next message, or between a message and
+ * its line end. A helper that logs what it
  * receives prints a line of the same look, so what was sent to it is remembered, and never read back.
  */
 export class StdoutLines {
@@ -25,9 +26,23 @@ export class StdoutLines {
     if (!line.includes('"jsonrpc"')) return { messages: [], stray: line };
     const whole = messagesIn(line.trimStart());
     if (whole.length > 0) return { messages: whole };
-    const start = startOfLastValue(line);
-    const messages = start > 0 ? messagesIn(line.slice(start)).filter((found) => !this.wasSent(found)) : [];
-    return { messages, stray: messages.length > 0 ? line.slice(0, start) : line };
+    const messages: Json[] = [];
+    let rest = line;
+    for (;;) {
+      const end = endOfFirstObject(rest);
+      const leading = this.unsentIn(rest.slice(0, end));
+      if (leading.length === 0) break;
+      messages.push(...leading);
+      rest = rest.slice(end);
+    }
+    const start = startOfLastValue(rest);
+    const last = start > 0 ? this.unsentIn(rest.slice(start)) : [];
+    const stray = last.length > 0 ? rest.slice(0, start) : rest;
+    return { messages: [...messages, ...last], ...(stray !== '' && { stray }) };
+  }
+
+  private unsentIn(text: string): Json[] {
+    return messagesIn(text).filter((found) => !this.wasSent(found));
   }
 
   private wasSent(message: Json): boolean {
@@ -38,8 +53,23 @@ export class StdoutLines {
 
 /** None if the text is not protocol, as a banner or a JSON log line is not. 2025-03-26 has batches. */
 function messagesIn(text: string): Json[] {
-  const messages = [parseMessage(text)].flat();
+  const messages = [parseReply(text)].flat();
   return messages.filter((message): message is Json => isJson(message) && message.jsonrpc === '2.0');
+}
+
+/** 0 if the text does not begin with an object. */
+function endOfFirstObject(text: string): number {
+  if (!text.startsWith('{')) return 0;
+  let depth = 0;
+  let inString = false;
+  for (let at = 0; at < text.length; at++) {
+    const character = text[at];
+    if (character === '"' && !isEscaped(text, at)) inString = !inString;
+    else if (inString) continue;
+    else if (character === '{') depth++;
+    else if (character === '}' && --depth === 0) return at + 1;
+  }
+  return 0;
 }
 
 /** Matches brackets from the line's end, since the text in front may hold any quotes and brackets. */

@@ -2,7 +2,7 @@ import type { FetchLike, JSONRPCMessage } from '@modelcontextprotocol/client';
 import { createParser } from 'eventsource-parser';
 import { markNumbers, unmarkNumbers } from '../../json/exact-number';
 import { asJson, isJson, type Json } from '../../json/values';
-import { parseMessage } from '../../mcp/parse-message';
+import { parseReply } from '../client/parse-reply';
 
 /** What to give the `send` of a transport that has a `MessageBypass`. */
 export const withMarks = (message: Json) => markNumbers(message) as JSONRPCMessage;
@@ -38,7 +38,7 @@ export class MessageBypass {
 
   /** What is not JSON-RPC stays as it is, for the SDK to report. */
   private stubbed(text: string): string {
-    const parsed = parseMessage(text);
+    const parsed = parseReply(text);
     const messages: unknown[] = Array.isArray(parsed) ? parsed : [parsed];
     if (!messages.every((message) => isJson(message) && message.jsonrpc === '2.0')) return text;
     const stubs = (messages as Json[]).map((message) => {
