@@ -1,6 +1,7 @@
 import { mkdir, readFile } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
+import { singleQuoted } from '../text/single-quoted';
 import { SKIP_HOOK } from './setup/hook-command';
 import { orMissing } from '../fs/missing';
 import { rememberInstallation } from './installations';
@@ -41,17 +42,16 @@ export const MOVED =
   'Callkeeper was moved or removed. Open VS Code with the extension once to repair this launcher.';
 
 function shellScript({ home, node, dist }: LauncherTarget): string {
-  const quote = (text: string) => `'${text.replaceAll("'", `'\\''`)}'`;
   return `#!/bin/sh
-node=${quote(node)}
-cli=${quote(join(dist, 'cli.js'))}
-[ -n "$CALLKEEPER_HOME" ] || export CALLKEEPER_HOME=${quote(home)}
+node=${singleQuoted(node)}
+cli=${singleQuoted(join(dist, 'cli.js'))}
+[ -n "$CALLKEEPER_HOME" ] || export CALLKEEPER_HOME=${singleQuoted(home)}
 [ -x "$node" ] || node=$(command -v node)
 if [ -z "$node" ] || [ ! -f "$cli" ]; then
-  uninstall=${quote(uninstallScript(home))}
+  uninstall=${singleQuoted(uninstallScript(home))}
   [ -z "$node" ] || [ ! -f "$uninstall" ] || ELECTRON_RUN_AS_NODE=1 exec "$node" "$uninstall" --missing "$cli" "$@"
   [ "$1" != hook ] || { ${SKIP_HOOK}; }
-  echo ${quote(MOVED)} >&2
+  echo ${singleQuoted(MOVED)} >&2
   exit 127
 fi
 ELECTRON_RUN_AS_NODE=1 exec "$node" "$cli" "$@"

@@ -1,4 +1,5 @@
 import type { Word as WordNode, WordPart } from 'unbash';
+import { singleQuoted } from '../text/single-quoted';
 
 /** Stands for text that only the running shell knows: a variable, a substitution, a glob. */
 export const HOLE = '\uFFFC';
@@ -58,6 +59,5 @@ export function programName(path: string): string {
 }
 
 export function quoteWords(words: readonly string[]): string {
-  const quote = (word: string) => `'${word.replaceAll("'", "'\\''")}'`;
-  return words.map((word) => (/^[\w./:=@%+,-]+$/.test(word) ? word : quote(word))).join(' ');
+  return words.map((word) => (/^[\w./:=@%+,-]+$/.test(word) ? word : singleQuoted(word))).join(' ');
 }

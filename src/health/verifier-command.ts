@@ -1,5 +1,6 @@
 import { forEachChild, parse, type SyntaxNode } from 'unbash';
 import { bashArguments } from '../processes/bash';
+import { singleQuoted } from '../text/single-quoted';
 import { fill, Unrunnable, type TemplateValues } from './template';
 import { analyzeCommand } from '../bash/analysis';
 import { HOLE, programName } from '../bash/words';
@@ -23,7 +24,7 @@ export function fillCommand(template: string | readonly string[], facts: Templat
   const line =
     typeof template === 'string'
       ? withStandIns(template)
-      : template.map((word) => `'${withStandIns(word).replaceAll("'", `'\\''`)}'`).join(' ');
+      : template.map((word) => singleQuoted(withStandIns(word))).join(' ');
   const script = withVariables(line);
   refuseMisuse(line, values, analyzeCommand(script).opaque);
 

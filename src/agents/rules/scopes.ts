@@ -2,12 +2,12 @@ import { RE2JS } from 're2js';
 import { valueAt } from '../../config/jsonc';
 import { orNothing } from '../../errors/caught';
 import { wildcard } from '../../patterns/wildcard';
+import { singleQuoted } from '../../text/single-quoted';
 import type { OwnRule, ServerScope, ShellScope } from './own-rule';
 
 /** Every command that starts with these words. */
 export function commandsStarting(words: readonly string[]): ShellScope {
-  const quoted = words.map((word) => `'${word.replaceAll("'", `'\\''`)}'`);
-  return { tool: 'shell', command: [...quoted, '*'].join(' ') };
+  return { tool: 'shell', command: [...words.map(singleQuoted), '*'].join(' ') };
 }
 
 /** Matches in linear time. Undefined for what that rules out, such as a lookahead. */

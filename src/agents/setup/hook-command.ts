@@ -1,4 +1,5 @@
 // Codex trusts a hook by a hash of its definition. A change to these commands makes every user trust it anew.
+import { singleQuoted } from '../../text/single-quoted';
 
 /** One hook to install. */
 export interface Hook {
@@ -17,8 +18,7 @@ export interface Hook {
  */
 export const SKIP_HOOK = 'cat >/dev/null 2>&1; exit 0';
 
-export const shellQuoted = (text: string) =>
-  /^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
+export const shellQuoted = (text: string) => (/^[\w./-]+$/.test(text) ? text : singleQuoted(text));
 
 /** One simple command, so that it means the same in bash, zsh and fish, and takes a redirection. */
 export function posixCommand({ launcher, args }: Hook): string {

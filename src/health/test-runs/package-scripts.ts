@@ -5,6 +5,7 @@ import { orNothing } from '../../errors/caught';
 import { namesIn } from '../../fs/missing';
 import { tryParseJson } from '../../json/values';
 import { wildcard } from '../../patterns/wildcard';
+import { singleQuoted } from '../../text/single-quoted';
 import { argumentsOf, folderAt, type Step } from '../builtin/steps';
 import { readProjectFile, type LaunchedLine } from './project-files';
 
@@ -43,8 +44,6 @@ function workspacesOf(root: Package, chosen: string[]): Package[] {
     .filter((workspace) => chosen.length === 0 || isChosen(workspace));
 }
 
-const quoted = (word: string) => `'${word.replaceAll("'", `'\\''`)}'`;
-
 /** What `npm test`, `npm run NAME` and their like in yarn, pnpm and bun would run. */
 export function packageScriptLines(step: Step): LaunchedLine[] {
   const { program } = step;
@@ -70,13 +69,13 @@ export function packageScriptLines(step: Step): LaunchedLine[] {
   if (!root) return [];
   // yarn and pnpm also run an installed program by its name.
   if (program !== 'npm' && !Object.hasOwn(root.scripts, name))
-    return [{ line: args.slice(args.indexOf(name)).map(quoted).join(' '), folder: root.folder }];
+    return [{ line: args.slice(args.indexOf(name)).map(singleQuoted).join(' '), folder: root.folder }];
 
   const chosen = optionValues(options, 'w', 'workspace').map(({ text }) => text);
   const inWorkspaces = chosen.length > 0 || hasOption(options, 'ws', 'workspaces');
   return (inWorkspaces ? workspacesOf(root, chosen) : [root]).flatMap(({ scripts, folder }) => {
     if (!Object.hasOwn(scripts, name)) return [];
-    const main = [scripts[name], ...more.map(quoted)].join(' ');
+    const main = [scripts[name], ...more.map(singleQuoted)].join(' ');
     const lines = [scripts[`pre${name}`], main, scripts[`post${name}`]];
     return lines.flatMap((line) => (line ? { line, folder } : []));
   });

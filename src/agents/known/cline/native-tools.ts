@@ -1,6 +1,7 @@
 // What Cline's own tools do, and how it says that they ended. Its extension's older tools have other names.
 import type { NativeCall, NativeEffect, NativeReport } from '../../../contracts/native';
 import { asJson, asString, asStrings, isJson, type Json } from '../../../json/values';
+import { singleQuoted } from '../../../text/single-quoted';
 import * as effects from '../../hooks/effects';
 import { effectFrom, NOT_UNDERSTOOD, responseText } from '../../hooks/fields';
 import { patchEffect } from '../../hooks/patch';
@@ -10,7 +11,7 @@ function itemsOf(args: Json, ...names: string[]): unknown[] {
   return [...names, 'input'].flatMap((name) => args[name] ?? []).concat(args);
 }
 
-const quoted = (word: string) => (/^[\w./=-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);
+const quoted = (word: string) => (/^[\w./=-]+$/.test(word) ? word : singleQuoted(word));
 
 function commandsOf(args: Json): string[] {
   return itemsOf(args, 'commands').flatMap((item) => {

@@ -1,3 +1,4 @@
+import { singleQuoted } from '../../../text/single-quoted';
 import { STALE_LOCK_SECONDS } from '../disk/disk';
 
 // What runs on an SSH host: POSIX sh and the usual utilities. Arguments arrive as $1, $2 and so on.
@@ -12,8 +13,7 @@ export const START_MARK = '<callkeeper-start>';
 export const LOADER = `sh -c 'IFS= read -r script && eval "$(printf %b "$script")"'`;
 
 export function loaderInput(script: string, args: readonly string[], data?: Buffer): Buffer {
-  const quoted = args.map((arg) => `'${arg.replaceAll("'", `'\\''`)}'`);
-  const program = `set -- ${quoted.join(' ')}\nprintf %s '${START_MARK}'\n${script}`;
+  const program = `set -- ${args.map(singleQuoted).join(' ')}\nprintf %s '${START_MARK}'\n${script}`;
   const line = Buffer.from(`${program.replaceAll('\\', '\\\\').replaceAll('\n', '\\n')}\n`);
   return data ? Buffer.concat([line, data]) : line;
 }
