@@ -1,6 +1,7 @@
 // Lowest first. A folder may import only the folders before it.
 const layers = [
   'errors',
+  'time',
   'async',
   'fs',
   'text',

@@ -8,9 +8,10 @@ import { SealedFileStore } from '../secrets/sealed-file-store';
 import type { WorkspacePaths } from '../state/workspace-paths';
 import { visibleText } from '../text/visible-text';
 import { WORKSPACE_STORES } from '../state/stores';
+import { DAY_MS } from '../time/units';
 
 /** A session whose host was killed is never seen to end, so its grants end by themselves. */
-export const SESSION_GRANT_MS = 7 * 86_400_000;
+export const SESSION_GRANT_MS = 7 * DAY_MS;
 /** File times are coarse: a folder that changed this recently may change again with the same time. */
 const SETTLE_MS = 2000;
 

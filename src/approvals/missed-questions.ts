@@ -4,6 +4,7 @@ import { orNothing } from '../errors/caught';
 import { digestOf } from '../json/digest';
 import { stringifyJson } from '../json/exact-number';
 import type { WorkspacePaths } from '../state/workspace-paths';
+import { DAY_MS, HOUR_MS } from '../time/units';
 import type { Card } from './card';
 import { missedStore, type MissedQuestion } from './missed-store';
 import type { ApprovalRequest } from './request';
@@ -11,8 +12,8 @@ import type { ApprovalRequest } from './request';
 export type { MissedQuestion };
 
 /** How long an answer that came late waits for the agent. */
-export const LATE_ANSWER_MS = 3_600_000;
-const UNANSWERED_MS = 7 * 86_400_000;
+export const LATE_ANSWER_MS = HOUR_MS;
+const UNANSWERED_MS = 7 * DAY_MS;
 const MOST_KEPT = 50;
 const MOST_CHARACTERS = 512 * 1024;
 const CUT_TARGET_CHARACTERS = 1000;

@@ -7,9 +7,9 @@ import { CLOSED, logFolder } from '../processes/log/segments';
 import { bootId, isRunning } from '../processes/process-table';
 import { CommandStore, type StoredCommand } from '../processes/warden/command-store';
 import { WORKSPACE_STORES as STORES } from '../state/stores';
+import { DAY_MS } from '../time/units';
 import type { AgeLimits } from './limits';
 
-const DAY_MS = 86_400_000;
 /** A running host may have their entries in use, however old those are. */
 const HOST_STORES = [
   STORES.jobResults,

@@ -5,12 +5,13 @@ import type { LiveConfig } from '../config/live-config';
 import { runningHost } from '../gateway/socket/host-cards';
 import { HOME_STORES } from '../state/stores';
 import type { WorkspacePaths } from '../state/workspace-paths';
+import { HOUR_MS } from '../time/units';
 import { findExpired, pathsIn, removeExpired } from './expiry';
 import { ageLimitsOf, longestLimits, savedLimits, saveLimits, type AgeLimits } from './limits';
 
 /** Late enough for the start and the agent's first requests to be over. */
 const FIRST_RUN_MS = 700;
-const INTERVAL_MS = 3_600_000;
+const INTERVAL_MS = HOUR_MS;
 
 /**
  * Removes expired data, soon after a host starts and then every hour. It covers every workspace in the state

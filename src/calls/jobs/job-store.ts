@@ -6,6 +6,7 @@ import type { Config } from '../../config/schema/config';
 import { SealedFileStore } from '../../secrets/sealed-file-store';
 import { jobSchema } from '../../contracts/job';
 import type { RpcError, ToolResult } from '../../contracts/tool';
+import { DAY_MS } from '../../time/units';
 import { planSchema } from '../verification-plan';
 import { WORKSPACE_STORES } from '../../state/stores';
 import { orNothing } from '../../errors/caught';
@@ -37,7 +38,6 @@ export type StoredJob = z.infer<typeof storedJobSchema>;
 export type StoredResult = z.infer<typeof resultSchema>;
 
 const ENDED_JOBS_KEPT = 200;
-const DAY_MS = 86_400_000;
 
 /**
  * Jobs and their results on disk, so that `job_wait` works across a reload and results take no

@@ -7,6 +7,7 @@ import { orNothing } from '../../errors/caught';
 import { SealedFileStore } from '../../secrets/sealed-file-store';
 import { WORKSPACE_STORES } from '../../state/stores';
 import type { WorkspacePaths } from '../../state/workspace-paths';
+import { DAY_MS, HOUR_MS } from '../../time/units';
 
 const resultSchema = z.object({
   /** The call that ran. The key is that of the last call to be answered with this result. */
@@ -37,8 +38,7 @@ interface Entry extends Pick<
 }
 
 /** An agent that is restarted comes back as a new session. After this long, the same call is no retry. */
-const RESTART_MS = 3_600_000;
-const DAY_MS = 86_400_000;
+const RESTART_MS = HOUR_MS;
 const MOST_KEPT = 1000;
 
 /**

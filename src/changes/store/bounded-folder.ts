@@ -15,8 +15,8 @@ import { whenNotInUseSync } from '../../fs/in-use';
 import type { Config } from '../../config/schema/config';
 import { orNothing } from '../../errors/caught';
 import { namesIn } from '../../fs/missing';
+import { DAY_MS } from '../../time/units';
 
-export const DAY_MS = 86_400_000;
 /** Removal goes on to this share of the limit, so that the next write need not remove again. */
 const LOW_WATER = 0.9;
 

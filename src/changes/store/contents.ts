@@ -4,8 +4,9 @@ import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import { LRUCache } from 'lru-cache';
 import { orNothing } from '../../errors/caught';
 import type { Sealer } from '../../secrets/sealer';
+import { DAY_MS } from '../../time/units';
 import { contentId, packsOf, type Copy, type Version } from '../version';
-import { DAY_MS, type BoundedFolder } from './bounded-folder';
+import type { BoundedFolder } from './bounded-folder';
 
 const MiB = 1024 * 1024;
 /** Space is freed a pack at a time, so a pack is a small share of the store. */

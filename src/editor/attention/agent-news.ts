@@ -1,6 +1,7 @@
 import type { StoredConversation } from '../../gateway/hooks/conversation-file';
 import type { CallSummary } from '../../records/history';
-import { MINUTE_MS, shortTime } from '../pages/times';
+import { MINUTE_MS } from '../../time/units';
+import { shortTime } from '../pages/times';
 import { counted, dotted, lined, relativePath } from '../pages/wording';
 import type { Item } from './summary';
 

@@ -1,3 +1,5 @@
+import { MINUTE_MS } from '../../time/units';
+
 /** At most two units: 12 ms, 1.4 s, 3 min 5 s, 2 h 10 min. */
 export function formatDuration(milliseconds: number): string {
   const ms = Math.max(0, Math.round(milliseconds));
@@ -9,8 +11,6 @@ export function formatDuration(milliseconds: number): string {
   if (minutes < 60) return `${minutes} min${seconds % 60 ? ` ${seconds % 60} s` : ''}`;
   return `${Math.floor(minutes / 60)} h${minutes % 60 ? ` ${minutes % 60} min` : ''}`;
 }
-
-export const MINUTE_MS = 60_000;
 
 /** Changes once a minute, since VS Code drops a click on a row that is being redrawn. */
 export function wholeMinutes(ms: number): string {

@@ -5,12 +5,12 @@ import type { Host } from '../../host';
 import { exportRecords } from '../../records/export';
 import type { CallFilter, History } from '../../records/history';
 import { describeJournalFault, journalOf, verifyJournal } from '../../records/verification';
+import { DAY_MS } from '../../time/units';
 import { choose, type Option } from '../choose';
 import { chooseNewFile } from '../file-dialogs';
 import { inform, notify, warn, commandAction, withProgress } from '../notices';
 import { counted } from '../pages/wording';
 
-const DAY_MS = 86_400_000;
 const TITLE = 'Export Records';
 
 export async function showVerification({ paths, journal }: Host): Promise<void> {

@@ -1,9 +1,10 @@
 import * as vscode from 'vscode';
 import { HEALTH_STATES } from '../../health/classify';
 import type { CallFilter, History } from '../../records/history';
+import { MINUTE_MS } from '../../time/units';
 import { choose, chooseMany, type Option } from '../choose';
 import { HEALTH_STYLES } from '../pages/status-style';
-import { MINUTE_MS, shortTime, startOfDay } from '../pages/times';
+import { shortTime, startOfDay } from '../pages/times';
 import { capitalized, dotted } from '../pages/wording';
 import type { Helpers } from '../../helpers/helpers';
 

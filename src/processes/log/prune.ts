@@ -2,10 +2,10 @@ import { statSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { DAY_MS, HOUR_MS } from '../../time/units';
 import type { LogLimits } from './writer';
 import { namesIn } from '../../fs/missing';
 
-const HOUR_MS = 3_600_000;
 /** The part of the total that may be written between two prunings. */
 const SLACK = 1 / 32;
 
@@ -65,7 +65,7 @@ export class LogPruner {
       await nextTurn();
     }
     const inUse = this.inUse();
-    const expiry = Date.now() - this.limits().logDays * 24 * HOUR_MS;
+    const expiry = Date.now() - this.limits().logDays * DAY_MS;
     let total = logs.reduce((sum, { bytes }) => sum + bytes, 0);
     for (const { folder, bytes, writtenAt } of logs.sort((a, b) => a.writtenAt - b.writtenAt)) {
       if (inUse.has(folder) || (total <= maxBytes && writtenAt >= expiry)) continue;
