@@ -159,7 +159,7 @@ export class MissedQuestions extends EventEmitter<{
   private get entries(): Map<string, MissedQuestion> {
     if (this.loaded) return this.loaded;
     const stored = (orNothing(() => this.store.keys()) ?? []).flatMap(
-      (id) => orNothing(() => this.store.get(id)) ?? [],
+      (id) => this.store.getIfReadable(id) ?? [],
     );
     for (const missed of stored) if (!isCurrent(missed)) orNothing(() => this.store.delete(missed.id));
     const current = stored.filter(isCurrent).sort((a, b) => a.missedAt - b.missedAt);

@@ -28,7 +28,7 @@ export async function hidingNativeCall(home: string, args: readonly string[]): P
     if (!agent || !above.some((each) => isSameProcess(each, agent))) return [];
     const commands = commandStore(pathsOfRealFolders(folders, home));
     return commands.keys().flatMap((callId) => {
-      const stored = orNothing(() => commands.get(callId));
+      const stored = commands.getIfReadable(callId);
       if (stored?.key.conversation !== conversation) return [];
       const context = { folder: stored.folder, workspaceFolders: folders, env: process.env };
       const decisions = assessCommand(stored.label, context).commands.filter((each) => each.userDecision);

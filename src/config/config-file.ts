@@ -8,7 +8,6 @@ import { BrokenFile, FILE_START, type ConfigProblem } from './problem';
 import { configSchema, PARSE_ONCE, type Settings } from './schema/config';
 import { parseSettings, type ParsedSettings } from './settings';
 import { SealedFileStore } from '../secrets/sealed-file-store';
-import { orNothing } from '../errors/caught';
 import { readText } from './text-file';
 import { sha256 } from '../text/sha256';
 import { HOME_STORES } from '../state/stores';
@@ -87,7 +86,7 @@ export class ConfigFile {
 
   /** What is stored now, whether or not the file has been read. */
   storedAcceptance(): AcceptanceState {
-    return orNothing(() => this.store.get(this.key)) ?? NOTHING_ACCEPTED;
+    return this.store.getIfReadable(this.key) ?? NOTHING_ACCEPTED;
   }
 
   saveAcceptance(acceptance: AcceptanceState): void {

@@ -1,6 +1,5 @@
 import { join } from 'node:path';
 import * as z from 'zod';
-import { orNothing } from '../errors/caught';
 import { SealedFileStore } from '../secrets/sealed-file-store';
 import { HOME_STORES } from '../state/stores';
 
@@ -19,7 +18,7 @@ const storeIn = (home: string) => new SealedFileStore(join(home, HOME_STORES.net
 
 /** What a window last saved, for hosts that run outside the editor. */
 export function savedProxySettings(home: string): EditorProxySettings {
-  return orNothing(() => storeIn(home).get(KEY)) ?? {};
+  return storeIn(home).getIfReadable(KEY) ?? {};
 }
 
 export function saveProxySettings(home: string, settings: EditorProxySettings): void {

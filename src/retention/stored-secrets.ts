@@ -3,7 +3,6 @@ import { statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import * as z from 'zod';
-import { orNothing } from '../errors/caught';
 import { scrubLog } from '../processes/log/scrub';
 import { SealedFileStore } from '../secrets/sealed-file-store';
 import { Sealer } from '../secrets/sealer';
@@ -61,7 +60,7 @@ async function rewrite<Value>(
 ): Promise<number> {
   const keys = store.keys();
   for (const key of keys) {
-    const value = orNothing(() => store.get(key));
+    const value = store.getIfReadable(key);
     if (value === undefined) continue;
     const { atime, mtime } = statSync(store.file(key));
     store.set(key, change(value));

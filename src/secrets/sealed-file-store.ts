@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { orNothing } from '../errors/caught';
 import { JsonFileStore } from '../state/json-file-store';
 import { Sealer } from './sealer';
 import { stringifyJson } from '../json/exact-number';
@@ -30,6 +31,11 @@ export class SealedFileStore<Value> {
     } catch (cause) {
       throw new Error(`Cannot read ${this.file(key)}. ${(cause as Error).message}`, { cause });
     }
+  }
+
+  /** `get`, for where a damaged file must not stop the caller. */
+  getIfReadable(key: string): Value | undefined {
+    return orNothing(() => this.get(key));
   }
 
   set(key: string, value: Value, options?: { fsync?: boolean }): void {

@@ -17,7 +17,7 @@ export class HookActivity {
   }
 
   lastFired(agent: string): number | undefined {
-    return orNothing(() => this.store.get(agent))?.firedAt;
+    return this.store.getIfReadable(agent)?.firedAt;
   }
 
   /** A full disk must not fail the hook. */

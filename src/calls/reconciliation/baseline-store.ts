@@ -17,7 +17,7 @@ export class BaselineStore {
   }
 
   get(callId: string): Baselines | undefined {
-    return orNothing(() => this.store.get(callId));
+    return this.store.getIfReadable(callId);
   }
 
   set(callId: string, baselines: Baselines): void {

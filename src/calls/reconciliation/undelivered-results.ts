@@ -92,7 +92,7 @@ export class UndeliveredResults {
   }
 
   read(id: string): UndeliveredResult | undefined {
-    return this.entries.get(id)?.unsaved ?? orNothing(() => this.store.get(id));
+    return this.entries.get(id)?.unsaved ?? this.store.getIfReadable(id);
   }
 
   markLost(id: string): void {

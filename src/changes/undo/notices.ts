@@ -19,7 +19,7 @@ export class UndoNotices {
 
   add(sessionId: string, text: string): void {
     const key = sha256(sessionId);
-    const texts = [...(orNothing(() => this.store.get(key)) ?? []), text].slice(-MOST_KEPT);
+    const texts = [...(this.store.getIfReadable(key) ?? []), text].slice(-MOST_KEPT);
     orNothing(() => this.store.set(key, texts, { fsync: false }));
     this.waiting?.add(key);
   }
@@ -27,7 +27,7 @@ export class UndoNotices {
   takeNotice(sessionId: string): string | undefined {
     this.waiting ??= new Set(orNothing(() => this.store.keys()));
     if (this.waiting.size === 0 || !this.waiting.delete(sha256(sessionId))) return undefined;
-    const texts = orNothing(() => this.store.get(sha256(sessionId)));
+    const texts = this.store.getIfReadable(sha256(sessionId));
     orNothing(() => this.store.delete(sha256(sessionId)));
     return texts?.map((text) => `[Callkeeper: ${text}]`).join('\n');
   }

@@ -49,7 +49,7 @@ export class CatalogCache {
   }
 
   load(helper: string, fingerprint: string): HelperCatalog {
-    const cached = orNothing(() => this.store.get(helper));
+    const cached = this.store.getIfReadable(helper);
     return cached?.fingerprint === fingerprint ? cached : emptyCatalog(fingerprint);
   }
 
