@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { isInside } from '../fs/paths';
+import { isInside, isRemote } from '../fs/paths';
 import { Disk } from '../bash/disk';
 import type { WorkspacePaths } from '../state/workspace-paths';
 import { isCredentialFile } from '../tools/files/credential-files';
@@ -39,7 +39,7 @@ export function findCredentialReads(facts: CallFacts, paths: WorkspacePaths): Cr
 /** An edit shows the lines around its change, so of a file tool's writes only a new file reads nothing. */
 function showsLines({ access, contents, path }: FileUse, { shell }: CallFacts): boolean {
   if (access === 'read') return contents;
-  return !shell && (path.startsWith('ssh://') || statsOf(path) !== undefined);
+  return !shell && (isRemote(path) || statsOf(path) !== undefined);
 }
 
 /** For text that may be no path at all. A folder counts if it is one like `.ssh`, and not a Python `.env`. */

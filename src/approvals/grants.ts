@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
@@ -6,6 +5,7 @@ import * as z from 'zod';
 import { quoteWords } from '../bash/words';
 import { SealedFileStore } from '../secrets/sealed-file-store';
 import type { WorkspacePaths } from '../state/workspace-paths';
+import { sha256 } from '../text/sha256';
 import { visibleText } from '../text/visible-text';
 import { WORKSPACE_STORES } from '../state/stores';
 import { DAY_MS } from '../time/units';
@@ -104,7 +104,7 @@ export class Grants extends EventEmitter<{ change: [] }> {
     const covered = [tool, session?.id, similar, line?.command, line?.folder, files];
     const identity = JSON.stringify(unsandboxed ? [...covered, unsandboxed] : covered);
     this.remove((old) => isStale(old) || (old.tool === tool && old.lapsed === true));
-    const id = createHash('sha256').update(identity).digest('hex').slice(0, 12);
+    const id = sha256(identity).slice(0, 12);
     this.store.set(id, { ...grant, grantedAt: Date.now() });
     this.changed();
   }

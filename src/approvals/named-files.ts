@@ -3,6 +3,7 @@ import { unescape } from 'node:querystring';
 import { Disk } from '../bash/disk';
 import type { Command } from '../bash/parse';
 import type { Word } from '../bash/words';
+import { isRemote } from '../fs/paths';
 import { absolutePath } from '../patterns/path-glob';
 
 const LONGEST_PATH = 4096;
@@ -30,7 +31,7 @@ export function namedFiles(texts: readonly string[], folders: readonly string[])
   // Most arguments are plain words, which one look at the disk settles.
   const isPlainWord = (path: string) => folders.includes(dirname(path)) && !statsOf(path);
   return [...new Set(paths)].map((named, index) => {
-    const asSpelled = index >= MOST_RESOLVED || named.startsWith('ssh://') || isPlainWord(named);
+    const asSpelled = index >= MOST_RESOLVED || isRemote(named) || isPlainWord(named);
     return { named, path: asSpelled ? named : followLinks(named) };
   });
 }

@@ -1,5 +1,5 @@
 import { relative } from 'node:path';
-import { isInside } from '../fs/paths';
+import { isInside, isRemote } from '../fs/paths';
 import type { CallFacts } from './call-facts';
 import { statsOf } from './named-files';
 import type { ApprovalRequest } from './request';
@@ -38,10 +38,12 @@ function describeTool({ tool, action, args }: ApprovalRequest): string {
   const touched = action.paths?.findLast(({ access }) => access === 'write') ?? action.paths?.[0];
   if (!touched) return action.readOnly ? 'Only reads' : 'May make changes';
   const { path, place, access } = touched;
-  const isRemote = path.startsWith('ssh://');
-  const where = isRemote ? 'on another machine' : `${place === 'workspace' ? 'in' : 'outside'} the workspace`;
+  const where = isRemote(path)
+    ? 'on another machine'
+    : `${place === 'workspace' ? 'in' : 'outside'} the workspace`;
   if (access === 'read') return `Reads ${where}`;
-  const verb = args.command === 'delete' ? 'Deletes' : isRemote || statsOf(path) ? 'Changes' : 'Creates';
+  const verb =
+    args.command === 'delete' ? 'Deletes' : isRemote(path) || statsOf(path) ? 'Changes' : 'Creates';
   return `${verb} a file ${where}`;
 }
 
@@ -52,7 +54,6 @@ function describeClaims({ readOnlyHint, destructiveHint }: Record<string, unknow
 }
 
 function shortPath(path: string, { workspaceFolders: [root, ...others] }: CallFacts): string {
-  const isBelow =
-    root !== undefined && others.length === 0 && !path.startsWith('ssh://') && isInside(root, path);
+  const isBelow = root !== undefined && others.length === 0 && !isRemote(path) && isInside(root, path);
   return isBelow ? relative(root, path) || 'the workspace' : path;
 }

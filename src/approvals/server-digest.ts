@@ -1,6 +1,6 @@
-import { createHash } from 'node:crypto';
 import type { Config } from '../config/schema/config';
 import { mayBeNameOf } from '../helpers/catalog/names';
+import { sha256 } from '../text/sha256';
 import type { Grants } from './grants';
 
 /** Identifies the program or address behind a helper's name. Another can list the very same tools. */
@@ -8,9 +8,7 @@ export function serverDigest(helper: string | null, { mcpServers }: Config): str
   const settings = helper === null ? undefined : mcpServers[helper];
   if (!settings) return undefined;
   const { command, args, cwd, url } = settings;
-  return createHash('sha256')
-    .update(JSON.stringify([command, args, cwd, url]))
-    .digest('hex');
+  return sha256(JSON.stringify([command, args, cwd, url]));
 }
 
 /** Release 0.1.0 did not store a grant's server, so such a grant is tied to the one that is configured now. */

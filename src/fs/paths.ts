@@ -78,3 +78,6 @@ export function pathBelow(
 export function isInside(folder: string, path: string, platform: Platform = process.platform): boolean {
   return pathBelow(folder, path, platform) !== undefined;
 }
+
+/** Whether it is the address of a file on an SSH host. */
+export const isRemote = (path: string) => path.startsWith('ssh://');

@@ -1,5 +1,5 @@
-import { promises, realpathSync } from 'node:fs';
-import { win32 } from 'node:path';
+import { existsSync, promises, realpathSync } from 'node:fs';
+import { basename, dirname, resolve, win32 } from 'node:path';
 import { orNothing } from '../errors/caught';
 import { pathBelow, usualSpelling } from './paths';
 
@@ -20,6 +20,12 @@ export function realPathAsync(path: string): Promise<string> {
     (real) => onItsDrive(path, real),
     (error: unknown) => despiteDriver(path, error),
   );
+}
+
+/** Also for a path whose last parts do not exist yet. */
+export function realPathEvenIfMissing(path: string): string {
+  if (existsSync(path)) return realPath(path);
+  return dirname(path) === path ? path : resolve(realPathEvenIfMissing(dirname(path)), basename(path));
 }
 
 /** Windows turns a mapped drive into its `\\server\share`, where cmd.exe refuses to work. */

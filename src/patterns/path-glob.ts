@@ -9,6 +9,7 @@ import {
   pathSyntax,
   usualSpelling,
   type Platform,
+  isRemote,
 } from '../fs/paths';
 import { realPath } from '../fs/real-path';
 import { GlobError, globMatcher, splitGlob } from './glob';
@@ -18,7 +19,6 @@ const MAX_CACHED = 10_000;
 
 const cache = new Map<string, ((path: string) => boolean) | undefined>();
 
-const isRemote = (path: string) => path.startsWith('ssh://');
 const isInHome = (path: string) => /^~(\/|$)/.test(path);
 
 export function absolutePath(folder: string, path: string, platform: Platform = process.platform): string {

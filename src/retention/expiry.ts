@@ -1,8 +1,9 @@
 // Removes the expired data of one workspace. A file's age is the time since it was last written. The journal,
 // grants and unresolved calls are never removed here.
 import { existsSync } from 'node:fs';
-import { lstat, readdir, rm } from 'node:fs/promises';
+import { lstat, rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
+import { pathsIn } from '../fs/listing';
 import { CLOSED, logFolder } from '../processes/log/segments';
 import { bootId, isRunning } from '../processes/process-table';
 import { CommandStore, type StoredCommand } from '../processes/warden/command-store';
@@ -90,11 +91,6 @@ function readCommand(commands: CommandStore, id: string): StoredCommand | undefi
     // No host can adopt a command whose entry is damaged.
     return undefined;
   }
-}
-
-export async function pathsIn(folder: string): Promise<string[]> {
-  const names = await readdir(folder).catch(() => []);
-  return names.map((name) => join(folder, name));
 }
 
 /** Infinity for a file that is missing, so that it never counts as expired. */

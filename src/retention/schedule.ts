@@ -2,11 +2,12 @@ import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { combine } from '../config/layering';
 import type { LiveConfig } from '../config/live-config';
+import { pathsIn } from '../fs/listing';
 import { runningHost } from '../gateway/socket/host-cards';
 import { HOME_STORES } from '../state/stores';
 import type { WorkspacePaths } from '../state/workspace-paths';
 import { HOUR_MS } from '../time/units';
-import { findExpired, pathsIn, removeExpired } from './expiry';
+import { findExpired, removeExpired } from './expiry';
 import { ageLimitsOf, longestLimits, savedLimits, saveLimits, type AgeLimits } from './limits';
 
 /** Late enough for the start and the agent's first requests to be over. */

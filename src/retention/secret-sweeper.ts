@@ -1,12 +1,12 @@
 import { basename, join } from 'node:path';
 import * as z from 'zod';
 import { orNothing } from '../errors/caught';
+import { pathsIn } from '../fs/listing';
 import { runningHost } from '../gateway/socket/host-cards';
 import type { KnownSecrets } from '../secrets/known-secrets';
 import { JsonFileStore } from '../state/json-file-store';
 import { HOME_STORES, WORKSPACE_STORES } from '../state/stores';
 import type { WorkspacePaths } from '../state/workspace-paths';
-import { pathsIn } from './expiry';
 import { allLogs, scrubLogs, sealPlainFiles } from './stored-secrets';
 
 /** Late enough for the start and the agent's first requests to be over. */

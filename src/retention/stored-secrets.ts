@@ -3,13 +3,14 @@ import { statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import * as z from 'zod';
+import { pathsIn } from '../fs/listing';
 import { scrubLog } from '../processes/log/scrub';
 import { SealedFileStore } from '../secrets/sealed-file-store';
 import { Sealer } from '../secrets/sealer';
 import { SecretFinder } from '../secrets/secret-finder';
 import { JsonFileStore } from '../state/json-file-store';
 import { HOME_STORES, WORKSPACE_STORES as STORES } from '../state/stores';
-import { logWrittenAt, pathsIn } from './expiry';
+import { logWrittenAt } from './expiry';
 
 const DONE = 'sealed';
 

@@ -1,10 +1,18 @@
 import { resolve } from 'node:path';
-import { isTable, parseJsonc, tableAt, valueAt, type KeyPath, type ParsedFile, type Table } from '../../config/jsonc';
+import {
+  isTable,
+  parseJsonc,
+  tableAt,
+  valueAt,
+  type KeyPath,
+  type ParsedFile,
+  type Table,
+} from '../../config/jsonc';
 import type { Scope } from '../../config/live-config';
 import { BrokenFile } from '../../config/problem';
 import { MAX_AGENT_FILE_BYTES, readText } from '../../config/text-file';
+import { realPathEvenIfMissing } from '../../fs/real-path';
 import { AGENT_IDS, AGENTS, type AgentId } from '../known';
-import { realPath } from './files';
 import type { ServerFormat } from './server-format';
 import { parseToml } from './toml';
 
@@ -35,7 +43,8 @@ export interface Source {
 
 const USUAL_SECTION = ['mcpServers'];
 
-const agentWhose = (test: (format: ServerFormat) => unknown) => AGENT_IDS.find((id) => test(AGENTS[id].servers));
+const agentWhose = (test: (format: ServerFormat) => unknown) =>
+  AGENT_IDS.find((id) => test(AGENTS[id].servers));
 const withSlashes = (file: string) => file.replaceAll('\\', '/');
 
 export function readSource(path: string, folders: readonly string[], agent?: AgentId): Source {
@@ -48,7 +57,12 @@ export function readSource(path: string, folders: readonly string[], agent?: Age
   return sourceOf(file, parsed, folders, agent);
 }
 
-export function sourceOf(file: string, parsed: ParsedFile, folders: readonly string[], given?: AgentId): Source {
+export function sourceOf(
+  file: string,
+  parsed: ParsedFile,
+  folders: readonly string[],
+  given?: AgentId,
+): Source {
   const { value } = parsed;
   const sections = sectionsOf(file, value);
   const agent = given ?? agentOf(file, value, sections);
@@ -79,7 +93,7 @@ export function sourceOf(file: string, parsed: ParsedFile, folders: readonly str
   const otherProjects: string[] = [];
   for (const { project, section } of format?.projectSections?.(value) ?? []) {
     if (Object.keys(tableAt(value, section)).length === 0) continue;
-    const folder = realPath(project);
+    const folder = realPathEvenIfMissing(project);
     if (folders.includes(folder)) entries.push(...entriesAt(section, { scope: 'user', project: folder }));
     else otherProjects.push(project);
   }
@@ -88,7 +102,14 @@ export function sourceOf(file: string, parsed: ParsedFile, folders: readonly str
 
 /** Whether a value has what starts or reaches a server, in any agent's spelling. */
 export function isServer(value: unknown): boolean {
-  const launchKeys = [['command'], ['command', 0], ['url'], ['httpUrl'], ['serverUrl'], ['transport', 'type']];
+  const launchKeys = [
+    ['command'],
+    ['command', 0],
+    ['url'],
+    ['httpUrl'],
+    ['serverUrl'],
+    ['transport', 'type'],
+  ];
   return launchKeys.some((path) => typeof valueAt(value, path) === 'string');
 }
 
@@ -112,11 +133,15 @@ function agentOf(file: string, value: Table, sections: KeyPath[]): AgentId | und
     AGENT_IDS.find((id) => AGENTS[id].userFiles().includes(file)) ??
     agentWhose((format) => format.sections?.(value).some((section) => serversAt(section).length > 0)) ??
     agentWhose((format) => sections.flatMap(serversAt).some((server) => format.recognizes?.(server))) ??
-    agentWhose((format) => format.projectSections?.(value).some(({ section }) => serversAt(section).length > 0))
+    agentWhose((format) =>
+      format.projectSections?.(value).some(({ section }) => serversAt(section).length > 0),
+    )
   );
 }
 
 function isUserWide(file: string): boolean {
   if (agentWhose(({ userFileName }) => userFileName?.test(withSlashes(file)))) return true;
-  return AGENT_IDS.flatMap((id) => AGENTS[id].userFiles()).map(realPath).includes(realPath(file));
+  return AGENT_IDS.flatMap((id) => AGENTS[id].userFiles())
+    .map(realPathEvenIfMissing)
+    .includes(realPathEvenIfMissing(file));
 }

@@ -1,10 +1,10 @@
 import { chmodSync } from 'node:fs';
 import { isInside } from '../../fs/paths';
+import { realPathEvenIfMissing } from '../../fs/real-path';
 import { AgentProfiles, newProfile, withChoices, type AgentProfile, type ProfileChoices } from '../profiles';
 import { readAgentFile } from '../agent-file';
 import { HookActivity } from '../hooks/activity';
 import { agentNamed, AGENTS, type AgentId } from '../known';
-import { realPath } from '../import/files';
 import type { PlanContext } from '../import/plan-context';
 import { ruleVariablesIn } from '../rules/limits';
 import { launcherPath } from '../launcher-path';
@@ -142,7 +142,7 @@ function connectTarget(token: string, home: string, url?: string, workspace?: st
 }
 
 function refuseInWorkspace(file: string, { folders }: WorkspacePaths): void {
-  const folder = folders.find((candidate) => isInside(candidate, realPath(file)));
+  const folder = folders.find((candidate) => isInside(candidate, realPathEvenIfMissing(file)));
   if (!folder) return;
   throw new Error(
     `${file} lies in the workspace ${folder}, where no token may be written. Use a snippet instead.`,

@@ -1,4 +1,4 @@
-import { realPath } from '../import/files';
+import { realPathEvenIfMissing } from '../../fs/real-path';
 import type { SourceEntry } from '../import/source';
 import type { PlacedEdit } from './edit';
 
@@ -15,12 +15,13 @@ export class SharedFiles {
   private readonly agreed: string[];
 
   constructor(agreed: readonly string[] = []) {
-    this.agreed = agreed.map(realPath);
+    this.agreed = agreed.map(realPathEvenIfMissing);
   }
 
   /** The edit that switches off a server of `file`, or nothing if it is held back. */
   filter(file: string, { name, scope }: SourceEntry, edit: PlacedEdit): PlacedEdit[] {
-    if (scope !== 'workspace' || edit.file !== file || this.agreed.includes(realPath(file))) return [edit];
+    if (scope !== 'workspace' || edit.file !== file || this.agreed.includes(realPathEvenIfMissing(file)))
+      return [edit];
     const known = this.heldBack.find((other) => other.file === file);
     if (known) known.servers.push(name);
     else this.heldBack.push({ file, servers: [name] });

@@ -2,13 +2,13 @@ import { dirname, join, relative, sep } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
 import { Disk } from '../../bash/disk';
 import { findRepository, repositoryAt, type Repository } from '../../bash/git/repository';
+import { ignoresCase } from '../../fs/paths';
 import { contentId } from '../version';
 import { excludesFile, trackedDespitePatterns } from './git';
 
 /** Outside a repository nobody has written a .gitignore, and these would be most of the files. */
 const WITHOUT_REPOSITORY = ['node_modules/', '__pycache__/', '.venv/'];
 const MAX_PATTERN_FILE_BYTES = 1024 * 1024;
-const IGNORES_CASE = process.platform === 'win32' || process.platform === 'darwin';
 
 /** What is ignored in one folder and below it, by gitignore(5). */
 export class IgnoreRules {
@@ -40,7 +40,7 @@ export class IgnoreRules {
     if (this.patterns.length === 0 || path === this.top) return false;
     const name = this.relative(path);
     if (this.tracked.has(name)) return false;
-    this.matcher ??= ignore({ ignorecase: IGNORES_CASE, allowRelativePaths: true }).add(this.patterns);
+    this.matcher ??= ignore({ ignorecase: ignoresCase(), allowRelativePaths: true }).add(this.patterns);
     return this.matcher.ignores(isFolder ? `${name}/` : name);
   }
 

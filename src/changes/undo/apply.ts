@@ -1,10 +1,11 @@
 import { chmodSync, rmSync } from 'node:fs';
 import { whenNotInUse } from '../../fs/in-use';
 import { messageOf, orNothing } from '../../errors/caught';
+import { isRemote } from '../../fs/paths';
 import type { ChangeSet, Step } from '../change-set';
 import type { ChangeStore } from '../store/change-store';
 import { hasSameContent, isSame, packsOf, type Version } from '../version';
-import { isRemote, temporaryFor, type UndoFiles } from './files';
+import { temporaryFor, type UndoFiles } from './files';
 
 type Identity = Pick<ChangeSet, 'callId' | 'sessionId'>;
 

@@ -3,6 +3,7 @@ import { chmodSync, mkdirSync, rmdirSync, rmSync } from 'node:fs';
 import { open, rename, rm, symlink } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { orNothing } from '../../errors/caught';
+import { isRemote } from '../../fs/paths';
 import { realPath } from '../../fs/real-path';
 import { sha256 } from '../../text/sha256';
 import { kindOf, readFile, statsOf, unreadVersion } from '../read-path';
@@ -14,8 +15,6 @@ export interface RemoteFiles {
   /** Throws unless the file held `expected`, and now holds `content`. */
   write(address: string, expected: Buffer | null, content: Buffer | null, mode?: number): Promise<void>;
 }
-
-export const isRemote = (path: string) => path.startsWith('ssh://');
 
 /** The same for each attempt, so that what a killed host left is found again. */
 export const temporaryFor = (path: string) =>

@@ -1,7 +1,8 @@
 import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { isTable, tableAt, valueAt } from '../../../config/jsonc';
-import { namesListedIn, realPath } from '../../import/files';
+import { realPathEvenIfMissing } from '../../../fs/real-path';
+import { namesListedIn } from '../../import/files';
 import { without, type ServerFormat } from '../../import/server-format';
 import { shellStyle } from '../../import/variables';
 import { localSettingsFile, sharedSettingsFile, userSettingsFile } from './settings-files';
@@ -29,7 +30,7 @@ export const servers: ServerFormat = {
   switchedOff({ file, value }, section) {
     const names =
       basename(file) === '.mcp.json'
-        ? rejectedIn(dirname(realPath(file)))
+        ? rejectedIn(dirname(realPathEvenIfMissing(file)))
         : [valueAt(value, [...section.slice(0, -1), 'disabledMcpServers'])].flat();
     return (name) => names.includes(name);
   },
