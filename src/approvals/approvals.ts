@@ -15,9 +15,8 @@ import { QuestionQueue, type Verdict } from './queue';
 import type { ApprovalRequest } from './request';
 import { serverDigest, tieGrantsToServers } from './server-digest';
 
-export type { Card, Choice } from './card';
-export type { Answer, Asker, Question } from './question';
-export type { ApprovalRequest };
+export type { Card } from './card';
+export type { Question } from './question';
 
 interface Options {
   paths: WorkspacePaths;

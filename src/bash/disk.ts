@@ -7,7 +7,7 @@ import { findOnWindowsPath } from '../fs/windows-program';
 import { realPath } from '../fs/real-path';
 import { fromPosixSpelling, ignoresCase, isInside } from '../fs/paths';
 
-export const MAX_DISK_STEPS = 60_000;
+const MAX_DISK_STEPS = 60_000;
 /** The steps bound the work. This is for a slow disk. */
 const MAX_DISK_MS = 2000;
 const MAX_PROGRAM_MS = 1000;

@@ -214,10 +214,6 @@ const WRAPPERS = new Map<string, Unwrap>(
 /** Package managers are wrappers only under these subcommands. */
 const RUNS_PROGRAM = /^((npm|pnpm|yarn|bundle) (exec|x|dlx)|(uv|poetry|pipenv|pipx) run)$/;
 
-export function isWrapper(program: string): boolean {
-  return WRAPPERS.has(programName(program));
-}
-
 /** Looks one level into a command. Undefined if it runs no other command that we know of. */
 export function unwrap({ words: [program, ...args], input }: Command): Wrapped | undefined {
   const name = programName(program?.text ?? '');

@@ -212,7 +212,7 @@ export class Calls extends EventEmitter<{ settled: [] }> {
 
   /** What the agent gets. With no `final` reply, the call has become a job. */
   private answer(call: Call, final: Reply | undefined): Reply | Promise<Reply> {
-    const { session, signal, delivery, verifies } = call.request;
+    const { session, signal, delivery } = call.request;
     const wasStoppedUnsent = final && !final.wasSent && this.closing && call.signal.reason === 'host_ended';
     if (wasStoppedUnsent && this.closing === 'leave-jobs' && delivery?.resends) return noAnswer();
 

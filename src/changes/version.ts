@@ -29,7 +29,7 @@ export type Copy = z.infer<typeof copySchema>;
 
 /** What one path held at one time. Null stands for a path that did not exist. */
 export interface Version extends z.infer<typeof versionSchema> {
-  /** In place of `copy`, for an undo copy of release 0.1.0, which holds its content itself. */
+  /** The content itself, in place of `copy`: while an undo is planned, and in an undo copy of release 0.1.0. */
   bytes?: Buffer;
 }
 

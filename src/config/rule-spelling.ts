@@ -8,7 +8,7 @@ export interface PlainRule extends Rule {
 }
 
 /** Splits Claude Code's `Bash(rm:*)` or `Read(.env)`. */
-export function splitClaudeRule(text = ''): { tool: string; argument: string } | undefined {
+function splitClaudeRule(text = ''): { tool: string; argument: string } | undefined {
   const [, tool = '', argument = ''] = /^(\w+)\((.+)\)$/s.exec(text) ?? [];
   return CLAUDE_TOOLS.has(tool) ? { tool, argument } : undefined;
 }

@@ -32,7 +32,7 @@ export function absolutePath(folder: string, path: string, platform: Platform = 
 }
 
 /** A path as it was given and, if it exists, with its symlinks resolved and its mapped drive as a share. */
-export function spellingsOf(path: string): string[] {
+function spellingsOf(path: string): string[] {
   if (isRemote(path) || !existsSync(path)) return [path];
   return [...new Set([path, realPath(path), orNothing(() => realpathSync.native(path)) ?? path])];
 }

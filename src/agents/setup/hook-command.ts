@@ -27,7 +27,7 @@ export function posixCommand({ launcher, args }: Hook): string {
   return `/bin/sh -c '[ -x "$0" ] && exec "$0" "$@"; ${SKIP_HOOK}' ${run}`;
 }
 
-export function powershellCommand({ launcher, args }: Hook): string {
+function powershellCommand({ launcher, args }: Hook): string {
   // PowerShell takes curly quotes for quotes too.
   const path = `'${launcher.replace(/['‘’‚‛]/g, '$&$&')}'`;
   return `if (Test-Path -LiteralPath ${path}) { & ${path} ${args.join(' ')}; exit $LASTEXITCODE }`;

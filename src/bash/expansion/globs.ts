@@ -1,6 +1,6 @@
 import type { Disk } from '../disk';
 
-export const MAX_GLOB_MATCHES = 5000;
+const MAX_GLOB_MATCHES = 5000;
 const MAX_NAME_PATTERN = 255;
 
 /** A star, or a test of one character. */

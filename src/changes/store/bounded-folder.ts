@@ -26,7 +26,7 @@ interface Usage {
 }
 
 /** What is being written does not fit within `limits.undoBytes`. */
-export class StoreFull extends Error {
+class StoreFull extends Error {
   constructor() {
     super('the undo store is full (limits.undoBytes)');
   }

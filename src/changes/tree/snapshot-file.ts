@@ -5,7 +5,7 @@ import type { ChangeStore } from '../store/change-store';
 import { openJson, sealJson } from '../store/sealed-json';
 import type { Copy } from '../version';
 import type { Pace } from './pace';
-import { newEntry, type Entry, type Past, type Snapshot } from './snapshot';
+import { newEntry, type Entry, type HistoryEntry, type Snapshot } from './snapshot';
 
 export const SNAPSHOT_FILE = 'snapshot';
 const ROWS_IN_A_FRAME = 500;
@@ -27,7 +27,7 @@ type Row =
 interface Frame {
   rows: Row[];
   /** On the last frame of each save. */
-  end?: { roots: string[]; scannedAt: number; historySince: number; history: Past[] };
+  end?: { roots: string[]; scannedAt: number; historySince: number; history: HistoryEntry[] };
 }
 
 /**
@@ -39,7 +39,7 @@ export class SnapshotFile {
   /** The file's size after the last save. Undefined if the next save must begin it anew. */
   private size: number | undefined;
   private rows = 0;
-  private lastPast: Past | undefined;
+  private lastSavedChange: HistoryEntry | undefined;
 
   constructor(
     private readonly snapshot: Snapshot,
@@ -73,9 +73,9 @@ export class SnapshotFile {
       this.restore(row);
     }
     Object.assign(snapshot, { scannedAt: last.scannedAt, historySince: last.historySince });
-    for (const { history } of ends) for (const past of history) snapshot.remember(past);
+    for (const { history } of ends) for (const change of history) snapshot.remember(change);
     snapshot.unsaved.clear();
-    this.lastPast = snapshot.history.at(-1);
+    this.lastSavedChange = snapshot.history.at(-1);
     this.size = wholeUpTo;
   }
 
@@ -88,7 +88,7 @@ export class SnapshotFile {
     const isFresh = !isWhole || this.rows > 3 * entries.size + 1000;
     const paths = [...(isFresh ? entries.keys() : unsaved)];
     const history = snapshot.history.slice(
-      isFresh || !this.lastPast ? 0 : snapshot.history.lastIndexOf(this.lastPast) + 1,
+      isFresh || !this.lastSavedChange ? 0 : snapshot.history.lastIndexOf(this.lastSavedChange) + 1,
     );
     const end = { roots: snapshot.roots.map(({ path }) => path), scannedAt, historySince, history };
     unsaved.clear();
@@ -99,7 +99,7 @@ export class SnapshotFile {
       const rows = paths.slice(from, from + ROWS_IN_A_FRAME).map((path) => rowOf(path, entries.get(path)));
       const isLast = from + ROWS_IN_A_FRAME >= paths.length;
       const size = this.append({ rows, end: isLast ? end : undefined });
-      if (isLast) return void Object.assign(this, { size, lastPast: snapshot.history.at(-1) });
+      if (isLast) return void Object.assign(this, { size, lastSavedChange: snapshot.history.at(-1) });
       if (pace.isDue) await pace.rest();
     }
   }

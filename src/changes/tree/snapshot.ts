@@ -1,9 +1,9 @@
 import type { Copy, Version } from '../version';
 
 /** Past this many files and folders, commands are not tracked: a scan would take seconds, and much memory. */
-export const MOST_ENTRIES = 300_000;
+const MOST_ENTRIES = 300_000;
 /** How many changes `history` reaches back. */
-export const MOST_HISTORY = 20_000;
+const MOST_HISTORY = 20_000;
 
 /** A path as it was last seen. An ignored one is only watched for changes, and an ignored folder is not entered. */
 export interface Entry extends Omit<Version, 'kind' | 'bytes'> {
@@ -16,7 +16,7 @@ export interface Entry extends Omit<Version, 'kind' | 'bytes'> {
 }
 
 /** At this time, a path was seen to have changed from the content with this signature. */
-export type Past = [at: number, path: string, signature: string | null];
+export type HistoryEntry = [at: number, path: string, signature: string | null];
 
 /** Every entry is made here, with all its fields, which keeps the scan's loop fast. */
 export function newEntry(path: string, kind: Entry['kind']): Entry {
@@ -48,7 +48,7 @@ export class Snapshot {
   readonly liveBytes = new Map<string, number>();
   totalLiveBytes = 0;
   /** Oldest first. It holds every change since `historySince`. */
-  history: Past[] = [];
+  history: HistoryEntry[] = [];
   historySince = Infinity;
   /** When the last whole scan began. 0 until there has been one. */
   scannedAt = 0;
@@ -84,8 +84,8 @@ export class Snapshot {
     this.unsaved.add(entry.path);
   }
 
-  remember(past: Past): void {
-    this.history.push(past);
+  remember(change: HistoryEntry): void {
+    this.history.push(change);
     if (this.history.length < MOST_HISTORY * 1.5) return;
     this.historySince = this.history.at(-MOST_HISTORY - 1)?.[0] ?? Infinity;
     this.history = this.history.slice(-MOST_HISTORY);

@@ -21,7 +21,7 @@ export function filesOfPlan({ diffs, steps }: UndoPlan, folders: readonly string
   );
 }
 
-interface Telling {
+interface DescribeOptions {
   /** From `gapsIn`. */
   readonly gaps?: readonly string[];
   /** What to call the selection. */
@@ -34,7 +34,7 @@ interface Telling {
 export function describePlan(
   plan: UndoPlan,
   folders: readonly string[],
-  { gaps = [], what = describeSelection(plan.selection, folders), mostRows = Infinity }: Telling = {},
+  { gaps = [], what = describeSelection(plan.selection, folders), mostRows = Infinity }: DescribeOptions = {},
 ): string[] {
   const name = (path: string) => shortPath(path, folders);
   const section = (title: string, rows: string[]) => {

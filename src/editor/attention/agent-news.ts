@@ -1,8 +1,9 @@
 import type { StoredConversation } from '../../gateway/hooks/conversation-file';
 import type { CallSummary } from '../../records/history';
+import { counted } from '../../text/counted';
 import { MINUTE_MS } from '../../time/units';
 import { shortTime } from '../pages/times';
-import { counted, dotted, lined, relativePath } from '../pages/wording';
+import { dotted, lined, relativePath } from '../pages/wording';
 import type { Item } from './summary';
 
 /** No hook says when the user answers an agent's own prompt, so a short silence after one means nothing. */

@@ -2,10 +2,11 @@ import { HOOK_FAULTS, type HookStatus } from '../../agents/setup/hooks';
 import { describeProblem, type ConfigProblem, type PendingConfig } from '../../config/live-config';
 import type { HelperStatus } from '../../helpers/lifecycle/status';
 import type { CallSummary } from '../../records/history';
+import { counted } from '../../text/counted';
 import { headingOf, isWaiting, type Asked } from '../approvals/asked';
 import { WAITING } from '../pages/status-style';
 import { shortTime, timeOfDay } from '../pages/times';
-import { counted, dotted, lined, relativePath } from '../pages/wording';
+import { dotted, lined, relativePath } from '../pages/wording';
 import { describeRate } from '../sidebar/helper-rows';
 import { iconOnly, type Row } from '../sidebar/row';
 

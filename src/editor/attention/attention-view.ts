@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
 import type { Host } from '../../host';
 import type { History } from '../../records/history';
+import { counted } from '../../text/counted';
 import { chooseMany } from '../choose';
 import { listen } from '../listen';
-import { counted } from '../pages/wording';
 import { LiveView, type ViewContent } from '../sidebar/live-view';
 import { optionOf } from '../sidebar/row';
 import { Throttle } from '../throttle';

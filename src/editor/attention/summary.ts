@@ -1,4 +1,4 @@
-import { counted } from '../pages/wording';
+import { counted } from '../../text/counted';
 import type { Row } from '../sidebar/row';
 
 /** How the status bar words each topic, most pressing first. One with no words has a status item of its own. */

@@ -7,9 +7,10 @@ import { textOf } from '../../contracts/results';
 import type { Host } from '../../host';
 import type { History } from '../../records/history';
 import { summarize } from '../../records/history/summary';
+import { counted } from '../../text/counted';
 import { commandAction, confirmModal, inform, StateNotice, withProgress } from '../notices';
 import { mainArgumentOf } from '../pages/main-argument';
-import { counted, relativePath } from '../pages/wording';
+import { relativePath } from '../pages/wording';
 import { plainBlock, plainLine, plainMessage } from '../plain-text';
 import { DiffViewer } from './diff-viewer';
 

@@ -2,8 +2,9 @@ import type { ImportedHelper } from '../../agents/import/place';
 import { applyImport, type ImportPlan } from '../../agents/import/plan';
 import { helperSchema } from '../../config/schema/helper';
 import type { Host } from '../../host';
+import { counted } from '../../text/counted';
 import { confirmModal, inform, withProgress } from '../notices';
-import { counted, lined } from '../pages/wording';
+import { lined } from '../pages/wording';
 import { plainBlock } from '../plain-text';
 import { describeStderr } from '../sidebar/helper-rows';
 

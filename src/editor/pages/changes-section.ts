@@ -4,9 +4,10 @@ import type { CallSummary, SessionSummary } from '../../records/history';
 import { MOST_FILES } from '../../records/history/sessions';
 import { UNDONE_WORDS } from '../../records/history/words';
 import type { CallRecord } from '../../records/record';
+import { counted } from '../../text/counted';
 import { button, note, section } from './components';
 import { type Content, html, type Html } from './html';
-import { capitalized, counted, relativePath } from './wording';
+import { capitalized, relativePath } from './wording';
 
 /** Whether a call's change to a file has been undone. */
 export type IsUndone = (callId: string, path: string) => boolean;

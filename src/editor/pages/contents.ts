@@ -1,9 +1,10 @@
 import * as z from 'zod';
 import type { CallRecord } from '../../records/record';
+import { counted } from '../../text/counted';
 import { commandOutputOf } from './command-output';
 import { type Content, html } from './html';
 import { block, facts, note, section } from './components';
-import { counted, dotted, inWords } from './wording';
+import { dotted, inWords } from './wording';
 import { stringifyJson } from '../../json/exact-number';
 
 // A record holds whatever a helper sent, so each shape is checked, and anything else is shown as JSON.

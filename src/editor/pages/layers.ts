@@ -1,8 +1,9 @@
 import { classifyHelper, effectOf } from '../../health/classify';
 import type { Check, Evidence, ReplyEvidence } from '../../health/evidence';
+import { counted } from '../../text/counted';
 import { HEALTH_STYLES, type Tone } from './status-style';
 import { dateAndTime, formatDuration, timeOfDay } from './times';
-import { counted, dotted, inWords } from './wording';
+import { dotted, inWords } from './wording';
 
 /** One layer of evidence in words. None is green: only the call as a whole can be. */
 interface LayerText {

@@ -1,6 +1,7 @@
 import type { TestStatus } from '../../changes/test-status';
 import type { CallSummary, SessionSummary } from '../../records/history';
 import { MOST_FILES } from '../../records/history/sessions';
+import { counted } from '../../text/counted';
 import { sessionChanges, type IsUndone } from './changes-section';
 import { type Content, html, type Html } from './html';
 import { type StatusStyle, styleOf } from './status-style';
@@ -9,7 +10,7 @@ import { testVerdict } from './test-verdict';
 import { runTimeOf } from './timeline';
 import { dateAndTime, formatDuration } from './times';
 import { waterfall } from './waterfall';
-import { counted, dotted } from './wording';
+import { dotted } from './wording';
 
 /** How many of a session's latest calls its figures are taken from. */
 export const CALLS_MEASURED = 2000;

@@ -1,10 +1,11 @@
 import type { TestStatus } from '../../changes/test-status';
 import type { SessionSummary } from '../../records/history';
+import { counted } from '../../text/counted';
 import { badge, button, note } from './components';
 import { type Content, html } from './html';
 import { testStyle } from './test-wording';
 import { dateAndTime } from './times';
-import { counted, relativePath } from './wording';
+import { relativePath } from './wording';
 
 const FILES_NAMED = 10;
 

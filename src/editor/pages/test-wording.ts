@@ -1,6 +1,6 @@
 import type { TestStatus } from '../../changes/test-status';
+import { counted } from '../../text/counted';
 import { STALE, type StatusStyle } from './status-style';
-import { counted } from './wording';
 
 /** Only tests that passed on the files as they are now are green. */
 export function testStyle({ run: { result }, changed }: TestStatus): StatusStyle {

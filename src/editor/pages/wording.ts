@@ -1,5 +1,3 @@
-export { counted } from '../../text/counted';
-
 type Part = string | false | null | undefined;
 
 /** The parts that are there, on one line. */

@@ -5,11 +5,11 @@ import type { Host } from '../../host';
 import { exportRecords } from '../../records/export';
 import type { CallFilter, History } from '../../records/history';
 import { describeJournalFault, journalOf, verifyJournal } from '../../records/verification';
+import { counted } from '../../text/counted';
 import { DAY_MS } from '../../time/units';
 import { choose, type Option } from '../choose';
 import { chooseNewFile } from '../file-dialogs';
 import { inform, notify, warn, commandAction, withProgress } from '../notices';
-import { counted } from '../pages/wording';
 
 const TITLE = 'Export Records';
 

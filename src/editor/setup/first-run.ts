@@ -12,10 +12,10 @@ import {
 import { AGENTS, type AgentId } from '../../agents/known';
 import { secretsNamedIn } from '../../config/variables';
 import type { Host } from '../../host';
+import { counted } from '../../text/counted';
 import { chooseMany } from '../choose';
 import { enterSecret } from '../config/secrets';
 import { commandAction, inform, notify, warn } from '../notices';
-import { counted } from '../pages/wording';
 import type { Previews } from '../previews';
 import { chooseAboutChanges } from './confirm-changes';
 import { openTrialApproval } from './first-steps';

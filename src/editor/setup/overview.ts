@@ -5,7 +5,7 @@ import { AGENTS } from '../../agents/known';
 import { shellQuoted } from '../../agents/setup/hook-command';
 import { pathBelow } from '../../fs/paths';
 import type { SecretStore } from '../../secrets/secrets';
-import { counted } from '../pages/wording';
+import { counted } from '../../text/counted';
 
 const ALL_OF = new Intl.ListFormat('en-GB');
 

@@ -1,6 +1,7 @@
 import type { TestStatus } from '../../changes/test-status';
 import type { CallSummary, SessionSummary } from '../../records/history';
 import { changesOf, endingOf, testsLeftWords } from '../../records/history/words';
+import { counted } from '../../text/counted';
 import { APPLIES } from '../pages/applies';
 import { type StatusStyle, styleOf } from '../pages/status-style';
 import { sessionTally } from '../pages/session-page';
@@ -8,7 +9,7 @@ import { mainArgumentOf, shortArgument, subjectOf } from '../pages/main-argument
 import { testStyle } from '../pages/test-wording';
 import { runTimeOf } from '../pages/timeline';
 import { dateAndTime, formatDuration, shortTime } from '../pages/times';
-import { capitalized, counted, dotted, lined, relativePath } from '../pages/wording';
+import { capitalized, dotted, lined, relativePath } from '../pages/wording';
 import { iconOnly, type Row } from './row';
 
 const FILES_IN_TOOLTIP = 8;

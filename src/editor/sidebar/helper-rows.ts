@@ -1,7 +1,8 @@
 import type { HelperState, HelperStatus } from '../../helpers/lifecycle/status';
+import { counted } from '../../text/counted';
 import { HEALTH_STYLES, type StatusStyle } from '../pages/status-style';
 import { timeOfDay, wholeMinutes } from '../pages/times';
-import { capitalized, counted, dotted, lined } from '../pages/wording';
+import { capitalized, dotted, lined } from '../pages/wording';
 import type { Row } from './row';
 
 const LAST_LINES = 12;

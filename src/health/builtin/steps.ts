@@ -117,7 +117,7 @@ export function stepsOf(line: string, start: Position, depth = 0): Step[] {
 }
 
 /** What runs on another machine is left out: it says nothing of this one's files. */
-export function unwrapped(words: readonly Word[], position: Position, depth = 0, input?: Word): Step[] {
+function unwrapped(words: readonly Word[], position: Position, depth = 0, input?: Word): Step[] {
   const wrapped = depth < MAX_DEPTH ? unwrap({ words, within: [], input }) : undefined;
   if (!wrapped) return [{ ...position, program: programName(words[0]?.text ?? ''), words, input }];
   if (wrapped.remote) return [];

@@ -35,7 +35,7 @@ const VERBS: Record<Exclude<CallKind, 'command'>, [asked: string, done: string]>
   undo: ['Undo', 'Undid'],
 };
 
-export function stateWords({ health, refusal, state, tests_left }: SharedFields): string {
+function stateWords({ health, refusal, state, tests_left }: SharedFields): string {
   if (tests_left === 'stale') return tests_left;
   if (health) return HEALTH_WORDS[health];
   return refusal ?? (state === 'awaiting_approval' ? 'awaits approval' : 'starting');
