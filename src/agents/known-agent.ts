@@ -6,6 +6,9 @@ import type { AgentSetup } from './setup/agent-setup';
 /** All that Callkeeper knows of one agent. Each folder in `known/` exports one. */
 export interface KnownAgent {
   label: string;
+  /** What it calls itself in MCP. An agent that connects with no token is held to its rules by that name. */
+  clientName?: RegExp;
+  /** Set, even if empty, where it is known how its client treats what a server says. */
   client?: ClientQuirks;
   /** Its command, which shows that it is installed before it has any settings. */
   program?: string;

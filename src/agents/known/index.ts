@@ -44,7 +44,7 @@ export function agentNamed(name: string): AgentId | undefined {
 
 export function quirksOf(clientName: unknown): ClientQuirks | undefined {
   if (typeof clientName !== 'string') return undefined;
-  return Object.values(AGENTS).find(({ client }) => client?.name.test(clientName))?.client;
+  return Object.values(AGENTS).find((agent) => agent.clientName?.test(clientName))?.client;
 }
 
 /** The agent's files that exist, user-wide ones first. */

@@ -77,8 +77,6 @@ export interface RuleContext {
 
 /** How one agent's settings limit what it may do. */
 export interface AgentRules {
-  /** What it calls itself in MCP. An agent that connects with no token is held to its rules by that name. */
-  readonly clientName?: RegExp;
   /** The environment variables that say where its settings are. Setup stores their values. */
   readonly variables?: readonly string[];
   /** It keeps those variables from its servers, so only setup knows them. */

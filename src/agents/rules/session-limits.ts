@@ -19,8 +19,7 @@ export class SessionLimits {
 
   /** Undefined unless it is an agent whose rules we can read. A claimed name will do, as these only restrict. */
   of({ id, agent: name, profile = '', folder, environment, parent }: Session): LimitsReading | undefined {
-    const isNamed = (known: AgentId) =>
-      AGENTS[known].label === name || AGENTS[known].rules?.clientName?.test(name);
+    const isNamed = (known: AgentId) => AGENTS[known].label === name || AGENTS[known].clientName?.test(name);
     const agent = agentNamed(profile) ?? AGENT_IDS.find(isNamed);
     const rules = agent && AGENTS[agent].rules;
     if (!rules) return undefined;

@@ -6,8 +6,9 @@ import { setup } from './setup';
 
 export const claudeCode: KnownAgent = {
   label: 'Claude Code',
+  clientName: /^claude-code$/i,
   program: 'claude',
-  client: { name: /^claude-code$/i, instructionCharacters: 2048 },
+  client: { instructionCharacters: 2048 },
   servers,
   userFiles: () => [stateFile()],
   workspaceFiles: (folder) => [join(folder, '.mcp.json')],

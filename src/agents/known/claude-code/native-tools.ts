@@ -2,6 +2,7 @@
 import type { NativeEffect, NativeReplacement, NativeReport } from '../../../contracts/native';
 import { asJson, asString, type Json } from '../../../json/values';
 import { OWN_TOOL } from '../../hooks/claude-shape';
+import { listEffect, searchEffect } from '../../hooks/effects';
 import { effectFrom, responseText } from '../../hooks/fields';
 
 const SHELLS = ['Bash', 'PowerShell'];
@@ -26,15 +27,10 @@ export function effectOf(tool: string, args: Json): NativeEffect | undefined {
     case 'Read':
       return effectFrom(args.file_path, (path) => ({ kind: 'read', paths: [path] }));
     case 'Grep':
-      return {
-        kind: 'search',
-        path: asString(args.path) || '.',
-        readsLines: true,
-        glob: asString(args.glob),
-      };
+      return searchEffect(args.path, args.glob);
     case 'Glob':
     case 'LS':
-      return { kind: 'search', path: asString(args.path) || '.', readsLines: false };
+      return listEffect(args.path);
     case 'Write':
       return effectFrom(args.file_path, (path) => ({
         kind: 'edit',

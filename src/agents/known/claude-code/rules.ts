@@ -12,7 +12,6 @@ import { localSettingsFile, sharedSettingsFile, userSettingsFile } from './setti
 // https://code.claude.com/docs/en/permissions
 
 export const rules: AgentRules = {
-  clientName: /^claude-code$/i,
   variables: ['CLAUDE_CONFIG_DIR'],
   read(context) {
     const layers = layersOf(context);

@@ -6,6 +6,7 @@ import { readAgentFile } from '../../agent-file';
 import type { PlacedEdit } from '../../setup/edit';
 import { powershellScript, shellQuoted, SKIP_HOOK, type Hook } from '../../setup/hook-command';
 import { vscodeUserFolders } from '../folders';
+import { clineHome } from './home';
 
 const HEADER = '# Written by `callkeeper setup cline`, and removed by its --undo.';
 
@@ -13,7 +14,7 @@ const HEADER = '# Written by `callkeeper setup cline`, and removed by its --undo
 const ENDINGS = process.platform === 'win32' ? ['.ps1'] : ['', '.sh', '.bash'];
 
 export function hookProgramEdits(hooks: readonly Hook[]): PlacedEdit[] {
-  const ownFolder = join(process.env.CLINE_DIR || join(homedir(), '.cline'), 'hooks');
+  const ownFolder = join(clineHome(), 'hooks');
   // The extension reads only this folder. The command line reads both, and would run a hook in each.
   const sharedFolder = join(homedir(), 'Documents', 'Cline', 'Hooks');
   // An earlier setup may have made the extension's `settings` folder, which then says nothing.

@@ -1,23 +1,21 @@
-import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { KnownAgent } from '../../known-agent';
 import { vscodeUserFolders } from '../folders';
+import { clineHome } from './home';
 import { servers } from './servers';
 import { rules } from './rules';
 import { setup } from './setup';
 
 const SERVERS_FILE = join('settings', 'cline_mcp_settings.json');
 
-function dataFolder(): string {
-  const { CLINE_DATA_DIR, CLINE_DIR } = process.env;
-  return CLINE_DATA_DIR || join(CLINE_DIR || join(homedir(), '.cline'), 'data');
-}
+const dataFolder = () => process.env.CLINE_DATA_DIR || join(clineHome(), 'data');
 
 export const cline: KnownAgent = {
   label: 'Cline',
+  clientName: /^@?cline/i,
   program: 'cline',
   // It gives up on a list after 60 s.
-  client: { name: /^@?cline/i, listSeconds: 45 },
+  client: { listSeconds: 45 },
   servers,
   userFiles: () => [
     process.env.CLINE_MCP_SETTINGS_PATH || join(dataFolder(), SERVERS_FILE),

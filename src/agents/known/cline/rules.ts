@@ -4,7 +4,6 @@ const source = 'CLINE_COMMAND_PERMISSIONS';
 
 /** The variable holds `{ allow, deny }`. With an `allow` list, every other command is denied. */
 export const rules: AgentRules = {
-  clientName: /^@?cline/i,
   read({ env, settings }) {
     const permissions = settings.parse(source, env[source] ?? '');
     const listed = (decision: 'allow' | 'deny') =>

@@ -7,10 +7,11 @@ import { setup } from './setup';
 
 export const codex: KnownAgent = {
   label: 'Codex',
+  clientName: /^codex-mcp-client$/i,
   program: 'codex',
   homeFolder: codexHome,
   // It repeats a server's instructions in the description of every tool.
-  client: { name: /^codex-mcp-client$/i, instructionCharacters: 0 },
+  client: { instructionCharacters: 0 },
   servers,
   userFiles: () => [join(codexHome(), 'config.toml')],
   workspaceFiles: (folder) => [join(folder, '.codex', 'config.toml')],

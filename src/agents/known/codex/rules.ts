@@ -12,7 +12,6 @@ const MOST_SPELLINGS = 10_000;
 const NO_SANDBOX = 'danger-full-access';
 
 export const rules: AgentRules = {
-  clientName: /^codex-mcp-client$/i,
   variables: ['CODEX_HOME'],
   hidesVariables: true,
   read(context) {

@@ -6,8 +6,9 @@ import { setup } from './setup';
 
 export const copilot: KnownAgent = {
   label: 'Copilot CLI',
+  clientName: /^(github-)?copilot/i,
   // It gives up on a list after 60 s.
-  client: { name: /^(github-)?copilot/i, listSeconds: 45 },
+  client: { listSeconds: 45 },
   servers,
   userFiles: () => [copilotFile('mcp-config.json')],
   workspaceFiles: (folder) => [join(folder, '.mcp.json'), join(folder, '.github', 'mcp.json')],

@@ -1,15 +1,14 @@
-import { homedir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
 import { optionValues, splitRule, splitRuleList } from '../../rules/options';
 import type { AgentRules, RuleScope } from '../../rules/own-rule';
 import { commandsStarting } from '../../rules/scopes';
+import { copilotHome } from './home';
 
 /** Copilot CLI takes its deny rules on the command line: see `copilot help permissions`. */
 export const rules: AgentRules = {
-  clientName: /^(github-)?copilot/i,
   variables: ['COPILOT_HOME'],
   read({ env, args, settings }) {
-    const saved = settings.file(join(env.COPILOT_HOME || join(homedir(), '.copilot'), 'settings.json'));
+    const saved = settings.file(join(copilotHome(env), 'settings.json'));
     const denied = optionValues(args, ['--deny-tool'], { many: true }).flatMap(splitRuleList);
     return {
       rules: denied.map((text) => ({ decision: 'deny', scope: scopeOf(text), text, source: '--deny-tool' })),

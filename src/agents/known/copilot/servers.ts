@@ -1,12 +1,11 @@
-import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { isTable, tableAt } from '../../../config/jsonc';
 import { namesListedIn } from '../../import/files';
 import { hasAnyKey, without, type ServerFormat } from '../../import/server-format';
 import { shellStyle, translateVariables, type TranslateVariable } from '../../import/variables';
+import { copilotHome } from './home';
 
-export const copilotFile = (name: string) =>
-  join(process.env.COPILOT_HOME || join(homedir(), '.copilot'), name);
+export const copilotFile = (name: string) => join(copilotHome(), name);
 
 /** The user's own settings for the project that a file of servers belongs to, if it belongs to one. */
 export function localSettingsBeside(file: string): string | undefined {

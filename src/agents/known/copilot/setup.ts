@@ -1,7 +1,7 @@
-import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { AgentSetup } from '../../setup/agent-setup';
 import { platformCommand } from '../../setup/hook-command';
+import { copilotHome } from './home';
 import { localSettingsBeside } from './servers';
 
 export const setup: AgentSetup = {
@@ -13,7 +13,7 @@ export const setup: AgentSetup = {
   },
   hooks: {
     edits(hooks) {
-      const file = join(process.env.COPILOT_HOME || join(homedir(), '.copilot'), 'hooks', 'callkeeper.json');
+      const file = join(copilotHome(), 'hooks', 'callkeeper.json');
       const shell = process.platform === 'win32' ? 'powershell' : 'bash';
       const lists = hooks.map((hook) => {
         // Its payloads do not name their event.

@@ -7,6 +7,7 @@ import { setup } from './setup';
 
 export const cursor: KnownAgent = {
   label: 'Cursor',
+  clientName: /^cursor/i,
   program: 'cursor-agent',
   homeFolder: () => join(homedir(), '.cursor'),
   servers,

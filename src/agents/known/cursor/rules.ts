@@ -6,7 +6,6 @@ import { toolsNamed } from '../../rules/scopes';
 
 /** The rules of Cursor's command line. Its editor keeps its own in a database. */
 export const rules: AgentRules = {
-  clientName: /^cursor/i,
   variables: ['CURSOR_CONFIG_DIR'],
   read({ projects, env, settings }) {
     const layers = [

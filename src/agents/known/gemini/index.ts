@@ -7,8 +7,9 @@ import { setup } from './setup';
 
 export const gemini: KnownAgent = {
   label: 'Gemini CLI',
+  clientName: /^gemini-cli/i,
   program: 'gemini',
-  client: { name: /^gemini-cli/i },
+  client: {},
   servers,
   userFiles: () => [join(geminiHome(), 'settings.json')],
   workspaceFiles: (folder) => [join(folder, '.gemini', 'settings.json')],

@@ -10,7 +10,6 @@ import { geminiHome } from './home';
 import { policyRules } from './policies';
 
 export const rules: AgentRules = {
-  clientName: /^gemini-cli/i,
   variables: ['GEMINI_CLI_HOME', 'GEMINI_CLI_SYSTEM_SETTINGS_PATH'],
   read(context) {
     const { projects, env, args, settings } = context;

@@ -9,8 +9,9 @@ const FILE_NAMES = ['opencode.json', 'opencode.jsonc'];
 
 export const opencode: KnownAgent = {
   label: 'OpenCode',
+  clientName: /^opencode$/i,
   program: 'opencode',
-  client: { name: /^opencode$/i },
+  client: {},
   servers,
   userFiles: () => [...FILE_NAMES, 'config.json'].map((name) => xdgConfig('opencode', name)),
   workspaceFiles: (folder) =>

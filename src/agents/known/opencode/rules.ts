@@ -12,7 +12,6 @@ import { systemFolder } from '../folders';
 const FILE_NAMES = ['opencode.json', 'opencode.jsonc'];
 
 export const rules: AgentRules = {
-  clientName: /^opencode$/i,
   variables: ['XDG_CONFIG_HOME', 'OPENCODE_CONFIG', 'OPENCODE_CONFIG_DIR'],
   read({ projects, env, settings }) {
     const userFolder = join(env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'opencode');
