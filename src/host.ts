@@ -111,7 +111,7 @@ export class Host extends Engine {
       onDelivered: (callId) => this.undelivered.delete(callId),
       onSessionEnd: (session) => this.endSession(session),
     });
-    const turnEnds = new TurnEnds(this.journal, this.changes);
+    const turnEnds = new TurnEnds(this.paths, this.journal, this.changes);
     this.gateway.hooks
       .on('turnEnd', ({ id }) => void turnEnds.turnEnded(id))
       .on('sessionEnd', ({ id }) => void turnEnds.sessionEnded(id));

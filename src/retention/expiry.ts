@@ -21,6 +21,7 @@ const HOST_STORES = [
   STORES.seenLines,
   STORES.workdirs,
   STORES.undoNotices,
+  STORES.testRuns,
 ];
 
 export interface Expired {

@@ -76,6 +76,8 @@ export const WORKSPACE_STORES = {
   undoCopies: 'undo',
   /** What each session has yet to be told of undos. */
   undoNotices: 'undo-notices',
+  /** Each session's last test run. */
+  testRuns: 'test-runs',
   /** How long this workspace keeps logs and undo copies, for other hosts to apply, and what its host has swept of secrets. */
   retention: 'retention',
 } as const;
