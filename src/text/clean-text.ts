@@ -3,8 +3,10 @@ import { Screen } from './screen';
 
 /* eslint no-control-regex: off -- control characters are this file's subject */
 const CONTROL = /[\0-\x08\v-\x1f\x7f-\x9f]/g;
-/** A bell, unless it separates two fields, and the shifts between character sets that `tput` prints. */
-const MEANINGLESS = /(?<!\S)\x07|\x07(?!\S)|[\x0e\x0f]/g;
+/** A bell or a shift between character sets, unless it separates two fields. */
+const MEANINGLESS = /(?<!\S)[\x07\x0e\x0f]|[\x07\x0e\x0f](?!\S)/g;
+/** `tput` prints a shift beside a colour code. */
+const SHIFT_AT_COLOUR = /(?<=\x1b\[[\d;]{0,20}m)[\x0e\x0f]|[\x0e\x0f](?=\x1b\[)/g;
 /** Line ends, backspace, and the escapes that move the cursor or erase (ECMA-48). */
 const MOTION = /([\n\r\b]|\x1b\[[\d;]{0,9}[A-HJKdf])/;
 
@@ -27,7 +29,7 @@ function pictureOf(control: string): string {
 }
 
 function printable(text: string): string {
-  return stripAnsi(text).replace(MEANINGLESS, '').replace(CONTROL, pictureOf);
+  return stripAnsi(text.replace(SHIFT_AT_COLOUR, '')).replace(MEANINGLESS, '').replace(CONTROL, pictureOf);
 }
 
 function move(screen: Screen, motion: string): void {

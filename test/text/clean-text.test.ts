@@ -66,3 +66,7 @@ test('leaves no control character and no marker, whatever the input', () => {
     { numRuns: 1000 },
   );
 });
+
+test('a shift between two fields stays in sight, and one beside a colour code goes', () => {
+  expect(cleanText('a\x0eb\x0fc \x1b[1mbold\x1b[m\x0f!')).toBe('a␎b␏c bold!');
+});
