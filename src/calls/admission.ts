@@ -237,6 +237,6 @@ export class Admission {
 
   private recordable(text: string): string {
     const { redactor, config } = this.options;
-    return redactor.capped(text, config().limits.recordedArgumentBytes).value as string;
+    return redactor.cappedText(text, config().limits.recordedArgumentBytes);
   }
 }

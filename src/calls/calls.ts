@@ -175,7 +175,7 @@ export class Calls extends EventEmitter<{ settled: [] }> {
       const text = fault instanceof Refusal ? message : unexpected;
       const guard = fault instanceof Refusal ? fault.guard : undefined;
       const { redactor, config } = this.options;
-      const error = redactor.capped(text, config().limits.recordedArgumentBytes).value as string;
+      const error = redactor.cappedText(text, config().limits.recordedArgumentBytes);
       const result = errorResult(redactor.known(text));
       const rpcError = fault instanceof UnknownTool ? { code: RPC.invalidParams, message: error } : undefined;
       return call.end({ kind: 'failed_before_dispatch', error, guard }, { result, rpcError });

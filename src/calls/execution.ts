@@ -227,7 +227,7 @@ export class Execution {
         error:
           outcome === 'success' || outcome === 'ended'
             ? undefined
-            : firstLine(redactor.capped(textOf(completion.result), ERROR_BYTES).value as string),
+            : firstLine(redactor.cappedText(textOf(completion.result), ERROR_BYTES)),
         result: redactor.capped(result, config().limits.recordedResultBytes).value,
         stderr,
         ...files,

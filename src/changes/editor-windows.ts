@@ -6,10 +6,11 @@ import { isSamePath } from '../fs/paths';
 import { identify, isRunning } from '../processes/process-table';
 import { SealedFileStore } from '../secrets/sealed-file-store';
 import { HOME_STORES } from '../state/stores';
+import { DAY_MS } from '../time/units';
 
 const MOST_SAVES = 500;
 /** A command that began before a window closed may still be running. */
-const CLOSED_WINDOW_MS = 24 * 60 * 60 * 1000;
+const CLOSED_WINDOW_MS = DAY_MS;
 
 const windowSchema = z.object({
   process: z.object({ pid: z.number(), started: z.number() }),
@@ -25,7 +26,7 @@ const storeIn = (home: string) =>
 
 function statesIn(store: SealedFileStore<WindowState>): (WindowState & { key: string })[] {
   return (orNothing(() => store.keys()) ?? []).flatMap((key) => {
-    const state = orNothing(() => store.get(key));
+    const state = store.getIfReadable(key);
     return state ? { ...state, key } : [];
   });
 }

@@ -2,26 +2,23 @@ import type { Command } from 'commander';
 import { shortPath } from '../changes/path-names';
 import { diffsOf } from '../changes/review';
 import { unifiedDiff } from '../changes/unified-diff';
-import { secretSourcesOf } from '../config/config-secrets';
 import { LiveConfig } from '../config/live-config';
 import { LOCKED_ADVICE } from '../records/history';
-import { Redactor } from '../secrets/redaction';
+import type { Redactor } from '../secrets/redaction';
 import { Secrets } from '../secrets/secrets';
 import type { WorkspacePaths } from '../state/workspace-paths';
 import { visibleText } from '../text/visible-text';
 import { addChangeOptions, select, type ChangeOptions } from './changes';
 import { say } from './config-terminal';
 import { findHistoryPaths } from './history-paths';
+import { localRedactor } from './local-redactor';
 
 /** Copies are exact, so unlike a record they hold every secret that the host would have masked. */
 async function redactorOf(paths: WorkspacePaths): Promise<Redactor> {
   const secrets = new Secrets({ paths });
   const [config] = await Promise.all([LiveConfig.open({ paths }), secrets.load()]);
   config.close();
-  const folderOf = (helper: string) => config.folderOf(helper) ?? paths.folders[0];
-  for (const source of secretSourcesOf(config.current, folderOf, process.env))
-    secrets.masked.addSource(source);
-  return new Redactor(() => secrets.known());
+  return localRedactor(secrets, config, paths);
 }
 
 async function printDiff(

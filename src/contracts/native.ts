@@ -90,6 +90,11 @@ export type HookEvent = {
   | { readonly kind: 'session_start' | 'session_end' }
 );
 
+/** Such an event only ends things, so it is no reason to start a host or to begin a conversation. */
+export function onlyEnds({ kind }: HookEvent): boolean {
+  return kind === 'calls_over' || kind === 'turn_end' || kind === 'session_end';
+}
+
 export interface HookAnswer {
   /**
    * Absent, the agent goes on as it would have. `allow` only answers a `prompt` event or, where the dialect

@@ -64,6 +64,10 @@ export class Redactor {
     });
   }
 
+  cappedText(text: string, maxBytes: number): string {
+    return this.capped(text, maxBytes).value as string;
+  }
+
   stream(): RedactingStream {
     // Whether a token or a weak secret starts here depends on the text before.
     let before = '';

@@ -176,7 +176,7 @@ export class NativeCalls {
 
   private adopt(wanted: (callId: string) => boolean) {
     return this.store.keys().flatMap((callId) => {
-      const stored = wanted(callId) ? orNothing(() => this.store.get(callId)) : undefined;
+      const stored = wanted(callId) ? this.store.getIfReadable(callId) : undefined;
       if (!stored) return (this.durable.release(callId), []);
       const { key, label, folder } = stored;
       const open: OpenCall = new OpenCall(key, () =>

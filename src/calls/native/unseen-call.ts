@@ -22,7 +22,7 @@ export async function recordUnseen(
   const request = { session, name: native.tool, tool, args: native.arguments, agent: NO_AGENT };
   await redactor.ready();
   const call = receive(request, journal, redactor, config());
-  const target = redactor.capped(targetOf(native), recordedArgumentBytes).value as string;
+  const target = redactor.cappedText(targetOf(native), recordedArgumentBytes);
   const { outcome, reply, result, exit } = completionOf(report);
   const onlyReads = ['read', 'search', 'fetch'].includes(kind);
   const files = onlyReads ? { files: [] } : { files: null, files_note: UNTRACKED };

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
-import type { HookAnswer, HookEvent } from '../../contracts/native';
+import type { HookAnswer } from '../../contracts/native';
+import { onlyEnds } from '../../contracts/native';
 import { HOOK_HEARTBEAT_MS, type HookHello, type HookReply } from '../../gateway/socket/hello';
 import { describeSilence, runningHost, type RunningHost } from '../../gateway/socket/host-cards';
 import { stringifyJson } from '../../json/exact-number';
@@ -20,8 +21,6 @@ const RETRY_MS = 100;
 /** How long a hook that waits to wake its agent looks for the next host, and how often. */
 const NEXT_HOST_MS = 60_000;
 const WAKING_RETRY_MS = 500;
-/** With no host, there is nothing for these to end. */
-const ENDINGS: HookEvent['kind'][] = ['calls_over', 'turn_end', 'session_end'];
 
 /** `folders` are those of the workspace that the conversation began in, if it has begun. */
 export async function findHookWorkspace(folders: readonly string[] | undefined, start: string) {
@@ -35,7 +34,7 @@ export async function askHost(hello: HookHello, find: () => Promise<FoundWorkspa
   if (hello.event.kind === 'turn_end' && hello.event.canWake) return awaitWaking(hello, find);
   for (let attempt = 0; attempt < MOST_HOSTS; attempt++) {
     const { paths, host } = await find();
-    if (!host && attempt === 0 && ENDINGS.includes(hello.event.kind)) return {};
+    if (!host && attempt === 0 && onlyEnds(hello.event)) return {};
     const answer = host ? await exchange(host, hello) : await startHost(paths);
     if (answer) return answer;
     if (host) await delay(RETRY_MS);

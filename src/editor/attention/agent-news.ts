@@ -3,12 +3,11 @@ import type { CallSummary } from '../../records/history';
 import { counted } from '../../text/counted';
 import { MINUTE_MS } from '../../time/units';
 import { shortTime } from '../pages/times';
-import { dotted, lined, relativePath } from '../pages/wording';
+import { dotted, lined, fileLines } from '../pages/wording';
 import type { Item } from './summary';
 
 /** No hook says when the user answers an agent's own prompt, so a short silence after one means nothing. */
 export const STUCK_MS = MINUTE_MS;
-const FILES_IN_TOOLTIP = 8;
 
 /** What the user has yet to see of one session. */
 export interface AgentNews {
@@ -54,18 +53,12 @@ export function agentItem(news: AgentNews, folders: readonly string[], now: numb
   const [label, state] = isStuck
     ? [`${agent} may be stuck`, `It asked in its own prompt at ${when}, and has been silent since.`]
     : [isIdle ? `${agent} is idle` : dotted(agent, changed), isIdle && `It finished its turn at ${when}.`];
-  const unlisted = files.length - FILES_IN_TOOLTIP;
   const row = {
     key: `agent ${sessionId}`,
     id: sessionId,
     label,
     description: state ? dotted(isStuck && 'at its own prompt', changed, `since ${when}`) : when,
-    tooltip: lined(
-      label,
-      state,
-      ...files.slice(0, FILES_IN_TOOLTIP).map((path) => `  ${relativePath(folders, path)}`),
-      unlisted > 0 && `  and ${counted(unlisted, 'other')}`,
-    ),
+    tooltip: lined(label, state, ...fileLines(folders, files)),
     style: isStuck
       ? ({ icon: 'debug-pause', words: '', tone: 'warning' } as const)
       : ({ icon: isIdle ? 'hubot' : 'diff-multiple', words: '', tone: 'neutral' } as const),

@@ -1,3 +1,5 @@
+import { counted } from '../../text/counted';
+
 type Part = string | false | null | undefined;
 
 /** The parts that are there, on one line. */
@@ -23,4 +25,13 @@ export function inWords(name: string): string {
 export function relativePath(folders: readonly string[], path: string): string {
   const folder = folders.find((each) => path.startsWith(each) && /[\\/]/.test(path.charAt(each.length)));
   return folder === undefined ? path : path.slice(folder.length + 1);
+}
+
+const FILES_IN_TOOLTIP = 8;
+
+/** The first few files, as indented lines of a tooltip. */
+export function fileLines(folders: readonly string[], files: readonly string[]): string[] {
+  const unlisted = files.length - FILES_IN_TOOLTIP;
+  const lines = files.slice(0, FILES_IN_TOOLTIP).map((path) => `  ${relativePath(folders, path)}`);
+  return unlisted > 0 ? [...lines, `  and ${counted(unlisted, 'other')}`] : lines;
 }

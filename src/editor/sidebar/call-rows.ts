@@ -1,7 +1,6 @@
 import type { TestStatus } from '../../changes/test-status';
 import type { CallSummary, SessionSummary } from '../../records/history';
 import { changesOf, endingOf, testsLeftWords } from '../../records/history/words';
-import { counted } from '../../text/counted';
 import { APPLIES } from '../pages/applies';
 import { type StatusStyle, styleOf } from '../pages/status-style';
 import { sessionTally } from '../pages/session-page';
@@ -9,10 +8,8 @@ import { mainArgumentOf, shortArgument, subjectOf } from '../pages/main-argument
 import { testStyle } from '../pages/test-wording';
 import { runTimeOf } from '../pages/timeline';
 import { dateAndTime, formatDuration, shortTime } from '../pages/times';
-import { capitalized, dotted, lined, relativePath } from '../pages/wording';
+import { capitalized, dotted, lined, fileLines } from '../pages/wording';
 import { iconOnly, type Row } from './row';
-
-const FILES_IN_TOOLTIP = 8;
 
 export function callRow(
   call: CallSummary,
@@ -69,7 +66,6 @@ export function sessionRow(
 ): Row {
   const { session_id, agent, first_at, files } = session;
   const tests = status && testStyle(status);
-  const unlisted = files.length - FILES_IN_TOOLTIP;
   return {
     key: `session ${session_id}`,
     id: session_id,
@@ -79,8 +75,7 @@ export function sessionRow(
       dotted(agent, `begun ${dateAndTime(first_at)}`),
       tests && dotted(capitalized(tests.words), status.run.command),
       sessionTally(session),
-      ...files.slice(0, FILES_IN_TOOLTIP).map((path) => `  ${relativePath(folders, path)}`),
-      unlisted > 0 && `  and ${counted(unlisted, 'other')}`,
+      ...fileLines(folders, files),
     ),
     style: sessionStyle(session, tests),
     tags: ['session', files.length > 0 && 'changed'],

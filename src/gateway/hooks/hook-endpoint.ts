@@ -1,4 +1,5 @@
 import { EventEmitter } from 'node:events';
+import { onlyEnds } from '../../contracts/native';
 import { realPath } from '../../fs/real-path';
 import { HookActivity } from '../../agents/hooks/activity';
 import { HOOK_DIALECTS } from '../../agents/hooks/dialects';
@@ -35,9 +36,6 @@ interface HookEvents {
   turnEnd: [Session];
   sessionEnd: [Session];
 }
-
-/** These only end things, so they are no reason to begin a conversation. */
-const ENDINGS: HookEvent['kind'][] = ['calls_over', 'turn_end', 'session_end'];
 
 /** Answers the agents' hooks: one event on each connection. */
 export class HookEndpoint extends EventEmitter<HookEvents> {
@@ -100,7 +98,7 @@ export class HookEndpoint extends EventEmitter<HookEvents> {
     const key = conversationKey(agent, event.session);
     const folder = orNothing(() => realPath(event.folder)) ?? event.folder;
     refresh();
-    const conversation = ENDINGS.includes(event.kind)
+    const conversation = onlyEnds(event)
       ? this.conversations.get(key)
       : await this.conversations.open(key, agent, folder, parent);
     if (!conversation) return {};
