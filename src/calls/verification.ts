@@ -23,7 +23,7 @@ export interface Verified {
 }
 
 /** A command's own checks need more than a configured verifier does. */
-export interface CallFacts extends VerifierInput {
+export interface VerificationFacts extends VerifierInput {
   output?: TestOutput;
   /** The read-back that the tool did itself. */
   own?: Check;
@@ -80,7 +80,11 @@ async function runConfigured(plan: Plan, layer: Layer, input: VerifierInput, con
 }
 
 /** Runs the plan's verifiers. Each layer's receipt is that of its worst check. */
-export async function verify(plan: Plan, facts: CallFacts, context: VerifierContext): Promise<Verified> {
+export async function verify(
+  plan: Plan,
+  facts: VerificationFacts,
+  context: VerifierContext,
+): Promise<Verified> {
   const { output, own, ...input } = facts;
   const { expect, command, edits = [] } = plan;
   const readFile = async (kind: 'file' | 'read_back', check: (signal: AbortSignal) => Promise<Finding>) => ({

@@ -11,14 +11,14 @@ const BACKGROUND_MS = 10_000;
 /** How much too early a file's time may be. One in whole seconds may have been rounded down by up to two. */
 export const clockSlack = (time: number) => (time % 1000 === 0 ? 2000 : CLOCK_SLACK_MS);
 
-interface OpenCall {
+interface WatchedCall {
   readonly callId: string;
   readonly sessionId: string;
   readonly startedAt: number;
 }
 
 /** A command, from its dispatch until the scan that follows it has ended. */
-export interface CommandWatch extends OpenCall {
+export interface CommandWatch extends WatchedCall {
   readonly scope: TreeScope;
   readonly steps: Step[];
   /** The ignored paths that changed, and the files that the user saved. */
@@ -30,7 +30,7 @@ export interface CommandWatch extends OpenCall {
 }
 
 /** A call that names its files, while it runs. */
-export interface PathsWatch extends OpenCall {
+export interface PathsWatch extends WatchedCall {
   readonly scope: PathsScope;
   readonly savesInEditor?: boolean;
   readonly doubts: Map<string, Doubt>;

@@ -4,7 +4,13 @@ import { describeProblem } from '../../config/problem';
 import { secretsNamedIn } from '../../config/variables';
 import { messageOf } from '../../errors/caught';
 import type { ImportedHelper } from '../import/place';
-import { applyImport, configChanges, planSource, type FileDiff, type ImportContext } from '../import/plan';
+import {
+  applyImport,
+  configChanges,
+  planSource,
+  type SettingsDiff,
+  type ImportContext,
+} from '../import/plan';
 import type { PlanContext } from '../import/plan-context';
 import { readSource } from '../import/source';
 import { AGENTS, existingFiles, type AgentId } from '../known';
@@ -40,7 +46,7 @@ export interface FirstRunPlan {
   helpers: FoundHelper[];
   setups: AgentPlan[];
   /** Callkeeper's configs first, then the agents' files. */
-  changes: FileDiff[];
+  changes: SettingsDiff[];
   /** What the import did not carry over. Each setup has notes of its own. */
   notes: string[];
   /** Why an agent is left out. */

@@ -21,7 +21,8 @@ export interface ImportContext {
   secrets: Secrets;
 }
 
-export interface FileDiff {
+/** A change to a config, or to an agent's settings, as the user is shown it. */
+export interface SettingsDiff {
   file: string;
   before: string;
   after: string;
@@ -30,7 +31,7 @@ export interface FileDiff {
 
 export interface ImportPlan {
   helpers: ImportedHelper[];
-  changes: FileDiff[];
+  changes: SettingsDiff[];
   /** What was not carried over, and what the user must still do. */
   notes: string[];
 }
@@ -131,7 +132,7 @@ export function planSource(
 }
 
 /** What adding the helpers does to the user's config and the workspace's. */
-export function configChanges(config: ConfigView, helpers: ImportedHelper[]): FileDiff[] {
+export function configChanges(config: ConfigView, helpers: ImportedHelper[]): SettingsDiff[] {
   return SCOPES.flatMap((scope) => preview(config, scope, helpers));
 }
 
@@ -176,7 +177,7 @@ function changesOf(helpers: ImportedHelper[], scope: Scope, config: ConfigView):
     .map(({ name, helper }) => ({ path: ['mcpServers', name], value: helper }));
 }
 
-function preview(config: ConfigView, scope: Scope, helpers: ImportedHelper[]): FileDiff[] {
+function preview(config: ConfigView, scope: Scope, helpers: ImportedHelper[]): SettingsDiff[] {
   const changes = changesOf(helpers, scope, config);
   if (changes.length === 0) return [];
   const { file } = config.written(scope);

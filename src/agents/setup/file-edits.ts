@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Change } from '../../config/config-edit';
 import { parseAgentFile } from '../agent-file';
-import type { FileDiff } from '../import/plan';
+import type { SettingsDiff } from '../import/plan';
 import { editToml } from '../import/toml';
 import { valueAt } from '../../config/jsonc';
 import { editJsonc } from '../../config/jsonc-edit';
@@ -12,7 +12,7 @@ import { hookChanges } from './hook-lists';
 /** An edit that can be reversed by itself, even after other changes to the file. */
 export type PartialEdit = Exclude<AgentFileEdit, WholeFileEdit>;
 
-export interface EditedFile extends FileDiff {
+export interface EditedFile extends SettingsDiff {
   existed: boolean;
   removed: boolean;
   edits: AgentFileEdit[];

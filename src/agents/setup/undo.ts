@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import * as z from 'zod';
 import { AgentProfiles } from '../profiles';
-import type { FileDiff } from '../import/plan';
+import type { SettingsDiff } from '../import/plan';
 import { agentNamed } from '../known';
 import type { WorkspacePaths } from '../../state/workspace-paths';
 import { JsonFileStore } from '../../state/json-file-store';
@@ -64,7 +64,7 @@ export function rememberSteps(paths: Home, profileId: string, changes: readonly 
  * Takes back every setup of an agent, and revokes its token. A file that nobody has changed since gets
  * its old bytes back; in any other, only setup's own edits are reversed.
  */
-export function undoSetup(agent: string, paths: Home, { dryRun = false } = {}): FileDiff[] {
+export function undoSetup(agent: string, paths: Home, { dryRun = false } = {}): SettingsDiff[] {
   const id = profileIdOf(agent);
   const store = stepsStore(paths);
   const profiles = new AgentProfiles(paths);

@@ -15,7 +15,7 @@ import type { CallServices } from '../services';
 import { OpenCall, type CallKey } from './open-call';
 
 /** One run of an agent's hook. */
-export interface Hook {
+export interface HookRun {
   readonly conversation: string;
   readonly session: Session;
   readonly abilities: HookAbilities;
@@ -56,7 +56,7 @@ export class JudgedCall {
   constructor(
     readonly native: NativeCall,
     key: CallKey,
-    hook: Hook,
+    hook: HookRun,
     traits: Partial<Tool>,
     private readonly parts: JudgingParts,
   ) {
@@ -100,7 +100,7 @@ export class JudgedCall {
   }
 
   /** Answers in place of the agent's own prompt, if the user chose that. With no decision, the agent asks. */
-  async answerPrompt(hook: Hook): Promise<HookAnswer> {
+  async answerPrompt(hook: HookRun): Promise<HookAnswer> {
     const first = await this.answer;
     if (first.decision === 'deny') return first;
     const withdrawal = new AbortController();
@@ -116,7 +116,7 @@ export class JudgedCall {
     await this.prompt?.answer;
   }
 
-  private letRun(dispatch: Dispatch, hook: Hook): HookAnswer {
+  private letRun(dispatch: Dispatch, hook: HookRun): HookAnswer {
     this.answeredAt = Date.now();
     const { decision } = this.call;
     const context = hook.abilities.contextIn.includes('before') ? dispatch.takeWarning() : undefined;
@@ -130,19 +130,19 @@ export class JudgedCall {
     return { decision: mayAllow && isAllowed ? 'allow' : undefined, context };
   }
 
-  private standingDecision(hook: Hook): Decision | undefined {
+  private standingDecision(hook: HookRun): Decision | undefined {
     const request = this.promptRequest(hook);
     return request && this.parts.approvals.decideWithoutAsking(request);
   }
 
-  private promptRequest(hook: Hook) {
+  private promptRequest(hook: HookRun) {
     const { call, tool, action } = this;
     const { session, args, agent } = call.request;
     const asking = askingOf(hook, this.native, { stage: 'prompt', canFallBack: true });
     return action && { callId: call.id, session, agent, tool, args, action, asking };
   }
 
-  private async decidePrompt(hook: Hook, withdrawn: AbortSignal): Promise<HookAnswer> {
+  private async decidePrompt(hook: HookRun, withdrawn: AbortSignal): Promise<HookAnswer> {
     const { call } = this;
     const request = this.promptRequest(hook);
     const earlier = call.decision;
@@ -189,7 +189,7 @@ export class JudgedCall {
 }
 
 function askingOf(
-  { asksHere, answerBy, abilities, why }: Hook,
+  { asksHere, answerBy, abilities, why }: HookRun,
   { effect }: NativeCall,
   own: Pick<NativeAsking, 'stage' | 'canFallBack'>,
 ): NativeAsking {

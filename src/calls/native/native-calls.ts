@@ -7,7 +7,7 @@ import type { WorkspacePaths } from '../../state/workspace-paths';
 import { NO_REPORT } from '../../tools/native/completion';
 import { describeTool } from '../../tools/native/describe-call';
 import { commandStore, type CommandStore } from './command-store';
-import { JudgedCall, type Hook, type JudgingParts } from './judged-call';
+import { JudgedCall, type HookRun, type JudgingParts } from './judged-call';
 import { keyOf, OpenCall, type CallKey } from './open-call';
 import { recordUnseen } from './unseen-call';
 
@@ -44,11 +44,11 @@ export class NativeCalls {
     return new Set([...this.open.keys()].map(({ key }) => key.conversation));
   }
 
-  async before(call: NativeCall, hook: Hook): Promise<HookAnswer> {
+  async before(call: NativeCall, hook: HookRun): Promise<HookAnswer> {
     return (await this.judged(call, hook)).answer;
   }
 
-  async prompt(call: NativeCall, hook: Hook): Promise<HookAnswer> {
+  async prompt(call: NativeCall, hook: HookRun): Promise<HookAnswer> {
     const open = this.find(keyOf(hook.conversation, call, hook.startedAt), call);
     // A command that an earlier host let run is left to the agent's prompt.
     const judged = open ? this.open.get(open) : await this.judged(call, hook);
@@ -56,7 +56,7 @@ export class NativeCalls {
   }
 
   /** Resolves once the call's end is on record, with what its model must hear beyond the result. */
-  async after(call: NativeCall, report: NativeReport, hook: Hook): Promise<string | undefined> {
+  async after(call: NativeCall, report: NativeReport, hook: HookRun): Promise<string | undefined> {
     const key = keyOf(hook.conversation, call, hook.startedAt);
     const open = this.find(key, call);
     if (!open) {
@@ -87,7 +87,7 @@ export class NativeCalls {
     )?.[1];
   }
 
-  private async judged(call: NativeCall, hook: Hook): Promise<JudgedCall> {
+  private async judged(call: NativeCall, hook: HookRun): Promise<JudgedCall> {
     const key = keyOf(hook.conversation, call, hook.startedAt);
     await this.endSuperseded(key, call, hook);
     if (!this.twinOf(key, call)) await this.awaitSameRead(call);
@@ -104,7 +104,7 @@ export class NativeCalls {
    * A call that the agent refused or that failed early has no after-event. The same command again, or
    * another edit of its file, shows that it is over, unless the agent made the two side by side.
    */
-  private async endSuperseded(key: CallKey, call: NativeCall, hook: Hook): Promise<void> {
+  private async endSuperseded(key: CallKey, call: NativeCall, hook: HookRun): Promise<void> {
     const files = editedFiles(call);
     const superseded = [...this.open].filter(([{ key: other }, judged], older) => {
       if (this.open.size - older >= OPEN_CALLS) return true;

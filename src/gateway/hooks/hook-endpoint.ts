@@ -5,7 +5,7 @@ import { HookActivity } from '../../agents/hooks/activity';
 import { HOOK_DIALECTS } from '../../agents/hooks/dialects';
 import type { AgentId } from '../../agents/known';
 import type { MissedQuestions } from '../../approvals/missed-questions';
-import type { Hook } from '../../calls/native/judged-call';
+import type { HookRun } from '../../calls/native/judged-call';
 import type { NativeCalls } from '../../calls/native/native-calls';
 import type { HookAbilities, HookAnswer, HookEvent } from '../../contracts/native';
 import type { Session } from '../../contracts/session';
@@ -107,7 +107,7 @@ export class HookEndpoint extends EventEmitter<HookEvents> {
 
     const { session } = conversation;
     const asksHere = profiles.current(session.profile ?? agent)?.asksItself === false;
-    const hook: Hook = {
+    const hook: HookRun = {
       conversation: key,
       session,
       abilities,
@@ -139,7 +139,7 @@ export class HookEndpoint extends EventEmitter<HookEvents> {
     return { ...answer, context: context || undefined };
   }
 
-  private async handle(event: HookEvent, hook: Hook, conversation: Conversation): Promise<HookAnswer> {
+  private async handle(event: HookEvent, hook: HookRun, conversation: Conversation): Promise<HookAnswer> {
     const { nativeCalls } = this.parts;
     const { key } = conversation;
     switch (event.kind) {
@@ -180,7 +180,7 @@ export class HookEndpoint extends EventEmitter<HookEvents> {
 
   private async endTurn(
     event: Extract<HookEvent, { kind: 'turn_end' }>,
-    hook: Hook,
+    hook: HookRun,
     { stored }: Conversation,
   ): Promise<HookAnswer> {
     const { nativeCalls, calls, missed, config } = this.parts;

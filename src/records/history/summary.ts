@@ -34,7 +34,7 @@ export interface CallSummary extends Pick<CallRecord, Copied | 'times' | 'durati
 export type SharedFields = Omit<CallSummary, 'call_id' | 'mainArgument' | 'duration_ms' | 'times'>;
 
 /** In order of preference. For a search, the query says more than the path. */
-const TELLING_NAMES = [
+const MAIN_ARGUMENT_NAMES = [
   'query',
   'pattern',
   'path',
@@ -46,13 +46,13 @@ const TELLING_NAMES = [
   'name',
   'job',
 ];
-const TELLING_LENGTH = 200;
+const MAIN_ARGUMENT_LENGTH = 200;
 
 export function summarize(record: CallRecord): CallSummary {
   const { call_id, session_id, agent, helper, name, state, outcome, health, times, duration_ms } = record;
   const kind = kindOf(record);
   const refusal = refusalOf(record);
-  const mainArgument = findMainArgument(tellingArguments(record, kind));
+  const mainArgument = findMainArgument(argumentsToSummarize(record, kind));
   const summary: CallSummary = {
     call_id,
     session_id,
@@ -88,7 +88,7 @@ function refusalOf({ state, health, decision, guard }: CallRecord): RefusalKind 
 }
 
 /** Each agent names its tools' arguments in its own way, but a native call's target is always its subject. */
-function tellingArguments(
+function argumentsToSummarize(
   { native, target, arguments: args }: CallRecord,
   kind: CallKind | undefined,
 ): unknown {
@@ -102,14 +102,14 @@ const isText = (value: unknown): value is string => typeof value === 'string' &&
 function findMainArgument(args: unknown): string {
   const fields = typeof args === 'object' && args !== null ? (args as Record<string, unknown>) : { args };
   const values = Object.values(fields).filter((value) => value !== null && value !== undefined);
-  const named = TELLING_NAMES.find((name) => isText(fields[name]));
+  const named = MAIN_ARGUMENT_NAMES.find((name) => isText(fields[name]));
   const text = (named === undefined ? values : [fields[named]]).find(isText);
   const whole = text ?? (values.length > 0 ? stringifyJson(args) : '');
   const line = whole
-    .slice(0, TELLING_LENGTH)
+    .slice(0, MAIN_ARGUMENT_LENGTH)
     .replace(/[ \t\r\n]{2,}|[\t\r\n]/g, ' ')
     .trim();
-  return whole.length > TELLING_LENGTH ? `${line.replace(/[\ud800-\udbff]$/, '')}…` : line;
+  return whole.length > MAIN_ARGUMENT_LENGTH ? `${line.replace(/[\ud800-\udbff]$/, '')}…` : line;
 }
 
 export function needsAttention(
