@@ -1,5 +1,5 @@
 import { explainDecision } from '../approvals/explain';
-import { REVOKED } from '../contracts/session';
+import { REVOKED, type Session } from '../contracts/session';
 import type { ApprovalRequest } from '../approvals/request';
 import { namesOf } from '../config/tool-patterns';
 import { effectOf } from '../health/classify';
@@ -9,7 +9,6 @@ import type { Decision } from '../records/events';
 import type { Redactor } from '../secrets/redaction';
 import { withNote, errorResult } from '../contracts/results';
 import { jobUri } from '../contracts/job';
-import type { Session } from '../contracts/session';
 import { Refusal, UnknownTool, type Action, type Tool } from '../contracts/tool';
 import type { Call } from './call';
 import { retryWarning, firstAttempt, type UnresolvedEffect } from './reconciliation/unresolved-effects';

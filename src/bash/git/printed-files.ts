@@ -1,8 +1,7 @@
 import { join } from 'node:path';
 import type { FilesReached } from '../assessment';
-import type { Invocation, NamedPath } from '../table/entry';
+import { named, type Invocation, type NamedPath } from '../table/entry';
 import { flagNames } from '../table/flags';
-import { named } from '../table/entry';
 import { topFolder } from './pathspecs';
 
 const SETTINGS = ['diff.relative', 'diff.autoRefreshIndex', 'log.showSignature'];

@@ -1,7 +1,6 @@
 import { existsSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
-import type { HookAnswer } from '../../contracts/native';
-import { onlyEnds } from '../../contracts/native';
+import { onlyEnds, type HookAnswer } from '../../contracts/native';
 import { HOOK_HEARTBEAT_MS, type HookHello, type HookReply } from '../../gateway/socket/hello';
 import { describeSilence, runningHost, type RunningHost } from '../../gateway/socket/host-cards';
 import { stringifyJson } from '../../json/exact-number';

@@ -1,7 +1,6 @@
 import * as vscode from 'vscode';
 import type { Card } from '../../approvals/card';
-import type { CallEvent } from '../../records/events';
-import { isTerminal } from '../../records/events';
+import { isTerminal, type CallEvent } from '../../records/events';
 import type { Journal } from '../../records/journal';
 import { listen } from '../listen';
 import { commandAction, warn } from '../notices';

@@ -1,5 +1,5 @@
 import { EventEmitter } from 'node:events';
-import { onlyEnds } from '../../contracts/native';
+import { onlyEnds, type HookAbilities, type HookAnswer, type HookEvent } from '../../contracts/native';
 import { realPath } from '../../fs/real-path';
 import { HookActivity } from '../../agents/hooks/activity';
 import { HOOK_DIALECTS } from '../../agents/hooks/dialects';
@@ -7,7 +7,6 @@ import type { AgentId } from '../../agents/known';
 import type { MissedQuestions } from '../../approvals/missed-questions';
 import type { HookRun } from '../../calls/native/judged-call';
 import type { NativeCalls } from '../../calls/native/native-calls';
-import type { HookAbilities, HookAnswer, HookEvent } from '../../contracts/native';
 import type { Session } from '../../contracts/session';
 import { orNothing } from '../../errors/caught';
 import { isFolder } from '../../fs/missing';
