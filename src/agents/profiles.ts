@@ -18,6 +18,8 @@ const storedSchema = z.object({
   environment: z.record(z.string(), z.string()).optional(),
   /** Where setup installed its hooks, if it did. */
   hookFiles: z.array(z.string()).optional(),
+  /** Its servers that have another name here, because a different helper had theirs. */
+  renamedServers: z.record(z.string(), z.string()).optional(),
 });
 
 /** How one agent was set up. The agent is known by its token, never by the name it claims. */

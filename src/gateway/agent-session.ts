@@ -17,6 +17,7 @@ interface SessionOptions {
   readonly parent?: number;
   readonly environment?: Record<string, string>;
   readonly profiles: AgentProfiles;
+  readonly hasHelper: (name: string) => boolean;
   /** The agent's name by its hooks, if they share this session. */
   readonly hookedName: (id: string) => string | undefined;
   readonly onRename: () => void;
@@ -92,8 +93,15 @@ export class AgentSession implements Session {
     return (this.helper === undefined || group === 'jobs') && (this.storedProfile?.builtins[group] ?? true);
   }
 
+  /** Helpers that bear the name of one of this agent's own servers. By that name, it would act as another account. */
+  get hidden(): readonly string[] {
+    if (this.helper !== undefined) return [];
+    const renamed = Object.entries(this.storedProfile?.renamedServers ?? {});
+    return renamed.filter(([, own]) => this.options.hasHelper(own)).map(([name]) => name);
+  }
+
   sees(helper: string): boolean {
-    return !this.revoked && (this.helper ?? helper) === helper;
+    return !this.revoked && (this.helper ?? helper) === helper && !this.hidden.includes(helper);
   }
 
   /** Called for each request: HTTP clients that share a token share the session, each under its own name. */

@@ -9,6 +9,8 @@ export interface Viewer {
   /** Set for an agent that reaches one helper, under that helper's own names. */
   readonly helper?: string;
   readonly revoked?: boolean;
+  /** Helpers that it is not offered. */
+  readonly hidden?: readonly string[];
   offers(group: BuiltinGroup): boolean;
 }
 
@@ -27,7 +29,7 @@ interface Snapshot {
   readonly config: Config;
   readonly helperTools: readonly Tool[];
   readonly switchedOn: ReadonlyMap<string, Tool>;
-  readonly views: Map<number | string, ToolView>;
+  readonly views: Map<string, ToolView>;
 }
 
 const GROUPS: readonly BuiltinGroup[] = ['shell', 'jobs', 'files'];
@@ -53,11 +55,14 @@ export class Catalog {
     if (viewer.revoked) return NO_TOOLS;
     const { switchedOn, views } = this.current();
     const offers = GROUPS.reduce((bits, group) => bits * 2 + Number(viewer.offers(group)), 0);
-    const key = viewer.helper === undefined ? offers : `${offers} ${viewer.helper}`;
+    const { hidden = [] } = viewer;
+    const key = JSON.stringify([offers, viewer.helper, hidden]);
     const known = views.get(key);
     if (known) return known;
     const offered = [...switchedOn.values()].filter(({ group, helper }) =>
-      group === 'helper' ? (viewer.helper ?? helper) === helper : viewer.offers(group),
+      group === 'helper'
+        ? (viewer.helper ?? helper) === helper && !hidden.includes(helper ?? '')
+        : viewer.offers(group),
     );
     const view = viewOf(offered, viewer.helper !== undefined);
     views.set(key, view);

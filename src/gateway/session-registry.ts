@@ -40,7 +40,14 @@ export class SessionRegistry {
 
   newSession(identity: Omit<AgentHello, 'kind' | 'delivered'>): AgentSession {
     const { parts, hookedName, onChange } = this.options;
-    return new AgentSession({ ...identity, profiles: parts.profiles, hookedName, onRename: onChange });
+    const hasHelper = (name: string) => Object.hasOwn(parts.config().mcpServers, name);
+    return new AgentSession({
+      ...identity,
+      profiles: parts.profiles,
+      hasHelper,
+      hookedName,
+      onRename: onChange,
+    });
   }
 
   add(served: ServedSession): void {

@@ -58,10 +58,8 @@ export async function answerCall(
   parts.refresh();
   const find = () => findTool(name, server.scope);
   let tool = find();
-  const pendingTool =
-    tool || connection.session.revoked
-      ? undefined
-      : parts.helpers.pendingTool(name, connection.session.helper);
+  const pending = tool ? undefined : parts.helpers.pendingTool(name, connection.session.helper);
+  const pendingTool = pending && connection.session.sees(pending.helper) ? pending : undefined;
   const { result, rpcError, job } = await parts.calls.call({
     session,
     name: (tool ?? pendingTool)?.name ?? name,

@@ -14,6 +14,7 @@ export function planMoves(agent: AgentId, context: PlanContext, editShared?: str
   const shared = new SharedFiles(editShared);
   const edits: PlacedEdit[] = [];
   const notes: string[] = [];
+  const moved: { name: string; helper: string; isUserWide: boolean }[] = [];
   for (const file of existingFiles(agent, folders)) {
     const source = readSource(file, folders, agent);
     edits.push(...(setup.server?.admit?.(file) ?? []));
@@ -25,7 +26,19 @@ export function planMoves(agent: AgentId, context: PlanContext, editShared?: str
       const switchOff = setup.switchOff?.(file, entry) ?? { file, path: entry.path, value: undefined };
       if (reason) notes.push(`${entry.name} stays in ${label}, as ${reason}. It is in ${file}`);
       else edits.push(...shared.filter(file, entry, switchOff));
+      const isUserWide = entry.scope === 'user' && entry.project === undefined;
+      if (!reason && hosting.kind === 'hosted')
+        moved.push({ name: entry.name, helper: hosting.helper, isUserWide });
     }
   }
-  return { edits, notes: [...notes, ...shared.notes(label)], sharedFiles: shared.heldBack };
+  const userHelpers = context.config.written('user').settings.mcpServers ?? {};
+  const isAnothers = (name: string) =>
+    Object.hasOwn(userHelpers, name) && !moved.some(({ helper }) => helper === name);
+  const renamed = moved.filter(({ name, isUserWide }) => isUserWide && isAnothers(name));
+  for (const { name, helper } of renamed)
+    notes.push(
+      `${label}'s ${name} is "${helper}" here. ${label} is not offered the other helper, "${name}".`,
+    );
+  const renamedServers = Object.fromEntries(renamed.map(({ name, helper }) => [name, helper]));
+  return { edits, renamedServers, notes: [...notes, ...shared.notes(label)], sharedFiles: shared.heldBack };
 }

@@ -96,7 +96,16 @@ export function planSetup(agent: AgentId, context: PlanContext, choices: SetupCh
   const hookFiles = wantsHooks ? [...new Set(hooks.map(({ file }) => file))].sort() : undefined;
   const changes = changesOf([...edits, ...moves.edits, ...hooks]);
   const environment = ruleVariablesIn(agent, process.env);
-  return { profile: { ...profile, hookFiles, environment }, notes, changes, changesHooks, sharedFiles };
+  // An earlier setup has taken its servers out of the agent's file.
+  const renamed = { ...profile.renamedServers, ...moves.renamedServers };
+  const renamedServers = Object.keys(renamed).length > 0 ? renamed : undefined;
+  return {
+    profile: { ...profile, hookFiles, environment, renamedServers },
+    notes,
+    changes,
+    changesHooks,
+    sharedFiles,
+  };
 }
 
 /** Plans new choices for an agent that is set up. Its own prompts must be switched to match, or nobody asks. */

@@ -32,6 +32,19 @@ test("Copilot CLI's copy of a team's server is switched off in the user's own se
   expect(valueIn(at('.mcp.json'), ['mcpServers'])).toEqual({ db });
 });
 
+test('an agent whose server was renamed remembers that, through a second setup', async () => {
+  const account = (token) => ({
+    mcpServers: { github: { command: 'gh-mcp', env: { GITHUB_TOKEN: token } } },
+  });
+  const { setUp } = await imported({
+    '~/.claude.json': account('work'),
+    '~/.cursor/mcp.json': account('home'),
+  });
+  expect(setUp('claude-code').profile.renamedServers).toBeUndefined();
+  expect(setUp('cursor').notes[0]).toContain('not offered the other helper, "github"');
+  expect(setUp('cursor').profile.renamedServers).toEqual({ github: 'github-cursor' });
+});
+
 test('a server with other credentials, and an entry that is not valid, stay in the agent', async () => {
   const account = (token) => ({ command: 'gh-mcp', env: { GITHUB_TOKEN: token } });
   const { at, setUp } = await imported({ '~/.claude.json': { mcpServers: { github: account('work'), db } } });
