@@ -111,6 +111,12 @@ export class Host extends Engine {
       onDelivered: (callId) => this.undelivered.delete(callId),
       onSessionEnd: (session) => this.endSession(session),
     });
+    // An agent's first call may be a command, which waits under a second for the first snapshot.
+    this.gateway.on('change', () => {
+      const hasHooks = this.gateway.hooks.conversations.list().length > 0;
+      if (hasHooks || this.gateway.sessions().some((session) => session.offers('shell')))
+        this.changes.tracker.tree.warmUp();
+    });
     const turnEnds = new TurnEnds(this.paths, this.journal, this.changes);
     this.gateway.hooks
       .on('turnEnd', ({ id }) => void turnEnds.turnEnded(id))

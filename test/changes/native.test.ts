@@ -23,6 +23,13 @@ const write = (files) => put(own.folder, files);
 const last = () => own.record(own.events.findLast(({ kind }) => kind === 'received').call_id);
 const watched = () => own.host.changes.tracker.attribution.commands.size;
 
+test('the first snapshot is taken when an agent arrives, before its first call', async () => {
+  const { snapshot } = own.host.changes.tracker.tree;
+  expect(snapshot.scannedAt).toBe(0);
+  await hookedAgent(own, 'codex').send('SessionStart');
+  await expect.poll(() => snapshot.scannedAt).toBeGreaterThan(0);
+});
+
 async function perform(call, files) {
   const { context: before } = await call.before();
   write(files);

@@ -417,6 +417,17 @@ test('the store holds nothing in clear, and stays within its bound', async () =>
   expect(read('copy')).not.toBe(copy);
 });
 
+test('bulk data that fills the store leaves room for source files', async () => {
+  const small = await tracking({}, { limits: { undoBytes: 500_000 } });
+  onTestFinished(small.stop);
+  const { sh, read } = small.project({ 'edit.sh': 'echo line >> source' });
+  await sh('for n in $(seq 30); do head -c 20000 /dev/urandom > data$n; done');
+  const calls = [await sh('sh edit.sh'), await sh('sh edit.sh')];
+  await small.undo(calls[1].callId);
+  expect(read('source')).toBe('line\n');
+  expect((await small.undo(calls[0].callId)).skipped).toEqual([]);
+});
+
 test('git’s own copy stands in for a file that there was no room to copy, but never a filtered one', async () => {
   const small = await tracking({}, { limits: { undoBytes: 100_000 } });
   onTestFinished(small.stop);

@@ -12,6 +12,8 @@ import { newEntry, signatureOf, versionOf, type Entry, type Snapshot } from './s
 const NEVER_TRACKED = /^\.(git|hg|svn|jj|callkeeper-[\da-f]{16}\.(tmp|lock))$/;
 /** Changed files are copied while the snapshot's copies take less than this share of the store. */
 const COPY_SHARE = 0.6;
+/** Past that, and up to `share`, each scan still copies a little, so that bulk data leaves room for source files. */
+const RESERVE = { share: 0.8, perScan: 0.01 };
 
 export interface ScanListener {
   /** `changedAt` is the path's ctime, if it still exists. */
@@ -48,6 +50,7 @@ function isUnchanged(entry: Entry, stats: Stats): boolean {
  */
 export class Scan {
   private readonly startedAt = Date.now();
+  private reserveUsed = 0;
 
   constructor(private readonly parts: ScanParts) {}
 
@@ -148,17 +151,26 @@ export class Scan {
     if (entry.kind === kind && isUnchanged(entry, stats)) return;
     for (const [name, child] of entry.children ?? []) this.drop(entry, name, child, false);
 
-    const { undoBytes, undoFileBytes } = store.folder.limits();
+    const { undoFileBytes } = store.folder.limits();
     const isDeferred = isSilent && !isRecent(stats);
-    const copies = snapshot.totalLiveBytes < undoBytes * COPY_SHARE;
     const after = isDeferred
       ? unreadVersion(path, kind, stats)
-      : capture(store, path, stats, { base: before, copies });
+      : capture(store, path, stats, { base: before, copies: this.takeRoom(stats.size) });
     Object.assign(entry, { kind, mode: after?.mode, id: after?.id, blob: undefined, children: undefined });
     this.stamp(entry, stats);
     snapshot.setCopy(entry, after?.copy);
     if (kind === 'file' && !entry.copy && stats.size <= undoFileBytes) snapshot.uncopied.add(entry);
     if (!isSilent) this.report(path, before, after, stats.ctimeMs);
+  }
+
+  /** Whether a changed file of this size may be copied. */
+  private takeRoom(size: number): boolean {
+    const { undoBytes } = this.parts.store.folder.limits();
+    const share = this.parts.snapshot.totalLiveBytes / undoBytes;
+    if (share < COPY_SHARE) return true;
+    if (share >= RESERVE.share || this.reserveUsed + size > undoBytes * RESERVE.perScan) return false;
+    this.reserveUsed += size;
+    return true;
   }
 
   private drop(folder: Entry, name: string, entry: Entry, isSilent: boolean): void {

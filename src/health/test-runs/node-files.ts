@@ -13,10 +13,13 @@ const DECLARES_TEST = /(?<![.\w])(test|it|describe|suite)(\.\w+)?\s*\(|node:test
 const MOST_FOLDERS = 200;
 
 /** It ends with undefined if there are too many folders to look at. */
-function* scriptsBelow(top: string, isWanted: (name: string) => boolean): Generator<string | undefined> {
+function* scriptsBelow(top: string, isWanted: (name: string) => boolean): Iterable<string | undefined> {
   const folders = [top];
   for (const [count, folder] of folders.entries()) {
-    if (count === MOST_FOLDERS) return yield undefined;
+    if (count === MOST_FOLDERS) {
+      yield undefined;
+      return;
+    }
     for (const entry of orNothing(() => readdirSync(folder, { withFileTypes: true })) ?? []) {
       const path = join(folder, entry.name);
       if (entry.isDirectory() && !/^(\.|node_modules$)/.test(entry.name)) folders.push(path);
@@ -25,7 +28,7 @@ function* scriptsBelow(top: string, isWanted: (name: string) => boolean): Genera
   }
 }
 
-function* filesRunBy(step: Step, folder: string): Generator<string | undefined> {
+function* filesRunBy(step: Step, folder: string): Iterable<string | undefined> {
   const named = argumentsOf(step).filter(
     (arg) => !arg.startsWith('-') && (SCRIPT.test(arg) || /[*$]/.test(arg) || isFolder(resolve(folder, arg))),
   );
