@@ -1,4 +1,5 @@
 import { lstat } from 'node:fs/promises';
+import { latestChangeOf } from '../fs/file-times';
 import type { FileChange } from '../records/events';
 import type { TestRun } from '../records/history/sessions';
 import type { Changes } from './changes';
@@ -35,7 +36,7 @@ export async function testStatusOf<Run extends Pick<TestRun, 'started_at' | 'end
   // A change counts from the scan that finds it, so `sinceStart` also has the edits made just before the run.
   for (const path of sinceStart.filter((each) => !own.has(each) && !changed.has(each))) {
     const stats = await lstat(path).catch(() => undefined);
-    if (stats && stats.ctimeMs > run.started_at) changed.add(path);
+    if (stats && latestChangeOf(stats) > run.started_at) changed.add(path);
   }
   return { run, changed: [...changed].sort() };
 }

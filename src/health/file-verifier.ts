@@ -4,6 +4,7 @@ import { stat } from 'node:fs/promises';
 import type { Finding } from './finding';
 import { Unrunnable } from './template';
 import { orNothing } from '../errors/caught';
+import { latestChangeOf } from '../fs/file-times';
 import { orMissing } from '../fs/missing';
 
 export interface FileExpectation {
@@ -31,7 +32,8 @@ export async function verifyFile(expected: FileExpectation, signal: AbortSignal)
     },
   );
   if (!stats) return { fault: 'the file is missing' };
-  const seen = { stamp: stampOf(stats), changedAt: Number(stats.ctimeMs) + FILE_CLOCK_LAG_MS };
+  const times = { ctimeMs: Number(stats.ctimeNs / 1000n) / 1000, mtimeMs: Number(stats.mtimeMs) };
+  const seen = { stamp: stampOf(stats), changedAt: latestChangeOf(times) + FILE_CLOCK_LAG_MS };
   if (seen.stamp === expected.staleStamp) return { fault: 'the file is left from an earlier run' };
   if (expected.sha256 === undefined && expected.contains === undefined) return seen;
   if (!stats.isFile()) return { fault: 'it is not a regular file' };

@@ -1,9 +1,10 @@
 import { statSync } from 'node:fs';
+import { changeTimeOf, hasCoarseTimes, mayChangeUnseen } from '../fs/file-times';
 
 /** No other process can change a file and then get a call to us within this time. */
 const RECHECK_MS = 1;
-/** Two changes this close may get the same time: one kernel tick, or two seconds where times are whole seconds. */
-const clockTickMs = (time: number) => (time % 1000 === 0 ? 2000 : 20);
+/** One tick of the kernel's clock. */
+const TICK_MS = 20;
 
 /**
  * Gives what `read` returns, and calls it again only after the file or folder at `path` has changed. Unlike
@@ -24,11 +25,12 @@ export function cachedRead<Value>(
     checkedAt = now;
     try {
       const stats = statSync(path, { throwIfNoEntry: false });
-      const version = `${stats?.ino}.${stats?.ctimeMs}`;
+      const version = `${stats?.ino}.${stats && changeTimeOf(stats)}`;
       if (version === readVersion) return value;
-      const mayChangeUnseen = stats && Math.abs(Date.now() - stats.ctimeMs) < clockTickMs(stats.ctimeMs);
+      const isUnsure =
+        stats && (mayChangeUnseen(stats, TICK_MS) || (stats.isDirectory() && hasCoarseTimes(stats)));
       value = read();
-      readVersion = mayChangeUnseen ? undefined : version;
+      readVersion = isUnsure ? undefined : version;
     } catch {
       // Whoever needs the file's content reads it too, and reports the failure.
     }

@@ -1,5 +1,6 @@
 import { existsSync, realpathSync, watch, type FSWatcher } from 'node:fs';
 import { basename, dirname } from 'node:path';
+import { changeTimeOf, mayChangeUnseen } from '../fs/file-times';
 import { statOrUndefined } from './file-identity';
 
 // A save is often several steps: truncate and write, or unlink and rename.
@@ -99,6 +100,6 @@ export class FileWatch {
 function stampOf(file: string): string | undefined {
   const stats = statOrUndefined(file);
   if (!stats || (stats.size === 0 && stats.isFile())) return undefined;
-  if (Math.abs(Date.now() - stats.ctimeMs) < TICK_MS) return `unsettled ${performance.now()}`;
-  return `${stats.ino} ${stats.size} ${stats.ctimeMs}`;
+  if (mayChangeUnseen(stats, TICK_MS)) return `unsettled ${performance.now()}`;
+  return `${stats.ino} ${stats.size} ${changeTimeOf(stats)}`;
 }

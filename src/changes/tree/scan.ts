@@ -1,6 +1,7 @@
 import { readdirSync, type Stats } from 'node:fs';
 import { sep } from 'node:path';
 import { orNothing } from '../../errors/caught';
+import { changeTimeOf, hasCoarseTimes, mayChangeUnseen } from '../../fs/file-times';
 import { capture, kindOf, statsOf, unreadVersion } from '../read-path';
 import type { ChangeStore } from '../store/change-store';
 import { isSame, type Version } from '../version';
@@ -32,13 +33,8 @@ export interface ScanParts {
   readonly excluded: ReadonlySet<string>;
 }
 
-/**
- * A second write within one tick of the file system's clock may leave size and times as they were. So a path
- * that changed so recently is read again by the next scan. Some file systems keep whole seconds, and FAT two.
- */
-function isRecent({ ctimeMs }: Stats): boolean {
-  return Math.abs(Date.now() - ctimeMs) < (ctimeMs % 1000 === 0 ? 2100 : 30);
-}
+/** A path that changed so recently is read again by the next scan. */
+const isRecent = (stats: Stats) => mayChangeUnseen(stats, 30);
 
 function isUnchanged(entry: Entry, stats: Stats): boolean {
   return entry.changedAt === stats.ctimeMs && entry.modifiedAt === stats.mtimeMs && entry.size === stats.size;
@@ -47,6 +43,7 @@ function isUnchanged(entry: Entry, stats: Stats): boolean {
 /**
  * One pass over the workspace, which brings the snapshot up to date and reports what differs. It takes one
  * `lstat` for each path, and lists only the folders and reads only the files whose times have changed.
+ * Where times are coarse, it lists every folder.
  */
 export class Scan {
   private readonly startedAt = Date.now();
@@ -71,7 +68,9 @@ export class Scan {
   private async visitFolder(folder: Entry, stats: Stats, inherited: IgnoreRules, isSilent: boolean) {
     const { topRules, pace, snapshot } = this.parts;
     const { path, children = new Map<string, Entry>() } = folder;
-    const listed = isUnchanged(folder, stats) ? undefined : orNothing(() => new Set(readdirSync(path)));
+    const isKnown = isUnchanged(folder, stats);
+    const listed =
+      isKnown && !hasCoarseTimes(stats) ? undefined : orNothing(() => new Set(readdirSync(path)));
     const names = listed ?? children;
     const outer = (names.has('.git') && (await topRules.at(path))) || inherited;
     const rules = names.has('.gitignore') ? outer.within(path) : outer;
@@ -90,7 +89,7 @@ export class Scan {
       else if (entry && now === null) this.drop(folder, name, entry, false);
       count = 0;
     }
-    if (listed) this.stamp(folder, stats);
+    if (listed && !isKnown) this.stamp(folder, stats);
     if (hasNewRules) snapshot.unsaved.add(path);
     folder.id = rules.key;
   }
@@ -145,7 +144,7 @@ export class Scan {
       if (!entry.children)
         snapshot.setCopy(Object.assign(entry, newEntry(path, kind), { copy: entry.copy }), undefined);
       entry.mode = stats.mode & 0o7777;
-      if (!isSilent) this.report(path, before, versionOf(entry), stats.ctimeMs);
+      if (!isSilent) this.report(path, before, versionOf(entry), changeTimeOf(stats));
       return this.visitFolder(entry, stats, rules, isSilent);
     }
     if (entry.kind === kind && isUnchanged(entry, stats)) return;
@@ -160,7 +159,7 @@ export class Scan {
     this.stamp(entry, stats);
     snapshot.setCopy(entry, after?.copy);
     if (kind === 'file' && !entry.copy && stats.size <= undoFileBytes) snapshot.uncopied.add(entry);
-    if (!isSilent) this.report(path, before, after, stats.ctimeMs);
+    if (!isSilent) this.report(path, before, after, changeTimeOf(stats));
   }
 
   /** Whether a changed file of this size may be copied. */
