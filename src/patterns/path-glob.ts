@@ -12,6 +12,7 @@ import {
   isRemote,
 } from '../fs/paths';
 import { realPath } from '../fs/real-path';
+import { withoutFolderVariable } from './folder-variables';
 import { GlobError, globMatcher, splitGlob } from './glob';
 
 const MAX_MATCH_STEPS = 500_000;
@@ -46,7 +47,8 @@ export function pathMatcher(
   folders: readonly string[],
   { allows = false, platform = process.platform } = {},
 ): (path: string) => boolean {
-  const slashed = platform === 'win32' && !isRemote(source) ? usualSpelling(source, platform) : source;
+  const plain = withoutFolderVariable(source);
+  const slashed = platform === 'win32' && !isRemote(plain) ? usualSpelling(plain, platform) : plain;
   const pattern = slashed.replaceAll(pathSyntax(platform).sep, '/').replace(/(?<=[^:])\/$/, '');
   // As in .gitignore, a bare name that is kept from agents is kept from them at any depth.
   const widened = allows || /\/|^(~|\.\.?)$/.test(pattern) ? pattern : `**/${pattern}`;

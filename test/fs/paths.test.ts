@@ -1,7 +1,10 @@
+import { homedir } from 'node:os';
 import { describe, expect, test } from 'vitest';
 import { fromPosixSpelling, isInside, isSamePath, pathBelow, usualSpelling } from '../../src/fs/paths';
 import { isOnForeignShare, noteOwnFolders } from '../../src/fs/shares';
+import { approvalsSchema } from '../../src/config/schema/approvals';
 import { pathMatcher } from '../../src/patterns/path-glob';
+import { parseGlobs } from '../../src/tools/files/view/globs';
 
 const DECOMPOSED = 'cafe\u0301';
 
@@ -63,6 +66,12 @@ describe('a path rule', () => {
     ['win32', 'secrets/**', 'C:\\PROJ\\Secrets\\a', true],
     ['win32', 'secrets\\*.pem', 'C:\\proj\\secrets.\\a.PEM', true],
     ['win32', 'secrets/**', 'D:\\proj\\secrets\\a', false],
+    ['win32', '${workspaceFolder}\\keys\\*', 'C:\\proj\\keys\\a', true],
+    ['darwin', '${workspaceFolder}/a', '/Users/me/proj/a', true],
+    ['darwin', '${workspaceFolder}/a', '/Users/me/proj/sub/a', false],
+    ['linux', '${userHome}/keys', `${homedir()}/keys/a`, true],
+    ['linux', '$HOME/keys', `${homedir()}/keys/a`, true],
+    ['linux', '%UserProfile%/keys', `${homedir()}/keys/a`, true],
     ['win32', 'd:/keys', 'D:\\Keys\\a', true],
     ['win32', '/d/keys', 'D:\\Keys\\a', true],
     ['win32', 'd:\\**', 'D:\\a', true],
@@ -98,4 +107,23 @@ test("a share is not looked at unless one of the user's folders is on it", () =>
   const own = ['//WSL$/debian/etc', 'D:\\a', '\\\\?\\C:\\a', '/tmp/a'];
   expect([...foreign, ...own].filter((path) => isOnForeignShare(path, 'win32'))).toEqual(foreign);
   expect(isOnForeignShare('//srv/share', 'darwin')).toBe(false);
+});
+
+test.each([
+  ['%APPDATA%\\keys', false],
+  ['${env:KEYS}/**', false],
+  ['${workspaceFolder}/${name}', false],
+  ['${workspaceFolder}/app/$id.tsx', true],
+  ['100%25%/a', true],
+])('may a rule have the path %s? %s', (path, expected) => {
+  expect(approvalsSchema.safeParse({ rules: [{ path, decision: 'deny' }] }).success).toBe(expected);
+});
+
+test("on Windows, view's pattern takes either slash", () => {
+  const { matches } = parseGlobs('src\\**\\*.ts|!src\\old\\', 'win32');
+  expect(['src/a/b.ts', 'src/old/b.ts', 'b.ts'].map((file) => matches(file, file))).toEqual([
+    true,
+    false,
+    false,
+  ]);
 });

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { hasOtherVariable } from '../../patterns/folder-variables';
 import { defaulted, filledText, flag, optional, seconds } from './units';
 
 const decision = z.enum(['allow', 'ask', 'deny']);
@@ -8,10 +9,15 @@ const ruleSchema = z.strictObject({
   tool: optional(filledText, 'A built-in tool, or helper__tool. * matches any text.'),
   command: optional(filledText, 'A shell command. * matches any text.'),
   path: optional(
-    filledText.refine(
-      (path) => !/^ssh:\/\/[^/]*\/~/.test(path),
-      'cannot have ~ after ssh://; give the full path on that host',
-    ),
+    filledText
+      .refine(
+        (path) => !/^ssh:\/\/[^/]*\/~/.test(path),
+        'cannot have ~ after ssh://; give the full path on that host',
+      )
+      .refine(
+        (path) => !hasOtherVariable(path),
+        'cannot have this variable; give the full path, or start it with ~/',
+      ),
     'A glob, absolute or relative to the workspace.',
   ),
   decision: decision.describe('What happens to a call that matches.'),

@@ -11,13 +11,13 @@ export interface Globs {
 }
 
 /** Reads globs joined by `|`. One with no slash matches a name at any depth, `!` excludes, and the last wins. */
-export function parseGlobs(pattern: string): Globs {
+export function parseGlobs(pattern: string, platform = process.platform): Globs {
   if (pattern.length > MAX_PATTERN_LENGTH) {
     throw new FileError(
       `pattern is longer than ${MAX_PATTERN_LENGTH} characters. Use fewer or shorter globs.`,
     );
   }
-  const rules = pattern
+  const rules = (platform === 'win32' ? pattern.replaceAll('\\', '/') : pattern)
     .split('|')
     .map((part) => part.trim())
     .filter(Boolean)
