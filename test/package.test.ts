@@ -66,6 +66,22 @@ describe('the .vsix', () => {
     expect(notices.filter((notice) => notice.startsWith('vitest '))).toEqual([]);
   });
 
+  test('names every Rust crate whose source paths show in its ripgrep', () => {
+    const program = readFileSync(
+      join(
+        extension,
+        files.find((file) => file.startsWith('dist/ripgrep/')),
+      ),
+      'latin1',
+    );
+    const crates = [...program.matchAll(/[\\/]([a-z][\w-]{1,40})-\d+\.\d+\.\d+[\\/]src/g)].map(
+      ([, name]) => name,
+    );
+    const notice = /^ripgrep and the Rust crates[^]*?^Permission/m.exec(read('ThirdPartyNotices.txt'))[0];
+    expect(crates).toContain('memchr');
+    expect(notice.split(/[\s,]+/)).toEqual(expect.arrayContaining([...new Set(crates)]));
+  });
+
   test.each(['readme.md', 'changelog.md'])('has in %s only what the Extensions view can open', (file) => {
     const works = ({ url, isPicture }) => (isPicture ? /^https:/ : /^(https?|mailto):/).test(url);
     expect(linksOf(read(file)).filter((link) => !works(link))).toEqual([]);
