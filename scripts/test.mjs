@@ -10,13 +10,17 @@ import {
   run,
   succeeds,
 } from './programs.mjs';
+import { PLATFORM_TESTS } from './test-platforms.mjs';
 import { obtainChromium, obtainVSCode } from './vscode.mjs';
 
 const LONG = '.long.test.ts';
 
 function selection() {
   const chosen = process.argv.slice(2).map((argument) => (argument === '--long' ? LONG : argument));
-  return chosen.length > 0 ? chosen : ['--exclude', `**/*${LONG}`];
+  if (chosen.length > 0) return chosen;
+  const { only = [], note } = PLATFORM_TESTS[process.platform] ?? {};
+  if (note) console.log(note);
+  return [...only, '--exclude', `**/*${LONG}`];
 }
 
 /** It runs beside the set-up and the tests, which often only wait. Its output comes after theirs. */

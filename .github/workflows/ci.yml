@@ -44,7 +44,10 @@ jobs:
           sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
           xvfb-run --auto-servernum npm test
       - name: Test
-        if: runner.os != 'Linux'
+        if: runner.os == 'macOS'
+        run: npm test
+      - name: Test what needs no POSIX system (scripts/test-platforms.mjs)
+        if: runner.os == 'Windows'
         run: npm test
 
       - name: Run the main job from the packaged files
@@ -55,8 +58,19 @@ jobs:
           Expand-Archive (Copy-Item callkeeper-*.vsix "$env:RUNNER_TEMP/package.zip" -PassThru) "$env:RUNNER_TEMP/package"
           node test/windows/main-job.mjs "$env:RUNNER_TEMP/package/extension"
 
+      # Parts of these assume POSIX programs and pids, so their result is shown and does not fail the job.
+      - name: Try the main job in desktop VS Code
+        id: editor
+        if: ${{ !cancelled() && runner.os == 'Windows' }}
+        continue-on-error: true
+        timeout-minutes: 25
+        run: npm test -- test/editor/main-job.test.ts
+      - name: Say that it failed
+        if: ${{ !cancelled() && steps.editor.outcome == 'failure' }}
+        run: echo "::warning::The editor's tests failed on Windows."
+
       - name: Keep the screenshots
-        if: failure()
+        if: ${{ failure() || steps.editor.outcome == 'failure' }}
         uses: actions/upload-artifact@v4
         with:
           name: test-results-${{ matrix.os }}

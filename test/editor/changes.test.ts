@@ -42,7 +42,7 @@ const save = (name) =>
 
 test('a call’s changes are reviewed, and undone file by file or with their session', async () => {
   const { call_id, session_id } = await run(
-    `sed -i s/3/5/ src/app.ts; rm old.txt; echo '<b>new</b>' > '<b>.txt'`,
+    `perl -pi -e s/3/5/ src/app.ts; rm old.txt; echo '<b>new</b>' > '<b>.txt'`,
   );
   await sidebar.open();
   await window.evaluate(
@@ -50,9 +50,9 @@ test('a call’s changes are reviewed, and undone file by file or with their ses
     at('src/app.ts'),
   );
   await window.palette('Callkeeper: Who Changed This File');
-  await window.row('sed -i s/3/5/').waitFor();
+  await window.row('perl -pi -e s/3/5/').waitFor();
   await window.screenshot('who-changed');
-  await window.pick('sed -i s/3/5/');
+  await window.pick('perl -pi -e s/3/5/');
   await expect
     .poll(() => changes().innerText())
     .toMatch(/<b>\.txt\s+Created[^]*old\.txt\s+Deleted[^]*src\/app\.ts\s+Edited/);

@@ -14,7 +14,10 @@ import { membersOf } from '../../src/processes/process-tree';
 import { batchCommand, keepingQuotes } from '../../src/processes/windows/cmd';
 import { mergeVariables, variableIn } from '../../src/text/variable-names';
 
-test.each([
+// Git for Windows has Bash 5. That of macOS is too old for `read -N`.
+const withBash4 = test.skipIf(process.platform === 'darwin');
+
+withBash4.each([
   String.raw`printf %s 'a\\b\"é' "$#" "$REPLY"; exit 3`,
   '-x 2>/dev/null',
   'cat <<EOF\n a\n\nEOF\ncat; echo $LINENO\n\n',
@@ -27,7 +30,7 @@ test.each([
   expect(read).toEqual(given);
 });
 
-test('a script that is cut off on its way to bash does not run', () => {
+withBash4('a script that is cut off on its way to bash does not run', () => {
   const { args, input } = bashArguments('echo ran away', 'win32');
   const ran = spawnSync('bash', args, { input: input.subarray(0, -5), encoding: 'utf8' });
   expect(ran).toMatchObject({ status: 126, stdout: '' });
