@@ -6,6 +6,7 @@ import { openWine } from './wine.mjs';
 
 /** It catches a hang, and measures nothing. */
 const LIMIT_MS = 15 * 60_000;
+const MOST_ATTEMPTS = 3;
 
 installDependencies();
 run('npm', ['run', 'build']);
@@ -32,9 +33,17 @@ async function runTests(wine) {
   const printed = existsSync(report) ? readFileSync(report, 'utf8') : 'Node did not start under Wine.';
   console.log(printed);
   // The summary decides, since Wine's server may crash as the last programs end.
-  if (!printed.includes('duration_ms')) console.error(`The tests did not finish. Node's end: ${status}.`);
-  return /ℹ pass [1-9]\d*\s+ℹ fail 0\s+ℹ cancelled 0/.test(printed);
+  if (/ℹ pass [1-9]\d*\s+ℹ fail 0\s+ℹ cancelled 0/.test(printed)) return 'passed';
+  if (printed.includes('duration_ms')) return 'failed';
+  console.error(`The tests did not finish. Node's end: ${status}.`);
+  return status === 'crashed' && !printed.includes('✖') ? 'crashed' : 'failed';
 }
 
-const wine = openWine();
-process.exitCode = (await runTests(wine).finally(wine.close)) ? 0 : 1;
+// The server of Wine 8 has been seen to crash when a process is killed, and no program outlives it. That is no
+// result, so all the tests start again in a fresh Windows. A run in which a test failed is never repeated.
+let result = 'crashed';
+for (let attempt = 0; attempt < MOST_ATTEMPTS && result === 'crashed'; attempt++) {
+  const wine = openWine();
+  result = await runTests(wine).finally(wine.close);
+}
+process.exitCode = result === 'passed' ? 0 : 1;

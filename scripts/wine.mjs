@@ -119,7 +119,7 @@ export function openWine() {
   return {
     folder,
     spell,
-    /** Resolves with its exit status, or with `crashed` if Wine's server ended first. */
+    /** Resolves with its exit status, or with `crashed` if Wine's server ended first, which it then says. */
     async node(args, timeout) {
       const env = environmentOf(prefix);
       const server = spawn('wineserver', ['--foreground', '--persistent'], { env, stdio: ['ignore', 2, 2] });
@@ -128,10 +128,12 @@ export function openWine() {
         await sleep(50);
       // Node cannot use a Unix pipe as its standard output there.
       const node = spawn('wine', [NODE, ...args], { env, stdio: 'ignore', timeout, killSignal: 'SIGKILL' });
-      const crash = once(server, 'exit').then(() => ['crashed']);
+      const crash = once(server, 'exit').then((ended) => ['crashed', ended]);
       // A client that loses its server exits with 0, and may be seen to do so first.
       const exit = once(node, 'exit').then((ended) => sleep(1000, ended));
-      return (await Promise.race([exit, crash]))[0];
+      const [status, serverEnd] = await Promise.race([exit, crash]);
+      if (status === 'crashed') console.error(`Wine's server ended: ${serverEnd[1] ?? serverEnd[0]}.`);
+      return status;
     },
     close() {
       shutDown(prefix);
