@@ -1,6 +1,6 @@
 import { basename, dirname, join, relative, sep } from 'node:path';
 import { orNothing } from '../errors/caught';
-import { isInside } from '../fs/paths';
+import { isInside, isRemote, isSamePath } from '../fs/paths';
 import { realPath } from '../fs/real-path';
 
 const MOST_LISTED = 10;
@@ -15,6 +15,12 @@ export function shortPath(path: string, [main]: readonly string[]): string {
 export function listPaths(paths: readonly string[], folders: readonly string[]): string {
   const names = paths.slice(0, MOST_LISTED).map((path) => shortPath(path, folders));
   return names.join(', ') + (paths.length > MOST_LISTED ? ` and ${paths.length - MOST_LISTED} more` : '');
+}
+
+/** Where names ignore case, a user may give a recorded path in another. */
+export function spellingAmong(recorded: readonly string[], path: string): string {
+  if (isRemote(path) || recorded.includes(path)) return path;
+  return recorded.find((each) => isSamePath(each, path)) ?? path;
 }
 
 /** An absolute path as a record spells it: a link's own, not its target's. The file and its folders may be gone. */

@@ -1,7 +1,7 @@
 // What `diff` and `undo` share.
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
-import { recordedPath } from '../changes/path-names';
+import { recordedPath, spellingAmong } from '../changes/path-names';
 import { gapsIn, setsOf, type Selection } from '../changes/review';
 import { ChangeStore } from '../changes/store/change-store';
 import { combine } from '../config/layering';
@@ -48,14 +48,13 @@ export async function select(
   if ((call === undefined) === (session === undefined))
     throw new Error('Name either a call or, with --session, a session. "callkeeper log" lists them.');
   const file = named === undefined || isRemote(named) ? named : recordedPath(resolve(named));
-  const selection = session === undefined ? { call: jobIdOf(call ?? '') ?? '', file } : { session, file };
+  const whole = session === undefined ? { call: jobIdOf(call ?? '') ?? '' } : { session };
   // The limits matter only to the host, which writes the store.
   const store = new ChangeStore(paths, () => combine([]));
   const history = new History({ paths });
   try {
     const records: Pick<CallRecord, 'call_id' | 'state' | 'files' | 'files_note'>[] = [];
-    const found =
-      selection.call === undefined ? history.records({ session }) : [await history.get(selection.call)];
+    const found = whole.call === undefined ? history.records({ session }) : [await history.get(whole.call)];
     for await (const record of found) {
       if (record)
         records.push({
@@ -66,14 +65,16 @@ export async function select(
         });
     }
     const isLocked = records.length === 0 && (await history.status()) === 'locked';
-    const isStored = () => setsOf(store, selection).length > 0;
-    if (records.length === 0 && !isStored()) {
+    const sets = setsOf(store, whole);
+    if (records.length === 0 && sets.length === 0) {
       if (isLocked) throw new Error(`History is locked. ${LOCKED_ADVICE}`);
       throw new Error(
         `This workspace has no ${session === undefined ? `call "${call}"` : `session "${session}"`}. "callkeeper log" lists its calls.`,
       );
     }
     const running = records.filter(({ state }) => !isTerminal(state)).map(({ call_id }) => call_id);
+    const changed = sets.flatMap(({ steps }) => steps.map(({ path }) => path));
+    const selection = { ...whole, file: file && spellingAmong(changed, file) };
     return { selection, store, gaps: gapsIn(store, records), running, isLocked };
   } finally {
     history.close();

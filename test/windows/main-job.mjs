@@ -152,18 +152,42 @@ test('a command runs exactly as it was written, and has no input', async () => {
   assert.equal(read(inFolder('out é.txt')), text);
 });
 
+/** On a slow machine, a command neither waits for the scan before it, nor its result for the one after. */
+async function tracked(command) {
+  let record;
+  // After the first, the next scan has nothing left to find.
+  for (const each of ['echo >> scanned.txt', command]) {
+    await agent.call('shell', { command: each });
+    await until(async () => (record = (await records()).at(-1)).files);
+  }
+  return record;
+}
+
 test("a command's changes are shown and undone", async () => {
   write(inFolder('kept.txt'), 'before\r\n');
-  await agent.call('shell', { command: 'echo after > KEPT.txt; echo new > "src/né w.txt"' });
-  const { call_id, files } = (await records()).at(-1);
+  const { call_id, files } = await tracked('echo after > KEPT.txt; echo new > "src/né w.txt"');
   assert.deepEqual(files.map(({ path }) => path).sort(), [inFolder('kept.txt'), inFolder('src', 'né w.txt')]);
   assert.match(succeeded(await callkeeper(['diff', call_id], folder)), /^\+\+\+ .*b\/src\/n/m);
   const open = openSync(inFolder('kept.txt'));
   const refused = await callkeeper(['undo', call_id, '--yes'], folder).finally(() => closeSync(open));
   assert.match(refused.stdout + refused.stderr, /Another program has the file open/);
+  succeeded(await callkeeper(['undo', call_id, '--file', 'SRC\\NÉ W.TXT', '--yes'], asEditor(folder)));
+  assert.equal(existsSync(inFolder('src', 'né w.txt')), false);
   succeeded(await callkeeper(['undo', call_id, '--yes'], folder));
   assert.equal(read(inFolder('kept.txt')), 'before\r\n');
-  assert.equal(existsSync(inFolder('src', 'né w.txt')), false);
+});
+
+test('renaming a file and a folder to another case is undone, and loses nothing', async () => {
+  const names = ['case/lib/a.txt', 'case/readme.md'];
+  for (const name of names) write(inFolder(name), name);
+  // Wine ignores a rename that changes only the case, so each takes two steps.
+  const { call_id } = await tracked(
+    `cd case; exec node -e 'for (const n of ["lib", "readme.md"]) fs.renameSync(n, "x"), fs.renameSync("x", n.toUpperCase())'`,
+  );
+  assert.deepEqual(readdirSync(inFolder('case')).sort(), ['LIB', 'README.MD']);
+  succeeded(await callkeeper(['undo', call_id, '--yes'], folder));
+  assert.deepEqual(readdirSync(inFolder('case')).sort(), ['lib', 'readme.md']);
+  for (const name of names) assert.equal(read(inFolder(name)), name);
 });
 
 test('a cancelled job takes along what has lost its parent', async () => {

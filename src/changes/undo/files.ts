@@ -1,10 +1,8 @@
 // How an undo reads and writes one path.
 import { chmodSync, mkdirSync, rmdirSync, rmSync } from 'node:fs';
 import { open, rename, rm, symlink } from 'node:fs/promises';
-import { basename, dirname, join } from 'node:path';
-import { orNothing } from '../../errors/caught';
+import { dirname, join } from 'node:path';
 import { isRemote } from '../../fs/paths';
-import { realPath } from '../../fs/real-path';
 import { sha256 } from '../../text/sha256';
 import { kindOf, readFile, statsOf, unreadVersion } from '../read-path';
 import { contentId, type Version } from '../version';
@@ -45,8 +43,6 @@ export class UndoFiles {
     const kind = stats && kindOf(stats);
     if (!kind)
       throw new Error(stats ? 'it is now a device, a pipe or a socket' : 'its folder cannot be read');
-    // Where names ignore case, "Readme.md" also finds the "README.md" that it was renamed to.
-    if (kind === 'file' && isSpelledOtherwise(path)) return null;
     const bytes = kind === 'file' ? readFile(path, this.maxBytes())?.bytes : undefined;
     return { ...unreadVersion(path, kind, stats), ...(bytes && { bytes, id: contentId(bytes) }) };
   }
@@ -74,13 +70,6 @@ export class UndoFiles {
       await rm(temporary, { force: true });
     }
   }
-}
-
-function isSpelledOtherwise(path: string): boolean {
-  const [asked, real] = [path, orNothing(() => realPath(path)) ?? path].map((each) =>
-    basename(each).normalize(),
-  );
-  return asked !== real && asked?.toLowerCase() === real?.toLowerCase();
 }
 
 async function writeNew(temporary: string, { bytes, mode }: Version, replaced: string): Promise<void> {

@@ -2,12 +2,14 @@ import { readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { messageOf, orNothing } from '../../errors/caught';
+import { isRemote } from '../../fs/paths';
 import { digestOf } from '../../json/digest';
 import { byPath, DOUBTS, graver, joinSteps, type ChangeSet, type Doubt, type Step } from '../change-set';
 import { fileDiff, setsOf, type FileDiff, type Selection } from '../review';
 import type { ChangeStore } from '../store/change-store';
 import { hasSameContent, isSame, kindOfChange, type Version } from '../version';
 import { obstacleAbove, type UndoFiles } from './files';
+import { respeltPaths } from './respelt';
 import { reverse, type Reversal } from './reverse';
 import { Undone } from './undone';
 
@@ -53,7 +55,9 @@ export async function planUndo(selection: Selection, parts: PlanParts): Promise<
   const steps: Step[] = [];
   const conflicts: Obstacle[] = [];
   const skipped: Obstacle[] = [];
-  for (const [path, ofPath] of byPath(standingSteps(sets, new Undone(store.undos()), selection.file))) {
+  const standing = byPath(standingSteps(sets, new Undone(store.undos()), selection.file));
+  const respelt = respeltPaths([...standing.keys()].filter((path) => !isRemote(path)));
+  for (const [path, ofPath] of standing) {
     await nextTurn();
     // Naming the file overrides the doubt.
     const isLeft = ({ doubt, isMovedIn }: Step) =>
@@ -64,6 +68,7 @@ export async function planUndo(selection: Selection, parts: PlanParts): Promise<
       path,
       ofPath.filter((step) => !isLeft(step)),
       parts,
+      respelt.has(path),
     );
     if (!planned) continue;
     if ('conflict' in planned) conflicts.push({ path, reason: planned.conflict });
@@ -113,12 +118,13 @@ async function planPath(
   path: string,
   steps: readonly CallStep[],
   { store, files, isUnsaved }: PlanParts,
+  isRespelt: boolean,
 ): Promise<Step | Exclude<Reversal, { wanted: unknown }> | undefined> {
   const joined = joinSteps(steps);
   if (joined.length === 0) return undefined;
   let now: Version | null;
   try {
-    now = await files.read(path);
+    now = isRespelt ? null : await files.read(path);
   } catch (error) {
     return { conflict: messageOf(error) };
   }
