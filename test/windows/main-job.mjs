@@ -158,7 +158,8 @@ async function tracked(command) {
   // After the first, the next scan has nothing left to find.
   for (const each of ['echo >> scanned.txt', command]) {
     await agent.call('shell', { command: each });
-    await until(async () => (record = (await records()).at(-1)).files);
+    // If it became a job, the waits for it are recorded after it.
+    await until(async () => (record = (await records()).findLast(({ tool }) => tool === 'shell')).files);
   }
   return record;
 }
