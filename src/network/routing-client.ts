@@ -28,7 +28,7 @@ export class RoutingClient {
     } as Dispatcher;
     const response = await fetch(url, { ...(init as UndiciInit), dispatcher });
     // The MCP SDK checks `instanceof Response`, which undici's class would fail.
-    return new Response(response.body as Response['body'], response as ResponseInit);
+    return new Response(response.body, response);
   }
 
   async close(): Promise<void> {

@@ -2,7 +2,6 @@ import fc from 'fast-check';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import { join } from 'node:path';
 import { json, text } from 'node:stream/consumers';
 import { expect, onTestFinished } from 'vitest';
 import { byCall } from '../../src/records/journal/reader';

@@ -171,13 +171,11 @@ export class Attention extends EventEmitter<{ change: [] }> implements vscode.Di
 
   private agentItems(now: number): Item[] {
     const { gateway, paths } = this.host;
-    const live = gateway.hooks.conversations
-      .list()
-      .map(({ session, stored }) => ({
-        sessionId: session.id,
-        agent: session.agent,
-        waiting: stored.waiting,
-      }));
+    const live = gateway.hooks.conversations.list().map(({ session, stored }) => ({
+      sessionId: session.id,
+      agent: session.agent,
+      waiting: stored.waiting,
+    }));
     return agentNews(this.news.changes, live, this.seenSessions)
       .slice(0, MOST_AGENTS)
       .flatMap((news) => {
