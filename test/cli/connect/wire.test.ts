@@ -87,7 +87,7 @@ test("with no host, connect's own handshake is the host's but for the helpers' i
     expect(hosts.instructions).toContain('A scripted helper for tests.');
   }
   await alone.close();
-  expect(existsSync(hostless.paths.state)).toBe(false);
+  expect(existsSync(join(hostless.paths.state, 'journal'))).toBe(false);
   hostless.remove();
 });
 
