@@ -1,7 +1,7 @@
 import type { JobLogs } from '../processes/job-logs';
 import { jobHandle } from '../contracts/job';
 import type { ToolResult } from '../contracts/tool';
-import { withNote } from '../contracts/results';
+import { CUT_NOTE, withNote } from '../contracts/results';
 import { stringifyJson } from '../json/exact-number';
 import { asJson } from '../json/values';
 
@@ -72,5 +72,5 @@ export async function boundResult(result: ToolResult, callId: string, limit: num
   if (!keepsStructured)
     cut.structuredContent = { ...jobHandle(callId, 'ended'), start: textsIn(content).join('\n') };
   const why = sizes.filter(Boolean).join(', and ');
-  return withNote(cut, `[Callkeeper cut this result: ${why}. The first ${nextOffset} follow. ${next}]`);
+  return withNote(cut, `${CUT_NOTE} ${why}. The first ${nextOffset} follow. ${next}]`);
 }

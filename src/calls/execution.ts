@@ -208,7 +208,7 @@ export class Execution {
     const { outcome, exit, stderr } = completion;
     const reply = claimOf(completion);
     const whole = completion.bounded === true || call.request.verifies !== undefined;
-    const bounded = await this.forAgent(call, completion.result, whole);
+    const { bounded, isCut } = await this.forAgent(call, completion.result, whole);
     const note = call.request.verifies ? undefined : redactor.known(completion.note);
     const notes = [warning, note].filter(Boolean).join('\n');
     const result = notes ? withNote(bounded, notes) : bounded;
@@ -229,6 +229,7 @@ export class Execution {
             ? undefined
             : firstLine(redactor.cappedText(textOf(completion.result), ERROR_BYTES)),
         result: redactor.capped(result, config().limits.recordedResultBytes).value,
+        result_notes: [notes, isCut].filter(Boolean).length || undefined,
         stderr,
         ...files,
         evidence,
@@ -257,11 +258,14 @@ export class Execution {
     this.options.undelivered.keep(callId, kept, state.isAnswerLost || wasCancelled);
   }
 
-  private async forAgent(call: Call, result: ToolResult, whole: boolean): Promise<ToolResult> {
+  private async forAgent(call: Call, result: ToolResult, whole: boolean) {
     const { config, redactor, logs } = this.options;
     await redactor.ready();
     const masked = redactor.known(result);
-    return whole ? masked : boundResult(masked, call.id, config().output.resultTextBytes, logs);
+    const bounded = whole
+      ? masked
+      : await boundResult(masked, call.id, config().output.resultTextBytes, logs);
+    return { bounded, isCut: bounded !== masked };
   }
 
   /** New evidence is appended after the terminal record, which stays as it was. */
@@ -276,7 +280,7 @@ export class Execution {
     if (dispatched.operationKey)
       unresolved.update(dispatched.operationKey, call.id, addEvidence(dispatched.evidence, evidence));
     if (!result || !call.state.isJob) return;
-    const bounded = await this.forAgent(call, result, false);
+    const { bounded } = await this.forAgent(call, result, false);
     const warning = warningFor(addEvidence(dispatched.evidence, evidence), false, verified?.lookedAt);
     jobs.replaceResult(call.id, warning ? withNote(bounded, warning) : bounded);
   }

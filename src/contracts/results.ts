@@ -28,6 +28,9 @@ export const NOTED_SCHEMA = {
   required: ['callkeeper_note'],
 } as const;
 
+/** How the note on a result that was too long for the model starts. */
+export const CUT_NOTE = '[Callkeeper cut this result:';
+
 /** Adds words of ours, where every agent shows them to its model. They go first, since some cut off the end. */
 export function withNote(result: ToolResult, text: string): ToolResult {
   return withStructuredNote({ ...result, content: [{ type: 'text', text }, ...result.content] }, text);

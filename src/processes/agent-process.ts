@@ -1,6 +1,6 @@
 import { readFile, readlink } from 'node:fs/promises';
 import { basename } from 'node:path';
-import { processRows, type Identity } from './process-table';
+import { processRows, processTable, startedAt, type Identity } from './process-table';
 
 /** What agents start a hook or a server through. */
 const WRAPPER = /^-?((ba|da|z|k|a|fi)?sh|env|timeout|nice|nohup|cmd|pwsh|powershell)(\.exe)?$/i;
@@ -10,6 +10,13 @@ export async function hasArgument(agent: Identity | undefined, argument: string)
   const rowOf = await processRows().catch(() => undefined);
   const details = agent && (await rowOf?.(agent.pid)?.details());
   return details?.includes(argument) ?? false;
+}
+
+/** Whether a program that the agent started after this time still runs. */
+export async function runsProgramSince(agent: Identity, epochMs: number): Promise<boolean> {
+  const since = startedAt(epochMs);
+  const rows = await processTable().catch(() => []);
+  return rows.some(({ parent, started }) => parent === agent.pid && started > since);
 }
 
 /** The agent that a hook or a `connect` belongs to: its parent, or the first ancestor that is no shell. */

@@ -1,4 +1,5 @@
 import { promises, readdirSync, readFileSync } from 'node:fs';
+import { uptime } from 'node:os';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { orNothing } from '../errors/caught';
@@ -43,6 +44,12 @@ export function identify(pid: number): Identity {
   const exact = WINDOWS && orNothing(() => startOf(pid));
   if (exact) return { pid, started: exact.started };
   return { pid, started: Math.round(Date.now() - (pid === process.pid ? process.uptime() * 1000 : 0)) };
+}
+
+/** The `started` of a process that starts at this time. */
+export function startedAt(epochMs: number): number {
+  if (!LINUX) return epochMs;
+  return (uptime() * 1000 - (Date.now() - epochMs)) / CLOCK_TICK_MS;
 }
 
 /** Tells this boot's clock ticks from another's. */

@@ -54,6 +54,8 @@ export interface Ending extends FileFacts {
   error?: string;
   /** The MCP result, redacted and capped. */
   result?: unknown;
+  /** How many of its first content blocks are Callkeeper's words for the model. */
+  result_notes?: number;
   stderr?: StderrReport;
   evidence?: Evidence;
   /** What a check that failed looked at. */

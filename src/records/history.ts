@@ -10,6 +10,7 @@ import { GapFinder } from './gaps';
 import { allRecords } from './history/all-records';
 import { CallIndex } from './history/call-index';
 import { type CallFilter, compileFilter } from './history/filter';
+import { jobTextOf } from './history/kinds';
 import { type SessionSummary, sumSessions } from './history/sessions';
 import { type CallSummary, summarize } from './history/summary';
 import type { Journal } from './journal';
@@ -117,9 +118,12 @@ export class History extends EventEmitter<{ change: []; newListener: [name: stri
   /** Oldest first. It reads the journal itself, and neither needs nor builds the index. */
   async *records(filter: CallFilter = {}): AsyncGenerator<CallRecord> {
     const testFor = compileFilter(filter);
+    const jobs = new Map<string, string>();
+    const jobText = (id: string) => jobs.get(id);
     for await (const record of allRecords((await this.index()).journal)) {
       const call = summarize(record);
-      if (testFor(call)?.(call.call_id, call.mainArgument, call.times.received)) yield record;
+      if (call.job && filter.text) jobs.set(call.call_id, jobTextOf(call, call.mainArgument));
+      if (testFor(call)?.(call.call_id, call.mainArgument, call.times.received, jobText)) yield record;
     }
   }
 

@@ -78,6 +78,7 @@ function advance(draft: CallRecord, event: CallEvent): CallRecord {
         exit_signal: event.exit_signal ?? null,
         error: event.error ?? null,
         result: event.result ?? null,
+        result_notes: event.result_notes ?? 0,
         looked_at: event.looked_at ?? null,
         tests: event.tests ?? null,
         ...fileFields(event),
@@ -161,6 +162,8 @@ function blank(event: CallEvent) {
     error: null as string | null,
     guard: null as string | null,
     result: null as unknown,
+    /** How many of its first content blocks are Callkeeper's words for the model. */
+    result_notes: 0,
     /** Null if they were not tracked. `files_note` says why, or why the list is not whole. */
     files: [] as FileChange[] | null,
     files_note: null as string | null,

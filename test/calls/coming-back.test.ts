@@ -1,10 +1,14 @@
 // What the user does after an absence: answers late, runs again, reconciles and corrects.
+import { spawn } from 'node:child_process';
 import { cpSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { LATE_ANSWER_MS, MissedQuestions } from '../../src/approvals/missed-questions';
 import { missedStore } from '../../src/approvals/missed-store';
 import { rerunOf } from '../../src/calls/rerun';
+import { resultSection } from '../../src/editor/pages/contents';
+import { html } from '../../src/editor/pages/html';
 import { gate } from '../fixtures/gate';
 import { scripted } from '../fixtures/helpers/scripted';
 import { hookedAgent } from '../fixtures/hooked-agent';
@@ -252,4 +256,37 @@ test('version 1 of a missed question opens', () => {
     card: { target: 'git push' },
     answer: { choice: 'once' },
   });
+});
+
+test('an agent that runs the command it asked about is no longer at its prompt', async () => {
+  own.host.profiles.update('claude-code', { asksItself: true });
+  const { conversations } = own.host.gateway.hooks;
+  const program = () => spawn(process.execPath, ['-e', 'process.stdin.resume()']);
+  const server = program();
+  const call = hookedAgent(own).bash('make release');
+  await call.before();
+  await call.prompt();
+  const waitingAfterAMinute = async () => {
+    await conversations.findAnsweredPrompts(Date.now() + 60_000);
+    return conversations.list().at(-1).stored.waiting?.after;
+  };
+  expect(await waitingAfterAMinute()).toBe('prompt');
+  // A process's start is known only to a clock tick.
+  await sleep(30);
+  const command = program();
+  expect(await waitingAfterAMinute()).toBeUndefined();
+  for (const child of [server, command]) child.stdin.end();
+  await call.after();
+});
+
+test("a helper's result is on its page without our note for the model, and a look-alike is not hidden", async () => {
+  const pageOf = async (text) => {
+    await own.host.runTool('h__echo', { text });
+    return html`${resultSection(lastRecord())}`.source;
+  };
+  const long = await pageOf('word '.repeat(30_000));
+  expect(textOf(lastRecord().result)).toContain('call read_output');
+  expect(long).toMatch(/too long for the agent[^]*word word/);
+  expect(long).not.toContain('read_output');
+  expect(await pageOf('[Callkeeper cut this result: no]')).toContain('cut this result: no');
 });

@@ -91,8 +91,10 @@ test('the first run shows one diff, changes nothing unless it is agreed to, and 
   await window.row('Allow once').waitFor();
   expect(await window.quickInput.innerText()).toContain('You want to call shell');
   expect(await window.notification('are connected').innerText()).toContain('type /hooks in Codex');
+  await window.notification('this sample question').waitFor();
   await window.screenshot('first-approval');
   await window.choose('Allow once');
+  await window.notification('this sample question').waitFor({ state: 'hidden' });
   await sidebar.row('Calls', /Hello from Callkeeper/).waitFor();
 
   expect(Object.keys(JSON.parse(read(claude)).mcpServers)).toEqual(['callkeeper']);

@@ -81,7 +81,12 @@ test("an agent's own calls read as what happened, and a turn that ends on failed
   ]);
   expect(await buttons()).toContain('Run Again');
   await window.screenshot('reading-failed');
-  await window.execute('notifications.clearAll');
+
+  const notice = window.notification('has stopped with');
+  expect(await notice.isVisible()).toBe(true);
+  await claude.call('Read', { file_path: inFolder('cart.js') }).before();
+  await notice.waitFor({ state: 'hidden' });
+  await claude.send('Stop');
 });
 
 test('a session says whether its tests passed on the files as they are now', async () => {

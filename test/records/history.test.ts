@@ -100,6 +100,21 @@ test('filters choose the same calls, newest first in a list and oldest first as 
   expect(idsOf(await history.list({}, 2))).toEqual(['running', 'seen']);
 });
 
+test("a wait is found by its job's command, which is what its row shows", async () => {
+  const journal = openJournal(paths);
+  const job = '0123456789abcdef';
+  const builtIn = (name, args) => ({ helper: null, name, arguments: args });
+  writeCall(journal, job, { at: 10, open: true, received: builtIn('shell', { command: 'make all' }) });
+  journal.append({ kind: 'promoted', call_id: job, at: 12 });
+  writeCall(journal, 'wait', { at: 20, received: builtIn('job_wait', { job }) });
+  writeCall(journal, 'other', { at: 30, received: builtIn('job_wait', { job: 'f'.repeat(16) }) });
+  await journal.close();
+  const history = new History({ paths });
+  const filter = { text: 'waited for make all' };
+  expect(idsOf(await history.list(filter, 10))).toEqual(['wait']);
+  expect(idsOf(await collect(history.records(filter)))).toEqual(['wait']);
+});
+
 test('a session sums up its calls, files and commands', async () => {
   expect(await (await sample()).sessions({}, 10)).toEqual([
     {

@@ -1,6 +1,12 @@
 import type { NativeAsking } from '../../approvals/request';
 import { explainDecision } from '../../approvals/explain';
-import type { HookAbilities, HookAnswer, NativeCall, NativeReport } from '../../contracts/native';
+import {
+  AT_OWN_PROMPT,
+  type HookAbilities,
+  type HookAnswer,
+  type NativeCall,
+  type NativeReport,
+} from '../../contracts/native';
 import { errorResult, textOf } from '../../contracts/results';
 import { NO_AGENT, type Session } from '../../contracts/session';
 import type { Action, Dispatch, Tool } from '../../contracts/tool';
@@ -39,8 +45,6 @@ export interface JudgingParts extends Pick<CallServices, 'config' | 'journal' | 
   readonly workspaceFolders: readonly string[];
 }
 
-const AT_OWN_PROMPT = "It may still be waiting at the agent's own prompt.";
-
 /** A native call that this host judges: it puts the call through the pipeline, and answers its hooks. */
 export class JudgedCall {
   readonly open: OpenCall;
@@ -52,6 +56,7 @@ export class JudgedCall {
   private prompt: { readonly withdrawal: AbortController; readonly answer: Promise<HookAnswer> } | undefined;
   private promotion: NodeJS.Timeout | undefined;
   private answeredAt = Infinity;
+  private isAtPrompt = false;
 
   constructor(
     readonly native: NativeCall,
@@ -116,6 +121,12 @@ export class JudgedCall {
     await this.prompt?.answer;
   }
 
+  /** Its agent has started a program since it asked. */
+  leftPrompt(): void {
+    if (this.isAtPrompt) this.call.report({ progress: 0 });
+    this.isAtPrompt = false;
+  }
+
   private letRun(dispatch: Dispatch, hook: HookRun): HookAnswer {
     this.answeredAt = Date.now();
     const { decision } = this.call;
@@ -175,6 +186,7 @@ export class JudgedCall {
 
   /** No hook says when the user answers there. */
   private leaveToPrompt(): HookAnswer {
+    this.isAtPrompt = true;
     this.call.report({ progress: 0, message: AT_OWN_PROMPT });
     return {};
   }

@@ -78,6 +78,11 @@ export class NativeCalls {
     await Promise.all(reports.flatMap(([open, report]) => (report ? this.end(open, report) : [])));
   }
 
+  /** The user has answered at that agent's own prompt. */
+  promptAnswered(conversation: string): void {
+    for (const [{ key }, judged] of this.open) if (key.conversation === conversation) judged?.leftPrompt();
+  }
+
   /** One call can arrive twice, as when its hook is installed in two files. */
   private twinOf(key: CallKey, call: NativeCall): JudgedCall | undefined {
     return [...this.open].find(([open, judged]) =>

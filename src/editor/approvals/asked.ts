@@ -1,5 +1,6 @@
 import type { Approvals, Card, Question } from '../../approvals/approvals';
 import type { MissedQuestion } from '../../approvals/missed-questions';
+import type { Host } from '../../host';
 import { plainLine } from '../plain-text';
 
 /** A question that the user can answer: one that waits, or one that they missed. */
@@ -7,6 +8,13 @@ export type Asked = Question | MissedQuestion;
 
 export function isWaiting(asked: Asked): asked is Question {
   return 'closed' in asked;
+}
+
+/** It went on to its agent's own prompt, and the agent is still at one. */
+export function isAtPrompt({ gateway }: Host, asked: Asked): boolean {
+  return (
+    !isWaiting(asked) && !!asked.isLeftToPrompt && gateway.hooks.conversations.isAtPrompt(asked.session.id)
+  );
 }
 
 /** The missed questions that have had no answer, oldest first. */

@@ -5,11 +5,11 @@ import type { MissedQuestion } from '../../approvals/missed-questions';
 import type { Host } from '../../host';
 import { askText, isPrompting } from '../choose';
 import { listen } from '../listen';
-import { commandAction, inform, reportingFailure } from '../notices';
+import { commandAction, inform, reportingFailure, StateNotice } from '../notices';
 import { plainLine } from '../plain-text';
 import { Previews } from '../previews';
 import { settleWhoAsks } from '../setup/chat';
-import { allAsked, describeCall, findAsked, isWaiting, unanswered, type Asked } from './asked';
+import { allAsked, describeCall, findAsked, isAtPrompt, isWaiting, unanswered, type Asked } from './asked';
 import { NotRunNotices } from './not-run-notices';
 import { QuestionNotice } from './question-notice';
 import { pickAnswer } from './question-pick';
@@ -31,6 +31,9 @@ export class Questions implements vscode.Disposable {
   private readonly previews = new Previews('callkeeper-question');
   private readonly positions = new QueuePlaces();
   private readonly notice: QuestionNotice;
+  private readonly promptNotice = new StateNotice();
+  /** The question that `promptNotice` is about. */
+  private atPrompt: Asked | undefined;
   private readonly notRun: NotRunNotices;
   private readonly parts: vscode.Disposable;
   private listed: string[] = [];
@@ -46,6 +49,10 @@ export class Questions implements vscode.Disposable {
       this.previews,
       this.notice,
       this.notRun,
+      this.promptNotice,
+      listen(host.gateway, 'change', () => {
+        if (this.atPrompt && !isAtPrompt(host, this.atPrompt)) this.promptNotice.clear();
+      }),
       listen(approvals, 'change', () => this.track()),
       listen(approvals.missed, 'change', () => this.track()),
       listen(approvals.missed, 'used', ({ card, preview }: MissedQuestion, callId: string) =>
@@ -157,7 +164,21 @@ export class Questions implements vscode.Disposable {
       return settleWhoAsks(this.host.profiles, asked.request.session);
     }
     if (!this.host.approvals.missed.answer(id, 'once')) return sayGone(id);
+    if (this.sendToPrompt(asked)) return;
     vscode.window.setStatusBarMessage('Allowed. It runs when its agent sends it again.', 4000);
+  }
+
+  /** An agent at its own prompt hears no late answer. Returns whether the user was told so. */
+  private sendToPrompt(asked: Asked): boolean {
+    if (!isAtPrompt(this.host, asked)) return false;
+    this.atPrompt = asked;
+    const agent = plainLine(asked.card.agent, 30);
+    const call = describeCall(asked.card);
+    this.promptNotice.show(
+      `${agent} is waiting at its own prompt, and cannot hear this. Answer “${call}” there.`,
+      {},
+    );
+    return true;
   }
 
   /** The question may have expired or gone while the reason was being written. The agent still reads it. */
@@ -165,7 +186,8 @@ export class Questions implements vscode.Disposable {
     const { approvals, calls, redactor } = this.host;
     const now = findAsked(approvals, asked.id);
     if (now && isWaiting(now)) return now.answer({ choice: 'deny', reason });
-    if (approvals.missed.answer(asked.id, 'deny', redactor.text(reason))) return;
+    if (approvals.missed.answer(asked.id, 'deny', redactor.text(reason)))
+      return void this.sendToPrompt(now ?? asked);
     if (reason.trim()) {
       const { id } = isWaiting(asked) ? asked.request.session : asked.session;
       const call = `${asked.card.tool} (${JSON.stringify(plainLine(redactor.text(asked.card.target), 120))})`;

@@ -6,7 +6,7 @@ import { shortTime } from '../pages/times';
 import { dotted, lined, fileLines } from '../pages/wording';
 import type { Item } from './summary';
 
-/** No hook says when the user answers an agent's own prompt, so a short silence after one means nothing. */
+/** The user may be about to answer an agent's own prompt, so a short silence after one means nothing. */
 export const STUCK_MS = MINUTE_MS;
 
 /** What the user has yet to see of one session. */

@@ -30,7 +30,8 @@ export function fitting(found: CallSummary[]): { calls: CallSummary[]; caveat?: 
   return { calls: found.slice(0, MOST_CALLS), caveat: found.length > MOST_CALLS ? OLDER_ROW : undefined };
 }
 
-export function askedRow(asked: Asked, folders: readonly string[], now: number): Row {
+/** `isAtPrompt` if its agent now waits at a prompt of its own, where it hears nothing from Callkeeper. */
+export function askedRow(asked: Asked, folders: readonly string[], now: number, isAtPrompt: boolean): Row {
   const { id, card } = asked;
   // Allow is one click away here, so the target is shown whole, with the arguments' names.
   const target = relativePath(folders, card.target).slice(0, 400);
@@ -49,11 +50,12 @@ export function askedRow(asked: Asked, folders: readonly string[], now: number):
   }
   const subject = card.folder === undefined ? `${card.tool} ${target}` : target;
   const row = { key: `missed ${id}`, id, opens: 'review' };
+  const answerThere = isAtPrompt && `answer it in ${card.agent}'s own prompt`;
   if (asked.answer) {
     return {
       ...row,
       label: `Allowed: ${subject}`,
-      description: `until ${card.agent} sends it again`,
+      description: answerThere || `until ${card.agent} sends it again`,
       tooltip: tooltipWith('You allowed it afterwards. It runs once, when the agent sends it again.'),
       style: iconOnly('check'),
     };
@@ -63,7 +65,7 @@ export function askedRow(asked: Asked, folders: readonly string[], now: number):
   return {
     ...row,
     label: `Missed: ${subject}`,
-    description: dotted(card.agent, when),
+    description: dotted(answerThere || card.agent, when),
     tooltip: tooltipWith(`Nobody had answered by ${when}. ${next} You can still allow its retry.`),
     style: { icon: 'watch', words: '', tone: 'warning' },
     tags: ['question'],

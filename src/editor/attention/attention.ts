@@ -5,7 +5,7 @@ import { messageOf } from '../../errors/caught';
 import type { Host } from '../../host';
 import type { CallEvent } from '../../records/events';
 import type { CallSummary, History } from '../../records/history';
-import { allAsked, isWaiting } from '../approvals/asked';
+import { allAsked, isAtPrompt, isWaiting } from '../approvals/asked';
 import { listen } from '../listen';
 import { callRow, damageRow, LOCKED_ROW } from '../sidebar/call-rows';
 import { helperRow, problemOf } from '../sidebar/helper-rows';
@@ -128,7 +128,7 @@ export class Attention extends EventEmitter<{ change: [] }> implements vscode.Di
   private questionItems(now: number): Item[] {
     const { approvals, paths, socket } = this.host;
     return (socket ? allAsked(approvals) : []).map((asked): Item => {
-      const row = askedRow(asked, paths.folders, now);
+      const row = askedRow(asked, paths.folders, now, isAtPrompt(this.host, asked));
       if (isWaiting(asked)) return { topic: 'question', row };
       if (asked.answer) return { topic: 'allowed', row };
       return { topic: 'missed', row, acknowledge: () => approvals.missed.forget(asked.id) };

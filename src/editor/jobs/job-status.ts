@@ -2,7 +2,8 @@ import * as vscode from 'vscode';
 import type { Jobs } from '../../calls/jobs/jobs';
 import type { Job } from '../../contracts/job';
 import { listen } from '../listen';
-import { lined } from '../pages/wording';
+import { AT_PROMPT, isAtOwnPrompt } from '../pages/status-style';
+import { capitalized, lined } from '../pages/wording';
 import { plainBlock, plainLabel, plainLine } from '../plain-text';
 import { statusItem } from '../status-item';
 import { Throttle } from '../throttle';
@@ -13,10 +14,16 @@ const TICK_MS = 1000;
 const LABEL_LENGTH = 28;
 
 function fill(item: vscode.StatusBarItem, job: Job): void {
-  item.text = `$(loading~spin) ${plainLabel(job.label, LABEL_LENGTH)} ${elapsed(Date.now() - job.startedAt)}`;
+  const label = plainLabel(job.label, LABEL_LENGTH);
+  const isAtPrompt = isAtOwnPrompt(job);
+  item.text = isAtPrompt
+    ? `$(${AT_PROMPT.icon}) ${label} · ${AT_PROMPT.words}`
+    : `$(loading~spin) ${label} ${elapsed(Date.now() - job.startedAt)}`;
   item.tooltip = plainBlock(lined(job.label, `A job of ${job.agent}`, job.progress?.message).trim());
   // Without the time, which a screen reader would announce every second.
-  item.accessibilityInformation = { label: `Running job: ${plainLine(job.label)}` };
+  item.accessibilityInformation = {
+    label: `${isAtPrompt ? capitalized(AT_PROMPT.words) : 'Running job'}: ${plainLine(job.label)}`,
+  };
   // Setting a command voids the one before it, and with it a click that is on its way.
   if (typeof item.command !== 'object' || item.command.arguments?.[0] !== job.id) {
     item.command = { command: 'callkeeper.showJobs', title: 'Show Job', arguments: [job.id] };

@@ -21,7 +21,7 @@ import { dotted, inWords } from './wording';
 
 function header(record: CallRecord, call: CallSummary, folders: readonly string[]): Html {
   const { name, agent, session_id, times, exit_status, exit_signal } = record;
-  const ran = runTimeOf(times);
+  const ran = call.refusal ? undefined : runTimeOf(times);
   const about = dotted(
     call.kind && (record.native ? `its own ${name}` : name),
     dateAndTime(times.received),

@@ -1,4 +1,6 @@
 import * as z from 'zod';
+import { CUT_NOTE } from '../../contracts/results';
+import { isJson } from '../../json/values';
 import type { CallRecord } from '../../records/record';
 import { counted } from '../../text/counted';
 import { commandOutputOf } from './command-output';
@@ -56,16 +58,34 @@ export function liveSection({ progress, output, stderr }: LiveOutput): Content {
   ];
 }
 
+/** Notes are known by their count and not by their words, so that a helper cannot hide its text as one. */
+function withoutNotes({ content, structuredContent }: z.infer<typeof resultSchema>, notes: number) {
+  const isCut = content
+    .slice(0, notes)
+    .some((each) => textSchema.safeParse(each).data?.text.startsWith(CUT_NOTE));
+  const own =
+    notes > 0 && isJson(structuredContent)
+      ? Object.fromEntries(Object.entries(structuredContent).filter(([key]) => key !== 'callkeeper_note'))
+      : structuredContent;
+  return { content: content.slice(notes), structuredContent: own, isCut };
+}
+
 export function resultSection(record: CallRecord): Content {
   const { result } = record;
-  if (result === null) return undefined;
+  // An agent reports its edit as JSON of its own, which says no more than the changes above it.
+  if (
+    result === null ||
+    (record.native_kind === 'edit' && record.outcome === 'success' && record.files?.length)
+  )
+    return undefined;
   const output = commandOutputOf(record);
   if (output !== undefined) return section('Output', output.trim() ? lastLines(output) : note('None.'));
   const parsed = resultSchema.safeParse(result).data;
   if (!parsed) return section('Result', json(result));
-  const { content, structuredContent } = parsed;
+  const { content, structuredContent, isCut } = withoutNotes(parsed, record.result_notes);
   return section(
     'Result',
+    isCut && note('It was too long for the agent, which got this start of it:'),
     content.map(contentBlock),
     structuredContent !== undefined && [html`<h3>Structured content</h3>`, json(structuredContent)],
     content.length === 0 && structuredContent === undefined && note('The tool returned nothing.'),

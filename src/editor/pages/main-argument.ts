@@ -1,11 +1,11 @@
 import type { CallSummary } from '../../records/history';
+import { jobIdIn } from '../../records/history/kinds';
 import { verbOf } from '../../records/history/words';
 import { plainLine } from '../plain-text';
 import { relativePath } from './wording';
 
 type Call = Pick<CallSummary, 'call_id' | 'name' | 'helper' | 'kind' | 'mainArgument'>;
 
-const JOB = /^(?:callkeeper:\/\/jobs\/)?([0-9a-f]{16})$/;
 /** A string, which may be cut short, with the colon and bracket that make it a key; or punctuation. */
 const JSON_PIECE = /"((?:[^"\\]|\\.)*)"?(:[[{]?)?|[[\]{},]/g;
 /** A file in the workspace, which is shown by its name alone. One outside it keeps its folder. */
@@ -32,7 +32,7 @@ function withoutSyntax(json: string, folders: readonly string[]): string {
 
 /** The job that a call waits for, reads or cancels. */
 export function jobOf({ kind, mainArgument }: Call): string | undefined {
-  return kind === 'wait' || kind === 'output' || kind === 'cancel' ? JOB.exec(mainArgument)?.[1] : undefined;
+  return jobIdIn(kind, mainArgument);
 }
 
 /** A call's main argument, made readable. A job's id is replaced by what it runs, if it is among `others`. */

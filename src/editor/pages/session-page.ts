@@ -1,6 +1,7 @@
 import type { TestStatus } from '../../changes/test-status';
 import type { CallSummary, SessionSummary } from '../../records/history';
 import { MOST_FILES } from '../../records/history/sessions';
+import { ranCommand } from '../../records/history/sessions';
 import { counted } from '../../text/counted';
 import { sessionChanges, type IsUndone } from './changes-section';
 import { type Content, html, type Html } from './html';
@@ -93,7 +94,7 @@ function toolTable(calls: readonly CallSummary[]): Html {
 }
 
 function commandsRun({ commands }: SessionSummary, calls: readonly CallSummary[]): Content {
-  const ran = calls.filter(({ kind, times }) => kind === 'command' && times.dispatched !== undefined);
+  const ran = calls.filter(ranCommand);
   const items = ran
     .slice(0, ROWS)
     .reverse()

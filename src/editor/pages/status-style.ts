@@ -1,7 +1,9 @@
+import type { Job } from '../../contracts/job';
+import { AT_OWN_PROMPT } from '../../contracts/native';
 import type { Health } from '../../health/classify';
 import type { CallSummary } from '../../records/history';
 import type { RefusalKind } from '../../records/history/summary';
-import { HEALTH_WORDS } from '../../records/history/words';
+import { AT_PROMPT_WORDS, HEALTH_WORDS } from '../../records/history/words';
 
 /** `good` is green, and belongs to `healthy`, and to tests that passed on the files as they are now. */
 export type Tone = 'good' | 'neutral' | 'busy' | 'warning' | 'bad';
@@ -33,24 +35,32 @@ export const REFUSAL_STYLES: Record<RefusalKind, StatusStyle> = {
   denied: { words: 'denied', icon: 'circle-slash', tone: 'neutral' },
   dismissed: { words: 'dismissed', icon: 'close', tone: 'neutral' },
   expired: { words: 'expired', icon: 'watch', tone: 'warning' },
+  missed: { words: 'missed', icon: 'eye-closed', tone: 'warning' },
   withdrawn: { words: 'withdrawn', icon: 'reply', tone: 'neutral' },
   blocked: { words: 'blocked', icon: 'lock', tone: 'neutral' },
   refused: { words: 'refused', icon: 'dash', tone: 'neutral' },
 };
 
 export const WAITING: StatusStyle = { words: 'awaits approval', icon: 'shield', tone: 'warning' };
+export const AT_PROMPT: StatusStyle = { words: AT_PROMPT_WORDS, icon: 'debug-pause', tone: 'neutral' };
 export const STOPPED = HEALTH_STYLES.stopped;
 export const STALE: StatusStyle = { words: 'stale', icon: 'history', tone: 'warning' };
 const STARTING: StatusStyle = { words: 'starting', icon: 'loading~spin', tone: 'busy' };
+
+export function isAtOwnPrompt({ native, status, progress }: Job): boolean {
+  return native === true && status === 'running' && progress?.message === AT_OWN_PROMPT;
+}
 
 export function styleOf({
   health,
   refusal,
   state,
   tests_left,
-}: Pick<CallSummary, 'health' | 'refusal' | 'state' | 'tests_left'>): StatusStyle {
+  left_to_prompt,
+}: Pick<CallSummary, 'health' | 'refusal' | 'state' | 'tests_left' | 'left_to_prompt'>): StatusStyle {
   if (tests_left === 'stale') return STALE;
-  if (health) return HEALTH_STYLES[health];
+  if (left_to_prompt) return AT_PROMPT;
   if (refusal) return REFUSAL_STYLES[refusal];
+  if (health) return HEALTH_STYLES[health];
   return state === 'awaiting_approval' ? WAITING : STARTING;
 }

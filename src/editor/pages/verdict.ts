@@ -1,4 +1,5 @@
 import type { Decision } from '../../records/events';
+import { wasMissed } from '../../records/history/summary';
 import type { CallRecord } from '../../records/record';
 import { timeOfDay } from './times';
 
@@ -36,6 +37,16 @@ export function verdictOf(record: CallRecord): { sentence: string; next: string 
     return {
       sentence: 'Its tests passed, but files had changed when the agent stopped.',
       next: 'Run the tests again.',
+    };
+  if (wasMissed(record))
+    return {
+      sentence: `Nobody answered here, so it went on to ${record.agent}'s own prompt. Nothing shows that it ran.`,
+      next: 'Nothing to do, unless you want it run after all.',
+    };
+  if (state === 'dispatched' && decision?.left_to_prompt)
+    return {
+      sentence: `${record.agent} asks about it in its own prompt, and does not say when you have answered.`,
+      next: `If you have not, answer it in ${record.agent}.`,
     };
   if (record.native && state === 'dispatched')
     return { sentence: health_reason ?? '', next: runByAgent(record.agent) };

@@ -40,14 +40,13 @@ export async function setUp(host: Host, previews: Previews, context: vscode.Exte
   // The walkthrough ticks its first step by this.
   void vscode.commands.executeCommand('setContext', 'callkeeper.isSetUp', true);
   await vscode.commands.executeCommand('workbench.view.extension.callkeeper');
-  const endsWithTrial = host.catalog.find('shell') !== undefined;
-  report(plan, failures, endsWithTrial);
+  report(plan, failures);
   for (const name of missingSecrets(plan, host)) {
     const value = await enterSecret(name);
     if (value) await host.secrets.set(name, value, 'file');
   }
   startHelpers(host, plan);
-  if (endsWithTrial) await openTrialApproval(host);
+  if (host.catalog.find('shell')) await openTrialApproval(host);
 }
 
 function sayNothingToDo(host: Host, { problems, notes }: FirstRunPlan): void {
@@ -131,11 +130,7 @@ async function askChoices({ setups }: FirstRunPlan, { keepPrompts }: FirstRunCho
   );
 }
 
-function report(
-  { setups, helpers }: FirstRunPlan,
-  failures: Map<AgentId, string>,
-  endsWithTrial: boolean,
-): void {
+function report({ setups, helpers }: FirstRunPlan, failures: Map<AgentId, string>): void {
   for (const [agent, cause] of failures) {
     notify({
       level: 'error',
@@ -149,7 +144,6 @@ function report(
     `${labelsOf(done)} ${done.length > 1 ? 'are' : 'is'} connected. Restart any that is running, and its calls appear in the sidebar.`,
     ...done.map(({ agent, changesHooks }) => changesHooks && AGENTS[agent].setup.hooks?.activation),
     helpers.length === 0 && 'There was no MCP server to import.',
-    endsWithTrial && 'To see how you will be asked, answer the question about a harmless command.',
   ];
   // A notification with a button is shown whole.
   const showCalls = { 'Show Calls': commandAction('callkeeper.calls.focus') };

@@ -4,7 +4,7 @@ import * as vscode from 'vscode';
 import type { Host } from '../../host';
 import { textOf } from '../../contracts/results';
 import { listen } from '../listen';
-import { inform, warn } from '../notices';
+import { inform, notify, warn } from '../notices';
 
 export async function openWalkthrough({ extension }: vscode.ExtensionContext): Promise<void> {
   const open = () =>
@@ -37,13 +37,21 @@ export function tryApproval(host: Host): Promise<void> {
 
 /** The same, for a user who is at the keyboard: the question opens by itself. */
 export async function openTrialApproval(host: Host): Promise<void> {
+  const answered = new AbortController();
+  let isOpened = false;
   const watching = listen(host.approvals, 'change', () => {
     const question = host.approvals.waiting().find(({ request }) => request.byUser);
-    if (!question) return;
-    watching.dispose();
+    if (!question && isOpened) answered.abort();
+    if (!question || isOpened) return;
+    isOpened = true;
+    const text = 'To see how you will be asked, answer this sample question about a harmless command.';
+    notify({ level: 'info', text, until: answered.signal });
     void vscode.commands.executeCommand('callkeeper.review', question.id);
   });
-  await tryApproval(host).finally(() => void watching.dispose());
+  await tryApproval(host).finally(() => {
+    watching.dispose();
+    answered.abort();
+  });
 }
 
 export function tryJob(host: Host): Promise<void> {

@@ -20,7 +20,7 @@ export function callRow(
   const { call_id, name, kind, refusal, agent, times, exit_status } = call;
   const style = styleOf(call);
   const mainArgument = mainArgumentOf(call, folders, others);
-  const ran = runTimeOf(times);
+  const ran = refusal ? undefined : runTimeOf(times);
   const took = ran === undefined ? undefined : formatDuration(ran);
   const when = shortTime(times.received, now);
   // A narrow sidebar cuts the end off, so a refusal leads. The order of the rows already tells when.

@@ -1,6 +1,13 @@
 import { type Job, describeJobState } from '../../contracts/job';
 import { describePrograms, type Kept } from '../../processes/kept';
-import { HEALTH_STYLES, type StatusStyle, STOPPED, WAITING } from '../pages/status-style';
+import {
+  AT_PROMPT,
+  HEALTH_STYLES,
+  isAtOwnPrompt,
+  type StatusStyle,
+  STOPPED,
+  WAITING,
+} from '../pages/status-style';
 import { formatDuration, shortTime, timeOfDay, wholeMinutes } from '../pages/times';
 import { dotted, lined } from '../pages/wording';
 import { runByAgent } from '../pages/verdict';
@@ -21,7 +28,9 @@ const OUTCOME_STYLES: Record<NonNullable<Job['outcome']>, StatusStyle> = {
   forced_termination: STOPPED,
 };
 
-function jobStyle({ status, outcome, health, native }: Job): StatusStyle {
+function jobStyle(job: Job): StatusStyle {
+  const { status, outcome, health, native } = job;
+  if (isAtOwnPrompt(job)) return AT_PROMPT;
   if (status !== 'ended') return status === 'running' ? HEALTH_STYLES.working : WAITING;
   if (health && health !== 'unverified') return HEALTH_STYLES[health];
   if (native && outcome === 'unknown') return { ...HEALTH_STYLES.unverified, words: 'end not reported' };
@@ -31,6 +40,7 @@ function jobStyle({ status, outcome, health, native }: Job): StatusStyle {
 function describeProgress(job: Job, now: number): string {
   const { startedAt, endedAt = now, exitStatus, progress } = job;
   if (job.status === 'awaiting_approval') return WAITING.words;
+  if (isAtOwnPrompt(job)) return dotted(AT_PROMPT.words, job.agent);
   if (job.status === 'ended') {
     const ending = exitStatus && job.health !== 'stopped' ? `exit status ${exitStatus}` : jobStyle(job).words;
     return dotted(ending, formatDuration(endedAt - startedAt), shortTime(endedAt, now));

@@ -6,7 +6,7 @@ import type { AgentProfiles } from '../../agents/profiles';
 import { profileIdOf } from '../../agents/setup/undo';
 import type { Session } from '../../contracts/session';
 import { orNothing } from '../../errors/caught';
-import { agentProcessOf } from '../../processes/agent-process';
+import { agentProcessOf, runsProgramSince } from '../../processes/agent-process';
 import { isRunning, isSameProcess, type Identity } from '../../processes/process-table';
 import { JsonFileStore } from '../../state/json-file-store';
 import { HOME_STORES } from '../../state/stores';
@@ -16,6 +16,8 @@ import type { AgentHello } from '../socket/hello';
 import type { StoredConversation } from './conversation-file';
 
 const CHECK_MS = 1000;
+/** The agent's processes are looked at this often while it is at its own prompt. Its hooks are over by then. */
+const PROMPT_CHECK_MS = 10_000;
 /** An agent whose process cannot be seen is taken to have gone after this long without a hook. */
 const SILENCE_MS = 30 * 60_000;
 
@@ -45,6 +47,7 @@ interface Options {
   /** The sessions of `connect` processes, oldest first. */
   readonly connected: () => AgentSession[];
   readonly onChange: () => void;
+  readonly onAnswered: (conversation: Conversation) => void;
   readonly onEnd: (conversation: Conversation) => Promise<void>;
 }
 
@@ -56,6 +59,7 @@ export class Conversations {
   private readonly live = new Map<string, Conversation>();
   private readonly store: JsonFileStore<StoredConversation>;
   private timer: NodeJS.Timeout | undefined;
+  private promptsCheckedAt = 0;
 
   constructor(private readonly options: Options) {
     this.store = conversationStore(options.paths.home);
@@ -77,6 +81,12 @@ export class Conversations {
       if (stored?.process && !isRunning(stored.process)) orNothing(() => this.store.delete(key));
       else if (isOurs) this.add(key, stored);
     }
+  }
+
+  isAtPrompt(sessionId: string): boolean {
+    return this.list().some(
+      ({ session, stored }) => session.id === sessionId && stored.waiting?.after === 'prompt',
+    );
   }
 
   async open(key: string, agent: AgentId, folder: string, parent: number): Promise<Conversation> {
@@ -118,6 +128,19 @@ export class Conversations {
     if (this.live.get(conversation.key) !== conversation || !(after ?? conversation.stored.waiting)) return;
     this.update(conversation, { waiting: after && { after, since } });
     this.options.onChange();
+  }
+
+  /** No hook says that the user has answered an agent's own prompt, but the command that it then starts does. */
+  async findAnsweredPrompts(now = Date.now()): Promise<void> {
+    this.promptsCheckedAt = Date.now();
+    for (const conversation of this.list()) {
+      const { waiting, process } = conversation.stored;
+      if (waiting?.after !== 'prompt' || !process || now - waiting.since < PROMPT_CHECK_MS) continue;
+      const isAtWork = await runsProgramSince(process, waiting.since);
+      if (!isAtWork || conversation.stored.waiting !== waiting) continue;
+      this.setWaiting(conversation);
+      this.options.onAnswered(conversation);
+    }
   }
 
   async end(conversation: Conversation): Promise<void> {
@@ -162,7 +185,7 @@ export class Conversations {
     };
     const conversation = { key, session, stored, heardAt: Date.now() };
     this.live.set(key, conversation);
-    this.timer ??= setInterval(() => this.endGone(), CHECK_MS).unref();
+    this.timer ??= setInterval(() => this.check(), CHECK_MS).unref();
     this.options.onChange();
     return conversation;
   }
@@ -171,7 +194,8 @@ export class Conversations {
     return stored.process ? isRunning(stored.process) : Date.now() - heardAt < SILENCE_MS;
   }
 
-  private endGone(): void {
+  private check(): void {
+    if (Date.now() - this.promptsCheckedAt >= PROMPT_CHECK_MS) void this.findAnsweredPrompts();
     for (const conversation of this.list()) if (!this.isAlive(conversation)) void this.end(conversation);
     if (this.live.size > 0) return;
     clearInterval(this.timer);

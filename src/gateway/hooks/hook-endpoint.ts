@@ -57,7 +57,8 @@ export class HookEndpoint extends EventEmitter<HookEvents> {
       this.emit('sessionEnd', session);
     };
     const onChange = () => this.emit('change');
-    this.conversations = new Conversations({ paths, profiles, connected, onChange, onEnd });
+    const onAnswered = ({ key }: Conversation) => nativeCalls.promptAnswered(key);
+    this.conversations = new Conversations({ paths, profiles, connected, onChange, onAnswered, onEnd });
   }
 
   /** Call this after recovery, which adopts commands whose agents may have gone since. */

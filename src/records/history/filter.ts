@@ -1,4 +1,5 @@
 import type { Health } from '../../health/classify';
+import { jobIdIn } from './kinds';
 import { needsAttention, type SharedFields } from './summary';
 import { wordsOf } from './words';
 
@@ -27,7 +28,13 @@ export interface CallFilter {
   discovery?: boolean;
 }
 
-type CallTest = (callId: string, mainArgument: string, received: number) => boolean;
+/** `jobText` gives the name and main argument of the call with that id, which a wait's row shows in its place. */
+type CallTest = (
+  callId: string,
+  mainArgument: string,
+  received: number,
+  jobText: (id: string) => string | undefined,
+) => boolean;
 
 /** A shorter word is not compared with ids, since it would match some by chance. */
 const SHORTEST_ID = 8;
@@ -60,13 +67,14 @@ export function compileFilter(filter: CallFilter): (calls: SharedFields) => Call
         ? `_${calls.state}_${calls.health ?? ''}_${wordsOf(calls).toLowerCase().replaceAll(' ', '_')}`
         : '';
     const unmet = words.filter((word) => !shared.includes(word) && !states.includes(`_${word}`));
-    return (callId, mainArgument, received) =>
-      received >= since &&
-      received < until &&
-      unmet.every(
-        (word) =>
-          mainArgument.toLowerCase().includes(word) ||
-          (word.length >= SHORTEST_ID && callId.toLowerCase().startsWith(word)),
+    return (callId, mainArgument, received, jobText) => {
+      if (received < since || received >= until) return false;
+      if (unmet.length === 0) return true;
+      const job = jobIdIn(calls.kind, mainArgument);
+      const own = (job ? `${mainArgument} ${jobText(job) ?? ''}` : mainArgument).toLowerCase();
+      return unmet.every(
+        (word) => own.includes(word) || (word.length >= SHORTEST_ID && callId.toLowerCase().startsWith(word)),
       );
+    };
   };
 }

@@ -36,3 +36,15 @@ export function kindOf({
     ? kind
     : ({ created: 'create', edited: 'edit', deleted: 'delete' } as const)[change];
 }
+
+const JOB = /^(?:callkeeper:\/\/jobs\/)?([0-9a-f]{16})$/;
+
+/** The job that a call waits for, reads or cancels. */
+export function jobIdIn(kind: CallKind | undefined, mainArgument: string): string | undefined {
+  return kind === 'wait' || kind === 'output' || kind === 'cancel' ? JOB.exec(mainArgument)?.[1] : undefined;
+}
+
+/** What a wait's row calls its job. */
+export function jobTextOf(job: { kind?: CallKind; name: string }, mainArgument: string): string {
+  return job.kind === 'command' ? mainArgument : job.name;
+}

@@ -1,5 +1,6 @@
 import type { CallTimes } from '../record';
 import { type CallFilter, compileFilter } from './filter';
+import { jobTextOf } from './kinds';
 import { sessionOf, type SessionSummary, sumSessions } from './sessions';
 import type { CallSummary, SharedFields } from './summary';
 
@@ -91,8 +92,13 @@ export class Rows {
   private matching(filter: CallFilter): Row[] {
     const compiled = compileFilter(filter);
     const tests = this.stored.templates.map(({ shared }) => compiled(shared));
-    return this.stored.rows.filter((row) => tests[row[0]]?.(row[1], row[2], row[3]));
+    return this.stored.rows.filter((row) => tests[row[0]]?.(row[1], row[2], row[3], this.jobText));
   }
+
+  private readonly jobText = (callId: string): string | undefined => {
+    const row = this.stored.rows[this.placeOf(callId) ?? -1];
+    return row && jobTextOf((this.stored.templates[row[0]] as Template).shared, row[2]);
+  };
 
   private unpack([template, call_id, mainArgument, received, duration_ms, ...offsets]: Row): CallSummary {
     const { shared, timeNames } = this.stored.templates[template] as Template;

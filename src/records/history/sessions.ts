@@ -42,9 +42,12 @@ function testRunOf({ call_id, mainArgument, times, tests }: CallSummary): TestRu
   return tests && { call_id, command: mainArgument, started_at: dispatched, ended_at: ended, result: tests };
 }
 
+export function ranCommand({ kind, times, refusal, left_to_prompt }: CallSummary): boolean {
+  return kind === 'command' && times.dispatched !== undefined && !refusal && !left_to_prompt;
+}
+
 /** What `calls` calls like this one add to their session's summary. */
 export function sessionOf(call: CallSummary, calls = 1): SessionSummary {
-  const ranCommand = call.kind === 'command' && call.times.dispatched !== undefined;
   return {
     session_id: call.session_id,
     agent: call.agent,
@@ -54,7 +57,7 @@ export function sessionOf(call: CallSummary, calls = 1): SessionSummary {
     open: isTerminal(call.state) ? 0 : calls,
     needs_attention: needsAttention(call) ? calls : 0,
     failed: call.health && FAILURES.has(call.health) ? calls : 0,
-    commands: ranCommand ? calls : 0,
+    commands: ranCommand(call) ? calls : 0,
     files: call.files ?? [],
     tests: testRunOf(call),
   };

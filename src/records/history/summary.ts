@@ -1,3 +1,4 @@
+import { UNREPORTED } from '../../contracts/native';
 import type { TestResult } from '../../health/test-runs/judge';
 import type { Decision, TestsLeft } from '../events';
 import type { CallRecord } from '../record';
@@ -7,8 +8,11 @@ import { stringifyJson } from '../../json/exact-number';
 
 type Copied = 'call_id' | 'session_id' | 'agent' | 'helper' | 'name' | 'state' | 'outcome' | 'health';
 
-/** Why a call never ran. A guard `blocked` it, or it was `refused` as invalid. */
-export type RefusalKind = Exclude<Decision['verdict'], 'allowed'> | 'blocked' | 'refused';
+/**
+ * Why a call never ran. A guard `blocked` it, or it was `refused` as invalid. One that was `missed` is only not
+ * known to have run.
+ */
+export type RefusalKind = Exclude<Decision['verdict'], 'allowed'> | 'blocked' | 'refused' | 'missed';
 
 /** What a row needs. Its text comes from agents and helpers, and is not yet safe to show. */
 export interface CallSummary extends Pick<CallRecord, Copied | 'times' | 'duration_ms'> {
@@ -17,6 +21,8 @@ export interface CallSummary extends Pick<CallRecord, Copied | 'times' | 'durati
   kind?: CallKind;
   refusal?: RefusalKind;
   native?: true;
+  /** It is still open, and its agent's own prompt decides or has decided whether it runs. */
+  left_to_prompt?: true;
   exit_status?: number;
   /** The paths that it changed. */
   files?: string[];
@@ -69,6 +75,7 @@ export function summarize(record: CallRecord): CallSummary {
   };
   if (kind) summary.kind = kind;
   if (refusal) summary.refusal = refusal;
+  if (state === 'dispatched' && record.decision?.left_to_prompt) summary.left_to_prompt = true;
   if (record.exit_status !== null) summary.exit_status = record.exit_status;
   if (record.files?.length) summary.files = record.files.map(({ path }) => path);
   if (record.files === null) summary.untracked = true;
@@ -80,7 +87,19 @@ export function summarize(record: CallRecord): CallSummary {
   return summary;
 }
 
-function refusalOf({ state, health, decision, guard }: CallRecord): RefusalKind | undefined {
+/** Nobody answered its question, which went on to its agent's own prompt, and nothing shows that it ran. */
+export function wasMissed({ decision, approval_expires_at, error, files }: CallRecord): boolean {
+  return (
+    decision?.left_to_prompt === true &&
+    approval_expires_at !== null &&
+    error === UNREPORTED &&
+    !files?.length
+  );
+}
+
+function refusalOf(record: CallRecord): RefusalKind | undefined {
+  const { state, health, decision, guard } = record;
+  if (wasMissed(record)) return 'missed';
   if (state === 'cancelled')
     return !decision || decision.verdict === 'allowed' ? 'withdrawn' : decision.verdict;
   if (state !== 'failed_before_dispatch' || health) return undefined;

@@ -19,6 +19,8 @@ export const HEALTH_WORDS: Record<Health, string> = {
   healthy: 'verified',
 };
 
+export const AT_PROMPT_WORDS = 'left to its prompt';
+
 export const UNDONE_WORDS = { all: 'undone', part: 'partly undone' };
 
 /** What was asked for, and what was done. */
@@ -35,10 +37,12 @@ const VERBS: Record<Exclude<CallKind, 'command'>, [asked: string, done: string]>
   undo: ['Undo', 'Undid'],
 };
 
-function stateWords({ health, refusal, state, tests_left }: SharedFields): string {
+function stateWords({ health, refusal, state, tests_left, left_to_prompt }: SharedFields): string {
   if (tests_left === 'stale') return tests_left;
+  if (left_to_prompt) return AT_PROMPT_WORDS;
+  if (refusal) return refusal;
   if (health) return HEALTH_WORDS[health];
-  return refusal ?? (state === 'awaiting_approval' ? 'awaits approval' : 'starting');
+  return state === 'awaiting_approval' ? 'awaits approval' : 'starting';
 }
 
 function wasDone({ state, health, outcome }: SharedFields): boolean {
@@ -54,7 +58,8 @@ export function verbOf(call: SharedFields): string | undefined {
 export function endingOf(call: SharedFields): string | undefined {
   const { health, tests, exit_status, outcome, undone } = call;
   if (undone) return UNDONE_WORDS[undone];
-  if (!health || health === 'working') return undefined;
+  if (call.left_to_prompt) return AT_PROMPT_WORDS;
+  if (!health || health === 'working' || call.refusal) return undefined;
   if (call.tests_left === 'stale') return 'stale';
   if (tests && tests.failed > 0) return `${tests.failed.toLocaleString('en')} failed`;
   if (call.kind === 'command' && health === 'tool_failed' && exit_status) return `exit ${exit_status}`;

@@ -1,8 +1,7 @@
-import type { NativeReport } from '../../contracts/native';
+import { type NativeReport, UNREPORTED } from '../../contracts/native';
 import { errorResult, textResult } from '../../contracts/results';
 import type { Completion } from '../../contracts/tool';
 
-const UNREPORTED = 'The agent never said how this call ended. It may have been refused or interrupted.';
 const IN_BACKGROUND = 'The agent left this command running in the background, and does not report its end.';
 
 const ENDINGS: Record<NativeReport['status'], Pick<Completion, 'outcome' | 'reply'>> = {

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { UNREPORTED } from '../../../src/contracts/native';
 import { causeOf, commandOutputOf } from '../../../src/editor/pages/command-output';
 import { REFUSAL_STYLES } from '../../../src/editor/pages/status-style';
 import { callRow } from '../../../src/editor/sidebar/call-rows';
@@ -23,7 +24,21 @@ const refused = (verdict) => ({ instead: { kind: 'cancelled', decision: { verdic
 const files = (change, ...names) => ({ files: names.map((name) => ({ path: `/shop/${name}`, change })) });
 const tests = { verdict: 'failed', passed: 1, failed: 3, skipped: 0 };
 
+/** A command whose question expired and went on to its agent's own prompt. */
+const unanswered = (more) => ({
+  ...native('Bash', 'command', 'rm x', { outcome: 'unknown', error: UNREPORTED, ...replied('unreported') }),
+  decision: { verdict: 'allowed', by: 'agent', left_to_prompt: true },
+  approval_expires_at: 0,
+  ...more,
+});
+
 test.each([
+  ['Missed: rm x', unanswered({})],
+  ['rm x · end not reported', unanswered(files('deleted', 'x'))],
+  [
+    'rm x · left to its prompt',
+    unanswered({ state: 'dispatched', health: 'working', outcome: null, error: null }),
+  ],
   ['Edited cart.js', native('Edit', 'edit', '/shop/src/cart.js', files('edited', 'src/cart.js'))],
   [
     'Edited a.js, b.js',
