@@ -259,22 +259,23 @@ test('version 1 of a missed question opens', () => {
 });
 
 test('an agent that runs the command it asked about is no longer at its prompt', async () => {
-  own.host.profiles.update('claude-code', { asksItself: true });
+  own.host.profiles.update('claude-code', { asksItself: false });
   const { conversations } = own.host.gateway.hooks;
   const program = () => spawn(process.execPath, ['-e', 'process.stdin.resume()']);
   const server = program();
-  const call = hookedAgent(own).bash('make release');
-  await call.before();
+  const call = hookedAgent(own).bash('touch release');
+  const { id } = await miss(call.before());
+  const isMissed = () => missed.list().some((question) => question.id === id);
   await call.prompt();
   const waitingAfterAMinute = async () => {
     await conversations.findAnsweredPrompts(Date.now() + 60_000);
     return conversations.list().at(-1).stored.waiting?.after;
   };
-  expect(await waitingAfterAMinute()).toBe('prompt');
+  expect([await waitingAfterAMinute(), isMissed()]).toEqual(['prompt', true]);
   // A process's start is known only to a clock tick.
   await sleep(30);
   const command = program();
-  expect(await waitingAfterAMinute()).toBeUndefined();
+  expect([await waitingAfterAMinute(), isMissed()]).toEqual([undefined, false]);
   for (const child of [server, command]) child.stdin.end();
   await call.after();
 });

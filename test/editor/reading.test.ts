@@ -111,7 +111,7 @@ test('a session says whether its tests passed on the files as they are now', asy
   await sidebar.page.getByText('Changed since: by-hand.js, tax.js.').waitFor();
   await claude.send('Stop');
   await sidebar.row(ATTENTION, /^npm test, stale/).waitFor();
-  expect(await sidebar.badge()).toBeGreaterThan(0);
+  await expect.poll(async () => (await sidebar.badge()) ?? 0).toBeGreaterThan(0);
   await window.screenshot('reading-stale');
   await window.execute('notifications.clearAll');
 });

@@ -123,8 +123,11 @@ export class JudgedCall {
 
   /** Its agent has started a program since it asked. */
   leftPrompt(): void {
-    if (this.isAtPrompt) this.call.report({ progress: 0 });
+    if (!this.isAtPrompt) return;
     this.isAtPrompt = false;
+    this.call.report({ progress: 0 });
+    // Or a late approval would let it run a second time.
+    this.parts.approvals.missed.forget(this.call.id);
   }
 
   private letRun(dispatch: Dispatch, hook: HookRun): HookAnswer {
