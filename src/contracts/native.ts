@@ -121,8 +121,5 @@ export interface HookAbilities {
   readonly contextIn: readonly HookEvent['kind'][];
 }
 
-/** The `error` of a call whose agent sent no report. */
-export const UNREPORTED =
-  'The agent never said how this call ended. It may have been refused or interrupted.';
 /** The progress of a call that was left to its agent's own prompt, until it is seen to run. */
 export const AT_OWN_PROMPT = "It may still be waiting at the agent's own prompt.";

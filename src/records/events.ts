@@ -44,6 +44,10 @@ export interface FileFacts {
   files_note?: string;
 }
 
+/** The `error` of a call whose agent sent no report. */
+export const UNREPORTED =
+  'The agent never said how this call ended. It may have been refused or interrupted.';
+
 /** How a dispatched call ended. */
 export interface Ending extends FileFacts {
   outcome: Outcome;

@@ -1,6 +1,5 @@
-import { UNREPORTED } from '../../contracts/native';
 import type { TestResult } from '../../health/test-runs/judge';
-import type { Decision, TestsLeft } from '../events';
+import { type Decision, type TestsLeft, UNREPORTED } from '../events';
 import type { CallRecord } from '../record';
 import { kindOf, type CallKind } from './kinds';
 import { asJson } from '../../json/values';

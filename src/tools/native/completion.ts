@@ -1,6 +1,7 @@
-import { type NativeReport, UNREPORTED } from '../../contracts/native';
+import type { NativeReport } from '../../contracts/native';
 import { errorResult, textResult } from '../../contracts/results';
 import type { Completion } from '../../contracts/tool';
+import { UNREPORTED } from '../../records/events';
 
 const IN_BACKGROUND = 'The agent left this command running in the background, and does not report its end.';
 

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
-import { UNREPORTED } from '../../../src/contracts/native';
 import { causeOf, commandOutputOf } from '../../../src/editor/pages/command-output';
 import { REFUSAL_STYLES } from '../../../src/editor/pages/status-style';
 import { callRow } from '../../../src/editor/sidebar/call-rows';
 import { foldRows } from '../../../src/editor/sidebar/folding';
 import { jobRows } from '../../../src/editor/sidebar/job-rows';
+import { UNREPORTED } from '../../../src/records/events';
 import { compileFilter } from '../../../src/records/history/filter';
 import { summarize } from '../../../src/records/history/summary';
 import { recordOf } from '../../../src/records/record';
