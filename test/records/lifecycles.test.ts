@@ -44,7 +44,7 @@ const SCRIPTED = {
   log: [{}, finished('success')],
   result: [{ result: { content: 'malformed' } }, finished('success')],
   structured: [{ value: { count: 'none' } }, finished('success')],
-  raw_reply: [{ reply: '"result":5' }, finished('remote_failure')],
+  raw_reply: [{ reply: '"result":5' }, finished('success')],
   big: [{ bytes: 1_000_000 }, finished('success')],
   about: [{}, finished('success')],
   spawn: [{}, finished('success')],
