@@ -249,7 +249,7 @@ test('saves and unsaved buffers count in every window', async () => {
 });
 
 test('what another program saves while a server runs survives the undo of its session', async () => {
-  const { sh, put, at, read, session } = own.project({ mine: 'old', 'serve.sh': 'kill -TERM $PPID' });
+  const { sh, put, at, read, session } = own.project({ mine: 'old', 'serve.sh': 'kill -TERM $$' });
   const release = await held({ sh }, 'server', 'echo a > a; sh serve.sh');
   put({ mine: 'new' });
   const later = new Date(Date.now() + 3_600_000);
