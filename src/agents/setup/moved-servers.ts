@@ -34,7 +34,13 @@ export function planMoves(agent: AgentId, context: PlanContext, editShared?: str
   const userHelpers = context.config.written('user').settings.mcpServers ?? {};
   const isAnothers = (name: string) =>
     Object.hasOwn(userHelpers, name) && !moved.some(({ helper }) => helper === name);
-  const renamed = moved.filter(({ name, isUserWide }) => isUserWide && isAnothers(name));
+  // A project's server overrides a user-wide one of its name. The last of a name counts, and must hold everywhere.
+  const renamed = [
+    ...moved.filter(
+      ({ name, helper, isUserWide }) => !isUserWide && helper !== name && Object.hasOwn(userHelpers, name),
+    ),
+    ...moved.filter(({ name, isUserWide }) => isUserWide && isAnothers(name)),
+  ];
   for (const { name, helper } of renamed)
     notes.push(
       `${label}'s ${name} is "${helper}" here. ${label} is not offered the other helper, "${name}".`,

@@ -45,6 +45,14 @@ test('an agent whose server was renamed remembers that, through a second setup',
   expect(setUp('cursor').profile.renamedServers).toEqual({ github: 'github-cursor' });
 });
 
+test("a project's server goes on overriding the user-wide one of its name", async () => {
+  const account = (token) => ({
+    mcpServers: { github: { command: 'gh-mcp', env: { GITHUB_TOKEN: token } } },
+  });
+  const { setUp } = await imported({ '~/.claude.json': account('home'), '.mcp.json': account('work') });
+  expect(setUp('claude-code').profile.renamedServers).toEqual({ github: 'github-claude-code' });
+});
+
 test('a server with other credentials, and an entry that is not valid, stay in the agent', async () => {
   const account = (token) => ({ command: 'gh-mcp', env: { GITHUB_TOKEN: token } });
   const { at, setUp } = await imported({ '~/.claude.json': { mcpServers: { github: account('work'), db } } });
