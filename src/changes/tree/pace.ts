@@ -1,6 +1,7 @@
 import { setTimeout as delay, setImmediate as nextTurn } from 'node:timers/promises';
 
-const SLICE_MS = { urgent: 15, background: 3 };
+/** A call takes several turns of the event loop, and each of them waits for one slice. */
+const SLICE_MS = { urgent: 4, background: 3 };
 /** Background work waits until the host has been without a call for this long. */
 const QUIET_MS = 40;
 
