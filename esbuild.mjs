@@ -33,14 +33,13 @@ const loadedPackages = (loaded) => ({
   },
 });
 
-/** What cli.js imports as it runs is the bundle named by the start of its path: ./hook/… is hook.js. */
+/** What a command imports as it runs is the bundle named by the start of its path: ./hook/… is hook.js. */
 const commandBundles = {
   name: 'command-bundles',
   setup(bundler) {
-    bundler.onResolve({ filter: /^\.\/(connect|hook|program)\b/ }, ({ path }) => ({
-      path: `./${path.split('/')[1]}.js`,
-      external: true,
-    }));
+    bundler.onResolve({ filter: /^\.\/(connect|find-host|hook|program)\b/ }, ({ path, kind }) =>
+      kind === 'dynamic-import' ? { path: `./${path.split('/')[1]}.js`, external: true } : undefined,
+    );
   },
 };
 
@@ -90,7 +89,8 @@ const builds = await Promise.all([
   bundle('undici', 'src/network/undici-bundle.ts'),
   bundle('cli', 'src/cli/main.ts', { plugins: [commandBundles] }),
   bundle('connect', 'src/cli/connect/connect.ts'),
-  bundle('hook', 'src/cli/hook/quick-hook.ts'),
+  bundle('hook', 'src/cli/hook/quick-hook.ts', { plugins: [commandBundles] }),
+  bundle('find-host', 'src/cli/hook/find-host.ts'),
   bundle('program', 'src/cli/program.ts', {
     inject: ['src/cli/load-bundles.ts'],
     plugins: [loadedPackages(shared({ sdk: 'loadSdk()', undici: 'loadUndici()' }))],

@@ -68,7 +68,9 @@ export class CallFacts {
     }
     const { command, folder } = shell;
     const context = { folder, workspaceFolders, env };
-    const assessment = assessCommand(command, context);
+    // By the time of the agent's prompt, the disk may have changed.
+    const prepared = request.asking?.stage === 'prompt' ? undefined : request.action.assessment;
+    const assessment = prepared ?? assessCommand(command, context);
     assessments.set(request.action, assessment);
     this.shell = { command, context, analysis: analyzeCommand(command), assessment };
     this.uses = [...assessment.reads.map(useAs('read')), ...assessment.writes.map(useAs('write'))];
@@ -77,7 +79,7 @@ export class CallFacts {
   /** Guesses at what a PowerShell line does. Undefined for any other call, and if it could do anything. */
   get guesses(): readonly CallFacts[] | undefined {
     const { request, workspaceFolders } = this;
-    const { powerShell, ...action } = request.action;
+    const { powerShell, assessment, ...action } = request.action;
     if (powerShell === undefined || !action.shell) return undefined;
     const { folder } = action.shell;
     return (this.rough ??= readingsAsBash(powerShell)?.map((command) => {

@@ -1,3 +1,4 @@
+import type { LineAssessment } from '../bash/assessment';
 import type { CallToolResult, Tool as ToolDefinition } from '@modelcontextprotocol/server';
 import type { BuiltinGroup } from '../config/schema/config';
 import type { Verifier } from '../config/schema/verify';
@@ -100,6 +101,8 @@ export interface Action {
   /** For a helper's tool, this is only its claim. */
   readonly readOnly: boolean;
   readonly shell?: { readonly command: string; readonly folder: string };
+  /** What `shell` would do, if preparing the call has already worked that out. */
+  readonly assessment?: LineAssessment;
   /** The line itself, if it is PowerShell. `shell` then has the Bash that would start it. */
   readonly powerShell?: string;
   /** The variables that a shell command will run with. They decide which program a name means. */

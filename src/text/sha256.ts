@@ -1,6 +1,4 @@
-import { createHash } from 'node:crypto';
-
-/** In hex. */
+/** In hex. Most hooks hash nothing, and loading Node's crypto would take a twentieth of their time. */
 export function sha256(content: string | Buffer): string {
-  return createHash('sha256').update(content).digest('hex');
+  return process.getBuiltinModule('node:crypto').createHash('sha256').update(content).digest('hex');
 }

@@ -6,7 +6,7 @@ import { text } from 'node:stream/consumers';
 import { afterEach, expect, test } from 'vitest';
 import { HookActivity } from '../../src/agents/hooks/activity';
 import { NativeCalls } from '../../src/calls/native/native-calls';
-import { workspaceOfConversation } from '../../src/gateway/hooks/conversation-file';
+import { runningConversation } from '../../src/gateway/hooks/conversation-file';
 import { Conversations } from '../../src/gateway/hooks/conversations';
 import { hookedAgent } from '../fixtures/hooked-agent';
 import { hostOf, killHost } from '../fixtures/hosts';
@@ -99,7 +99,7 @@ test('stored conversations and hook activity of format 1 open', () => {
   expect(conversations.list()).toMatchObject([{ session: { agent: 'Codex', folder: '/project/sub' } }]);
   conversations.close();
   // Its agent's process is not known, so a hook looks for its workspace afresh.
-  expect(workspaceOfConversation(workspace.home, 'sample')).toBeUndefined();
+  expect(runningConversation(workspace.home, 'sample')).toBeUndefined();
 });
 
 test('a stored native command of format 1 is adopted', async () => {

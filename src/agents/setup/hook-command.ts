@@ -20,11 +20,14 @@ export const SKIP_HOOK = 'cat >/dev/null 2>&1; exit 0';
 
 export const shellQuoted = (text: string) => (/^[\w./-]+$/.test(text) ? text : singleQuoted(text));
 
-/** One simple command, so that it means the same in bash, zsh and fish, and takes a redirection. */
+/**
+ * One simple command, so that it means the same in bash, zsh and fish, and takes a redirection. It reads the
+ * launcher in, which spares a shell.
+ */
 export function posixCommand({ launcher, args }: Hook): string {
   const run = [launcher, ...args].map(shellQuoted).join(' ');
   if (process.platform === 'win32') return `[ ! -f ${shellQuoted(launcher)} ] || ${run}`;
-  return `/bin/sh -c '[ -x "$0" ] && exec "$0" "$@"; ${SKIP_HOOK}' ${run}`;
+  return `/bin/sh -c '[ -x "$0" ] && . "$0"; ${SKIP_HOOK}' ${run}`;
 }
 
 function powershellCommand({ launcher, args }: Hook): string {

@@ -101,7 +101,8 @@ export class NativeCalls {
     const traits = call.effect.kind === 'command' ? this.commandTraits() : {};
     const judged = new JudgedCall(call, key, hook, traits, this.parts);
     this.track(judged.open, judged);
-    void judged.open.dispatched.then(() => this.save(judged.open));
+    // The hook is answered first: this is done before its process has ended.
+    void judged.open.dispatched.then(() => setImmediate(() => this.save(judged.open)));
     return judged;
   }
 

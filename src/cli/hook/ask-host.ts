@@ -1,15 +1,15 @@
-import { existsSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { onlyEnds, type HookAnswer } from '../../contracts/native';
 import { HOOK_HEARTBEAT_MS, type HookHello, type HookReply } from '../../gateway/socket/hello';
-import { describeSilence, runningHost, type RunningHost } from '../../gateway/socket/host-cards';
+import { describeSilence, type HostAddress } from '../../gateway/socket/host-cards';
 import { stringifyJson } from '../../json/exact-number';
 import { LineFramer } from '../../mcp/framing';
-import { isSuspended } from '../../processes/process-table';
+import { isRunning, isSuspended } from '../../processes/process-table';
 import { SilenceClock } from '../../processes/silence-clock';
-import { dial } from '../../state/sockets';
-import { workspacePaths, type WorkspacePaths } from '../../state/workspace-paths';
-import { findWorkspace, type FoundWorkspace } from '../workspace-search';
+import { checkFolder, dial } from '../../state/sockets';
+import type { WorkspacePaths } from '../../state/workspace-paths';
+import type { FoundWorkspace } from '../workspace-search';
 
 /** A host that misses this many heartbeats is not going to answer. */
 const SILENCE_MS = 5 * HOOK_HEARTBEAT_MS;
@@ -21,16 +21,15 @@ const RETRY_MS = 100;
 const NEXT_HOST_MS = 60_000;
 const WAKING_RETRY_MS = 500;
 
-/** `folders` are those of the workspace that the conversation began in, if it has begun. */
-export async function findHookWorkspace(folders: readonly string[] | undefined, start: string) {
-  if (!folders?.every(existsSync)) return findWorkspace(undefined, start);
-  const paths = workspacePaths(folders);
-  return { paths, host: await runningHost(paths.home, paths.id) };
-}
-
 /** Asks the workspace's host, and starts one if need be. Throws if none answers. */
-export async function askHost(hello: HookHello, find: () => Promise<FoundWorkspace>): Promise<HookAnswer> {
+export async function askHost(
+  hello: HookHello,
+  find: () => Promise<FoundWorkspace>,
+  last?: HostAddress,
+): Promise<HookAnswer> {
   if (hello.event.kind === 'turn_end' && hello.event.canWake) return awaitWaking(hello, find);
+  const known = last && isStillThere(last) && (await exchange(last, hello));
+  if (known) return known;
   for (let attempt = 0; attempt < MOST_HOSTS; attempt++) {
     const { paths, host } = await find();
     if (!host && attempt === 0 && onlyEnds(hello.event)) return {};
@@ -39,6 +38,12 @@ export async function askHost(hello: HookHello, find: () => Promise<FoundWorkspa
     if (host) await delay(RETRY_MS);
   }
   throw new Error('its host gave no answer.');
+}
+
+/** Once a host has gone, or its folder has, another user could listen at its address. */
+function isStillThere(host: HostAddress): boolean {
+  if (!host.process || !isRunning(host.process)) return false;
+  return process.platform === 'win32' || checkFolder(dirname(host.address));
 }
 
 /** This wait can last for hours, so it outlasts any number of reloads, and a host that stalls. */
@@ -57,14 +62,13 @@ async function awaitWaking(hello: HookHello, find: () => Promise<FoundWorkspace>
   return {};
 }
 
-/** Few hooks have to, and every hook would wait while its libraries load. */
 async function startHost(paths: WorkspacePaths): Promise<void> {
-  return (await import('../connect/start-host')).startBackgroundHost(paths);
+  return (await import('./find-host')).startBackgroundHost(paths);
 }
 
 /** Undefined if the host went without answering. */
 async function exchange(
-  host: RunningHost,
+  host: HostAddress,
   hello: HookHello,
   onHeartbeat?: () => void,
 ): Promise<HookAnswer | undefined> {
@@ -85,7 +89,7 @@ async function exchange(
     timer = setInterval(() => {
       if (silence.tick(TICK_MS) >= SILENCE_MS) reject(new Error(describeSilence(host.process)));
     }, TICK_MS);
-    socket.write(`${stringifyJson(hello)}\n`);
+    socket.write(`${stringifyJson({ ...hello, host: { address: host.address, process: host.process } })}\n`);
   }).finally(() => {
     clearInterval(timer);
     socket.destroy();

@@ -4,13 +4,13 @@ import type { HookDialect, HookInput } from '../../agents/hooks/dialect';
 import { within } from '../../async/waiting';
 import type { HookAnswer, HookEvent } from '../../contracts/native';
 import { messageOf, orNothing } from '../../errors/caught';
-import { conversationKey, workspaceOfConversation } from '../../gateway/hooks/conversation-file';
+import { conversationKey, runningConversation } from '../../gateway/hooks/conversation-file';
 import type { HookHello } from '../../gateway/socket/hello';
 import { parseJson } from '../../json/parse';
 import { isJson } from '../../json/values';
 import { stateHome } from '../../state/workspace-paths';
 import type { FoundWorkspace } from '../workspace-search';
-import { askHost, findHookWorkspace } from './ask-host';
+import { askHost } from './ask-host';
 import { readInput } from './read-input';
 
 /** The share of the agent's timeout that the host has. The rest is for judging the call without it. */
@@ -60,11 +60,13 @@ async function answerTo(
   const environment = process.env as Record<string, string>;
   const times = { startedAt, answerBy: giveUpAt - REPLY_MS };
   const hello: HookHello = { kind: 'hook', agent, event, environment, parent: process.ppid, ...times };
-  const find = () => {
-    const folders = workspaceOfConversation(stateHome(), conversationKey(agent, event.session));
-    return findHookWorkspace(folders, dialect.projectFolder?.(input) ?? event.folder);
-  };
-  const asked = askHost(hello, find).catch(() => undefined);
+  const conversation = () => runningConversation(stateHome(), conversationKey(agent, event.session));
+  const find = async () =>
+    (await import('./find-host')).findHookWorkspace(
+      conversation()?.folders,
+      dialect.projectFolder?.(input) ?? event.folder,
+    );
+  const asked = askHost(hello, find, conversation()?.host).catch(() => undefined);
   const answer = await within(giveUpAt - Date.now(), asked);
   if (answer || event.kind !== 'before') return answer ?? {};
 

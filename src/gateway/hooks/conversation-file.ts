@@ -5,6 +5,7 @@ import { orNothing } from '../../errors/caught';
 import { isRunning, type Identity } from '../../processes/process-table';
 import { HOME_STORES } from '../../state/stores';
 import { sha256 } from '../../text/sha256';
+import type { HostAddress } from '../socket/host-cards';
 
 /** One conversation of an agent that has hooks. It is stored, since it outlives a host. */
 export interface StoredConversation {
@@ -16,12 +17,14 @@ export interface StoredConversation {
   /** The folder that Callkeeper's tools last followed it to. */
   readonly folder: string;
   readonly process?: Identity;
+  /** The host that last heard from it. */
+  readonly host?: HostAddress;
   /** Set from the end of its turn, or from a question in its own prompt, until it is heard from again. */
   readonly waiting?: { readonly after: 'turn' | 'prompt'; readonly since: number };
 }
 
 export function conversationKey(agent: string, session: string): string {
-  return sha256(`${agent} ${session}`).slice(0, 24);
+  return `${agent}-${/^[\w-]{1,64}$/.test(session) ? session : sha256(session)}`;
 }
 
 export function storedConversation(home: string, key: string): StoredConversation | undefined {
@@ -29,8 +32,8 @@ export function storedConversation(home: string, key: string): StoredConversatio
   return orNothing(() => (JSON.parse(readFileSync(file, 'utf8')) as { value: StoredConversation }).value);
 }
 
-/** The workspace of a conversation whose agent still runs. */
-export function workspaceOfConversation(home: string, key: string): readonly string[] | undefined {
+/** Undefined unless its agent is known to run still. */
+export function runningConversation(home: string, key: string): StoredConversation | undefined {
   const stored = storedConversation(home, key);
-  return stored?.process && isRunning(stored.process) ? stored.folders : undefined;
+  return stored?.process && isRunning(stored.process) ? stored : undefined;
 }

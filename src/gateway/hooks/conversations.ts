@@ -21,12 +21,14 @@ const PROMPT_CHECK_MS = 10_000;
 /** An agent whose process cannot be seen is taken to have gone after this long without a hook. */
 const SILENCE_MS = 30 * 60_000;
 
+const processSchema = z.object({ pid: z.number(), started: z.number() });
 const storedSchema: z.ZodType<StoredConversation> = z.object({
   agent: z.string(),
   secret: z.string(),
   folders: z.array(z.string()),
   folder: z.string(),
-  process: z.object({ pid: z.number(), started: z.number() }).optional(),
+  process: processSchema.optional(),
+  host: z.object({ address: z.string(), process: processSchema.optional() }).optional(),
   waiting: z.object({ after: z.enum(['turn', 'prompt']), since: z.number() }).optional(),
 });
 

@@ -102,6 +102,8 @@ export class HookEndpoint extends EventEmitter<HookEvents> {
       ? this.conversations.get(key)
       : await this.conversations.open(key, agent, folder, parent);
     if (!conversation) return {};
+    if (hello.host?.address !== conversation.stored.host?.address)
+      this.conversations.update(conversation, { host: hello.host });
     this.activity.fired(agent);
     learnEnvironment(environment);
 

@@ -2,6 +2,7 @@
 import type { Selection } from '../../changes/review';
 import type { HookAnswer, HookEvent } from '../../contracts/native';
 import { DEEPEST_MESSAGE } from '../../json/values';
+import type { HostAddress } from './host-cards';
 
 /** The first line on a connection to a host. MCP messages follow the host's welcome, one on each line. */
 export type Hello =
@@ -41,6 +42,8 @@ export interface HookHello {
   readonly parent: number;
   readonly startedAt: number;
   readonly answerBy: number;
+  /** Where the hook reached the host. The conversation's later hooks try there first. */
+  readonly host?: HostAddress;
 }
 
 /** With no answer it is a heartbeat, by which a hook tells a host that waits for the user from one that hangs. */

@@ -23,6 +23,8 @@ export interface RunningHost extends HostCard {
   readonly address: string;
 }
 
+export type HostAddress = Pick<RunningHost, 'address' | 'process'>;
+
 /** Says why a host gives no answer, and what the user can do about it. */
 export function describeSilence(host: Identity | undefined): string {
   const name = `Callkeeper's host${host ? ` (pid ${host.pid})` : ''}`;

@@ -103,11 +103,12 @@ async function describeCommand(
   const folder = await realPath(absolutePath(current, named));
   // As Bash would start it, so that its words are never read as Bash's own.
   const command = isPowerShell ? quoteWords(['pwsh', '-Command', target]) : target;
-  const { risk } = assessCommand(command, { folder, workspaceFolders, env: environment });
+  const assessment = assessCommand(command, { folder, workspaceFolders, env: environment });
   const exclusive = commandIdentity(command, folder);
   const shell = { command, folder };
   const powerShell = isPowerShell ? target : undefined;
-  return { target, label: target, readOnly: risk === 'reads', shell, powerShell, environment, exclusive };
+  const readOnly = assessment.risk === 'reads';
+  return { target, label: target, readOnly, shell, assessment, powerShell, environment, exclusive };
 }
 
 /** The agent will fail on a path that cannot be followed, so its spelling is enough to judge. */

@@ -59,7 +59,7 @@ test("Codex's hooks keep their definition and their position, which its trust de
   expect(setUp('codex').notes).toContainEqual(expect.stringContaining('/hooks'));
   const [ours] = valueOf(file).hooks.PreToolUse;
   expect(ours.hooks[0].command).toBe(
-    `/bin/sh -c '[ -x "$0" ] && exec "$0" "$@"; cat >/dev/null 2>&1; exit 0' ${paths.home}/bin/callkeeper hook codex`,
+    `/bin/sh -c '[ -x "$0" ] && . "$0"; cat >/dev/null 2>&1; exit 0' ${paths.home}/bin/callkeeper hook codex`,
   );
   edit(file, ['hooks', 'PreToolUse', 0, 'hooks', 0, 'timeout'], 5);
   edit(file, ['hooks', 'PreToolUse', -1], group('later'));

@@ -10,7 +10,8 @@ import * as z from 'zod';
 
 register('../typescript-hooks.mjs', import.meta.url);
 const { claudeCodeHooks } = await import('../../../src/agents/known/claude-code/hooks.ts');
-const { askHost, findHookWorkspace } = await import('../../../src/cli/hook/ask-host.ts');
+const { askHost } = await import('../../../src/cli/hook/ask-host.ts');
+const { findHookWorkspace } = await import('../../../src/cli/hook/find-host.ts');
 
 const found = await findHookWorkspace(undefined, process.cwd());
 
