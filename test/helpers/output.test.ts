@@ -1,8 +1,9 @@
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { MASK } from '../../src/secrets/redaction';
 import { received, scripted } from '../fixtures/helpers/scripted';
+import { readFiles } from '../fixtures/live-folders.mjs';
 import { hosted } from '../fixtures/own-host';
 
 const SECRET = 'open-sesame-0123456789';
@@ -112,9 +113,7 @@ test('a secret reaches only the helper that names it, and is masked wherever it 
     MASK,
     `scripted://${MASK}`,
   ]);
-  const catalogs = join(own.paths.state, 'catalogs');
-  for (const name of readdirSync(catalogs))
-    expect(readFileSync(join(catalogs, name), 'utf8')).not.toContain(SECRET);
+  expect(Object.values(readFiles(join(own.paths.state, 'catalogs'))).join()).not.toContain(SECRET);
 });
 
 test("debugging raises one helper's limits, traces it, marks its records, and ends after ten minutes", async () => {

@@ -1,5 +1,5 @@
 // No effect happens twice, wherever its reply is lost.
-import { mkdirSync, readFileSync, rmSync } from 'node:fs';
+import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, test } from 'vitest';
 import { socketFolder } from '../../src/state/sockets';
@@ -8,6 +8,7 @@ import { gate } from '../fixtures/gate';
 import { scripted } from '../fixtures/helpers/scripted';
 import { statusOf } from '../fixtures/host-status';
 import { killHost } from '../fixtures/hosts';
+import { deleteFolder } from '../fixtures/live-folders.mjs';
 import { rawAgent } from '../fixtures/raw-agent';
 import { ALLOW_ALL, jobOf, serve, textOf } from '../fixtures/served-host';
 
@@ -123,7 +124,7 @@ test('a host whose socket is deleted listens again, and keeps its agents and job
   host = await serve({ ...config, jobs: { shellPromoteSeconds: 0.1 } });
   const [agent, build] = [await host.agent(), gate(host)];
   const job = jobOf(await agent.call('shell', { command: build.command }));
-  rmSync(socketFolder(host.home), { recursive: true });
+  deleteFolder(socketFolder(host.home));
   await expect.poll(() => statusOf(host)).toMatchObject({ pid: host.child.pid, jobs: [{ id: job }] });
   expect(textOf(await (await host.agent()).call('job_cancel', { job }))).toContain('was cancelled');
   expect(readFileSync(build.log, 'utf8')).toBe('run\n');

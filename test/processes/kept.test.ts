@@ -1,17 +1,10 @@
 import { execFileSync, spawnSync } from 'node:child_process';
-import {
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  readFileSync,
-  rmSync,
-  symlinkSync,
-  writeFileSync,
-} from 'node:fs';
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { jobsFolder } from '../../src/processes/warden/command-store';
+import { deleteFolder } from '../fixtures/live-folders.mjs';
 import {
   census,
   FOUR_KINDS,
@@ -45,7 +38,7 @@ test('what a command left running survives a crash and the loss of the temp fold
     return /left something running: .*\(pid \d+\).* job_cancel with job "(.+?)"/.exec(text)[1];
   };
   const quiet = await leave(`nohup ${idle(tag, 'quiet')} >/dev/null 2>&1 &`);
-  rmSync(temp, { recursive: true });
+  deleteFolder(temp);
   const loud = await leave(`${idle(tag, 'loud', `${gate('go')}; echo listening > /dev/stderr;`)} &`);
 
   await host.restart();
@@ -104,7 +97,7 @@ test('with the state folder deleted, a job can be cancelled and kept processes a
   const { callId } = await finish(host, `${idle(tag, 'kept')} &`);
   const job = host.shell(`echo up; ${gate('never')}`);
   await job.printed('up');
-  rmSync(host.paths.home, { recursive: true });
+  deleteFolder(host.paths.home);
   expect(await job.stop()).toMatchObject({ outcome: 'cancelled', text: expect.stringContaining('deleted') });
   await host.processes.close('leave-jobs');
 

@@ -1,9 +1,10 @@
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { MASK } from '../../src/secrets/redaction';
 import { Secrets } from '../../src/secrets/secrets';
 import { put } from '../config/home';
+import { readFiles } from '../fixtures/live-folders.mjs';
 import { hosted } from '../fixtures/own-host';
 import { jobOf } from '../fixtures/served-host';
 
@@ -19,11 +20,9 @@ async function open(helpers = {}, options = {}) {
 /** The files under `folder` that hold `text`, as it is or in base64. */
 function filesWith(folder, text) {
   const decoded = (content) => content.match(/[A-Za-z0-9+/]{12,}/g)?.map((run) => Buffer.from(run, 'base64'));
-  return readdirSync(folder, { recursive: true }).filter((name) => {
-    if (!statSync(join(folder, name), { throwIfNoEntry: false })?.isFile()) return false;
-    const content = readFileSync(join(folder, name), 'latin1');
-    return [content, ...(decoded(content) ?? [])].some((form) => form.includes(text));
-  });
+  return Object.entries(readFiles(folder))
+    .filter(([, content]) => [content, ...(decoded(content) ?? [])].some((form) => form.includes(text)))
+    .map(([name]) => name);
 }
 
 test('the first call masks the secrets of every source, though no helper has started', async () => {

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, renameSync, rmSync, symlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, renameSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { AgentProfiles } from '../../src/agents/profiles';
@@ -6,6 +6,7 @@ import { workspaceConfigFile } from '../../src/state/workspace-paths';
 import { put } from '../config/home';
 import { gate } from '../fixtures/gate';
 import { scripted } from '../fixtures/helpers/scripted';
+import { deleteFolder } from '../fixtures/live-folders.mjs';
 import { ALLOW_ALL, serve, textOf } from '../fixtures/served-host';
 import { scratch } from '../fixtures/workspace';
 
@@ -23,7 +24,7 @@ test('the next call after a re-clone meets the new rules, and helpers move to th
   await agent.call('h__append', { file: 'relative' });
   expect(['acted', 'relative'].map((name) => existsSync(join(host.folder, name)))).toEqual([false, true]);
 
-  rmSync(host.folder, { recursive: true });
+  deleteFolder(host.folder);
   mkdirSync(join(host.root, 'other'));
   symlinkSync(join(host.root, 'other'), host.folder);
   expect(textOf(await agent.call('shell', { command: 'true' }))).toMatch(/^Not run.*another workspace/);
@@ -48,7 +49,7 @@ test('with the state folder deleted, rules and blocks hold, and every call has a
   process.kill(pid, 'SIGKILL');
   await losing;
 
-  rmSync(host.home, { recursive: true, maxRetries: 5 });
+  deleteFolder(host.home);
   expect(textOf(await agent.call('shell', { command: 'touch acted' }))).toMatch(/denied|deny/i);
   expect(textOf(await agent.call('shell', { command: 'echo next' }))).toContain('next');
   host.writeConfig({ mcpServers: { h: scripted() } });

@@ -1,7 +1,8 @@
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { patient } from '../../fixtures/config-file.mjs';
+import { readFiles } from '../../fixtures/live-folders.mjs';
 import { ALLOW_ALL, connectAgent, serve, textOf } from '../../fixtures/served-host';
 import { scratch } from '../../fixtures/workspace';
 
@@ -45,9 +46,7 @@ test("a running host fills in what an agent lacks, and masks the agent's credent
 
   const printed = await own('echo "${#DEPLOY_TOKEN} characters: $DEPLOY_TOKEN"');
   expect(printed).toContain('20 characters');
-  const stored = readdirSync(host.home, { recursive: true, withFileTypes: true })
-    .filter((entry) => entry.isFile())
-    .map((entry) => readFileSync(join(entry.parentPath, entry.name), 'latin1'));
+  const stored = Object.values(readFiles(host.home));
   expect([printed, JSON.stringify(await host.records()), ...stored].join()).not.toContain(token);
 });
 
