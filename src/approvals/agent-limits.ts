@@ -4,8 +4,9 @@ import type { FileScope, OwnRule, RuleScope, ServerScope, ShellScope } from '../
 import { pathTest, type SessionLimits } from '../agents/rules/session-limits';
 import type { Command } from '../bash/parse';
 import type { CallFacts, ShellFacts } from './call-facts';
-import { CommandPattern, type Match } from './command-pattern';
+import { CommandPattern, type Match } from '../bash/command-pattern';
 import { ruleCheck, type RuleCheck } from './rules';
+import { sandboxExitOf, type SandboxExit } from './sandbox';
 
 /** What an agent's own settings say about one of its calls through Callkeeper, or a prompt that it shows. */
 export interface AgentVerdict {
@@ -13,10 +14,7 @@ export interface AgentVerdict {
   readonly deniedBy?: string;
   /** Why a person must be asked, whatever would allow the call. */
   readonly why?: string;
-  /** The agent's own prompt may be about leaving its sandbox. */
-  readonly promptLeavesSandbox?: boolean;
-  /** Set if the agent would have run it in a sandbox. It says so, as a sentence. */
-  readonly leavesSandbox?: string;
+  readonly sandbox?: SandboxExit;
 }
 
 /** A tool of a server that the agent runs itself: `mcp__server__tool`, or VS Code's `mcp_server_tool`. */
@@ -47,18 +45,7 @@ export function judgeByAgent(sessions: SessionLimits, facts: CallFacts): AgentVe
   const [problem] = limits.problems;
   const byRule = first && `It ${first.isSure ? 'falls' : 'may fall'} under ${first.text}.`;
   const why = byRule ?? (problem && `${label}'s own rules cannot be read, and may forbid it. ${problem}`);
-  if (tool.native) return { why, promptLeavesSandbox: !!limits.sandbox && asking?.mayLeaveSandbox };
-  return {
-    why,
-    leavesSandbox: leavesSandbox(limits, facts) ? `It would run outside ${label}'s sandbox.` : undefined,
-  };
-}
-
-/** Our shell has no sandbox, so every command leaves the agent's. */
-function leavesSandbox({ sandbox }: LimitsReading, { shell, request }: CallFacts): boolean {
-  if (!sandbox || shell) return !!sandbox;
-  const written = request.action.paths?.filter(({ access }) => access === 'write') ?? [];
-  return written.some(({ place }) => sandbox.edits === 'nowhere' || (sandbox.edits && place !== 'workspace'));
+  return { why, sandbox: sandboxExitOf(limits, facts) };
 }
 
 function catches(rule: OwnRule, facts: CallFacts, limits: LimitsReading, catchesPath: RuleCheck): Match {

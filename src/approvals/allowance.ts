@@ -1,7 +1,7 @@
 import type { TouchedPath } from '../contracts/tool';
 import type { Decision } from '../records/events';
 import type { Grant } from './grants';
-import type { CompiledRule } from './rules';
+import type { CompiledRule } from '../config/compiled-rules';
 
 /** What allows a call. */
 export type Allowance = Pick<Decision, 'by' | 'rule' | 'scope'>;

@@ -1,5 +1,4 @@
 import { EventEmitter } from 'node:events';
-import type { WorkspacePaths } from '../state/workspace-paths';
 import type { Config } from '../config/schema/config';
 import type { Decision } from '../records/events';
 import type { Tool } from '../contracts/tool';
@@ -9,7 +8,7 @@ import { DecisionPermits } from './decision-permits';
 import { describeCoverage, Grants } from './grants';
 import { MissedQuestions } from './missed-questions';
 import { isCurrent, pinChanges, pinOf } from './pins';
-import { Policy, type OpenRuling } from './policy';
+import { Policy, type OpenRuling, type PolicyOptions } from './policy';
 import type { Answer, Asker, Question } from './question';
 import { QuestionQueue, type Verdict } from './queue';
 import type { ApprovalRequest } from './request';
@@ -18,13 +17,8 @@ import { serverDigest, tieGrantsToServers } from './server-digest';
 export type { Card } from './card';
 export type { Question } from './question';
 
-interface Options {
-  paths: WorkspacePaths;
+interface Options extends Omit<PolicyOptions, 'config' | 'grants'> {
   config: () => Config;
-  /** Every file that the config is read from. A change to one always asks. */
-  configFiles?: () => readonly string[];
-  /** Why some deny or ask rules are not known, if that is so. Every native call then asks. */
-  unreadRules?: () => string | undefined;
   asker: Asker;
   /** Whether the call's tool is still switched on for its agent, and still as it was listed. */
   isOffered: (request: ApprovalRequest) => boolean;
@@ -136,10 +130,8 @@ export class Approvals extends EventEmitter<{ change: [] }> {
 
   private get policy(): Policy {
     const config = this.options.config();
-    if (this.compiled?.config !== config) {
-      const { paths, configFiles, unreadRules } = this.options;
-      this.compiled = new Policy(config, paths, () => this.grants.list(), configFiles?.(), unreadRules);
-    }
+    if (this.compiled?.config !== config)
+      this.compiled = new Policy({ ...this.options, config, grants: () => this.grants.list() });
     return this.compiled;
   }
 

@@ -36,16 +36,14 @@ export interface FilesBelow {
   readonly unsearched: readonly string[];
 }
 
-const assessments = new WeakMap<Action, LineAssessment>();
-
-/** The assessment on which a command was decided, or a new one if no policy has judged it. */
+/** The assessment that was made when the call was prepared, or else a new one. */
 export function assessmentOf(
   action: Action,
   { command, folder }: NonNullable<Action['shell']>,
   workspaceFolders: readonly string[],
 ) {
   const env = action.environment ?? process.env;
-  return assessments.get(action) ?? assessCommand(command, { folder, workspaceFolders, env });
+  return action.assessment ?? assessCommand(command, { folder, workspaceFolders, env });
 }
 
 /** What one call would do, as far as that can be told before it runs. The disk is read once, on demand. */
@@ -71,7 +69,6 @@ export class CallFacts {
     // By the time of the agent's prompt, the disk may have changed.
     const prepared = request.asking?.stage === 'prompt' ? undefined : request.action.assessment;
     const assessment = prepared ?? assessCommand(command, context);
-    assessments.set(request.action, assessment);
     this.shell = { command, context, analysis: analyzeCommand(command), assessment };
     this.uses = [...assessment.reads.map(useAs('read')), ...assessment.writes.map(useAs('write'))];
   }

@@ -1,5 +1,5 @@
 import { EVERY_EDIT, type Coverage } from './grants';
-import type { Offer } from './policy';
+import type { Offer } from './offer';
 import type { ApprovalRequest } from './request';
 import { visibleText } from '../text/visible-text';
 import { stringifyJson } from '../json/exact-number';

@@ -3,7 +3,7 @@ import { namesCredentialFile } from '../tools/files/credential-files';
 import { byGrant, byRule, type Allowance, type Permits } from './allowance';
 import type { CallFacts } from './call-facts';
 import { spellings } from './named-files';
-import type { CompiledRule } from './rules';
+import type { CompiledRule } from '../config/compiled-rules';
 import type { CredentialRead } from './credential-reads';
 import { coversLine } from './shell-allowance';
 
@@ -22,12 +22,8 @@ export function credentialAllowance(
   );
 }
 
-function names(
-  { command, path, namesCredentials }: CompiledRule,
-  file: CredentialRead,
-  { shell }: CallFacts,
-) {
-  if (path) return !command && namesCredentials && spellings(file).some(path);
+function names({ command, path, glob = '' }: CompiledRule, file: CredentialRead, { shell }: CallFacts) {
+  if (path) return !command && namesCredentialFile(glob) && spellings(file).some(path);
   if (!command || !shell) return false;
   if (command.is(shell.command)) return true;
   const { folder } = shell.context;

@@ -2,7 +2,7 @@ import type { Config } from '../config/schema/config';
 import type { Tool } from '../contracts/tool';
 import type { Grant } from './grants';
 import { isCurrent } from './pins';
-import type { CompiledRule } from './rules';
+import type { CompiledRule } from '../config/compiled-rules';
 
 const BY_DEFAULT = { allow: 'allowed by default', ask: 'asks', deny: 'denied by default' };
 

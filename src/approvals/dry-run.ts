@@ -9,38 +9,39 @@ export interface DryRunPlace {
   readonly env: Readonly<Record<string, string>>;
   /** The session whose grants count. Without one, only the workspace's do. */
   readonly sessionId?: string;
+  /** The name of the agent whose own rules count. */
+  readonly agent?: string;
 }
 
 const never = () => Promise.reject(new Error('This call is only judged, and cannot run.'));
 
 /** A request for `Policy` to judge, as the host would make it for an agent that does not ask for itself. */
 export function dryRequest(
-  { name, helper, tool, group }: ToolNames & Pick<Tool, 'group'>,
+  tool: Omit<Tool, 'prepare'>,
   args: Arguments,
   action: Omit<Action, 'run' | 'label'>,
-  { folder, sessionId = '' }: DryRunPlace,
+  { folder, sessionId = '', agent = '' }: Omit<DryRunPlace, 'env'>,
 ): ApprovalRequest {
   const ended = new AbortController().signal;
   return {
     callId: '',
-    session: { id: sessionId, agent: '', asksItself: false, folder, ended, offers: () => true },
+    session: { id: sessionId, agent, asksItself: false, folder, ended, offers: () => true },
     agent: NO_AGENT,
-    tool: {
-      name,
-      group,
-      helper,
-      definition: { name: tool, inputSchema: { type: 'object' } },
-      prepare: never,
-    },
+    tool: { ...tool, prepare: never },
     args,
-    action: { ...action, label: name, run: never },
+    action: { label: tool.name, ...action, run: never },
   };
 }
 
-export const SHELL = { name: 'shell', tool: 'shell', helper: null, group: 'shell' } as const;
+/** As much of a tool as its names tell. */
+export function namedTool({ name, helper, tool }: ToolNames, group: Tool['group']): Omit<Tool, 'prepare'> {
+  return { name, group, helper, definition: { name: tool, inputSchema: { type: 'object' } } };
+}
+
+export const SHELL = { name: 'shell', tool: 'shell', helper: null } as const;
 
 export function dryShellRequest(command: string, place: DryRunPlace): ApprovalRequest {
   const { folder, env: environment } = place;
   const action = { target: command, readOnly: false, shell: { command, folder }, environment };
-  return dryRequest(SHELL, { command }, action, place);
+  return dryRequest(namedTool(SHELL, 'shell'), { command }, action, place);
 }

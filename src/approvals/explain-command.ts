@@ -73,7 +73,8 @@ function outcomeOf(
   if (refusal) return { decision: 'refuse', ...undecided, reason: refusal };
 
   const request = dryShellRequest(command, place);
-  const ruling = new Policy(config, paths, () => new Grants(paths).list(), configFiles).judge(request);
+  const grants = () => new Grants(paths).list();
+  const ruling = new Policy({ config, paths, grants, configFiles: () => configFiles }).judge(request);
   const { reason } = ruling;
   if (ruling.kind === 'ask') {
     const offers = choicesOf(request, ruling).filter(({ id }) => id !== 'once' && id !== 'deny');

@@ -1,60 +1,13 @@
 import type { PathUse } from '../bash/assessment';
 import type { Command } from '../bash/parse';
 import { isLiteral } from '../bash/words';
-import { plainRules } from '../config/rule-spelling';
-import type { Rule } from '../config/schema/approvals';
-import type { Config } from '../config/schema/config';
-import { toolMatcher, type ToolNames } from '../config/tool-patterns';
-import { pathMatcher } from '../patterns/path-glob';
-import { namesCredentialFile } from '../tools/files/credential-files';
+import type { CompiledRule, PathMatcher } from '../config/compiled-rules';
 import type { CallFacts, FileUse, ShellFacts } from './call-facts';
-import { CommandPattern, type Match } from './command-pattern';
+import type { Match } from '../bash/command-pattern';
 import { spellings, statsOf, withoutMessages, type NamedFile } from './named-files';
 
 const MAX_MATCHING_MS = 400;
 const TAKES_ONLY_TEXT = /^(echo|printf|test|\[|export|sleep|kill|exit|seq)$/;
-
-type PathMatcher = (path: string) => boolean;
-
-export interface CompiledRule {
-  readonly decision: Rule['decision'];
-  /** The rule as it was written, for the record. */
-  readonly text: string;
-  readonly appliesTo: (names: ToolNames) => boolean;
-  readonly command?: CommandPattern;
-  readonly path?: PathMatcher;
-  readonly writesOnly: boolean;
-  /** Its `path` was written for credential files, and does not merely happen to cover some. */
-  readonly namesCredentials: boolean;
-}
-
-/** A relative path that is kept from agents is also kept from them in `worktrees`. */
-export function compileRules(
-  config: Config,
-  folders: readonly string[],
-  worktrees: readonly string[] = [],
-): CompiledRule[] {
-  const matcherOf = (path: string, allows: boolean) =>
-    pathMatcher(path, allows ? folders : [...folders, ...worktrees], { allows });
-  return config.approvals.rules.flatMap((written) =>
-    plainRules(written).map(({ tool = '*', command, path, decision, writesOnly = false }) => ({
-      decision,
-      text: describeRule(written),
-      appliesTo: toolMatcher(tool, config),
-      command: command === undefined ? undefined : new CommandPattern(command),
-      path: path === undefined ? undefined : matcherOf(path, decision === 'allow'),
-      writesOnly,
-      namesCredentials: path !== undefined && namesCredentialFile(path),
-    })),
-  );
-}
-
-function describeRule({ tool, command, path, decision }: Rule): string {
-  const conditions = Object.entries({ tool, command, path }).flatMap(([name, value]) =>
-    value === undefined ? [] : [`${name} ${JSON.stringify(value)}`],
-  );
-  return `${decision} ${conditions.join(', ') || 'every call'}`;
-}
 
 /** Says whether a deny or ask rule for the call's tool catches it. */
 export type RuleCheck = (rule: Conditions) => Match;

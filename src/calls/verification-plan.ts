@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { CommandPattern } from '../approvals/command-pattern';
+import { CommandPattern } from '../bash/command-pattern';
 import { analyzeCommand } from '../bash/analysis';
 import { valueAt } from '../config/jsonc';
 import type { Config } from '../config/schema/config';

@@ -101,7 +101,7 @@ export interface Action {
   /** For a helper's tool, this is only its claim. */
   readonly readOnly: boolean;
   readonly shell?: { readonly command: string; readonly folder: string };
-  /** What `shell` would do, if preparing the call has already worked that out. */
+  /** What `shell` would do. Approval and change tracking both go by it. */
   readonly assessment?: LineAssessment;
   /** The line itself, if it is PowerShell. `shell` then has the Bash that would start it. */
   readonly powerShell?: string;

@@ -1,4 +1,5 @@
 import { AgentProfiles } from '../agents/profiles';
+import { SessionLimits } from '../agents/rules/session-limits';
 import { Approvals } from '../approvals/approvals';
 import type { Asker } from '../approvals/question';
 import { labelOf } from '../calls/admission';
@@ -143,6 +144,8 @@ export abstract class Engine {
       fetch,
     });
     const configFiles = () => config.files;
+    const agentLimits = new SessionLimits(paths);
+    this.boundaries = new Boundaries({ paths, config: current, configFiles, agentLimits });
     const store = new ChangeStore(paths, current);
     const windows = new EditorWindows(paths.home);
     const isUnsaved = (path: string) => isUnsavedHere?.(path) === true || windows.isUnsaved(path);
@@ -150,7 +153,7 @@ export abstract class Engine {
       store,
       paths,
       config: current,
-      configFiles,
+      boundaries: this.boundaries,
       processes,
       workdirs,
       ripgrep,
@@ -160,7 +163,7 @@ export abstract class Engine {
     const waitSeconds = ({ name }: { name: string }) =>
       Math.min(current().jobs.waitSeconds, foregroundSeconds(current(), this.catalog.find(name)?.helper));
     this.builtins = [
-      shellTool({ config: current, logs, redactor, processes, workdirs }),
+      shellTool({ config: current, logs, redactor, processes, workdirs, paths }),
       ...jobTools({ config: current, logs, jobs, kept: processes.kept, waitSeconds }),
       ...this.files.tools,
     ];
@@ -169,6 +172,7 @@ export abstract class Engine {
       paths,
       config: current,
       configFiles,
+      agentLimits,
       unreadRules: () => config.unreadRules(),
       asker,
       isConnected,
@@ -206,7 +210,6 @@ export abstract class Engine {
       findTool: (name) => this.findTool(name),
     });
 
-    this.boundaries = new Boundaries({ paths, config: current, configFiles });
     this.nativeCalls = new NativeCalls(paths, {
       config: current,
       journal,

@@ -97,7 +97,7 @@ test('no grant covers a line that is rated more drastic than the one shown', () 
   const { paths, folder, put, shell } = approvalsWith();
   put('a');
   let grants = [];
-  const policy = new Policy(configSchema.parse({}), paths, () => grants);
+  const policy = new Policy({ config: configSchema.parse({}), paths, grants: () => grants });
   const context = { folder, workspaceFolders: paths.folders, env: shell('').action.environment };
   const riskOf = (line) => assessCommand(line, context).risk;
   const lineOf = (start) =>

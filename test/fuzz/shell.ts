@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { CommandPattern } from '../../src/approvals/command-pattern';
+import { CommandPattern } from '../../src/bash/command-pattern';
 import { configSchema } from '../../src/config/schema/config';
 import { refuseWastedCall } from '../../src/tools/shell/guard';
 import { MAX_SCRIPT_LENGTH } from '../../src/bash/parse';

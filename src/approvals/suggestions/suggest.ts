@@ -4,7 +4,7 @@ import type { Rule } from '../../config/schema/approvals';
 import type { Config } from '../../config/schema/config';
 import type { CallRecord } from '../../records/record';
 import type { WorkspacePaths } from '../../state/workspace-paths';
-import { dryRequest, dryShellRequest, type DryRunPlace } from '../dry-run';
+import { dryRequest, dryShellRequest, namedTool, type DryRunPlace } from '../dry-run';
 import { Policy } from '../policy';
 import type { ApprovalRequest } from '../request';
 import { candidatesFor, type Candidate } from './candidates';
@@ -34,7 +34,7 @@ export async function suggestRules({ paths, config, records, env }: SuggestionSo
   const place = { folder, env };
   const allowsWith = (more: Rule[]) => {
     const approvals = { ...config.approvals, rules: [...config.approvals.rules, ...more] };
-    const policy = new Policy({ ...config, approvals }, paths, () => []);
+    const policy = new Policy({ config: { ...config, approvals }, paths });
     return (group: CallGroup) => {
       const ruling = policy.judge(requestOf(group, place));
       return ruling.kind === 'decided' && ruling.decision.verdict === 'allowed';
@@ -94,7 +94,7 @@ function mayCover({ path }: Rule, { denied }: CallGroup, folder: string): boolea
 function requestOf(group: CallGroup, place: DryRunPlace): ApprovalRequest {
   const { command, helper, files, readOnly } = group;
   if (command !== undefined) return dryShellRequest(command, place);
-  if (helper !== null) return dryRequest({ ...group, group: 'helper' }, {}, { target: '', readOnly }, place);
+  if (helper !== null) return dryRequest(namedTool(group, 'helper'), {}, { target: '', readOnly }, place);
   const paths = files.map((path) => ({ path, access: 'write', place: 'workspace' }) as const);
-  return dryRequest({ ...group, group: 'files' }, {}, { target: '', readOnly: false, paths }, place);
+  return dryRequest(namedTool(group, 'files'), {}, { target: '', readOnly: false, paths }, place);
 }

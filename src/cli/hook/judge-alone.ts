@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { AGENTS, type AgentId } from '../../agents/known';
+import { SessionLimits } from '../../agents/rules/session-limits';
+import { dryRequest } from '../../approvals/dry-run';
 import { explainDecision } from '../../approvals/explain';
 import { Policy } from '../../approvals/policy';
 import { LiveConfig } from '../../config/live-config';
-import { NO_AGENT } from '../../contracts/session';
 import { sessionIdOf } from '../../gateway/agent-session';
 import { conversationKey, storedConversation } from '../../gateway/hooks/conversation-file';
 import type { Decision } from '../../records/events';
@@ -12,40 +13,27 @@ import { describeAction, describeTool } from '../../tools/native/describe-call';
 import type { JudgeAlone } from './hook';
 import { recordDenial } from './record-denial';
 
-const never = () => Promise.reject(new Error('This call is only judged.'));
-
 /** With no host to ask, the rules still hold. What would be a question goes to the agent, or is denied. */
 export const judgeAlone: JudgeAlone = async ({ event, environment, agent }, { paths }, canAsk) => {
   if (event.kind !== 'before') return {};
   const { call, folder } = event;
   const live = await LiveConfig.open({ paths });
   live.close();
-  const { current: config, files } = live;
-  const boundaries = new Boundaries({ paths, config: () => config, configFiles: () => files });
+  const config = live.current;
+  const shared = { paths, configFiles: () => live.files, agentLimits: new SessionLimits(paths) };
+  const boundaries = new Boundaries({ ...shared, config: () => config });
   const { editableFileBytes } = config.limits;
   const context = { folder, workspaceFolders: paths.folders, environment, boundaries, editableFileBytes };
+  const action = await describeAction(call, context);
   const secret = storedConversation(paths.home, conversationKey(agent, event.session))?.secret;
-  const session = {
-    id: sessionIdOf(secret ?? randomUUID()),
-    agent: AGENTS[agent as AgentId].label,
-    asksItself: false,
+  const place = {
     folder,
-    ended: new AbortController().signal,
-    offers: () => false,
+    sessionId: sessionIdOf(secret ?? randomUUID()),
+    agent: AGENTS[agent as AgentId].label,
   };
-  const tool = { ...describeTool(call.tool, call.effect.kind), prepare: never };
-  const request = { session, agent: NO_AGENT, tool, args: call.arguments };
-  const action = { ...(await describeAction(call, context)), run: never };
-  const ruling = new Policy(
-    config,
-    paths,
-    () => [],
-    files,
-    () => live.unreadRules(),
-  ).judge({
+  const request = dryRequest(describeTool(call.tool, call.effect.kind), call.arguments, action, place);
+  const ruling = new Policy({ ...shared, config, unreadRules: () => live.unreadRules() }).judge({
     ...request,
-    callId: '',
-    action,
     asking: { stage: 'before', canFallBack: canAsk, asksHere: false, answerBy: 0, mayLeaveSandbox: false },
   });
   if (ruling.kind === 'ask' && canAsk) return { decision: 'ask', reason: `Callkeeper: ${ruling.reason}` };

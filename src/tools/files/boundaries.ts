@@ -1,13 +1,11 @@
 import { relative, sep } from 'node:path';
 import { isInside, isSamePath } from '../../fs/paths';
-import { SessionLimits } from '../../agents/rules/session-limits';
-import { inOtherWorktrees } from '../../bash/git/worktrees';
+import type { SessionLimits } from '../../agents/rules/session-limits';
 import type { Session } from '../../contracts/session';
 import type { WorkspacePaths } from '../../state/workspace-paths';
 import type { Config } from '../../config/schema/config';
-import { plainRules } from '../../config/rule-spelling';
-import { toolMatcher, VIEW } from '../../config/tool-patterns';
-import { pathMatcher } from '../../patterns/path-glob';
+import { CompiledRules, type CompiledRule } from '../../config/compiled-rules';
+import { VIEW } from '../../config/tool-patterns';
 import type { TouchedPath } from '../../contracts/tool';
 import { isCredentialFile, namesCredentialFile } from './credential-files';
 import type { PathInfo } from './disk/disk';
@@ -31,25 +29,19 @@ export interface SearchFilter {
   readonly notes: readonly string[];
 }
 
-interface ViewRule {
-  readonly allows: boolean;
-  readonly glob: string;
-  readonly covers: (path: string) => boolean;
-}
+type PathRule = CompiledRule & Required<Pick<CompiledRule, 'path' | 'glob'>>;
 
 interface Options {
   readonly paths: WorkspacePaths;
   readonly config: () => Config;
+  /** Every file that the config is read from, whether or not it exists. */
   readonly configFiles: () => string[];
+  readonly agentLimits: SessionLimits;
 }
 
 /** Judges where a path lies. An SSH host may be this very machine, so its paths are judged too. */
 export class Boundaries {
-  private readonly agentLimits: SessionLimits;
-
-  constructor(private readonly options: Options) {
-    this.agentLimits = new SessionLimits(options.paths);
-  }
+  constructor(private readonly options: Options) {}
 
   async judge(
     entry: Pick<PathInfo, 'path' | 'named'>,
@@ -79,16 +71,10 @@ export class Boundaries {
 
   /** Whether approval would be stricter with where an address really leads than it was with the address. */
   isStricter(judged: string, real: string, access: TouchedPath['access']): boolean {
-    const { paths, config } = this.options;
     if (access === 'write' && protectedKindOf(real) && !protectedKindOf(judged)) return true;
-    return config()
-      .approvals.rules.flatMap(plainRules)
-      .some(({ path, decision }) => {
-        if (path === undefined) return false;
-        const allows = decision === 'allow';
-        const covers = pathMatcher(path, paths.folders, { allows });
-        return covers(judged) === allows && covers(real) !== allows;
-      });
+    return this.pathRules().some(({ decision, path: covers }) =>
+      decision === 'allow' ? covers(judged) && !covers(real) : covers(real) && !covers(judged),
+    );
   }
 
   /** `address` is the folder as rules see it, and `path` is where it is on its own machine. */
@@ -103,7 +89,9 @@ export class Boundaries {
     const viewRules = this.viewRules();
     // A rule that covers the folder itself was applied when the call was approved.
     const rules = this.keptFrom(session, viewRules).filter((covers) => !covers(address));
-    const credentialRules = viewRules.filter(({ allows, glob }) => allows && namesCredentialFile(glob));
+    const credentialRules = viewRules.filter(
+      ({ decision, glob }) => decision === 'allow' && namesCredentialFile(glob),
+    );
     const base = address.replace(/[\\/]$/, '') + (address === path ? sep : '/');
     return {
       hides: (file) =>
@@ -112,7 +100,7 @@ export class Boundaries {
       hidesLines: (file) =>
         fallback !== 'allow' &&
         isCredentialFile(base + file) &&
-        !credentialRules.some(({ covers }) => covers(base + file)),
+        !credentialRules.some(({ path: covers }) => covers(base + file)),
       notes: [
         ...(homePrefix === undefined ? [] : ["Callkeeper's state folder is left out."]),
         ...(rules.length === 0 ? [] : ['Files that an approval rule denies or asks about are left out.']),
@@ -126,22 +114,21 @@ export class Boundaries {
     return this.keptFrom(session, this.viewRules()).some((covers) => names.some(covers));
   }
 
-  private keptFrom(session: Session, rules: readonly ViewRule[]) {
-    const restricting = rules.flatMap(({ allows, covers }) => (allows ? [] : covers));
-    return [...restricting, ...this.agentLimits.keptFromReading(session)];
+  private keptFrom(session: Session, rules: readonly PathRule[]) {
+    const restricting = rules.flatMap(({ decision, path }) => (decision === 'allow' ? [] : path));
+    return [...restricting, ...this.options.agentLimits.keptFromReading(session)];
   }
 
-  private viewRules(): ViewRule[] {
+  private viewRules(): PathRule[] {
+    return this.pathRules().filter(
+      ({ command, writesOnly, appliesTo }) => !command && !writesOnly && appliesTo(VIEW),
+    );
+  }
+
+  /** Compiled for each use, since a folder that a rule names may have become a link. */
+  private pathRules(): PathRule[] {
     const { paths, config } = this.options;
-    let everywhere: string[] | undefined;
-    return config()
-      .approvals.rules.flatMap(plainRules)
-      .flatMap(({ tool = '*', command, path: glob, decision, writesOnly }) => {
-        if (glob === undefined || command !== undefined || writesOnly || !toolMatcher(tool, config())(VIEW))
-          return [];
-        const allows = decision === 'allow';
-        everywhere ??= [...paths.folders, ...paths.folders.flatMap(inOtherWorktrees)];
-        return [{ allows, glob, covers: pathMatcher(glob, allows ? paths.folders : everywhere, { allows }) }];
-      });
+    const rules = new CompiledRules(config(), paths.folders).current();
+    return rules.filter((rule): rule is PathRule => rule.path !== undefined);
   }
 }

@@ -4,7 +4,7 @@ import type { Config } from '../../config/schema/config';
 import type { Processes } from '../../processes/processes';
 import type { Dispatch, Tool } from '../../contracts/tool';
 import type { Workdirs } from '../workdirs';
-import { Boundaries } from './boundaries';
+import type { Boundaries } from './boundaries';
 import { Disks } from './disk/disks';
 import { batchEditTool } from './edit/batch-edit-tool';
 import { Edits } from './edit/edits';
@@ -20,8 +20,7 @@ import { workdirTool } from './workdir-tool';
 export interface FileToolsOptions {
   readonly paths: WorkspacePaths;
   readonly config: () => Config;
-  /** Every file that the config is read from, whether or not it exists. */
-  readonly configFiles: () => string[];
+  readonly boundaries: Boundaries;
   readonly store: ChangeStore;
   readonly processes: Processes;
   readonly workdirs: Workdirs;
@@ -43,7 +42,7 @@ export class FileTools {
   constructor({
     paths,
     config,
-    configFiles,
+    boundaries,
     store,
     processes,
     workdirs,
@@ -53,7 +52,6 @@ export class FileTools {
     this.workdirs = workdirs;
     this.seenLines = new SeenLinesStore(paths);
     this.disks = new Disks(processes, config, ripgrep);
-    const boundaries = new Boundaries({ paths, config, configFiles });
     const locator = new Locator({ disks: this.disks, boundaries, workdirs, config, isUnsaved });
     const copies = new UndoCopies(store);
     this.lostWrites = new LostWrites(this.disks, copies);

@@ -1,9 +1,11 @@
 import { resolve } from 'node:path';
 import * as z from 'zod';
+import { assessCommand } from '../../bash/assess';
 import { inOtherWorktrees } from '../../bash/git/worktrees';
 import { isDisabled, VIEW } from '../../config/tool-patterns';
 import { builtinTool } from '../builtin';
 import { Refusal, type Action, type Dispatch, type Tool } from '../../contracts/tool';
+import type { WorkspacePaths } from '../../state/workspace-paths';
 import type { Workdirs } from '../workdirs';
 import { completionOf, notStarted, type Reporting } from './completion';
 import { refuseWastedCall } from './guard';
@@ -32,8 +34,8 @@ export function commandIdentity(command: string, folder: string): Action['exclus
   return { identity: [command.trim(), folder], description: 'The same command, in the same folder,' };
 }
 
-export function shellTool(parts: Reporting & { workdirs: Workdirs }): Tool {
-  const { processes, config, workdirs } = parts;
+export function shellTool(parts: Reporting & { workdirs: Workdirs; paths: WorkspacePaths }): Tool {
+  const { processes, config, workdirs, paths } = parts;
   return builtinTool({
     name: 'shell',
     group: 'shell',
@@ -77,6 +79,7 @@ export function shellTool(parts: Reporting & { workdirs: Workdirs }): Tool {
         // Even a line that only reads can be a long job, which must not be started twice or lost in a reload.
         readOnly: false,
         shell: { command, folder },
+        assessment: assessCommand(command, { folder, workspaceFolders: paths.folders, env: environment }),
         environment,
         exclusive: commandIdentity(command, folder),
         expect: expect === undefined ? undefined : { file: resolve(folder, expect) },

@@ -8,6 +8,8 @@ import { ChangeStore } from '../../../src/changes/store/change-store';
 import { configSchema } from '../../../src/config/schema/config';
 import { Processes } from '../../../src/processes/processes';
 import { textOf } from '../../../src/contracts/results';
+import { SessionLimits } from '../../../src/agents/rules/session-limits';
+import { Boundaries } from '../../../src/tools/files/boundaries';
 import { FileTools } from '../../../src/tools/files/tools';
 import { NO_AGENT } from '../../../src/contracts/session';
 import { Workdirs } from '../../../src/tools/workdirs';
@@ -35,7 +37,15 @@ export function fileTools() {
       store,
       paths,
       config: () => config,
-      configFiles: () => [join(space.folder, '.vscode/callkeeper.json'), join(space.folder, 'trusted.json')],
+      boundaries: new Boundaries({
+        paths,
+        config: () => config,
+        configFiles: () => [
+          join(space.folder, '.vscode/callkeeper.json'),
+          join(space.folder, 'trusted.json'),
+        ],
+        agentLimits: new SessionLimits(paths),
+      }),
       processes,
       workdirs,
       ripgrep: async () => rgPath,

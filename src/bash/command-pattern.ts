@@ -1,6 +1,6 @@
-import { parseScript, type Command } from '../bash/parse';
-import type { CommandAnalysis } from '../bash/analysis';
-import { HOLE, isLiteral, programName, type Word } from '../bash/words';
+import { parseScript, type Command } from './parse';
+import type { CommandAnalysis } from './analysis';
+import { HOLE, isLiteral, programName, type Word } from './words';
 import { wildcard } from '../patterns/wildcard';
 
 /** `maybe`: the call is too unclear to say, or looks like another spelling of the same thing. */
