@@ -21,6 +21,8 @@ export interface ProcessRow extends Identity {
   program: string;
   /** Its command line and environment as one text, as far as the system shows them. */
   details(): Promise<string>;
+  /** macOS only: it is a daemon that a command may have started, and nothing shows which. */
+  isUntraceable?(): Promise<boolean>;
 }
 
 const LINUX = process.platform === 'linux';
@@ -160,17 +162,26 @@ const PS_LINE = /^ *(\d+) +(\d+) +(\d+) +[^Z\s]\S* +(\w{3} \w{3} +\d+ [\d:]{8} \
 /** Any environment that `ps` shows has one of these. */
 const SHOWS_ENVIRONMENT = / (PATH|HOME|XPC_SERVICE_NAME)=/;
 
+/** How a system program is named when a command starts it. launchd gives a full path, and mostly another one. */
+const AS_FROM_A_COMMAND = /^(?!\/usr\/bin\/ssh-agent -l)(?:[^/(]|(?:\/usr)?\/bin\/)/;
+
 /** A process whose parent lives is known by that parent, so only an orphan's mark file is looked up. */
 export function parsePs(listing: string, markFileOf = markFileReader()): ProcessRow[] {
-  return [...listing.matchAll(PS_LINE)].map(([, pid, parent, group, started = '', rest = '']) => ({
-    pid: Number(pid),
-    parent: Number(parent),
-    session: Number(group),
-    started: Date.parse(started),
-    program: /^(?:\/[^=]*?\.app\/Contents\/MacOS\/)?\S*/.exec(rest)?.[0] ?? '',
-    details: async () =>
-      parent === '1' && !SHOWS_ENVIRONMENT.test(rest) ? `${rest} ${await markFileOf(Number(pid))}` : rest,
-  }));
+  return [...listing.matchAll(PS_LINE)].map(([, pid, parent, group, started = '', rest = '']) => {
+    const isHiddenOrphan = parent === '1' && !SHOWS_ENVIRONMENT.test(rest);
+    return {
+      pid: Number(pid),
+      parent: Number(parent),
+      session: Number(group),
+      started: Date.parse(started),
+      program: /^(?:\/[^=]*?\.app\/Contents\/MacOS\/)?\S*/.exec(rest)?.[0] ?? '',
+      details: async () => (isHiddenOrphan ? `${rest} ${await markFileOf(Number(pid))}` : rest),
+      isUntraceable: async () =>
+        isHiddenOrphan &&
+        AS_FROM_A_COMMAND.test(rest) &&
+        !(await markFileOf(Number(pid))).includes('CALLKEEPER_MARK_'),
+    };
+  });
 }
 
 async function psTable(): Promise<ProcessRow[]> {

@@ -88,6 +88,21 @@ export async function membersOf(tree: ProcessTree, table: readonly ProcessRow[])
   }
 }
 
+/**
+ * The daemons that began during the tree's life, and can be proven neither its own nor another's, as after
+ * `ssh -f` on macOS. They are never signalled. The kernel offers no proof there: the original parent's unique id
+ * names a process that has gone, only launchd makes coalitions, and a responsible process of our own would lose
+ * the editor's access to the user's folders.
+ */
+export async function possibleMembersOf(
+  tree: ProcessTree,
+  table: readonly ProcessRow[],
+): Promise<ProcessRow[]> {
+  const recent = tree.rootOnly ? [] : table.filter((row) => startedSince(row, tree.since));
+  const isUntraceable = await Promise.all(recent.map(async (row) => row.isUntraceable?.()));
+  return recent.filter((_row, index) => isUntraceable[index]);
+}
+
 function isChild(row: ProcessRow, parent: ProcessRow): boolean {
   return row.parent === parent.pid && startedSince(row, parent.started);
 }

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { orNothing } from '../errors/caught';
-import { membersOf, narrowedTo, type ProcessTree } from './process-tree';
-import { maySignal, processTable, type Identity } from './process-table';
+import { membersOf, narrowedTo, possibleMembersOf, type ProcessTree } from './process-tree';
+import { isRunning, maySignal, processTable, type Identity } from './process-table';
 
 const FIRST_WAIT_MS = 5;
 const LONGEST_WAIT_MS = 200;
@@ -20,7 +20,7 @@ function send(target: Identity, signal: NodeJS.Signals): void {
 
 /**
  * Terminates every member, and kills those that outlast the grace. Members are signalled one by one and
- * never as a group, which may hold a program opened for the user. Returns whether all have ended.
+ * never as a group, which may hold a program opened for the user. Returns whether all have surely ended.
  */
 export async function sweep(
   tree: ProcessTree,
@@ -49,5 +49,9 @@ export async function sweep(
     }
     if (overdue > GIVE_UP_MS) break;
   }
-  return present.known.length === 0;
+  if (present.known.length > 0) return false;
+  // Another user's process, such as a service of the system's, does not count as running.
+  return (
+    process.platform !== 'darwin' || !(await possibleMembersOf(tree, await processTable())).some(isRunning)
+  );
 }

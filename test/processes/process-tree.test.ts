@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { membersOf } from '../../src/processes/process-tree';
+import { possibleMembersOf, membersOf } from '../../src/processes/process-tree';
 import { isOpenedForUser } from '../../src/processes/opened-for-user';
 import { parsePs } from '../../src/processes/process-table';
 
@@ -82,3 +82,26 @@ test("reads a listing in the form of macOS's ps, without its zombies", async () 
   ]);
   expect(await rows[1].details()).toContain('MARK=child.1.');
 });
+
+test.each([
+  ['ssh -f -N -L 8080:localhost:80 box', true],
+  ['/usr/bin/ssh -f box', true],
+  ['ssh: /Users/me/.ssh/box [mux]', true],
+  ['ssh -f box', false, { time: '09:00:00' }],
+  ['ssh box', false, { parent: 77 }],
+  ['sleep 600', false, { markFile: '/tmp/CALLKEEPER_MARK_A=shell.2.' }],
+  ['ssh -f box PATH=/opt/homebrew/bin', false],
+  ['/usr/bin/ssh-agent -l', false],
+  ['/usr/libexec/trustd --agent', false],
+  ['/System/Library/Frameworks/CoreServices.framework/Support/mdworker_shared', false],
+  ['(mdworker_shared)', false],
+])(
+  'on macOS, `%s` is no member, and leaves a stop in doubt: %s (%#)',
+  async (command, isPossible, facts?) => {
+    const { time = '10:05:00', parent = 1, markFile = '' } = { ...facts };
+    const table = parsePs(`900 ${parent} 900 Ss Mon Mar  2 ${time} 2026 ${command}`, async () => markFile);
+    const tree = { mark: 'CALLKEEPER_MARK_A=shell.1.', since: new Date(2026, 2, 2, 10).getTime() };
+    expect(await membersOf(tree, table)).toEqual([]);
+    expect(await possibleMembersOf(tree, table)).toEqual(isPossible ? table : []);
+  },
+);
