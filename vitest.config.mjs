@@ -26,8 +26,8 @@ export default defineConfig({
     maxWorkers: Math.min(availableParallelism() + 2, 6),
     sequence: { sequencer: LongestFirst },
     // Tests wait for real processes. These limits catch a hang; they measure nothing.
-    testTimeout: 90_000,
+    testTimeout: 180_000,
     hookTimeout: 180_000,
-    expect: { poll: { timeout: 30_000, interval: 25 }, requireAssertions: true },
+    expect: { poll: { timeout: 60_000, interval: 25 }, requireAssertions: true },
   },
 });

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync, readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { WindowReport } from '../../src/changes/editor-windows';
@@ -7,6 +7,7 @@ import { doubtIsolated } from '../../src/changes/hindsight';
 import { diffsOf } from '../../src/changes/review';
 import { succeeded } from '../../src/contracts/results';
 import { NO_AGENT } from '../../src/contracts/session';
+import { bytesUnder, readFiles } from '../fixtures/live-folders.mjs';
 import { commit, git, treeOf } from './files';
 import { tracking } from './harness';
 
@@ -404,14 +405,13 @@ test('the store holds nothing in clear, and stays within its bound', async () =>
   onTestFinished(small.stop);
   const { sh, put, read } = small.project({ 'secret-name': 'hunter2-made-up' });
   const folder = join(small.paths.state, 'undo');
-  const stored = () => readdirSync(folder).map((name) => join(folder, name));
   let last;
   for (let round = 0; round < 12; round++) {
     put({ source: randomBytes(20_000) });
     last = await sh('cp source copy; echo >> copy');
-    expect(stored().reduce((sum, file) => sum + statSync(file).size, 0)).toBeLessThanOrEqual(200_000);
+    expect(bytesUnder(folder)).toBeLessThanOrEqual(200_000);
   }
-  for (const file of stored()) expect(readFileSync(file, 'latin1')).not.toMatch(/hunter2|secret-name/);
+  expect(Object.values(readFiles(folder)).join()).not.toMatch(/hunter2|secret-name/);
   const copy = read('copy');
   expect((await small.undo(last.callId)).skipped).toEqual([]);
   expect(read('copy')).not.toBe(copy);

@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { publishedHelper } from './harness/editor.mjs';
 import { HOSTILE, jobOf, shareWindow, textOf } from './harness/shared-window';
 
@@ -15,9 +15,6 @@ const GATE = `echo "pid $$"; echo started >> "$1.runs"
 until [ -s "$1" ]; do sleep 0.1; done
 echo "passed $1"; exit "$(cat "$1")"
 `;
-
-// Two of these start an extension host anew.
-vi.setConfig({ testTimeout: 180_000 });
 
 let editor, window, agent;
 shareWindow({ config }, async (opened) => {
@@ -149,6 +146,8 @@ test('past three jobs there is a count, notifications merge, and a click cancels
 });
 
 test('a success that its verifier contradicts is announced', async () => {
+  // The end of a job is announced otherwise.
+  editor.writeConfig({ ...config, jobs: { shellPromoteSeconds: 600 } });
   release('claim');
   const result = call('shell', { command: 'sh gate.sh claim', expect: 'report.pdf' });
   expect(await window.notification('reported success').innerText()).toContain('sh gate.sh claim');

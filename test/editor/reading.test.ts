@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { journalOf } from '../../src/records/verification';
 import { workspacePaths } from '../../src/state/workspace-paths';
+import { patient } from '../fixtures/config-file.mjs';
 import { scripted } from '../fixtures/helpers/scripted';
 import { hookedAgent } from '../fixtures/hooked-agent';
 import { cliIn } from '../fixtures/workspace';
@@ -24,7 +25,11 @@ let editor, window, sidebar, agent, claude, codex;
 const inFolder = (name) => join(editor.folder, name);
 beforeAll(async () => {
   const settings = { 'callkeeper.notify.jobStarted': false, 'callkeeper.notify.jobEnded': false };
-  ({ editor, window } = await openEditor({ config, settings, viewport: { width: 1280, height: 900 } }));
+  ({ editor, window } = await openEditor({
+    config: patient(config),
+    settings,
+    viewport: { width: 1280, height: 900 },
+  }));
   await window.keepNotifications();
   sidebar = new Sidebar(window);
   await sidebar.open();
@@ -65,7 +70,7 @@ test("an agent's own calls read as what happened, and a turn that ends on failed
   await runTests();
   await claude.send('Stop');
   await sidebar.row(CALLS, /^Edited cart\.js, verified/).waitFor();
-  await sidebar.row(CALLS, /^Denied: rm -r build, \d/).waitFor();
+  await sidebar.row(CALLS, /^Denied: rm -r build, (\w+ \d+, )?\d/).waitFor();
   await sidebar.row(CALLS, /^Claude Code, session, 3 tests failed, 1 of 3 calls failed/).waitFor();
   await window.notification('Claude Code has stopped with “npm test” failing.').waitFor();
 

@@ -8,7 +8,7 @@ import { PAGE_COMMANDS } from '../../src/editor/pages/components';
 import { History } from '../../src/records/history';
 import { protect } from '../fixtures/helpers/authorization-server';
 import { remoteHelper } from '../fixtures/helpers/remote';
-import { saveConfig } from '../fixtures/config-file.mjs';
+import { patient, saveConfig } from '../fixtures/config-file.mjs';
 import { scripted } from '../fixtures/helpers/scripted';
 import { collect, openJournal, writeCall } from '../fixtures/journal';
 import { openEditor } from './harness/editor.mjs';
@@ -24,7 +24,7 @@ const [ATTENTION, CALLS, JOBS, HELPERS] = ['Needs Attention', 'Calls', 'Jobs', '
 let editor, window, sidebar, agent;
 beforeAll(async () => {
   ({ editor, window } = await openEditor({
-    config: { approvals, jobs },
+    config: patient({ approvals, jobs }),
     settings: {
       'callkeeper.notify.jobStarted': false,
       'callkeeper.notify.jobEnded': false,

@@ -3,6 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { scripted } from '../fixtures/helpers/scripted';
+import { hostTransport } from '../fixtures/host-transport';
 import { ALLOW_ALL, jobOf, serve, textOf } from '../fixtures/served-host';
 
 const LONG = `${'Mind the order. '.repeat(200)}The end.`;
@@ -88,6 +89,7 @@ describe.each(['legacy', 'modern'])('for a %s agent', (era) => {
 });
 
 describe("helpers' instructions", () => {
+  const greeted = async (options?) => host.agent({ ...options, transport: await hostTransport(host) });
   const texts = async (agent, helper) =>
     [await agent.call(`${helper}__structured`), await agent.call(`${helper}__structured`)].map(
       (result) => result.structuredContent.callkeeper_note,
@@ -95,20 +97,20 @@ describe("helpers' instructions", () => {
   beforeAll(async () => void (await (await host.agent()).listTools()));
 
   test.each(['legacy', 'modern'])('are never cut off for a %s Claude Code', async (era) => {
-    const agent = await host.agent({ era, name: 'claude-code' });
+    const agent = await greeted({ era, name: 'claude-code' });
     expect(agent.getInstructions()).toMatch(/^[^]{0,2048}$/);
     expect(agent.getInstructions()).toMatch(/"h" says[^]*come with the first result/);
     expect(await texts(agent, 'wordy')).toEqual([expect.stringContaining(LONG), undefined]);
   });
 
   test('come once to Codex, and not in the handshake that it repeats', async () => {
-    const agent = await host.agent({ name: 'codex-mcp-client' });
+    const agent = await greeted({ name: 'codex-mcp-client' });
     expect(agent.getInstructions()).not.toContain('says of its tools');
     expect(await texts(agent, 'h')).toEqual([expect.stringContaining('A scripted helper'), undefined]);
   });
 
   test("are in any other client's handshake, and its results are left alone", async () => {
-    const agent = await host.agent();
+    const agent = await greeted();
     expect(agent.getInstructions()).toContain(LONG);
     expect(await texts(agent, 'wordy')).toEqual([undefined, undefined]);
   });

@@ -21,7 +21,7 @@ const shell = async (command, more) => (await own.call('shell', { command, ...mo
 
 /** Serves the workspace's files, each time under a new number, as a page with a clock on it would. */
 let served = 0;
-const site = createServer(({ url }, response) => {
+const site = createServer({ keepAliveTimeout: 0 }, ({ url }, response) => {
   if (!existsSync(path(url))) return response.writeHead(404).end();
   response.end(`${served++} ${readFileSync(path(url))}`);
 });

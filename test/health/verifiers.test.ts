@@ -9,7 +9,7 @@ import { received, scripted } from '../fixtures/helpers/scripted';
 import { ownHost } from '../fixtures/own-host';
 import { ALLOW_ALL, textOf } from '../fixtures/served-host';
 
-const site = createServer((request, response) => {
+const site = createServer({ keepAliveTimeout: 0 }, (request, response) => {
   if (request.url === '/hang') return;
   if (request.url.startsWith('/padded/')) return response.end('end'.padStart(request.url.split('/')[2]));
   if (request.url === '/moved') return response.writeHead(302, { location: '/pages/a%20b' }).end();

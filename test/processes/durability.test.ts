@@ -4,7 +4,8 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { logsFolder } from '../../src/processes/log/segments';
 import { scripted } from '../fixtures/helpers/scripted';
-import { bytesUnder, census, FOUR_KINDS, fourKinds, gate, idlers, newTag } from '../fixtures/process-census';
+import { bytesUnder } from '../fixtures/live-folders.mjs';
+import { census, FOUR_KINDS, fourKinds, gate, idlers, newTag } from '../fixtures/process-census';
 import { ALLOW_ALL, jobOf, serve, textOf } from '../fixtures/served-host';
 import { expectNothingLeft, QUICK, wrapped } from './scenes';
 

@@ -7,7 +7,7 @@ import { logFolder, logsFolder } from '../../src/processes/log/segments';
 import { LogWriter } from '../../src/processes/log/writer';
 import { CommandStore, jobsFolder } from '../../src/processes/warden/command-store';
 import { MASK } from '../../src/secrets/redaction';
-import { bytesUnder } from '../fixtures/process-census';
+import { bytesUnder } from '../fixtures/live-folders.mjs';
 import { hostParts } from './host-parts';
 
 function logsWith(config = {}, options = {}) {

@@ -43,7 +43,7 @@ const methods = {
     { content: [{ type: 'text', text: 'done' }] }
   ),
 };
-const helper = createServer(async (request, response) => {
+const helper = createServer({ keepAliveTimeout: 0 }, async (request, response) => {
   const { id, method, params } = await json(request).catch(() => ({}));
   if (id === undefined) return response.writeHead(method ? 202 : 405).end();
   const answer = methods[method]

@@ -1,10 +1,11 @@
 // Two agents use each published server at once, first directly and then through one host. What they
 // receive must be the same, apart from the changes that docs/reference/protocol.md lists.
-import { mkdirSync, rmSync } from 'node:fs';
+import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { loopback } from '../../fixtures/helpers/remote';
+import { removeTree } from '../../fixtures/live-folders.mjs';
 import { rawAgent } from '../../fixtures/raw-agent';
 import { ALLOW_ALL, serve } from '../../fixtures/served-host';
 import { assertIsolated } from './harness/isolation.mjs';
@@ -94,7 +95,7 @@ test.each(Object.entries(SERVERS))(
     const data = dataIn(host);
 
     async function twoAgents(prefix, options) {
-      rmSync(data, { recursive: true, force: true });
+      removeTree(data);
       mkdirSync(data);
       const meet = meetingPoint();
       const transcripts = ['ann', 'bob'].map(async (who) => {

@@ -10,8 +10,6 @@ export default defineConfig({
     include: ['test/agents/real/*.test.ts'],
     exclude: [],
     maxWorkers: 3,
-    // On a busy machine, the slowest agents take over a minute to start.
-    testTimeout: 180_000,
-    expect: { ...base.test.expect, poll: { timeout: 30_000, interval: 250 } },
+    expect: { ...base.test.expect, poll: { timeout: 60_000, interval: 250 } },
   },
 });

@@ -1,5 +1,5 @@
 // `callkeeper verify`, on a journal of real calls.
-import { bytesUnder } from '../../fixtures/process-census.ts';
+import { bytesUnder } from '../../fixtures/live-folders.mjs';
 import { atLeast, atMost, MB, median, megabytes, number, repeat, time } from '../figures.mjs';
 import { echo, hostFor, tinyHelpers } from '../hosts.mjs';
 

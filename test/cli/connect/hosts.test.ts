@@ -10,6 +10,7 @@ import { gate } from '../../fixtures/gate';
 import { scripted } from '../../fixtures/helpers/scripted.ts';
 import { statusOf } from '../../fixtures/host-status';
 import { hostOf, killHost } from '../../fixtures/hosts';
+import { removeTree } from '../../fixtures/live-folders.mjs';
 import { modernMeta, rawAgent } from '../../fixtures/raw-agent';
 import { ALLOW_ALL, jobOf, serve, textOf } from '../../fixtures/served-host';
 import { DIST } from '../../fixtures/workspace';
@@ -181,7 +182,7 @@ test('a background host that cannot start says why, and is tried again for the n
   host = await serve(ALLOW_ALL);
   await host.kill('SIGTERM');
   const obstacle = join(host.home, 'workspaces');
-  rmSync(obstacle, { recursive: true, force: true });
+  removeTree(obstacle);
   writeFileSync(obstacle, '');
   const agent = launch();
   await agent.initialize();

@@ -1,7 +1,7 @@
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { execFile } from 'node:child_process';
-import { cpSync, mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { cpSync, mkdirSync, mkdtempSync, realpathSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { promisify } from 'node:util';
@@ -10,6 +10,8 @@ import { checkout } from '../../../scripts/programs.mjs';
 import { obtainVSCode } from '../../../scripts/vscode.mjs';
 import { stopBackgroundHosts } from '../../fixtures/background-hosts.mjs';
 import { saveConfig } from '../../fixtures/config-file.mjs';
+import { removeTree } from '../../fixtures/live-folders.mjs';
+import { allowPendingCalls } from '../../fixtures/pending-calls.mjs';
 import { listenForDrivers } from './extension-hosts.mjs';
 import { launchInBrowser, launchOnDesktop } from './launch.mjs';
 import { NO_TOOLTIPS, Window } from './window.mjs';
@@ -101,6 +103,7 @@ export async function startEditor({ config = {}, settings, viewport = { width: 1
     /** The SDK's client, through `callkeeper connect`. */
     async agent(name = 'test-agent', { cwd = folder, capabilities = {} } = {}) {
       const client = new Client({ name, version: '1.0.0' }, { capabilities });
+      allowPendingCalls(client);
       agents.push(client);
       await client.connect(
         new StdioClientTransport({ command: process.execPath, args: [CLI, 'connect'], cwd, env }),
@@ -112,7 +115,7 @@ export async function startEditor({ config = {}, settings, viewport = { width: 1
       await launched.close();
       drivers.close();
       stopBackgroundHosts(home);
-      rmSync(root, { recursive: true, force: true, maxRetries: 10 });
+      removeTree(root);
     },
   };
 }

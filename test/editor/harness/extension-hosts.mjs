@@ -24,10 +24,18 @@ function evaluatorOver(socket) {
       if (error) reject(new Error(error));
       else resolve(value);
     });
-  socket.on('close', () => pending.forEach(({ reject }) => reject(new Error('The extension host ended.'))));
-  return (action, argument) =>
-    new Promise((resolve, reject) => {
-      pending.set(++lastId, { resolve, reject });
-      socket.write(`${JSON.stringify({ id: lastId, source: String(action), argument })}\n`);
-    });
+  socket.on('close', () => {
+    for (const { promise, reject } of pending.values()) {
+      // Nobody awaits a command that a test only started, and whose prompt may still be open.
+      promise.catch(() => undefined);
+      reject(new Error('The extension host ended.'));
+    }
+  });
+  return (action, argument) => {
+    const call = {};
+    call.promise = new Promise((resolve, reject) => Object.assign(call, { resolve, reject }));
+    pending.set(++lastId, call);
+    socket.write(`${JSON.stringify({ id: lastId, source: String(action), argument })}\n`);
+    return call.promise;
+  };
 }

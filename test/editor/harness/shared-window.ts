@@ -14,6 +14,8 @@ export function shareWindow(options, use) {
   let opened;
   beforeAll(async () => {
     opened = await openEditor({ ...options, config: patient(options.config) });
+    const { writeConfig } = opened.editor;
+    opened.editor.writeConfig = (next) => writeConfig(patient(next));
     await opened.window.keepNotifications();
     await use(opened);
   });

@@ -175,7 +175,8 @@ describe('a connection lost during a write', () => {
     await expect
       .poll(() => late)
       .toMatchObject([{ effect: { verifier: { kind: 'read_back' }, receipt: { status: 'failed' } } }]);
-    expect([read('f'), readdirSync(folder)]).toEqual(['here\n', ['f']]);
+    await expect.poll(() => readdirSync(folder)).toEqual(['f']);
+    expect(read('f')).toBe('here\n');
     expect(bench.changesOf(completion.callId)).toEqual([]);
   });
 

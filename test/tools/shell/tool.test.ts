@@ -4,15 +4,8 @@ import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
 import { logsFolder } from '../../../src/processes/log/segments';
 import { MASK } from '../../../src/secrets/redaction';
-import {
-  bytesUnder,
-  census,
-  FOUR_KINDS,
-  fourKinds,
-  gate,
-  idlers,
-  newTag,
-} from '../../fixtures/process-census';
+import { bytesUnder } from '../../fixtures/live-folders.mjs';
+import { census, FOUR_KINDS, fourKinds, gate, idlers, newTag } from '../../fixtures/process-census';
 import { hostParts } from '../../processes/host-parts';
 
 describe('a command', () => {

@@ -1,21 +1,14 @@
 // A made-up user's machine: a fresh home, a project, and an environment that inherits nothing.
 import { execFile } from 'node:child_process';
-import {
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readFileSync,
-  realpathSync,
-  rmSync,
-  writeFileSync,
-} from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { checkout } from '../../../../scripts/programs.mjs';
 import { editorNode } from '../../../../scripts/vscode.mjs';
 import { stopBackgroundHosts } from '../../../fixtures/background-hosts.mjs';
-import { saveConfig } from '../../../fixtures/config-file.mjs';
+import { patient, saveConfig } from '../../../fixtures/config-file.mjs';
+import { removeTree } from '../../../fixtures/live-folders.mjs';
 
 const CLI = join(checkout, 'dist', 'cli.js');
 
@@ -63,12 +56,12 @@ export async function createMachine({
     /** The user's Callkeeper config. */
     configure(config) {
       mkdirSync(dirname(configFile), { recursive: true });
-      saveConfig(configFile, config);
+      saveConfig(configFile, patient(config));
     },
     records: async () => (await callkeeper('log', '--json')).split('\n').filter(Boolean).map(JSON.parse),
     remove() {
       stopBackgroundHosts(stateFolder);
-      rmSync(root, { recursive: true, force: true, maxRetries: 10 });
+      removeTree(root);
     },
   };
 }

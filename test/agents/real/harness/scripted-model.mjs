@@ -55,7 +55,7 @@ export async function startScriptedModel() {
     requests.emit('turn', { body, tools, news, text: textsIn(news).join('\n'), reply });
   }
 
-  const server = createServer((request, response) => {
+  const server = createServer({ keepAliveTimeout: 0 }, (request, response) => {
     serve(request, response).catch((error) => sendJson(response, 400, { error: { message: error.stack } }));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
