@@ -4,10 +4,13 @@ import { BaseSequencer } from 'vitest/node';
 
 /** These take minutes, so they start first and the rest fill in around them. */
 const LONG = /(test\/editor\/[^/]+|\.long)\.test\.ts$/;
+/** Vitest goes by a file's size, and these are a few lines each. */
+const LONGEST = /(package|crashes)\.long\.test\.ts$/;
 
 class LongestFirst extends BaseSequencer {
   async sort(files) {
-    return (await super.sort(files)).toSorted((a, b) => LONG.test(b.moduleId) - LONG.test(a.moduleId));
+    const rank = ({ moduleId }) => LONGEST.test(moduleId) + LONG.test(moduleId);
+    return (await super.sort(files)).toSorted((a, b) => rank(b) - rank(a));
   }
 }
 

@@ -1,4 +1,4 @@
-// From a fresh clone, `npm test` lints and runs all but the endurance tests. `npm run test:long` runs those.
+// From a fresh clone, `npm test` lints and runs all but the slow tests. `npm run test:long` runs those.
 // `npm test -- FILE...` builds and runs those tests alone.
 import { exec } from 'node:child_process';
 import { existsSync } from 'node:fs';

@@ -46,6 +46,11 @@ jobs:
       - name: Test
         if: runner.os == 'macOS'
         run: npm test
+      - name: Run the slow tests of the editor, conformance and the parsers
+        if: runner.os != 'Windows'
+        run: >-
+          ${{ runner.os == 'Linux' && 'xvfb-run --auto-servernum' || '' }} npm run test:long --
+          --exclude '**/{crashes,handover,package,soak,uninstall}.long.test.ts'
       - name: Test what needs no POSIX system (scripts/test-platforms.mjs)
         if: runner.os == 'Windows'
         run: npm test

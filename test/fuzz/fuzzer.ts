@@ -1,4 +1,4 @@
-// Runs one target in a process of its own, which fuzz.test.ts holds to its caps.
+// Runs one target in a process of its own, which fuzz.long.test.ts holds to its caps.
 import fc from 'fast-check';
 import { writeFileSync } from 'node:fs';
 import { eventStream, framing } from './framing';
