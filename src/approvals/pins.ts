@@ -1,7 +1,8 @@
-import canonicalize from 'canonicalize';
 import { diffLines } from 'diff';
 import type { Config } from '../config/schema/config';
 import type { Tool, ToolDefinition } from '../contracts/tool';
+import { canonicalText } from '../json/canonical';
+import { roundNumbers } from '../json/exact-number';
 import type { Grant } from './grants';
 import { serverDigest } from './server-digest';
 
@@ -18,7 +19,7 @@ export function pinOf({ helper, definition }: Tool): string | undefined {
   if (helper === null) return undefined;
   let pin = pins.get(definition);
   if (pin === undefined) {
-    pin = canonicalize(Object.fromEntries(PINNED.map((key) => [key, definition[key]]))) ?? '';
+    pin = canonicalText(roundNumbers(Object.fromEntries(PINNED.map((key) => [key, definition[key]]))));
     pins.set(definition, pin);
   }
   return pin;

@@ -1,7 +1,7 @@
 import { visibleText } from '../text/visible-text';
 import type { CommandAssessment, GrantScope, LineAssessment, ShellContext } from './assessment';
 import { Disk } from './disk';
-import { combineSteps, LineWalker, type Step } from './line-walker';
+import { combineSteps, LineWalker, type CommandStep } from './line-walker';
 import { mentionsDecision } from './own-command';
 import { shownPath } from './paths';
 import { atLeast, combine, isHarmless, rating, type Rating } from './rating';
@@ -19,7 +19,7 @@ export function assessCommand(line: string, context: ShellContext): LineAssessme
   const walker = new LineWalker(context.env, disk);
   walker.walkSource(line, startingState(context, disk));
 
-  let steps: Step[] = walker.steps;
+  let steps: CommandStep[] = walker.steps;
   const add = (more: Rating) => steps.push({ words: [line], rating: more });
   if (steps.length === 0) add(rating('reads', 'Changes nothing'));
   if (CONTROL_CHARACTER.test(line))
@@ -46,7 +46,7 @@ export function assessCommand(line: string, context: ShellContext): LineAssessme
 }
 
 /** A line that makes several changes tells each, so that "Stages changes" does not stand for a push. */
-function summaryOf(whole: Rating, steps: readonly Step[]): string {
+function summaryOf(whole: Rating, steps: readonly CommandStep[]): string {
   if (whole.risk !== 'changes' && whole.risk !== 'drastic') return whole.summary;
   const riskiest = steps
     .map((step) => step.rating)
@@ -73,11 +73,11 @@ function effectsOf(from: Rating): Omit<LineAssessment, 'commands'> {
   };
 }
 
-function assessmentOf(step: Step, disk: Disk): CommandAssessment {
+function assessmentOf(step: CommandStep, disk: Disk): CommandAssessment {
   return { ...effectsOf(step.rating), words: step.words, folder: step.folder, grant: grantOf(step, disk) };
 }
 
-function grantOf({ rating: from, folder }: Step, disk: Disk): GrantScope | undefined {
+function grantOf({ rating: from, folder }: CommandStep, disk: Disk): GrantScope | undefined {
   const { risk, key, anyFolder, pathsComplete, userDecision } = from;
   if (risk === 'drastic' || risk === 'unknown' || userDecision || !pathsComplete || !folder) return undefined;
   const real = disk.realPath(folder);

@@ -16,7 +16,7 @@ export const MAX_COMMANDS = 256;
 export const MAX_WORDS = 4096;
 
 /** One simple command of a line, or a piece of syntax that is not understood. */
-export interface Step {
+export interface CommandStep {
   readonly words: readonly string[];
   readonly folder?: string;
   readonly rating: Rating;
@@ -34,7 +34,7 @@ const SYNTAX: Partial<Record<SyntaxNode['type'], string>> = {
 
 /** Goes through a line in the order in which Bash runs it, follows `cd`, and rates each command. */
 export class LineWalker {
-  readonly steps: Step[] = [];
+  readonly steps: CommandStep[] = [];
   private afterChanges = false;
   private readonly written = new Set<string>();
 
@@ -250,7 +250,7 @@ function describeRedirection(node: Redirection): string {
   return node.type === 'HereDoc' ? node.operator : `${node.operator}${node.target?.text ?? ''}`;
 }
 
-export function combineSteps(steps: readonly Step[]): Rating {
+export function combineSteps(steps: readonly CommandStep[]): Rating {
   const [first = rating('reads', 'Changes nothing'), ...others] = steps.map((step) => step.rating);
   return combine(first, ...others);
 }

@@ -1,5 +1,6 @@
 import { explainDecision } from '../approvals/explain';
 import { REVOKED, type Session } from '../contracts/session';
+import type { Verdict } from '../approvals/queue';
 import type { ApprovalRequest } from '../approvals/request';
 import { namesOf } from '../config/tool-patterns';
 import { effectOf } from '../health/classify';
@@ -27,8 +28,6 @@ export interface Admitted {
   readonly operation?: Operation;
 }
 
-type Ruling = Omit<Decision, 'target'>;
-
 const LABEL_CHARACTERS = 120;
 
 export function labelOf(text: string, redactor: Redactor): string {
@@ -36,7 +35,7 @@ export function labelOf(text: string, redactor: Redactor): string {
   return line.length > LABEL_CHARACTERS ? `${line.slice(0, LABEL_CHARACTERS - 1)}…` : line;
 }
 
-function decisionOfStop({ signal: { reason } }: Call): Ruling {
+function decisionOfStop({ signal: { reason } }: Call): Verdict {
   if (reason === 'absolute_timeout') return { verdict: 'expired', by: 'host' };
   return reason === 'host_ended'
     ? { verdict: 'withdrawn', by: 'host', reason: 'Callkeeper was closing or reloading.' }
@@ -217,7 +216,7 @@ export class Admission {
       call.record({ kind: 'awaiting_approval', expires_at: question.expiresAt });
       decision = await question.decision;
     }
-    const ruling: Ruling = decision && !call.signal.aborted ? decision : decisionOfStop(call);
+    const ruling: Verdict = decision && !call.signal.aborted ? decision : decisionOfStop(call);
     // A grant quotes its command line, which may hold a secret.
     const [rule, reason] = [ruling.rule, ruling.reason].map((text) => text && this.recordable(text));
     return { ...ruling, rule, reason, target: this.recordable(action.target) };

@@ -1,4 +1,5 @@
-import { isSameJson, isTable, tableAt, valueAt, type Table } from './jsonc';
+import { isSameJson } from '../json/canonical';
+import { isTable, tableAt, valueAt, type Table } from './jsonc';
 import { combine, memberOf, union } from './layering';
 import type { Config, Settings } from './schema/config';
 

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import { formerSpellings } from '../state/former-spellings';
 import type { AcceptanceState } from './acceptance';
-import { isSameJson } from './jsonc';
+import { isSameJson } from '../json/canonical';
 import { BrokenFile, FILE_START, type ConfigProblem } from './problem';
 import { configSchema, PARSE_ONCE, type Settings } from './schema/config';
 import { parseSettings, type ParsedSettings } from './settings';

@@ -55,17 +55,6 @@ export function tableAt(root: unknown, path: KeyPath): Table {
   return isTable(value) ? value : {};
 }
 
-/** JSON with sorted keys, so that equal values give equal text. */
-export function canonicalJson(value: unknown, indent = 0): string {
-  const sorted = (_: string, item: unknown) =>
-    isTable(item) ? Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1))) : item;
-  return JSON.stringify(value, sorted, indent);
-}
-
-export function isSameJson(one: unknown, other: unknown): boolean {
-  return canonicalJson(one) === canonicalJson(other);
-}
-
 export function syntaxTree(text: string, errors: ParseError[] = []): Node | undefined {
   // A space in place of the BOM keeps the offsets unchanged.
   const withoutBom = text.replace(/^\uFEFF/, ' ');

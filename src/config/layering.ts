@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { realPath } from '../fs/real-path';
-import { canonicalJson, isTable, valueAt, type Table } from './jsonc';
+import { canonicalText } from '../json/canonical';
+import { isTable, valueAt, type Table } from './jsonc';
 import { configSchema, PARSE_ONCE, type Config, type Settings } from './schema/config';
 import { keepsSessionState } from './stateful-servers';
 import { resolvePath } from './variables';
@@ -46,8 +47,8 @@ function override(below: unknown, above: unknown): unknown {
 
 /** Tests whether the list has an equal item, in constant time: a stranger's list may be long. */
 export function memberOf(list: readonly unknown[] = []): (item: unknown) => boolean {
-  const members = new Set(list.map((item) => canonicalJson(item)));
-  return (item) => members.has(canonicalJson(item));
+  const members = new Set(list.map((item) => canonicalText(item)));
+  return (item) => members.has(canonicalText(item));
 }
 
 export function union<Item>(first: readonly Item[], second: readonly Item[] = []): Item[] {

@@ -1,7 +1,8 @@
 import { sha256 } from '../text/sha256';
 import { visibleText } from '../text/visible-text';
 import { acceptedPart, type AcceptanceState } from './acceptance';
-import { canonicalJson, isSameJson, tableAt, valueAt } from './jsonc';
+import { canonicalText, isSameJson } from '../json/canonical';
+import { tableAt, valueAt } from './jsonc';
 import { newPrograms, type Program } from './programs';
 import type { Settings } from './schema/config';
 import { diffOf } from './text-diff';
@@ -74,4 +75,4 @@ function warningsOf(written: Settings, user: Settings): string[] {
   ];
 }
 
-const print = (settings: Settings) => `${canonicalJson(settings, 2)}\n`;
+const print = (settings: Settings) => `${JSON.stringify(JSON.parse(canonicalText(settings)), null, 2)}\n`;

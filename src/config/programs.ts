@@ -1,5 +1,6 @@
 import { quoteWords } from '../bash/words';
-import { isSameJson, tableAt, valueAt } from './jsonc';
+import { isSameJson } from '../json/canonical';
+import { tableAt, valueAt } from './jsonc';
 import type { Settings } from './schema/config';
 
 /** Something that a config starts or reaches. Its texts come from the file. */

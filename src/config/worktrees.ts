@@ -4,7 +4,7 @@ import { findRepository } from '../bash/git/repository';
 import { worktreesOf } from '../bash/git/worktrees';
 import { needsAcceptance } from './acceptance';
 import { ConfigFile } from './config-file';
-import { isSameJson } from './jsonc';
+import { isSameJson } from '../json/canonical';
 import type { Settings } from './schema/config';
 
 /** Empty unless the file is in a linked worktree. */

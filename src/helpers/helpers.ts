@@ -5,7 +5,7 @@ import type { Tool } from '../contracts/tool';
 import { CatalogCache, LIST_KINDS, type HelperCatalog, type ListKind } from './catalog/catalog';
 import { NO_OUTPUT } from './lifecycle/channel';
 import type { HelperDependencies } from './context';
-import type { Caller } from './client/requests';
+import type { Requester } from './client/requests';
 import { pendingToolOf, unacceptedToolOf, type PendingTool } from './catalog/pending-tool';
 import { asFault, describeFault, HelperFault, rpcFault } from './client/fault';
 import { forwardedWithoutNulls } from './results';
@@ -103,7 +103,7 @@ export class Helpers extends EventEmitter<HelpersEvents> {
   }
 
   /** A request other than a tool call. Its error has the `code`, `message` and `data` to pass on. */
-  async request(helper: string, method: string, params: Json, caller: Caller): Promise<Json> {
+  async request(helper: string, method: string, params: Json, caller: Requester): Promise<Json> {
     const { config, redactor } = this.services;
     const seconds = config().mcpServers[helper]?.absoluteSeconds ?? config().limits.callAbsoluteSeconds;
     const deadline = new AbortController();

@@ -46,6 +46,10 @@ export function canonicalText(value: unknown): string {
   return text;
 }
 
+export function isSameJson(one: unknown, other: unknown): boolean {
+  return canonicalText(one) === canonicalText(other);
+}
+
 function canonicalNumber(number: ExactNumber): string {
   const [exact, double] = [scientific(number.toString()), number.valueOf()];
   return Number.isFinite(double) && scientific(String(double)) === exact ? String(double) : exact;

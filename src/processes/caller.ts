@@ -7,7 +7,7 @@ const CALL = 'call.';
 const HELPER = 'helper';
 
 /** What a host started, that a process runs under: a call's shell command, or else a helper or a verifier. */
-export interface Caller {
+export interface ProcessOrigin {
   readonly callId?: string;
 }
 
@@ -18,12 +18,12 @@ function variableOf(home: string): string {
 }
 
 /** What a host adds to the environment of each process that it starts. */
-export function callerEnvironment(home: string, { callId }: Caller = {}): Record<string, string> {
+export function callerEnvironment(home: string, { callId }: ProcessOrigin = {}): Record<string, string> {
   return { [variableOf(home)]: callId === undefined ? HELPER : CALL + callId };
 }
 
 /** Undefined if no host of this state folder started this process or one of its ancestors. */
-export async function findCaller(home: string): Promise<Caller | undefined> {
+export async function findCaller(home: string): Promise<ProcessOrigin | undefined> {
   const variable = variableOf(home);
   const value = process.env[variable] || (await inAncestors(variable));
   if (!value) return undefined;

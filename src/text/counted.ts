@@ -1,3 +1,11 @@
+/** For a person: "1,200 files". */
 export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+  return `${count.toLocaleString('en')} ${nounFor(count, noun)}`;
 }
+
+/** For a model, which may send the number back as an argument: "1200 lines". */
+export function countedForModel(count: number, noun: string): string {
+  return `${count} ${nounFor(count, noun)}`;
+}
+
+const nounFor = (count: number, noun: string) => (count === 1 ? noun : `${noun}s`);

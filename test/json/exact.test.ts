@@ -2,6 +2,7 @@ import canonicalize from 'canonicalize';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { canonicalText } from '../../src/json/canonical';
+import { digestOf } from '../../src/json/digest';
 import { markNumbers, roundNumbers, stringifyJson, unmarkNumbers } from '../../src/json/exact-number';
 import { parseJson } from '../../src/json/parse';
 import { parseMessage } from '../../src/mcp/parse-message';
@@ -34,6 +35,13 @@ test('the canonical form is that of RFC 8785, from which stored operation keys w
   const holds = (value) => void expect(canonicalText(value)).toBe(canonicalize(value));
   fc.assert(fc.property(fc.jsonValue(), holds), SEEDED);
   holds([{ b: undefined, a: 'x'.repeat(40_000) }, undefined]);
+});
+
+test('a digest reads numbers as doubles, as the stored ones did, and takes half a surrogate pair', () => {
+  expect(digestOf(parseJson('{"b":12345678901234567890,"a":1.0}'))).toBe(
+    digestOf('{"a":1,"b":12345678901234567000}'),
+  );
+  expect(digestOf(['\ud800'])).toBe(digestOf('["\\ud800"]'));
 });
 
 test('numbers have one canonical form only if they are equal', () => {

@@ -1,5 +1,5 @@
 import { editConfigText, type Change } from '../../config/config-edit';
-import { isSameJson } from '../../config/jsonc';
+import { isSameJson } from '../../json/canonical';
 import type { LiveConfig, Scope } from '../../config/live-config';
 import type { WorkspacePaths } from '../../state/workspace-paths';
 import { describeProblem } from '../../config/problem';

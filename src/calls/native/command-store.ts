@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { SealedFileStore } from '../../secrets/sealed-file-store';
 import { WORKSPACE_STORES } from '../../state/stores';
 import type { WorkspacePaths } from '../../state/workspace-paths';
-import { callKeySchema } from './open-call';
+import { callKeySchema } from './pending-native-call';
 
 const storedSchema = z.object({ key: callKeySchema, label: z.string(), folder: z.string() });
 

@@ -18,7 +18,7 @@ import type { Call } from '../call';
 import { isOpen } from '../call-state';
 import type { Calls } from '../calls';
 import type { CallServices } from '../services';
-import { OpenCall, type CallKey } from './open-call';
+import { PendingNativeCall, type CallKey } from './pending-native-call';
 
 /** One run of an agent's hook. */
 export interface HookRun {
@@ -47,7 +47,7 @@ export interface JudgingParts extends Pick<CallServices, 'config' | 'journal' | 
 
 /** A native call that this host judges: it puts the call through the pipeline, and answers its hooks. */
 export class JudgedCall {
-  readonly open: OpenCall;
+  readonly open: PendingNativeCall;
   /** The answer to its `before` hook. */
   readonly answer: Promise<HookAnswer>;
   private readonly call: Call;
@@ -69,7 +69,7 @@ export class JudgedCall {
     const { boundaries, workspaceFolders, config } = parts;
     const { editableFileBytes } = config().limits;
     const context = { folder, workspaceFolders, environment, boundaries, editableFileBytes };
-    this.open = new OpenCall(key, () => this.call.ended);
+    this.open = new PendingNativeCall(key, () => this.call.ended);
     const prepare = async () =>
       (this.action = {
         ...(await describeAction(native, context)),

@@ -8,7 +8,7 @@ import { NO_REPORT } from '../../tools/native/completion';
 import { describeTool } from '../../tools/native/describe-call';
 import { commandStore, type CommandStore } from './command-store';
 import { JudgedCall, type HookRun, type JudgingParts } from './judged-call';
-import { keyOf, OpenCall, type CallKey } from './open-call';
+import { keyOf, PendingNativeCall, type CallKey } from './pending-native-call';
 import { recordUnseen } from './unseen-call';
 
 /** Calls whose agents never report them must not pile up. */
@@ -22,8 +22,8 @@ const SAME_READ_MS = 3000;
 export class NativeCalls {
   /** Stands for every agent's shell when a host takes over the commands that an earlier one let run. */
   readonly adopter: Tool;
-  private readonly open = new Map<OpenCall, JudgedCall | undefined>();
-  private readonly ended: OpenCall[] = [];
+  private readonly open = new Map<PendingNativeCall, JudgedCall | undefined>();
+  private readonly ended: PendingNativeCall[] = [];
   private readonly store: CommandStore;
   private readonly durable: Durability = {
     adopt: (wanted) => Promise.resolve(this.adopt(wanted)),
@@ -60,7 +60,7 @@ export class NativeCalls {
     const key = keyOf(hook.conversation, call, hook.startedAt);
     const open = this.find(key, call);
     if (!open) {
-      const isUnreported = (ended: OpenCall) => key.id !== undefined || ended.report?.status === 'unreported';
+      const isUnreported = (ended: PendingNativeCall) => key.id !== undefined || ended.report?.status === 'unreported';
       const ended = this.ended.findLast((other) => isSameCall(other.key, key) && isUnreported(other));
       return void (ended ? ended.end(report) : await recordUnseen(call, report, hook.session, this.parts));
     }
@@ -133,19 +133,19 @@ export class NativeCalls {
   private async awaitSameRead({ effect }: NativeCall): Promise<void> {
     if (effect.kind !== 'command') return;
     const giveUpAt = Date.now() + SAME_READ_MS;
-    const isSameRead = ([, judged]: [OpenCall, JudgedCall | undefined]) =>
+    const isSameRead = ([, judged]: [PendingNativeCall, JudgedCall | undefined]) =>
       judged?.onlyReadsWith(effect.command);
     for (let same; Date.now() < giveUpAt && (same = [...this.open].find(isSameRead));)
       await within(giveUpAt - Date.now(), same[0].ended());
   }
 
-  private async end(open: OpenCall, report: NativeReport): Promise<string | undefined> {
+  private async end(open: PendingNativeCall, report: NativeReport): Promise<string | undefined> {
     await this.open.get(open)?.stopAsking();
     open.end(report);
     return (await open.ended())?.warning;
   }
 
-  private find(key: CallKey, call: NativeCall): OpenCall | undefined {
+  private find(key: CallKey, call: NativeCall): PendingNativeCall | undefined {
     const open = [...this.open.keys()];
     return (
       open.find((other) => hasSameId(other.key, key)) ??
@@ -155,13 +155,13 @@ export class NativeCalls {
   }
 
   /** Calls with one effect can differ in their arguments, as two searches of one folder do. */
-  private isIdentical(open: OpenCall, key: CallKey, call: NativeCall): boolean {
+  private isIdentical(open: PendingNativeCall, key: CallKey, call: NativeCall): boolean {
     return (
       isSameCall(open.key, key) && isDeepStrictEqual(this.open.get(open)?.native.arguments, call.arguments)
     );
   }
 
-  private track(open: OpenCall, judged?: JudgedCall): void {
+  private track(open: PendingNativeCall, judged?: JudgedCall): void {
     this.open.set(open, judged);
     void open.ended().then((reply) => {
       this.open.delete(open);
@@ -174,7 +174,7 @@ export class NativeCalls {
   }
 
   /** A command outlives this host, so the next must be able to take its report. */
-  private save({ callId, key }: OpenCall): void {
+  private save({ callId, key }: PendingNativeCall): void {
     const judged = [...this.open.values()].find((other) => other?.open.key === key);
     const { command: label, folder = '' } = judged?.shell ?? {};
     if (callId && label !== undefined) orNothing(() => this.store.setInPlace(callId, { key, label, folder }));
@@ -185,7 +185,7 @@ export class NativeCalls {
       const stored = wanted(callId) ? this.store.getIfReadable(callId) : undefined;
       if (!stored) return (this.durable.release(callId), []);
       const { key, label, folder } = stored;
-      const open: OpenCall = new OpenCall(key, () =>
+      const open: PendingNativeCall = new PendingNativeCall(key, () =>
         open.dispatched.then(({ signal }) => this.parts.calls.jobs.result(callId, signal)),
       );
       this.track(open);

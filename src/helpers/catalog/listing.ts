@@ -8,10 +8,11 @@ import { widenOutputSchema } from './output-schema';
 import { paramHeadersOf } from '../client/param-headers';
 import type { SchemaChecker } from '../../patterns/schema-checker';
 import { RPC } from '../../mcp/error-codes';
-import { digestOf } from '../../json/digest';
 import { roundNumbers } from '../../json/exact-number';
 import { repairTool } from './tool-repair';
 
+/** `JSON.stringify` escapes only those surrogates that have no partner. */
+const LONE_SURROGATE = /(?<!\\)(?:\\\\)*\\ud[89a-f]/;
 const MOST_OMISSIONS = 50;
 
 const LISTS = {
@@ -106,8 +107,8 @@ function withoutInnerNulls(entry: Json): Json {
 }
 
 function checkTool(connection: Connection, tool: Json): void {
-  // It throws on what RFC 8785 cannot express, such as a lone surrogate.
-  digestOf(tool);
+  // A model's API may refuse the whole request over one.
+  if (LONE_SURROGATE.test(JSON.stringify(tool))) throw new Error('it has half of a surrogate pair');
   if (connection.mirrorsArguments) paramHeadersOf(asJson(tool.inputSchema));
 }
 

@@ -4,7 +4,7 @@ import type { Json } from '../../json/values';
 import type { RequestId } from './transport';
 
 /** On whose behalf a request is made. */
-export interface Caller {
+export interface Requester {
   readonly session: Session;
   readonly agent: AgentLink;
   readonly signal: AbortSignal;
@@ -18,7 +18,7 @@ export interface Caller {
 
 /** One request of an agent, with the rounds of input and the task that it may lead to. */
 export interface HelperRequest {
-  readonly caller: Caller;
+  readonly caller: Requester;
   /** The id of its first request, once that is sent. */
   firstId?: number;
   latestId?: number;

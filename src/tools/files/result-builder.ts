@@ -70,7 +70,3 @@ export class ResultBuilder {
     return firstBytes([...this.summary, ...this.notes, ...this.rows].join('\n'), this.maxBytes);
   }
 }
-
-export function plural(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
-}

@@ -1,5 +1,6 @@
 import { relative } from 'node:path';
-import canonicalize from 'canonicalize';
+import { canonicalText } from '../../../json/canonical';
+import { roundNumbers } from '../../../json/exact-number';
 import { tableAt, type Table } from '../../../config/jsonc';
 import type { OwnRule, RuleScope, ServerScope } from '../../rules/own-rule';
 import { commandsStarting, regexTest, toolsNamed } from '../../rules/scopes';
@@ -24,7 +25,7 @@ const listOf = (value: unknown) => [value ?? []].flat().filter((item) => typeof 
 function argumentsText(args: Table): string {
   const pairs = Object.keys(args)
     .sort()
-    .map((key) => `\0${JSON.stringify(key)}:${canonicalize(args[key])}\0`);
+    .map((key) => `\0${JSON.stringify(key)}:${canonicalText(roundNumbers(args[key]))}\0`);
   return `{${pairs.join(',')}}`;
 }
 

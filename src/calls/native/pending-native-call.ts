@@ -28,7 +28,7 @@ export function keyOf(conversation: string, call: NativeCall, at: number): CallK
 }
 
 /** A native call that waits for its agent's report. */
-export class OpenCall {
+export class PendingNativeCall {
   /** Settles once the hook may be answered, and the agent may run the call. */
   readonly dispatched: Promise<Dispatch>;
   /** The agent's word on how it ended, or the lack of one. */
