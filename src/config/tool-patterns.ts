@@ -14,12 +14,19 @@ export interface ToolNames {
   readonly helper: string | null;
   /** The helper's own name for it. */
   readonly tool: string;
+  /** A native call's other name. No record has it. */
+  readonly alias?: string;
 }
 
 export const VIEW: ToolNames = { name: 'view', helper: null, tool: 'view' };
 
-export function namesOf(tool: { name: string; helper: string | null; definition: { name: string } }) {
-  return { name: tool.name, helper: tool.helper, tool: tool.definition.name } satisfies ToolNames;
+export function namesOf({
+  name,
+  helper,
+  definition,
+  alias,
+}: Omit<ToolNames, 'tool'> & { definition: { name: string } }): ToolNames {
+  return { name, helper, tool: definition.name, alias };
 }
 
 /** Claude Code's own tools, and the built-in tools that do their work. */
@@ -65,10 +72,10 @@ export function toolMatcher(
   { mcpServers }: Pick<Config, 'mcpServers'>,
 ): (names: ToolNames) => boolean {
   const matchers = fromClaudeCode(pattern, mcpServers).map(wildcard);
-  return ({ name, helper, tool }) => {
+  return ({ name, helper, tool, alias = name }) => {
     const full = `${helper}__${tool}`;
     // A native tool also goes by its agent's name for it.
-    const others = helper === null ? [tool, ...asHelperTool(name)] : [full, full.replace(/[^\w-]/g, '_')];
+    const others = helper === null ? [tool, ...asHelperTool(alias)] : [full, full.replace(/[^\w-]/g, '_')];
     const names = [...new Set([name, ...others])];
     return matchers.some((matches) => names.some(matches));
   };

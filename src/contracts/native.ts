@@ -40,6 +40,8 @@ export interface NativeCall {
   /** The subagent that made it, if any. */
   readonly actor?: string;
   readonly tool: string;
+  /** Another name for rules to match, where `tool` does not show that it is an MCP server's. */
+  readonly alias?: string;
   readonly arguments: Record<string, unknown>;
   readonly effect: NativeEffect;
 }

@@ -26,6 +26,8 @@ export interface Tool {
    */
   readonly native?: true;
   readonly nativeKind?: NativeKind;
+  /** A native call's `alias`. */
+  readonly alias?: string;
   /**
    * When a call becomes a job, if not only at the end of its agent's foreground time. `never` is for a tool
    * that bounds its own waits.

@@ -100,7 +100,9 @@ async function verdictOn(own, dialect, payload) {
     boundaries,
   });
   const asking = { stage: 'before' };
-  return own.verdict(own.request(describeTool(call.tool, call.effect.kind), action, {}, { asking }));
+  return own.verdict(
+    own.request(describeTool(call.tool, call.effect.kind, call.alias), action, {}, { asking }),
+  );
 }
 
 test.each([
@@ -116,6 +118,12 @@ test.each([
   expect(await verdictOn(own, 'gemini', { hook_event_name: 'BeforeTool', ...call })).toBe(expected);
 });
 
+const CURSOR_MCP = {
+  hook_event_name: 'beforeMCPExecution',
+  tool_name: 'drop_table',
+  tool_input: '{"table":"a"}',
+};
+
 test.each(['mcp__my_db__drop_table', 'my_db__drop*', 'mcp__my_db'])(
   'a rule for %s holds where the agent runs that server itself',
   async (tool) => {
@@ -124,11 +132,29 @@ test.each(['mcp__my_db__drop_table', 'my_db__drop*', 'mcp__my_db'])(
       verdictOn(own, 'claude-code', { hook_event_name: 'PreToolUse', tool_name: 'mcp__my_db__drop_table' }),
       verdictOn(own, 'gemini', { hook_event_name: 'BeforeTool', tool_name: 'mcp_my_db_drop_table' }),
       verdictOn(own, 'copilot', { toolName: 'my_db-drop_table', toolArgs: {} }),
+      verdictOn(own, 'opencode', { event: 'tool.execute.before', tool: 'my_db_drop_table' }),
+      verdictOn(own, 'cursor', { ...CURSOR_MCP, mcp_server_name: 'my_db' }),
       verdictOn(own, 'codex', { hook_event_name: 'PreToolUse', tool_name: 'mcp__other__drop_table' }),
+      verdictOn(own, 'opencode', { event: 'tool.execute.before', tool: 'other_drop_table' }),
+      verdictOn(own, 'cursor', { ...CURSOR_MCP, mcp_server_name: 'other' }),
     ]);
-    expect(verdicts).toEqual(['denied', 'denied', 'denied', 'allowed']);
+    expect(verdicts).toEqual([...Array(5).fill('denied'), ...Array(3).fill('allowed')]);
   },
 );
+
+test("Cursor's two MCP events are one call, and Callkeeper's own server is passed over", () => {
+  const read = (more) =>
+    HOOK_DIALECTS.cursor.read({ payload: { ...CURSOR_MCP, ...more }, env: {}, cwd: '/' });
+  const call = { tool: 'mcp__db__drop_table', arguments: { table: 'a' }, effect: { kind: 'other' } };
+  const result_json = '{"isError":true,"content":[{"type":"text","text":"No."}]}';
+  expect(read({ mcp_server_name: 'db' })).toMatchObject({ kind: 'before', call });
+  expect(read({ mcp_server_name: 'db', hook_event_name: 'afterMCPExecution', result_json })).toMatchObject({
+    kind: 'after',
+    call,
+    report: { status: 'failed', text: 'No.' },
+  });
+  expect([read({ mcp_server_name: 'callkeeper' }), read({})]).toEqual([undefined, undefined]);
+});
 
 test('PowerShell is never harmless, and only its exact line is granted', async () => {
   const own = approvalsWith({ rules: [{ command: 'git status *', decision: 'allow' }] });

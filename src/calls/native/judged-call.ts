@@ -76,7 +76,7 @@ export class JudgedCall {
         savesInEditor: abilities.savesInEditor,
         run: this.open.run,
       });
-    this.tool = { ...traits, ...describeTool(native.tool, native.effect.kind), prepare };
+    this.tool = { ...traits, ...describeTool(native.tool, native.effect.kind, native.alias), prepare };
     const asking = askingOf(hook, native, { stage: 'before', canFallBack: abilities.canAsk });
     const request = { session, name: native.tool, tool: this.tool, args: native.arguments, agent: NO_AGENT };
     const call = (this.call = parts.calls.start({ ...request, asking }));

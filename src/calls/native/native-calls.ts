@@ -60,7 +60,8 @@ export class NativeCalls {
     const key = keyOf(hook.conversation, call, hook.startedAt);
     const open = this.find(key, call);
     if (!open) {
-      const isUnreported = (ended: PendingNativeCall) => key.id !== undefined || ended.report?.status === 'unreported';
+      const isUnreported = (ended: PendingNativeCall) =>
+        key.id !== undefined || ended.report?.status === 'unreported';
       const ended = this.ended.findLast((other) => isSameCall(other.key, key) && isUnreported(other));
       return void (ended ? ended.end(report) : await recordUnseen(call, report, hook.session, this.parts));
     }

@@ -31,7 +31,8 @@ export const judgeAlone: JudgeAlone = async ({ event, environment, agent }, { pa
     sessionId: sessionIdOf(secret ?? randomUUID()),
     agent: AGENTS[agent as AgentId].label,
   };
-  const request = dryRequest(describeTool(call.tool, call.effect.kind), call.arguments, action, place);
+  const tool = describeTool(call.tool, call.effect.kind, call.alias);
+  const request = dryRequest(tool, call.arguments, action, place);
   const ruling = new Policy({ ...shared, config, unreadRules: () => live.unreadRules() }).judge({
     ...request,
     asking: { stage: 'before', canFallBack: canAsk, asksHere: false, answerBy: 0, mayLeaveSandbox: false },

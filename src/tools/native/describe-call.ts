@@ -32,12 +32,17 @@ export const COUNTERPARTS: Partial<Record<NativeEffect['kind'], Pick<Tool, 'name
 };
 
 /** All of a native tool but its `prepare`. */
-export function describeTool(tool: string, kind: NativeEffect['kind']): Omit<Tool, 'prepare'> {
+export function describeTool(
+  tool: string,
+  kind: NativeEffect['kind'],
+  alias?: string,
+): Omit<Tool, 'prepare'> {
   return {
     ...(COUNTERPARTS[kind] ?? { name: tool, group: 'helper' }),
     helper: null,
     native: true,
     nativeKind: kind,
+    alias,
     definition: { name: tool, inputSchema: { type: 'object' } },
     promotion: kind === 'command' ? undefined : 'never',
     // The agent could free the disk, if it were not stopped for want of room for the record.

@@ -6,6 +6,9 @@ import type { HookDialect, HookInput } from '../../hooks/dialect';
 import * as effects from '../../hooks/effects';
 import { exitReport, responseText } from '../../hooks/fields';
 
+/** Cursor sends some objects as JSON text. */
+const jsonIn = (value: unknown) => asJson(typeof value === 'string' ? tryParseJson(value) : value);
+
 function effectOf(tool: string, args: Json): NativeEffect | undefined {
   const path = args.file_path ?? args.path;
   switch (tool) {
@@ -26,13 +29,27 @@ function effectOf(tool: string, args: Json): NativeEffect | undefined {
     case 'WebSearch':
       return effects.fetchEffect(args.url ?? args.search_term);
     default:
-      // An MCP tool is named without its server, so Callkeeper's own cannot be told from the others.
+      // An MCP tool is named here without its server. Its call is read from the two MCP events.
       return undefined;
   }
 }
 
+/** Undefined for Callkeeper's own tools, and if no server is named, since it might then be Callkeeper. */
+function serverCallOf({
+  mcp_server_name: server,
+  tool_name: tool,
+  tool_input: input,
+}: Json): NativeCall | undefined {
+  if (typeof server !== 'string' || typeof tool !== 'string' || server === 'callkeeper') return undefined;
+  return { tool: `mcp__${server}__${tool}`, arguments: jsonIn(input), effect: { kind: 'other' } };
+}
+
+function serverReportOf(result: Json): NativeReport {
+  return { status: result.isError === true ? 'failed' : 'succeeded', text: responseText(result) };
+}
+
 function successOf({ effect }: NativeCall, output: unknown): NativeReport {
-  const fields = asJson(typeof output === 'string' ? tryParseJson(output) : output);
+  const fields = jsonIn(output);
   if (effect.kind !== 'command') return { status: 'succeeded', text: responseText(output) };
   const streams = asStrings([fields.output, fields.stdout, fields.stderr]);
   const text = streams.length > 0 ? streams.filter(Boolean).join('\n') : responseText(output);
@@ -58,14 +75,18 @@ function read(input: HookInput): HookEvent | undefined {
   // A user's hooks run in ~/.cursor, and a payload's `cwd` can be empty.
   const folder = asString(payload.cwd) || (projectFolder(input) ?? input.cwd);
   const place = { session: asString(payload.conversation_id ?? payload.session_id) ?? '', folder };
-  const call = callOf(payload, effectOf);
+  const isServerEvent = asString(payload.hook_event_name)?.endsWith('MCPExecution');
+  const call = isServerEvent ? serverCallOf(payload) : callOf(payload, effectOf);
   switch (payload.hook_event_name) {
     case 'preToolUse':
+    case 'beforeMCPExecution':
       return call && { ...place, kind: 'before', call };
     case 'postToolUse':
       return call && { ...place, kind: 'after', call, report: successOf(call, payload.tool_output) };
     case 'postToolUseFailure':
       return call && { ...place, kind: 'after', call, report: failureOf(payload) };
+    case 'afterMCPExecution':
+      return call && { ...place, kind: 'after', call, report: serverReportOf(jsonIn(payload.result_json)) };
     case 'stop':
       return { ...place, kind: 'turn_end' };
     case 'sessionEnd':
@@ -80,6 +101,8 @@ export const cursorHooks: HookDialect = {
     { event: 'preToolUse' },
     { event: 'postToolUse' },
     { event: 'postToolUseFailure' },
+    { event: 'beforeMCPExecution' },
+    { event: 'afterMCPExecution' },
     { event: 'stop' },
     { event: 'sessionEnd', timeoutSeconds: 3 },
   ],

@@ -57,7 +57,9 @@ function read({ payload, cwd }: HookInput): HookEvent | undefined {
   const [tool, args] = [asString(payload.tool) ?? '', asJson(payload.args)];
   const isOwnTool = tool.startsWith('callkeeper_');
   const effect = isOwnTool ? undefined : effectOf(tool, args);
-  const call = effect && { id: asString(payload.callID), tool, arguments: args, effect };
+  // A server's tool is named `server_tool`.
+  const alias = effect?.kind === 'other' ? `mcp_${tool}` : undefined;
+  const call = effect && { id: asString(payload.callID), tool, alias, arguments: args, effect };
   switch (payload.event) {
     case 'tool.execute.before':
       return isOwnTool ? { ...place, kind: 'own_tool' } : call && { ...place, kind: 'before', call };
