@@ -8,7 +8,7 @@ import type { HelperDependencies } from './context';
 import type { Requester } from './client/requests';
 import { pendingToolOf, unacceptedToolOf, type PendingTool } from './catalog/pending-tool';
 import { asFault, describeFault, HelperFault, rpcFault } from './client/fault';
-import { forwardedWithoutNulls } from './results';
+import { forwardedWithoutNulls } from './null-fields';
 import { Helper } from './helper';
 import type { Json } from '../json/values';
 import { offeredName } from './catalog/names';

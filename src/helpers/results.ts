@@ -8,6 +8,7 @@ import { isJson, isTooDeep, withoutNulls, type Json } from '../json/values';
 import type { SchemaChecker } from '../patterns/schema-checker';
 import { clip } from './client/fault';
 import { hadNonFinite } from './client/parse-reply';
+import { blockWithoutNulls } from './null-fields';
 
 export interface CheckedResult {
   /** As the helper gave it or, with a `fault`, as near to that as a strict agent accepts. */
@@ -83,26 +84,6 @@ function wellFormed(given: Json, allowsNull: boolean): CheckedResult {
   } as ToolResult;
   const problem = 'Its result was not well formed, so parts of it are given as text.';
   return { result, fault: { errorClass: 'invalid_result', problem } };
-}
-
-/** A prompt, a resource or a completion, without the nulls for which a strict agent would refuse it whole. */
-export function forwardedWithoutNulls(given: Json): Json {
-  const result = withoutNulls(given);
-  const { contents, messages, completion } = result;
-  if (Array.isArray(contents)) result.contents = contents.map(blockWithoutNulls);
-  if (Array.isArray(messages))
-    result.messages = messages.map((message: unknown) =>
-      isJson(message) ? { ...message, content: blockWithoutNulls(message.content) } : message,
-    );
-  if (isJson(completion)) result.completion = withoutNulls(completion);
-  return result;
-}
-
-function blockWithoutNulls(block: unknown): unknown {
-  if (!isJson(block)) return block;
-  const kept = withoutNulls(block);
-  for (const key of ['annotations', 'resource']) if (isJson(kept[key])) kept[key] = withoutNulls(kept[key]);
-  return kept;
 }
 
 function usableBlock(block: unknown): unknown {

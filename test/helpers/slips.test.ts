@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
 import { repairTool } from '../../src/helpers/catalog/tool-repair';
 import { parseReply } from '../../src/helpers/client/parse-reply';
-import { checkedResult, forwardedWithoutNulls } from '../../src/helpers/results';
+import { forwardedWithoutNulls } from '../../src/helpers/null-fields';
+import { checkedResult } from '../../src/helpers/results';
 
 const schema = { type: 'object', properties: { q: { type: 'string' } } };
 
