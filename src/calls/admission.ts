@@ -86,7 +86,7 @@ export class Admission {
         operation && unresolvedNow().length > 0 ? await this.reconcile(operation, call, plan) : [];
       const earlier = blocking.find(({ effect }) => effect !== 'unknown') ?? blocking[0];
       const findings = operation && earlier && watchFindings(unresolved, operation, blocking);
-      const asked = { ...question, warning: earlier && retryWarning(earlier) };
+      const asked = earlier ? { ...question, warning: retryWarning(earlier) } : question;
       const withdrawn = findings ? AbortSignal.any([call.signal, findings.signal]) : call.signal;
       let isOutdated: boolean | undefined;
       const decision = await this.decide(call, asked, withdrawn).finally(

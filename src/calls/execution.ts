@@ -2,18 +2,17 @@ import type { Config } from '../config/schema/config';
 import { messageOf } from '../errors/caught';
 import { addEvidence, type Evidence } from '../health/evidence';
 import { judgeTestRun } from '../health/test-runs/judge';
-import { errorResult, textOf, withNote } from '../contracts/results';
-import type { Completion, Dispatch, Tool, ToolResult } from '../contracts/tool';
-import type { FileFacts } from '../records/events';
+import { errorResult, withNote } from '../contracts/results';
+import type { Completion, Dispatch, Tool } from '../contracts/tool';
 import type { Admitted } from './admission';
-import { boundResult } from './bounded-result';
 import type { Call } from './call';
 import { isOpen } from './call-state';
 import { ChangeTracking, type TrackedCall } from './change-tracking';
 import { Clocks, type Deadlines } from './clocks';
+import { Ending } from './ending';
 import { firstEvidence } from './first-evidence';
 import type { CallServices } from './services';
-import { healthOf, warningFor } from './verdict';
+import { claimOf, warningFor } from './verdict';
 import {
   needsVerifying,
   outputOf,
@@ -36,10 +35,6 @@ export interface DispatchedCall {
   readonly tracked: TrackedCall;
 }
 
-const ERROR_CHARACTERS = 500;
-/** Enough for that many characters of any kind. */
-const ERROR_BYTES = 4096;
-
 const NOT_SENT: Completion = {
   outcome: 'cancelled',
   reply: { kind: 'not_sent' },
@@ -55,12 +50,16 @@ export function deadlinesOf(config: Config, tool: Tool, sentAt: number): Deadlin
   };
 }
 
-/** Everything from dispatch to the terminal record. */
+/** Dispatches a call, follows it and verifies it. */
 export class Execution {
+  private readonly ending: Ending;
+
   constructor(
     private readonly options: Omit<CallServices, 'approvals' | 'findTool'>,
     private readonly promote: (call: Call) => void,
-  ) {}
+  ) {
+    this.ending = new Ending(options);
+  }
 
   /** Has the verifiers read what is there before the call. It can take as long as they do. */
   async takeBaselines(call: Call, admitted: Admitted): Promise<Admitted> {
@@ -73,7 +72,6 @@ export class Execution {
   async prepare(call: Call, admitted: Admitted): Promise<DispatchedCall> {
     const { config, journal, jobs, unresolved } = this.options;
     const { tool, action, operation, plan } = admitted;
-    if (plan.baselines) unresolved.baselines.set(call.id, plan.baselines);
     const deadlines = deadlinesOf(config(), tool, Date.now());
     const evidence = firstEvidence(admitted, plan, deadlines);
     if (tool.durable) jobs.saveForAdoption(call, plan);
@@ -82,6 +80,7 @@ export class Execution {
       // Its events wait in memory for the journal's next write.
       if (!tool.worksOnFullDisk) throw error;
     });
+    if (plan.baselines) unresolved.baselines.set(call.id, plan.baselines);
     const tracked = await new ChangeTracking(this.options).begin(call, admitted);
     const run = (dispatch: Dispatch) =>
       dispatch.signal.aborted ? Promise.resolve(NOT_SENT) : action.run(dispatch);
@@ -104,7 +103,10 @@ export class Execution {
     const { completion, evidence: gathered } = await this.attempt(call, dispatched);
     if (call.state.kind === 'handed_over') return;
     // As a native call, it was denied at its agent's prompt.
-    if (!isOpen(call.state)) return void dispatched.tracked.end(NOT_SENT);
+    if (!isOpen(call.state)) {
+      if (plan.baselines) unresolved.baselines.delete(call.id);
+      return void dispatched.tracked.end(NOT_SENT);
+    }
 
     const isUnresolved = !readOnly && completion.reply.kind === 'lost';
     const sentAt = dispatched.evidence.request?.sent_at ?? call.receivedAt;
@@ -129,14 +131,7 @@ export class Execution {
     const claimed = addEvidence(evidence, { request: { reply: claimOf(completion) } });
     const warnings = [dispatched.tracked.takeWarning(), warningFor(claimed, isUnresolved, found.lookedAt)];
     const warning = warnings.filter(Boolean).join('\n') || undefined;
-    try {
-      await this.finish(call, dispatched, completion, { ...found, files }, warning);
-    } catch (error) {
-      // A result that is laid out for `read_output` can outgrow the longest string. Its call must end all the same.
-      const text = `The call ran, but its result cannot be passed on: ${(error as Error).message}. Do not repeat it.`;
-      const withoutResult = { ...completion, result: errorResult(text), rpcError: undefined };
-      await this.finish(call, dispatched, withoutResult, { ...found, files }, warning);
-    }
+    await this.ending.end(call, dispatched, completion, { files, warning, ...found });
   }
 
   private async attempt(call: Call, dispatched: DispatchedCall) {
@@ -197,77 +192,6 @@ export class Execution {
     return verify(plan, facts, this.options.verifierContext(call.id, session));
   }
 
-  private async finish(
-    call: Call,
-    dispatched: DispatchedCall,
-    completion: Completion,
-    { evidence, lookedAt, tests, files }: Verified & { files: FileFacts },
-    warning?: string,
-  ) {
-    const { config, redactor } = this.options;
-    const { outcome, exit, stderr } = completion;
-    const reply = claimOf(completion);
-    const whole = completion.bounded === true || call.request.verifies !== undefined;
-    const { bounded, isCut } = await this.forAgent(call, completion.result, whole);
-    const note = call.request.verifies ? undefined : redactor.known(completion.note);
-    const notes = [warning, note].filter(Boolean).join('\n');
-    const result = notes ? withNote(bounded, notes) : bounded;
-    const wasCancelled =
-      call.signal.reason === 'cancelled' && reply.kind !== 'result' && reply.kind !== 'tool_error';
-    const health = healthOf(addEvidence(dispatched.evidence, evidence));
-    const exitStatus = exit?.status ?? undefined;
-    const rpcError = completion.rpcError && redactor.known(completion.rpcError);
-    this.keepUntilDelivered(call, dispatched, { ...completion, result });
-    call.end(
-      {
-        kind: wasCancelled ? 'cancelled_after_dispatch' : 'finished',
-        outcome,
-        exit_status: exitStatus,
-        exit_signal: exit?.signal ?? undefined,
-        error:
-          outcome === 'success' || outcome === 'ended'
-            ? undefined
-            : firstLine(redactor.cappedText(textOf(completion.result), ERROR_BYTES)),
-        result: redactor.capped(result, config().limits.recordedResultBytes).value,
-        result_notes: [notes, isCut].filter(Boolean).length || undefined,
-        stderr,
-        ...files,
-        evidence,
-        looked_at: lookedAt,
-        tests,
-      },
-      { result, rpcError, outcome, health, exitStatus, wasSent: reply.kind !== 'not_sent', warning },
-    );
-  }
-
-  /** Before the terminal record, so that whenever the host dies, something stands in the way of a second run. */
-  private keepUntilDelivered(call: Call, dispatched: DispatchedCall, completion: Completion): void {
-    const { id: callId, request, state } = call;
-    const { outcome, result, reply, exit } = completion;
-    const operation = dispatched.operationKey;
-    const hasResult = reply.kind !== 'lost' && reply.kind !== 'not_sent' && reply.kind !== 'stopped';
-    const { repeats } = request;
-    const isAwaited = request.delivery ?? repeats ?? state.isJob;
-    if (!operation || !hasResult || request.tool?.worksOnFullDisk || !isAwaited) return;
-    const times = { sentAt: dispatched.evidence.request?.sent_at ?? call.receivedAt, endedAt: Date.now() };
-    const ending = { outcome, result, exitStatus: exit?.status ?? undefined };
-    const isOwnOnly = state.isJob && this.options.jobs.isAnnounced(callId);
-    const sessionId = repeats?.sessionId ?? request.session.id;
-    const kept = { callId, operation, sessionId, isOwnOnly, isRerun: repeats && true, ...times, ...ending };
-    const wasCancelled = !state.isJob && request.signal?.aborted === true;
-    this.options.undelivered.keep(callId, kept, state.isAnswerLost || wasCancelled);
-  }
-
-  private async forAgent(call: Call, result: ToolResult, whole: boolean) {
-    const { config, redactor, logs } = this.options;
-    await redactor.ready();
-    const masked = redactor.known(result);
-    const bounded = whole
-      ? masked
-      : await boundResult(masked, call.id, config().output.resultTextBytes, logs);
-    return { bounded, isCut: bounded !== masked };
-  }
-
   /** New evidence is appended after the terminal record, which stays as it was. */
   private async takeLate(call: Call, dispatched: DispatchedCall, ...report: Parameters<Dispatch['late']>) {
     const [late, note, result] = report;
@@ -280,7 +204,7 @@ export class Execution {
     if (dispatched.operationKey)
       unresolved.update(dispatched.operationKey, call.id, addEvidence(dispatched.evidence, evidence));
     if (!result || !call.state.isJob) return;
-    const { bounded } = await this.forAgent(call, result, false);
+    const { bounded } = await this.ending.forAgent(call, result, false);
     const warning = warningFor(addEvidence(dispatched.evidence, evidence), false, verified?.lookedAt);
     jobs.replaceResult(call.id, warning ? withNote(bounded, warning) : bounded);
   }
@@ -292,11 +216,6 @@ function newIn(later: Evidence, known: Evidence): Evidence {
   return { request: later.request, effect: later.effect, outcome: later.outcome };
 }
 
-/** A result that strays from its schema is a fault in the record, but it claims success like any other. */
-function claimOf({ outcome, reply }: Completion): Completion['reply'] {
-  return outcome === 'success' && reply.kind === 'protocol_error' ? { kind: 'result' } : reply;
-}
-
 function isFailure({ reply }: Completion): boolean {
   return reply.kind === 'tool_error' || reply.kind === 'lost' || reply.kind === 'not_sent';
 }
@@ -305,8 +224,4 @@ function isFailure({ reply }: Completion): boolean {
 function brokenRun(error: unknown): Completion {
   const text = `Callkeeper failed while running this call: ${messageOf(error)}`;
   return { outcome: 'unknown', reply: { kind: 'lost', cause: 'crash' }, result: errorResult(text) };
-}
-
-function firstLine(text: string): string {
-  return text.slice(0, ERROR_CHARACTERS).split('\n', 1).join('');
 }

@@ -1,3 +1,4 @@
+import type { Completion } from '../contracts/tool';
 import { classify, effectOf, explain, type Health } from '../health/classify';
 import type { Evidence } from '../health/evidence';
 
@@ -24,4 +25,9 @@ export function warningFor(evidence: Evidence, isUnresolved: boolean, lookedAt?:
       'This call may have acted, so Callkeeper will not run it again unless the user agrees. ' +
       'Find out with a read-only call whether it happened, and tell the user.',
   }[effectOf(evidence)];
+}
+
+/** A result that strays from its schema is a fault in the record, but it claims success like any other. */
+export function claimOf({ outcome, reply }: Completion): Completion['reply'] {
+  return outcome === 'success' && reply.kind === 'protocol_error' ? { kind: 'result' } : reply;
 }

@@ -1,5 +1,5 @@
 // With `--asks callkeeper`, which of an agent's own prompts Callkeeper may answer with nobody asked.
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { hookedAgent } from '../fixtures/hooked-agent';
@@ -13,7 +13,8 @@ const ask = ['Bash(touch:*)', 'Edit(infra/**)', 'WebFetch(domain:a.test)', 'mcp_
 
 let own;
 beforeAll(async () => {
-  own = await ownHost({ approvals: { default: 'allow', rules } });
+  const verify = [{ tool: 'shell', command: 'touch checked', outcome: { file: 'checked' } }];
+  own = await ownHost({ approvals: { default: 'allow', rules }, verify });
   const files = {
     '.claude/settings.json': JSON.stringify({ permissions: { ask }, sandbox: { enabled: true } }),
     '.codex/rules/default.rules': 'prefix_rule(pattern = ["touch"], decision = "prompt")\n',
@@ -49,6 +50,15 @@ test.each([
   ['codex', 'Bash', { command: 'make a' }, /^allow$/],
 ])("%s's prompt for %s %j gets %s", async (agent, tool, input, expected) => {
   expect(await prompted(hookedAgent(own, agent).call(tool, input))).toMatch(expected);
+});
+
+test("a call that is denied at its prompt leaves no verifier's reading behind", async () => {
+  const readings = () => readdirSync(join(own.paths.state, 'baselines'));
+  const call = hookedAgent(own).bash('touch checked');
+  await call.before();
+  expect(readings()).toHaveLength(1);
+  await prompted(call);
+  await expect.poll(readings).toEqual([]);
 });
 
 test('no rule of ours lets Claude Code edit in plan mode', async () => {
