@@ -17,8 +17,8 @@ import { SNAPSHOT_FILE } from './tree/snapshot-file';
 import { Tree } from './tree/tree';
 import { isSame, packsOf } from './version';
 
-/** A call waits this long at most for the snapshot before it, and this long in all. */
-export const PATIENCE_MS = { before: 650, total: 900 };
+/** The share of `limits.trackingSeconds` that a call may wait before it is sent. */
+const BEFORE_SHARE = 0.73;
 /** A job that ended longer than this before a host adopted it may have been followed by other edits. */
 const UNSEEN_MS = 2000;
 /** How long a closing host goes on comparing files. */
@@ -67,7 +67,6 @@ export class Tracker {
   /** For each durable command, how many of its steps a later host would find. */
   private readonly persisted = new Map<CommandWatch, number>();
   private readonly ending = new Set<Promise<Found>>();
-  patience = PATIENCE_MS;
   private hasRunCommand = false;
 
   constructor(
@@ -94,6 +93,11 @@ export class Tracker {
       },
     });
     store.folder.pinned = () => this.pinned();
+  }
+
+  get patience() {
+    const total = this.store.folder.limits().trackingSeconds * 1000;
+    return { before: total * BEFORE_SHARE, total };
   }
 
   /** Call it just before dispatch. It never rejects. */

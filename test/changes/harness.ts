@@ -12,7 +12,6 @@ export async function tracking(helpers = {}, config = {}) {
     isUnsaved: (path) => unsaved.has(path),
   });
   const { host } = own;
-  host.changes.tracker.patience = { before: 60_000, total: 120_000 };
 
   async function undo(selection) {
     const plan = await host.changes.planUndo(typeof selection === 'string' ? { call: selection } : selection);

@@ -14,7 +14,6 @@ beforeAll(async () => {
     { jobs: { shellPromoteSeconds: 600 } },
     { asker: { reachable: () => true, show() {} } },
   );
-  own.host.changes.tracker.patience = { before: 60_000, total: 120_000 };
 });
 afterAll(() => own.stop());
 

@@ -374,7 +374,7 @@ test('it tells which files differ from what they were at a time, whoever changed
 test('a call whose comparison is late is not held up, and its record is completed afterwards', async () => {
   const { sh, at } = own.project();
   const { tracker } = own.host.changes;
-  const { patience, tree } = tracker;
+  const { tree } = tracker;
   const scan = tree.scan.bind(tree);
   let release;
   const gate = new Promise((resolve) => (release = resolve));
@@ -382,8 +382,8 @@ test('a call whose comparison is late is not held up, and its record is complete
     .spyOn(tree, 'scan')
     .mockImplementationOnce(scan)
     .mockImplementationOnce(() => gate.then(scan));
-  tracker.patience = { before: 60_000, total: 0 };
-  onTestFinished(() => void (spy.mockRestore(), (tracker.patience = patience)));
+  const hasty = vi.spyOn(tracker, 'patience', 'get').mockReturnValue({ before: 60_000, total: 0 });
+  onTestFinished(() => void (spy.mockRestore(), hasty.mockRestore()));
   const { record, callId } = await sh('echo "echo x > late" | sh');
   expect(record().files).toBeNull();
   await vi.waitUntil(() => Date.now() > record().times.ended + 60, { interval: 10 });

@@ -60,6 +60,7 @@ const limits = z.object({
   editableFileBytes: count(16 * MiB, 'The largest file that the file tools edit.'),
   fileSeconds: seconds(120, 'How long one search, or one file operation over SSH, may run.'),
   sshConnectSeconds: seconds(20, 'How long an SSH login may take.'),
+  trackingSeconds: seconds(0.75, 'How long, in all, a call waits for its changes to files to be found.'),
   undoBytes: count(256 * MiB, "A workspace's undo copies together. Past it, the oldest go."),
   undoFileBytes: count(8 * MiB, 'The largest file that is copied so that a command can be undone.'),
   undoDays: days(7, 'How long a change can be shown and undone.'),
