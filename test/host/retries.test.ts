@@ -2,6 +2,7 @@
 import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, test } from 'vitest';
+import { JobStore } from '../../src/calls/jobs/job-store';
 import { socketFolder } from '../../src/state/sockets';
 import { workspacePaths } from '../../src/state/workspace-paths';
 import { gate } from '../fixtures/gate';
@@ -67,7 +68,9 @@ test("a result that died with its agent and its host goes to the next agent's re
 test("a job that nobody read does not answer another agent's call, even after a change of host", async () => {
   host = await serve({ ...config, jobs: { shellPromoteSeconds: 0.1 } });
   const [first, build] = [await host.agent(), gate(host)];
-  await first.call('shell', { command: build.command });
+  const job = jobOf(await first.call('shell', { command: build.command }));
+  // The host hears only after its reply that the agent knows of the job.
+  await expect.poll(() => new JobStore(host.paths).get(job)?.isAnnounced).toBe(true);
   await first.close();
   await host.restart();
   build.open();
