@@ -1,6 +1,7 @@
 import { errorResult, textOf, withNote } from '../contracts/results';
 import type { Completion, ToolResult } from '../contracts/tool';
 import { messageOf } from '../errors/caught';
+import type { Health } from '../health/classify';
 import { addEvidence, type Evidence } from '../health/evidence';
 import type { FileFacts } from '../records/events';
 import { boundResult } from './bounded-result';
@@ -69,7 +70,7 @@ export class Ending {
     const health = healthOf(addEvidence(dispatched.evidence, evidence));
     const exitStatus = exit?.status ?? undefined;
     const rpcError = completion.rpcError && redactor.known(completion.rpcError);
-    this.keepUntilDelivered(call, dispatched, { ...completion, result });
+    this.keepUntilDelivered(call, dispatched, { ...completion, result }, health);
     call.end(
       {
         kind: wasCancelled ? 'cancelled_after_dispatch' : 'finished',
@@ -93,7 +94,7 @@ export class Ending {
   }
 
   /** Before the terminal record, so that whenever the host dies, something stands in the way of a second run. */
-  private keepUntilDelivered(call: Call, dispatched: Attempt, completion: Completion): void {
+  private keepUntilDelivered(call: Call, dispatched: Attempt, completion: Completion, health: Health): void {
     const { id: callId, request, state } = call;
     const { outcome, result, reply, exit } = completion;
     const operation = dispatched.operationKey;
@@ -102,7 +103,7 @@ export class Ending {
     const isAwaited = request.delivery ?? repeats ?? state.isJob;
     if (!operation || !hasResult || request.tool?.worksOnFullDisk || !isAwaited) return;
     const times = { sentAt: dispatched.evidence.request?.sent_at ?? call.receivedAt, endedAt: Date.now() };
-    const ending = { outcome, result, exitStatus: exit?.status ?? undefined };
+    const ending = { outcome, health, result, exitStatus: exit?.status ?? undefined };
     const isOwnOnly = state.isJob && this.options.jobs.isAnnounced(callId);
     const sessionId = repeats?.sessionId ?? request.session.id;
     const kept = { callId, operation, sessionId, isOwnOnly, isRerun: repeats && true, ...times, ...ending };

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { cpSync, existsSync } from 'node:fs';
+import { cpSync, existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { UndeliveredResults } from '../../src/calls/reconciliation/undelivered-results';
@@ -61,6 +61,11 @@ test('version 1 of a claim becomes a stored job', () => {
   const claims = join(workspace.paths.state, 'claims');
   cpSync('test/fixtures/formats/claims', claims, { recursive: true });
   const store = new JobStore(workspace.paths);
+  // It stays for as long as no job can be stored.
+  const inTheWay = join(workspace.paths.state, 'job-states');
+  writeFileSync(inTheWay, '');
+  store.migrateClaims();
+  rmSync(inTheWay);
   store.migrateClaims();
   expect(store.all()).toMatchObject([{ job: { label: 'make', sessionId: 's1' }, unread: false }]);
   expect(existsSync(claims)).toBe(false);

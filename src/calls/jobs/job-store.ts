@@ -73,14 +73,16 @@ export class JobStore {
       this.paths.home,
     );
     for (const key of claims.keys()) {
-      const claim = orNothing(() => claims.get(key));
+      const claim = claims.getIfReadable(key);
       if (claim && !this.get(claim.job.id)) this.save(claim);
+      // The disk is full, so the rest waits for a later host.
+      if (claim && !this.get(claim.job.id)) return;
     }
     rmSync(claims.folder, { recursive: true, force: true });
   }
 
   get(id: string): StoredJob | undefined {
-    return orNothing(() => this.jobs.get(id));
+    return this.jobs.getIfReadable(id);
   }
 
   save(stored: StoredJob): void {
@@ -88,7 +90,7 @@ export class JobStore {
   }
 
   result(id: string): StoredResult | undefined {
-    return this.unsaved.get(id) ?? orNothing(() => this.results.get(id));
+    return this.unsaved.get(id) ?? this.results.getIfReadable(id);
   }
 
   saveResult(id: string, result: StoredResult): void {

@@ -200,8 +200,12 @@ export class Jobs extends EventEmitter<JobEvents> implements JobBoard {
   }
 
   /** Ends a job that an earlier host left open. */
-  endInherited(job: Job, { result, outcome, exitStatus }: Omit<Reply, 'callId'>): void {
-    this.keep({ ...job, status: 'ended', endedAt: Date.now(), outcome, exitStatus }, { result }, true);
+  endInherited(job: Job, { result, outcome, health, exitStatus }: Omit<Reply, 'callId'>): void {
+    this.keep(
+      { ...job, status: 'ended', endedAt: Date.now(), outcome, health, exitStatus },
+      { result },
+      true,
+    );
   }
 
   /** A reply came after the job had ended without one. */

@@ -4,6 +4,7 @@ import type { Config } from '../../config/schema/config';
 import { outcomeSchema } from '../../contracts/job';
 import type { ToolResult } from '../../contracts/tool';
 import { orNothing } from '../../errors/caught';
+import { HEALTH_STATES } from '../../health/classify';
 import { SealedFileStore } from '../../secrets/sealed-file-store';
 import { WORKSPACE_STORES } from '../../state/stores';
 import type { WorkspacePaths } from '../../state/workspace-paths';
@@ -21,6 +22,7 @@ const resultSchema = z.object({
   sentAt: z.number(),
   endedAt: z.number(),
   outcome: outcomeSchema,
+  health: z.enum(HEALTH_STATES).optional(),
   exitStatus: z.number().optional(),
   result: z.custom<ToolResult>(),
 });
