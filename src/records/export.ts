@@ -36,6 +36,8 @@ const METADATA = [
   'stderr_bytes_retained',
   'stderr_truncated',
   'stream_end',
+  'native',
+  'undone_by',
 ] as const;
 
 const CONTENT = [

@@ -52,6 +52,14 @@ test.each(['jsonl', 'csv'])('%s without content holds none', async (format) => {
   expect(output).not.toContain('of c');
 });
 
+test.each(['jsonl', 'csv'])('%s without content says which calls were native, and undone', async (format) => {
+  const output = await exported([{ ...record, native: true, undone_by: 'the-undo' }], {
+    format,
+    content: false,
+  });
+  expect(output).toMatch(/true,("undone_by":)?"the-undo"/);
+});
+
 test.each(['jsonl', 'csv'])('%s masks a secret that became known after the call', async (format) => {
   const output = await exported([record], {
     format,
