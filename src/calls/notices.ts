@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import type { Jobs } from './jobs/jobs';
 
 const NOTICES_PER_SESSION = 10;
@@ -15,7 +16,7 @@ interface Mailbox {
  * when the agent reads the job.
  */
 export class Notices {
-  private readonly mailboxes = new Map<string, Mailbox>();
+  private readonly mailboxes = new LRUCache<string, Mailbox>({ max: SESSIONS });
 
   /** `stored` are the sources whose notices outlive this host. */
   constructor(private readonly stored: readonly Pick<Jobs, 'takeNotice'>[]) {}
@@ -27,12 +28,7 @@ export class Notices {
     const notice = `[Callkeeper: ${clipped}]`;
     if (!mailbox.texts.includes(notice)) mailbox.texts.push(notice);
     mailbox.dropped += mailbox.texts.splice(0, mailbox.texts.length - NOTICES_PER_SESSION).length;
-
-    // A map keeps the order of insertion, so its first key is the session that was told least recently.
-    this.mailboxes.delete(sessionId);
     this.mailboxes.set(sessionId, mailbox);
-    const [oldest] = this.mailboxes.keys();
-    if (this.mailboxes.size > SESSIONS && oldest !== undefined) this.mailboxes.delete(oldest);
   }
 
   /** Removes and returns the session's notices, one a line. Call it only when the text will reach the model. */

@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import { appUriOf } from '../helpers/catalog/app-meta';
 import type { Helpers } from '../helpers/helpers';
 import type { ToolResult } from '../contracts/tool';
@@ -25,7 +26,7 @@ const qualified = ({ helper, uri }: Route) => `callkeeper://helpers/${encodeURIC
 export class ResourceRoutes {
   /** The helpers whose apps this session has read, or whose tools have opened one. */
   readonly openedApps = new Set<string>();
-  private readonly links = new Map<string, string>();
+  private readonly links = new LRUCache<string, string>({ max: REMEMBERED_LINKS });
 
   constructor(
     private readonly helpers: Pick<Helpers, 'resources' | 'templates' | 'tools'>,
@@ -51,11 +52,7 @@ export class ResourceRoutes {
     for (const block of content) {
       const uri =
         block.type === 'resource_link' ? block.uri : block.type === 'resource' && block.resource.uri;
-      if (!uri || uri.startsWith('callkeeper:')) continue;
-      this.links.delete(uri);
-      this.links.set(uri, helper);
-      const [oldest] = this.links.keys();
-      if (oldest !== undefined && this.links.size > REMEMBERED_LINKS) this.links.delete(oldest);
+      if (uri && !uri.startsWith('callkeeper:')) this.links.set(uri, helper);
     }
   }
 

@@ -66,7 +66,7 @@ export class TurnEnds {
   }
 
   private lastRunOf(sessionId: string): Run | undefined {
-    return orNothing(() => this.lastRuns.get(sessionId));
+    return this.lastRuns.getIfReadable(sessionId);
   }
 
   private keep(run: Run): void {

@@ -3,6 +3,7 @@
 import { existsSync } from 'node:fs';
 import { lstat, rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
+import { orNothing } from '../errors/caught';
 import { pathsIn } from '../fs/listing';
 import { CLOSED, logFolder } from '../processes/log/segments';
 import { bootId, isRunning } from '../processes/process-table';
@@ -54,7 +55,8 @@ export async function removeExpired(
   hasHost: boolean,
 ): Promise<void> {
   const commands = new CommandStore(join(state, STORES.commands), home);
-  const open = commands.ids().map((id) => ({ id, command: readCommand(commands, id) }));
+  // No host can adopt a command whose entry is damaged.
+  const open = commands.ids().map((id) => ({ id, command: orNothing(() => commands.get(id)) }));
   const inUse = open.filter(({ command }) => hasHost || (command && isStillRunning(command)));
   const logsInUse = new Set(inUse.map(({ id }) => logFolder(join(state, STORES.logs), id)));
   const idsInUse = new Set(inUse.map(({ id }) => id));
@@ -83,15 +85,6 @@ const callIdOf = (file: string) => basename(file).replace(/(?:\.json|@.*)$/, '')
 /** A warden lives for as long as anything of its commands does. 0.1.0 noted only the command's own process. */
 function isStillRunning({ wardenProcess, root, boot }: StoredCommand): boolean {
   return boot === bootId() && [wardenProcess, root].some((process) => process && isRunning(process));
-}
-
-function readCommand(commands: CommandStore, id: string): StoredCommand | undefined {
-  try {
-    return commands.get(id);
-  } catch {
-    // No host can adopt a command whose entry is damaged.
-    return undefined;
-  }
 }
 
 /** Infinity for a file that is missing, so that it never counts as expired. */

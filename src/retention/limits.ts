@@ -13,12 +13,12 @@ export interface AgeLimits {
 }
 
 const KEY = 'limits';
-const days = z.optional(z.number().check(z.positive()));
+const days = z.number().positive().optional();
 const overridesSchema = z.object({ logDays: days, undoDays: days });
 const acceptedSchema = z.object({
   accepted: z.object({
-    jobs: z.optional(z.object({ logDays: days })),
-    limits: z.optional(z.object({ undoDays: days })),
+    jobs: z.object({ logDays: days }).optional(),
+    limits: z.object({ undoDays: days }).optional(),
   }),
 });
 
@@ -49,14 +49,8 @@ export function savedLimits(state: string, user: AgeLimits): AgeLimits | undefin
 /** For a workspace with no note: any accepted config may be its own, so the longest limit applies. */
 export function longestLimits(home: string, user: AgeLimits): AgeLimits {
   const store = new SealedFileStore(join(home, HOME_STORES.acceptedConfigs), acceptedSchema, home);
-  const configs = store.keys().flatMap((key) => {
-    try {
-      return store.get(key)?.accepted ?? [];
-    } catch {
-      // A damaged entry is not in force in its own workspace either.
-      return [];
-    }
-  });
+  // A damaged entry is not in force in its own workspace either.
+  const configs = store.keys().flatMap((key) => store.getIfReadable(key)?.accepted ?? []);
   return {
     logDays: Math.max(user.logDays, ...configs.map(({ jobs }) => jobs?.logDays ?? 0)),
     undoDays: Math.max(user.undoDays, ...configs.map(({ limits }) => limits?.undoDays ?? 0)),

@@ -21,7 +21,7 @@ export function cachedRead<Value>(
   let readVersion: string | undefined;
   return () => {
     const now = performance.now();
-    if (Math.abs(now - checkedAt) < recheckMs) return value;
+    if (now - checkedAt < recheckMs) return value;
     checkedAt = now;
     try {
       const stats = statSync(path, { throwIfNoEntry: false });

@@ -8,8 +8,8 @@ const REPLIES_REMEMBERED = 32;
 /**
  * Finds the messages on the lines of a helper's stdout. A helper that prints without a line end, as a
  * progress indicator does, leaves that text in front of its next message, or between a message and
- * its line end. A helper that logs what it
- * receives prints a line of the same look, so what was sent to it is remembered, and never read back.
+ * its line end. A helper that logs what it receives prints a line of the same look, so what was sent
+ * to it is remembered, and never read back.
  */
 export class StdoutLines {
   private readonly sentMethods = new Set<unknown>();
