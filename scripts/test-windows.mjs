@@ -5,7 +5,7 @@ import { checkout, findProgram, installDependencies, installSystemPackage, run }
 import { openWine } from './wine.mjs';
 
 /** It catches a hang, and measures nothing. */
-const LIMIT_MS = 15 * 60_000;
+const LIMIT_MS = 30 * 60_000;
 const MOST_ATTEMPTS = 3;
 
 installDependencies();
@@ -39,8 +39,8 @@ async function runTests(wine) {
   return status === 'crashed' && !printed.includes('✖') ? 'crashed' : 'failed';
 }
 
-// The server of Wine 8 has been seen to crash when a process is killed, and no program outlives it. That is no
-// result, so all the tests start again in a fresh Windows. A run in which a test failed is never repeated.
+// wine.mjs prevents the one known crash of Wine's server. Another would be no result, since no program outlives
+// it, so all the tests start again in a fresh Windows. A run in which a test failed is never repeated.
 let result = 'crashed';
 for (let attempt = 0; attempt < MOST_ATTEMPTS && result === 'crashed'; attempt++) {
   const wine = openWine();

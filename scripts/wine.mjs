@@ -14,6 +14,7 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { removeTree } from '../test/fixtures/live-folders.mjs';
 import { forwardingDll } from './forwarding-dll.mjs';
 import { findProgram, installSystemPackage, run } from './programs.mjs';
 import { cache } from './vscode.mjs';
@@ -48,6 +49,30 @@ function installWine() {
   if (findProgram('wine') && findProgram('wineserver')) return;
   if (!['wine64', 'wine'].every(installSystemPackage))
     throw new Error('The Windows tests need Wine 8 or later. Install it, or run them on Windows.');
+}
+
+/**
+ * Wine 8's server reads a pipe after freeing it, if a program closes the pipe just as a read or write completes
+ * (async_set_result, in server/async.c). It crashes if that memory has been used again. So it is given a `free`
+ * that lags a million blocks behind.
+ */
+const LATE_FREE = `
+  void __libc_free(void *);
+  void free(void *block) {
+    static void *held[1 << 20];
+    static unsigned next;
+    if (!block) return;
+    __libc_free(held[next]);
+    held[next] = block;
+    next = (next + 1) % (1 << 20);
+  }`;
+
+function buildLateFree(library) {
+  if (!findProgram('cc') && !installSystemPackage('gcc'))
+    throw new Error('The Windows tests need a C compiler. Install gcc.');
+  const flags = ['-x', 'c', '-shared', '-fPIC', '-nostdlib', '-o', library, '-'];
+  run('cc', flags, { input: LATE_FREE, stdio: ['pipe', 2, 2] });
+  return library;
 }
 
 /** Made on first need, whole or not at all. */
@@ -122,7 +147,10 @@ export function openWine() {
     /** Resolves with its exit status, or with `crashed` if Wine's server ended first, which it then says. */
     async node(args, timeout) {
       const env = environmentOf(prefix);
-      const server = spawn('wineserver', ['--foreground', '--persistent'], { env, stdio: ['ignore', 2, 2] });
+      const server = spawn('wineserver', ['--foreground', '--persistent'], {
+        env: { ...env, LD_PRELOAD: buildLateFree(join(scratch, 'late-free.so')) },
+        stdio: ['ignore', 2, 2],
+      });
       // A client that finds no server starts its own. `-k0` sends no signal, and succeeds once there is one.
       while (server.exitCode === null && spawnSync('wineserver', ['-k0'], { env }).status !== 0)
         await sleep(50);
@@ -137,7 +165,7 @@ export function openWine() {
     },
     close() {
       shutDown(prefix);
-      rmSync(scratch, { recursive: true, force: true });
+      removeTree(scratch);
     },
   };
 }

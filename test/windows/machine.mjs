@@ -66,7 +66,7 @@ export async function serve(args, from) {
 
 /** The deadline catches a hang, and measures nothing. */
 export async function until(check) {
-  const deadline = Date.now() + 60_000;
+  const deadline = Date.now() + 300_000;
   while (!(await check())) {
     if (Date.now() > deadline) throw new Error(`It never came true: ${check}`);
     await sleep(100);

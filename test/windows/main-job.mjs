@@ -5,7 +5,7 @@ import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { closeSync, cpSync, existsSync, openSync, readdirSync, readFileSync, renameSync } from 'node:fs';
 import { cp } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { after, before, test } from 'node:test';
 import {
   agentOf,
@@ -27,6 +27,19 @@ import {
 const folder = join(user, 'Café Projects', 'my app');
 const inFolder = (...path) => join(folder, ...path);
 const read = (file) => readFileSync(file, 'utf8');
+const SLOW = 300;
+/** A config in which no clock runs out on a busy machine, unless it sets that clock itself. */
+const unhurried = ({ mcpServers = {}, ...config }) => ({
+  limits: { verifierSeconds: SLOW },
+  output: { graceSeconds: SLOW },
+  ...config,
+  mcpServers: Object.fromEntries(
+    Object.entries(mcpServers).map(([name, own]) => [
+      name,
+      { startSeconds: SLOW, listWaitSeconds: SLOW, ...own },
+    ]),
+  ),
+});
 const launcher = join(user, 'my tools', 'notes.cmd');
 
 write(launcher, '@node "%~dp0helper.cjs" %*\r\n');
@@ -35,30 +48,33 @@ write(inFolder('.env'), 'KEY=hidden-value\r\n');
 write(inFolder('Private Notes', 'a.txt'), 'hidden-value\r\n');
 write(inFolder('src', 'menü.txt'), 'one\r\nneedle\r\n');
 write(inFolder('server.cjs'), read(new URL('server.cjs', import.meta.url)));
-write(inFolder('.vscode', 'callkeeper.json'), {
-  mcpServers: {
-    notes: { command: 'notes', args: ['a "b" & c'], env: { PATH: 'C:\\first;${env:PATH}' } },
-    viaCmd: { command: 'cmd', args: ['/c', launcher, '${workspaceFolder}'] },
-  },
-  approvals: {
-    default: 'allow',
-    rules: [
-      { path: '.env', decision: 'deny' },
-      { path: 'private notes/**', decision: 'deny' },
-      { tool: 'shell', command: 'rm *', decision: 'deny' },
-    ],
-  },
-  verify: [
-    {
-      tool: 'notes__started',
-      outcome: {
-        command: '[ -e started.txt ] && printf %s "${args.name}\\\\\\\\"',
-        equals: '${args.name}\\\\',
-      },
+write(
+  inFolder('.vscode', 'callkeeper.json'),
+  unhurried({
+    mcpServers: {
+      notes: { command: 'notes', args: ['a "b" & c'], env: { PATH: 'C:\\first;${env:PATH}' } },
+      viaCmd: { command: 'cmd', args: ['/c', launcher, '${workspaceFolder}'] },
     },
-  ],
-  jobs: { shellPromoteSeconds: 2 },
-});
+    approvals: {
+      default: 'allow',
+      rules: [
+        { path: '.env', decision: 'deny' },
+        { path: 'private notes/**', decision: 'deny' },
+        { tool: 'shell', command: 'rm *', decision: 'deny' },
+      ],
+    },
+    verify: [
+      {
+        tool: 'notes__started',
+        outcome: {
+          command: '[ -e started.txt ] && printf %s "${args.name}\\\\\\\\"',
+          equals: '${args.name}\\\\',
+        },
+      },
+    ],
+    jobs: { shellPromoteSeconds: 2 },
+  }),
+);
 
 const succeeded = ({ status, stdout, stderr }) => (assert.equal(status, 0, stdout + stderr), stdout);
 const records = async (cwd = folder) =>
@@ -67,13 +83,21 @@ const records = async (cwd = folder) =>
     .split('\n')
     .map((line) => JSON.parse(line));
 
-function isRunning(pid) {
+function works(action) {
   try {
-    return process.kill(pid, 0);
+    action();
+    return true;
   } catch {
     return false;
   }
 }
+
+const isRunning = (pid) => works(() => process.kill(pid, 0));
+/** Windows holds a folder for a moment after its program has ended. */
+const move = (from, to) => until(() => works(() => renameSync(from, to)));
+
+/** Wine gives a pid out again at once, so for a moment it may name another program. */
+const ended = (...pids) => until(() => !pids.some(isRunning));
 
 async function pidIn(name) {
   await until(() => existsSync(inFolder(name)) && read(inFolder(name)));
@@ -86,10 +110,12 @@ before(async () => {
   host = await serve(['--workspace', asEditor(folder)]);
   agent = await agentOf(startCallkeeper(['connect'], folder.toUpperCase()));
 });
+/** It then ends with this process. */
+const leave = (child) => [child, ...child.stdio].forEach((handle) => handle.unref());
+
 after(async () => {
   await agent?.close();
-  // It ends with this process. Killing a host that has done this much crashes the server of Wine 8.
-  for (const handle of host ? [host, ...host.stdio] : []) handle.unref();
+  if (host) leave(host);
 });
 
 test('an agent in C:\\ finds the host that was opened as c:\\', async () => {
@@ -198,7 +224,8 @@ test('a cancelled job takes along what has lost its parent', async () => {
   const pids = [await pidIn('orphan.pid'), await pidIn('server.pid')];
   assert.deepEqual(pids.map(isRunning), [true, true]);
   await agent.begin('job_cancel', { job });
-  assert.deepEqual(pids.map(isRunning), [false, false]);
+  await agent.call('job_wait', { job });
+  await ended(...pids);
   assert.equal((await records()).find(({ call_id }) => call_id === job).outcome, 'cancelled');
 });
 
@@ -208,7 +235,7 @@ test('what a command leaves running is named, and can be stopped', async () => {
   const pid = await pidIn('left.pid');
   assert.ok(text.includes(`node.exe (pid ${pid})`), text);
   await agent.begin('job_cancel', { job: /with job "(.+?)"/.exec(text)[1] });
-  assert.equal(isRunning(pid), false);
+  await ended(pid);
 });
 
 const factsOf = ({ text }) => JSON.parse(/^\{.*\}$/m.exec(text)?.[0] ?? assert.fail(text));
@@ -265,23 +292,23 @@ test('a hook starts a background host, and history opens under either spelling',
   });
   const stateOf = (spelling) =>
     join(home, 'workspaces', createHash('sha256').update(spelling).digest('hex').slice(0, 16));
+  const hasCard = () =>
+    readdirSync(join(home, 'sockets')).some((name) => name.startsWith(basename(stateOf(other))));
+  /** It may also end by itself, at any moment. `status` removes the card of one that was killed. */
   async function stopHost() {
-    const card = readdirSync(join(home, 'sockets'))
-      .map((name) => JSON.parse(read(join(home, 'sockets', name))))
-      .find(({ folders }) => folders[0] === other);
-    process.kill(card.process.pid);
-    await until(() => !isRunning(card.process.pid));
+    const { status, stdout } = await callkeeper(['status', '--json'], other);
+    if (status === 0) works(() => process.kill(JSON.parse(stdout).pid));
+    return !hasCard();
   }
   for (const name of ['first', 'second']) {
     assert.equal(
       (await claudeHook(other, name, 'Read', { file_path: `${name}.txt` })).permissionDecision,
       'deny',
     );
-    await until(async () => (await records(other)).length > 0);
-    await stopHost();
-    if (name === 'first') renameSync(stateOf(other), join(root, 'set aside'));
+    await until(stopHost);
+    if (name === 'first') await move(stateOf(other), join(root, 'set aside'));
   }
-  renameSync(join(root, 'set aside'), stateOf(asEditor(other)));
+  await move(join(root, 'set aside'), stateOf(asEditor(other)));
   assert.deepEqual(
     (await records(other)).map((record) => record.arguments.file_path),
     ['first.txt', 'second.txt'],
@@ -311,21 +338,21 @@ test('where koffi cannot be loaded, a command runs, and its stop is not recorded
   } finally {
     write(join(other, 'never'), '');
     await client.close();
-    own.kill();
+    leave(own);
   }
 });
 
 test('a killed host leaves no helper behind, and a journal that verifies', async () => {
   const other = join(root, 'Short lived');
   const config = join(other, 'config.json');
-  write(config, { mcpServers: { notes: { command: 'notes' } }, approvals: { default: 'allow' } });
+  write(config, unhurried({ mcpServers: { notes: { command: 'notes' } }, approvals: { default: 'allow' } }));
   const own = await serve(['--workspace', other, '--config', config]);
   const client = await agentOf(startCallkeeper(['connect'], other));
   const { pid } = factsOf(await client.call('notes__started'));
   await client.close();
   own.kill();
   await once(own, 'exit');
-  await until(() => !isRunning(pid));
+  await ended(pid);
   for (const workspace of [other, folder]) succeeded(await callkeeper(['verify'], workspace));
 });
 
@@ -341,11 +368,11 @@ test('the launcher follows an update, and undoes the setup once the extension is
   succeeded(await finish(start(process.execPath, setup, { cwd: folder, env })));
   const launch = (word) => finish(start('cmd', ['/c', join(state, 'bin', 'callkeeper.cmd'), word], { env }));
 
-  renameSync(release('1.0.0'), release('1.0.1'));
+  await move(release('1.0.0'), release('1.0.1'));
   assert.match(succeeded(await launch('--version')), /^\d+\.\d+/);
   assert.match(read(settings), /callkeeper/);
 
-  renameSync(join(user, '.vscode', 'extensions'), join(root, 'removed'));
+  await move(join(user, '.vscode', 'extensions'), join(root, 'removed'));
   assert.match((await launch('connect')).stderr, /no longer installed/);
   assert.equal(read(settings), '{}');
 });
