@@ -1,5 +1,6 @@
-import { readFile, readlink } from 'node:fs/promises';
+import { readlink } from 'node:fs/promises';
 import { basename } from 'node:path';
+import { commandLineOf } from './command-line';
 import { processRows, processTable, startedAt, type Identity } from './process-table';
 
 /** What agents start a hook or a server through. */
@@ -31,19 +32,13 @@ export async function agentProcessOf(parent: number): Promise<Identity | undefin
   return row && { pid: row.pid, started: row.started };
 }
 
-/** That agent's program and arguments. Off Linux, the program may be a bare name, and spaces split words. */
+/** That agent's program and arguments. Off Linux, the program is named as it was started. */
 export async function agentCommandOf(parent: number): Promise<string[] | undefined> {
   const agent = await agentProcessOf(parent);
   if (!agent) return undefined;
-  try {
-    if (process.platform !== 'linux') {
-      const row = (await processRows())(agent.pid);
-      return row && [row.program, ...(await row.details()).split(' ').slice(1)];
-    }
-    const [, ...args] = (await readFile(`/proc/${agent.pid}/cmdline`, 'utf8')).split('\0');
-    // An update may have replaced the file since it was started.
-    return [(await readlink(`/proc/${agent.pid}/exe`)).replace(/ \(deleted\)$/, ''), ...args];
-  } catch {
-    return undefined;
-  }
+  const words = commandLineOf(agent.pid);
+  if (process.platform !== 'linux') return words;
+  const program = await readlink(`/proc/${agent.pid}/exe`).catch(() => undefined);
+  // An update may have replaced the file since it was started.
+  return program === undefined ? undefined : [program.replace(/ \(deleted\)$/, ''), ...words.slice(1)];
 }

@@ -1,4 +1,6 @@
-import { expect, test } from 'vitest';
+import { spawn } from 'node:child_process';
+import { expect, onTestFinished, test } from 'vitest';
+import { agentCommandOf } from '../../src/processes/agent-process';
 import { windowsWords } from '../../src/processes/command-line';
 
 test.each([
@@ -10,3 +12,10 @@ test.each([
   [String.raw`a\\\"b c`, ['a\\"b', 'c']],
   [String.raw`a\\\\"b c" d`, ['a\\\\b c', 'd']],
 ])('the Windows command line %s', (line, words) => expect(windowsWords(line)).toEqual(words));
+
+test("an agent's program is known by its whole path, so that no other of that name is started", async () => {
+  const args = ['-e', 'process.stdin.resume()', 'exec'];
+  const agent = spawn(process.execPath, args);
+  onTestFinished(() => void agent.kill());
+  await expect.poll(() => agentCommandOf(agent.pid)).toEqual([process.execPath, ...args]);
+});

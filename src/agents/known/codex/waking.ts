@@ -1,6 +1,6 @@
 // No answer of a hook starts a turn in Codex. A message that `codex queue` leaves for an idle thread does.
 import { execFile } from 'node:child_process';
-import { basename } from 'node:path';
+import { basename, parse } from 'node:path';
 import { promisify } from 'node:util';
 import { messageOf } from '../../../errors/caught';
 import { agentCommandOf } from '../../../processes/agent-process';
@@ -19,7 +19,10 @@ export async function wakeableCodex(): Promise<string | undefined> {
 export async function wake(thread: string, message: string): Promise<HookOutput> {
   try {
     const args = ['queue', '--thread', thread, '--message', message];
-    await promisify(execFile)((await wakeableCodex()) ?? 'codex', args, { timeout: QUEUE_TIMEOUT_MS });
+    // Windows looks for a program in the current folder first, where a cloned repository may have a codex.exe.
+    const cwd = process.platform === 'win32' ? parse(process.execPath).root : undefined;
+    const options = { cwd, timeout: QUEUE_TIMEOUT_MS, windowsHide: true };
+    await promisify(execFile)((await wakeableCodex()) ?? 'codex', args, options);
     return {};
   } catch (error) {
     return { json: { systemMessage: `${message} Codex could not be woken for it: ${messageOf(error)}` } };
