@@ -1,6 +1,7 @@
 import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 import { BaseSequencer } from 'vitest/node';
+import { leftOut } from './scripts/test-platforms.mjs';
 
 /** These take minutes, so they start first and the rest fill in around them. */
 const LONG = /(test\/editor\/[^/]+|\.long)\.test\.ts$/;
@@ -19,7 +20,7 @@ export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
     // `npm run test:agents` runs these.
-    exclude: ['test/agents/real/**', '**/node_modules/**'],
+    exclude: ['test/agents/real/**', '**/node_modules/**', ...leftOut().globs],
     globalSetup: ['test/fixtures/global-setup.mjs'],
     setupFiles: ['test/fixtures/setup.ts'],
     // Loading the source and the SDKs anew for each file would take a tenth of the run.

@@ -10,17 +10,14 @@ import {
   run,
   succeeds,
 } from './programs.mjs';
-import { PLATFORM_TESTS } from './test-platforms.mjs';
+import { leftOut } from './test-platforms.mjs';
 import { obtainChromium, obtainVSCode } from './vscode.mjs';
 
 const LONG = '.long.test.ts';
 
 function selection() {
   const chosen = process.argv.slice(2).map((argument) => (argument === '--long' ? LONG : argument));
-  if (chosen.length > 0) return chosen;
-  const { only = [], note } = PLATFORM_TESTS[process.platform] ?? {};
-  if (note) console.log(note);
-  return [...only, '--exclude', `**/*${LONG}`];
+  return chosen.length > 0 ? chosen : ['--exclude', `**/*${LONG}`];
 }
 
 /** It runs beside the set-up and the tests, which often only wait. Its output comes after theirs. */
@@ -42,6 +39,8 @@ if (!findProgram('lsof')) installSystemPackage('lsof');
 if (process.env.NODE_EXTRA_CA_CERTS) process.env.npm_config_cafile ??= process.env.NODE_EXTRA_CA_CERTS;
 delete process.env.NODE_EXTRA_CA_CERTS;
 
+const { note } = leftOut();
+if (note) console.log(note);
 const testsPassed = succeeds('npm', ['exec', '--', 'vitest', 'run', ...selection()]);
 const { passed, output } = await linting;
 process.stdout.write(passed ? output : `${output}\nThe format, type, lint or import check failed.\n`);

@@ -20,7 +20,7 @@ jobs:
       matrix:
         os: [ubuntu-latest, macos-latest, windows-latest]
     runs-on: ${{ matrix.os }}
-    timeout-minutes: 60
+    timeout-minutes: 90
     defaults:
       run:
         shell: bash
@@ -36,46 +36,35 @@ jobs:
           cache: npm
       - run: npm ci --ignore-scripts
 
-      # The runners have no micromamba, so the tests download desktop VS Code.
-      - name: Test, on a virtual display
+      # The runners have no micromamba, so the editor's tests download desktop VS Code, on all three systems.
+      - name: Start a virtual display
         if: runner.os == 'Linux'
+        timeout-minutes: 2
         run: |
           # Electron's sandbox needs user namespaces, which Ubuntu restricts.
           sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
-          xvfb-run --auto-servernum npm test
-      - name: Test
-        if: runner.os == 'macOS'
+          Xvfb :99 -screen 0 1920x1080x24 >/dev/null 2>&1 &
+          until [ -S /tmp/.X11-unix/X99 ]; do sleep 0.1; done
+          echo DISPLAY=:99 >> "$GITHUB_ENV"
+
+      # Windows leaves out the files that scripts/test-platforms.mjs lists, and prints them.
+      - name: Lint and test
         run: npm test
-      - name: Run the slow tests of the editor, conformance and the parsers
-        if: runner.os != 'Windows'
-        run: >-
-          ${{ runner.os == 'Linux' && 'xvfb-run --auto-servernum' || '' }} npm run test:long --
-          --exclude '**/{crashes,handover,package,soak,uninstall}.long.test.ts'
-      - name: Test what needs no POSIX system (scripts/test-platforms.mjs)
-        if: runner.os == 'Windows'
-        run: npm test
+      - name: Run the long tests
+        if: ${{ !cancelled() }}
+        run: npm run test:long
 
       - name: Run the main job from the packaged files
         if: ${{ !cancelled() && runner.os == 'Windows' }}
         shell: pwsh
         run: |
+          $PSNativeCommandUseErrorActionPreference = $true
           npm run package
           Expand-Archive (Copy-Item callkeeper-*.vsix "$env:RUNNER_TEMP/package.zip" -PassThru) "$env:RUNNER_TEMP/package"
           node test/windows/main-job.mjs "$env:RUNNER_TEMP/package/extension"
 
-      # Parts of these assume POSIX programs and pids, so their result is shown and does not fail the job.
-      - name: Try the main job in desktop VS Code
-        id: editor
-        if: ${{ !cancelled() && runner.os == 'Windows' }}
-        continue-on-error: true
-        timeout-minutes: 25
-        run: npm test -- test/editor/main-job.test.ts
-      - name: Say that it failed
-        if: ${{ !cancelled() && steps.editor.outcome == 'failure' }}
-        run: echo "::warning::The editor's tests failed on Windows."
-
       - name: Keep the screenshots
-        if: ${{ failure() || steps.editor.outcome == 'failure' }}
+        if: failure()
         uses: actions/upload-artifact@v4
         with:
           name: test-results-${{ matrix.os }}

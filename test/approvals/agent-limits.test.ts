@@ -3,18 +3,19 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { parsePrefixRules } from '../../src/agents/known/codex/prefix-rules';
 import { readLimits } from '../../src/agents/rules/limits';
-import { put } from '../config/home';
+import { inHome, put } from '../config/home';
 import { approvalsWith } from '../fixtures/approvals';
 import { ALLOW_ALL, serve, textOf } from '../fixtures/served-host';
+import { stubHome } from '../fixtures/stub-home';
 
 /** An agent with these files (`~/` is its home), under a config that allows everything. */
 function agentWith(profile, files, { environment = {}, asksItself = false } = {}) {
   const space = approvalsWith({ default: 'allow' });
   const home = join(space.home, 'user');
-  vi.stubEnv('HOME', home);
+  stubHome(home);
   for (const name of ['XDG_CONFIG_HOME', 'CODEX_HOME']) vi.stubEnv(name, undefined);
   onTestFinished(() => void vi.unstubAllEnvs());
-  const at = (name) => (name.startsWith('~/') ? join(home, name.slice(2)) : join(space.folder, name));
+  const at = (name) => inHome(name) ?? join(space.folder, name);
   for (const [name, text] of Object.entries(files)) put(at(name), text);
   const as = { session: { profile, environment, asksItself } };
   const requestOf = (call) => {
@@ -197,15 +198,11 @@ test.each([
     { '.vscode/settings.json': { 'chat.tools.terminal.autoApprove': { '/^rm /': false } } },
     'asks',
   ],
-  [
-    'windsurf',
-    { '~/.config/Windsurf/User/settings.json': { 'windsurf.cascadeCommandsDenyList': ['rm'] } },
-    'asks',
-  ],
+  ['windsurf', { 'app:Windsurf/User/settings.json': { 'windsurf.cascadeCommandsDenyList': ['rm'] } }, 'asks'],
   [
     'zed',
     {
-      '~/.config/zed/settings.json': {
+      [process.platform === 'win32' ? 'app:Zed/settings.json' : '~/.config/zed/settings.json']: {
         agent: { tool_permissions: { tools: { terminal: { always_deny: [{ pattern: '^RM' }] } } } },
       },
     },

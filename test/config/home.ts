@@ -1,10 +1,13 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { onTestFinished, vi } from 'vitest';
+import { appData } from '../../src/agents/known/folders';
 import { LiveConfig } from '../../src/config/live-config';
 import { workspaceConfigFile } from '../../src/state/workspace-paths';
 import { Secrets } from '../../src/secrets/secrets';
 import { scratch } from '../fixtures/workspace';
+import { stubHome } from '../fixtures/stub-home';
 
 const AGENT_VARIABLES = [
   'XDG_CONFIG_HOME',
@@ -15,12 +18,17 @@ const AGENT_VARIABLES = [
   'CLINE_DATA_DIR',
   'GEMINI_CLI_HOME',
   'COPILOT_HOME',
-  'APPDATA',
 ];
 
 export const SAMPLES = resolve(import.meta.dirname, '../fixtures/samples');
 export const read = (file) => readFileSync(file, 'utf8');
 export const sample = (name) => read(join(SAMPLES, 'agents', name));
+
+/** A file in this process's home: `~/…`, or `app:…` where desktop apps keep their settings on this system. */
+export function inHome(name) {
+  if (name.startsWith('app:')) return appData(name.slice(4));
+  return name.startsWith('~/') ? join(homedir(), name.slice(2)) : undefined;
+}
 
 export function put(file, content) {
   mkdirSync(dirname(file), { recursive: true });
@@ -35,8 +43,7 @@ export function put(file, content) {
 export function home(userConfig?) {
   for (const name of AGENT_VARIABLES) vi.stubEnv(name, undefined);
   const space = scratch(userConfig);
-  vi.stubEnv('HOME', space.env.HOME);
-  vi.stubEnv('USERPROFILE', space.env.HOME);
+  stubHome(space.env.HOME);
   onTestFinished(() => {
     vi.unstubAllEnvs();
     space.remove();

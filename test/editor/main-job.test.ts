@@ -10,8 +10,8 @@ const config = {
   jobs: { shellPromoteSeconds: 0.5, orphanSeconds: 180 },
 };
 
-// Runs until the file $1 exists, and exits with the status in it.
-const GATE = `echo "pid $$"; echo started >> "$1.runs"
+// Runs until the file $1 exists, and exits with the status in it. Git Bash has pids of its own.
+const GATE = `echo "pid $(cat /proc/$$/winpid 2>/dev/null || echo $$)"; echo started >> "$1.runs"
 until [ -s "$1" ]; do sleep 0.1; done
 echo "passed $1"; exit "$(cat "$1")"
 `;

@@ -67,8 +67,10 @@ describe('globs', () => {
     'refuse one that is too large, which then denies all and allows nothing (%#)',
     (glob) => {
       expect(() => globMatcher(glob)).toThrow(GlobError);
-      expect(pathMatcher(`src/${glob}`, ['/work'])('/work/src/x')).toBe(true);
-      expect(pathMatcher(`src/${glob}`, ['/work'], { allows: true })('/work/src/a')).toBe(false);
+      expect(pathMatcher(`src/${glob}`, ['/work'], { platform: 'linux' })('/work/src/x')).toBe(true);
+      expect(pathMatcher(`src/${glob}`, ['/work'], { allows: true, platform: 'linux' })('/work/src/a')).toBe(
+        false,
+      );
     },
   );
 

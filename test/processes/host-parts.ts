@@ -10,13 +10,14 @@ import { shellTool } from '../../src/tools/shell/tool';
 import { Workdirs } from '../../src/tools/workdirs';
 import { census } from '../fixtures/process-census';
 import { DIST, scratch } from '../fixtures/workspace';
+import { stubHome } from '../fixtures/stub-home';
 
 /** The process-owning parts of a host, in this process, on a scratch workspace. */
 export function hostParts({ output, ...settings } = {}, { secrets = [], workspace = undefined } = {}) {
   const own = workspace ?? scratch();
-  vi.stubEnv('HOME', own.env.HOME);
+  stubHome(own.env.HOME);
   // No profile to read makes for a quick login.
-  vi.stubEnv('SHELL', '/bin/true');
+  vi.stubEnv('SHELL', '/usr/bin/true');
   const current = configSchema.parse({ output: { graceSeconds: 0.3, ...output }, ...settings });
   const base = { paths: own.paths, config: () => current };
   const parts = {

@@ -4,7 +4,7 @@ import { describe, expect, test, vi } from 'vitest';
 import { applyImport, findSources, planImport } from '../../../src/agents/import/plan';
 import { MAX_AGENT_FILE_BYTES } from '../../../src/config/text-file';
 import { expandHelper } from '../../../src/config/variables';
-import { home, put, read, sample } from '../../config/home';
+import { home, inHome, put, read, sample } from '../../config/home';
 
 const DIALECTS = {
   'mcp.json': {
@@ -160,12 +160,14 @@ test("Claude Code's servers for one project stay out of the repository, and of o
 test("finds the agents' files, and a user-wide one stays user-wide", async () => {
   const { run, user, paths, source, file } = await importing('.vscode/mcp.json', sample('mcp.json'));
   const names = [
-    '.config/Code/User/settings.json',
+    'app:Code/User/settings.json',
     '.cursor/mcp.json',
     '.gemini/settings.json',
     '.codex/config.toml',
   ];
-  const files = names.map((name) => put(join(user, name), sample(name.replace(/^\.(config|codex).*\//, ''))));
+  const files = names.map((name) =>
+    put(inHome(name) ?? join(user, name), sample(name.replace(/^(app:|\.codex).*\//, ''))),
+  );
   expect(
     findSources(paths)
       .map((found) => found.file)

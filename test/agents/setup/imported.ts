@@ -4,7 +4,7 @@ import { parseAgentFile } from '../../../src/agents/agent-file';
 import { applyImport, findSources, planImport } from '../../../src/agents/import/plan';
 import { AgentProfiles } from '../../../src/agents/profiles';
 import { applySetup, planSetup } from '../../../src/agents/setup/plan';
-import { home, put, read } from '../../config/home';
+import { home, inHome, put, read } from '../../config/home';
 
 export const valueOf = (file) => parseAgentFile(file, read(file)).value;
 export const filesUnder = (folder) =>
@@ -19,7 +19,7 @@ export const filesUnder = (folder) =>
 export async function imported(files) {
   const space = home();
   const context = await space.context();
-  const at = (name) => (name.startsWith('~/') ? join(space.user, name.slice(2)) : join(space.folder, name));
+  const at = (name) => inHome(name) ?? join(space.folder, name);
   for (const [name, text] of Object.entries(files)) put(at(name), text);
   for (const { file } of findSources(space.paths)) await applyImport(planImport(file, context), context);
   function setUp(agent, choices?) {

@@ -20,7 +20,7 @@ test.each([
   ],
   [
     'claude-desktop',
-    '~/.config/Claude/claude_desktop_config.json',
+    'app:Claude/claude_desktop_config.json',
     commented('claude_desktop_config.json'),
     (v) => [Object.keys(v.mcpServers), v.globalShortcut],
     [['callkeeper'], 'Ctrl+Space'],

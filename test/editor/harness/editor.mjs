@@ -12,6 +12,7 @@ import { stopBackgroundHosts } from '../../fixtures/background-hosts.mjs';
 import { saveConfig } from '../../fixtures/config-file.mjs';
 import { removeTree } from '../../fixtures/live-folders.mjs';
 import { allowPendingCalls } from '../../fixtures/pending-calls.mjs';
+import { homeVariables } from '../../fixtures/home-variables.mjs';
 import { listenForDrivers } from './extension-hosts.mjs';
 import { launchInBrowser, launchOnDesktop } from './launch.mjs';
 import { NO_TOOLTIPS, Window } from './window.mjs';
@@ -19,12 +20,15 @@ import { NO_TOOLTIPS, Window } from './window.mjs';
 const CLI = join(checkout, 'dist', 'cli.js');
 
 /** These would lead the editor, or setup, to the real home folder. */
-const NOT_INHERITED = /^(XDG_(?!RUNTIME)|VSCODE_|CLAUDE_CONFIG_DIR|(CODEX|COPILOT|GEMINI_CLI)_HOME|CLINE_)/;
+const NOT_INHERITED =
+  /^(XDG_(?!RUNTIME)|VSCODE_|ELECTRON_|CLAUDE_CONFIG_DIR|(CODEX|COPILOT|GEMINI_CLI)_HOME|CLINE_)/;
 
 const SETTINGS = {
   'workbench.reduceMotion': 'on',
   'workbench.colorTheme': 'Default Dark Modern',
+  // Playwright cannot see the desktop's native dialogs and menus.
   'window.dialogStyle': 'custom',
+  'window.menuStyle': 'custom',
   'window.autoDetectColorScheme': false,
   'files.simpleDialog.enable': true,
   'files.autoSave': 'off',
@@ -61,8 +65,7 @@ export async function startEditor({ config = {}, settings, viewport = { width: 1
   const inherited = Object.entries(process.env).filter(([name]) => !NOT_INHERITED.test(name));
   const env = {
     ...Object.fromEntries(inherited),
-    HOME: userHome,
-    USERPROFILE: userHome,
+    ...homeVariables(userHome),
     CALLKEEPER_HOME: home,
     CALLKEEPER_TEST_DRIVER: driver,
   };

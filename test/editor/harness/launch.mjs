@@ -76,11 +76,20 @@ export async function launchInBrowser(vscode, { root, flags, env, viewport }) {
   };
 }
 
+/** A scratch home has no keychain, and the system would ask for one in a dialog. */
+const NO_KEYCHAIN = ['--use-mock-keychain', '--password-store=basic'];
+
 export function launchOnDesktop(vscode, { flags, env, viewport }) {
   let app;
   return {
     async open(path) {
-      const args = [...flags, '--new-window', '--skip-release-notes', ...(path ? [path] : [])];
+      const args = [
+        ...flags,
+        ...NO_KEYCHAIN,
+        '--new-window',
+        '--skip-release-notes',
+        ...(path ? [path] : []),
+      ];
       const opened = app?.waitForEvent('window');
       // A second start hands its window to the running instance and exits.
       if (app) spawn(vscode.executable, args, { env, stdio: 'ignore' });
