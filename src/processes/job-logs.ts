@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import type { WorkspacePaths } from '../state/workspace-paths';
@@ -42,12 +42,14 @@ const pause = (ms: number, signal: AbortSignal) => sleep(ms, undefined, { signal
 /** The output of shell commands, and results too large to send, by call id. All text comes cleaned. */
 export class JobLogs {
   private readonly folder: string;
+  private readonly home: string;
   private readonly config: () => Config;
   private readonly secrets: () => SecretFinder;
   private readonly pruner: LogPruner;
 
   constructor({ paths, config, secrets }: JobLogsOptions) {
     this.folder = logsFolder(paths);
+    this.home = paths.home;
     this.config = config;
     this.secrets = currentFinder(() => secrets?.known() ?? NO_SECRETS, 'latin1');
     const jobs = new CommandStore(jobsFolder(paths), paths.home);
@@ -61,8 +63,12 @@ export class JobLogs {
 
   async save(id: string, text: string): Promise<void> {
     const bytes = Buffer.from(text);
+    const folder = logFolder(this.folder, id);
+    // The new key could not read what is left of an earlier text.
+    rmSync(folder, { recursive: true, force: true });
     const writer = new LogWriter(
-      logFolder(this.folder, id),
+      folder,
+      this.home,
       this.config().jobs,
       () => this.pruner.workingBytes,
       this.secrets,
@@ -142,6 +148,6 @@ export class JobLogs {
   }
 
   private open(id: string, track: Track = 'all'): LogReader {
-    return new LogReader(logFolder(this.folder, id), track, this.secrets);
+    return new LogReader(logFolder(this.folder, id), this.home, track, this.secrets);
   }
 }

@@ -29,7 +29,8 @@ export async function scrubLogs(
   let isComplete = true;
   for (const log of finder.margin === 0 ? [] : await allLogs(home)) {
     if (isStopped()) return false;
-    if ((await logWrittenAt(log)) >= since) await scrubLog(log, finder).catch(() => (isComplete = false));
+    if ((await logWrittenAt(log)) >= since)
+      await scrubLog(log, home, finder).catch(() => (isComplete = false));
   }
   return isComplete;
 }

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { randomUUID } from 'node:crypto';
-import { mkdirSync, readdirSync, rmSync, statSync, utimesSync } from 'node:fs';
+import { readdirSync, renameSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { logFolder, logsFolder } from '../../src/processes/log/segments';
@@ -14,7 +14,7 @@ function logsWith(config = {}, options = {}) {
   const { logs, paths, config: current } = hostParts(config, options);
   const folderOf = (id) => logFolder(logsFolder(paths), id);
   function writer(id) {
-    const log = new LogWriter(folderOf(id), current().jobs, () => Infinity);
+    const log = new LogWriter(folderOf(id), paths.home, current().jobs, () => Infinity);
     return Object.assign(log, { print: (text, track = 'stdout') => log.write(track, Buffer.from(text)) });
   }
   async function pages(id, maxBytes) {
@@ -60,7 +60,7 @@ describe('on disk', () => {
     expect(readdirSync(logsFolder(paths))).toHaveLength(1);
     expect(logs.has('..')).toBe(false);
     const folder = folderOf('../../escape');
-    expect([folder, join(folder, 'all.0')].map((path) => statSync(path).mode & 0o777)).toEqual([
+    expect([folder, join(folder, 'all.0.enc')].map((path) => statSync(path).mode & 0o777)).toEqual([
       0o700, 0o600,
     ]);
   });
@@ -68,9 +68,9 @@ describe('on disk', () => {
   test('output that cannot be written is a gap, and the log goes on', async () => {
     const { logs, writer, folderOf } = logsWith();
     const log = writer('job');
-    rmSync(folderOf('job'), { recursive: true });
+    renameSync(folderOf('job'), folderOf('away'));
     log.print('was lost\n');
-    mkdirSync(folderOf('job'));
+    renameSync(folderOf('away'), folderOf('job'));
     log.print('kept\n');
     expect(log.failure).toContain('ENOENT');
     expect((await logs.page('job', 0, 100)).text).toBe(
@@ -82,7 +82,12 @@ describe('on disk', () => {
     const { logs, folderOf, paths } = logsWith({ jobs: { totalLogBytes: 30_000, logDays: 7 } });
     const ages = { open: 9, expired: 7.1, older: 6.9, newer: 1, newest: 0 };
     const add = (id, bytes) => {
-      const log = new LogWriter(folderOf(id), { logBytes: 1e6, totalLogBytes: 1e9 }, () => Infinity);
+      const log = new LogWriter(
+        folderOf(id),
+        paths.home,
+        { logBytes: 1e6, totalLogBytes: 1e9 },
+        () => Infinity,
+      );
       log.write('all', Buffer.alloc(bytes, 'x'));
       log.close();
       const time = new Date(Date.now() - ages[id] * 86_400_000);
@@ -90,10 +95,10 @@ describe('on disk', () => {
     };
     const kept = async () => (await logs.prune(), Object.keys(ages).filter((id) => logs.has(id)));
     new CommandStore(jobsFolder(paths), paths.home).set('open', {});
-    for (const id of ['open', 'older', 'newer']) add(id, 10_000);
+    for (const id of ['open', 'older', 'newer']) add(id, 9000);
     add('expired', 0);
     expect(await kept()).toEqual(['open', 'older', 'newer']);
-    add('newest', 1);
+    add('newest', 3000);
     expect(await kept()).toEqual(['open', 'newer', 'newest']);
   });
 });

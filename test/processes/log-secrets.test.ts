@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { LogCipher } from '../../src/processes/log/cipher';
 import { segmentsOf } from '../../src/processes/log/segments';
 import { LogWriter } from '../../src/processes/log/writer';
 import { SecretFinder } from '../../src/secrets/secret-finder';
@@ -29,6 +30,7 @@ test('a log holds no byte of a secret and keeps its offsets, however chunks and 
       const limits = { logBytes: 1e6, totalLogBytes: 1024 * 1024 };
       const writer = new LogWriter(
         folder,
+        root,
         limits,
         () => Infinity,
         () => finder,
@@ -41,8 +43,12 @@ test('a log holds no byte of a secret and keeps its offsets, however chunks and 
         if (n % 3 === 0) writer.write('stderr', Buffer.from('!'));
       }
       writer.close();
+      const cipher = LogCipher.open(folder, root);
       const stored = (track) =>
-        segmentsOf(folder, track).map(({ file, start }) => [start, readFileSync(file, 'latin1')]);
+        segmentsOf(folder, track).map(({ file, start }) => [
+          start,
+          cipher.apply(track, start, readFileSync(file)).toString('latin1'),
+        ]);
       for (const [start, bytes] of stored('stdout')) expect(bytes).toBe(text(1).substr(start, bytes.length));
       const all = stored('all').map(([, bytes]) => bytes);
       expect(all.join('').replace(/[!\n]/g, '')).toBe(text(1).replaceAll('\n', ''));

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { JobLogs } from '../../src/processes/job-logs';
 import { MASK } from '../../src/secrets/redaction';
 import { Secrets } from '../../src/secrets/secrets';
 import { put } from '../config/home';
@@ -79,10 +80,23 @@ test('no store holds a secret, also one learnt while the job ran, and undo resto
 
 test('a secret that is stored after a command printed it leaves the log', async () => {
   const own = await open();
-  await own.call('shell', { command: 'echo one made-up-later two' });
-  expect(filesWith(own.paths.state, 'made-up-later')).not.toEqual([]);
+  const { record } = await own.call('shell', { command: 'echo one made-up-later two' });
+  // This reader knows no secret, so it shows what is stored.
+  const logs = new JobLogs({ paths: own.paths, config: () => own.host.config.current });
+  const stored = () => logs.tail(record().call_id);
+  expect(await stored()).toBe('one made-up-later two\n');
   await own.host.secrets.set('later', 'made-up-later');
-  await expect.poll(() => filesWith(own.paths.state, 'made-up-later'), { timeout: 60_000 }).toEqual([]);
+  await expect.poll(stored, { timeout: 60_000 }).toBe(`one ${MASK} two\n`);
+});
+
+test('an unknown token that a command prints is in no file in clear, and its agent can read it back', async () => {
+  const own = await open();
+  const token = `ghp_${'madeUp'.repeat(6)}`;
+  const { text, record } = await own.call('shell', { command: `echo ${token}; echo ${token} >&2` });
+  expect(text).toContain(token);
+  expect((await own.call('read_output', { job: record().call_id, find: 'ghp_' })).text).toContain(token);
+  await own.host.logs.save('large-result', token);
+  expect(filesWith(own.paths.state, 'madeUpmadeUp')).toEqual([]);
 });
 
 test('a secret in a granted line or an accepted config is in no record or store', async () => {

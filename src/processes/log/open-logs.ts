@@ -18,6 +18,7 @@ export class OpenLogs {
 
   constructor(
     private readonly folder: string,
+    private readonly home: string,
     private readonly limits: () => LogLimits,
     openCalls: () => string[],
     private readonly secrets: () => SecretFinder,
@@ -29,7 +30,7 @@ export class OpenLogs {
   open(id: string): OpenLog {
     const folder = logFolder(this.folder, id);
     const share = () => this.pruner.workingBytes / this.sharing.size;
-    const writer = new LogWriter(folder, this.limits(), share, this.secrets);
+    const writer = new LogWriter(folder, this.home, this.limits(), share, this.secrets);
     this.writers.set(folder, writer);
     return {
       write: (track, chunk) => this.write(writer, track, chunk),

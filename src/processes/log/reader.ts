@@ -4,6 +4,7 @@ import { MASK } from '../../secrets/redaction';
 import type { SecretFinder } from '../../secrets/secret-finder';
 import { boundaryAfter, boundaryBefore } from '../../text/byte-cuts';
 import { cleanText } from '../../text/clean-text';
+import { LogCipher } from './cipher';
 import { conceal, CONCEALED } from './concealer';
 import { segmentsOf, type Segment, type Track } from './segments';
 import { isMissing } from '../../fs/missing';
@@ -30,9 +31,11 @@ async function readInto(target: Buffer, file: string, position: number): Promise
 export class LogReader {
   readonly size: number;
   private segments: Segment[];
+  private cipher: LogCipher | undefined;
 
   constructor(
     private readonly folder: string,
+    private readonly home: string,
     private readonly track: Track,
     private readonly secrets: () => SecretFinder,
   ) {
@@ -101,7 +104,8 @@ export class LogReader {
       });
     try {
       await Promise.all(reads);
-      return bytes;
+      if (!this.segments[0]?.isEncrypted) return bytes;
+      return (this.cipher ??= LogCipher.open(this.folder, this.home)).apply(this.track, from, bytes);
     } catch (error) {
       if (!isMissing(error)) throw error;
       this.segments = segmentsOf(this.folder, this.track).filter(({ start }) => start < this.size);

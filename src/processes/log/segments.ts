@@ -4,8 +4,8 @@ import type { WorkspacePaths } from '../../state/workspace-paths';
 import { WORKSPACE_STORES } from '../../state/stores';
 import { namesIn } from '../../fs/missing';
 
-// A log is a folder. Each of its tracks is a series of files of raw bytes named `<track>.<offset>`, so
-// dropping the middle is an unlink, and offsets stay true. The format's version is in the path.
+// A log is a folder. Each of its tracks is a series of files named `<track>.<offset>.enc`, so dropping
+// the middle is an unlink, and offsets stay true. Those of 0.1.0 have no `.enc`, and are plain.
 
 /** `all` is both streams in order of arrival. The other two hold only the last of each stream. */
 export type Track = 'all' | 'stdout' | 'stderr';
@@ -17,6 +17,7 @@ export interface Segment {
   file: string;
   start: number;
   end: number;
+  isEncrypted: boolean;
 }
 
 export function logsFolder(paths: WorkspacePaths): string {
@@ -29,19 +30,16 @@ export function logFolder(logs: string, id: string): string {
 }
 
 export function segmentFile(folder: string, track: Track, start: number): string {
-  return join(folder, `${track}.${start}`);
+  return join(folder, `${track}.${start}.enc`);
 }
 
 export function segmentsOf(folder: string, track: Track): Segment[] {
-  const starts = namesIn(folder)
-    .filter((name) => name.startsWith(`${track}.`))
-    .map((name) => Number(name.slice(track.length + 1)))
-    .filter(Number.isSafeInteger);
-  return starts
-    .sort((a, b) => a - b)
-    .flatMap((start) => {
-      const file = segmentFile(folder, track, start);
-      const size = statSync(file, { throwIfNoEntry: false })?.size;
-      return size ? [{ file, start, end: start + size }] : [];
-    });
+  return namesIn(folder)
+    .flatMap((name) => {
+      const [, itsTrack, offset, suffix] = /^(\w+)\.(\d+)(\.enc)?$/.exec(name) ?? [];
+      const [file, start] = [join(folder, name), Number(offset)];
+      const size = itsTrack === track && statSync(file, { throwIfNoEntry: false })?.size;
+      return size ? [{ file, start, end: start + size, isEncrypted: suffix !== undefined }] : [];
+    })
+    .sort((a, b) => a.start - b.start);
 }

@@ -1,6 +1,7 @@
-import { closeSync, mkdirSync, openSync, rmSync, writeFileSync, writeSync } from 'node:fs';
+import { closeSync, openSync, rmSync, writeFileSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 import type { SecretFinder } from '../../secrets/secret-finder';
+import { LogCipher } from './cipher';
 import { StreamConcealer, type Overwrite } from './concealer';
 import { overwrite } from './scrub';
 import { CLOSED, segmentFile, type Track } from './segments';
@@ -27,6 +28,7 @@ class TrackWriter {
   constructor(
     private readonly folder: string,
     private readonly track: Track,
+    private readonly cipher: LogCipher,
     private readonly segmentBytes: number,
     private readonly allowance: () => { head: number; all: number },
   ) {}
@@ -36,7 +38,8 @@ class TrackWriter {
   }
 
   /** If it throws, as on a full disk, the chunk is a gap in the log and the next one is tried afresh. */
-  write(chunk: Buffer): void {
+  write(plain: Buffer): void {
+    const chunk = this.cipher.apply(this.track, this.position, plain);
     const end = this.position + chunk.length;
     try {
       while (this.position < end) {
@@ -57,8 +60,9 @@ class TrackWriter {
       file: segmentFile(this.folder, this.track, start),
       start,
       end: Math.min(start + this.segmentBytes, this.starts[index + 1] ?? Infinity),
+      isEncrypted: true,
     }));
-    overwrite(segments, from, to);
+    overwrite({ segments, track: this.track, cipher: this.cipher }, from, to);
   }
 
   trim(roomFor = 0): void {
@@ -82,7 +86,10 @@ class TrackWriter {
   }
 }
 
-/** Writes one job's log, without its known secrets. Writes are synchronous, so a slow disk slows the command and nothing piles up. */
+/**
+ * Writes one job's log, encrypted and without its known secrets. Writes are synchronous, so a slow disk slows
+ * the command and nothing piles up.
+ */
 export class LogWriter {
   /** Why some output could not be stored, if any could not. */
   failure: string | undefined;
@@ -93,22 +100,23 @@ export class LogWriter {
   /** `share` is what it may take of the total just now, which depends on the logs written beside it. */
   constructor(
     private readonly folder: string,
+    home: string,
     { logBytes, totalLogBytes }: LogLimits,
     share: () => number,
     private readonly secrets?: () => SecretFinder,
   ) {
-    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    const cipher = LogCipher.create(folder, home);
     const segment = Math.max(SMALLEST_SEGMENT, Math.floor(Math.min(logBytes / 32, totalLogBytes / 1024)));
     const streamSegment = Math.max(SMALLEST_SEGMENT, Math.min(segment, LARGEST_STREAM_SEGMENT));
     const streamTrack = (track: Track) =>
-      new TrackWriter(folder, track, streamSegment, () => ({ head: 0, all: TAIL_SEGMENTS }));
+      new TrackWriter(folder, track, cipher, streamSegment, () => ({ head: 0, all: TAIL_SEGMENTS }));
     const allowance = () => {
       const bytes = Math.min(logBytes, share()) - 2 * TAIL_SEGMENTS * streamSegment;
       const all = Math.max(1 + TAIL_SEGMENTS, Math.floor(bytes / segment));
       return { head: Math.ceil(all * HEAD_SHARE), all };
     };
     this.tracks = {
-      all: new TrackWriter(folder, 'all', segment, allowance),
+      all: new TrackWriter(folder, 'all', cipher, segment, allowance),
       stdout: streamTrack('stdout'),
       stderr: streamTrack('stderr'),
     };

@@ -55,6 +55,7 @@ export class Warden {
       store,
       logs: new OpenLogs(
         orders.logsFolder,
+        orders.home,
         () => this.settings,
         () => store.ids(),
         this.secrets.finder,

@@ -118,16 +118,17 @@ test.each([
   },
 );
 
-function withSamples() {
+function withSamples(log = 'v1') {
   const host = hostParts();
   const samples = join(import.meta.dirname, '../../fixtures/formats');
   cpSync(join(samples, 'shell-jobs'), jobsFolder(host.paths), { recursive: true });
-  cpSync(join(samples, 'job-log/v1'), logsFolder(host.paths), { recursive: true });
+  cpSync(join(samples, 'sealed/keys'), join(host.paths.home, 'keys'), { recursive: true });
+  cpSync(join(samples, 'job-log', log), logsFolder(host.paths), { recursive: true });
   return host;
 }
 
-test('opens the first stored format of a job and its log', async () => {
-  const [job] = await withSamples().adopt();
+test.each(['v1', 'encrypted'])('opens a stored job, and its %s log', async (log) => {
+  const [job] = await withSamples(log).adopt();
   expect(await job.done).toMatchObject({
     text: 'The command failed. Exit status 2.\nbuilding\nfailed\n',
     stderr: { stderr: 'failed\n', stderr_bytes_seen: 7 },
