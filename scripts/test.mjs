@@ -33,7 +33,7 @@ run('npm', ['run', 'build']);
 const linting = process.argv.length > 2 ? { passed: true, output: '' } : lint();
 if ((await obtainVSCode()).kind === 'code-server') obtainChromium();
 if (!existsSync('/usr/sbin/sshd')) installSystemPackage('openssh-server');
-if (!findProgram('lsof')) installSystemPackage('lsof');
+for (const name of ['lsof', 'tmux']) if (!findProgram(name)) installSystemPackage(name);
 
 // Node parses these certificates at every start, which can triple its cost. Only npm needs them from here on.
 if (process.env.NODE_EXTRA_CA_CERTS) process.env.npm_config_cafile ??= process.env.NODE_EXTRA_CA_CERTS;

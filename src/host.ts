@@ -84,6 +84,7 @@ export class Host extends Engine {
     );
     const { paths, catalog, calls, helpers, profiles, approvals, processes, nativeCalls, workdirs } = this;
     const learnEnvironment = environmentLearner(secrets);
+    processes.onAgentLogin = learnEnvironment;
     const close = () => void this.close('leave-jobs');
     const refresh = () => this.refresh();
     this.handover = new Handover({ calls, approvals, kept: processes.kept, close });
@@ -106,7 +107,7 @@ export class Host extends Engine {
       isBackground: socket?.kind === 'background',
       warnings: () => configWarnings(config),
       status: () => statusOf(this, this.gateway, socket?.kind),
-      stop: (id) => stopJob(id, calls.jobs, processes.kept),
+      stop: (id) => this.stopJob(id, 'callkeeper stop'),
       undo: (hello) => answerUndo(this, hello),
       onDelivered: (callId) => this.undelivered.delete(callId),
       onSessionEnd: (session) => this.endSession(session),
@@ -177,6 +178,14 @@ export class Host extends Engine {
       agent: NO_AGENT,
     };
     return this.calls.call({ ...request, decision });
+  }
+
+  /** A stop that is no call of an agent's. A kept process has no end on record, so its command's record gets a note. */
+  async stopJob(id: string, command: string): Promise<string | undefined> {
+    const wasKept = this.processes.kept.get(id) !== undefined;
+    const told = await stopJob(id, this.calls.jobs, this.processes.kept);
+    if (wasKept && told) this.journal.appendEvidence(id, {}, `${command}: ${told}`);
+    return told;
   }
 
   /** Runs the verifiers again for a call whose reply was lost. Throws, saying why, if it cannot. */

@@ -15,6 +15,8 @@ import { isOpen, transition, type CallState, type CallStep } from './call-state'
 export interface Delivery {
   /** Call this just before a reply is sent. Resolves with whether it reached the agent. */
   confirm(callId: string): Promise<boolean>;
+  /** Calls `listener` if the way back closes before the reply, though the session may go on. */
+  onDrop?(listener: () => void): void;
   /** A call that a closing host leaves unanswered is sent again, to the next host. */
   readonly resends: boolean;
 }

@@ -61,6 +61,7 @@ export class Calls extends EventEmitter<{ settled: [] }> {
     const call = receive(request, journal, redactor, config());
     const answer = watchForeground(call, config(), () => this.promote(call));
     this.enlist(call);
+    request.delivery?.onDrop?.(() => this.disconnect((other) => other === call));
     void this.carryOut(call);
     return answer.then((reply) => this.answer(call, reply));
   }

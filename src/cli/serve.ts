@@ -56,6 +56,7 @@ async function serve(options: { workspace?: string; config?: string }): Promise<
     socket,
   );
   const stopped = runUntilClosed(host);
+  process.on('SIGTSTP', () => void host.gateway.suspend());
   reportConfig(host);
   say(`Callkeeper is ready in ${paths.folders[0] ?? 'no folder'}. Agents launch "callkeeper connect".`);
   if (!(await stopped)) say('Another host has taken over this workspace, with its agents and jobs.');

@@ -1,13 +1,15 @@
 import type { Command } from 'commander';
+import { existsSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { visibleText } from '../text/visible-text';
 import type { Hello } from '../gateway/socket/hello';
-import { describeSilence } from '../gateway/socket/host-cards';
+import { describeSilence, runningHost } from '../gateway/socket/host-cards';
 import { isSuspended } from '../processes/process-table';
 import { dial } from '../state/sockets';
 import type { HostStatus } from '../host/status';
 import { describeJobState, jobIdOf, jobUri } from '../contracts/job';
 import { describePrograms } from '../processes/kept';
+import { findHistoryPaths } from './history-paths';
 import { workspaceOption } from './workspace';
 import { findWorkspace } from './workspace-search';
 
@@ -37,8 +39,15 @@ export function addStatusCommand(program: Command): void {
     });
 }
 
+/** A host and its jobs outlive a workspace that is deleted. */
+async function findHost(workspace: string | undefined) {
+  if (workspace === undefined || existsSync(workspace)) return findWorkspace(workspace);
+  const paths = await findHistoryPaths(workspace);
+  return { paths, host: await runningHost(paths.home, paths.id) };
+}
+
 async function askHost<Answer>(workspace: string | undefined, hello: Hello & { kind: 'status' | 'stop' }) {
-  const { paths, host } = await findWorkspace(workspace);
+  const { paths, host } = await findHost(workspace);
   if (!host) {
     const where = paths.folders[0] ?? 'agents that have no folder';
     throw new Error(`No host is running for ${where}. Open it in VS Code, or run callkeeper serve.`);

@@ -16,6 +16,13 @@ export type Params = Record<string, unknown>;
 /** One JSON-RPC request, until it is answered. On 2026-07-28, an `AgentRequest` may take several. */
 export type OpenRequest = Pick<ServerContext['mcpReq'], 'id' | '_meta' | 'notify'> & { signal: CancelSignal };
 
+/** The way back for one request's reply, where each request has its own. */
+export interface ReplyRoute {
+  /** Call this just before the reply is sent. Resolves with whether it reached the agent. */
+  confirm(): Promise<boolean>;
+  onDrop(listener: () => void): void;
+}
+
 /** What a transport provides for one connection to an agent. */
 export interface AgentTransport {
   /** Sends a notification that belongs to no request. */
@@ -29,6 +36,7 @@ export interface AgentTransport {
   reconfigured?(): void;
   /** Set if the other end confirms the replies that reach the agent. */
   readonly delivery?: Delivery;
+  routeOf?(requestId: OpenRequest['id']): ReplyRoute;
 }
 
 interface Subscription {

@@ -35,10 +35,13 @@ export function commonMembers(
   const delivery: Delivery = {
     resends: confirming?.resends ?? false,
     async confirm(callId) {
-      if (current()?.signal.aborted ?? true) return false;
-      // An agent over HTTP confirms nothing, so there a reply counts as delivered if its request was still open.
-      return confirming?.confirm(callId) ?? nextTurn().then(() => !connection.closed);
+      const open = current();
+      if (!open || open.signal.aborted) return false;
+      const arrival = confirming?.confirm(callId) ?? connection.transport.routeOf?.(open.id).confirm();
+      // The `connect` of 0.1.0 confirms nothing.
+      return arrival ?? nextTurn().then(() => !connection.closed);
     },
+    onDrop: (listener) => connection.transport.routeOf?.(id).onDrop(listener),
   };
   function sendProgress(progress: Progress): void {
     const open = current();

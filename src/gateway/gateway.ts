@@ -129,6 +129,11 @@ export class Gateway extends EventEmitter<{ change: []; profiles: [] }> {
     if (this.state === 'open') void this.httpListener.update().then(() => this.emit('change'));
   }
 
+  /** For Ctrl+Z: stops this process, and refuses agents over HTTP until it is resumed. */
+  suspend(): Promise<void> {
+    return this.httpListener.refuseDuring(() => process.kill(process.pid, 'SIGSTOP'));
+  }
+
   /** Every call that has run must have had its reply. Sessions are not ended: they go on at the next host. */
   async close(): Promise<void> {
     this.state = 'closed';

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { AgentProfiles } from '../agents/profiles';
 import { credentialsInEnvironment, secretSourcesOf } from '../config/config-secrets';
 import type { LiveConfig } from '../config/live-config';
@@ -9,7 +8,7 @@ import { Redactor } from '../secrets/redaction';
 import type { Secrets } from '../secrets/secrets';
 import type { WorkspacePaths } from '../state/workspace-paths';
 
-/** The most that a result waits for the login shell or SecretStorage, so that one which hangs blocks no call. */
+/** The most that a result waits for SecretStorage, so that one which hangs blocks no call. */
 const MAX_WAIT_MS = 3000;
 const VARIABLES_REMEMBERED = 10_000;
 
@@ -24,11 +23,11 @@ interface Parts {
 export function hostRedactor({ paths, config, secrets, processes }: Parts): Redactor {
   secrets.masked.addSource(configuredSecrets(paths, config, processes));
   secrets.masked.addSource(agentTokens(paths));
-  let login: Promise<unknown> | undefined;
   return new Redactor(
     () => secrets.known(),
     async () => {
-      await (login ??= Promise.race([processes.environment(), sleep(MAX_WAIT_MS, 0, { ref: false })]));
+      // The login shell has a time limit of its own.
+      await processes.environment();
       await secrets.load(MAX_WAIT_MS);
     },
   );

@@ -19,12 +19,18 @@ export interface ProcessTree {
   ownPanes?: Identity[];
 }
 
-export function namesMultiplexer(text: string): boolean {
-  return /\b(?:tmux|screen|zellij)(?:[\s:]|$)/i.test(text);
-}
+/**
+ * Set for every command, where it means that there is no terminal window. tmux copies this variable, or its
+ * absence, from each client that creates or attaches a session (`update-environment` in tmux(1)), and the
+ * session's new panes inherit it. So a pane that lacks it was opened by someone else.
+ */
+export const COMMAND_WINDOW = { WINDOWID: '00' };
 
-export function isPane(row: ProcessRow, table: readonly ProcessRow[]): boolean {
-  return table.some((server) => isChild(row, server) && namesMultiplexer(basename(server.program)));
+export const TMUX = /\btmux(?:[\s:]|$)/i;
+const MULTIPLEXER = /\b(?:tmux|screen|zellij)(?:[\s:]|$)/i;
+
+export function isPane(row: ProcessRow, table: readonly ProcessRow[], program = MULTIPLEXER): boolean {
+  return table.some((server) => isChild(row, server) && program.test(basename(server.program)));
 }
 
 /** Once the root is gone its pid is free for reuse, so only the members that were seen vouch for others. */
@@ -72,13 +78,27 @@ export async function membersOf(tree: ProcessTree, table: readonly ProcessRow[])
     (row, other) => isChild(other, row),
   );
   // A pane inherits the mark from its server, whoever opened it.
-  const usersPanes = [...ours].filter(
-    (row) => ownPanes?.every((own) => !isSameProcess(row, own)) && isPane(row, candidates),
+  const panes = [...ours].filter((row) => isPane(row, candidates));
+  const usersPanes = panes.filter(
+    (pane) => ownPanes?.every((own) => !isSameProcess(pane, own)) || wasOpenedByOther(pane),
   );
   const inUsersPanes = withRelatives(usersPanes, candidates, isBelow);
   return [...ours].filter(
     (row) => !spared.has(row) && !inUsersPanes.has(row) && !usersPanes.some((pane) => isChild(pane, row)),
   );
+
+  /** Needs no `ownPanes`, so it also holds while the command runs. */
+  function wasOpenedByOther(pane: ProcessRow): boolean {
+    const server = candidates.find((row) => isChild(pane, row));
+    const has = (row: ProcessRow, text = `WINDOWID=${COMMAND_WINDOW.WINDOWID}`) =>
+      details.get(row)?.includes(text);
+    if (!server || !has(server)) return false;
+    if (isPane(pane, [server], TMUX)) return !has(pane) && has(pane, mark) === true;
+    // screen and zellij leave no such trace. Of the panes that are first seen, only the oldest is surely ours.
+    if (ownPanes) return false;
+    if (tree.known) return !known.some((identity) => isSameProcess(pane, identity));
+    return panes.some((other) => isChild(other, server) && other.started < pane.started);
+  }
 
   /** The mark alone does not vouch for a session: a terminal may have been given a copy of the variable. */
   function isInSession(row: ProcessRow, member: ProcessRow): boolean {

@@ -11,6 +11,7 @@ import { launch, LaunchError, type Launch } from './launch';
 import { agentEnvironment, loginEnvironment, type Environment } from './login-environment';
 import { markOne, newMarkVariable } from './marks';
 import { OwnedProcess, type Exit } from './owned-process';
+import { COMMAND_WINDOW } from './process-tree';
 import type { Runtime } from './runtime';
 import { StderrBudget } from './stderr-budget';
 import { unattended } from './unattended';
@@ -67,6 +68,8 @@ export class Processes {
   readonly stderr: StderrBudget;
   /** What `environment` resolved with, once it has. */
   loadedEnvironment: Environment | undefined;
+  /** Hears of an agent's login environment before any command runs with it. */
+  onAgentLogin: ((environment: Environment) => void) | undefined;
   readonly schemas: SchemaChecker;
   readonly kept: KeptProcesses;
   private readonly home: string;
@@ -107,7 +110,12 @@ export class Processes {
   /** What an agent's commands run with. One that reaches us over HTTP has no variables, and gets the host's. */
   environmentOf(agent: Readonly<Environment> | undefined): Promise<Environment> {
     if (!agent) return this.environment();
-    const environment = this.agentLogins.get(agent) ?? agentEnvironment(agent, this.lent);
+    const environment =
+      this.agentLogins.get(agent) ??
+      agentEnvironment(agent, this.lent).then((loaded) => {
+        this.onAgentLogin?.(loaded);
+        return loaded;
+      });
     this.agentLogins.set(agent, environment);
     return environment;
   }
@@ -159,7 +167,7 @@ export class Processes {
   ): Promise<HeldJob> {
     this.refuseIfClosing();
     const { env: marked, mark } = markOne(this.markVariable, 'shell', ++this.serial);
-    Object.assign(marked, callerEnvironment(this.home, job));
+    Object.assign(marked, COMMAND_WINDOW, callerEnvironment(this.home, job));
     return this.wardens.start({ ...job, mark }, async () => {
       const env = { ...COMMAND_DEFAULTS, ...(environment ?? (await this.environment())), ...marked };
       this.refuseIfClosing();

@@ -139,3 +139,58 @@ test("a pane that the user opened on an agent's tmux server is left alone, and s
   await expect.poll(host.wardens).toEqual([]);
   expect([idlers(tag), census(`tmux server ${tag}`).length]).toEqual([['users'], 1]);
 });
+
+test.each(['is cancelled', 'ends by itself'])(
+  "the user's session on the tmux server of a running command lives on when that command %s",
+  async (ending) => {
+    const [tag, host] = [newTag(), hostParts()];
+    const { folder } = host.workspace;
+    const open = (verb, name) =>
+      `tmux -S tmux.sock -f /dev/null ${verb} -d bash -c 'exec -a ${tag}-${name} sleep 120'`;
+    onTestFinished(() => census(`^${tag}-`).forEach(({ pid }) => process.kill(pid)));
+    const job = host.shell(`${open('new-session', 'one')}; ${open('new-window', 'two')}; ${gate('end')}`);
+    await expect.poll(() => idlers(tag)).toEqual(['one', 'two']);
+    execFileSync('bash', ['-c', open('new-session', 'users')], { cwd: folder });
+    await expect.poll(() => idlers(tag)).toEqual(['one', 'two', 'users']);
+
+    if (ending === 'is cancelled') expect((await job.stop()).outcome).toBe('cancelled');
+    else {
+      host.open('end');
+      await job.done;
+      expect(await host.processes.kept.stop(job.callId)).toHaveLength(2);
+    }
+    await host.processes.close('stop');
+    await expect.poll(host.wardens).toEqual([]);
+    expect(idlers(tag)).toEqual(['users']);
+  },
+);
+
+test('cancelling the command that started screen stops only its first window', async () => {
+  const [tag, host] = [newTag(), hostParts()];
+  const { folder } = host.workspace;
+  const bash = execFileSync('bash', ['-c', 'echo $BASH'], { encoding: 'utf8' }).trim();
+  symlinkSync(bash, join(folder, 'screen'));
+  const window = (name) => `${SETSID} bash -c "exec -a ${tag}-${name} sleep 120" &`;
+  // Start times are in hundredths of a second.
+  const server = `${window('first')} sleep 0.02; ${window('users')} wait`;
+  writeFileSync(join(folder, 'server'), server);
+  onTestFinished(() => census(`^${tag}-`).forEach(({ pid }) => process.kill(pid)));
+  const job = host.shell(`${SETSID} ./screen server >/dev/null 2>&1 & ${gate('never')}`);
+  await expect.poll(() => idlers(tag)).toEqual(['first', 'users']);
+  await job.stop();
+  expect(idlers(tag)).toEqual(['users']);
+});
+
+test('`callkeeper stop` works on a deleted workspace, and leaves a note in the record', async () => {
+  const [tag, host] = [newTag(), await serve({ ...ALLOW_ALL, jobs: { shellPromoteSeconds: 600 } })];
+  onTestFinished(host.stop);
+  const agent = await host.agent();
+  const text = textOf(await agent.call('shell', { command: `${idle(tag, 'kept')} &` }));
+  const [, id] = /job_cancel with job "(.+?)"/.exec(text);
+  deleteFolder(host.folder);
+  const cli = (...args) => host.cli([...args, '--workspace', host.folder], { cwd: host.root });
+  expect((await cli('stop', id)).stdout).toMatch(/^Stopped what/);
+  await expect
+    .poll(async () => JSON.parse((await cli('log', '--json')).stdout).notes[0]?.text)
+    .toMatch(/^callkeeper stop: Stopped what .* \(pid \d+\)/);
+});

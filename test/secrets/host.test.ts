@@ -47,6 +47,21 @@ test('the first call masks the secrets of every source, though no helper has sta
   expect(text).toContain(`|${`${MASK} `.repeat(values.length)}plain-value-1`);
 });
 
+test('a result waits for a slow login shell, and masks its credentials', async () => {
+  const own = await open();
+  put(join(own.env.HOME, '.profile'), 'sleep 3.5; export NPM_TOKEN=made-up-login\n');
+  put(join(own.folder, 'note'), 'made-up-login');
+  expect((await own.call('view', { path: 'note' })).text).toContain(`|${MASK}`);
+});
+
+test("a credential that only an agent's own login shell sets is masked", async () => {
+  const own = await open();
+  put(join(own.env.HOME, '.profile'), '[ -z "$CLIENT" ] || export NPM_TOKEN=made-up-$CLIENT\n');
+  await own.host.processes.environmentOf({ ...own.env, CLIENT: 'client' });
+  put(join(own.folder, 'note'), 'made-up-client');
+  expect((await own.call('view', { path: 'note' })).text).toContain(`|${MASK}`);
+});
+
 test("a secret that another window puts in SecretStorage is masked in the next call's result", async () => {
   const vault = new Map();
   const editorVault = { get: async (name) => vault.get(name), set: async (...entry) => vault.set(...entry) };

@@ -2,7 +2,6 @@ import * as vscode from 'vscode';
 import { describeJobState, type Job } from '../../contracts/job';
 import type { Host } from '../../host';
 import { describePrograms } from '../../processes/kept';
-import { stopJob } from '../../tools/stop-job';
 import { choose, idOf, type Subject } from '../choose';
 import { inform } from '../notices';
 
@@ -35,7 +34,6 @@ export async function anyJob(host: Host, title: string, subject: Subject): Promi
 }
 
 export async function cancelJob(host: Host, subject: Subject): Promise<void> {
-  const { calls, processes } = host;
   const prompt = {
     title: 'Cancel Job',
     placeholder: 'Choose a job',
@@ -44,9 +42,9 @@ export async function cancelJob(host: Host, subject: Subject): Promise<void> {
   const running = optionsOf(host).filter(({ canStop }) => canStop);
   const id = idOf(subject) ?? (await choose(prompt, running));
   if (id === undefined) return;
-  const stopped = await stopJob(id, calls.jobs, processes.kept);
+  const stopped = await host.stopJob(id, 'Cancel Job');
   // The views show a stop that worked.
-  if (!stopped || processes.kept.get(id)) inform(stopped ?? 'That job has ended.');
+  if (!stopped || host.processes.kept.get(id)) inform(stopped ?? 'That job has ended.');
 }
 
 /** What a click on a job's status item offers. */

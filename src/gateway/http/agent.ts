@@ -11,6 +11,7 @@ import { LegacyHttpClient } from './legacy-client';
 import { isInitialize, legacyRefusal } from './legacy-transport';
 import { handshakeIn, sessionIdFor } from './legacy-session-id';
 import { OpenResponses } from './open-responses';
+import { HttpReplies } from './replies';
 import type { HostParts } from '../parts';
 import type { Params, AgentConnection } from '../agent-connection';
 import type { SessionRegistry } from '../session-registry';
@@ -33,6 +34,7 @@ const KEPT_CLIENTS = 64;
 export class HttpAgent {
   private readonly served: ServedSession;
   private readonly responses = new OpenResponses();
+  private readonly modernReplies = new HttpReplies();
   private readonly modernPeer: AgentConnection;
   private readonly modern: McpHttpHandler;
   /** By Mcp-Session-Id, the least recently used first. */
@@ -53,6 +55,8 @@ export class HttpAgent {
       push: (method, params) => this.publish(method, params),
       canPush: () => false,
       congested: () => this.responses.congested,
+      // In this revision a dropped response cancels its request.
+      routeOf: (id) => ({ ...this.modernReplies.routeOf(id), onDrop: () => undefined }),
     });
     registry.add(this.served);
   }
@@ -81,6 +85,7 @@ export class HttpAgent {
 
   private async serveModern(url: URL, incoming: IncomingMessage, body: unknown, response: ServerResponse) {
     const headers = incoming.headers as Record<string, string>;
+    this.modernReplies.add(body, response);
     const request = new Request(url, { method: incoming.method, headers, signal: dropOf(response) });
     const reply =
       this.headerRefusal(request, body) ?? (await this.modern.fetch(request, { parsedBody: body }));

@@ -2,6 +2,7 @@ import { INVALID_REQUEST, type JSONRPCMessage } from '@modelcontextprotocol/serv
 import type { ServerResponse } from 'node:http';
 import type { AgentServer } from '../agent-server';
 import { DirectCalls } from '../socket/direct-calls';
+import { HttpReplies } from './replies';
 import { refusal } from './response';
 import { LegacyHttpTransport } from './legacy-transport';
 import type { Handshake } from './legacy-session-id';
@@ -12,6 +13,7 @@ import type { ServedSession } from '../served-session';
 /** One Mcp-Session-Id. Without sessions, an older agent would lose cancellation, questions and updates. */
 export class LegacyHttpClient {
   private readonly responses = new OpenResponses();
+  private readonly replies = new HttpReplies();
   private readonly connection: AgentConnection;
   private readonly server: AgentServer;
   private readonly transport = new LegacyHttpTransport();
@@ -29,6 +31,7 @@ export class LegacyHttpClient {
       push: (method, params) => void this.server.notification({ method, params }).catch(() => undefined),
       canPush: () => this.transport.isListening,
       congested: () => this.responses.congested,
+      routeOf: (id) => this.replies.routeOf(id),
       caller: () => served.session.withEndSignal(this.presence.signal),
     });
     this.server = served.serverFor(this.connection, 'legacy');
@@ -49,6 +52,7 @@ export class LegacyHttpClient {
     this.responses.add(response, (finished) => {
       if (!finished && !this.busy) this.disconnect();
     });
+    this.replies.add(body, response);
     await this.ready;
     if (response.req.method === 'POST') this.transport.post(body as JSONRPCMessage, response, this.direct);
     else if (!this.transport.isListening) this.transport.listen(response);

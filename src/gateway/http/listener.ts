@@ -36,6 +36,16 @@ export class HttpListener {
       }));
   }
 
+  /** The system would go on accepting connections for a stopped process, and their agents would wait. */
+  refuseDuring(stopProcess: () => void): Promise<void> {
+    this.updating = this.updating.then(() => {
+      this.open?.server.close().closeAllConnections();
+      this.open = undefined;
+      stopProcess();
+    });
+    return this.update();
+  }
+
   close(): Promise<void> {
     this.closed = true;
     return this.update();
@@ -47,9 +57,13 @@ export class HttpListener {
     const wanted = !this.closed && enabled && profiles.list().length > 0;
     const endpoint = await this.endpoint;
     if (wanted && this.open && this.open.port === port) return endpoint?.dropRevoked();
-    endpoint?.close();
+    // Sessions outlast a suspension.
+    if (this.open || !wanted) {
+      endpoint?.close();
+      this.endpoint = undefined;
+    }
     this.open?.server.close().closeAllConnections();
-    this.open = this.endpoint = undefined;
+    this.open = undefined;
     this.state = { kind: 'off' };
     if (!wanted) return;
 

@@ -32,6 +32,9 @@ export async function respond(response: ServerResponse, { status, headers, body 
   const flush = setImmediate(() => response.flushHeaders());
   for (let read = await reader.read(); !read.done; read = await reader.read()) {
     clearImmediate(flush);
+    // A reply and the end of its stream go out together. A client that left the end unread would seem to have lost both.
+    response.cork();
+    setImmediate(() => response.writableEnded || response.uncork());
     // The SDK gives a whole message in each chunk.
     response.write(unmarkNumbers(Buffer.from(read.value).toString()));
   }

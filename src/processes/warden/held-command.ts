@@ -92,7 +92,8 @@ export class HeldCommand {
       const at = Date.now();
       // Once a stop is on record, nothing of the command may still be acting.
       if (this.stopped) await process.stop();
-      const leftovers = new Leftovers(process.tree);
+      // A pane that a stop has spared is the user's.
+      const leftovers = new Leftovers({ ...process.tree, ownPanes: this.stopped && [] });
       await leftovers.find();
       const stderr = sampleCodec.encode(capture.take());
       const { stopped } = this;

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isRunning, isSameProcess, processTable, startedSince, type ProcessRow } from '../process-table';
-import { isPane, membersOf, narrowedTo, type ProcessTree } from '../process-tree';
+import { isPane, membersOf, narrowedTo, TMUX, type ProcessTree } from '../process-tree';
 import { sweep } from '../sweep';
 import type { LeftProcess } from './command-store';
 
@@ -62,10 +62,16 @@ export class Leftovers {
     return (this.queue = this.queue.then(async () => {
       const table = await processTable().catch(() => undefined);
       if (!table) return this.checkKnown();
-      const panesOf = (rows: ProcessRow[]) =>
-        rows.filter((row) => isPane(row, table)).map(({ pid, started }) => ({ pid, started }));
+      const panesOf = (rows: ProcessRow[], program?: RegExp) =>
+        rows.filter((row) => isPane(row, table, program)).map(({ pid, started }) => ({ pid, started }));
+      // Only in tmux can a pane that the user opened meanwhile be told apart.
       if (panesSince !== undefined)
-        this.tree.ownPanes?.push(...panesOf(table.filter((row) => startedSince(row, panesSince))));
+        this.tree.ownPanes?.push(
+          ...panesOf(
+            table.filter((row) => startedSince(row, panesSince)),
+            TMUX,
+          ),
+        );
       const members = await membersOf(this.tree, table);
       this.tree = narrowedTo(this.tree, members);
       // The panes that a server has when it is first seen are those that the command opened.

@@ -3,7 +3,7 @@ import { orNothing } from '../../errors/caught';
 import type { WorkspacePaths } from '../../state/workspace-paths';
 import type { Config } from '../../config/schema/config';
 import type { KeptProcesses } from '../kept';
-import { namesMultiplexer, type ProcessTree } from '../process-tree';
+import { TMUX, type ProcessTree } from '../process-tree';
 import type { KnownSecrets } from '../../secrets/known-secrets';
 import { LaunchError } from '../launch';
 import { bootId, isRunning } from '../process-table';
@@ -167,7 +167,7 @@ export class Wardens {
   private follow(connection: WardenConnection, callId: string, stored: StoredCommand): HeldJob {
     const { command, folder, startedAt } = stored;
     const ended = connection.ending(callId).then((ending) => ending ?? this.withoutWarden(callId));
-    if (namesMultiplexer(command)) ended.then(() => this.claimPanes(callId)).catch(() => undefined);
+    if (TMUX.test(command)) ended.then(() => this.claimPanes(callId)).catch(() => undefined);
     const stop = () => connection.send({ type: 'stop', callId });
     const job = { callId, command, folder, startedAt, ended, stop };
     this.jobs.set(callId, job);

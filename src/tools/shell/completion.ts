@@ -99,7 +99,7 @@ export async function completionOf(
     .catch((error: Error) => `Its output could not be read: ${error.message}`);
   // Ours comes first, where no output can stand in for it.
   const notes = notesOn(job.callId, output, processes.kept.get(job.callId), ending?.logFailure);
-  const advice = promptAdvice(output, { failed: outcome === 'local_failure' }) ?? [];
+  const advice = promptAdvice(output, { failed: outcome === 'local_failure', command: job.command }) ?? [];
   const heading = [sentence, ...remarks, ...notes].concat(advice).join(' ');
   const silence = logs.has(job.callId)
     ? 'It printed nothing.'

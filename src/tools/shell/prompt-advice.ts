@@ -32,14 +32,22 @@ const SKIPPED_FILE =
 const ENDS_IN_QUESTION =
   /([[(]y(es)?\/no?\b[^\n]{0,40}[\])][?:]? ?|\? |\b(password|passphrase)\b[^\n]{0,60}: )$/i;
 
+/** Bash shows the prompt of `read -p` only on a terminal, so the output has no sign of it. */
+const SILENT_PROMPT =
+  /(?:^|[;&({\n]|\b(?:if|then|else|do|while|until)\s)[ \t]*read(?: +-\w+(?: +\d+)?){0,6} +-[ers]*p\b/;
+
 const UNANSWERED =
   'It asked a question, and there is no stdin. Unless you piped an answer in, it got none, so check what it did. ' +
   'To go ahead, leave out -i, pass its flag for that, such as -f or --yes, or pipe the answer in.';
 
 /** What to tell an agent whose command wanted a person. */
-export function promptAdvice(output: string, { failed }: { failed: boolean }): string | undefined {
+export function promptAdvice(
+  output: string,
+  { failed, command = '' }: { failed: boolean; command?: string },
+): string | undefined {
   // A later part of the line may succeed, and so hide that the editor failed.
   if (EDITOR_FAILURE.test(output)) return NEEDS_EDITOR;
   const advice = failed ? PROMPTS.find(([sign]) => sign.test(output))?.[1] : undefined;
-  return advice ?? (SKIPPED_FILE.test(output) || ENDS_IN_QUESTION.test(output) ? UNANSWERED : undefined);
+  const asked = SKIPPED_FILE.test(output) || ENDS_IN_QUESTION.test(output) || SILENT_PROMPT.test(command);
+  return advice ?? (asked ? UNANSWERED : undefined);
 }

@@ -17,3 +17,14 @@ test.each(['', 'What next?\n', 'print("Continue? (y/N) ")\n', 'password: \n', 'r
   '%j is only output',
   (output) => expect(promptAdvice(output, { failed: false })).toBeUndefined(),
 );
+
+test.each([
+  ['read -p "Deploy? " answer', true],
+  ['cd app && read -r -n 1 -p Sure answer; echo done', true],
+  ['if read -rsp Password: secret; then login; fi', true],
+  ['echo y | read -p "Deploy? " answer', false],
+  ['grep "read -p" install.sh', false],
+  ['read -r line < file', false],
+])('whether %j asks without showing its prompt: %s', (command, asks) => {
+  expect(promptAdvice('', { failed: true, command }) !== undefined).toBe(asks);
+});
