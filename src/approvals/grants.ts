@@ -3,6 +3,7 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { quoteWords } from '../bash/words';
+import { versionOf } from '../fs/file-times';
 import { SealedFileStore } from '../secrets/sealed-file-store';
 import type { WorkspacePaths } from '../state/workspace-paths';
 import { sha256 } from '../text/sha256';
@@ -12,8 +13,6 @@ import { DAY_MS } from '../time/units';
 
 /** A session whose host was killed is never seen to end, so its grants end by themselves. */
 export const SESSION_GRANT_MS = 7 * DAY_MS;
-/** File times are coarse: a folder that changed this recently may change again with the same time. */
-const SETTLE_MS = 2000;
 
 const riskSchema = z.enum(['reads', 'changes', 'unknown', 'drastic']);
 const grantSchema = z.object({
@@ -72,8 +71,7 @@ export function describeCoverage({ tool, similar, line, prefix, files, unsandbox
 }
 
 interface Loaded {
-  readonly changedAt: number;
-  readonly settled: boolean;
+  readonly version?: string;
   readonly grants: Grant[];
   readonly problems: string[];
 }
@@ -139,21 +137,16 @@ export class Grants extends EventEmitter<{ change: [] }> {
   /** One stat for each look, so that a revocation by another process holds from the next call. */
   private load(): Loaded {
     try {
-      const changedAt = statSync(this.store.folder, { throwIfNoEntry: false })?.mtimeMs ?? 0;
-      if (!this.loaded?.settled || this.loaded.changedAt !== changedAt) this.loaded = this.read(changedAt);
+      const version = versionOf(statSync(this.store.folder, { throwIfNoEntry: false }));
+      if (!this.loaded || version === undefined || version !== this.loaded.version) this.loaded = this.read(version);
       return this.loaded;
     } catch (error) {
-      return { changedAt: 0, settled: false, grants: [], problems: [(error as Error).message] };
+      return { grants: [], problems: [(error as Error).message] };
     }
   }
 
-  private read(changedAt: number): Loaded {
-    const loaded: Loaded = {
-      changedAt,
-      settled: Date.now() - changedAt > SETTLE_MS,
-      grants: [],
-      problems: [],
-    };
+  private read(version: string | undefined): Loaded {
+    const loaded: Loaded = { version, grants: [], problems: [] };
     for (const id of this.store.keys()) {
       try {
         const stored = this.store.get(id);

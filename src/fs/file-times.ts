@@ -23,3 +23,16 @@ export const latestChangeOf = (stats: Times) =>
 /** A second write within one tick of the file system's clock may leave size and times as they were. */
 export const mayChangeUnseen = (stats: Times, fineTickMs: number) =>
   Math.abs(Date.now() - changeTimeOf(stats)) < fineTickMs + (hasCoarseTimes(stats) ? COARSE_TICK_MS : 0);
+
+/** One tick of the kernel's clock. */
+export const FINE_TICK_MS = 20;
+
+/**
+ * Differs after any change to a file, or to the names in a folder. Takes undefined for a path that is missing.
+ * Returns undefined while a change could leave it the same.
+ */
+export function versionOf(stats: Stats | undefined): string | undefined {
+  if (!stats) return 'missing';
+  const isUnsure = mayChangeUnseen(stats, FINE_TICK_MS) || (stats.isDirectory() && hasCoarseTimes(stats));
+  return isUnsure ? undefined : `${stats.ino}.${changeTimeOf(stats)}`;
+}

@@ -1,4 +1,4 @@
-import { readdirSync, statSync } from 'node:fs';
+import { readdirSync, statSync, type Stats } from 'node:fs';
 import { orNothing } from '../errors/caught';
 
 // File system calls for paths that may not exist.
@@ -15,8 +15,13 @@ export function orMissing<Value>(attempt: Promise<Value>): Promise<Value | null>
   });
 }
 
+/** Undefined if nothing can be reached at `path`, whatever the reason. */
+export function statOrUndefined(path: string): Stats | undefined {
+  return orNothing(() => statSync(path, { throwIfNoEntry: false }));
+}
+
 export function isFolder(path: string): boolean {
-  return orNothing(() => statSync(path).isDirectory()) ?? false;
+  return statOrUndefined(path)?.isDirectory() ?? false;
 }
 
 /** The names in a folder. One that does not exist has none. */

@@ -1,6 +1,7 @@
 import { existsSync, promises, realpathSync } from 'node:fs';
-import { basename, dirname, resolve, win32 } from 'node:path';
+import { basename, dirname, join, resolve, win32 } from 'node:path';
 import { orNothing } from '../errors/caught';
+import { orMissing } from './missing';
 import { pathBelow, usualSpelling } from './paths';
 
 /**
@@ -20,6 +21,18 @@ export function realPathAsync(path: string): Promise<string> {
     (real) => onItsDrive(path, real),
     (error: unknown) => despiteDriver(path, error),
   );
+}
+
+/** Like `realpath`, but it also follows a dangling link, and takes a path whose end does not exist yet. */
+export async function resolveLinks(path: string, hops = 0): Promise<string> {
+  const real = await orMissing(realPathAsync(path));
+  if (real !== null) return real;
+  if (hops > 40) throw new Error(`Too many symbolic links in ${path}`);
+  if (dirname(path) === path) return path;
+  const folder = await resolveLinks(dirname(path), hops);
+  const own = join(folder, basename(path));
+  const isLink = (await orMissing(promises.lstat(own)))?.isSymbolicLink();
+  return isLink ? resolveLinks(resolve(folder, await promises.readlink(own)), hops + 1) : own;
 }
 
 /** Also for a path whose last parts do not exist yet. */

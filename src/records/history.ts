@@ -1,7 +1,7 @@
 import { EventEmitter } from 'node:events';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { statOrUndefined } from '../state/file-identity';
+import { statOrUndefined } from '../fs/missing';
 import { FileWatch } from '../state/file-watch';
 import type { WorkspacePaths } from '../state/workspace-paths';
 import type { SecretVault } from '../secrets/secrets';

@@ -1,10 +1,8 @@
 import { statSync } from 'node:fs';
-import { changeTimeOf, hasCoarseTimes, mayChangeUnseen } from '../fs/file-times';
+import { versionOf } from '../fs/file-times';
 
 /** No other process can change a file and then get a call to us within this time. */
 const RECHECK_MS = 1;
-/** One tick of the kernel's clock. */
-const TICK_MS = 20;
 
 /**
  * Gives what `read` returns, and calls it again only after the file or folder at `path` has changed. Unlike
@@ -24,13 +22,10 @@ export function cachedRead<Value>(
     if (now - checkedAt < recheckMs) return value;
     checkedAt = now;
     try {
-      const stats = statSync(path, { throwIfNoEntry: false });
-      const version = `${stats?.ino}.${stats && changeTimeOf(stats)}`;
-      if (version === readVersion) return value;
-      const isUnsure =
-        stats && (mayChangeUnseen(stats, TICK_MS) || (stats.isDirectory() && hasCoarseTimes(stats)));
+      const version = versionOf(statSync(path, { throwIfNoEntry: false }));
+      if (version !== undefined && version === readVersion) return value;
       value = read();
-      readVersion = isUnsure ? undefined : version;
+      readVersion = version;
     } catch {
       // Whoever needs the file's content reads it too, and reports the failure.
     }

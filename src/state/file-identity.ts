@@ -1,10 +1,4 @@
-import { type Stats, statSync } from 'node:fs';
-import { orNothing } from '../errors/caught';
-
-/** Undefined if nothing can be reached at `path`, whatever the reason. */
-export function statOrUndefined(path: string): Stats | undefined {
-  return orNothing(() => statSync(path, { throwIfNoEntry: false }));
-}
+import { statOrUndefined } from '../fs/missing';
 
 /**
  * Tells a file or folder from another that has taken its path. The system may give a deleted one's

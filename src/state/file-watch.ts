@@ -1,12 +1,10 @@
 import { existsSync, realpathSync, watch, type FSWatcher } from 'node:fs';
 import { basename, dirname } from 'node:path';
-import { changeTimeOf, mayChangeUnseen } from '../fs/file-times';
-import { statOrUndefined } from './file-identity';
+import { changeTimeOf, FINE_TICK_MS, mayChangeUnseen } from '../fs/file-times';
+import { statOrUndefined } from '../fs/missing';
 
 // A save is often several steps: truncate and write, or unlink and rename.
 const SETTLE_MS = 50;
-/** File times move in ticks, so a file that changed this recently may change again with the same time. */
-const TICK_MS = 20;
 
 /**
  * Reports changes to files, and to what folders contain. They need not exist yet. It watches the folder
@@ -100,6 +98,6 @@ export class FileWatch {
 function stampOf(file: string): string | undefined {
   const stats = statOrUndefined(file);
   if (!stats || (stats.size === 0 && stats.isFile())) return undefined;
-  if (mayChangeUnseen(stats, TICK_MS)) return `unsettled ${performance.now()}`;
+  if (mayChangeUnseen(stats, FINE_TICK_MS)) return `unsettled ${performance.now()}`;
   return `${stats.ino} ${stats.size} ${changeTimeOf(stats)}`;
 }

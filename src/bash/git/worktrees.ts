@@ -1,18 +1,15 @@
-import { statSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { orNothing } from '../../errors/caught';
-import { changeTimeOf, latestChangeOf } from '../../fs/file-times';
-import { namesIn } from '../../fs/missing';
+import { versionOf } from '../../fs/file-times';
+import { namesIn, statOrUndefined } from '../../fs/missing';
 import { Disk } from '../disk';
 import { findRepository, repositoryAt, textOf } from './repository';
 
-const CLOCK_TICK_MS = 20;
 const MOST_CACHED = 100;
 
-/** For each folder, the last answer and the change times of the paths that it was read from. */
-const cache = new Map<string, { others: readonly string[]; times: Map<string, number | undefined> }>();
-
-const statOf = (path: string) => orNothing(() => statSync(path, { throwIfNoEntry: false }));
+/** For each folder, the last answer and the versions of the paths that it was read from. */
+const cache = new Map<string, { others: readonly string[]; sources: string[]; versions: unknown[] }>();
 
 /** Each linked worktree's folder in the repository, and the `.git` file that it names. */
 function linksOf(commonFolder: string, disk: Disk): { gitFolder: string; dotGit?: string }[] {
@@ -37,23 +34,14 @@ export function worktreesOf(commonFolder: string, disk: Disk): string[] {
 /** The same folder in each other worktree of its repository. Most calls need this, so it is cached. */
 export function inOtherWorktrees(folder: string): readonly string[] {
   const known = cache.get(folder);
-  if (known && [...known.times].every(([path, time]) => timeOf(path) === time)) return known.others;
+  const versions = known?.sources.map((path) => versionOf(statOrUndefined(path))) ?? [];
+  if (known && versions.every((version, at) => version && version === known.versions[at])) return known.others;
 
-  const startedAt = Date.now();
   const { others, sources } = readOtherWorktrees(folder);
-  const times = new Map(sources.map((path) => [path, timeOf(path)]));
-  // A second change within one tick of the file system's clock would leave the same time.
-  const isSettled = sources
-    .map(statOf)
-    .every((stats) => !stats || latestChangeOf(stats) < startedAt - CLOCK_TICK_MS);
   if (cache.size >= MOST_CACHED) cache.clear();
-  if (isSettled) cache.set(folder, { others, times });
+  // Only versions from before a reading vouch for it, so a new list of sources is read twice.
+  cache.set(folder, { others, sources, versions: isDeepStrictEqual(sources, known?.sources) ? versions : [] });
   return others;
-}
-
-function timeOf(path: string): number | undefined {
-  const stats = statOf(path);
-  return stats && changeTimeOf(stats);
 }
 
 /** One of the `sources` changes whenever a repository or a worktree is made, moved or removed. */

@@ -11,7 +11,7 @@ import {
   writeSync,
 } from 'node:fs';
 import { promisify } from 'node:util';
-import { statOrUndefined } from '../../state/file-identity';
+import { statOrUndefined } from '../../fs/missing';
 import { encrypt, Ratchet, sealSeed } from './cipher';
 import {
   type EntryKind,

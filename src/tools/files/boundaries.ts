@@ -2,6 +2,7 @@ import { relative, sep } from 'node:path';
 import { isInside, isSamePath } from '../../fs/paths';
 import type { SessionLimits } from '../../agents/rules/session-limits';
 import type { Session } from '../../contracts/session';
+import { resolveLinks } from '../../fs/real-path';
 import type { WorkspacePaths } from '../../state/workspace-paths';
 import type { Config } from '../../config/schema/config';
 import { CompiledRules, type CompiledRule } from '../../config/compiled-rules';
@@ -9,7 +10,6 @@ import { VIEW } from '../../config/tool-patterns';
 import type { TouchedPath } from '../../contracts/tool';
 import { isCredentialFile, namesCredentialFile } from './credential-files';
 import type { PathInfo } from './disk/disk';
-import { resolveLinks } from './disk/local-disk';
 import { protectedKindOf } from './protected-files';
 
 const WORKSPACE_CONFIG = /[\\/]\.vscode[\\/]callkeeper\.json$/i;

@@ -1,4 +1,5 @@
 import { basename, dirname } from 'node:path';
+import { resolveLinks } from '../../fs/real-path';
 import { isOnForeignShare } from '../../fs/shares';
 import { assessCommand } from '../../bash/assess';
 import { nameMatcher } from '../../bash/expansion/globs';
@@ -8,7 +9,6 @@ import type { Action, Tool, TouchedPath } from '../../contracts/tool';
 import { stringifyJson } from '../../json/exact-number';
 import { absolutePath } from '../../patterns/path-glob';
 import type { Boundaries } from '../files/boundaries';
-import { resolveLinks } from '../files/disk/local-disk';
 import { commandIdentity } from '../shell/tool';
 import { previewsOf } from './edit-preview';
 

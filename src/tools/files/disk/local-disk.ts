@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
 import { constants, readFileSync, statSync, type Stats } from 'node:fs';
-import { access, lstat, mkdir, open, readlink, rename, rm, rmdir, stat } from 'node:fs/promises';
-import { basename, dirname, join, resolve } from 'node:path';
+import { access, lstat, mkdir, open, rename, rm, rmdir, stat } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
 import { setImmediate as nextTurn, setTimeout as delay } from 'node:timers/promises';
 import { whenNotInUse } from '../../../fs/in-use';
-import { realPathAsync } from '../../../fs/real-path';
+import { resolveLinks } from '../../../fs/real-path';
 import { isBinary, Lines } from '../text/lines';
 import { scratchNames, STALE_LOCK_SECONDS, type Disk, type Finder, type Measure, type Swap } from './disk';
 import { orMissing } from '../../../fs/missing';
@@ -71,18 +71,6 @@ export function localDisk(ripgrep: Finder, signal: AbortSignal): Disk {
 
     finder: () => Promise.resolve(ripgrep),
   };
-}
-
-/** Like `realpath`, but it also follows a dangling link, and takes a path whose end does not exist yet. */
-export async function resolveLinks(path: string, hops = 0): Promise<string> {
-  const real = await orMissing(realPathAsync(path));
-  if (real !== null) return real;
-  if (hops > 40) throw new Error(`Too many symbolic links in ${path}`);
-  if (dirname(path) === path) return path;
-  const folder = await resolveLinks(dirname(path), hops);
-  const own = join(folder, basename(path));
-  const isLink = (await orMissing(lstat(own)))?.isSymbolicLink();
-  return isLink ? resolveLinks(resolve(folder, await readlink(own)), hops + 1) : own;
 }
 
 async function digestOfFile(path: string): Promise<string> {
