@@ -5,6 +5,7 @@ import { basename, delimiter, dirname, join, relative, resolve } from 'node:path
 import { readText, writeText } from '../config/text-file';
 import { orNothing } from '../errors/caught';
 import { isSamePath } from '../fs/paths';
+import { xdgConfig } from './known/folders';
 import { launcherPath } from './launcher-path';
 import { shellQuoted } from './setup/hook-command';
 
@@ -72,12 +73,12 @@ function missingProfileLine(): ProfileLine | undefined {
 }
 
 function profileLineOf(shell: string): ProfileLine {
-  const { ZDOTDIR, XDG_CONFIG_HOME } = process.env;
+  const { ZDOTDIR } = process.env;
   const inHome = (name: string) => join(homedir(), name);
   const line = 'export PATH="$PATH:$HOME/.local/bin"';
   if (shell === 'zsh') return { file: join(ZDOTDIR || homedir(), '.zshrc'), line };
   if (shell === 'fish') {
-    const file = join(XDG_CONFIG_HOME || inHome('.config'), 'fish', 'config.fish');
+    const file = xdgConfig('fish', 'config.fish');
     return { file, line: 'fish_add_path --path --append $HOME/.local/bin' };
   }
   if (shell !== 'bash') return { file: inHome('.profile'), line };

@@ -46,12 +46,8 @@ export class DecisionPermits {
   }
 
   private current(callId: string, now: number): Permit | undefined {
-    try {
-      const permit = this.store.get(callId);
-      return permit && now - permit.approvedAt <= LIFETIME_MS ? permit : undefined;
-    } catch {
-      return undefined; // A damaged permit permits nothing.
-    }
+    const permit = this.store.getIfReadable(callId);
+    return permit && now - permit.approvedAt <= LIFETIME_MS ? permit : undefined;
   }
 }
 

@@ -138,7 +138,8 @@ export class Grants extends EventEmitter<{ change: [] }> {
   private load(): Loaded {
     try {
       const version = versionOf(statSync(this.store.folder, { throwIfNoEntry: false }));
-      if (!this.loaded || version === undefined || version !== this.loaded.version) this.loaded = this.read(version);
+      if (!this.loaded || version === undefined || version !== this.loaded.version)
+        this.loaded = this.read(version);
       return this.loaded;
     } catch (error) {
       return { grants: [], problems: [(error as Error).message] };

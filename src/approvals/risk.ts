@@ -19,7 +19,7 @@ export function describeRisk(
     written && `${verb} ${written.kind}: ${shortPath(written.path, facts)}`,
     describeCredentials(credentials, facts),
   ].filter((part) => part !== undefined);
-  const usual = assessment?.summary ?? describeTool(facts.request);
+  const usual = assessment?.summary ?? describeToolRisk(facts.request);
   if (special.length === 0) return usual;
   const isGraver = assessment?.risk === 'drastic' && assessment.userDecision === undefined;
   return (isGraver ? [usual, ...special] : special).join('. ');
@@ -33,7 +33,7 @@ function describeCredentials([first, ...others]: readonly CredentialRead[], fact
   return `${first.certainty === 'reads' ? 'Reads' : 'May read'} the credential file ${path}${more}`;
 }
 
-function describeTool({ tool, action, args }: ApprovalRequest): string {
+function describeToolRisk({ tool, action, args }: ApprovalRequest): string {
   if (tool.helper !== null) return describeClaims(tool.definition.annotations ?? {});
   const touched = action.paths?.findLast(({ access }) => access === 'write') ?? action.paths?.[0];
   if (!touched) return action.readOnly ? 'Only reads' : 'May make changes';

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { isInside } from '../fs/paths';
 import { assessCommand } from '../bash/assess';
 import { compareRisks, type CommandAssessment } from '../bash/assessment';
@@ -76,7 +77,7 @@ function runsInWorkspace({ folder }: CommandAssessment, { context }: ShellFacts)
 function parsedAs({ words }: CommandAssessment, { analysis: { script } }: ShellFacts): Command[] {
   if (script.extra) return [];
   const texts = (command: Command) => command.words.map(({ text }) => text);
-  return script.commands.filter((command) => isSameList(texts(command), words));
+  return script.commands.filter((command) => isDeepStrictEqual(texts(command), words));
 }
 
 function coversCommand({ similar, prefix }: Grant, command: CommandAssessment, shell: ShellFacts): boolean {
@@ -86,13 +87,13 @@ function coversCommand({ similar, prefix }: Grant, command: CommandAssessment, s
   // Release 0.1.0 stored a command's first words. They cover what a grant for just those words would today.
   const [root = ''] = shell.context.workspaceFolders;
   if (prefix.open) {
-    if (!isSameList(command.words.slice(0, prefix.words.length), prefix.words)) return false;
+    if (!isDeepStrictEqual(command.words.slice(0, prefix.words.length), prefix.words)) return false;
     const [shown] = assessCommand(quoteWords(prefix.words), { ...shell.context, folder: root }).commands;
     return shown?.grant !== undefined && isNoWorseThan(command, { key: shown.grant.key, risk: shown.risk });
   }
   const parsed = parsedAs(command, shell);
   const isSame = ({ words }: Command) =>
-    isSameList(
+    isDeepStrictEqual(
       words.map(({ shape }) => shape),
       prefix.words,
     );
@@ -104,8 +105,4 @@ function isNoWorseThan(
   shown: Pick<NonNullable<Grant['similar']>, 'key' | 'risk'>,
 ): boolean {
   return grant?.key === shown.key && compareRisks(risk, shown.risk) <= 0;
-}
-
-function isSameList(a: readonly string[], b: readonly string[]): boolean {
-  return a.length === b.length && a.every((word, at) => word === b[at]);
 }

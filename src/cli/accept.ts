@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { describeProblem } from '../config/live-config';
-import { confirm, hasTerminal, openConfig, say } from './config-terminal';
-import { workspaceOption } from './workspace';
+import { confirm, hasTerminal, say } from './terminal';
+import { openConfig, workspaceOption } from './workspace';
 
 export function addAcceptCommand(program: Command): void {
   program

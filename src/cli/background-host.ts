@@ -6,7 +6,7 @@ import { NO_OUTPUT } from '../helpers/lifecycle/channel';
 import type { Host } from '../host';
 import { workspacePaths } from '../state/workspace-paths';
 import { BACKGROUND_COMMAND, HOST_IS_UP } from './connect/start-host';
-import { openTerminalHost, runUntilClosed, say } from './terminal-host';
+import { openTerminalHost, report, runUntilClosed } from './terminal-host';
 
 /** How long it waits for the agent that started it. */
 const FIRST_AGENT_MS = 10_000;
@@ -35,7 +35,7 @@ function closeWhenIdle(host: Host): void {
 async function runInBackground(folders: string[]): Promise<void> {
   const paths = workspacePaths(folders);
   const socket = await HostSocket.claim(paths, 'background');
-  if (!socket) return say(HOST_IS_UP);
+  if (!socket) return report(HOST_IS_UP);
   const asker: Asker = {
     // While a window waits to take over, a question that no agent can show waits for that window.
     reachable: (request) => elicitingAsker.reachable(request) || host.handover.isWanted,
@@ -44,7 +44,7 @@ async function runInBackground(folders: string[]): Promise<void> {
   const host: Host = await openTerminalHost({ paths, asker, output: () => NO_OUTPUT }, socket);
   closeWhenIdle(host);
   host.processes.startWarden();
-  say(HOST_IS_UP);
+  report(HOST_IS_UP);
   await runUntilClosed(host);
   process.exit();
 }

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import { maskTokens } from '../config/literal-tokens';
 import { describeProblem } from '../config/live-config';
-import { openConfig, say } from './config-terminal';
-import { workspaceOption } from './workspace';
+import { say } from './terminal';
+import { openConfig, workspaceOption } from './workspace';
 
 export function addConfigCommand(program: Command): void {
   program

@@ -9,16 +9,14 @@ import { Secrets } from '../secrets/secrets';
 import type { WorkspacePaths } from '../state/workspace-paths';
 import { visibleText } from '../text/visible-text';
 import { addChangeOptions, select, type ChangeOptions } from './changes';
-import { say } from './config-terminal';
+import { say } from './terminal';
 import { findHistoryPaths } from './history-paths';
 import { localRedactor } from './local-redactor';
 
 /** Copies are exact, so unlike a record they hold every secret that the host would have masked. */
-async function redactorOf(paths: WorkspacePaths): Promise<Redactor> {
+function redactorOf(paths: WorkspacePaths): Redactor {
   const secrets = new Secrets({ paths });
-  const [config] = await Promise.all([LiveConfig.open({ paths }), secrets.load()]);
-  config.close();
-  return localRedactor(secrets, config, paths);
+  return localRedactor(secrets, LiveConfig.read({ paths }), paths);
 }
 
 async function printDiff(
@@ -28,7 +26,7 @@ async function printDiff(
   const paths = await findHistoryPaths(options.workspace);
   const { selection, store, gaps, running, isLocked } = await select(paths, call, options);
   if (isLocked) throw new Error(`History is locked. ${LOCKED_ADVICE}`);
-  const redactor = await redactorOf(paths);
+  const redactor = redactorOf(paths);
   const diffs = diffsOf(store, selection);
   for (const diff of diffs) {
     const bytes = unifiedDiff(

@@ -1,4 +1,4 @@
-import { HOOK_FAULTS, hookStatuses, type HookStatus } from '../agents/setup/hooks';
+import { HOOK_FAULTS, hookStatuses, type HookStatus } from '../agents/setup/hook-status';
 import { stateHome } from '../state/workspace-paths';
 import { visibleText } from '../text/visible-text';
 import { describeProblem, type ConfigProblem } from '../config/problem';

@@ -7,8 +7,8 @@ import { quoteWords } from '../bash/words';
 import { describeProblem } from '../config/live-config';
 import { loginEnvironment } from '../processes/login-environment';
 import { visibleText } from '../text/visible-text';
-import { openConfig, say } from './config-terminal';
-import { workspaceOption } from './workspace';
+import { say } from './terminal';
+import { openConfig, workspaceOption } from './workspace';
 
 interface Options {
   workspace?: string;

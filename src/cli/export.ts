@@ -1,6 +1,7 @@
 import { type Command, Option } from 'commander';
 import { open } from 'node:fs/promises';
 import { type ExportOptions, exportRecords } from '../records/export';
+import { plainCount } from '../text/counted';
 import { addSelectionOptions, type Selection, withRecords } from './log-selection';
 
 interface Options extends Selection, Partial<Pick<ExportOptions, 'format'>> {
@@ -21,7 +22,7 @@ export function addExportCommand(program: Command): void {
         const out = file === undefined ? process.stdout : await create(file);
         const count = await exportRecords(records, out, { format, content, redactor });
         if (file !== undefined)
-          process.stderr.write(`Exported ${count} ${count === 1 ? 'call' : 'calls'}.\n`);
+          process.stderr.write(`Exported ${plainCount(count, 'call')}.\n`);
       }),
     );
 }

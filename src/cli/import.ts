@@ -2,9 +2,9 @@ import { Option, type Command } from 'commander';
 import { AGENT_IDS, type AgentId } from '../agents/known';
 import { applyImport, findSources, planImport } from '../agents/import/plan';
 import { Secrets } from '../secrets/secrets';
-import { openConfig, say } from './config-terminal';
+import { say } from './terminal';
 import { storeInFileOption } from './secret';
-import { findWorkspacePaths, workspaceOption } from './workspace';
+import { findWorkspacePaths, openConfig, workspaceOption } from './workspace';
 
 interface Options {
   workspace?: string;

@@ -3,7 +3,7 @@ import { stateHome } from '../state/workspace-paths';
 import { backUpKey, openBackup } from '../records/keys/backup';
 import { ReadingKeys } from '../records/keys/reading-keys';
 import { askPassphrase } from './key-passphrase';
-import { say } from './config-terminal';
+import { say } from './terminal';
 
 const LOCATIONS = {
   file: 'The reading key is in an owner-only file in the state folder.',

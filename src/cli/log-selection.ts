@@ -60,7 +60,6 @@ export async function withRecords(
   const extraKeys = key === undefined ? [] : await openBackup(key, await askPassphrase());
   const history = new History({ paths, extraKeys });
   const secrets = new Secrets({ paths });
-  await secrets.load();
   await use(history.records(filter), new Redactor(() => secrets.known()));
   await failUnlessWhole(history);
 }

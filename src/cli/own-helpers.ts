@@ -25,8 +25,7 @@ export async function withOwnHelpers(
 ): Promise<void> {
   const paths = await findWorkspacePaths(workspace);
   const secrets = new Secrets({ paths, storeInFile });
-  const [live] = await Promise.all([LiveConfig.open({ paths, trustedFile }), secrets.load()]);
-  live.close();
+  const live = LiveConfig.read({ paths, trustedFile });
   const config = () => live.current;
   const journal = new Journal({ paths, config });
   const processes = new Processes({ paths, config, runtime: { node: process.execPath, dist: __dirname } });

@@ -9,9 +9,8 @@ import {
 import { History } from '../records/history';
 import { Journal } from '../records/journal';
 import type { CallRecord } from '../records/record';
-import { openConfig } from './config-terminal';
 import { actingAgentOf } from './user-decisions';
-import { workspaceOption } from './workspace';
+import { openConfig, workspaceOption } from './workspace';
 
 interface ReconcileOptions {
   workspace?: string;

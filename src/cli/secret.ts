@@ -3,7 +3,7 @@ import { text } from 'node:stream/consumers';
 import { stateHome } from '../state/workspace-paths';
 import { scrubLogs } from '../retention/stored-secrets';
 import { isSecretName, Secrets } from '../secrets/secrets';
-import { say } from './config-terminal';
+import { say } from './terminal';
 import { askUnseen } from './key-passphrase';
 
 const STORES = { file: 'owner-only file', editor: "VS Code's secret storage" };

@@ -7,7 +7,7 @@ import type { Host } from '../host';
 import { configWarnings } from '../host/status';
 import type { WorkspacePaths } from '../state/workspace-paths';
 import { terminalAsker } from './terminal-asker';
-import { openTerminalHost, runUntilClosed, say } from './terminal-host';
+import { openTerminalHost, report, runUntilClosed } from './terminal-host';
 import { configOption, findWorkspacePaths, workspaceOption } from './workspace';
 
 const ANSWER_MS = 10_000;
@@ -15,7 +15,7 @@ const ANSWER_MS = 10_000;
 function stderrSink(helper: string): OutputSink {
   const append = (text: string) => {
     // A reader that has stalled must not make the host buffer a helper's output.
-    if (text && !process.stderr.writableNeedDrain) say(text.trimEnd().replace(/^/gm, () => `[${helper}] `));
+    if (text && !process.stderr.writableNeedDrain) report(text.trimEnd().replace(/^/gm, () => `[${helper}] `));
   };
   // A terminal cannot be rewritten, and has had all of the replacement already.
   return { append, replace: () => undefined, dispose: () => undefined };
@@ -24,13 +24,13 @@ function stderrSink(helper: string): OutputSink {
 /** Says each thing that is wrong with the config once, as it arises. */
 function reportConfig(host: Host): void {
   let said = new Set<string>();
-  const report = () => {
+  const reportNew = () => {
     const warnings = new Set(configWarnings(host.config));
-    for (const warning of warnings) if (!said.has(warning)) say(warning);
+    for (const warning of warnings) if (!said.has(warning)) report(warning);
     said = warnings;
   };
-  host.config.on('change', report);
-  report();
+  host.config.on('change', reportNew);
+  reportNew();
 }
 
 /** Takes over from a background host, and from no other. */
@@ -39,7 +39,7 @@ function claimSocket(paths: WorkspacePaths): Promise<HostSocket> {
   const succession = new Succession(paths, 'serve', refused.signal).on('change', () => {
     const waitingFor = succession.report?.waitingFor ?? [];
     if (!succession.request) refused.abort(new AlreadyListening(paths));
-    else if (waitingFor.length > 0) say(`Taking over once these have ended: ${waitingFor.join(', ')}`);
+    else if (waitingFor.length > 0) report(`Taking over once these have ended: ${waitingFor.join(', ')}`);
   });
   const giveUp = () =>
     succession.report ?? refused.abort(new Error(describeSilence(succession.host?.process)));
@@ -58,8 +58,8 @@ async function serve(options: { workspace?: string; config?: string }): Promise<
   const stopped = runUntilClosed(host);
   process.on('SIGTSTP', () => void host.gateway.suspend());
   reportConfig(host);
-  say(`Callkeeper is ready in ${paths.folders[0] ?? 'no folder'}. Agents launch "callkeeper connect".`);
-  if (!(await stopped)) say('Another host has taken over this workspace, with its agents and jobs.');
+  report(`Callkeeper is ready in ${paths.folders[0] ?? 'no folder'}. Agents launch "callkeeper connect".`);
+  if (!(await stopped)) report('Another host has taken over this workspace, with its agents and jobs.');
   process.exit();
 }
 

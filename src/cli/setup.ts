@@ -8,12 +8,12 @@ import type { AgentProfile } from '../agents/profiles';
 import type { LiveConfig } from '../config/live-config';
 import { Secrets } from '../secrets/secrets';
 import { stateHome, type WorkspacePaths } from '../state/workspace-paths';
-import type { BuiltinGroup } from '../config/schema/config';
+import { BUILTIN_GROUPS, type BuiltinGroup } from '../config/schema/config';
 import { applySetup, currentProfile, planSetup, setupSnippet, type SetupChoices } from '../agents/setup/plan';
 import { httpAddressOf, listenOnStablePort, rememberedPort } from '../gateway/http/port';
-import { confirm, hasTerminal, openConfig, say } from './config-terminal';
+import { confirm, hasTerminal, say } from './terminal';
 import { visibleText } from '../text/visible-text';
-import { workspaceOption } from './workspace';
+import { openConfig, workspaceOption } from './workspace';
 import { sharedFileQuestion } from '../agents/setup/shared-files';
 import { undoSetup } from '../agents/setup/undo';
 
@@ -30,10 +30,9 @@ interface Options {
   yes?: boolean;
 }
 
-const GROUPS: BuiltinGroup[] = ['shell', 'jobs', 'files'];
 
 export function addSetupCommand(program: Command): void {
-  const builtins = `the built-in tools that it gets: some of ${GROUPS.join(',')}, or none`;
+  const builtins = `the built-in tools that it gets: some of ${BUILTIN_GROUPS.join(',')}, or none`;
   const snippet = new Option('--snippet', 'print a token and settings to paste, and edit no file');
   program
     .command('setup')
@@ -58,10 +57,10 @@ const addFile = (file: string, files: string[] = []) => [...files, resolve(file)
 
 function parseGroups(list: string): Record<string, boolean> {
   const named = list === 'none' ? [] : list.split(',').map((group) => group.trim());
-  if (named.some((group) => !GROUPS.includes(group as BuiltinGroup))) {
-    throw new InvalidArgumentError(`Use some of ${GROUPS.join(',')}, or none.`);
+  if (named.some((group) => !BUILTIN_GROUPS.includes(group as BuiltinGroup))) {
+    throw new InvalidArgumentError(`Use some of ${BUILTIN_GROUPS.join(',')}, or none.`);
   }
-  return Object.fromEntries(GROUPS.map((group) => [group, named.includes(group)]));
+  return Object.fromEntries(BUILTIN_GROUPS.map((group) => [group, named.includes(group)]));
 }
 
 async function setUp(name: string, options: Options): Promise<void> {
@@ -96,7 +95,7 @@ async function setUp(name: string, options: Options): Promise<void> {
   }
   const plan = planSetup(agent, context, { ...choices, editShared });
   for (const { diff } of plan.changes) say(diff);
-  const groups = GROUPS.filter((group) => plan.profile.builtins[group]).join(', ') || 'none';
+  const groups = BUILTIN_GROUPS.filter((group) => plan.profile.builtins[group]).join(', ') || 'none';
   for (const note of [`Built-in tools: ${groups}. Choose with --builtins.`, ...plan.notes]) say(`- ${note}`);
   for (const { file } of plan.sharedFiles ?? [])
     say(`- To change it too, add: --edit-shared ${JSON.stringify(file)}`);

@@ -1,15 +1,13 @@
 import type { Command } from 'commander';
 import { existsSync } from 'node:fs';
-import { text } from 'node:stream/consumers';
 import { visibleText } from '../text/visible-text';
 import type { Hello } from '../gateway/socket/hello';
-import { describeSilence, runningHost } from '../gateway/socket/host-cards';
-import { isSuspended } from '../processes/process-table';
-import { dial } from '../state/sockets';
+import { runningHost } from '../gateway/socket/host-cards';
 import type { HostStatus } from '../host/status';
 import { describeJobState, jobIdOf, jobUri } from '../contracts/job';
 import { describePrograms } from '../processes/kept';
 import { findHistoryPaths } from './history-paths';
+import { requestFromHost } from './host-request';
 import { workspaceOption } from './workspace';
 import { findWorkspace } from './workspace-search';
 
@@ -52,14 +50,7 @@ async function askHost<Answer>(workspace: string | undefined, hello: Hello & { k
     const where = paths.folders[0] ?? 'agents that have no folder';
     throw new Error(`No host is running for ${where}. Open it in VS Code, or run callkeeper serve.`);
   }
-  if (host.process && isSuspended(host.process)) throw new Error(describeSilence(host.process));
-  const socket = await dial(host.address);
-  socket.setTimeout(PATIENCE_MS[hello.kind], () => socket.destroy(new Error(describeSilence(host.process))));
-  socket.write(`${JSON.stringify(hello)}\n`);
-  const reply = await text(socket);
-  if (reply === '')
-    throw new Error('The host gave no answer. It has just stopped, or it needs a restart after an update.');
-  return JSON.parse(reply) as Answer;
+  return requestFromHost<Answer>(host, hello, { timeoutMs: PATIENCE_MS[hello.kind] });
 }
 
 function describeStatus(status: HostStatus, now: number): string {

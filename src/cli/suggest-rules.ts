@@ -4,8 +4,8 @@ import { LEAST_CALLS, suggestRules, type Suggestion } from '../approvals/suggest
 import { loginEnvironment } from '../processes/login-environment';
 import { History, LOCKED_ADVICE } from '../records/history';
 import { visibleText } from '../text/visible-text';
-import { confirm, hasTerminal, openConfig, say } from './config-terminal';
-import { workspaceOption } from './workspace';
+import { confirm, hasTerminal, say } from './terminal';
+import { openConfig, workspaceOption } from './workspace';
 
 interface Options {
   workspace?: string;

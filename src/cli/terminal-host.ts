@@ -2,11 +2,10 @@ import type { HostSocket } from '../gateway/socket/host-socket';
 import { Host, type HostOptions } from '../host';
 import { usableInstallations } from '../agents/installations';
 import { RIPGREP_NAME, shippedRipgrep } from '../processes/shipped-ripgrep';
-import { visibleText } from '../text/visible-text';
+import { say } from './terminal';
 
-export function say(text: string): void {
-  process.stderr.write(`${visibleText(text, { multiline: true })}\n`);
-}
+/** A host prints to stderr alone. */
+export const report = (text: string) => say(text, process.stderr);
 
 /** The .vsix's, or npm's. If an update has deleted this host's files, another installation's. Last, the PATH's. */
 async function findRipgrep(home: string): Promise<string> {

@@ -1,16 +1,14 @@
-import { text } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import { elicitingAsker } from '../approvals/eliciting-asker';
 import type { UndoAnswer, UndoHello } from '../gateway/socket/hello';
-import { describeSilence, runningHost } from '../gateway/socket/host-cards';
+import { runningHost } from '../gateway/socket/host-cards';
 import { HostSocket } from '../gateway/socket/host-socket';
 import { NO_OUTPUT } from '../helpers/lifecycle/channel';
 import { answerUndo } from '../host/undo-requests';
-import { isSuspended } from '../processes/process-table';
-import { dial } from '../state/sockets';
 import type { WorkspacePaths } from '../state/workspace-paths';
 import { addChangeOptions, select, type ChangeOptions } from './changes';
-import { confirm, hasTerminal, say } from './config-terminal';
+import { requestFromHost } from './host-request';
+import { confirm, hasTerminal, say } from './terminal';
 import { openTerminalHost } from './terminal-host';
 import { actingAgentOf } from './user-decisions';
 import { findWorkspacePaths } from './workspace';
@@ -32,16 +30,8 @@ async function withHost<Result>(paths: WorkspacePaths, use: (ask: Ask) => Promis
 async function askRunningHost({ home, id }: WorkspacePaths, hello: UndoHello): Promise<UndoAnswer> {
   const host = await runningHost(home, id);
   if (!host) throw new Error('The host has just stopped. Run this again.');
-  if (host.process && isSuspended(host.process)) throw new Error(describeSilence(host.process));
-  const socket = await dial(host.address);
-  socket.write(`${JSON.stringify(hello)}\n`);
-  const reply = await text(socket).catch(() => '');
-  if (reply !== '') return JSON.parse(reply) as UndoAnswer;
-  throw new Error(
-    hello.digest === undefined
-      ? 'The host gave no answer. It has just stopped, or it needs a restart after an update.'
-      : 'The host ended during the undo. Nothing is lost: run this again to finish it.',
-  );
+  const ifEnded = hello.digest && 'The host ended during the undo. Nothing is lost: run this again to finish it.';
+  return requestFromHost(host, hello, { ifEnded });
 }
 
 /** Prints the answer, and throws if it is a failure. */

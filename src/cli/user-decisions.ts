@@ -3,7 +3,7 @@ import { DecisionPermits } from '../approvals/decision-permits';
 import type { ActingAgent } from '../calls/reconciliation/unresolved-effects';
 import { findCaller } from '../processes/caller';
 import { stateHome } from '../state/workspace-paths';
-import { hasTerminal } from './config-terminal';
+import { hasTerminal } from './terminal';
 import { hidingNativeCall } from './native-caller';
 
 type Test = (options: Record<string, unknown>, operands: readonly string[]) => unknown;

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { plainCount } from '../text/counted';
 import { visibleText } from '../text/visible-text';
 import {
   describeJournalFault,
@@ -46,7 +47,7 @@ function describe(result: Verification, savedHead?: string): string {
   if (fault) return `The journal in ${folder} is NOT whole.\n${describeJournalFault(fault)}`;
   if (entries === 0) return `Nothing is recorded in ${folder} yet.`;
   return [
-    `The journal in ${folder} is whole: ${entries} entries in ${segments} ${segments === 1 ? 'segment' : 'segments'}.`,
+    `The journal in ${folder} is whole: ${entries} entries in ${plainCount(segments, 'segment')}.`,
     ...(savedHead === undefined ? [] : ['It holds everything up to the saved head.']),
     ...notes,
     `Head: ${head}`,

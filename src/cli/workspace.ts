@@ -1,4 +1,5 @@
 import { Option } from 'commander';
+import { LiveConfig } from '../config/live-config';
 import type { WorkspacePaths } from '../state/workspace-paths';
 import { findWorkspace } from './workspace-search';
 
@@ -15,4 +16,9 @@ export function configOption(): Option {
 
 export async function findWorkspacePaths(workspace?: string): Promise<WorkspacePaths> {
   return (await findWorkspace(workspace)).paths;
+}
+
+export async function openConfig(workspace?: string): Promise<{ paths: WorkspacePaths; config: LiveConfig }> {
+  const paths = await findWorkspacePaths(workspace);
+  return { paths, config: LiveConfig.read({ paths }) };
 }

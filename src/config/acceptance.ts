@@ -1,6 +1,7 @@
 import { isSameJson } from '../json/canonical';
 import { isTable, tableAt, valueAt, type Table } from './jsonc';
 import { combine, memberOf, union } from './layering';
+import { STRICTNESS } from './schema/approvals';
 import type { Config, Settings } from './schema/config';
 
 /** What is remembered of one config file. */
@@ -29,7 +30,6 @@ const IS_HARMLESS: Record<string, (value: unknown) => boolean> = {
   'output.retain': () => true,
 };
 
-const STRICTNESS = { allow: 0, ask: 1, deny: 2 };
 
 /**
  * The part of a workspace's file that needs no more consent. What was taken out of the file goes at

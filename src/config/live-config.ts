@@ -51,6 +51,13 @@ export class LiveConfig extends EventEmitter<{ change: [] }> {
     return Promise.resolve().then(() => new LiveConfig(options));
   }
 
+  /** For a command: it does not watch the files, so that the command acts on the config that it showed. */
+  static read(options: Options): LiveConfig {
+    const config = new LiveConfig(options);
+    config.close();
+    return config;
+  }
+
   private constructor({ paths, trustedFile }: Options) {
     super();
     this.folders = paths.folders;

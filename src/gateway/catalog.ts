@@ -1,4 +1,4 @@
-import type { BuiltinGroup, Config } from '../config/schema/config';
+import { BUILTIN_GROUPS, type BuiltinGroup, type Config } from '../config/schema/config';
 import { disables, isDisabled, namesOf } from '../config/tool-patterns';
 import type { Helpers } from '../helpers/helpers';
 import { widenOutputSchema } from '../helpers/catalog/output-schema';
@@ -32,7 +32,6 @@ interface Snapshot {
   readonly views: Map<string, ToolView>;
 }
 
-const GROUPS: readonly BuiltinGroup[] = ['shell', 'jobs', 'files'];
 const NO_TOOLS: ToolView = { tools: new Map(), definitions: [] };
 
 /** The built-in tools and every helper's, in one stable order. */
@@ -54,7 +53,7 @@ export class Catalog {
   view(viewer: Viewer): ToolView {
     if (viewer.revoked) return NO_TOOLS;
     const { switchedOn, views } = this.current();
-    const offers = GROUPS.reduce((bits, group) => bits * 2 + Number(viewer.offers(group)), 0);
+    const offers = BUILTIN_GROUPS.reduce((bits, group) => bits * 2 + Number(viewer.offers(group)), 0);
     const { hidden = [] } = viewer;
     const key = JSON.stringify([offers, viewer.helper, hidden]);
     const known = views.get(key);

@@ -4,13 +4,12 @@ import * as z from 'zod';
 import { Cancellation } from '../contracts/cancellation';
 import type { AgentLink } from '../contracts/session';
 import { APPS_EXTENSION } from '../mcp/protocol';
+import { LONGEST_TIMER_MS } from '../time/units';
 import { commonMembers, type RequestHandler } from './agent-request';
 import type { AgentConnection, OpenRequest } from './agent-connection';
 import { hasCapability, reachesLevel } from './revisions';
 
 const anyResult = z.looseObject({});
-// The caller's signal sets the deadline, so the SDK's 60 s timeout is raised to a timer's maximum.
-const NO_TIMEOUT = 2 ** 31 - 1;
 
 /**
  * Serves a request of an agent before 2026-07-28. A question for such an agent is a server-to-client request.
@@ -38,7 +37,8 @@ export async function serveLegacy(
     ask(method, given, signal) {
       // 2025-11-25 requires an id that 2026-07-28 dropped.
       const params = given.mode === 'url' ? { elicitationId: randomUUID(), ...given } : given;
-      const options = { signal, timeout: NO_TIMEOUT, relatedRequestId: open?.id };
+      // The signal sets the deadline, in place of the SDK's 60 s.
+      const options = { signal, timeout: LONGEST_TIMER_MS, relatedRequestId: open?.id };
       return server.request({ method, params }, anyResult, options);
     },
     notify(method, params) {

@@ -252,7 +252,7 @@ export abstract class Engine {
   protected endSession(session: Session): void {
     this.calls.endSession(session);
     this.approvals.endSession(session.id);
-    void this.helpers.endSession(session);
+    this.helpers.endSession(session);
     this.files.endSession(session.id);
     this.workdirs.forget(session.id);
   }

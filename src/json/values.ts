@@ -47,3 +47,9 @@ export function isTooDeep(value: unknown, levelsLeft = DEEPEST_MESSAGE): boolean
   for (const key in value) if (isTooDeep((value as Json)[key], levelsLeft - 1)) return true;
   return false;
 }
+
+/** Whether any string or key in it has half of a surrogate pair. */
+export function hasLoneSurrogate(value: unknown): boolean {
+  if (typeof value === 'string') return /\p{Cs}/u.test(value);
+  return (Array.isArray(value) ? value : Object.entries(asJson(value))).some(hasLoneSurrogate);
+}

@@ -23,14 +23,10 @@ export function secretFiles(home: string): SecretFiles {
  */
 export function secretsInFiles(files: SecretFiles, onInEditor?: (name: string) => void): SecretSource {
   const valueOf = (name: string) => {
-    try {
-      const entry = files.get(name);
-      if (entry?.store === 'editor') onInEditor?.(name);
-      return entry?.store === 'file' ? [entry.value] : [];
-    } catch {
-      // A damaged entry must not unmask the others. It fails the helper that needs it.
-      return [];
-    }
+    // A damaged entry must not unmask the others. It fails the helper that needs it.
+    const entry = files.getIfReadable(name);
+    if (entry?.store === 'editor') onInEditor?.(name);
+    return entry?.store === 'file' ? [entry.value] : [];
   };
   return cachedRead(files.folder, () => files.keys().flatMap(valueOf), []);
 }

@@ -3,8 +3,8 @@ export function counted(count: number, noun: string): string {
   return `${count.toLocaleString('en')} ${nounFor(count, noun)}`;
 }
 
-/** For a model, which may send the number back as an argument: "1200 lines". */
-export function countedForModel(count: number, noun: string): string {
+/** For a model or a script, which may read the number back: "1200 lines". */
+export function plainCount(count: number, noun: string): string {
   return `${count} ${nounFor(count, noun)}`;
 }
 

@@ -3,6 +3,7 @@ import type { BuiltinGroup } from '../config/schema/config';
 import type { Session } from '../contracts/session';
 import { Refusal, type Action, type Tool, type ToolDefinition } from '../contracts/tool';
 import { roundNumbers } from '../json/exact-number';
+import { hasLoneSurrogate, withoutNulls } from '../json/values';
 
 interface Builtin<Input extends z.ZodObject> extends Pick<
   Tool,
@@ -34,8 +35,9 @@ export function builtinTool<Input extends z.ZodObject>(builtin: Builtin<Input>):
     },
     prepare(args, session) {
       // Some models send null for every argument that they leave out.
-      const given = Object.fromEntries(Object.entries(args).filter(([, value]) => value !== null));
-      if (hasHalfCharacter(given)) {
+      const given = withoutNulls(args);
+      // No file or command line can hold one, so it would be changed on its way.
+      if (hasLoneSurrogate(given)) {
         const next = 'Look for an emoji that was cut in half, and send it again.';
         throw new Refusal(`${name} did not run: its arguments hold half of a surrogate pair. ${next}`);
       }
@@ -49,10 +51,4 @@ export function builtinTool<Input extends z.ZodObject>(builtin: Builtin<Input>):
       );
     },
   };
-}
-
-/** No file or command line can hold one, so it would be changed on its way. */
-function hasHalfCharacter(value: unknown): boolean {
-  if (typeof value === 'string') return /\p{Cs}/u.test(value);
-  return typeof value === 'object' && value !== null && Object.values(value).some(hasHalfCharacter);
 }

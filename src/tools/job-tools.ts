@@ -61,7 +61,7 @@ function describeKept({ id, label, processes }: Kept): string {
 }
 
 /** Runs `wait` with a signal that aborts `seconds` after receipt, with the call, or once `wait` has settled. */
-async function within<Value>(
+async function withDeadline<Value>(
   seconds: number,
   { receivedAt, signal: stopped }: Dispatch,
   wait: (signal: AbortSignal) => Promise<Value>,
@@ -79,7 +79,7 @@ async function within<Value>(
 function jobWait({ jobs, kept, logs, waitSeconds }: JobToolParts): Tool {
   /** Its command's result has been given, so this waits for the processes to end, or to print `until`. */
   async function waitForKept(id: string, until: string | undefined, dispatch: Dispatch): Promise<Completion> {
-    const seen = await within(waitSeconds(SHELL), dispatch, (signal) => {
+    const seen = await withDeadline(waitSeconds(SHELL), dispatch, (signal) => {
       const ended = async () => {
         while (kept.get(id)) await once(kept, 'change', { signal });
       };
@@ -132,7 +132,7 @@ function jobWait({ jobs, kept, logs, waitSeconds }: JobToolParts): Tool {
       if (!job) throw noSuchJob(text, logs);
       return action('job_wait', job.uri, async (dispatch) => {
         const { signal: stopped } = dispatch;
-        const end = await within(waitSeconds(job), dispatch, (signal) => {
+        const end = await withDeadline(waitSeconds(job), dispatch, (signal) => {
           const result = jobs.result(job.id, signal);
           if (until === undefined || job.status === 'ended') return result;
           const appeared = logs.until(job.id, until, signal);
@@ -201,7 +201,7 @@ function jobCancel({ jobs, kept, logs, waitSeconds }: JobToolParts): Tool {
       if (!job && !left) throw noSuchJob(text, logs);
       const target = left ? `${jobUri(id)}: ${describePrograms(left.processes)}` : jobUri(id);
       const cancel = action('job_cancel', target, async (dispatch) => {
-        const told = await within(waitSeconds(job ?? SHELL), dispatch, (signal) =>
+        const told = await withDeadline(waitSeconds(job ?? SHELL), dispatch, (signal) =>
           Promise.race([stopJob(id, jobs, kept), once(signal, 'abort').then(() => null)]),
         );
         if (told === null)

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
+import { isRemote } from '../fs/paths';
 import { realPath } from '../fs/real-path';
 import type { WorkspacePaths } from '../state/workspace-paths';
 import { JsonFileStore } from '../state/json-file-store';
@@ -35,7 +36,7 @@ export class Workdirs {
           'Ask the user to restart this agent, and to reload the editor if it is open there.',
       );
     }
-    if (session.workdir?.startsWith('ssh://')) return { local: session.folder, remote: session.workdir };
+    if (session.workdir && isRemote(session.workdir)) return { local: session.folder, remote: session.workdir };
     if (session.workdir !== undefined) return { local: session.workdir };
     const workdir = this.known.get(session.id) ?? this.store.get(session.id);
     if (workdir) this.known.set(session.id, workdir);

@@ -13,12 +13,11 @@ import {
 } from '../import/plan';
 import type { PlanContext } from '../import/plan-context';
 import { readSource } from '../import/source';
-import { AGENTS, existingFiles, type AgentId } from '../known';
+import { AGENTS, existingFiles, profileIdOf, type AgentId } from '../known';
 import { AgentProfiles } from '../profiles';
 import { planMoves } from '../setup/moved-servers';
 import { applySetup, planSetup, type SetupChoices, type SetupPlan } from '../setup/plan';
 import type { SharedFile } from '../setup/shared-files';
-import { profileIdOf } from '../setup/undo';
 import { afterImport } from './after-import';
 import { installedAgents } from './installed';
 

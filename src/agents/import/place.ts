@@ -1,5 +1,6 @@
 import type { Scope } from '../../config/live-config';
 import { compare } from './compare';
+import { freeName } from './free-name';
 import type { WrittenHelper } from './helper-tokens';
 import { isUnreadable, namesGivenTo, UNREADABLE_TOKEN } from './hosting';
 import type { ConfigView, SecretsView } from './plan-context';
@@ -111,10 +112,4 @@ function describePlace(existing: Server, server: Server): string {
     existing.helper.disabled && !server.helper.disabled && 'switched off',
   ];
   return details.map((detail) => (detail ? `, ${detail}` : '')).join('');
-}
-
-function freeName(base: string, taken: readonly string[]): string {
-  let name = base;
-  for (let count = 2; taken.includes(name); count++) name = `${base}-${count}`;
-  return name;
 }

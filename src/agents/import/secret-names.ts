@@ -1,13 +1,14 @@
 import type { Secrets } from '../../secrets/secrets';
+import { freeName } from './free-name';
 
 /** Names an import's secrets. It never takes a stored one's name, so no file gets a secret by guessing. */
 export class SecretNames {
-  private readonly taken: Set<string>;
+  private readonly taken: string[];
   private readonly given = new Map<string, string>();
   private readonly values = new Map<string, string | undefined>();
 
   constructor(stored: Pick<Secrets, 'names'>) {
-    this.taken = new Set(stored.names());
+    this.taken = [...stored.names()];
   }
 
   readonly reference = (preferredName: string, value?: string): string => {
@@ -15,10 +16,8 @@ export class SecretNames {
     let name = this.given.get(key);
     if (name === undefined) {
       const plain = preferredName.replace(/[^\w.-]+/g, '-').replace(/^[.-]+/, '');
-      const base = plain.slice(0, 90) || 'secret';
-      name = base;
-      for (let count = 2; this.taken.has(name); count++) name = `${base}-${count}`;
-      this.taken.add(name);
+      name = freeName(plain.slice(0, 90) || 'secret', this.taken);
+      this.taken.push(name);
       this.given.set(key, name);
       this.values.set(name, value);
     }

@@ -10,8 +10,8 @@ import {
 } from '../../config/jsonc';
 import type { Scope } from '../../config/live-config';
 import { BrokenFile } from '../../config/problem';
-import { MAX_AGENT_FILE_BYTES, readText } from '../../config/text-file';
 import { realPathEvenIfMissing } from '../../fs/real-path';
+import { readAgentFile } from '../agent-file';
 import { AGENT_IDS, AGENTS, type AgentId } from '../known';
 import type { ServerFormat } from './server-format';
 import { parseToml } from './toml';
@@ -49,7 +49,7 @@ const withSlashes = (file: string) => file.replaceAll('\\', '/');
 
 export function readSource(path: string, folders: readonly string[], agent?: AgentId): Source {
   const file = resolve(path);
-  const text = readText(file, MAX_AGENT_FILE_BYTES);
+  const text = readAgentFile(file);
   if (text === undefined) throw new Error(`${file} does not exist.`);
   // A copy of an agent's file may have any name, and is still in the agent's format.
   const [usualFile = file] = agent && !/\.(jsonc?|toml)$/.test(file) ? AGENTS[agent].userFiles() : [];

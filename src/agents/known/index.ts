@@ -42,6 +42,11 @@ export function agentNamed(name: string): AgentId | undefined {
   return AGENT_IDS.find((id) => id === name || id === ALIASES[name]);
 }
 
+export function profileIdOf(agent: string): string {
+  const id = agentNamed(agent) ?? agent;
+  return id === 'vscode' ? 'vscode-chat' : id;
+}
+
 export function quirksOf(clientName: unknown): ClientQuirks | undefined {
   if (typeof clientName !== 'string') return undefined;
   return Object.values(AGENTS).find((agent) => agent.clientName?.test(clientName))?.client;

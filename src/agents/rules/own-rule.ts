@@ -1,3 +1,4 @@
+import { STRICTNESS } from '../../config/schema/approvals';
 import type { SettingsReader } from './settings-reader';
 
 /** A call of a server's tool, under the names that the agent knew before the server was moved. */
@@ -84,7 +85,6 @@ export interface AgentRules {
   read(context: RuleContext): OwnLimits;
 }
 
-const STRICTNESS = { allow: 0, ask: 1, deny: 2 };
 
 /** For an agent where the last rule that matches decides. */
 export function lastMatchWins(rules: readonly OwnRule[]): OwnRule[] {

@@ -3,9 +3,8 @@ import type { Session } from '../../contracts/session';
 import { pathMatcher } from '../../patterns/path-glob';
 import { commandLineOf } from '../../processes/command-line';
 import type { WorkspacePaths } from '../../state/workspace-paths';
-import { AGENT_IDS, agentNamed, AGENTS, type AgentId } from '../known';
+import { AGENT_IDS, agentNamed, AGENTS, profileIdOf, type AgentId } from '../known';
 import { AgentProfiles } from '../profiles';
-import { profileIdOf } from '../setup/undo';
 import { projectsOf, readLimits, type LimitsReading } from './limits';
 import type { FileScope, OwnRule } from './own-rule';
 

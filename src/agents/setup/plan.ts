@@ -4,7 +4,7 @@ import { realPathEvenIfMissing } from '../../fs/real-path';
 import { AgentProfiles, newProfile, withChoices, type AgentProfile, type ProfileChoices } from '../profiles';
 import { readAgentFile } from '../agent-file';
 import { HookActivity } from '../hooks/activity';
-import { agentNamed, AGENTS, type AgentId } from '../known';
+import { agentNamed, AGENTS, profileIdOf, type AgentId } from '../known';
 import type { PlanContext } from '../import/plan-context';
 import { ruleVariablesIn } from '../rules/limits';
 import { launcherPath } from '../launcher-path';
@@ -13,11 +13,12 @@ import { writeText } from '../../config/text-file';
 import { approvalSettingsOf } from './approval-settings';
 import type { PlacedEdit } from './edit';
 import { editFile, type EditedFile } from './file-edits';
-import { changesAnything, hasHooks, hookEdits, howToSwitchOn } from './hooks';
+import { howToSwitchOn } from './hook-status';
+import { changesAnything, hasHooks, hookEdits } from './hooks';
 import { planMoves } from './moved-servers';
 import { desktopAdvice } from './remote-machine';
 import type { SharedFile } from './shared-files';
-import { profileIdOf, rememberSteps } from './undo';
+import { rememberSteps } from './undo';
 import { connectEdits, entryEdits, serverEntry, type ConnectTarget } from './server-entry';
 
 /** What is left out keeps its value from an earlier setup. */

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import { AgentProfiles } from '../profiles';
 import type { SettingsDiff } from '../import/plan';
-import { agentNamed } from '../known';
+import { agentNamed, profileIdOf } from '../known';
 import type { WorkspacePaths } from '../../state/workspace-paths';
 import { JsonFileStore } from '../../state/json-file-store';
 import { maskedDiff } from '../../config/text-diff';
@@ -41,11 +41,6 @@ const stepsStore = ({ home }: Home) => new JsonFileStore(join(home, HOME_STORES.
 
 const foldersOf = (steps: { madeFolders?: string[] }[] = []) =>
   steps.flatMap((step) => step.madeFolders ?? []);
-
-export function profileIdOf(agent: string): string {
-  const id = agentNamed(agent) ?? agent;
-  return id === 'vscode' ? 'vscode-chat' : id;
-}
 
 /** The profile id of each agent whose files setup has changed. */
 export const agentsSetUp = (paths: Home): string[] => stepsStore(paths).keys();

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { plainCount } from '../../text/counted';
 import { named, type Invocation, type NamedPath } from '../table/entry';
 import { countModified } from './index-file';
 import { findRepository } from './repository';
@@ -49,5 +50,5 @@ export function modifiedFiles(run: Invocation, pathspecs: readonly string[], oth
   const repository = pathspecs.some(isPattern) ? undefined : findRepository(folder, disk);
   const paths = pathspecs.map((pathspec) => disk.realPath(pathspec, folder));
   const count = repository && countModified(repository, paths, disk);
-  return count ? `${count} ${count === 1 ? 'file' : 'files'}` : otherwise;
+  return count ? plainCount(count, 'file') : otherwise;
 }

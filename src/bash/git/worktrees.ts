@@ -35,12 +35,17 @@ export function worktreesOf(commonFolder: string, disk: Disk): string[] {
 export function inOtherWorktrees(folder: string): readonly string[] {
   const known = cache.get(folder);
   const versions = known?.sources.map((path) => versionOf(statOrUndefined(path))) ?? [];
-  if (known && versions.every((version, at) => version && version === known.versions[at])) return known.others;
+  if (known && versions.every((version, at) => version && version === known.versions[at]))
+    return known.others;
 
   const { others, sources } = readOtherWorktrees(folder);
   if (cache.size >= MOST_CACHED) cache.clear();
   // Only versions from before a reading vouch for it, so a new list of sources is read twice.
-  cache.set(folder, { others, sources, versions: isDeepStrictEqual(sources, known?.sources) ? versions : [] });
+  cache.set(folder, {
+    others,
+    sources,
+    versions: isDeepStrictEqual(sources, known?.sources) ? versions : [],
+  });
   return others;
 }
 

@@ -17,8 +17,7 @@ import { recordDenial } from './record-denial';
 export const judgeAlone: JudgeAlone = async ({ event, environment, agent }, { paths }, canAsk) => {
   if (event.kind !== 'before') return {};
   const { call, folder } = event;
-  const live = await LiveConfig.open({ paths });
-  live.close();
+  const live = LiveConfig.read({ paths });
   const config = live.current;
   const shared = { paths, configFiles: () => live.files, agentLimits: new SessionLimits(paths) };
   const boundaries = new Boundaries({ ...shared, config: () => config });

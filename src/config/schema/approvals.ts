@@ -34,3 +34,5 @@ export const approvalsSchema = z.object({
 });
 
 export type Rule = z.infer<typeof ruleSchema>;
+
+export const STRICTNESS: Record<Rule['decision'], number> = { allow: 0, ask: 1, deny: 2 };

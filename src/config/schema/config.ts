@@ -102,6 +102,7 @@ export type Config = z.infer<typeof configSchema>;
 /** What one config file says: valid, with no unknown keys and no defaults filled in. */
 export type Settings = z.input<typeof configSchema>;
 export type BuiltinGroup = keyof Config['builtins'];
+export const BUILTIN_GROUPS = builtins.keyof().options;
 
 /** A config is parsed so seldom that the code which zod would generate for it costs more than it saves. */
 export const PARSE_ONCE = { jitless: true } as const;

@@ -1,4 +1,4 @@
-import { HOOK_FAULTS, type HookStatus } from '../../agents/setup/hooks';
+import { HOOK_FAULTS, type HookStatus } from '../../agents/setup/hook-status';
 import { describeProblem, type ConfigProblem, type PendingConfig } from '../../config/live-config';
 import type { HelperStatus } from '../../helpers/lifecycle/status';
 import type { CallSummary } from '../../records/history';

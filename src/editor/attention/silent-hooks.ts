@@ -1,6 +1,6 @@
 import { HookActivity } from '../../agents/hooks/activity';
 import { AgentProfiles } from '../../agents/profiles';
-import { hookStatuses } from '../../agents/setup/hooks';
+import { hookStatuses } from '../../agents/setup/hook-status';
 import { FileWatch } from '../../state/file-watch';
 import { hookRow } from './attention-rows';
 import type { Row } from '../sidebar/row';

@@ -1,9 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import * as z from 'zod';
-import { AGENTS, type AgentId } from '../../agents/known';
+import { AGENTS, profileIdOf, type AgentId } from '../../agents/known';
 import type { AgentProfiles } from '../../agents/profiles';
-import { profileIdOf } from '../../agents/setup/undo';
 import type { Session } from '../../contracts/session';
 import { orNothing } from '../../errors/caught';
 import { agentProcessOf, runsProgramSince } from '../../processes/agent-process';

@@ -124,7 +124,7 @@ export class HookEndpoint extends EventEmitter<HookEvents> {
       gone,
     };
     // A subagent may go on while the agent itself is idle, and is not who a notice is for.
-    const isSubagent = ('call' in event ? event.call.actor : 'actor' in event && event.actor) || false;
+    const isSubagent = Boolean(actorOf(event));
     if (!isSubagent) this.idle.get(key)?.abort();
     if (!isSubagent || conversation.stored.waiting?.after === 'prompt')
       this.conversations.setWaiting(conversation);
@@ -206,4 +206,9 @@ export class HookEndpoint extends EventEmitter<HookEvents> {
     if (this.idle.get(key) === waiting) this.idle.delete(key);
     return { context };
   }
+}
+
+function actorOf(event: HookEvent): string | undefined {
+  if ('call' in event) return event.call.actor;
+  return event.kind === 'calls_over' ? event.actor : undefined;
 }

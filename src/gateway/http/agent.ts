@@ -35,7 +35,7 @@ export class HttpAgent {
   private readonly served: ServedSession;
   private readonly responses = new OpenResponses();
   private readonly modernReplies = new HttpReplies();
-  private readonly modernPeer: AgentConnection;
+  private readonly modernConnection: AgentConnection;
   private readonly modern: McpHttpHandler;
   /** By Mcp-Session-Id, the least recently used first. */
   private readonly clients = new Map<string, LegacyHttpClient>();
@@ -48,10 +48,10 @@ export class HttpAgent {
     private readonly onEnd: () => void,
   ) {
     this.served = new ServedSession(parts, session);
-    this.modern = createMcpHandler(() => keepingNumbers(this.served.serverFor(this.modernPeer, 'modern')), {
+    this.modern = createMcpHandler(() => keepingNumbers(this.served.serverFor(this.modernConnection, 'modern')), {
       legacy: 'reject',
     });
-    this.modernPeer = this.served.addConnection({
+    this.modernConnection = this.served.addConnection({
       push: (method, params) => this.publish(method, params),
       canPush: () => false,
       congested: () => this.responses.congested,
@@ -93,8 +93,8 @@ export class HttpAgent {
     const streaming = reply.headers.get('content-type')?.startsWith('text/event-stream');
     // The SDK answers a listen itself, and streams only once it has found the filter valid.
     if (method === 'subscriptions/listen' && streaming && !response.destroyed) {
-      this.modernPeer.listen(response, params?.notifications?.resourceSubscriptions ?? []);
-      response.on('close', () => this.modernPeer.unsubscribe(response));
+      this.modernConnection.listen(response, params?.notifications?.resourceSubscriptions ?? []);
+      response.on('close', () => this.modernConnection.unsubscribe(response));
     }
     return reply;
   }
@@ -106,7 +106,7 @@ export class HttpAgent {
     if (method !== 'tools/call' || typeof name !== 'string') return undefined;
     // A schema whose annotations are not valid asks for no headers.
     const header = orNothing(() => {
-      const tool = findTool(name, { parts: this.parts, connection: this.modernPeer });
+      const tool = findTool(name, { parts: this.parts, connection: this.modernConnection });
       return tool && mismatchedHeader(tool.definition.inputSchema, asJson(args), headers);
     });
     if (!header) return undefined;

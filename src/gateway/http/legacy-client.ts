@@ -67,7 +67,7 @@ export class LegacyHttpClient {
   }
 
   private disconnect(): void {
-    // When it is the host that goes, the peer is closed first, and the agent has not left.
+    // When it is the host that goes, the connection is closed first, and the agent has not left.
     if (!this.connection.closed || this.served.session.ended.aborted) this.presence.abort();
     this.presence = new AbortController();
   }

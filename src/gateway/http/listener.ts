@@ -1,12 +1,11 @@
 import { createServer, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { LONGEST_TIMER_MS } from '../../time/units';
 import type { HttpEndpoint } from './endpoint';
 import { httpAddressOf, listenOnStablePort } from './port';
 import type { HostParts } from '../parts';
 import type { SessionRegistry } from '../session-registry';
 
-/** Node looks for stalled connections twice a minute. An idle host must not poll, so each has a timer. */
-const NEVER = 2 ** 31 - 1;
 const SILENCE_MS = 60_000;
 
 export type HttpState =
@@ -67,7 +66,8 @@ export class HttpListener {
     this.state = { kind: 'off' };
     if (!wanted) return;
 
-    const server = createServer({ connectionsCheckingInterval: NEVER }, (request, response) => {
+    // Node looks for stalled connections twice a minute. An idle host must not poll, so each has a timer instead.
+    const server = createServer({ connectionsCheckingInterval: LONGEST_TIMER_MS }, (request, response) => {
       this.endpoint ??= import('./endpoint').then(
         (loaded) => new loaded.HttpEndpoint(this.parts, this.registry),
       );

@@ -3,7 +3,7 @@ import type { Config } from '../../config/schema/config';
 import type { ToolDefinition } from '../../contracts/tool';
 import type { Connection } from '../client/connection';
 import { asFault, clip, describeFault } from '../client/fault';
-import { withoutNulls, asJson, asString, isJson, type Json } from '../../json/values';
+import { asJson, asString, hasLoneSurrogate, isJson, withoutNulls, type Json } from '../../json/values';
 import { widenOutputSchema } from './output-schema';
 import { paramHeadersOf } from '../client/param-headers';
 import type { SchemaChecker } from '../../patterns/schema-checker';
@@ -11,8 +11,6 @@ import { RPC } from '../../mcp/error-codes';
 import { roundNumbers } from '../../json/exact-number';
 import { repairTool } from './tool-repair';
 
-/** `JSON.stringify` escapes only those surrogates that have no partner. */
-const LONE_SURROGATE = /(?<!\\)(?:\\\\)*\\ud[89a-f]/;
 const MOST_OMISSIONS = 50;
 
 const LISTS = {
@@ -108,7 +106,7 @@ function withoutInnerNulls(entry: Json): Json {
 
 function checkTool(connection: Connection, tool: Json): void {
   // A model's API may refuse the whole request over one.
-  if (LONE_SURROGATE.test(JSON.stringify(tool))) throw new Error('it has half of a surrogate pair');
+  if (hasLoneSurrogate(tool)) throw new Error('it has half of a surrogate pair');
   if (connection.mirrorsArguments) paramHeadersOf(asJson(tool.inputSchema));
 }
 

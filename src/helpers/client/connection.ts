@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { valueAt } from '../../config/jsonc';
 import type { Redactor } from '../../secrets/redaction';
 import type { AgentLink, Session } from '../../contracts/session';
 import { HelperRequests, type HelperRequest } from './requests';
@@ -50,7 +51,7 @@ export class Connection {
 
   /** Whether the helper declared this capability, or this part of one. */
   offers(...path: string[]): boolean {
-    return Boolean(path.reduce<unknown>((level, key) => asJson(level)[key], this.handshake.capabilities));
+    return Boolean(valueAt(this.handshake.capabilities, path));
   }
 
   /** A request of our own, which no agent made. */

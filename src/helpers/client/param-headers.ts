@@ -1,3 +1,4 @@
+import { valueAt } from '../../config/jsonc';
 import { asJson, isJson, type Json } from '../../json/values';
 import { ExactNumber } from '../../json/exact-number';
 
@@ -58,10 +59,6 @@ function decoded(value: string | null): string | undefined {
   if (base64 === undefined) return value !== null && /^[\t -~]*$/.test(value) ? value : undefined;
   const bytes = Buffer.from(base64, 'base64');
   return bytes.toString('base64') === base64 ? bytes.toString() : undefined;
-}
-
-function valueAt(args: Json, path: readonly string[]): unknown {
-  return path.reduce<unknown>((level, key) => asJson(level)[key], args);
 }
 
 export function headersFor(inputSchema: Json, args: Json): Record<string, string> {

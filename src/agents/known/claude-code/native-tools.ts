@@ -2,7 +2,7 @@
 import type { NativeEffect, NativeReplacement, NativeReport } from '../../../contracts/native';
 import { asJson, asString, type Json } from '../../../json/values';
 import { OWN_TOOL } from '../../hooks/claude-shape';
-import { listEffect, searchEffect } from '../../hooks/effects';
+import { fetchEffect, listEffect, readEffect, searchEffect, writeEffect } from '../../hooks/effects';
 import { effectFrom, responseText } from '../../hooks/fields';
 
 const SHELLS = ['Bash', 'PowerShell'];
@@ -25,27 +25,24 @@ export function effectOf(tool: string, args: Json): NativeEffect | undefined {
         ...(args.dangerouslyDisableSandbox ? { leavesSandbox: true } : {}),
       }));
     case 'Read':
-      return effectFrom(args.file_path, (path) => ({ kind: 'read', paths: [path] }));
+      return readEffect(args.file_path);
     case 'Grep':
       return searchEffect(args.path, args.glob);
     case 'Glob':
     case 'LS':
       return listEffect(args.path);
     case 'Write':
-      return effectFrom(args.file_path, (path) => ({
-        kind: 'edit',
-        files: [{ path, content: asString(args.content) ?? '' }],
-      }));
+      return writeEffect(args.file_path, asString(args.content) ?? '');
     case 'Edit':
     case 'MultiEdit': {
       const replacements = (Array.isArray(args.edits) ? args.edits : [args]).map(replacementOf);
       return effectFrom(args.file_path, (path) => ({ kind: 'edit', files: [{ path, replacements }] }));
     }
     case 'NotebookEdit':
-      return effectFrom(args.notebook_path, (path) => ({ kind: 'edit', files: [{ path }] }));
+      return writeEffect(args.notebook_path);
     case 'WebFetch':
     case 'WebSearch':
-      return effectFrom(args.url ?? args.query, (target) => ({ kind: 'fetch', target }));
+      return fetchEffect(args.url ?? args.query);
     default:
       return tool.startsWith('mcp__') && !OWN_TOOL.test(tool) ? { kind: 'other' } : undefined;
   }

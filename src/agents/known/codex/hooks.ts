@@ -3,6 +3,7 @@ import type { HookEvent, NativeCall, NativeEffect, NativeReport } from '../../..
 import { asJson, asString, type Json } from '../../../json/values';
 import { callOf, OWN_TOOL, placeOf, writeAnswer } from '../../hooks/claude-shape';
 import type { HookDialect, HookInput } from '../../hooks/dialect';
+import { commandEffect, readEffect } from '../../hooks/effects';
 import { effectFrom, exitReport, responseText } from '../../hooks/fields';
 import { patchEffect } from '../../hooks/patch';
 import { exitStatusIn, lookUp } from './transcript';
@@ -16,15 +17,11 @@ function effectOf(tool: string, args: Json): NativeEffect | undefined {
   switch (tool) {
     case 'Bash':
       // Its hooks say Bash whatever the shell is.
-      return effectFrom(args.command, (command) => ({
-        kind: 'command',
-        command,
-        isPowerShell: process.platform === 'win32',
-      }));
+      return commandEffect(args.command);
     case 'apply_patch':
       return effectFrom(args.command, patchEffect);
     case 'view_image':
-      return effectFrom(args.path, (path) => ({ kind: 'read', paths: [path] }));
+      return readEffect(args.path);
     default:
       return tool.startsWith('mcp__') && !OWN_TOOL.test(tool) ? { kind: 'other' } : undefined;
   }

@@ -2,7 +2,7 @@ import { builtinTool } from '../../builtin';
 import type { Tool } from '../../../contracts/tool';
 import { anchorArgument, strictObject, lineArgument, pathArgument } from '../arguments';
 import { FileError } from '../file-error';
-import { countedForModel } from '../../../text/counted';
+import { plainCount } from '../../../text/counted';
 import { requireSameEncoding } from '../text/encoding';
 import { describeRef, type LineRef } from '../text/line-id';
 import { numbersOf, type Span } from '../text/lines';
@@ -53,7 +53,7 @@ function spanToCopy(source: OpenFile, start: LineRef, end: LineRef): Span {
   const [first, last] = [absolute(start), absolute(end)];
   if (first >= 1 && first <= last && last <= count) return { first, last };
   throw new FileError(
-    `${source.target.shown} has ${countedForModel(count, 'line')}, so ${describeRef(start)} to ${describeRef(end)} is no range of it. ` +
+    `${source.target.shown} has ${plainCount(count, 'line')}, so ${describeRef(start)} to ${describeRef(end)} is no range of it. ` +
       'Correct from_start or from_end.',
   );
 }

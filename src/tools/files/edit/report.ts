@@ -1,5 +1,5 @@
 import type { Excerpt } from '../file-error';
-import { countedForModel } from '../../../text/counted';
+import { plainCount } from '../../../text/counted';
 import { BRIEF_LINE_BYTES, ResultBuilder } from '../result-builder';
 import type { SeenLines } from '../seen-lines';
 import { shiftBelow, type Hunk } from '../text/hunks';
@@ -26,7 +26,7 @@ export function reportChange(change: PlannedChange, seen: SeenLines, maxBytes: n
   const verb = restores ? 'Undid an edit of' : kindOf(change) === 'created' ? 'Created' : 'Edited';
   const total = (side: keyof Hunk) => hunks.reduce((sum, hunk) => sum + lineCount(hunk[side]), 0);
   builder.say(
-    `${verb} ${target.shown}: ${countedForModel(total('added'), 'line')} added, ${total('removed')} removed.`,
+    `${verb} ${target.shown}: ${plainCount(total('added'), 'line')} added, ${total('removed')} removed.`,
   );
   let shownUpTo = 0;
   for (const [index, hunk] of hunks.entries()) {
@@ -69,9 +69,9 @@ function addHunk(
   return (
     numbersOf({ first: from, last: added.first - 1 }).every(fresh(' ')) &&
     numbersOf(removed).slice(0, MOST_REMOVED_SHOWN).every(old) &&
-    (moreRemoved <= 0 || builder.add(`[${countedForModel(moreRemoved, 'more line')} removed]`)) &&
+    (moreRemoved <= 0 || builder.add(`[${plainCount(moreRemoved, 'more line')} removed]`)) &&
     written.slice(0, SHOWN_AT_EACH_END).every(fresh('+')) &&
-    (middle.length === 0 || builder.add(`[${countedForModel(middle.length, 'more line')} added]`)) &&
+    (middle.length === 0 || builder.add(`[${plainCount(middle.length, 'more line')} added]`)) &&
     written.slice(SHOWN_AT_EACH_END + middle.length).every(fresh('+')) &&
     numbersOf({ first: added.last + 1, last: to }).every(fresh(' '))
   );

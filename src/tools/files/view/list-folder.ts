@@ -1,5 +1,5 @@
 import type { Measure } from '../disk/disk';
-import { countedForModel } from '../../../text/counted';
+import { plainCount } from '../../../text/counted';
 import type { ResultBuilder } from '../result-builder';
 import { oneRow, type FolderScope } from './scope';
 
@@ -58,7 +58,7 @@ export async function listFolder(builder: ResultBuilder, scope: FolderScope): Pr
   const measures = await folder.disk.measure(folder.path, plain);
   const shown = page.filter(([name, inside]) =>
     builder.add(
-      `${oneRow(scope.shown(name))}\t${inside === undefined ? describe(measures.shift()) : countedForModel(inside, 'file')}`,
+      `${oneRow(scope.shown(name))}\t${inside === undefined ? describe(measures.shift()) : plainCount(inside, 'file')}`,
     ),
   );
   if (shown.length < rows.length) {
@@ -82,5 +82,5 @@ function fold(files: readonly string[], depth: number): Row[] {
 }
 
 function describe(measure: Measure = 'unreadable'): string {
-  return typeof measure === 'number' ? countedForModel(measure, 'line') : measure;
+  return typeof measure === 'number' ? plainCount(measure, 'line') : measure;
 }

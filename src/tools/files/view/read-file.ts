@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { FileError } from '../file-error';
 import type { Target } from '../locator';
-import { countedForModel } from '../../../text/counted';
+import { plainCount } from '../../../text/counted';
 import type { ResultBuilder } from '../result-builder';
 import type { SeenLines } from '../seen-lines';
 import { describeRef, tagOf, type LineRef } from '../text/line-id';
@@ -80,7 +80,7 @@ export async function readFile(
     attempt.whole === 0 && attempt.stopped ? await fetch(wholeBytes + 1) : attempt;
 
   if (lines.count === 0 && span.first > 1) {
-    const count = countedForModel(total ?? (await reader.countLines()), 'line');
+    const count = plainCount(total ?? (await reader.countLines()), 'line');
     throw new FileError(
       `${shown} has ${count}, so there is no line ${span.first}. Use a negative start to see its end.`,
     );

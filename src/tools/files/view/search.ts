@@ -2,7 +2,7 @@ import { basename, dirname, join, posix } from 'node:path';
 import type { Query } from '../disk/disk';
 import { MATCHES_IN_A_FILE } from '../disk/ripgrep';
 import type { Target } from '../locator';
-import { countedForModel } from '../../../text/counted';
+import { plainCount } from '../../../text/counted';
 import { BRIEF_LINE_BYTES, type ResultBuilder } from '../result-builder';
 import type { SeenLines } from '../seen-lines';
 import { Lines, type Span } from '../text/lines';
@@ -51,7 +51,7 @@ export async function searchFolder(builder: ResultBuilder, scope: FolderScope, s
   }
   if (cut) {
     builder.note(
-      `Cut off: there are matches in ${countedForModel(files.length, 'file')}, and those of ${complete} are shown in full. ` +
+      `Cut off: there are matches in ${plainCount(files.length, 'file')}, and those of ${complete} are shown in full. ` +
         'Narrow path, pattern or content to see the rest.',
     );
   } else if (complete === 0) {

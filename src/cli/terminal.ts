@@ -1,8 +1,5 @@
 import { createInterface } from 'node:readline/promises';
 import { visibleText } from '../text/visible-text';
-import { LiveConfig } from '../config/live-config';
-import type { WorkspacePaths } from '../state/workspace-paths';
-import { findWorkspacePaths } from './workspace';
 
 /** Prints text that comes from a file, with control characters made visible. */
 export function say(text: string, stream: NodeJS.WriteStream = process.stdout): void {
@@ -20,12 +17,4 @@ export async function confirm(question: string): Promise<boolean> {
   const answer = await Promise.race([terminal.question(`${question} [y/N] `).catch(() => ''), closed]);
   terminal.close();
   return /^y(es)?$/i.test(answer.trim());
-}
-
-export async function openConfig(workspace?: string): Promise<{ paths: WorkspacePaths; config: LiveConfig }> {
-  const paths = await findWorkspacePaths(workspace);
-  const config = await LiveConfig.open({ paths });
-  // Stop watching the files, so that the command acts on the config that it showed.
-  config.close();
-  return { paths, config };
 }
