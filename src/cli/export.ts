@@ -21,8 +21,7 @@ export function addExportCommand(program: Command): void {
         format ??= file?.toLowerCase().endsWith('.csv') ? 'csv' : 'jsonl';
         const out = file === undefined ? process.stdout : await create(file);
         const count = await exportRecords(records, out, { format, content, redactor });
-        if (file !== undefined)
-          process.stderr.write(`Exported ${plainCount(count, 'call')}.\n`);
+        if (file !== undefined) process.stderr.write(`Exported ${plainCount(count, 'call')}.\n`);
       }),
     );
 }

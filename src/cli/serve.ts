@@ -15,7 +15,8 @@ const ANSWER_MS = 10_000;
 function stderrSink(helper: string): OutputSink {
   const append = (text: string) => {
     // A reader that has stalled must not make the host buffer a helper's output.
-    if (text && !process.stderr.writableNeedDrain) report(text.trimEnd().replace(/^/gm, () => `[${helper}] `));
+    if (text && !process.stderr.writableNeedDrain)
+      report(text.trimEnd().replace(/^/gm, () => `[${helper}] `));
   };
   // A terminal cannot be rewritten, and has had all of the replacement already.
   return { append, replace: () => undefined, dispose: () => undefined };

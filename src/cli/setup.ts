@@ -30,7 +30,6 @@ interface Options {
   yes?: boolean;
 }
 
-
 export function addSetupCommand(program: Command): void {
   const builtins = `the built-in tools that it gets: some of ${BUILTIN_GROUPS.join(',')}, or none`;
   const snippet = new Option('--snippet', 'print a token and settings to paste, and edit no file');

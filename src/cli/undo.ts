@@ -30,7 +30,8 @@ async function withHost<Result>(paths: WorkspacePaths, use: (ask: Ask) => Promis
 async function askRunningHost({ home, id }: WorkspacePaths, hello: UndoHello): Promise<UndoAnswer> {
   const host = await runningHost(home, id);
   if (!host) throw new Error('The host has just stopped. Run this again.');
-  const ifEnded = hello.digest && 'The host ended during the undo. Nothing is lost: run this again to finish it.';
+  const ifEnded =
+    hello.digest && 'The host ended during the undo. Nothing is lost: run this again to finish it.';
   return requestFromHost(host, hello, { ifEnded });
 }
 

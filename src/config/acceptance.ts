@@ -30,7 +30,6 @@ const IS_HARMLESS: Record<string, (value: unknown) => boolean> = {
   'output.retain': () => true,
 };
 
-
 /**
  * The part of a workspace's file that needs no more consent. What was taken out of the file goes at
  * once; what was changed keeps its accepted value.

@@ -7,6 +7,8 @@ import { BUILTIN_TOOLS, CLAUDE_TOOLS } from './tool-patterns';
 
 /** A helper's tool has `__` in its name. Brackets and bars come from pattern syntax that is not supported. */
 const MAY_NAME_HELPER_TOOL = /^(?=.*(__|\*))[^()[\]{}|?,\p{Z}\p{Cf}]+$/u;
+/** The agents' own tools that reach the web. No built-in tool stands for them, so rules name them as agents do. */
+const NATIVE_FETCH = /^(Web(Fetch|Search)|web_?(fetch|search)|google_web_search|fetch_web(page|_content))$/;
 const INVISIBLE = /(?! )[\p{Z}\p{Cf}]/u;
 
 /** Finds patterns that are valid and yet can hardly match: a deny rule like that protects nothing. */
@@ -14,7 +16,7 @@ export function deadPatterns({ approvals, verify = [], disabledTools = [] }: Set
   const rules = (approvals?.rules ?? []).map((rule, index) => ({ rule, at: ['approvals', 'rules', index] }));
   return [
     ...rules.flatMap(({ rule, at }) => [
-      ...checkTool([...at, 'tool'], plainRules(rule)[0]?.tool),
+      ...(NATIVE_FETCH.test(rule.tool ?? '') ? [] : checkTool([...at, 'tool'], plainRules(rule)[0]?.tool)),
       ...checkWrapped([...at, 'command'], plainRules(rule)[0]?.command),
       ...checkWrapped([...at, 'path'], plainRules(rule)[0]?.path),
       ...checkText([...at, 'command'], rule.command),

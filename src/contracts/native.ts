@@ -40,7 +40,7 @@ export interface NativeCall {
   /** The subagent that made it, if any. */
   readonly actor?: string;
   readonly tool: string;
-  /** Another name for rules to match, where `tool` does not show that it is an MCP server's. */
+  /** Another name for rules to match, where `tool` is an MCP server's and does not say so in the usual way. */
   readonly alias?: string;
   readonly arguments: Record<string, unknown>;
   readonly effect: NativeEffect;

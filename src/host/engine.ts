@@ -254,7 +254,6 @@ export abstract class Engine {
     this.approvals.endSession(session.id);
     this.helpers.endSession(session);
     this.files.endSession(session.id);
-    this.workdirs.forget(session.id);
   }
 
   protected async closeCalls(mode: CloseMode): Promise<void> {

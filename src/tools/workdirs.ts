@@ -36,7 +36,8 @@ export class Workdirs {
           'Ask the user to restart this agent, and to reload the editor if it is open there.',
       );
     }
-    if (session.workdir && isRemote(session.workdir)) return { local: session.folder, remote: session.workdir };
+    if (session.workdir && isRemote(session.workdir))
+      return { local: session.folder, remote: session.workdir };
     if (session.workdir !== undefined) return { local: session.workdir };
     const workdir = this.known.get(session.id) ?? this.store.get(session.id);
     if (workdir) this.known.set(session.id, workdir);

@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { HOOK_DIALECTS } from '../../src/agents/hooks/dialects';
+import { deadPatterns } from '../../src/config/dead-patterns';
 import { describeAction, describeTool } from '../../src/tools/native/describe-call';
 import { approvalsWith } from '../fixtures/approvals';
 
@@ -134,13 +135,30 @@ test.each(['mcp__my_db__drop_table', 'my_db__drop*', 'mcp__my_db'])(
       verdictOn(own, 'copilot', { toolName: 'my_db-drop_table', toolArgs: {} }),
       verdictOn(own, 'opencode', { event: 'tool.execute.before', tool: 'my_db_drop_table' }),
       verdictOn(own, 'cursor', { ...CURSOR_MCP, mcp_server_name: 'my_db' }),
+      verdictOn(own, 'cline', {
+        preToolUse: {
+          toolName: 'use_mcp_tool',
+          parameters: { server_name: 'my_db', tool_name: 'drop_table' },
+        },
+      }),
       verdictOn(own, 'codex', { hook_event_name: 'PreToolUse', tool_name: 'mcp__other__drop_table' }),
       verdictOn(own, 'opencode', { event: 'tool.execute.before', tool: 'other_drop_table' }),
       verdictOn(own, 'cursor', { ...CURSOR_MCP, mcp_server_name: 'other' }),
     ]);
-    expect(verdicts).toEqual([...Array(5).fill('denied'), ...Array(3).fill('allowed')]);
+    expect(verdicts).toEqual([...Array(6).fill('denied'), ...Array(3).fill('allowed')]);
   },
 );
+
+test("a rule for an agent's own fetch tool holds, and draws no warning", async () => {
+  const approvals = { rules: [{ tool: 'WebFetch', decision: 'deny' }] };
+  const payload = {
+    hook_event_name: 'PreToolUse',
+    tool_name: 'WebFetch',
+    tool_input: { url: 'https://a.invalid' },
+  };
+  expect(await verdictOn(approvalsWith(approvals), 'claude-code', payload)).toBe('denied');
+  expect(deadPatterns({ approvals })).toEqual([]);
+});
 
 test("Cursor's two MCP events are one call, and Callkeeper's own server is passed over", () => {
   const read = (more) =>

@@ -85,7 +85,6 @@ export interface AgentRules {
   read(context: RuleContext): OwnLimits;
 }
 
-
 /** For an agent where the last rule that matches decides. */
 export function lastMatchWins(rules: readonly OwnRule[]): OwnRule[] {
   return rules.map((rule, at) => {

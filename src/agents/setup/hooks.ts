@@ -23,4 +23,3 @@ export function changesAnything(edits: readonly PlacedEdit[]): boolean {
     return before !== after;
   });
 }
-

@@ -48,9 +48,12 @@ export class HttpAgent {
     private readonly onEnd: () => void,
   ) {
     this.served = new ServedSession(parts, session);
-    this.modern = createMcpHandler(() => keepingNumbers(this.served.serverFor(this.modernConnection, 'modern')), {
-      legacy: 'reject',
-    });
+    this.modern = createMcpHandler(
+      () => keepingNumbers(this.served.serverFor(this.modernConnection, 'modern')),
+      {
+        legacy: 'reject',
+      },
+    );
     this.modernConnection = this.served.addConnection({
       push: (method, params) => this.publish(method, params),
       canPush: () => false,

@@ -37,6 +37,7 @@ export class FileTools {
   private readonly seenLines: SeenLinesStore;
   private readonly disks: Disks;
   private readonly lostWrites: LostWrites;
+  private readonly workdirs: Workdirs;
 
   constructor({
     paths,
@@ -48,6 +49,7 @@ export class FileTools {
     ripgrep,
     isUnsaved,
   }: FileToolsOptions) {
+    this.workdirs = workdirs;
     this.seenLines = new SeenLinesStore(paths);
     this.disks = new Disks(processes, config, ripgrep);
     const locator = new Locator({ disks: this.disks, boundaries, workdirs, config, isUnsaved });
@@ -70,6 +72,7 @@ export class FileTools {
 
   endSession(sessionId: string): void {
     this.seenLines.forget(sessionId);
+    this.workdirs.forget(sessionId);
   }
 
   close(): Promise<void> {

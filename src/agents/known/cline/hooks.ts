@@ -39,7 +39,9 @@ function read(input: HookInput): HookEvent | undefined {
 
   const effect = effectOf(tool, args);
   if (!effect) return undefined;
-  const call: NativeCall = { id: asString(exact.id), actor, tool, arguments: args, effect };
+  const alias =
+    tool === 'use_mcp_tool' ? `mcp__${String(args.server_name)}__${String(args.tool_name)}` : undefined;
+  const call: NativeCall = { id: asString(exact.id), actor, tool, alias, arguments: args, effect };
   if (!isOver) return { ...place, kind: 'before', call };
   const output = exact.output ?? exact.error ?? summary.result;
   const hasFailed = summary.success === false || Boolean(exact.error);
