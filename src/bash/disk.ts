@@ -1,16 +1,14 @@
-import { spawnSync } from 'node:child_process';
 import fs, { type Dirent, type Stats } from 'node:fs';
 import { basename, dirname, isAbsolute, join, parse, sep } from 'node:path';
 import { isOnForeignShare } from '../fs/shares';
-import { variableIn } from '../text/variable-names';
-import { findOnWindowsPath } from '../fs/windows-program';
 import { realPath } from '../fs/real-path';
 import { fromPosixSpelling, ignoresCase, isInside } from '../fs/paths';
+import { runGitSync } from './git/run';
 
 const MAX_DISK_STEPS = 60_000;
 /** The steps bound the work. This is for a slow disk. */
 const MAX_DISK_MS = 2000;
-const MAX_PROGRAM_MS = 1000;
+const GIT_LIMITS = { timeoutMs: 1000, maxBytes: 4 * 1024 * 1024 };
 const MAX_LINKS = 40;
 const MAX_PATH_LENGTH = 4096;
 const SEPARATOR = process.platform === 'win32' ? /[\\/]/ : '/';
@@ -125,15 +123,11 @@ export class Disk {
     return this.attempt(() => fs.readFileSync(path));
   }
 
-  /** What a program prints. Undefined if it fails. One that is too slow, or prints too much, spends the budget. */
-  output(program: string, args: readonly string[], cwd: string, env: NodeJS.ProcessEnv): string | undefined {
-    const limits = { timeout: MAX_PROGRAM_MS, killSignal: 'SIGKILL', maxBuffer: 4 * 1024 * 1024 } as const;
-    const file = process.platform === 'win32' ? findOnWindowsPath(program, variableIn(env, 'PATH')) : program;
-    if (file === undefined) return undefined;
-    const options = { cwd, env, encoding: 'utf8', windowsHide: true, ...limits } as const;
-    const result = this.attempt(() => spawnSync(file, args, options));
+  /** What git prints. Undefined if it fails. If it is too slow, or prints too much, that spends the budget. */
+  git(folder: string, args: readonly string[], env: NodeJS.ProcessEnv): string | undefined {
+    const result = this.attempt(() => runGitSync(folder, args, { env, ...GIT_LIMITS }));
     if (result?.error && result.pid) this.spend(Infinity);
-    return result?.status === 0 ? result.stdout : undefined;
+    return result?.status === 0 ? result.stdout.toString() : undefined;
   }
 
   /** Whether a program can be run, or a folder entered. */

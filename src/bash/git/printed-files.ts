@@ -33,8 +33,7 @@ export function printedBy(diff: Diff, paths: readonly NamedPath[], run: Invocati
 /** A file that is shown by its own hash has no name to judge it by, so it could be any. */
 export function shownByHash(revisions: readonly string[], run: Invocation): NamedPath[] {
   const hashes = revisions.flatMap((word) => /^[\da-f]{4,64}(?=$|\^\{)/i.exec(word)?.[0] ?? []);
-  const isBlob = (hash: string) =>
-    run.disk.output('git', ['cat-file', '-t', hash], run.folder, run.env) === 'blob\n';
+  const isBlob = (hash: string) => run.disk.git(run.folder, ['cat-file', '-t', hash], run.env) === 'blob\n';
   const askGit = () => ({ files: [], complete: !hashes.some(isBlob) && !run.disk.exhausted });
   const paths = hashes.length > 0 ? named('reads', [topFolder(run)], { recursive: 'tracked' }) : [];
   return paths.map((path) => ({ ...path, askGit }));
@@ -44,7 +43,7 @@ function namesIn({ command, operands }: Diff, run: Invocation): FilesReached | u
   const { disk, folder, env } = run;
   const root = topFolder(run);
   const settings = SETTINGS.flatMap((name) => ['-c', `${name}=false`]);
-  const output = disk.output('git', [...settings, ...command, ...NAMES_ONLY, ...operands], folder, env);
+  const output = disk.git(folder, [...settings, ...command, ...NAMES_ONLY, ...operands], env);
   if (output === undefined) return disk.exhausted ? { files: [], complete: false } : undefined;
   const names = new Set(output.split(/[\0\n]/).filter(Boolean));
   return { files: [...names].map((name) => join(root, name)), complete: true };

@@ -1,32 +1,15 @@
 // The few things that are asked of git. Each only reads, and tracking works without them if git is missing.
-import { execFile } from 'node:child_process';
 import { homedir } from 'node:os';
-import { join, parse, relative, resolve } from 'node:path';
+import { join, relative, resolve } from 'node:path';
+import { runGit } from '../../bash/git/run';
 
-const TIMEOUT_MS = 30_000;
-const MAX_OUTPUT_BYTES = 256 * 1024 * 1024;
+const LIMITS = { timeoutMs: 30_000, maxBytes: 256 * 1024 * 1024 };
 const LF = 0x0a;
 
 function git(repository: string, args: string[], input?: string): Promise<Buffer | undefined> {
   // A variable such as GIT_DIR, inherited from a git hook, would name another repository.
   const inherited = Object.entries(process.env).filter(([name]) => !/^GIT_(?!CONFIG_)/.test(name));
-  const options = {
-    // Windows looks for a program in the current folder first, so that is never the repository.
-    cwd: parse(process.execPath).root,
-    env: { ...Object.fromEntries(inherited), GIT_OPTIONAL_LOCKS: '0', GIT_NO_LAZY_FETCH: '1' },
-    encoding: 'buffer',
-    maxBuffer: MAX_OUTPUT_BYTES,
-    timeout: TIMEOUT_MS,
-    windowsHide: true,
-  } as const;
-  // A repository's config can name programs for both of these.
-  const inert = ['-c', 'core.fsmonitor=', '-c', 'protocol.allow=never'];
-  return new Promise((done) => {
-    const child = execFile('git', ['-C', repository, ...inert, ...args], options, (error, stdout) =>
-      done(error ? undefined : stdout),
-    );
-    child.stdin?.on('error', () => undefined).end(input);
-  });
+  return runGit(repository, args, { ...LIMITS, env: Object.fromEntries(inherited), input });
 }
 
 const fieldsOf = (output: Buffer | undefined) => output?.toString().split('\0').slice(0, -1);

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { runGit } from '../../bash/git/run';
 import type { Check } from '../evidence';
 import { receiptOf, withDeadline, type Checked } from '../receipt';
 import { judgeTestRun, type TestOutput, type TestResult } from '../test-runs/judge';
@@ -23,14 +24,10 @@ function withGit<Result>(context: VerifierContext, use: (git: Git) => Promise<Re
   const gitUntil =
     (signal: AbortSignal): Git =>
     async (folder, ...args) => {
-      const launch = { command: 'git', args: ['-C', folder, ...args], cwd: context.folder };
-      const { status, stdout } = await context.processes.run({
-        ...launch,
-        login: await context.environment(),
-        maxBytes: GIT_OUTPUT_BYTES,
-        signal,
-      });
-      return status === 0 ? stdout.toString().trim() : undefined;
+      const env = await context.environment();
+      const output = await runGit(folder, args, { env, maxBytes: GIT_OUTPUT_BYTES, signal });
+      signal.throwIfAborted();
+      return output?.toString().trim();
     };
   return withDeadline((signal) => use(gitUntil(signal)), context.limits.verifierSeconds, context.signal);
 }
