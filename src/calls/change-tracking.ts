@@ -3,7 +3,7 @@ import { within } from '../async/waiting';
 import { filesOf, type ChangeSet } from '../changes/change-set';
 import { listPaths } from '../changes/path-names';
 import { scopeOfCommand } from '../changes/scope';
-import { notTracked, type Found, type Watching } from '../changes/tracker';
+import { notTracked, type Found, type Watching } from '../changes/watching';
 import { affectedBy } from '../changes/undo/aftermath';
 import type { AdoptedWork, Completion } from '../contracts/tool';
 import { messageOf } from '../errors/caught';

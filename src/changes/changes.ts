@@ -6,11 +6,12 @@ import type { Selection } from './review';
 import type { TreeScope } from './scope';
 import { StaleReads } from './stale-reads';
 import type { ChangeStore } from './store/change-store';
-import { notTracked, Tracker, type Watching } from './tracker';
+import { Tracker } from './tracker';
 import { applyUndo, settleUndo } from './undo/apply';
 import { UndoFiles, type RemoteFiles } from './undo/files';
 import { UndoNotices } from './undo/notices';
 import { planUndo, type UndoPlan } from './undo/plan';
+import { notTracked, type Watching } from './watching';
 
 export interface ChangesOptions {
   readonly paths: WorkspacePaths;

@@ -1,6 +1,6 @@
-import { orNothing } from '../errors/caught';
 import type { Step } from './change-set';
 import type { ChangeStore } from './store/change-store';
+import { Batch } from './tree/batch';
 import { readBlobs, type WantedBlob } from './tree/git';
 import type { Version } from './version';
 
@@ -27,12 +27,15 @@ export async function findMissingCopies(store: ChangeStore, steps: readonly Step
   for (const { repository, wanted } of batches) {
     if (room <= 0) break;
     const blobs = await readBlobs(repository, wanted);
-    for (const each of wanted) {
+    const keep = async (each: (typeof wanted)[number]) => {
       const bytes = blobs.get(each);
-      const { id, copy } = (bytes && orNothing(() => store.keep(each.path, bytes))) ?? {};
+      const { id, copy } = (bytes && (await store.keep(each.path, bytes).catch(() => undefined))) ?? {};
       if (copy && (each.before.id ?? id) === id) Object.assign(each.before, { id, copy, blob: undefined });
       room -= copy?.length ?? 0;
-    }
+    };
+    const copying = new Batch(store);
+    for (const each of wanted) await copying.add(keep(each), each.size);
+    await copying.finish();
   }
 
   // A file that was moved keeps its size and mtime, and was copied under its new name.

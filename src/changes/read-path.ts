@@ -1,13 +1,5 @@
-import {
-  closeSync,
-  constants,
-  fstatSync,
-  lstatSync,
-  openSync,
-  readFileSync,
-  readlinkSync,
-  type Stats,
-} from 'node:fs';
+import fs, { constants, lstatSync, readlinkSync, type Stats } from 'node:fs';
+import { promisify } from 'node:util';
 import { isOnForeignShare } from '../fs/shares';
 import { orNothing } from '../errors/caught';
 import type { ChangeStore } from './store/change-store';
@@ -16,6 +8,14 @@ import { contentId, type Version } from './version';
 const NO_THROW = { throwIfNoEntry: false } as const;
 /** A file may have become a link or a pipe since it was looked at. Windows has neither flag. */
 const READ_FLAGS = constants.O_RDONLY | (constants.O_NOFOLLOW ?? 0) | (constants.O_NONBLOCK ?? 0);
+
+// For many small files these cost half of what file handles do.
+const [open, fstat, read, close] = [
+  promisify(fs.open),
+  promisify(fs.fstat),
+  promisify(fs.read),
+  promisify(fs.close),
+];
 
 /** Null if nothing is there, and undefined if that cannot be told, as in a folder that may not be searched. */
 export function statsOf(path: string): Stats | null | undefined {
@@ -44,18 +44,25 @@ export function unreadVersion(path: string, kind: Version['kind'], stats: Stats)
   return { kind, mode: stats.mode & 0o7777, size: stats.size, modifiedAt: stats.mtimeMs };
 }
 
-/** A file's bytes, with its stats as they were once it had been read. Undefined if it is too large or unreadable. */
-export function readFile(path: string, maxBytes: number): { bytes: Buffer; stats: Stats } | undefined {
-  return orNothing(() => {
-    const file = openSync(path, READ_FLAGS);
-    try {
-      const first = fstatSync(file);
-      if (!first.isFile() || first.size > maxBytes) return undefined;
-      return { bytes: readFileSync(file), stats: fstatSync(file) };
-    } finally {
-      closeSync(file);
-    }
-  });
+/** The bytes of a file that had this size, with its stats once it had been read. Undefined if it is unreadable. */
+export async function readFile(
+  path: string,
+  size: number,
+): Promise<{ bytes: Buffer; stats: Stats } | undefined> {
+  const file = await open(path, READ_FLAGS).catch(() => undefined);
+  if (file === undefined) return undefined;
+  try {
+    const bytes = Buffer.allocUnsafeSlow(size);
+    let length = 0;
+    for (let more = 1; more > 0 && length < size; length += more)
+      more = (await read(file, bytes, length, size - length, length)).bytesRead;
+    const stats = await fstat(file);
+    return stats.isFile() ? { bytes: bytes.subarray(0, length), stats } : undefined;
+  } catch {
+    return undefined;
+  } finally {
+    await close(file).catch(() => undefined);
+  }
 }
 
 interface Capture {
@@ -65,20 +72,21 @@ interface Capture {
 }
 
 /** Reads a path, and copies a file to the store if it is small enough and there is room. */
-export function capture(
+export async function capture(
   store: ChangeStore,
   path: string,
   stats: Stats,
   options: Capture = {},
-): Version | null {
+): Promise<Version | null> {
   const { base, copies = true } = options;
   const kind = kindOf(stats);
   if (!kind) return null;
   const unread = unreadVersion(path, kind, stats);
-  const bytes = kind === 'file' ? readFile(path, store.folder.limits().undoFileBytes)?.bytes : undefined;
+  const isCopied = kind === 'file' && stats.size <= store.folder.limits().undoFileBytes;
+  const bytes = isCopied ? (await readFile(path, stats.size))?.bytes : undefined;
   if (!bytes) return unread;
   const id = contentId(bytes);
   if (base?.id === id && base.copy) return { ...unread, id, copy: base.copy };
-  const copy = copies ? orNothing(() => store.keep(path, bytes, { base }).copy) : undefined;
-  return { ...unread, id, copy };
+  const kept = copies ? await store.keep(path, bytes, { base }).catch(() => undefined) : undefined;
+  return { ...unread, id, copy: kept?.copy };
 }

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync, readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import fs, { existsSync, readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { syncBuiltinESMExports } from 'node:module';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { WindowReport } from '../../src/changes/editor-windows';
@@ -398,6 +399,41 @@ test('a call whose comparison is late is not held up, and its record is complete
   });
   await own.undo(callId);
   expect([existsSync(at('late')), existsSync(at('mine'))]).toEqual([false, true]);
+});
+
+test('no file of the workspace is opened on the host’s thread, and no copy is written there', async () => {
+  const project = own.project({ old: 'o', named: 'n' });
+  const open = vi.spyOn(fs, 'openSync');
+  syncBuiltinESMExports();
+  onTestFinished(() => (open.mockRestore(), syncBuiltinESMExports()));
+  expect((await project.sh('echo more >> old; echo new > new')).files).toEqual(['created new', 'edited old']);
+  await callOf(project, {}, { path: 'named' }, () => fs.promises.writeFile(project.at('named'), 'N'));
+  const opened = open.mock.calls.map(([path, flags]) => `${path} ${flags}`);
+  expect(opened).not.toEqual([]);
+  expect(opened.filter((each) => each.startsWith(project.folder) || each.endsWith('.pack a'))).toEqual([]);
+});
+
+test('a store whose disk hangs holds up no call, and their records are completed afterwards', async () => {
+  const project = own.project({ named: 'before' });
+  const { tracker, store } = own.host.changes;
+  await project.sh('touch first');
+  const { patience } = tracker;
+  const append = store.folder.append.bind(store.folder);
+  let release;
+  const gate = new Promise((resolve) => (release = resolve));
+  const spy = vi
+    .spyOn(store.folder, 'append')
+    .mockImplementation((...args) => gate.then(() => append(...args)));
+  tracker.patience = { before: 0, total: 0 };
+  onTestFinished(() => void (release(), spy.mockRestore(), (tracker.patience = patience)));
+  const edit = await callOf(project, {}, { path: 'named' }, () => project.put({ named: 'held by the disk' }));
+  const command = await project.sh('echo also held > made');
+  expect([edit.files, command.record().files]).toEqual([null, null]);
+  release();
+  await expect.poll(() => own.record(edit.call_id).files).toMatchObject([{ path: project.at('named') }]);
+  await expect
+    .poll(() => command.record().files)
+    .toContainEqual(expect.objectContaining({ path: project.at('made') }));
 });
 
 test('the store holds nothing in clear, and stays within its bound', async () => {

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { isInside } from '../../fs/paths';
 import { type Disk } from '../disk';
@@ -16,9 +17,12 @@ export interface TrackedFile {
   readonly hash: Buffer;
 }
 
-/** Undefined for a split index, whose entries lie in two files. */
+/** The entries of a split index lie in two files. */
+const isSplit = (gitFolder: string, disk: Disk) =>
+  disk.entries(gitFolder).some(({ name }) => name.startsWith('sharedindex.'));
+
 function readIndex({ gitFolder }: Repository, disk: Disk): Buffer | undefined {
-  if (disk.entries(gitFolder).some(({ name }) => name.startsWith('sharedindex.'))) return undefined;
+  if (isSplit(gitFolder, disk)) return undefined;
   return disk.read(join(gitFolder, 'index'), MAX_INDEX_BYTES) ?? Buffer.alloc(0);
 }
 
@@ -60,10 +64,15 @@ function parseIndex(bytes: Buffer, repository: Repository, disk: Disk): TrackedF
   return files.every((file) => file !== undefined) ? files : undefined;
 }
 
-/** One at a time, and as far as the index can be read. */
-export function* eachTrackedFile(repository: Repository, disk: Disk): Generator<TrackedFile> {
-  const bytes = readIndex(repository, disk);
-  for (const file of bytes ? entriesOf(bytes, repository, disk) : []) if (file) yield file;
+/** One at a time, and as far as the index can be read. Reading it does not block. */
+export async function eachTrackedFile(
+  repository: Repository,
+  disk: Disk,
+): Promise<Iterable<TrackedFile | undefined>> {
+  const index = join(repository.gitFolder, 'index');
+  const stats = disk.stat(index);
+  if (!stats?.isFile() || stats.size > MAX_INDEX_BYTES || isSplit(repository.gitFolder, disk)) return [];
+  return entriesOf(await readFile(index).catch(() => Buffer.alloc(0)), repository, disk);
 }
 
 /** Undefined if the index cannot be read. */

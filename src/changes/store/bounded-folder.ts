@@ -1,20 +1,10 @@
-import {
-  closeSync,
-  fstatSync,
-  fsyncSync,
-  mkdirSync,
-  openSync,
-  rmSync,
-  statSync,
-  utimesSync,
-  writeFileSync,
-} from 'node:fs';
+import { mkdirSync, rmSync, statSync, utimesSync } from 'node:fs';
+import { mkdir, open } from 'node:fs/promises';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
-import { whenNotInUseSync } from '../../fs/in-use';
+import { whenNotInUse, whenNotInUseSync } from '../../fs/in-use';
 import type { Config } from '../../config/schema/config';
-import { orNothing } from '../../errors/caught';
-import { namesIn } from '../../fs/missing';
+import { namesIn, orMissing } from '../../fs/missing';
 import { DAY_MS } from '../../time/units';
 
 /** Removal goes on to this share of the limit, so that the next write need not remove again. */
@@ -23,6 +13,14 @@ const LOW_WATER = 0.9;
 interface Usage {
   size: number;
   usedAt: number;
+}
+
+/** What is appended to one file in one write. */
+interface Append {
+  readonly parts: Buffer[];
+  size: number;
+  /** The offset of the first part, once all are written. */
+  readonly offset: Promise<number>;
 }
 
 /** What is being written does not fit within `limits.undoBytes`. */
@@ -41,6 +39,9 @@ export class BoundedFolder {
   pinned: () => Set<string> = () => new Set();
   private usage: Map<string, Usage> | undefined;
   private total = 0;
+  /** For each file, the append that has yet to begin, and the last one that has yet to end. */
+  private readonly waiting = new Map<string, Append>();
+  private readonly writing = new Map<string, Promise<unknown>>();
 
   constructor(
     readonly path: string,
@@ -57,44 +58,49 @@ export class BoundedFolder {
 
   /** Undefined if it is gone. Retention, or the user, may remove any file at any time. */
   sizeOf(name: string): number | undefined {
-    return statSync(this.file(name), { throwIfNoEntry: false })?.size;
+    return (
+      statSync(this.file(name), { throwIfNoEntry: false })?.size ?? (this.writing.has(name) ? 0 : undefined)
+    );
   }
 
   /** Returns the offset at which the bytes begin. `force` writes them even if they exceed the limit alone. */
-  append(name: string, bytes: Buffer, force = false): number {
+  async append(name: string, bytes: Buffer, force = false): Promise<number> {
     this.makeRoom(name, bytes.length, force);
-    const file = orNothing(() => openSync(this.file(name), 'a', 0o600)) ?? this.create(name);
-    try {
-      const offset = fstatSync(file).size;
-      this.note(name, offset + bytes.length);
-      writeFileSync(file, bytes);
-      return offset;
-    } finally {
-      closeSync(file);
-    }
+    this.note(name, (this.load().get(name)?.size ?? 0) + bytes.length);
+    const append = this.waiting.get(name) ?? this.nextAppend(name);
+    const start = append.size;
+    append.parts.push(bytes);
+    append.size += bytes.length;
+    return (await append.offset) + start;
   }
 
-  replace(name: string, bytes: Buffer, fsync: boolean): void {
+  replace(name: string, bytes: Buffer): void {
     this.makeRoom(name, bytes.length, true);
     mkdirSync(this.path, { recursive: true, mode: 0o700 });
-    whenNotInUseSync(() => writeFileAtomic.sync(this.file(name), bytes, { mode: 0o600, fsync }));
+    whenNotInUseSync(() => writeFileAtomic.sync(this.file(name), bytes, { mode: 0o600, fsync: false }));
+    this.note(name, bytes.length);
+  }
+
+  async replaceDurably(name: string, bytes: Buffer): Promise<void> {
+    this.makeRoom(name, bytes.length, true);
+    await mkdir(this.path, { recursive: true, mode: 0o700 });
+    await whenNotInUse(() => writeFileAtomic(this.file(name), bytes, { mode: 0o600 }));
     this.note(name, bytes.length);
   }
 
   /** Counts a file as used now, which puts off its removal. */
-  touch(name: string, fsync: boolean): void {
-    const size = this.sizeOf(name);
+  touch(name: string): void {
+    const size = statSync(this.file(name), { throwIfNoEntry: false })?.size;
     if (size === undefined) return;
     const now = new Date();
     utimesSync(this.file(name), now, now);
-    this.note(name, size);
-    if (!fsync) return;
-    const file = openSync(this.file(name), 'r+');
-    try {
-      fsyncSync(file);
-    } finally {
-      closeSync(file);
-    }
+    this.note(name, Math.max(size, this.load().get(name)?.size ?? 0));
+  }
+
+  /** Waits until a file is on the disk, if it is still there. */
+  async sync(name: string): Promise<void> {
+    const file = await orMissing(open(this.file(name), 'r+'));
+    await file?.datasync().finally(() => file.close());
   }
 
   remove(name: string): void {
@@ -103,9 +109,31 @@ export class BoundedFolder {
     this.usage?.delete(name);
   }
 
-  private create(name: string): number {
-    mkdirSync(this.path, { recursive: true, mode: 0o700 });
-    return openSync(this.file(name), 'a', 0o600);
+  private nextAppend(name: string): Append {
+    const parts: Buffer[] = [];
+    const offset = Promise.resolve(this.writing.get(name)).then(() => {
+      this.waiting.delete(name);
+      return this.write(name, Buffer.concat(parts));
+    });
+    const ended: Promise<unknown> = offset
+      .catch(() => undefined)
+      .then(() => this.writing.get(name) === ended && this.writing.delete(name));
+    this.writing.set(name, ended);
+    const append = { parts, size: 0, offset };
+    this.waiting.set(name, append);
+    return append;
+  }
+
+  private async write(name: string, bytes: Buffer): Promise<number> {
+    const create = () => open(this.file(name), 'a', 0o600);
+    const file = await create().catch(() => mkdir(this.path, { recursive: true, mode: 0o700 }).then(create));
+    try {
+      const { size } = await file.stat();
+      await file.writeFile(bytes);
+      return size;
+    } finally {
+      await file.close();
+    }
   }
 
   /** The map is kept in order of use. */
@@ -124,7 +152,7 @@ export class BoundedFolder {
     const pinned = this.pinned().add(target);
     for (const name of [...usage.keys()]) {
       if (this.total + bytes <= undoBytes * LOW_WATER) break;
-      if (!pinned.has(name)) this.remove(name);
+      if (!pinned.has(name) && !this.writing.has(name)) this.remove(name);
     }
     if (this.total + bytes > undoBytes && !force) throw new StoreFull();
   }

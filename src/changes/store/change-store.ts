@@ -11,7 +11,7 @@ import { sha256 } from '../../text/sha256';
 import { changeSetSchema, type ChangeSet } from '../change-set';
 import { contentId, packsOf, type Version } from '../version';
 import { BoundedFolder } from './bounded-folder';
-import { Contents } from './contents';
+import { Contents, type PutOptions } from './contents';
 import { openOldCopy } from './old-copies';
 import { openJson, sealJson } from './sealed-json';
 
@@ -30,6 +30,12 @@ interface Listing {
 
 const NAME = /^(\d+)\.([\w-]+)\.([\w-]+)\.(?:json|(\w+)\.(\w+)\.(open|done))$/;
 const tagOf = (text: string) => sha256(text).slice(0, 24);
+
+function nameOf({ callId, sessionId, kind, steps, isOpen }: ChangeSet): string {
+  const last = steps.at(-1);
+  const path = kind === 'edit' && last ? tagOf(last.path) : '-';
+  return [Date.now(), path, callId, tagOf(sessionId), kind, isOpen ? 'open' : 'done'].join('.');
+}
 
 /** What each recent call did to files, and those files' bytes. Any process may read it, and the host writes it. */
 export class ChangeStore {
@@ -54,28 +60,41 @@ export class ChangeStore {
   }
 
   /** Stores a file's bytes. Throws if the store or the disk is full. */
-  keep(path: string, bytes: Buffer, options: { base?: Version | null; force?: boolean } = {}): Version {
+  async keep(path: string, bytes: Buffer, options: PutOptions = {}): Promise<Version> {
     const id = contentId(bytes);
-    const copy = this.contents.put(bytes, id, { ...options, base: this.bases.get(path) ?? options.base });
+    const copy = await this.contents.put(bytes, id, {
+      ...options,
+      base: this.bases.get(path) ?? options.base,
+    });
     const version: Version = { kind: 'file', size: bytes.length, id, copy };
     this.bases.set(path, version);
     return version;
   }
 
-  /** Replaces what was saved for the same call. With `fsync`, it and its contents outlast a power cut. */
-  save(set: ChangeSet, { fsync = false } = {}): void {
-    const { callId, sessionId, kind, steps, isOpen } = set;
-    const last = steps.at(-1);
-    const path = kind === 'edit' && last ? tagOf(last.path) : '-';
-    const name = [Date.now(), path, callId, tagOf(sessionId), kind, isOpen ? 'open' : 'done'].join('.');
-    const packs = new Set(steps.flatMap(({ before, after }) => [...packsOf(before), ...packsOf(after)]));
-    for (const pack of packs) this.folder.touch(pack, fsync);
-    this.folder.replace(name, sealJson(this.sealer, set), fsync);
-    const earlier = this.saved.get(callId);
-    if (earlier && earlier !== name) this.folder.remove(earlier);
-    this.saved.set(callId, name);
-    // A pack must be removed after the sets that need it, and never before.
-    for (const pack of packs) this.folder.touch(pack, false);
+  /** Replaces what was saved for the same call. */
+  save(set: ChangeSet): void {
+    const [name, packs] = [nameOf(set), this.touchPacks(set)];
+    this.folder.replace(name, sealJson(this.sealer, set));
+    this.noteSaved(set, name, packs);
+  }
+
+  /** It and its contents then outlast a power cut. */
+  async saveDurably(set: ChangeSet): Promise<void> {
+    const [name, packs] = [nameOf(set), this.touchPacks(set)];
+    for (const pack of packs) await this.folder.sync(pack);
+    await this.folder.replaceDurably(name, sealJson(this.sealer, set));
+    this.noteSaved(set, name, packs);
+  }
+
+  /** Returns a note for the call's record if it fails. */
+  saveOrNote(set: ChangeSet): string | undefined {
+    try {
+      this.save(set);
+      return undefined;
+    } catch (error) {
+      orNothing(() => this.delete(set.callId));
+      return `Its changes could not be stored, so they cannot be shown or undone: ${messageOf(error)}.`;
+    }
   }
 
   delete(callId: string): void {
@@ -132,6 +151,20 @@ export class ChangeStore {
     const isOpen = ({ state }: Listing) => state === 'open';
     for (const { callId, name } of this.list().filter(isOpen)) this.saved.set(callId, name);
     return this.readable(isOpen);
+  }
+
+  private touchPacks({ steps }: ChangeSet): Set<string> {
+    const packs = new Set(steps.flatMap(({ before, after }) => [...packsOf(before), ...packsOf(after)]));
+    for (const pack of packs) this.folder.touch(pack);
+    return packs;
+  }
+
+  private noteSaved({ callId }: ChangeSet, name: string, packs: ReadonlySet<string>): void {
+    const earlier = this.saved.get(callId);
+    if (earlier && earlier !== name) this.folder.remove(earlier);
+    this.saved.set(callId, name);
+    // A pack must be removed after the sets that need it, and never before.
+    for (const pack of packs) this.folder.touch(pack);
   }
 
   private where(test: (listing: Listing) => boolean): ChangeSet[] {

@@ -1,6 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { closeSync, openSync, readSync } from 'node:fs';
-import { deflateRawSync, inflateRawSync } from 'node:zlib';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { promisify } from 'node:util';
+import { deflateRaw, deflateRawSync, inflateRawSync } from 'node:zlib';
 import { LRUCache } from 'lru-cache';
 import { orNothing } from '../../errors/caught';
 import type { Sealer } from '../../secrets/sealer';
@@ -12,7 +14,7 @@ const MiB = 1024 * 1024;
 /** Space is freed a pack at a time, so a pack is a small share of the store. */
 const PACK = { bytes: 4 * MiB, share: 1 / 32 };
 /** A smaller file is stored whole. A longer chain of deltas would be slow to read. */
-const DELTA = { fromBytes: 2048, depth: 100 };
+const DELTA = { fromBytes: 2048, depth: 100, chainBytes: 128 * MiB };
 const SAMPLE_BYTES = 64 * 1024;
 
 /** The file is the first `head` and the last `tail` bytes of `base`, with the record's bytes between them. */
@@ -39,6 +41,7 @@ export class Contents {
   private readonly known = new LRUCache<string, Copy>({ max: 2000 });
   /** Spares a file that is edited again and again the reading of its chain of deltas. */
   private latest: { id: string; bytes: Buffer } | undefined;
+  private comparing = Promise.resolve();
 
   constructor(
     private readonly folder: BoundedFolder,
@@ -46,13 +49,13 @@ export class Contents {
   ) {}
 
   /** Throws if the store or the disk is full. */
-  put(bytes: Buffer, id: string, { base, force }: PutOptions = {}): Copy {
+  async put(bytes: Buffer, id: string, { base, force }: PutOptions = {}): Promise<Copy> {
     const known = this.known.get(id);
     if (known && this.isUsable(known)) return known;
-    const delta = base ? this.deltaOf(bytes, base) : undefined;
-    const record = this.sealer.seal(encode(bytes, delta));
+    const delta = base ? await this.deltaOf(bytes, base) : undefined;
+    const record = this.sealer.seal(await encode(bytes, delta));
     const pack = this.packFor(record.length);
-    const copy: Copy = { pack, offset: this.folder.append(pack, record, force), length: record.length };
+    const copy: Copy = { pack, offset: await this.folder.append(pack, record, force), length: record.length };
     if (delta) {
       copy.depth = (delta.base.depth ?? 0) + 1;
       copy.bases = [...new Set(packsOf({ copy: delta.base }))].filter((other) => other !== pack);
@@ -94,10 +97,13 @@ export class Contents {
     return this.current.pack;
   }
 
-  private deltaOf(bytes: Buffer, base: Version): Delta | undefined {
+  private async deltaOf(bytes: Buffer, base: Version): Promise<Delta | undefined> {
     const { copy } = base;
-    if (!copy || bytes.length < DELTA.fromBytes || (copy.depth ?? 0) >= DELTA.depth || !this.isUsable(copy))
+    const depth = Math.min(DELTA.depth, DELTA.chainBytes / bytes.length);
+    if (!copy || bytes.length < DELTA.fromBytes || (copy.depth ?? 0) >= depth || !this.isUsable(copy))
       return undefined;
+    // The files of a batch would otherwise all be compared in one turn.
+    await (this.comparing = this.comparing.then(() => nextTurn()));
     const old = this.latest && this.latest.id === base.id ? this.latest.bytes : this.get(base);
     if (!old) return undefined;
     const shorter = Math.min(old.length, bytes.length);
@@ -123,14 +129,17 @@ export class Contents {
 }
 
 /** A record is one line of JSON, the delta or `null`, and then the deflated bytes. */
-function encode(whole: Buffer, delta: Delta | undefined): Buffer {
+async function encode(whole: Buffer, delta: Delta | undefined): Promise<Buffer> {
   const bytes = delta ? whole.subarray(delta.head, whole.length - delta.tail) : whole;
-  // Deflating megabytes of an image or an archive would only block the host.
+  // Deflating megabytes of an image or an archive would gain nothing.
   const isDense =
     bytes.length > 4 * SAMPLE_BYTES &&
     deflateRawSync(bytes.subarray(0, SAMPLE_BYTES), { level: 1 }).length > SAMPLE_BYTES * 0.9;
   const header = Buffer.from(`${JSON.stringify(delta ?? null)}\n`);
-  return Buffer.concat([header, deflateRawSync(bytes, { level: isDense ? 0 : 1 })]);
+  const deflate = bytes.length > SAMPLE_BYTES ? promisify(deflateRaw) : deflateRawSync;
+  // zlib's buffer is 16 KB unless it is told, and many small files would keep the garbage collector busy.
+  const chunkSize = Math.min(bytes.length + 64, MiB);
+  return Buffer.concat([header, await deflate(bytes, { level: isDense ? 0 : 1, chunkSize })]);
 }
 
 function decode(record: Buffer): { bytes: Buffer; delta: Delta | null } {

@@ -2,10 +2,10 @@ import { join } from 'node:path';
 import { Disk } from '../../bash/disk';
 import { eachTrackedFile } from '../../bash/git/index-file';
 import { repositoryAt } from '../../bash/git/repository';
-import { orNothing } from '../../errors/caught';
 import { readFile } from '../read-path';
 import type { ChangeStore } from '../store/change-store';
 import { contentId, packsOf } from '../version';
+import { Batch } from './batch';
 import type { Pace } from './pace';
 import type { Entry, Snapshot } from './snapshot';
 
@@ -22,6 +22,7 @@ const FEW_FILES = 300;
  */
 export class Copier {
   private readonly consulted = new Set<string>();
+  private readonly unsynced = new Set<string>();
 
   constructor(
     private readonly snapshot: Snapshot,
@@ -43,7 +44,9 @@ export class Copier {
       const disk = new Disk();
       const repository = repositoryAt(root, disk);
       const writtenAt = (repository && disk.lstat(join(repository.gitFolder, 'index'))?.mtimeMs) ?? 0;
-      for (const { path, size, modifiedMs, hash } of repository ? eachTrackedFile(repository, disk) : []) {
+      for (const file of repository ? await eachTrackedFile(repository, disk) : []) {
+        if (!file) break;
+        const { path, size, modifiedMs, hash } = file;
         if (pace.isDue) await pace.rest();
         const entry = entries.get(path);
         if (!entry || !uncopied.has(entry) || entry.size !== size) continue;
@@ -56,27 +59,48 @@ export class Copier {
 
   /** Copies what `wanted` picks, for as long as there is room. */
   async fill(wanted: (entry: Entry) => boolean): Promise<void> {
-    for (const entry of this.snapshot.uncopied) {
-      if (!wanted(entry)) continue;
-      if (this.pace.isDue) await this.pace.rest();
-      if (!this.hasWork) return;
-      this.copy(entry);
+    const batch = new Batch(this.store);
+    try {
+      for (const entry of this.snapshot.uncopied) {
+        if (this.pace.isDue) await this.pace.rest();
+        if (!wanted(entry)) continue;
+        if (!this.hasWork) return;
+        await batch.add(this.copy(entry), entry.size);
+        await this.syncFullPacks();
+      }
+    } finally {
+      await batch.finish();
     }
   }
 
   /** A file that has changed since the last scan is left to the next. */
-  copy(entry: Entry): void {
+  async copy(entry: Entry): Promise<void> {
     const { snapshot, store } = this;
-    if (!snapshot.uncopied.delete(entry)) return;
-    const { bytes, stats } = readFile(entry.path, store.folder.limits().undoFileBytes) ?? {};
-    if (!bytes || !stats || stats.size !== entry.size || stats.mtimeMs !== entry.modifiedAt) return;
-    const id = contentId(bytes);
-    if (entry.id === undefined ? stats.ctimeMs !== entry.changedAt : id !== entry.id) return;
+    const { path, size, modifiedAt, changedAt, id: known } = entry;
+    const isCurrent = () =>
+      snapshot.uncopied.has(entry) &&
+      entry.modifiedAt === modifiedAt &&
+      entry.changedAt === changedAt &&
+      entry.id === known;
+    const { bytes, stats } = (await readFile(path, size)) ?? {};
+    const id = bytes && stats?.size === size && stats.mtimeMs === modifiedAt ? contentId(bytes) : undefined;
+    const isSame = known === undefined ? stats?.ctimeMs === changedAt : id === known;
+    const copy =
+      bytes && id && isSame && isCurrent() && (await store.contents.put(bytes, id).catch(() => undefined));
+    if (!isCurrent()) return;
+    snapshot.uncopied.delete(entry);
+    if (!copy) return;
     entry.id = id;
-    snapshot.setCopy(
-      entry,
-      orNothing(() => store.contents.put(bytes, id)),
-    );
+    snapshot.setCopy(entry, copy);
+    this.unsynced.add(copy.pack);
+  }
+
+  /** A call waits for its record to reach the disk, so few copies may be queued there before it. */
+  private async syncFullPacks(): Promise<void> {
+    for (const pack of [...this.unsynced].slice(0, -1)) {
+      this.unsynced.delete(pack);
+      await this.store.folder.sync(pack);
+    }
   }
 
   /** Forgets the copies in packs that are gone, old or mostly waste. Their files are then copied anew. */

@@ -5,6 +5,7 @@ import { changeTimeOf, hasCoarseTimes, mayChangeUnseen } from '../../fs/file-tim
 import { capture, kindOf, statsOf, unreadVersion } from '../read-path';
 import type { ChangeStore } from '../store/change-store';
 import { isSame, type Version } from '../version';
+import { Batch } from './batch';
 import type { IgnoreRules, TopRules } from './ignore-rules';
 import type { Pace } from './pace';
 import { newEntry, signatureOf, versionOf, type Entry, type Snapshot } from './snapshot';
@@ -15,6 +16,8 @@ const NEVER_TRACKED = /^\.(git|hg|svn|jj|callkeeper-[\da-f]{16}\.(tmp|lock))$/;
 const COPY_SHARE = 0.6;
 /** Past that, and up to `share`, each scan still copies a little, so that bulk data leaves room for source files. */
 const RESERVE = { share: 0.8, perScan: 0.01 };
+/** A file that keeps changing, such as a log, is read this often and then taken as it was. */
+const MOST_READINGS = 3;
 
 export interface ScanListener {
   /** `changedAt` is the path's ctime, if it still exists. */
@@ -36,6 +39,8 @@ export interface ScanParts {
 /** A path that changed so recently is read again by the next scan. */
 const isRecent = (stats: Stats) => mayChangeUnseen(stats, 30);
 
+const isSameFile = (a: Stats, b: Stats) => a.ino === b.ino && a.ctimeMs === b.ctimeMs && a.size === b.size;
+
 function isUnchanged(entry: Entry, stats: Stats): boolean {
   return entry.changedAt === stats.ctimeMs && entry.modifiedAt === stats.mtimeMs && entry.size === stats.size;
 }
@@ -48,17 +53,24 @@ function isUnchanged(entry: Entry, stats: Stats): boolean {
 export class Scan {
   private readonly startedAt = Date.now();
   private reserveUsed = 0;
+  private readonly batch: Batch;
 
-  constructor(private readonly parts: ScanParts) {}
+  constructor(private readonly parts: ScanParts) {
+    this.batch = new Batch(parts.store);
+  }
 
   async run(): Promise<void> {
     const { snapshot, topRules } = this.parts;
     const isFirst = snapshot.scannedAt === 0;
-    for (const root of snapshot.roots) {
-      const stats = statsOf(root.path);
-      if (stats) await this.visitFolder(root, stats, await topRules.above(root.path), isFirst);
-      else if (stats === null)
-        for (const [name, entry] of root.children ?? []) this.drop(root, name, entry, false);
+    try {
+      for (const root of snapshot.roots) {
+        const stats = statsOf(root.path);
+        if (stats) await this.visitFolder(root, stats, await topRules.above(root.path), isFirst);
+        else if (stats === null)
+          for (const [name, entry] of root.children ?? []) await this.drop(root, name, entry, false);
+      }
+    } finally {
+      await this.batch.finish();
     }
     snapshot.scannedAt = this.startedAt;
     if (isFirst) snapshot.historySince = this.startedAt;
@@ -77,7 +89,8 @@ export class Scan {
     const hasNewRules = folder.id !== rules.key;
 
     if (listed)
-      for (const [name, entry] of children) if (!listed.has(name)) this.drop(folder, name, entry, false);
+      for (const [name, entry] of children)
+        if (!listed.has(name)) await this.drop(folder, name, entry, false);
     let count = 0;
     for (const name of listed ?? [...children.keys()]) {
       if (count++ % 64 === 0 && pace.isDue) await pace.rest();
@@ -86,7 +99,7 @@ export class Scan {
       if (entry && now && !hasNewRules && !entry.children && isUnchanged(entry, now)) continue;
       if (now) await this.visit(folder, name, now, { rules, hasNewRules, isSilent });
       else if (name.includes('\uFFFD')) this.noteUnnamable(folder, name, isSilent);
-      else if (entry && now === null) this.drop(folder, name, entry, false);
+      else if (entry && now === null) await this.drop(folder, name, entry, false);
       count = 0;
     }
     if (listed && !isKnown) this.stamp(folder, stats);
@@ -115,7 +128,8 @@ export class Scan {
       // Also what has only now become ignored, since the same command may have changed it.
       if (kind) await this.update(entry, kind, stats, { rules, isSilent, before: versionOf(entry) });
       if (!isIgnored) return;
-      this.drop(folder, name, entry, kind !== undefined);
+      await this.batch.finish();
+      await this.drop(folder, name, entry, kind !== undefined);
       [entry, isSilent] = [undefined, true];
     }
     if (isIgnored || !kind) {
@@ -138,7 +152,7 @@ export class Scan {
     stats: Stats,
     { rules, isSilent, before }: { rules: IgnoreRules; isSilent: boolean; before: Version | null },
   ): Promise<void> {
-    const { snapshot, store } = this.parts;
+    const { snapshot } = this.parts;
     const { path } = entry;
     if (kind === 'folder') {
       if (!entry.children)
@@ -148,18 +162,38 @@ export class Scan {
       return this.visitFolder(entry, stats, rules, isSilent);
     }
     if (entry.kind === kind && isUnchanged(entry, stats)) return;
-    for (const [name, child] of entry.children ?? []) this.drop(entry, name, child, false);
+    for (const [name, child] of entry.children ?? []) await this.drop(entry, name, child, false);
+    if (isSilent && !isRecent(stats)) return this.settle(entry, unreadVersion(path, kind, stats), stats);
+    await this.batch.add(this.read(entry, stats, before, isSilent), stats.size);
+  }
 
-    const { undoFileBytes } = store.folder.limits();
-    const isDeferred = isSilent && !isRecent(stats);
-    const after = isDeferred
-      ? unreadVersion(path, kind, stats)
-      : capture(store, path, stats, { base: before, copies: this.takeRoom(stats.size) });
-    Object.assign(entry, { kind, mode: after?.mode, id: after?.id, blob: undefined, children: undefined });
+  private async read(entry: Entry, first: Stats, before: Version | null, isSilent: boolean): Promise<void> {
+    const { path } = entry;
+    const copies = this.takeRoom(first.size);
+    for (let [stats, tries] = [first, 1]; ; tries++) {
+      const isFresh = isRecent(stats);
+      const after = await capture(this.parts.store, path, stats, { base: before, copies });
+      // An edit may have come meanwhile, and the earlier content would seem to take it back.
+      const now = statsOf(path);
+      if (now?.isFile() && !isSameFile(now, stats) && tries < MOST_READINGS) {
+        stats = now;
+        continue;
+      }
+      if (after) this.settle(entry, after, stats);
+      if (isFresh) entry.changedAt = -1;
+      if (!isSilent) this.report(path, before, after, changeTimeOf(stats));
+      return;
+    }
+  }
+
+  private settle(entry: Entry, { kind, mode, id, copy }: Version, stats: Stats): void {
+    const { snapshot, store } = this.parts;
+    Object.assign(entry, { kind, mode, id, blob: undefined, children: undefined });
     this.stamp(entry, stats);
-    snapshot.setCopy(entry, after?.copy);
-    if (kind === 'file' && !entry.copy && stats.size <= undoFileBytes) snapshot.uncopied.add(entry);
-    if (!isSilent) this.report(path, before, after, changeTimeOf(stats));
+    snapshot.setCopy(entry, copy);
+    if (kind === 'file' && !copy && stats.size <= store.folder.limits().undoFileBytes)
+      snapshot.uncopied.add(entry);
+    else snapshot.uncopied.delete(entry);
   }
 
   /** Whether a changed file of this size may be copied. */
@@ -172,8 +206,9 @@ export class Scan {
     return true;
   }
 
-  private drop(folder: Entry, name: string, entry: Entry, isSilent: boolean): void {
-    for (const [inner, child] of entry.children ?? []) this.drop(entry, inner, child, isSilent);
+  private async drop(folder: Entry, name: string, entry: Entry, isSilent: boolean): Promise<void> {
+    if (this.parts.pace.isDue) await this.parts.pace.rest();
+    for (const [inner, child] of entry.children ?? []) await this.drop(entry, inner, child, isSilent);
     const before = versionOf(entry);
     this.parts.snapshot.remove(folder, name, entry);
     if (isSilent) return;

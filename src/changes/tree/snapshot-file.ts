@@ -98,19 +98,18 @@ export class SnapshotFile {
     for (let from = 0; ; from += ROWS_IN_A_FRAME) {
       const rows = paths.slice(from, from + ROWS_IN_A_FRAME).map((path) => rowOf(path, entries.get(path)));
       const isLast = from + ROWS_IN_A_FRAME >= paths.length;
-      const size = this.append({ rows, end: isLast ? end : undefined });
+      const size = await this.append({ rows, end: isLast ? end : undefined });
       if (isLast) return void Object.assign(this, { size, lastSavedChange: snapshot.history.at(-1) });
       if (pace.isDue) await pace.rest();
     }
   }
 
-  private append(frame: Frame): number {
+  private async append(frame: Frame): Promise<number> {
     const sealed = sealJson(this.store.sealer, frame);
     const length = Buffer.alloc(LENGTH_BYTES);
     length.writeUInt32BE(sealed.length);
-    return (
-      this.store.folder.append(SNAPSHOT_FILE, Buffer.concat([length, sealed])) + LENGTH_BYTES + sealed.length
-    );
+    const framed = Buffer.concat([length, sealed]);
+    return (await this.store.folder.append(SNAPSHOT_FILE, framed)) + framed.length;
   }
 
   private restore(row: Row): void {

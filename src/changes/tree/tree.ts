@@ -4,6 +4,7 @@ import { within } from '../../async/waiting';
 import { orNothing } from '../../errors/caught';
 import type { WorkspacePaths } from '../../state/workspace-paths';
 import type { ChangeStore } from '../store/change-store';
+import { Batch } from './batch';
 import { Copier } from './copier';
 import { TopRules } from './ignore-rules';
 import { Activity, Pace } from './pace';
@@ -79,13 +80,15 @@ export class Tree {
     { named, all }: { named: readonly string[]; all: boolean },
   ): Promise<void> {
     const { uncopied, entries } = this.snapshot;
-    for (const path of named.slice(0, MOST_NAMED_COPIES)) {
-      const entry = entries.get(path);
-      if (entry && uncopied.has(entry)) this.copier.copy(entry);
-    }
-    if (!this.copying || patienceMs <= 0) return;
+    const first = named.flatMap((path) => entries.get(path) ?? []).filter((entry) => uncopied.has(entry));
+    const copyFirst = async () => {
+      const batch = new Batch(this.store);
+      for (const entry of first.slice(0, MOST_NAMED_COPIES))
+        if (!this.closing.signal.aborted) await batch.add(this.copier.copy(entry), entry.size);
+      await batch.finish();
+    };
     this.waiting.copies++;
-    await within(patienceMs, all ? this.copying.all : this.copying.needed);
+    await within(patienceMs, Promise.all([copyFirst(), all ? this.copying?.all : this.copying?.needed]));
     this.waiting.copies--;
   }
 

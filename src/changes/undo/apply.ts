@@ -19,7 +19,7 @@ export async function applyUndo(
   store: ChangeStore,
   files: UndoFiles,
 ) {
-  const set = storeFirst(identity, planned, store);
+  const set = await storeFirst(identity, planned, store);
   const done: Step[] = [];
   try {
     await writeAll(planned, files, done);
@@ -38,16 +38,22 @@ export async function applyUndo(
   store.save({ ...set, isOpen: undefined });
 }
 
-function storeFirst(identity: Identity, planned: readonly Step[], store: ChangeStore): ChangeSet {
-  const kept = (path: string, version: Version | null): Version | null => {
+async function storeFirst(identity: Identity, planned: readonly Step[], store: ChangeStore) {
+  const kept = async (path: string, version: Version | null): Promise<Version | null> => {
     if (!version?.bytes) return version;
     const { bytes, ...facts } = version;
-    return { ...facts, copy: store.keep(path, bytes).copy, blob: undefined };
+    return { ...facts, copy: (await store.keep(path, bytes)).copy, blob: undefined };
   };
   try {
-    const steps = planned.map(({ path, before, after, undoes }) => {
-      return { path, before: kept(path, before), after: kept(path, after), at: store.now(), undoes };
-    });
+    const steps: Step[] = [];
+    for (const { path, before, after, undoes } of planned)
+      steps.push({
+        path,
+        before: await kept(path, before),
+        after: await kept(path, after),
+        at: store.now(),
+        undoes,
+      });
     const set: ChangeSet = {
       ...identity,
       kind: 'undo',
@@ -57,7 +63,7 @@ function storeFirst(identity: Identity, planned: readonly Step[], store: ChangeS
       irreversible: [],
       isOpen: true,
     };
-    store.save(set, { fsync: true });
+    await store.saveDurably(set);
     const packs = new Set(steps.flatMap(({ before }) => packsOf(before)));
     if ([...packs].some((pack) => store.folder.sizeOf(pack) === undefined))
       throw new Error('they exceed limits.undoBytes');

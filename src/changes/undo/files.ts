@@ -43,7 +43,8 @@ export class UndoFiles {
     const kind = stats && kindOf(stats);
     if (!kind)
       throw new Error(stats ? 'it is now a device, a pipe or a socket' : 'its folder cannot be read');
-    const bytes = kind === 'file' ? readFile(path, this.maxBytes())?.bytes : undefined;
+    const isRead = kind === 'file' && stats.size <= this.maxBytes();
+    const bytes = isRead ? (await readFile(path, stats.size))?.bytes : undefined;
     return { ...unreadVersion(path, kind, stats), ...(bytes && { bytes, id: contentId(bytes) }) };
   }
 

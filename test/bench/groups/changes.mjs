@@ -29,6 +29,8 @@ async function projectOf(bench, count) {
   }
   writeFileSync(join(host.folder, 'long.ts'), source(0, LINES));
   commit(host.folder);
+  // The journal's first sync would otherwise wait for all that the bench has just written.
+  await promisify(execFile)('sync', ['--file-system', host.folder]);
   const agent = await host.agent();
   let serial = 0;
   const shell = (command) => time(() => succeed(agent, 'shell', { command }));

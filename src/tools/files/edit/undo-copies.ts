@@ -20,11 +20,11 @@ export interface UndoCopy {
 export class UndoCopies {
   constructor(private readonly store: ChangeStore) {}
 
-  save(callId: string, sessionId: string, { target, original, content, restores }: PlannedChange): void {
+  async save(callId: string, sessionId: string, { target, original, content, restores }: PlannedChange) {
     const { store } = this;
     const path = target.address;
-    const keep = (bytes: Buffer | null, mode: number | undefined) =>
-      bytes && { ...store.keep(path, bytes, { force: true }), mode };
+    const keep = async (bytes: Buffer | null, mode: number | undefined) =>
+      bytes && { ...(await store.keep(path, bytes, { force: true })), mode };
     const mode = original ? target.mode : restores?.mode;
     const undoes = restores && [restores.callId];
     const steps: Step[] = [
@@ -34,10 +34,10 @@ export class UndoCopies {
         after: FOLDER,
         at: store.now(),
       })),
-      { path, before: keep(original, mode), after: keep(content, mode), at: store.now(), undoes },
+      { path, before: await keep(original, mode), after: await keep(content, mode), at: store.now(), undoes },
     ];
     const kind = restores ? 'undo' : 'edit';
-    store.save({ callId, sessionId, kind, startedAt: Date.now(), steps, irreversible: [] }, { fsync: true });
+    await store.saveDurably({ callId, sessionId, kind, startedAt: Date.now(), steps, irreversible: [] });
   }
 
   /** For a write that turns out not to have happened. */

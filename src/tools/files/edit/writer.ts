@@ -58,7 +58,7 @@ export class FileWriter {
       const { target, original, content, restores } = change;
       const expected = contentDigest(original);
       const swap = { path: target.path, expected, content, mode: restores?.mode, writeId: callId };
-      this.copies.save(callId, sessionId, change);
+      await this.copies.save(callId, sessionId, change);
       try {
         const swapped = await target.disk.swap(swap);
         if (swapped) return { change, outcome: judgeReadBack(swap, swapped.digest) };
