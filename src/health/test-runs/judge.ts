@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import type { Finding } from '../finding';
+import { hasSureTest } from './go-skips';
 import { testPlanSchema, type TestPlan } from './plan';
 import type { Runner } from './runners';
 import { sumOf, SUMMARY_READERS, type Summary } from './summaries';
@@ -28,6 +29,8 @@ export interface TestOutput {
 
 /** No summary is this long, and patterns stay fast on what is left. */
 const LONGEST_LINE = 400;
+/** The source of this many is read, at most, in search of a test that cannot have skipped. */
+const MOST_GO_PACKAGES = 50;
 /** npm prints this before each script. */
 const SCRIPT_BANNER = /^> (\S+@\S+ )?[\w:.-]+$/;
 /** A runner or its launcher failed in a way that no summary counts. */
@@ -114,7 +117,16 @@ export function judgeTestRun(plan: TestPlan, output: TestOutput): { finding: Fin
   const doubt =
     whyUnclear(plan, lines, output, readings) ?? (counts.passed === 0 ? 'no test ran' : undefined);
   if (doubt) return judged('unclear', { doubt });
+  if (own.some(({ passes, passed }) => !passes && passed > 0)) return judged('passed', {});
+  const passes = own.flatMap((summary) => summary.passes ?? []);
+  const sure = passes
+    .toSorted((a, b) => Number(a.isCached) - Number(b.isCached))
+    .slice(0, MOST_GO_PACKAGES)
+    .find(({ name }) => name === undefined || plan.goRuns?.some((run) => hasSureTest(run, name)));
+  if (!sure) return judged('unclear', { doubt: 'every test may have skipped, which Go shows only with -v' });
   // The tests do pass on these files, but this call did not run them.
-  const isCached = own.every((summary) => summary.isCached);
-  return judged('passed', isCached ? { doubt: 'every result came from the cache of an earlier run' } : {});
+  return judged(
+    'passed',
+    sure.isCached ? { doubt: 'every result came from the cache of an earlier run' } : {},
+  );
 }

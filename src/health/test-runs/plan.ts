@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { argumentsOf, folderAt, stepsOf, type Step } from '../builtin/steps';
+import { goRunOf, goRunSchema } from './go-skips';
 import { recipeLines } from './makefile';
 import { declaresNoTest } from './node-files';
 import { packageScriptLines } from './package-scripts';
@@ -20,6 +21,7 @@ export const testPlanSchema = z.object({
   hasLaterOutput: z.boolean().optional(),
   /** Node's files declare no test. It counts each as one that passed, and says so only above its summary. */
   hasOnlyEmptyFiles: z.boolean().optional(),
+  goRuns: z.array(goRunSchema).optional(),
   /** What the line does to files after its last runner. A `checkout` can swap them for others and back. */
   followedBy: z.enum(['edits', 'checkout']).optional(),
 });
@@ -113,6 +115,7 @@ export function planTestRun(line: Step[]): TestPlan | undefined {
     isOnlyTests: others.length === 0,
     hasLaterOutput: after(first).some((step) => runsOwnCode(step) && !step.isRedirected),
     hasOnlyEmptyFiles: empty.length === started.length,
+    goRuns: started.filter((step) => runnerOf(step) === 'go test').map(goRunOf),
     followedBy: effectOf(after(last)),
   };
 }

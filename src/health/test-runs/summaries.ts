@@ -7,11 +7,18 @@ export interface Counts {
   skipped: number;
 }
 
+export interface GoPass {
+  /** Its import path, if none of its tests was shown. */
+  name?: string;
+  /** Go kept the result from an earlier run. */
+  isCached: boolean;
+}
+
 export interface Summary extends Counts {
   /** The number of the line at which it was found. */
   line: number;
-  /** Go kept these results from an earlier run. */
-  isCached?: boolean;
+  /** For Go, each package that counts as passed. */
+  passes?: GoPass[];
   /** Failures were printed that were taken for a passing test's own output. */
   hasNestedFailures?: boolean;
 }
@@ -91,30 +98,32 @@ const pytest = blocks(
 
 /** Go has a line for each package, and for each test only with -v. A package counts as one where it has none. */
 const go: Reader = (lines) => {
-  const packages: Summary[] = [];
+  const packages: Counts[] = [];
+  const passes: GoPass[] = [];
   let tests: string[] = [];
   let endsInFailure = false;
-  for (const [line, text] of lines.entries()) {
+  for (const text of lines) {
     const [, test] = /^--- (PASS|FAIL|SKIP): /.exec(text) ?? [];
     if (test) tests.push(test);
     if (text === 'testing: warning: no tests to run') tests.push('NONE');
     if (text === 'FAIL') endsInFailure = true;
-    const [, verdict] = /^(ok {2}|FAIL)\t\S+[\t ]/.exec(text) ?? [];
+    const [, verdict, name = ''] = /^(ok {2}|FAIL)\t(\S+)[\t ]/.exec(text) ?? [];
     if (!verdict) continue;
     const count = (word: string) => tests.filter((one) => one === word).length;
     endsInFailure = verdict === 'FAIL';
     const isUncounted = !endsInFailure && tests.length === 0 && !text.includes('[no tests to run]');
     const passed = isUncounted ? 1 : count('PASS');
     const failed = endsInFailure ? count('FAIL') || 1 : 0;
-    packages.push({ passed, failed, skipped: count('SKIP'), line, isCached: text.includes('\t(cached)') });
+    packages.push({ passed, failed, skipped: count('SKIP') });
+    if (passed > 0)
+      passes.push({ name: isUncounted ? name : undefined, isCached: text.includes('\t(cached)') });
     tests = [];
   }
   if (packages.length === 0) return [];
   // A run with any failure ends in FAIL, also when the package that failed has been cut off.
   const counts = sumOf(packages);
   const failed = endsInFailure ? counts.failed || 1 : 0;
-  const isCached = packages.every((one) => one.isCached || one.passed === 0);
-  return [{ ...counts, failed, line: 0, isCached, hasNestedFailures: counts.failed > failed }];
+  return [{ ...counts, failed, line: 0, passes, hasNestedFailures: counts.failed > failed }];
 };
 
 /** Cargo has a result for each test binary. One that starts inside another, or before its result, is nested. */
