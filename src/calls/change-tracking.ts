@@ -28,6 +28,13 @@ const LOST: FileFacts = { files: null, files_note: 'It is not known whether it c
 
 const RUNS_ON = 'It was left running in the background, where its changes to files are not tracked.';
 
+/** Whether it runs on in the background, or has an `&` outside quotes and here-documents with no `wait` after it. */
+function leavesProcess(command: string, { runsOn, reply }: Completion): boolean {
+  if (reply.kind === 'not_sent' || reply.kind === 'unreported') return runsOn === true;
+  const bare = command.replace(/<<[^]*|'[^']*'|"[^"]*"/g, '');
+  return /(?<![&<>|\\])&(?![&>])/.test(bare.split(/\bwait\b/).at(-1) ?? '');
+}
+
 export interface TrackedCall {
   /** For the agent, and only once: another has changed a file that this call edits. */
   takeWarning(): string | undefined;
@@ -74,6 +81,8 @@ export class ChangeTracking {
       };
       const end = async (completion: Completion) => {
         await restarting;
+        if (tool.native && action.shell && leavesProcess(action.shell.command, completion))
+          this.options.changes.agentLeftRunning(caller, action.shell.command);
         return this.end(call, watching, completion, scope.kind === 'own');
       };
       return { takeWarning, restart: () => (restarting = restart()), end };

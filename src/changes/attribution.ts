@@ -1,6 +1,6 @@
 // Decides whose work a change is. It touches no file.
 import { graver, type Doubt, type Step } from './change-set';
-import { mentions, writesTo, type PathsScope, type TreeScope } from './scope';
+import { mayWrite, mentions, namesFile, type PathsScope, type TreeScope } from './scope';
 import { isSame, type Version } from './version';
 
 /** File times come from a coarser clock than `Date.now()`. */
@@ -24,6 +24,8 @@ export interface CommandWatch extends WatchedCall {
   /** The ignored paths that changed, and the files that the user saved. */
   readonly ignored: Set<string>;
   readonly saved: Set<string>;
+  /** The commands that had left a process running meanwhile, by call or by session. */
+  readonly leftovers: Map<string, string>;
   /** Set while the scan that should have come before the command still runs. */
   catchUp?: 'late' | 'adopted' | 'unseen';
   endedAt?: number;
@@ -40,6 +42,8 @@ export interface PathsWatch extends WatchedCall {
 export class Attribution {
   readonly commands = new Set<CommandWatch>();
   private readonly edits = new Set<PathsWatch>();
+  /** The same as a command's, for those that run now. */
+  readonly leftovers = new Map<string, string>();
   /** Steps that are known to be an edit's, and that no scan has met yet. */
   private readonly explained = new Map<string, Step[]>();
 
@@ -73,6 +77,11 @@ export class Attribution {
       if (steps.every(({ at }) => at < before)) this.explained.delete(path);
   }
 
+  leftRunning(callId: string, command: string, key = callId): void {
+    this.leftovers.set(key, command);
+    for (const watch of this.commands) if (watch.callId !== callId) watch.leftovers.set(key, command);
+  }
+
   userSaved(path: string): void {
     for (const command of this.commands) if (command.endedAt === undefined) command.saved.add(path);
     for (const edit of this.edits)
@@ -100,7 +109,7 @@ export class Attribution {
     const naming = inTime.filter(({ scope }) => mentions(scope, path));
     // An edit of this very file is under way, and is far likelier than a command that does not name it.
     if (edits.length > 0 && naming.length === 0) return;
-    const able = narrow(inTime, ({ scope }) => !scope.isConfined || writesTo(scope, path));
+    const able = narrow(inTime, ({ scope }) => mayWrite(scope, path));
     const likely = naming.length > 0 ? naming : able;
     const newest = Math.max(...likely.map(({ startedAt }) => startedAt));
     const authors = likely.filter(({ startedAt }) => startedAt > newest - BACKGROUND_MS);
@@ -109,7 +118,7 @@ export class Attribution {
     const overlap = isShared ? 'shared' : inTime.length + edits.length > 1 ? 'overlap' : undefined;
     for (const edit of edits) addDoubt(edit, path, 'shared');
     for (const author of authors)
-      author.steps.push({ ...step, doubt: graver(ownDoubt(author, path, changedAt), overlap) });
+      author.steps.push({ ...step, doubt: graver(ownDoubt(author, step, changedAt), overlap) });
   }
 }
 
@@ -128,13 +137,21 @@ function couldHaveMade({ catchUp, startedAt }: CommandWatch, changedAt: number |
 }
 
 function ownDoubt(
-  { scope, catchUp, endedAt = Infinity }: CommandWatch,
-  path: string,
+  { scope, catchUp, leftovers, startedAt, endedAt = Infinity }: CommandWatch,
+  { path, before }: Step,
   changedAt?: number,
 ): Doubt | undefined {
-  if (scope.isConfined && !writesTo(scope, path)) return 'unnamed';
+  if (!mayWrite(scope, path)) return 'unnamed';
   const isAfterwards = changedAt !== undefined && changedAt > endedAt + CLOCK_SLACK_MS;
   if (catchUp === 'unseen' && (isAfterwards || (changedAt === undefined && !mentions(scope, path))))
     return 'unseen';
-  return catchUp === 'late' || isAfterwards ? 'late' : undefined;
+  if (catchUp === 'late' || isAfterwards) return 'late';
+  const isNamedByLeftover = [...leftovers.values()].some((command) => namesFile(command, path));
+  if (mentions(scope, path)) return isNamedByLeftover ? 'leftover' : undefined;
+  if (isNamedByLeftover) return 'unnamed';
+  // It was edited after the scan had passed it, and before the command began. A larger gap is another machine's clock.
+  const early =
+    changedAt === undefined || before?.kind !== 'file' ? 0 : startedAt - changedAt - clockSlack(changedAt);
+  if (early > 0 && early < 1000) return 'late';
+  return leftovers.size > 0 ? 'leftover' : undefined;
 }

@@ -5,6 +5,10 @@ import { isSame, kindOfChange, versionSchema, type Version } from './version';
 /** Why a change may not be its call's work, and whether an undo of the whole call takes it back all the same. */
 export const DOUBTS = {
   overlap: { isUndone: true, reason: 'another call ran at the same time' },
+  leftover: {
+    isUndone: true,
+    reason: 'an earlier command had left a process running, which may have done it',
+  },
   late: { isUndone: false, reason: 'the files were not compared in time, so it may include another edit' },
   shared: {
     isUndone: false,
@@ -19,9 +23,10 @@ export const DOUBTS = {
     reason: 'the agent never said whether the call ran, so something else may have changed it',
   },
   saved: { isUndone: false, reason: 'you saved this file while the call ran' },
+  editor: { isUndone: false, reason: 'another editor was working on this file while the call ran' },
   isolated: {
     isUndone: false,
-    reason: 'it changed in the middle of a long command that does not name it, perhaps in another program',
+    reason: 'it changed in the middle of a command that does not name it, perhaps in another program',
   },
   unnamed: {
     isUndone: false,
@@ -41,6 +46,8 @@ const stepSchema = z.object({
   doubt: z.enum(Object.keys(DOUBTS) as Doubt[]).optional(),
   /** The file came from a place that is not tracked, so an undo could not put it back there. */
   isMovedIn: z.boolean().optional(),
+  /** Its command can write any file, and names this one nowhere. */
+  isInferred: z.boolean().optional(),
   /** For a step of an undo: the calls whose change to this path it took back. */
   undoes: z.array(z.string()).optional(),
 });

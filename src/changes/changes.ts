@@ -1,5 +1,6 @@
 import { EventEmitter } from 'node:events';
 import { orNothing } from '../errors/caught';
+import type { Kept, KeptProcesses } from '../processes/kept';
 import type { WorkspacePaths } from '../state/workspace-paths';
 import type { ChangeSet } from './change-set';
 import type { Selection } from './review';
@@ -11,7 +12,10 @@ import { applyUndo, settleUndo } from './undo/apply';
 import { UndoFiles, type RemoteFiles } from './undo/files';
 import { UndoNotices } from './undo/notices';
 import { planUndo, type UndoPlan } from './undo/plan';
-import { notTracked, type Watching } from './watching';
+import { notTracked, type Caller, type Watching } from './watching';
+
+/** How much of a session's background commands is remembered. */
+const LEFTOVER_CHARACTERS = 4000;
 
 export interface ChangesOptions {
   readonly paths: WorkspacePaths;
@@ -63,6 +67,28 @@ export class Changes extends EventEmitter<{ change: [] }> {
   userSaved(path: string): void {
     this.tracker.attribution.userSaved(path);
     this.emit('change');
+  }
+
+  /** What a process that a command left running writes belongs to no call, but may seem to be a later one's. */
+  follow(kept: KeptProcesses): void {
+    const { attribution } = this.tracker;
+    let known: Kept[] = [];
+    kept.on('change', () => {
+      for (const { id } of known) attribution.leftovers.delete(id);
+      known = kept.list();
+      for (const { id, label } of known) attribution.leftRunning(id, label);
+    });
+  }
+
+  /** An agent does not report the end of what it left in the background, so that counts until its session ends. */
+  agentLeftRunning({ callId, sessionId }: Caller, command: string): void {
+    const { attribution } = this.tracker;
+    const all = `${attribution.leftovers.get(sessionId) ?? ''}\n${command}`.slice(-LEFTOVER_CHARACTERS);
+    attribution.leftRunning(callId, all, sessionId);
+  }
+
+  endSession(sessionId: string): void {
+    this.tracker.attribution.leftovers.delete(sessionId);
   }
 
   planUndo(selection: Selection): Promise<UndoPlan> {

@@ -1,12 +1,18 @@
 // What can be told of a command's changes only once it has ended.
+import { basename, dirname, join } from 'node:path';
 import { clockSlack, type CommandWatch } from './attribution';
 import { graver, type Step } from './change-set';
 import { statsOf } from './read-path';
-import { mentions } from './scope';
-import type { Version } from './version';
+import { mentionsWithScripts, writesTo } from './scope';
+import { kindOfChange, type Version } from './version';
 
 /** Changes that lie further apart than this are not one piece of work. A stopped command was mostly waiting. */
 const PAUSE_MS = { ended: 10_000, stopped: 3000 };
+/** A person's save is one file, with no other change this close to it. */
+const LONE_MS = 3000;
+/** What Vim, nano, Kate, Emacs, JetBrains and LibreOffice keep beside a file that is being edited. */
+const EDITOR_TRACE =
+  /^(?:\.(.+)\.(?:sw[m-p]|kate-swp|un~)|\.#(.+)|#(.+)#|(.+)___jb_(?:tmp|old)___|\.~lock\.(.+)#)$/;
 
 type Ended = Pick<CommandWatch, 'scope' | 'steps' | 'startedAt' | 'endedAt'>;
 
@@ -15,17 +21,45 @@ type Ended = Pick<CommandWatch, 'scope' | 'steps' | 'startedAt' | 'endedAt'>;
  * terminals. A command's own work follows on from its start or leads up to its end, so what it does not name
  * and lies apart from both is in doubt. To take back a deletion loses nothing, so those are not.
  */
-export function doubtIsolated({ scope, steps, startedAt, endedAt }: Ended, wasStopped: boolean): void {
+export function doubtUnnamed(
+  { scope, steps, startedAt, endedAt = Infinity }: Ended,
+  wasStopped: boolean,
+): void {
+  if (scope.isConfined || steps.length === 0) return;
   const pause = wasStopped ? PAUSE_MS.stopped : PAUSE_MS.ended;
   const timeOf = ({ after }: Step) => (after?.kind === 'file' ? (after.modifiedAt ?? 0) : 0);
-  const inOrder = steps.toSorted((a, b) => timeOf(a) - timeOf(b));
-  let from = startedAt;
-  for (const at of inOrder.map(timeOf)) if (at > from && at - from <= pause) from = at;
-  let until = wasStopped ? Infinity : (endedAt ?? Infinity);
-  for (const at of inOrder.map(timeOf).reverse()) if (at < until && until - at <= pause) until = at;
-  for (const step of steps)
-    if (timeOf(step) > from && timeOf(step) < until && !mentions(scope, step.path))
-      step.doubt = graver(step.doubt, 'isolated');
+  let [from, until] = [startedAt, wasStopped ? Infinity : endedAt];
+  const all = steps
+    .map(timeOf)
+    .filter((at) => at > from && at < until)
+    .sort((a, b) => a - b);
+  const isLone = (at: number, nth: number) =>
+    Math.min(at - (all[nth - 1] ?? from), (all[nth + 1] ?? until) - at) > LONE_MS;
+  const lone = new Set(all.filter(isLone));
+  const times = all.filter((at) => !lone.has(at));
+  for (const at of times) if (at - from <= pause) from = at;
+  for (const at of times.toReversed()) if (until - at <= pause) until = at;
+  const isNamed = mentionsWithScripts(scope);
+  for (const step of steps) {
+    if (!kindOfChange(step.before, step.after) || isNamed(step.path)) continue;
+    const at = timeOf(step);
+    step.isInferred = true;
+    if (lone.has(at) || (at > from && at < until)) step.doubt = graver(step.doubt, 'isolated');
+  }
+}
+
+/** Other editors report no saves, but many keep a swap or lock file, which changes as the user works. */
+export function doubtEdited({
+  scope,
+  steps,
+  ignored,
+}: Pick<CommandWatch, 'scope' | 'steps' | 'ignored'>): void {
+  const edited = new Set<string>();
+  for (const path of [...ignored, ...steps.map((step) => step.path)]) {
+    const name = EDITOR_TRACE.exec(basename(path))?.slice(1).find(Boolean);
+    if (name && !writesTo(scope, path)) edited.add(path).add(join(dirname(path), name));
+  }
+  for (const step of steps) if (edited.has(step.path)) step.doubt = graver('editor', step.doubt);
 }
 
 /** Marks the files that were moved in from an ignored path, or from outside the workspace. */

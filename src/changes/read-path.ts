@@ -41,7 +41,7 @@ export function kindOf(stats: Stats): Version['kind'] | undefined {
 /** What is known of a path without opening it. */
 export function unreadVersion(path: string, kind: Version['kind'], stats: Stats): Version {
   if (kind === 'link') return { kind, size: stats.size, id: orNothing(() => readlinkSync(path)) };
-  return { kind, mode: stats.mode & 0o7777, size: stats.size, modifiedAt: stats.mtimeMs };
+  return { kind, mode: stats.mode & 0o7777, size: stats.size, modifiedAt: stats.mtimeMs, inode: stats.ino };
 }
 
 /** The bytes of a file that had this size, with its stats once it had been read. Undefined if it is unreadable. */

@@ -1,6 +1,10 @@
-import { basename } from 'node:path';
+import { basename, relative } from 'node:path';
 import { isInside } from '../fs/paths';
-import type { LineAssessment } from '../bash/assessment';
+import type { CommandAssessment, LineAssessment } from '../bash/assessment';
+import { startOfLine, stepsOf } from '../health/builtin/steps';
+import { planTestRun } from '../health/test-runs/plan';
+import { readProjectFile } from '../health/test-runs/project-files';
+import { singleQuoted } from '../text/single-quoted';
 
 /** A call that may change any file, so that the whole tree is compared. */
 export interface TreeScope {
@@ -9,10 +13,14 @@ export interface TreeScope {
   readonly paths: readonly string[];
   /** The command, in which any other file that it changes may be mentioned. */
   readonly text: string;
+  /** The files that it is given to read, among which is any script that it runs. */
+  readonly inputs?: readonly string[];
   /** Where the command runs. */
   readonly folder?: string;
   /** It writes nothing but `paths` and what is below them. */
   readonly isConfined: boolean;
+  /** It runs tests, and but for those it is confined. */
+  readonly onlyTests?: boolean;
   readonly irreversible: readonly string[];
 }
 
@@ -27,8 +35,26 @@ export interface PathsScope {
 /** Where to look for what a call changes. */
 export type Scope = { readonly kind: 'reads' } | TreeScope | PathsScope;
 
-/** These write only to their operands and redirections. `sed -i.bak` also writes a name that begins with one. */
-const PLAIN_WRITERS = /^(echo|printf|cat|tee|touch|rm|rmdir|mv|cp|mkdir|chmod|sed)$/;
+/** These write only to their operands and redirections. */
+const PLAIN_WRITERS =
+  /^(:|true|echo|printf|cat|tee|touch|rm|unlink|rmdir|mv|cp|mkdir|chmod|chown|chgrp|truncate|dd|sed|sleep|kill|date|seq|ls|wc|head|tail|sort|uniq|cut|tr|grep|rg|jq|diff)$/;
+/** These run no hook, and change no file of the working tree. */
+const PLAIN_GIT = /^(add|fetch|branch|tag|status|diff|log|show)$/;
+/** A runner that is told to update its snapshots may rewrite the tests that hold them. */
+const UPDATES_TESTS = /(^|\s)-u\b|update|accept|bless/i;
+/** What test runs leave behind. */
+const TEST_OUTPUT =
+  /snap|golden|cover|cache|report|result|junit|testdata|fixture|te?mp|target\/|\.(lock|sum|log|out|pyc)$/i;
+const MOST_INPUTS = 5;
+
+function isPlain({ words: [program = '', verb = ''], risk }: CommandAssessment): boolean {
+  return risk !== 'unknown' && (PLAIN_WRITERS.test(program) || (program === 'git' && PLAIN_GIT.test(verb)));
+}
+
+function runsTests({ words, folder }: CommandAssessment): boolean {
+  const line = words.map(singleQuoted).join(' ');
+  return folder !== undefined && planTestRun(stepsOf(line, startOfLine(folder)))?.isOnlyTests === true;
+}
 
 export function scopeOfCommand(
   { command: text, folder }: { command: string; folder: string },
@@ -37,9 +63,10 @@ export function scopeOfCommand(
   const { risk, writes, commands, pathsComplete } = assessment;
   if (risk === 'reads' && writes.length === 0) return { kind: 'reads' };
   const acting = commands.filter((command) => command.risk !== 'reads');
-  const isConfined =
-    pathsComplete &&
-    acting.every(({ words, risk }) => risk !== 'unknown' && PLAIN_WRITERS.test(words[0] ?? ''));
+  const others = acting.filter((command) => !isPlain(command));
+  const isConfined = pathsComplete && others.length === 0;
+  const onlyTests = pathsComplete && !isConfined && !UPDATES_TESTS.test(text) && others.every(runsTests);
+  const inputs = others.flatMap(({ reads }) => reads.map(({ realPath }) => realPath)).slice(0, MOST_INPUTS);
   const irreversible = [
     ...acting.flatMap(({ words: [program], network, risk, summary, writes }) => {
       if (network) return `What it did over the network: ${summary}.`;
@@ -52,15 +79,38 @@ export function scopeOfCommand(
       .map(({ path }) => `${path}, which is outside the workspace.`),
   ];
   const paths = writes.flatMap(({ path, realPath }) => (path === realPath ? [path] : [path, realPath]));
-  return { kind: 'tree', paths, text, folder, isConfined, irreversible };
+  return { kind: 'tree', paths, text, inputs, folder, isConfined, onlyTests, irreversible };
 }
 
-/** Whether the call is known to write this path, something in it, or a backup of it. */
-export function writesTo({ paths }: TreeScope, path: string): boolean {
-  return paths.some((named) => path.startsWith(named) || isInside(path, named));
+/** Whether the call is known to write this path, something in it or above it, or a backup of it by `sed -i.bak`. */
+export function writesTo({ paths, text }: TreeScope, path: string): boolean {
+  const isBackup = (named: string) =>
+    path.startsWith(named) &&
+    ['-i', '--in-place=', '-i '].some((flag) =>
+      text.replace(/['"]/g, '').includes(flag + path.slice(named.length)),
+    );
+  return paths.some((named) => isInside(named, path) || isInside(path, named) || isBackup(named));
 }
+
+/** False if the call is known to leave this path alone. */
+export function mayWrite(scope: TreeScope, path: string): boolean {
+  if (scope.onlyTests)
+    return (
+      writesTo(scope, path) || TEST_OUTPUT.test(relative(scope.folder ?? '', path).replaceAll('\\', '/'))
+    );
+  return !scope.isConfined || writesTo(scope, path);
+}
+
+const wordsOf = (text: string) => text.split(/[\s"'`=;&|<>(),/\\]+/);
+
+export const namesFile = (text: string, path: string) => wordsOf(text).includes(basename(path));
 
 export function mentions(scope: TreeScope, path: string): boolean {
-  const isWritten = scope.paths.some((named) => isInside(named, path) || isInside(path, named));
-  return isWritten || scope.text.split(/[\s"'`=;&|<>(),/\\]+/).includes(basename(path));
+  return writesTo(scope, path) || namesFile(scope.text, path);
+}
+
+/** The same, but it also looks in the scripts that the command runs. */
+export function mentionsWithScripts(scope: TreeScope): (path: string) => boolean {
+  const words = new Set(scope.inputs?.flatMap((input) => wordsOf(readProjectFile(input) ?? '')));
+  return (path) => words.has(basename(path)) || mentions(scope, path);
 }

@@ -7,7 +7,7 @@ import { Attribution, type CommandWatch } from './attribution';
 import { graver, joinSteps, type ChangeSet, type Step } from './change-set';
 import { EditTracker } from './edit-tracker';
 import { EditorWindows } from './editor-windows';
-import { doubtIsolated, markMovedIn } from './hindsight';
+import { doubtEdited, doubtUnnamed, markMovedIn } from './hindsight';
 import { findMissingCopies } from './missing-copies';
 import { listPaths } from './path-names';
 import type { Scope, TreeScope } from './scope';
@@ -95,6 +95,7 @@ export class Tracker {
       steps,
       ignored: new Set(),
       saved: new Set(),
+      leftovers: new Map(attribution.leftovers),
       catchUp: 'adopted',
     };
     attribution.commands.add(watch);
@@ -154,6 +155,7 @@ export class Tracker {
       steps: [],
       ignored: new Set(),
       saved: new Set(),
+      leftovers: new Map(this.attribution.leftovers),
     };
     if (!outcome) {
       watch.catchUp = 'late';
@@ -202,7 +204,8 @@ export class Tracker {
       for (const step of watch.steps) step.doubt = graver(doubt, step.doubt);
       if (watch.steps.length > 0)
         for (const path of this.windows.savedSince(watch.startedAt)) watch.saved.add(path);
-      doubtIsolated(watch, wasStopped);
+      doubtUnnamed(watch, wasStopped);
+      doubtEdited(watch);
       markMovedIn(watch);
       await findMissingCopies(this.store, watch.steps);
       const set = { ...this.setOf(watch), ...(!wasSent && { steps: [], irreversible: [] }) };

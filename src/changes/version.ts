@@ -18,6 +18,8 @@ export const versionSchema = z.object({
   mode: z.number().optional(),
   size: z.number(),
   modifiedAt: z.number().optional(),
+  /** Tells a file that was written from one that was replaced by a hard link to another. */
+  inode: z.number().optional(),
   /** A hash of a file's bytes, or a link's target. Absent for a file that was not read. */
   id: z.string().optional(),
   copy: copySchema.optional(),

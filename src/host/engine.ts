@@ -160,6 +160,7 @@ export abstract class Engine {
       isUnsaved,
     });
     this.changes = new Changes({ paths, store, isUnsaved, remote: this.files.edits.remote });
+    this.changes.follow(processes.kept);
     const waitSeconds = ({ name }: { name: string }) =>
       Math.min(current().jobs.waitSeconds, foregroundSeconds(current(), this.catalog.find(name)?.helper));
     this.builtins = [
@@ -254,6 +255,7 @@ export abstract class Engine {
     this.approvals.endSession(session.id);
     this.helpers.endSession(session);
     this.files.endSession(session.id);
+    this.changes.endSession(session.id);
   }
 
   protected async closeCalls(mode: CloseMode): Promise<void> {

@@ -101,6 +101,20 @@ test('an agent’s own command cannot hide an undo in a script', async () => {
   expect(existsSync(at('kept'))).toBe(false);
 });
 
+test('while an agent’s command may run on in the background, what a later one does not name is uncertain', async () => {
+  const claude = hookedAgent(own);
+  await perform(claude.bash('make watch &'), {});
+  const { record } = await perform(claude.bash('make built'), { built: '', watched: '' });
+  expect(record.files).toEqual([
+    { path: at('built'), change: 'created' },
+    { path: at('watched'), change: 'created', uncertain: expect.any(String) },
+  ]);
+  const { leftovers } = own.host.changes.tracker.attribution;
+  expect(leftovers.size).toBe(1);
+  await claude.send('SessionEnd');
+  await expect.poll(() => leftovers.size).toBe(0);
+});
+
 test('a call is tracked from the user’s answer on, and not at all once it is denied', async () => {
   own.host.profiles.update('claude-code', { asksItself: false });
   async function answered(command, choice) {

@@ -1,11 +1,22 @@
 import { randomBytes } from 'node:crypto';
-import fs, { existsSync, readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import fs, {
+  existsSync,
+  linkSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { WindowReport } from '../../src/changes/editor-windows';
-import { doubtIsolated } from '../../src/changes/hindsight';
+import { doubtUnnamed } from '../../src/changes/hindsight';
 import { diffsOf } from '../../src/changes/review';
+import { settleUndo } from '../../src/changes/undo/apply';
+import { describePlan } from '../../src/changes/undo/describe';
+import { temporaryFor, UndoFiles } from '../../src/changes/undo/files';
 import { succeeded } from '../../src/contracts/results';
 import { NO_AGENT } from '../../src/contracts/session';
 import { bytesUnder, readFiles } from '../fixtures/live-folders.mjs';
@@ -159,12 +170,115 @@ test('the files that git stash takes away come back, and the undo says what stay
 
 test('a file too large to copy is listed, and an undo neither restores nor removes it', async () => {
   const { sh, read } = own.project({ big: 'x'.repeat(200_000), small: 's' });
-  const { files, callId } = await sh('mv big other; rm small');
+  const { files, callId } = await sh('cat big big > other; rm big small');
   expect(files).toEqual(['deleted big', 'created other', 'deleted small']);
   expect((await own.undo(callId)).skipped.map(({ reason }) => reason)).toContainEqual(
     expect.stringContaining('too large'),
   );
-  expect([read('small'), read('other').length]).toEqual(['s', 200_000]);
+  expect([read('small'), read('other').length]).toEqual(['s', 400_000]);
+});
+
+test('a file too large to copy is moved back, unless it has changed since', async () => {
+  const { sh, tree, put, read, at } = own.project({ 'from/big': 'x'.repeat(200_000) });
+  const before = tree();
+  const { callId } = await sh('mkdir to; mv from/big to/large; rmdir from');
+  const after = tree();
+  const undone = await own.undo(callId);
+  expect([undone.skipped, tree()]).toEqual([[], before]);
+  await own.undo(undone.callId);
+  expect(tree()).toEqual(after);
+  put({ 'to/large': 'y'.repeat(200_001) });
+  await own.undo(callId);
+  expect([read('to/large').length, existsSync(at('from/big'))]).toEqual([200_001, false]);
+});
+
+test('an undo keeps hard links, and does not write through one that the call made', async () => {
+  const { sh, replace, read, at, session } = own.project({ a: '1\n2\n3\n', c: 'c\n' });
+  linkSync(at('a'), at('b'));
+  await replace('a', '1', 'one');
+  await replace('b', '3', 'three');
+  await sh('echo 4 >> a');
+  await own.undo({ session: session.id });
+  expect([read('a'), read('b'), statSync(at('a')).nlink]).toEqual(['1\n2\n3\n', '1\n2\n3\n', 2]);
+  await own.undo((await sh('ln -f a c')).callId);
+  expect([read('a'), read('c')]).toEqual(['1\n2\n3\n', 'c\n']);
+});
+
+test('a write in place that a crash cut short is mended, and a later edit is not', async () => {
+  const { sh, put, at, read } = own.project({ a: 'old\n' });
+  linkSync(at('a'), at('b'));
+  const { callId } = await own.undo((await sh('echo a longer text > a')).callId);
+  const { store } = own.host.changes;
+  const set = store.ofCall(callId);
+  for (const [found, left] of [
+    ['old\nnger text\n', 'a longer text\n'],
+    ['what a user wrote', 'what a user wrote'],
+  ]) {
+    put({ a: found });
+    writeFileSync(temporaryFor(at('a')), 'old\n');
+    await settleUndo(set, store, new UndoFiles(undefined, () => Infinity));
+    expect([read('b'), existsSync(temporaryFor(at('a')))]).toEqual([left, false]);
+  }
+});
+
+test.each([
+  ['a known writer', 'echo b > app', ['created app', 'edited app.js?']],
+  ['a backup', 'sed -i.bak s/a/b/ in', ['edited app.js?', 'edited in', 'created in.bak']],
+  ['a reader', 'grep a in > app; sleep 0', ['created app', 'edited app.js?']],
+  ['a test run', 'node --test', ['edited app.js?', 'created app.snap']],
+])(
+  'what another program saves during %s is uncertain, and survives its undo',
+  async (_, command, expected) => {
+    const { session, folder, put, at, read } = own.project({ 'app.js': 'old', in: 'a' });
+    const made = {
+      'app.js': 'mine',
+      ...Object.fromEntries(
+        expected.filter((each) => !each.endsWith('?')).map((each) => [each.split(' ')[1], 'b']),
+      ),
+    };
+    const { files, call_id } = await callOf({ session }, { shell: { command, folder } }, {}, () => put(made));
+    expect(
+      files.map(({ path, change, uncertain }) => `${change} ${basename(path)}${uncertain ? '?' : ''}`),
+    ).toEqual(expected);
+    expect((await own.undo(call_id)).skipped.map(({ path }) => path)).toEqual([at('app.js')]);
+    expect(read('app.js')).toBe('mine');
+  },
+);
+
+test('during an opaque command a swap file gives a save away, and the preview says what was only seen', async () => {
+  const { session, folder, put, at, tree } = own.project({
+    'gen.js': 'write("named")',
+    notes: 'old',
+    '.gitignore': '*.swp',
+  });
+  const before = tree();
+  const { call_id } = await callOf({ session }, { shell: { command: 'node gen.js', folder } }, {}, () => {
+    put({ named: '', computed: '', notes: 'mine', '.notes.swp': '' });
+    // A time after the end keeps the machine's pace out of it.
+    utimesSync(at('computed'), new Date(), new Date(Date.now() + 3_600_000));
+  });
+  const plan = await own.undo(call_id);
+  expect(plan.skipped).toEqual([{ path: at('notes'), reason: expect.stringContaining('another editor') }]);
+  expect(describePlan(plan, [folder]).join('\n')).toContain(
+    'Only seen to change while a command ran: computed.',
+  );
+  expect(Object.keys(tree()).sort()).toEqual([...Object.keys(before), '.notes.swp'].sort());
+});
+
+test('what a process that was left running writes is never another call’s for certain', async () => {
+  const [go, done] = [own.file('left.go'), own.file('left.done')];
+  const { sh, at, read } = own.project({
+    'left.sh': `until [ -e ${go} ]; do sleep 0.02; done; echo x > other; echo y; : > ${done}`,
+  });
+  const { callId } = await sh('sh left.sh > output &');
+  const { kept } = own.host.processes;
+  await vi.waitUntil(() => kept.get(callId), 60_000);
+  const second = await sh(`: > ${go}; until [ -e ${done} ]; do sleep 0.02; done; echo a > a`);
+  expect(second.files).toEqual(['created a', 'created other?', 'edited output?']);
+  await own.undo(second.callId);
+  expect([existsSync(at('a')), read('output')]).toEqual([false, 'y\n']);
+  await kept.stop(callId);
+  await vi.waitUntil(() => kept.list().length === 0, 60_000);
 });
 
 test('a helper’s call is tracked by the paths that it names, and is not tracked if it names none', async () => {
@@ -262,8 +376,9 @@ test('what another program saves while a server runs survives the undo of its se
 });
 
 test.each([
-  ['a slow formatter', [5, 14, 23, 32, 41, 50, 59], false, []],
-  ['a build that writes first and last', [1, 52, 59], false, []],
+  ['a slow formatter', [5, 6, 14, 15, 23, 24, 32, 33, 41, 42, 50, 51, 59], false, []],
+  ['a quiet command beside another editor', [1, 5, 55, 59], false, [5, 55]],
+  ['a build that writes first and last', [1, 51, 52, 59], false, []],
   ['a long test run', [1, 30, 31, 59], false, [30, 31]],
   ['a server that is stopped', [1, 3, 8, 59], true, [8, 59]],
 ])('of the changes in a minute of %s, only isolated ones are in doubt', (_, seconds, wasStopped, doubted) => {
@@ -272,7 +387,7 @@ test.each([
     at,
     after: { kind: 'file', modifiedAt: at * 1000 },
   }));
-  doubtIsolated({ scope: { paths: [], text: '' }, steps, startedAt: 0, endedAt: 60_000 }, wasStopped);
+  doubtUnnamed({ scope: { paths: [], text: '' }, steps, startedAt: 0, endedAt: 60_000 }, wasStopped);
   expect(steps.filter(({ doubt }) => doubt).map(({ at }) => at)).toEqual(doubted);
 });
 

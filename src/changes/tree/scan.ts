@@ -186,9 +186,9 @@ export class Scan {
     }
   }
 
-  private settle(entry: Entry, { kind, mode, id, copy }: Version, stats: Stats): void {
+  private settle(entry: Entry, { kind, mode, inode, id, copy }: Version, stats: Stats): void {
     const { snapshot, store } = this.parts;
-    Object.assign(entry, { kind, mode, id, blob: undefined, children: undefined });
+    Object.assign(entry, { kind, mode, inode, id, blob: undefined, children: undefined });
     this.stamp(entry, stats);
     snapshot.setCopy(entry, copy);
     if (kind === 'file' && !copy && stats.size <= store.folder.limits().undoFileBytes)

@@ -22,6 +22,7 @@ type Row =
       changedAt: number,
       id: string | null,
       Copy | null,
+      inode?: number | null,
     ];
 
 interface Frame {
@@ -115,7 +116,7 @@ export class SnapshotFile {
   private restore(row: Row): void {
     const { snapshot, store } = this;
     if (row.length === 1) return;
-    const [path, kind, mode, size, modifiedAt, changedAt, id, copy] = row;
+    const [path, kind, mode, size, modifiedAt, changedAt, id, copy, inode] = row;
     const root = snapshot.entries.get(path);
     const folder = snapshot.entries.get(dirname(path));
     const entry = root ?? newEntry(path, kind);
@@ -127,6 +128,7 @@ export class SnapshotFile {
       modifiedAt: modifiedAt ?? undefined,
       changedAt,
       id: id ?? undefined,
+      inode: inode ?? undefined,
     });
     if (copy) snapshot.setCopy(entry, copy);
     else if (kind === 'file' && size <= store.folder.limits().undoFileBytes) snapshot.uncopied.add(entry);
@@ -135,6 +137,15 @@ export class SnapshotFile {
 
 function rowOf(path: string, entry: Entry | undefined): Row {
   if (!entry) return [path];
-  const { kind, mode = null, size, modifiedAt = null, changedAt, id = null, copy = null } = entry;
-  return [path, kind, mode, size, modifiedAt, changedAt, id, copy];
+  const {
+    kind,
+    mode = null,
+    size,
+    modifiedAt = null,
+    changedAt,
+    id = null,
+    copy = null,
+    inode = null,
+  } = entry;
+  return [path, kind, mode, size, modifiedAt, changedAt, id, copy, inode];
 }

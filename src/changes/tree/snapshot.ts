@@ -21,14 +21,16 @@ export type HistoryEntry = [at: number, path: string, signature: string | null];
 /** Every entry is made here, with all its fields, which keeps the scan's loop fast. */
 export function newEntry(path: string, kind: Entry['kind']): Entry {
   const children = kind === 'folder' ? new Map<string, Entry>() : undefined;
-  const unread = { id: undefined, copy: undefined, blob: undefined };
+  const unread = { inode: undefined, id: undefined, copy: undefined, blob: undefined };
   return { path, kind, mode: undefined, size: 0, modifiedAt: undefined, changedAt: -1, children, ...unread };
 }
 
 export function versionOf(entry: Entry | undefined): Version | null {
   if (!entry || entry.kind === 'ignored') return null;
-  const { kind, mode, size, modifiedAt, id, copy, blob } = entry;
-  return kind === 'folder' ? { kind, mode, size: 0 } : { kind, mode, size, modifiedAt, id, copy, blob };
+  const { kind, mode, size, modifiedAt, inode, id, copy, blob } = entry;
+  return kind === 'folder'
+    ? { kind, mode, size: 0 }
+    : { kind, mode, size, modifiedAt, inode, id, copy, blob };
 }
 
 export function signatureOf(version: Version | null): string | null {

@@ -1,17 +1,20 @@
 import { chmodSync, rmSync } from 'node:fs';
+import { mendInPlace } from '../../fs/in-place';
 import { whenNotInUse } from '../../fs/in-use';
 import { messageOf, orNothing } from '../../errors/caught';
 import { isRemote } from '../../fs/paths';
 import type { ChangeSet, Step } from '../change-set';
+import { statsOf } from '../read-path';
 import type { ChangeStore } from '../store/change-store';
 import { hasSameContent, isSame, packsOf, type Version } from '../version';
 import { temporaryFor, type UndoFiles } from './files';
+import { movesIn } from './moves';
 
 type Identity = Pick<ChangeSet, 'callId' | 'sessionId'>;
 
 /**
- * Carries out an undo's steps, all or none. What every file holds is stored first, and each is then replaced
- * whole, so nothing is lost if the host dies on the way. Throws, saying what state the files are in.
+ * Carries out an undo's steps, all or none. What every file holds, and is to hold, is stored first,
+ * so nothing is lost if the host dies on the way. Throws, saying what state the files are in.
  */
 export async function applyUndo(
   identity: Identity,
@@ -76,15 +79,25 @@ async function storeFirst(identity: Identity, planned: readonly Step[], store: C
   }
 }
 
-/** What goes is removed first, from the deepest path up. What comes is then made from the top down. */
+/** Moves come first. Then what goes is removed, from the deepest path up. What comes is then made from the top down. */
 async function writeAll(steps: readonly Step[], files: UndoFiles, done: Step[]): Promise<void> {
   const goes = ({ before, after }: Step) => !after || (before?.kind === 'folder' && after.kind !== 'folder');
-  const topDown = steps.toSorted((a, b) => a.path.length - b.path.length);
+  const moved = new Set<Step>();
+  for (const { from, to } of movesIn(steps)) {
+    await files.move(from.path, to.path, from.before).catch((error: unknown) => {
+      throw new Error(`${from.path}: ${messageOf(error)}`, { cause: error });
+    });
+    moved.add(from).add(to);
+    done.push(from, to);
+  }
+  const topDown = steps.filter((step) => !moved.has(step)).sort((a, b) => a.path.length - b.path.length);
   for (const step of [...topDown.filter(goes).reverse(), ...topDown.filter((each) => !goes(each))]) {
     try {
       const write = async () => {
         const now = await files.read(step.path);
-        if (!hasSameContent(now, step.before)) throw new Error('it changed meanwhile');
+        // It may be a folder that a move has made, or another name of a file that has just been written.
+        if (!hasSameContent(now, step.before) && !hasSameContent(now, step.after))
+          throw new Error('it changed meanwhile');
         await files.write(step.path, now, step.after);
       };
       const isWritableFile = step.before?.kind === 'file' && ((step.before.mode ?? 0) & 0o200) !== 0;
@@ -105,9 +118,15 @@ async function writeAll(steps: readonly Step[], files: UndoFiles, done: Step[]):
 
 /** For an undo that was cut short: keeps on record only the steps that may have happened, and returns them. */
 export async function settleUndo(set: ChangeSet, store: ChangeStore, files: UndoFiles): Promise<Step[]> {
+  for (const { path, before, after } of set.steps) {
+    const temporary = temporaryFor(path);
+    if (isRemote(path) || !statsOf(temporary)) continue;
+    const [old, content] = [before, after].map((version) => version && store.contents.get(version));
+    if (old && content) await mendInPlace(path, temporary, old, content).catch(() => undefined);
+    orNothing(() => rmSync(temporary, { force: true }));
+  }
   const steps: Step[] = [];
   for (const step of set.steps) {
-    if (!isRemote(step.path)) orNothing(() => rmSync(temporaryFor(step.path), { force: true }));
     // An SSH host is not contacted unasked. The next undo finds out for itself how the file stands.
     const now = isRemote(step.path) ? undefined : await files.read(step.path).catch(() => undefined);
     if (now !== undefined && isSame(now, step.before)) continue;

@@ -49,11 +49,15 @@ export function describePlan(
   const folderSteps = plan.steps
     .filter(({ before, after }) => !fileOrNull(before) && !fileOrNull(after))
     .map(({ path, after }) => `${after ? 'restore' : 'delete'} ${name(path)}/`);
+  const inferred =
+    `Only seen to change while a command ran: ${listPaths(plan.inferred, folders)}. ` +
+    'What another program saved there meanwhile is undone too.';
   const lines =
     plan.conflicts.length > 0
       ? section(`Undoing ${what} has conflicts, so no file is changed:`, obstacles(plan.conflicts))
       : [
           ...section(`Undoing ${what} will:`, [...files, ...folderSteps]),
+          ...(plan.inferred.length > 0 ? [inferred] : []),
           ...section('An undo cannot take back:', [
             ...obstacles(plan.skipped),
             ...plan.irreversible,

@@ -2,10 +2,11 @@
 import { chmodSync, mkdirSync, rmdirSync, rmSync } from 'node:fs';
 import { open, rename, rm, symlink } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { writeInPlace } from '../../fs/in-place';
 import { isRemote } from '../../fs/paths';
 import { sha256 } from '../../text/sha256';
 import { kindOf, readFile, statsOf, unreadVersion } from '../read-path';
-import { contentId, type Version } from '../version';
+import { contentId, hasSameContent, type Version } from '../version';
 
 /** Files on SSH hosts, which only the file tools can reach. */
 export interface RemoteFiles {
@@ -24,6 +25,13 @@ export function obstacleAbove(path: string): string | undefined {
   if (folder === path || isRemote(path)) return undefined;
   const stats = statsOf(folder);
   return obstacleAbove(folder) ?? (stats && !stats.isDirectory() ? folder : undefined);
+}
+
+/** Whether `file` is still at `from`, and nothing is in the way at `to`. */
+export function canMove(from: string, to: string, file: Version | null): boolean {
+  const stats = statsOf(from);
+  const isThere = stats?.isFile() === true && hasSameContent(unreadVersion(from, 'file', stats), file);
+  return isThere && statsOf(to) === null && !obstacleAbove(from) && !obstacleAbove(to);
 }
 
 export class UndoFiles {
@@ -48,7 +56,7 @@ export class UndoFiles {
     return { ...unreadVersion(path, kind, stats), ...(bytes && { bytes, id: contentId(bytes) }) };
   }
 
-  /** A file or a link takes its place in one rename. A folder must be empty before it is replaced. */
+  /** A file or a link takes its place in one rename, unless that would split hard links. A folder must be empty before it is replaced. */
   async write(path: string, now: Version | null, wanted: Version | null): Promise<void> {
     if (isRemote(path))
       return this.remote.write(path, now?.bytes ?? null, wanted?.bytes ?? null, wanted?.mode);
@@ -65,11 +73,23 @@ export class UndoFiles {
     try {
       if (wanted.kind === 'link') await symlink(wanted.id ?? '', temporary);
       else await writeNew(temporary, wanted, path);
-      if (!now && statsOf(path)) throw new Error('it was created meanwhile');
-      await rename(temporary, path);
+      const stats = statsOf(path);
+      if (!now && stats) throw new Error('it was created meanwhile');
+      const isLinked = stats?.isFile() && stats.nlink > 1 && (wanted.inode ?? stats.ino) === stats.ino;
+      if (!stats || !isLinked || !wanted.bytes) return await rename(temporary, path);
+      const mode = stats.mode & 0o7777;
+      if (!(mode & 0o200)) chmodSync(path, mode | 0o200);
+      await writeInPlace(path, wanted.bytes);
+      if (!(mode & 0o200) || (wanted.mode ?? mode) !== mode) chmodSync(path, wanted.mode ?? mode);
     } finally {
       await rm(temporary, { force: true });
     }
+  }
+
+  async move(from: string, to: string, file: Version | null): Promise<void> {
+    if (!canMove(from, to, file)) throw new Error('it changed meanwhile');
+    mkdirSync(dirname(to), { recursive: true });
+    await rename(from, to);
   }
 }
 

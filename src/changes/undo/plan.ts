@@ -8,7 +8,9 @@ import { byPath, DOUBTS, graver, joinSteps, type ChangeSet, type Doubt, type Ste
 import { fileDiff, setsOf, type FileDiff, type Selection } from '../review';
 import type { ChangeStore } from '../store/change-store';
 import { hasSameContent, isSame, kindOfChange, type Version } from '../version';
-import { obstacleAbove, type UndoFiles } from './files';
+import { canMove, obstacleAbove, type UndoFiles } from './files';
+import { shareAmongLinks } from './hard-links';
+import { movesIn } from './moves';
 import { respeltPaths } from './respelt';
 import { reverse, type Reversal } from './reverse';
 import { Undone } from './undone';
@@ -30,6 +32,8 @@ export interface UndoPlan {
   readonly conflicts: Obstacle[];
   /** Files that are left as they are, while the rest is undone. */
   readonly skipped: Obstacle[];
+  /** Of `steps`, the files that were only seen to change while a command ran. */
+  readonly inferred: string[];
   /** Whole sentences on what else stays, such as a push. */
   readonly irreversible: string[];
   /** Whether the store has changes to files by the selection, undone or not. */
@@ -57,11 +61,19 @@ export async function planUndo(selection: Selection, parts: PlanParts): Promise<
   const skipped: Obstacle[] = [];
   const standing = byPath(standingSteps(sets, new Undone(store.undos()), selection.file));
   const respelt = respeltPaths([...standing.keys()].filter((path) => !isRemote(path)));
+  // Naming the file overrides the doubt.
+  const isLeft = ({ doubt, isMovedIn }: Step) =>
+    (isMovedIn ?? (doubt && !DOUBTS[doubt].isUndone)) && selection.file === undefined;
+  shareAmongLinks(standing);
+  for (const step of movesBack(
+    [...standing.values()].filter((ofPath) => !ofPath.some(isLeft)),
+    parts,
+  )) {
+    steps.push(step);
+    standing.delete(step.path);
+  }
   for (const [path, ofPath] of standing) {
     await nextTurn();
-    // Naming the file overrides the doubt.
-    const isLeft = ({ doubt, isMovedIn }: Step) =>
-      (isMovedIn ?? (doubt && !DOUBTS[doubt].isUndone)) && selection.file === undefined;
     const left = ofPath.find((step) => isLeft(step) && kindOfChange(step.before, step.after));
     if (left) skipped.push({ path, reason: whyLeft(left) });
     const planned = await planPath(
@@ -87,6 +99,7 @@ export async function planUndo(selection: Selection, parts: PlanParts): Promise<
     diffs: feasible.flatMap((step) => fileDiff(step.path, step, ({ bytes }) => bytes) ?? []),
     conflicts,
     skipped,
+    inferred: feasible.flatMap(({ path, isInferred }) => (isInferred ? path : [])),
     irreversible:
       selection.file === undefined ? [...new Set(sets.flatMap((set) => set.irreversible)), ...running] : [],
     hasChanges: sets.some((set) => set.steps.some(({ path }) => (selection.file ?? path) === path)),
@@ -112,6 +125,18 @@ function standingSteps(sets: readonly ChangeSet[], undone: Undone, file: string 
         (file ?? path) === path && !undone.by(callId, path) && !undoes?.some((id) => own.has(id)),
     )
     .sort((a, b) => a.at - b.at);
+}
+
+/** The steps that take files without a copy back to where they were. It is given each path's steps. */
+function movesBack(paths: readonly CallStep[][], { isUnsaved }: PlanParts): Step[] {
+  const reversed = paths.flatMap((ofPath): Step[] => {
+    const [only, ...others] = joinSteps(ofPath);
+    const undoes = [...new Set(ofPath.map(({ callId }) => callId))];
+    return only && others.length === 0 ? [{ ...only, before: only.after, after: only.before, undoes }] : [];
+  });
+  return movesIn(reversed).flatMap(({ from, to }) =>
+    canMove(from.path, to.path, from.before) && !isUnsaved(from.path) ? [from, to] : [],
+  );
 }
 
 async function planPath(
@@ -147,6 +172,7 @@ async function planPath(
     after: wanted,
     at: 0,
     doubt,
+    isInferred: steps.some(({ isInferred }) => isInferred),
     undoes: [...new Set(steps.map(({ callId }) => callId))],
   };
 }

@@ -45,5 +45,7 @@ export function reverse(
         ? 'it is binary, and has changed since'
         : 'the same lines have changed since',
     };
-  return { wanted: { kind: 'file', mode, size: bytes.length, id: contentId(bytes), bytes } };
+  return {
+    wanted: { kind: 'file', mode, inode: before.inode, size: bytes.length, id: contentId(bytes), bytes },
+  };
 }

@@ -1,5 +1,14 @@
 import { createHash } from 'node:crypto';
-import { chmodSync, existsSync, lstatSync, readdirSync, rmSync, statSync, symlinkSync } from 'node:fs';
+import {
+  chmodSync,
+  existsSync,
+  linkSync,
+  lstatSync,
+  readdirSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+} from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { MASK } from '../../../src/secrets/redaction';
 import { idsIn, insert, numbered, replace, unhashed } from './harness';
@@ -154,6 +163,15 @@ export function editSuite(bench, project) {
   });
 
   describe('any edit', () => {
+    it.concurrent('edits every name of a file with hard links, and so does undo_edit', async ({ expect }) => {
+      const { edit, replace: strReplace, read, at, folder } = project({ f: 'a long line\n' });
+      linkSync(at('f'), at('other'));
+      expect((await strReplace('f', 'a long', 'one')).ok).toBe(true);
+      expect([read('f'), read('other')]).toEqual(['one line\n', 'one line\n']);
+      await edit('undo_edit', 'f');
+      expect([read('other'), readdirSync(folder)]).toEqual(['a long line\n', ['f', 'other']]);
+    });
+
     it.concurrent('changes no other byte, nor the mode, nor a symlink', async ({ expect }) => {
       const original = '\xef\xbb\xbffirst\r\ncaf\xe9 \xff\nthird\r\nfourth\nlast';
       const {

@@ -68,12 +68,12 @@ export interface Disk {
   countLines(path: string): Promise<number>;
   measure(folder: string, files: readonly string[]): Promise<Measure[]>;
   /**
-   * Atomic. Returns null, having changed nothing, if the file is not as expected. The digest is read before
+   * Atomic, unless the file has other hard links. Returns null, having changed nothing, if the file is not as expected. The digest is read before
    * the lock is released, and is undefined if the file could not be read.
    */
   swap(swap: Swap): Promise<{ digest: Digest | undefined } | null>;
   /** Stops a write from taking effect if it has not yet, and then reads the file's digest. */
-  readBack(swap: Pick<Swap, 'path' | 'writeId'>): Promise<Digest>;
+  readBack(swap: Pick<Swap, 'path' | 'writeId' | 'content'> & { original: Buffer | null }): Promise<Digest>;
   finder(): Promise<Finder>;
 }
 

@@ -3,6 +3,7 @@ import { constants, readFileSync, statSync, type Stats } from 'node:fs';
 import { access, lstat, mkdir, open, rename, rm, rmdir, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { setImmediate as nextTurn, setTimeout as delay } from 'node:timers/promises';
+import { mendInPlace, writeInPlace } from '../../../fs/in-place';
 import { whenNotInUse } from '../../../fs/in-use';
 import { resolveLinks } from '../../../fs/real-path';
 import { isBinary, Lines } from '../text/lines';
@@ -64,8 +65,10 @@ export function localDisk(ripgrep: Finder, signal: AbortSignal): Disk {
 
     swap: swapFile,
 
-    async readBack({ path, writeId }) {
-      await rm(join(dirname(path), scratchNames(basename(path), writeId).temporary), { force: true });
+    async readBack({ path, writeId, original, content }) {
+      const temporary = join(dirname(path), scratchNames(basename(path), writeId).temporary);
+      if (original && content) await mendInPlace(path, temporary, original, content);
+      await rm(temporary, { force: true });
       return orMissing(digestOfFile(path));
     },
 
@@ -117,7 +120,8 @@ async function swapFile({ path, expected, content, mode, writeId }: Swap) {
     if (content) await writeLike(temporary, content, original?.mode ?? mode, original);
     const replace = async () => {
       if ((await orMissing(digestOfFile(path))) !== expected) return null;
-      await (content ? rename(temporary, path) : rm(path));
+      if (content && original && original.nlink > 1) await writeInPlace(path, content);
+      else await (content ? rename(temporary, path) : rm(path));
       return { digest: await orMissing(digestOfFile(path)).catch(() => undefined) };
     };
     return await withLock(join(dirname(path), names.lock), () => whenNotInUse(replace));

@@ -28,7 +28,7 @@ export class LostWrites {
     if (!copy) return;
     const { host, path } = parseAddress(copy.address) ?? { host: undefined, path: copy.address };
     const [expected, content] = [contentDigest(copy.before), copy.after];
-    const swap = { path, writeId: callId, expected, content };
+    const swap = { path, writeId: callId, expected, content, original: copy.before };
     const disk = this.disks.diskOf(host);
 
     for (const seconds of PAUSE_SECONDS) {
