@@ -18,8 +18,8 @@ import { Tree } from './tree/tree';
 import { isSame, packsOf } from './version';
 import { notTracked, type Caller, type Ending, type Found, type Patience, type Watching } from './watching';
 
-/** The rest of a second is for a late timer, a garbage collection and the storing of the change. */
-const PATIENCE: Patience = { before: 550, total: 750 };
+/** The share of `limits.trackingSeconds` that a call may wait before it is sent. */
+const BEFORE_SHARE = 0.73;
 /** The files that a command names get this long to be copied, even if the scan took all of `before`. */
 const NAMED_MS = 100;
 /** A job that ended longer than this before a host adopted it may have been followed by other edits. */
@@ -36,7 +36,6 @@ export class Tracker {
   /** For each durable command, how many of its steps a later host would find. */
   private readonly persisted = new Map<CommandWatch, number>();
   private readonly ending = new Set<Promise<Found>>();
-  patience = PATIENCE;
   private hasRunCommand = false;
 
   constructor(
@@ -69,7 +68,7 @@ export class Tracker {
     store.folder.pinned = () => this.pinned();
   }
 
-  get patience() {
+  get patience(): Patience {
     const total = this.store.folder.limits().trackingSeconds * 1000;
     return { before: total * BEFORE_SHARE, total };
   }

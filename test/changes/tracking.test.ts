@@ -1,13 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import fs, {
-  existsSync,
-  linkSync,
-  readdirSync,
-  readFileSync,
-  statSync,
-  utimesSync,
-  writeFileSync,
-} from 'node:fs';
+import fs, { existsSync, linkSync, readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
 import { basename, join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
@@ -34,6 +26,15 @@ async function callOf({ session }, action, args, work) {
   const tool = { name: 'other', group: 'helper', helper: null, definition: { name: 'other' }, prepare };
   const { callId } = await own.host.calls.call({ session, name: 'other', tool, args, agent: NO_AGENT });
   return own.record(callId);
+}
+
+/** Dates the files after any call's end, so that the machine's pace cannot make them seem isolated. */
+function putLate(folder, files) {
+  const later = new Date(Date.now() + 3_600_000);
+  for (const [name, content] of Object.entries(files)) {
+    writeFileSync(join(folder, name), content);
+    utimesSync(join(folder, name), later, later);
+  }
 }
 
 /** Starts a command that runs `then` once it is released. */
@@ -229,14 +230,16 @@ test.each([
 ])(
   'what another program saves during %s is uncertain, and survives its undo',
   async (_, command, expected) => {
-    const { session, folder, put, at, read } = own.project({ 'app.js': 'old', in: 'a' });
+    const { session, folder, at, read } = own.project({ 'app.js': 'old', in: 'a' });
     const made = {
       'app.js': 'mine',
       ...Object.fromEntries(
         expected.filter((each) => !each.endsWith('?')).map((each) => [each.split(' ')[1], 'b']),
       ),
     };
-    const { files, call_id } = await callOf({ session }, { shell: { command, folder } }, {}, () => put(made));
+    const { files, call_id } = await callOf({ session }, { shell: { command, folder } }, {}, () =>
+      putLate(folder, made),
+    );
     expect(
       files.map(({ path, change, uncertain }) => `${change} ${basename(path)}${uncertain ? '?' : ''}`),
     ).toEqual(expected);
@@ -246,16 +249,14 @@ test.each([
 );
 
 test('during an opaque command a swap file gives a save away, and the preview says what was only seen', async () => {
-  const { session, folder, put, at, tree } = own.project({
+  const { session, folder, at, tree } = own.project({
     'gen.js': 'write("named")',
     notes: 'old',
     '.gitignore': '*.swp',
   });
   const before = tree();
   const { call_id } = await callOf({ session }, { shell: { command: 'node gen.js', folder } }, {}, () => {
-    put({ named: '', computed: '', notes: 'mine', '.notes.swp': '' });
-    // A time after the end keeps the machine's pace out of it.
-    utimesSync(at('computed'), new Date(), new Date(Date.now() + 3_600_000));
+    putLate(folder, { named: '', computed: '', notes: 'mine', '.notes.swp': '' });
   });
   const plan = await own.undo(call_id);
   expect(plan.skipped).toEqual([{ path: at('notes'), reason: expect.stringContaining('another editor') }]);
@@ -532,15 +533,14 @@ test('a store whose disk hangs holds up no call, and their records are completed
   const project = own.project({ named: 'before' });
   const { tracker, store } = own.host.changes;
   await project.sh('touch first');
-  const { patience } = tracker;
   const append = store.folder.append.bind(store.folder);
   let release;
   const gate = new Promise((resolve) => (release = resolve));
   const spy = vi
     .spyOn(store.folder, 'append')
     .mockImplementation((...args) => gate.then(() => append(...args)));
-  tracker.patience = { before: 0, total: 0 };
-  onTestFinished(() => void (release(), spy.mockRestore(), (tracker.patience = patience)));
+  const hasty = vi.spyOn(tracker, 'patience', 'get').mockReturnValue({ before: 0, total: 0 });
+  onTestFinished(() => void (release(), spy.mockRestore(), hasty.mockRestore()));
   const edit = await callOf(project, {}, { path: 'named' }, () => project.put({ named: 'held by the disk' }));
   const command = await project.sh('echo also held > made');
   expect([edit.files, command.record().files]).toEqual([null, null]);
