@@ -1,7 +1,7 @@
 // The test files that need POSIX, by reason. Every other file runs on Windows too, and so does a new one.
 const NEED_POSIX = {
   'They stop, suspend or count processes with signals and ps': `
-    changes/tracking cli/connect/hosts cli/connect/wire gateway/http gateway/slow-start health/turn-ends
+    changes/tracking cli/connect/hosts cli/connect/wire gateway/http gateway/http-retries gateway/slow-start health/turn-ends
     helpers/doctor helpers/lifetime hooks/hosts host/handover host/retries processes/durability processes/kept
     processes/processes processes/supervision processes/supervision-approvals records/crashes records/full-disk
     tools/shell/adopt tools/shell/tool editor/first-run editor/handover soak/soak`,
