@@ -4,14 +4,14 @@ import type { Disk } from '../disk';
 
 const MAX_INCLUDE_DEPTH = 10;
 
-export interface Setting {
+export interface GitSetting {
   /** `section.name` in lower case, with any subsection left out. */
   readonly key: string;
   readonly value: string;
 }
 
 export interface GitConfig {
-  readonly settings: Setting[];
+  readonly settings: GitSetting[];
   /** The real paths of the files that were read or would be, included ones too. */
   readonly files: string[];
   /** A line was not understood, so it may set anything. */

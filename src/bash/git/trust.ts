@@ -2,7 +2,7 @@ import { join, sep } from 'node:path';
 import { isInside } from '../../fs/paths';
 import { type Disk } from '../disk';
 import type { Concern, Invocation } from '../table/entry';
-import { expandHome, readGitConfig, readUserConfig, type GitConfig, type Setting } from './config';
+import { expandHome, readGitConfig, readUserConfig, type GitConfig, type GitSetting } from './config';
 import { submodulePaths } from './index-file';
 import { findRepository, repositoryAt, textOf, type Repository } from './repository';
 
@@ -29,7 +29,7 @@ function isShipped(realPath: string, disk: Disk): boolean {
 }
 
 /** Git runs a setting's command in the top folder, so a relative path in it is the project's. */
-function namesProjectFile({ value }: Setting, root: string, { disk, env }: Invocation): boolean {
+function namesProjectFile({ value }: GitSetting, root: string, { disk, env }: Invocation): boolean {
   if (/\b(npx|npm|pnpm|yarn|make|uv|poetry|bundle)\b/.test(value)) return true;
   const programs = (env.PATH ?? '').split(':').filter((each) => disk.inWorkspace(disk.realPath(each, root)));
   return value
@@ -54,7 +54,7 @@ function concernAt(
     return SHIPPED;
   if (own.unreadable) return runsOtherCode('with a config that Callkeeper cannot read');
 
-  const runsProgram = ({ key, value }: Setting) =>
+  const runsProgram = ({ key, value }: GitSetting) =>
     RUNS_PROGRAM.test(key) && !NAMES_NO_PROGRAM.test(`${key}=${value}`) && !GIT_LFS.test(value);
   const running =
     own.settings.find(runsProgram) ??

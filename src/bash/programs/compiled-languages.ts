@@ -1,11 +1,10 @@
-import { changes, drastic, each, unknown, type Family, type Invocation } from '../table/entry';
-import { checked, rewritten } from './node-tools';
+import { anyOperand, changes, drastic, each, unknown, type Family } from '../table/entry';
+import { checked, rewritten } from '../table/project-tools';
 
 const BUILDS = 'Builds or tests the project';
 const PUBLISHES = 'Publishes the package to its registry';
 const INSTALLS = 'Installs a program for this whole machine';
 
-const hasTarget = (pattern: RegExp) => (run: Invocation) => run.operands.some((word) => pattern.test(word));
 const DRASTIC_TARGET = /(^|[:_-])(deploy|publish|release|destroy|drop|reset|nuke|uninstall|push)/i;
 const SOUNDS_DRASTIC = 'Runs %s, which by its name deploys or destroys';
 
@@ -81,10 +80,10 @@ const BUILD_TOOLS = each({ operands: 'key' }, [
     flags: '-k -s -j=? --jobs=? --silent --keep-going',
     keyFlags: '-B -n -C= -f= --dry-run',
     cases: [
-      drastic(hasTarget(DRASTIC_TARGET), SOUNDS_DRASTIC, 'make deploy'),
-      drastic(hasTarget(/^install$/), INSTALLS, 'make install'),
+      drastic(anyOperand(DRASTIC_TARGET), SOUNDS_DRASTIC, 'make deploy'),
+      drastic(anyOperand(/^install$/), INSTALLS, 'make install'),
       unknown(
-        hasTarget(/=/),
+        anyOperand(/=/),
         'Runs a recipe with variables that can replace its commands',
         'make test CC=id',
       ),
@@ -96,14 +95,14 @@ const BUILD_TOOLS = each({ operands: 'key' }, [
     flags: '-B -e -o -q -U -am -ntp -pl= -T= -D= --batch-mode --quiet',
     keyFlags: '-P= -f=',
     key: (run) => run.values('-D').filter((value) => !/^(test=|skipTests)/.test(value)),
-    cases: [drastic(hasTarget(DRASTIC_TARGET), SOUNDS_DRASTIC, 'mvn clean deploy')],
+    cases: [drastic(anyOperand(DRASTIC_TARGET), SOUNDS_DRASTIC, 'mvn clean deploy')],
     counterexamples: ['mvn install', 'mvn test -Dexec.executable=id'],
   }),
   changes('gradle|gradlew', BUILDS, 'gradle test --tests A', {
     projectTool: true,
     flags: '-i -q -x= --info --quiet --stacktrace --no-daemon --offline --continue --tests= --console=',
     keyFlags: '-P= -D= -p=',
-    cases: [drastic(hasTarget(DRASTIC_TARGET), SOUNDS_DRASTIC, 'gradle publishToSonatype')],
+    cases: [drastic(anyOperand(DRASTIC_TARGET), SOUNDS_DRASTIC, 'gradle publishToSonatype')],
   }),
   changes('dotnet build|test|restore', BUILDS, 'dotnet test', {
     flags: '--no-build --no-restore --filter= -c= -v=',

@@ -1,26 +1,5 @@
-import {
-  changes,
-  drastic,
-  each,
-  hasOperands,
-  named,
-  reads,
-  unknown,
-  type Family,
-  type Invocation,
-} from '../table/entry';
-
-/** Filters and files to check. They count as paths so that a grant does not lead out of the workspace. */
-export const checked = ({ operands }: Invocation) => named('lists', operands);
-export const rewritten = ({ operands }: Invocation) => named('writes', operands, { recursive: 'all' });
-
-/** Only the script knows what its arguments mean, so a grant names them all. */
-export const SCRIPT = {
-  operands: ({ operands }: Invocation) => named('reads', operands.slice(0, 1)),
-  key: ({ operands }: Invocation) => operands,
-};
-export const runsScript = ({ operands }: Invocation) => `Runs the script ${operands[0]}`;
-export const runsInput = (run: Invocation) => !hasOperands(run) || run.operands[0] === '-';
+import { changes, drastic, each, named, reads, unknown, type Family } from '../table/entry';
+import { checked, rewritten, runsInput, runsScript, SCRIPT } from '../table/project-tools';
 
 const TESTS = "Runs the project's tests";
 const TEST_FLAGS =

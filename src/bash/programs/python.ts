@@ -1,6 +1,6 @@
 import { shownPath } from '../paths';
 import { changes, drastic, each, named, reads, unknown, type Family, type Invocation } from '../table/entry';
-import { checked, rewritten, runsInput, runsScript, SCRIPT } from './node-tools';
+import { checked, rewritten, runsInput, runsScript, SCRIPT } from '../table/project-tools';
 
 const INSTALLS = 'Installs packages, and runs their build scripts';
 const PIP_INSTALL = {

@@ -1,6 +1,20 @@
-import { changes, drastic, each, named, reads, unknown, type Family, type Invocation } from '../table/entry';
+import {
+  anyOperand,
+  changes,
+  drastic,
+  each,
+  named,
+  reads,
+  unknown,
+  type Family,
+  type Invocation,
+} from '../table/entry';
 
-const anyOperand = (pattern: RegExp) => (run: Invocation) => run.operands.some((word) => pattern.test(word));
+const programPaths = ({ operands }: Invocation) =>
+  named(
+    'lists',
+    operands.filter((name) => name.includes('/')),
+  );
 const isFileTest = ({ operands }: Invocation) => operands.length <= 2;
 
 const BUILTINS = each({ utility: true }, [
@@ -45,19 +59,11 @@ const BUILTINS = each({ utility: true }, [
   }),
   reads('which|type', 'Only finds a program', 'which node', {
     flags: '-a',
-    operands: ({ operands }) =>
-      named(
-        'lists',
-        operands.filter((name) => name.includes('/')),
-      ),
+    operands: programPaths,
   }),
   unknown('command', 'Runs a command through command', 'command ls', {
     flagsFirst: true,
-    operands: ({ operands }) =>
-      named(
-        'lists',
-        operands.filter((name) => name.includes('/')),
-      ),
+    operands: programPaths,
     cases: [reads('-v -V', 'Only finds a program', 'command -v node')],
   }),
   reads('basename|dirname', 'Only prints text', 'basename src/a.js', { operands: 'text' }),

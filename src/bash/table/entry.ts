@@ -146,6 +146,8 @@ export function named(
 
 export const orHere = (names: readonly string[]) => (names.length > 0 ? names : ['.']);
 export const hasOperands = ({ operands }: Invocation) => operands.length > 0;
+export const anyOperand = (pattern: RegExp) => (run: Invocation) =>
+  run.operands.some((word) => pattern.test(word));
 
 export function isFolder({ disk, folder }: Invocation, name: string): boolean {
   return disk.stat(name, folder)?.isDirectory() ?? false;

@@ -23,7 +23,7 @@ function fits({ text, whole }: End, maxBytes: number): boolean {
   return whole && Buffer.byteLength(text) <= maxBytes;
 }
 
-function within(maxBytes: number, end: End, name: string, heading = ''): string {
+function fitted(maxBytes: number, end: End, name: string, heading = ''): string {
   const { text, seen } = end;
   if (fits(end, maxBytes - heading.length)) return heading + text;
   const marker = (kept: number) => `[${name} truncated: kept last ${kept} of ${seen} bytes]\n`;
@@ -49,14 +49,14 @@ export async function tailOf(
   const stdout = await endOf(open('stdout'), maxBytes);
   const stderr = await endOf(open('stderr'), maxBytes);
   if (fits(all, maxBytes) && (stderrBytes >= maxBytes || fits(stderr, stderrBytes))) return all.text;
-  if (stderr.seen === 0) return within(maxBytes, all, 'output');
+  if (stderr.seen === 0) return fitted(maxBytes, all, 'output');
   const stderrWithin = (room: number, end: End, heading?: string) =>
-    within(Math.min(room, stderrBytes), end, 'stderr', heading);
+    fitted(Math.min(room, stderrBytes), end, 'stderr', heading);
   if (stdout.seen === 0) return stderrWithin(maxBytes, all);
 
   const room = maxBytes - 1;
   const stderrAtHalf = stderrWithin(Math.floor(room / 2), stderr, '[stderr]\n');
-  const first = within(room - Buffer.byteLength(stderrAtHalf), stdout, 'stdout', '[stdout]\n');
+  const first = fitted(room - Buffer.byteLength(stderrAtHalf), stdout, 'stdout', '[stdout]\n');
   const second = stderrWithin(room - Buffer.byteLength(first), stderr, '[stderr]\n');
   return first + (first.endsWith('\n') ? '' : '\n') + second;
 }
