@@ -9,14 +9,15 @@ const NEED_POSIX = {
     approvals/grants bash/assess bash/git changes/cli changes/undo.property gateway/host-socket processes/job-logs
     records/journal secrets/sealer secrets/secrets tools/files/stored`,
   "They start a #! script, or the system's own shell, terminal or lsof": `
-    calls/reconciliation cli/terminal-asker health/evidence-of-calls health/test-runs health/verifier-command
+    calls/reconciliation changes/native cli/terminal-asker health/evidence-of-calls health/test-runs health/verifier-command
     editor/setup package processes/platforms secrets/host tools/shell/agent-environment`,
   'They start sshd': 'tools/files/remote tools/files/served tools/files/ssh',
   "They expect the POSIX launcher and agents' folders. test/windows/ covers those of Windows": `
     agents/first-run agents/hooks/other-dialects agents/import/formats agents/launcher agents/path-command
     agents/setup/hooks agents/setup/plan agents/setup/servers agents/uninstall config/formats editor/uninstall`,
   'They write POSIX paths into commands, rules or expected text': `
-    approvals/credential-files approvals/everyday-lines approvals/native-rules approvals/protected-files approvals/shell-rules.property
+    approvals/credential-files approvals/everyday-lines approvals/native-rules approvals/policy
+    approvals/protected-files approvals/shell-rules.property
     bash/harmless changes/fat cli/user-decisions config/variables tools/files/local`,
 };
 

@@ -30,7 +30,7 @@ const read = (file) => readFileSync(file, 'utf8');
 const SLOW = 300;
 /** A config in which no clock runs out on a busy machine, unless it sets that clock itself. */
 const unhurried = ({ mcpServers = {}, ...config }) => ({
-  limits: { verifierSeconds: SLOW },
+  limits: { verifierSeconds: SLOW, trackingSeconds: SLOW },
   output: { graceSeconds: SLOW },
   ...config,
   mcpServers: Object.fromEntries(
@@ -178,16 +178,10 @@ test('a command runs exactly as it was written, and has no input', async () => {
   assert.equal(read(inFolder('out é.txt')), text);
 });
 
-/** On a slow machine, a command neither waits for the scan before it, nor its result for the one after. */
 async function tracked(command) {
-  let record;
-  // After the first, the next scan has nothing left to find.
-  for (const each of ['echo >> scanned.txt', command]) {
-    await agent.call('shell', { command: each });
-    // If it became a job, the waits for it are recorded after it.
-    await until(async () => (record = (await records()).findLast(({ tool }) => tool === 'shell')).files);
-  }
-  return record;
+  await agent.call('shell', { command });
+  // If it became a job, the waits for it are recorded after it.
+  return (await records()).findLast(({ tool }) => tool === 'shell');
 }
 
 test("a command's changes are shown and undone", async () => {
