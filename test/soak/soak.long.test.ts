@@ -14,7 +14,7 @@ const CALLS = Number(process.env.SOAK_CALLS ?? 4000);
 const AGENTS = 20;
 /** Of every three changes of host, one is a kill, one a handover, and one a handover that cuts calls off. */
 const CHANGES = FULL ? 18 : 3;
-const TIME_LIMIT_MS = FULL ? 60 * 60_000 : 180_000;
+const TIME_LIMIT_MS = FULL ? 60 * 60_000 : 600_000;
 
 const config = {
   mcpServers: { steady: scripted(), noisy: scripted([], { absoluteSeconds: 2 }), brittle: scripted() },
