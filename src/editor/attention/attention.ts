@@ -12,6 +12,7 @@ import { helperRow, problemOf } from '../sidebar/helper-rows';
 import { failureRow } from '../sidebar/live-view';
 import type { Row } from '../sidebar/row';
 import { Throttle } from '../throttle';
+import { SEEN_SESSIONS } from '../view-state';
 import { agentItem, agentNews } from './agent-news';
 import {
   askedRow,
@@ -27,7 +28,6 @@ import type { Item, Topic } from './summary';
 
 /** The first reading covers the whole history, so it lets the other views read their first rows before it. */
 const FIRST_READ_DELAY_MS = 250;
-const SEEN_KEY = 'callkeeper.attention.seenSessions';
 const MOST_AGENTS = 20;
 
 function topicOf({ health }: CallSummary): Topic {
@@ -185,11 +185,11 @@ export class Attention extends EventEmitter<{ change: [] }> implements vscode.Di
   }
 
   private get seenSessions(): Record<string, number> {
-    return this.workspaceState.get(SEEN_KEY, {});
+    return SEEN_SESSIONS.read(this.workspaceState) ?? {};
   }
 
   private markSeen(sessionId: string, at: number): void {
     const recent = Object.entries(this.seenSessions).filter(([, seenAt]) => seenAt >= newsSince(Date.now()));
-    void this.workspaceState.update(SEEN_KEY, { ...Object.fromEntries(recent), [sessionId]: at });
+    void SEEN_SESSIONS.write(this.workspaceState, { ...Object.fromEntries(recent), [sessionId]: at });
   }
 }

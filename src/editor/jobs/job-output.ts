@@ -3,15 +3,10 @@ import { Channel } from '../../helpers/lifecycle/channel';
 import type { Host } from '../../host';
 import { describeJobState } from '../../contracts/job';
 import { runByAgent } from '../pages/verdict';
+import { FOLLOWED_JOB } from '../view-state';
 import { followProgress } from './job-progress';
 
 const CHANNEL = 'Callkeeper Job';
-const FOLLOWED_KEY = 'callkeeper.followedJob';
-
-interface Followed {
-  id: string;
-  isInView: boolean;
-}
 
 const isInView = () =>
   vscode.window.visibleTextEditors.some(
@@ -31,7 +26,7 @@ export class JobOutput implements vscode.Disposable {
     private readonly host: Host,
     private readonly workspaceState: vscode.Memento,
   ) {
-    const followed = workspaceState.get<Followed>(FOLLOWED_KEY);
+    const followed = FOLLOWED_JOB.read(workspaceState);
     if (followed && (host.calls.jobs.get(followed.id) ?? host.processes.kept.get(followed.id)))
       this.show(followed.id, { reveal: followed.isInView });
   }
@@ -39,10 +34,10 @@ export class JobOutput implements vscode.Disposable {
   /** Returns once the channel is in view. */
   show(id: string | undefined, { reveal = true } = {}): void {
     if (id === undefined) return;
-    const remember = (followed: Followed) => void this.workspaceState.update(FOLLOWED_KEY, followed);
-    remember({ id, isInView: reveal });
+    const remember = (isInView: boolean) => void FOLLOWED_JOB.write(this.workspaceState, { id, isInView });
+    remember(reveal);
     this.watching?.dispose();
-    this.watching = vscode.window.onDidChangeVisibleTextEditors(() => remember({ id, isInView: isInView() }));
+    this.watching = vscode.window.onDidChangeVisibleTextEditors(() => remember(isInView()));
     this.following?.abort();
     const output = (this.output ??= vscode.window.createOutputChannel(CHANNEL));
     const channel = new Channel({
