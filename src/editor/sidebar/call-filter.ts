@@ -1,8 +1,7 @@
-import * as vscode from 'vscode';
 import { HEALTH_STATES } from '../../health/classify';
 import type { CallFilter, History } from '../../records/history';
 import { MINUTE_MS } from '../../time/units';
-import { choose, chooseMany, type Option } from '../choose';
+import { askText, choose, chooseMany, type Option } from '../choose';
 import { HEALTH_STYLES } from '../pages/status-style';
 import { shortTime, startOfDay } from '../pages/times';
 import { capitalized, dotted } from '../pages/wording';
@@ -41,7 +40,7 @@ const FACETS: Facet[] = [
     describe: ({ text }) => text && `“${text}”`,
     async ask({ text: value }) {
       const prompt = "Words that must all be in a call's row, tool or agent. Leave it empty for any.";
-      const text = await vscode.window.showInputBox({ title, prompt, value });
+      const text = await askText({ title, prompt, value });
       return text === undefined ? undefined : { text: text.trim() || undefined };
     },
   },

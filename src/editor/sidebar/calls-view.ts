@@ -8,17 +8,15 @@ import { listen } from '../listen';
 import { startOfDay } from '../pages/times';
 import { plainLine } from '../plain-text';
 import type { TestWatch } from '../records/test-watch';
+import { CALLS_LAYOUT, type Layout } from '../view-state';
 import { askFilter, describeFilter } from './call-filter';
 import { callRow, damageRow, LOCKED_ROW, longer, PAGE, pageOf, sessionRow } from './call-rows';
 import { foldRows, foldsUnder } from './folding';
 import { type ViewContent, LiveView } from './live-view';
 import type { Row } from './row';
 
-const LAYOUT_KEY = 'callkeeper.calls.layout';
 /** The id of the top-level list. A session's list has the session's id. */
 const TOP = '';
-
-type Layout = 'sessions' | 'activity';
 
 /** The Calls view: the latest calls that match its filter, by session or in one list. */
 export class CallsView extends LiveView {
@@ -40,7 +38,7 @@ export class CallsView extends LiveView {
       listen(history, 'change', () => this.refresh()),
       listen(tests, 'change', () => this.refresh()),
     );
-    this.layout = workspaceState.get<Layout>(LAYOUT_KEY, 'sessions');
+    this.layout = CALLS_LAYOUT.read(workspaceState) ?? 'sessions';
     this.setFilter({});
   }
 
@@ -65,7 +63,7 @@ export class CallsView extends LiveView {
   async setLayout(layout: Layout): Promise<void> {
     this.layout = layout;
     this.begin();
-    await this.workspaceState.update(LAYOUT_KEY, layout);
+    await CALLS_LAYOUT.write(this.workspaceState, layout);
   }
 
   showMore(list = TOP): void {
@@ -76,7 +74,7 @@ export class CallsView extends LiveView {
   private begin(): void {
     this.lengths.clear();
     this.summing = undefined;
-    void vscode.commands.executeCommand('setContext', LAYOUT_KEY, this.layout);
+    void vscode.commands.executeCommand('setContext', 'callkeeper.calls.layout', this.layout);
     this.redraw();
   }
 
@@ -172,7 +170,9 @@ export class CallsView extends LiveView {
       const expanded = session === active || calls <= known.length;
       // Under a filter, the last run that matches need not be the session's last.
       const tests = session.tests && !this.isFiltered ? this.tests.statusOf(session.tests) : undefined;
-      return { ...sessionRow(session, this.folders, now, tests), children: { stamp, expanded, rows } };
+      const row = sessionRow(session, this.folders, now, tests);
+      // VS Code keeps a key folded as it was, which would hide what a new filter has found.
+      return { ...row, key: `${row.key} ${JSON.stringify(filter)}`, children: { stamp, expanded, rows } };
     });
   }
 
