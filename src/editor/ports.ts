@@ -2,6 +2,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
+import { isSamePath } from '../fs/paths';
 import { realPath } from '../fs/real-path';
 import { RIPGREP_NAME, shippedRipgrep } from '../processes/shipped-ripgrep';
 import { cancelledBy } from './choose';
@@ -23,7 +24,7 @@ export function isUnsaved(path: string): boolean {
     ({ isDirty, uri }) =>
       isDirty &&
       uri.scheme === 'file' &&
-      (existsSync(uri.fsPath) ? realPath(uri.fsPath) : uri.fsPath) === path,
+      isSamePath(existsSync(uri.fsPath) ? realPath(uri.fsPath) : uri.fsPath, path),
   );
 }
 

@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { isInside } from '../../fs/paths';
+import { isInside, isSamePath } from '../../fs/paths';
 import type { Card, Choice } from '../../approvals/card';
 
 /** What fits a row of a quick-pick, in all but the widest letters. */
@@ -32,7 +32,7 @@ function folderLines(folder: string, [root, ...others]: readonly string[]): Card
   if (root === undefined || others.length > 0 || !isInside(root, folder))
     return paragraph('folder', wrap(folder));
   const lines = paragraph('folder', wrap(basename(root) + folder.slice(root.length)));
-  const note = folder === root ? 'The workspace folder' : 'In the workspace';
+  const note = isSamePath(folder, root) ? 'The workspace folder' : 'In the workspace';
   return lines.map((line) => (line === lines.at(-1) ? { ...line, note } : line));
 }
 

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { describeProblem, type ConfigProblem, type LiveConfig } from '../../config/live-config';
+import { isSamePath } from '../../fs/paths';
 import { listen } from '../listen';
 import { StateNotice } from '../notices';
 import { plainLine } from '../plain-text';
@@ -18,7 +19,8 @@ function diagnosticOf(problem: ConfigProblem): vscode.Diagnostic {
 
 function announce(problem: ConfigProblem, notice: StateNotice): void {
   // Whoever has the file in view sees the squiggle, and may be halfway through an edit.
-  if (vscode.window.visibleTextEditors.some(({ document }) => document.uri.fsPath === problem.file)) return;
+  if (vscode.window.visibleTextEditors.some(({ document }) => isSamePath(document.uri.fsPath, problem.file)))
+    return;
   const open = () =>
     vscode.window.showTextDocument(vscode.Uri.file(problem.file), { selection: rangeOf(problem) });
   const text = `Callkeeper keeps its last good config, because of ${describeProblem(problem)}`;

@@ -1,3 +1,4 @@
+import { isSamePath } from '../../fs/paths';
 import type { CallSummary } from '../../records/history';
 import { jobIdIn } from '../../records/history/kinds';
 import { verbOf } from '../../records/history/words';
@@ -14,7 +15,9 @@ const SHORT_LENGTH = 24;
 const SHORTEST_LENGTH = 16;
 
 const pathIn = (folders: readonly string[], text: string) =>
-  folders.length === 1 && folders[0] === text ? '.' : relativePath(folders, text);
+  folders.length === 1 && folders.some((folder) => isSamePath(folder, text))
+    ? '.'
+    : relativePath(folders, text);
 
 /** The tool's own name, without its helper's. */
 export function shortName({ name, helper }: Pick<Call, 'name' | 'helper'>): string {

@@ -1,3 +1,4 @@
+import { isSamePath, type Platform } from '../../fs/paths';
 import { counted } from '../../text/counted';
 
 type Part = string | false | null | undefined;
@@ -22,8 +23,12 @@ export function inWords(name: string): string {
 }
 
 /** A path inside one of `folders`, from there. Any other text stays as it is. */
-export function relativePath(folders: readonly string[], path: string): string {
-  const folder = folders.find((each) => path.startsWith(each) && /[\\/]/.test(path.charAt(each.length)));
+export function relativePath(folders: readonly string[], path: string, platform?: Platform): string {
+  // Only the start is compared, since the rest may be a command's arguments, and must be shown as it is.
+  const folder = folders.find(
+    (each) =>
+      /[\\/]/.test(path.charAt(each.length)) && isSamePath(each, path.slice(0, each.length), platform),
+  );
   return folder === undefined ? path : path.slice(folder.length + 1);
 }
 
