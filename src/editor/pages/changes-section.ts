@@ -74,6 +74,14 @@ export function callChanges(record: CallRecord, folders: readonly string[], isUn
   );
 }
 
+/** What these calls, newest first, did to a file between them. */
+function netChange(authors: readonly CallSummary[], path: string): string {
+  const steps = authors.map(({ files = [], changes }) => changes?.[files.indexOf(path)]);
+  const isNew = steps.at(-1) === 'created';
+  if (steps[0] === 'deleted') return isNew ? 'Created, then deleted' : 'Deleted';
+  return isNew ? 'Created' : 'Edited';
+}
+
 /** `calls` are newest first. */
 export function sessionChanges(
   { session_id, files }: SessionSummary,
@@ -89,7 +97,7 @@ export function sessionChanges(
       undone === 'all' || (undone === 'part' && isUndone?.(call_id, path) === true);
     return {
       path,
-      about: last && button('link', 'openRecord', last.call_id, label),
+      about: last && html`${netChange(authors, path)} · ${button('link', 'openRecord', last.call_id, label)}`,
       isUndone: last !== undefined && authors.every(isTakenBack),
     };
   });

@@ -13,7 +13,7 @@ import { Rows, type StoredRows } from './rows';
 import { summarize } from './summary';
 
 /** Goes into the key, so raising the number discards pages with an older layout. */
-const PURPOSE = 'index 5';
+const PURPOSE = 'index 6';
 const SALT_BYTES = 16;
 
 /** Rows hold the classifier's verdicts, so each release builds its own pages. */

@@ -1,5 +1,5 @@
 import type { TestResult } from '../../health/test-runs/judge';
-import { type Decision, type TestsLeft, UNREPORTED } from '../events';
+import { type Decision, type FileChange, type TestsLeft, UNREPORTED } from '../events';
 import type { CallRecord } from '../record';
 import { kindOf, type CallKind } from './kinds';
 import { asJson } from '../../json/values';
@@ -25,6 +25,8 @@ export interface CallSummary extends Pick<CallRecord, Copied | 'times' | 'durati
   exit_status?: number;
   /** The paths that it changed. */
   files?: string[];
+  /** What it did to each of `files`. */
+  changes?: FileChange['change'][];
   /** Its changes to files were not tracked. */
   untracked?: true;
   undone?: 'all' | 'part';
@@ -76,7 +78,10 @@ export function summarize(record: CallRecord): CallSummary {
   if (refusal) summary.refusal = refusal;
   if (state === 'dispatched' && record.decision?.left_to_prompt) summary.left_to_prompt = true;
   if (record.exit_status !== null) summary.exit_status = record.exit_status;
-  if (record.files?.length) summary.files = record.files.map(({ path }) => path);
+  if (record.files?.length) {
+    summary.files = record.files.map(({ path }) => path);
+    summary.changes = record.files.map(({ change }) => change);
+  }
   if (record.files === null) summary.untracked = true;
   if (record.undone_by !== null) summary.undone = record.undone_in_part ? 'part' : 'all';
   if (record.tests) summary.tests = record.tests;

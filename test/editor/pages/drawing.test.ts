@@ -219,3 +219,23 @@ test('a path is shortened only inside a folder', () => {
     '/app',
   ]);
 });
+
+test.each([
+  ['win32', 'C:\\App', 'c:/app/src\\A.ts', 'src\\A.ts'],
+  ['win32', 'C:\\App', 'c:\\app\\run.exe https://a.test/x.', 'run.exe https://a.test/x.'],
+  ['darwin', '/App', '/app/A.ts', 'A.ts'],
+  ['linux', '/App', '/app/A.ts', '/app/A.ts'],
+])('on %s, from %s, the path %s is %s', (platform, folder, path, shown) => {
+  expect(relativePath([folder], path, platform)).toBe(shown);
+});
+
+test.each([
+  [['edited', 'deleted'], 'Deleted'],
+  [['created', 'edited'], 'Created'],
+  [['created', 'deleted'], 'Created, then deleted'],
+  [['deleted', 'created'], 'Edited'],
+])("a file that was %j is marked on its session's page as %s", (steps, words) => {
+  const calls = steps.map((change) => summarize(record({ ending: { files: [{ path: '/a', change }] } })));
+  const page = sourceOf(renderSession(sessionOf(calls[0]), calls.toReversed(), [], 0));
+  expect(page).toContain(`<td>${words} ·`);
+});
