@@ -152,13 +152,13 @@ export class Host extends Engine {
   }
 
   /** Repeats a call as the user: in its own folder and, while its agent is there, with that agent's variables. */
-  runAgain({ name, args, workdir, repeats }: Rerun): Promise<Reply> {
+  runAgain({ name, args, workdir, repeats, caution }: Rerun): Promise<Reply> {
     this.requireHosting();
     this.refresh();
     const { environment } = this.gateway.sessions().find(({ id }) => id === repeats.sessionId) ?? {};
     const session = { ...this.userSession, workdir, environment };
     const request = { session, name, ...this.findTool(name), args, agent: NO_AGENT };
-    return this.calls.call({ ...request, byUser: true, repeats });
+    return this.calls.call({ ...request, byUser: true, repeats, caution });
   }
 
   /**

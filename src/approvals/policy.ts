@@ -115,7 +115,7 @@ export class Policy {
     caught: readonly CaughtRule[],
     { why: agentsWhy, sandbox }: AgentVerdict,
   ): Ruling {
-    const { tool, action, session, warning } = request;
+    const { tool, action, session, warning, caution } = request;
     const { paths, unreadRules } = this.options;
     const fallback = this.config.approvals.default;
     // Until the agent itself wants to ask, only the user's rules and Callkeeper's own files raise a question.
@@ -128,7 +128,7 @@ export class Policy {
 
     const written = findProtectedWrite(facts, paths, this.configFiles, isAgents ? OWN_FILES : undefined);
     const ask = (cause: string | undefined, offer = NO_GRANT): Ruling => {
-      const why = [cause, sandbox?.notice].filter(Boolean).join(' ') || undefined;
+      const why = [caution, cause, sandbox?.notice].filter(Boolean).join(' ') || undefined;
       return {
         kind: 'ask',
         risk: describeRisk(facts, written, credentials),
@@ -145,6 +145,7 @@ export class Policy {
     if (warning !== undefined) return ask(undefined);
     const denying = caught.find(({ decision }) => decision === 'deny');
     if (denying) return ask(`It may fall under the rule: ${denying.text}.`);
+    if (caution) return ask(undefined);
     const unread = tool.native && unreadRules?.();
     if (unread) return ask(`Callkeeper's rules cannot be read, and may forbid it. ${unread}`);
     // The agent's own prompt for our tool knows nothing of its rules or its sandbox, so it cannot answer for them.

@@ -31,6 +31,8 @@ export interface ApprovalRequest {
   readonly verifies?: string;
   /** The user made the call, so no agent will retry it. */
   readonly byUser?: boolean;
+  /** With this, the user is asked whatever allows the call, and is told this. */
+  readonly caution?: string;
   /** Only for a native call. */
   readonly asking?: NativeAsking;
 }

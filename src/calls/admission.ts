@@ -78,8 +78,19 @@ export class Admission {
     const folder = this.folderOf(tool, action, session);
     call.record({ kind: 'validated', target, read_only: action.readOnly, folder, found });
 
-    const { agent, verifies, asking, byUser, repeats } = request;
-    const question = { callId: call.id, session, agent, tool, args, action, verifies, asking, byUser };
+    const { agent, verifies, asking, byUser, repeats, caution } = request;
+    const question = {
+      callId: call.id,
+      session,
+      agent,
+      tool,
+      args,
+      action,
+      verifies,
+      asking,
+      byUser,
+      caution,
+    };
     const unresolvedNow = () => (operation ? unresolved.about(operation) : []);
     for (;;) {
       const blocking =

@@ -47,6 +47,8 @@ export interface CallRequest {
   readonly byUser?: boolean;
   /** For Run Again: the call that it repeats. That session's retry is answered with this call's result. */
   readonly repeats?: { readonly callId: string; readonly sessionId: string };
+  /** With this, the user is asked whatever allows the call, and is told this. */
+  readonly caution?: string;
   /** Only for a native call. */
   readonly asking?: NativeAsking;
   /** Set if the user has decided it already, as by confirming an undo. */

@@ -9,6 +9,7 @@ export interface Rerun {
   readonly args: Arguments;
   /** Absent for a helper's tool, and if the record does not say. */
   readonly workdir?: string;
+  readonly caution?: CallRequest['caution'];
   readonly repeats: NonNullable<CallRequest['repeats']>;
 }
 

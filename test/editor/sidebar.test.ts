@@ -395,7 +395,6 @@ test('Run Tool and Run Again go through approval', async () => {
   await window.choose('Allow once');
   await sidebar.page.locator('h1', { hasText: 'by-hand' }).waitFor();
   await sidebar.press('Run Again');
-  await confirm('Run Again');
   await window.row('Allow once').waitFor();
   expect(readFileSync(inFolder('by-hand'), 'utf8')).toBe('ask\n');
   await window.choose('Allow once');

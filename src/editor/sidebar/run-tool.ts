@@ -9,10 +9,9 @@ import type { Arguments, Tool } from '../../contracts/tool';
 import { askText, choose } from '../choose';
 import { chooseFolder } from '../file-dialogs';
 import { listen } from '../listen';
-import { confirmModal, withProgress } from '../notices';
+import { withProgress } from '../notices';
 import type { PageTab } from '../pages/page-tab';
-import { lined } from '../pages/wording';
-import { plainBlock, plainMessage } from '../plain-text';
+import { plainMessage } from '../plain-text';
 import { asString } from '../../json/values';
 import { orNothing } from '../../errors/caught';
 import { parseJson } from '../../json/parse';
@@ -76,7 +75,7 @@ export async function runTool(host: Host, page: PageTab, named = ''): Promise<vo
 }
 
 export async function runAgain(host: Host, page: PageTab, record: CallRecord): Promise<void> {
-  const { helper, read_only, native, agent, target } = record;
+  const { helper, read_only, native, agent } = record;
   const rerun = rerunOf(record);
   const { name } = rerun;
   const group = host.catalog.find(name)?.group;
@@ -86,13 +85,11 @@ export async function runAgain(host: Host, page: PageTab, record: CallRecord): P
   const workdir =
     rerun.workdir ?? (needsFolder ? await chooseFolder(`In which folder did ${agent} call it?`) : undefined);
   if (needsFolder && workdir === undefined) return;
-  // A rule may allow it with no question.
-  if (native || (helper === null && !read_only)) {
-    const sandbox = native && `Callkeeper runs it with your rights, outside any sandbox of ${agent}'s.`;
-    const button = native ? 'Run Outside the Sandbox' : 'Run Again';
-    const notes = lined(workdir && `It runs in ${workdir}.`, sandbox);
-    const detail = `${plainBlock(target ?? '')}\n\n${plainBlock(notes)}`;
-    if (!(await confirmModal(`Run ${native ? `${agent}'s command` : name} again?`, detail, button))) return;
-  }
-  await run(host, page, () => host.runAgain({ ...rerun, workdir }));
+  // What can change files always asks, since a rule that was written for the agent may allow it.
+  const caution = native
+    ? `Callkeeper runs it with your rights, outside any sandbox of ${agent}'s.`
+    : helper === null && !read_only
+      ? `This repeats an earlier call${group === 'files' ? `, in ${workdir}` : ''}.`
+      : undefined;
+  await run(host, page, () => host.runAgain({ ...rerun, workdir, caution }));
 }
