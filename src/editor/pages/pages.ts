@@ -4,6 +4,7 @@ import type { Host } from '../../host';
 import { isTerminal } from '../../records/events';
 import type { History } from '../../records/history';
 import { describeProgress } from '../jobs/job-progress';
+import { LogDocuments } from '../jobs/log-documents';
 import { listen } from '../listen';
 import type { TestWatch } from '../records/test-watch';
 import { renderCall } from './call-page';
@@ -14,7 +15,7 @@ import type { LiveOutput } from './contents';
 import { html } from './html';
 import { CALLS_MEASURED, renderSession } from './session-page';
 
-const tabs = new WeakMap<vscode.ExtensionContext, Record<'call' | 'session', PageTab>>();
+const tabs = new WeakMap<vscode.ExtensionContext, { call: PageTab; session: PageTab; logs: LogDocuments }>();
 
 /** The tabs outlive a host, since a window that has just reloaded may be on standby at first. */
 function tabsOf(context: vscode.ExtensionContext) {
@@ -24,8 +25,9 @@ function tabsOf(context: vscode.ExtensionContext) {
   const made = {
     call: new PageTab('callkeeper.call', media),
     session: new PageTab('callkeeper.session', media),
+    logs: new LogDocuments(),
   };
-  context.subscriptions.push(made.call, made.session);
+  context.subscriptions.push(...Object.values(made));
   tabs.set(context, made);
   return made;
 }
@@ -78,13 +80,14 @@ export function openPages(context: vscode.ExtensionContext, host: Host, history:
       renderSession(session, calls, folders, now, isUndone, session.tests && tests.statusOf(session.tests));
   };
 
-  const { call, session } = tabsOf(context);
+  const { call, session, logs } = tabsOf(context);
   call.readFrom(readCall);
   session.readFrom(readSession);
   const reading = vscode.Disposable.from(
+    logs.readFrom(host, history),
     listen(history, 'change', () => [call, session].forEach((tab) => tab.refresh())),
     listen(tests, 'change', () => session.refresh()),
     new vscode.Disposable(() => [call, session].forEach((tab) => tab.readFrom(undefined))),
   );
-  return { call, session, dispose: () => void reading.dispose() };
+  return { call, session, logs, dispose: () => void reading.dispose() };
 }

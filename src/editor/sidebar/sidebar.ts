@@ -8,7 +8,6 @@ import { whoChanged } from '../changes/who-changed';
 import { AttentionView } from '../attention/attention-view';
 import { choose, idOf } from '../choose';
 import { registerCommands } from '../commands';
-import { LogDocuments } from '../jobs/log-documents';
 import { APPLIES } from '../pages/applies';
 import { openPages } from '../pages/pages';
 import { exportHistory } from '../records/journal-commands';
@@ -42,7 +41,6 @@ export function openSidebar(
   const { folders } = host.paths;
   const tests = new TestWatch(host.changes, history);
   const pages = openPages(context, host, history, tests);
-  const logs = new LogDocuments(host, history);
   const changes = new ChangeActions(host, history);
   const attention = new AttentionView(host, history, context.workspaceState);
   const calls = new CallsView(history, tests, folders, context.workspaceState);
@@ -126,7 +124,7 @@ export function openSidebar(
       (session) => exportHistory(host, history, { filter: { session }, inWords: 'one session' }),
       'Export Session',
     ),
-    openLog: onRecord((record) => logs.show(record), 'Open Whole Log', APPLIES.output),
+    openLog: onRecord((record) => pages.logs.show(record), 'Open Whole Log', APPLIES.output),
     copyRecord: onRecord((record) => copyRecord(host, record), 'Copy as JSON'),
     copyBugReport: onRecord((record) => copyBugReport(host, record), 'Copy Bug Report'),
 
@@ -134,5 +132,5 @@ export function openSidebar(
     flipSwitch: (subject) => helpers.flip(typeof subject === 'object' ? subject : undefined),
   });
   const views = [attention, calls, jobs, helpers];
-  return vscode.Disposable.from(commands, tests, pages, logs, changes, ...views);
+  return vscode.Disposable.from(commands, tests, pages, changes, ...views);
 }
