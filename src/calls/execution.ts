@@ -145,6 +145,7 @@ export class Execution {
       meta: call.request.meta,
       takeWarning: () => tracked.takeWarning(),
       restartTracking: () => tracked.restart(),
+      showWait: (message) => call.report({ progress: 0, message }),
       progress: (progress) => void (clocks.accept(progress) && call.report(progress)),
       waiting: (answer) => clocks.waiting(answer),
       showStderr: (stderr) => call.showStderr(stderr),

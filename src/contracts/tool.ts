@@ -153,6 +153,8 @@ export interface Dispatch {
   readonly meta: Record<string, unknown> | undefined;
   /** Reports progress that carried this call's token. The pipeline judges whether it is valid. */
   progress(progress: Progress): void;
+  /** Says what the call waits for, or with nothing that it goes on. Unlike progress, it is no evidence. */
+  showWait(message?: string): void;
   /** Lets the user watch what a helper writes to stderr during this call. */
   showStderr(stderr: LiveStderr): void;
   /** Pauses the idle clock while a person or an agent is being asked. */

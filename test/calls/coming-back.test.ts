@@ -147,6 +147,49 @@ test("a native call's missed question is allowed afterwards, which wakes its age
   await claude.send('SessionEnd');
 });
 
+test.each([
+  ['claude-code', 'Bash', { command: 'touch by-rule' }],
+  ['claude-code', 'Write', { file_path: 'planned', content: '' }, { permission_mode: 'plan' }],
+  ['claude-code', 'Write', { file_path: '.vscode/callkeeper.json', content: '{}' }],
+  ['codex', 'Bash', { command: 'touch by-rule' }],
+  ['codex', 'Bash', { command: 'mkdir out' }],
+])("a late approval lets %s's retry of %s %j through once", async (name, tool, input, more?) => {
+  own.host.profiles.update(name, { asksItself: false });
+  const agent = hookedAgent(own, name);
+  const { hooks } = own.host.gateway;
+  /** As an agent does it: it asks only about a call that its first hook has not refused. */
+  async function attempt(call = agent.call(tool, input, more)) {
+    const first = await call.before();
+    return first.decision === 'deny' ? first : call.prompt();
+  }
+  const { id, answer } = await miss(attempt());
+  const isAtPrompt = () => hooks.isAtPrompt(missed.get(id).session.id, id);
+  missed.answer(id, 'once');
+  expect(isAtPrompt()).toBe(answer.decision === undefined);
+  // The user says no at that prompt, and the agent goes on to another.
+  expect((await agent.bash('pwd').after()).context).toMatch(/has now allowed/);
+  await agent.send('Stop');
+  const other = await miss(agent.bash('touch other').prompt());
+  expect(isAtPrompt()).toBe(false);
+  missed.forget(other.id);
+
+  const retry = agent.call(tool, input, more);
+  expect((await attempt(retry)).decision).toBe('allow');
+  await retry.after();
+  expect(await isAsked(attempt())).toBe(true);
+  await agent.send('SessionEnd');
+});
+
+test("a command that starts in the background from its agent's own prompt is no longer missed", async () => {
+  own.host.profiles.update('claude-code', { asksItself: false });
+  const claude = hookedAgent(own);
+  const call = claude.call('Bash', { command: 'touch slowly', run_in_background: true });
+  const { id } = await miss(call.before());
+  await call.after({ stdout: '', stderr: '', backgroundTaskId: 'b1' });
+  expect(missed.get(id)).toBeUndefined();
+  await claude.send('SessionEnd');
+});
+
 test("Run Again runs in the call's own folder, and answers its agent's retry", async () => {
   const agent = newAgent(join(own.folder, 'pkg'));
   const remove = () => agent.call('shell', { command: 'rm notes.txt && echo removed' });

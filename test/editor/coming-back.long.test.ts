@@ -125,6 +125,26 @@ test('a question that expires while it is open becomes the missed one', async ()
   expect(await shell('echo next')).toMatch(/has now denied.*Not today/);
 });
 
+test('an agent at its own prompt is said to wait there, before and after a late approval', async () => {
+  editor.writeConfig(configWith(0.2));
+  await editor.cli('setup', 'claude-code', '--asks', 'callkeeper', '--yes');
+  const { decision } = await claude.bash('touch there').before();
+  expect(decision).toBe('ask');
+  editor.writeConfig(configWith(600));
+  await row(/^Missed: touch there, answer it in Claude Code's own prompt/).waitFor();
+  await window.statusItem('missed').click();
+  await window.row('The agent waits at its own prompt').waitFor();
+  await window.screenshot('question-at-prompt');
+  await window.choose('Allow once');
+  const notice = window.notification('Claude Code is waiting at its own prompt');
+  await notice.waitFor();
+  const retry = claude.bash('touch there');
+  expect((await retry.before()).decision).toBeUndefined();
+  await notice.waitFor({ state: 'hidden' });
+  await retry.after();
+  await allClear().waitFor();
+});
+
 test('a notification goes with its question, and an allowed call that cannot run is announced', async () => {
   const cancel = new AbortController();
   shell('touch first', { signal: cancel.signal }).catch(String);
@@ -194,9 +214,10 @@ test("a slow native command shows and notifies, and Run Again says that it leave
   await window.notification(/Job ended: “rm notes.txt” failed/).waitFor();
 
   start('runAgain', (await lastRecord(({ native }) => native)).call_id);
-  expect(await window.dialog.innerText()).toMatch(/It runs in .*pkg.*outside any sandbox of Claude Code's/s);
+  await window.row('Allow once').waitFor();
+  expect(await window.quickInput.innerText()).toMatch(/project.pkg.*outside any sandbox of Claude\s+Code's/s);
   await window.screenshot('run-again-native');
-  await window.dialog.getByRole('button', { name: 'Run Outside the Sandbox' }).click();
+  await window.choose('Allow once');
   await expect.poll(() => existsSync(inFolder('pkg/notes.txt'))).toBe(false);
   expect(existsSync(inFolder('notes.txt'))).toBe(true);
 });

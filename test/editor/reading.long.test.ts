@@ -190,26 +190,66 @@ test("a helper's job shows its progress and stderr as they come", async () => {
   await sidebar.section('Result').waitFor();
 });
 
-test('a page and a followed log survive a reload', async () => {
-  const command = 'echo before; until [ -e again ]; do sleep 0.1; done; echo after';
+test("a page, a followed log, a whole log and a job at its agent's prompt survive a reload", async () => {
+  const asked = claude.bash('npm publish');
+  await asked.before();
+  await asked.prompt();
+  const atPrompt = sidebar.row(JOBS, /^npm publish, left to its prompt/);
+  await atPrompt.waitFor();
+  await window.setting('files.encoding', 'windows1252');
+  const command = 'echo before ü; until [ -e again ]; do sleep 0.1; done; echo after';
   const id = jobOf(await call('shell', { command }))
     .split('/')
     .at(-1);
-  await window.execute('callkeeper.openRecord', id);
   await window.execute('callkeeper.showJobOutput', id);
-  await sidebar.section('Output so far').waitFor();
   await expect.poll(() => window.document('Callkeeper Job')).toContain('  before');
+  await window.execute('callkeeper.openLog', id);
+  await window.execute('workbench.action.keepEditor');
+  await window.execute('callkeeper.openRecord', id);
+  await sidebar.section('Output so far').waitFor();
   await window.reload();
+  await atPrompt.waitFor();
   await sidebar.section('Output so far').waitFor();
   writeFileSync(inFolder('again'), '');
   await sidebar.section('Output').getByText('after').waitFor();
   await expect.poll(() => window.document('Callkeeper Job')).toContain('  after');
+  await window.page.locator('.tab', { hasText: /echo before.*\.log/ }).click();
+  await expect.poll(() => window.document('callkeeper-log')).toMatch(/^before ü\n/);
+  await window.execute('callkeeper.openLog', id);
+  await expect.poll(() => window.document('callkeeper-log')).toBe('before ü\nafter\n');
 
   await sidebar.only(CALLS, JOBS);
   await sidebar.resize(190);
   await window.setting('workbench.colorTheme', 'Default Light Modern');
   await window.page.locator('.monaco-workbench.vs').waitFor();
   await window.screenshot('reading-light-narrow');
+});
+
+test('a filter shows its match in an older session, though that was folded', async () => {
+  await sidebar.only(CALLS);
+  await window.execute('callkeeper.listAsActivity');
+  for (const [name, count] of [
+    ['older', 1],
+    ['newer', 60],
+  ]) {
+    const client = await editor.agent(name);
+    for (let made = 0; made < count; made++)
+      await client.callTool({ name: 'notes__echo', arguments: { text: `${name} needle` } });
+    await client.close();
+  }
+  await window.execute('callkeeper.groupBySession');
+  await sidebar.fold(sidebar.row(CALLS, /^newer, session.*60 calls/));
+  await sidebar
+    .row(CALLS, /^older, session/)
+    .locator('.monaco-tl-twistie.collapsed')
+    .waitFor();
+  const asking = window.execute('callkeeper.filterCalls');
+  await window.pick('Text');
+  await window.type('Words that must', 'older needle');
+  await asking;
+  await sidebar.row(CALLS, /^echo.*older needle/).waitFor();
+  await window.screenshot('reading-filtered');
+  await window.execute('callkeeper.clearFilter');
 });
 
 test('a journal segment that was cut short is the first row', async () => {

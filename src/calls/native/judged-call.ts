@@ -1,7 +1,6 @@
 import type { NativeAsking } from '../../approvals/request';
 import { explainDecision } from '../../approvals/explain';
 import {
-  AT_OWN_PROMPT,
   type HookAbilities,
   type HookAnswer,
   type NativeCall,
@@ -56,7 +55,6 @@ export class JudgedCall {
   private prompt: { readonly withdrawal: AbortController; readonly answer: Promise<HookAnswer> } | undefined;
   private promotion: NodeJS.Timeout | undefined;
   private answeredAt = Infinity;
-  private isAtPrompt = false;
 
   constructor(
     readonly native: NativeCall,
@@ -121,15 +119,6 @@ export class JudgedCall {
     await this.prompt?.answer;
   }
 
-  /** Its agent has started a program since it asked. */
-  leftPrompt(): void {
-    if (!this.isAtPrompt) return;
-    this.isAtPrompt = false;
-    this.call.report({ progress: 0 });
-    // Or a late approval would let it run a second time.
-    this.parts.approvals.missed.forget(this.call.id);
-  }
-
   private letRun(dispatch: Dispatch, hook: HookRun): HookAnswer {
     this.answeredAt = Date.now();
     const { decision } = this.call;
@@ -163,7 +152,7 @@ export class JudgedCall {
     // The user has answered this already, or its question has already gone back to the agent.
     if (hook.asksHere && earlier?.by === 'user') return { decision: 'allow' };
     const isOurs = hook.asksHere && !earlier?.left_to_prompt && call.state.kind === 'dispatched';
-    if (!request || !isOurs) return this.leaveToPrompt();
+    if (!request || !isOurs) return {};
 
     clearTimeout(this.promotion);
     const { operation } = call;
@@ -184,14 +173,7 @@ export class JudgedCall {
     call.record({ kind: 'authorized', decision });
     call.record({ kind: 'dispatched', operation });
     this.startRunning();
-    return decision.left_to_prompt ? this.leaveToPrompt() : { decision: 'allow' };
-  }
-
-  /** No hook says when the user answers there. */
-  private leaveToPrompt(): HookAnswer {
-    this.isAtPrompt = true;
-    this.call.report({ progress: 0, message: AT_OWN_PROMPT });
-    return {};
+    return decision.left_to_prompt ? {} : { decision: 'allow' };
   }
 
   private startRunning(): void {

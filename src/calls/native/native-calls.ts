@@ -45,14 +45,19 @@ export class NativeCalls {
   }
 
   async before(call: NativeCall, hook: HookRun): Promise<HookAnswer> {
-    return (await this.judged(call, hook)).answer;
+    const judged = await this.judged(call, hook);
+    const answer = await judged.answer;
+    if (answer.decision === 'ask') this.leaveToPrompt(judged.open);
+    return answer;
   }
 
   async prompt(call: NativeCall, hook: HookRun): Promise<HookAnswer> {
     const open = this.find(keyOf(hook.conversation, call, hook.startedAt), call);
     // A command that an earlier host let run is left to the agent's prompt.
     const judged = open ? this.open.get(open) : await this.judged(call, hook);
-    return judged?.answerPrompt(hook) ?? {};
+    const answer = (await judged?.answerPrompt(hook)) ?? {};
+    if (!answer.decision) this.leaveToPrompt(judged?.open ?? open);
+    return answer;
   }
 
   /** Resolves once the call's end is on record, with what its model must hear beyond the result. */
@@ -69,6 +74,7 @@ export class NativeCalls {
     open.key.task = report.task;
     this.save(open);
     await this.open.get(open)?.stopAsking();
+    this.leftPrompt(open);
     return undefined;
   }
 
@@ -81,7 +87,27 @@ export class NativeCalls {
 
   /** The user has answered at that agent's own prompt. */
   promptAnswered(conversation: string): void {
-    for (const [{ key }, judged] of this.open) if (key.conversation === conversation) judged?.leftPrompt();
+    for (const open of this.open.keys()) if (open.key.conversation === conversation) this.leftPrompt(open);
+  }
+
+  hasEnded(callId: string): boolean {
+    return this.ended.some((ended) => ended.callId === callId);
+  }
+
+  /** No hook says when the user answers there. */
+  private leaveToPrompt(open: PendingNativeCall | undefined): void {
+    // Its report may have come while its question was open here.
+    if (!open || open.report || open.key.task !== undefined) return;
+    open.setAtPrompt(true);
+    this.save(open);
+  }
+
+  private leftPrompt(open: PendingNativeCall): void {
+    if (!open.key.isAtPrompt) return;
+    open.setAtPrompt(false);
+    this.save(open);
+    // Or a late approval would let it run a second time.
+    if (open.callId) this.parts.approvals.missed.forget(open.callId);
   }
 
   /** One call can arrive twice, as when its hook is installed in two files. */
@@ -175,10 +201,14 @@ export class NativeCalls {
   }
 
   /** A command outlives this host, so the next must be able to take its report. */
-  private save({ callId, key }: PendingNativeCall): void {
-    const judged = [...this.open.values()].find((other) => other?.open.key === key);
-    const { command: label, folder = '' } = judged?.shell ?? {};
-    if (callId && label !== undefined) orNothing(() => this.store.setInPlace(callId, { key, label, folder }));
+  private save(open: PendingNativeCall): void {
+    const { callId, key } = open;
+    if (!callId || !this.open.has(open)) return;
+    const judged = this.open.get(open);
+    const command = judged
+      ? judged.shell && { label: judged.shell.command, folder: judged.shell.folder }
+      : this.store.getIfReadable(callId);
+    if (command) orNothing(() => this.store.setInPlace(callId, { ...command, key }));
   }
 
   private adopt(wanted: (callId: string) => boolean) {

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { NativeCall, NativeReport } from '../../contracts/native';
+import { AT_OWN_PROMPT, type NativeCall, type NativeReport } from '../../contracts/native';
 import type { Completion, Dispatch } from '../../contracts/tool';
 import { digestOf } from '../../json/digest';
 import { completionOf, NO_REPORT } from '../../tools/native/completion';
@@ -15,6 +15,8 @@ export const callKeySchema = z.object({
   fingerprint: z.string(),
   /** The agent's id for it as a background command. */
   task: z.string().optional(),
+  /** It was left to its agent's own prompt, and nothing shows that the user has answered there. */
+  isAtPrompt: z.boolean().optional(),
   /** When its first hook started. */
   at: z.number(),
 });
@@ -55,9 +57,15 @@ export class PendingNativeCall {
   readonly run = (dispatch: Dispatch): Promise<Completion> => {
     this.dispatch = dispatch;
     dispatch.signal.addEventListener('abort', () => this.end(NO_REPORT));
+    if (this.key.isAtPrompt) dispatch.showWait(AT_OWN_PROMPT);
     this.resolveDispatched(dispatch);
     return this.reported.then(completionOf);
   };
+
+  setAtPrompt(isAtPrompt: boolean): void {
+    this.key.isAtPrompt = isAtPrompt;
+    this.dispatch?.showWait(isAtPrompt ? AT_OWN_PROMPT : undefined);
+  }
 
   /** Only the first report ends the call. One that follows the lack of a report is added as evidence. */
   end(report: NativeReport): void {

@@ -10,11 +10,9 @@ export function isWaiting(asked: Asked): asked is Question {
   return 'closed' in asked;
 }
 
-/** It went on to its agent's own prompt, and the agent is still at one. */
+/** It went on to its agent's own prompt, and the agent is still there. */
 export function isAtPrompt({ gateway }: Host, asked: Asked): boolean {
-  return (
-    !isWaiting(asked) && !!asked.isLeftToPrompt && gateway.hooks.conversations.isAtPrompt(asked.session.id)
-  );
+  return !isWaiting(asked) && !!asked.isLeftToPrompt && gateway.hooks.isAtPrompt(asked.session.id, asked.id);
 }
 
 /** The missed questions that have had no answer, oldest first. */

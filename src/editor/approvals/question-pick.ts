@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
-import type { Approvals } from '../../approvals/approvals';
+import type { Host } from '../../host';
 import { listen } from '../listen';
-import { findAsked, headingOf, isWaiting, type Asked } from './asked';
+import { findAsked, headingOf, isAtPrompt, isWaiting, type Asked } from './asked';
 import { questionRow, questionRows, type Picked, type QuestionRow } from './question-rows';
 
 /**
@@ -15,13 +15,14 @@ import { questionRow, questionRows, type Picked, type QuestionRow } from './ques
  */
 export function pickAnswer(
   first: Asked,
-  approvals: Approvals,
-  folders: readonly string[],
+  host: Host,
   guardMs: number,
 ): Promise<{ asked: Asked; picked: Picked } | undefined> {
+  const { approvals, gateway, paths } = host;
   const pick = vscode.window.createQuickPick<QuestionRow>();
   pick.ignoreFocusOut = true;
   let shown: Asked | undefined;
+  let wasAtPrompt = false;
   let start: QuestionRow[] = [];
   let guard: NodeJS.Timeout | undefined;
   let following: NodeJS.Immediate | undefined;
@@ -36,7 +37,8 @@ export function pickAnswer(
   function show(asked: Asked | undefined): void {
     shown = asked;
     if (asked) {
-      const { rows, heading } = questionRows(asked, folders);
+      wasAtPrompt = isAtPrompt(host, asked);
+      const { rows, heading } = questionRows(asked, paths.folders, wasAtPrompt);
       pick.title = isWaiting(asked) ? headingOf(asked) : `Missed: ${headingOf(asked)}`;
       pick.placeholder = `Choose an answer. Escape leaves the question ${isWaiting(asked) ? 'waiting' : 'for later'}.`;
       [pick.items, start] = [rows, [heading]];
@@ -53,12 +55,16 @@ export function pickAnswer(
     clearImmediate(following);
     following = setImmediate(() => {
       const asked = findAsked(approvals, first.id);
-      if (asked !== shown) show(asked);
+      if (asked !== shown || (asked && isAtPrompt(host, asked) !== wasAtPrompt)) show(asked);
     });
   }
 
   return new Promise((resolve) => {
-    const listeners = [listen(approvals, 'change', follow), listen(approvals.missed, 'change', follow)];
+    const listeners = [
+      listen(approvals, 'change', follow),
+      listen(approvals.missed, 'change', follow),
+      listen(gateway, 'change', follow),
+    ];
     function finish(picked?: Picked): void {
       clearTimeout(guard);
       clearImmediate(following);

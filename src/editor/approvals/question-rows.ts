@@ -22,6 +22,8 @@ const ICONS: Record<Choice['id'], string> = {
   deny: 'close',
 };
 
+const AT_PROMPT_ADVICE = 'The agent waits at its own prompt. Only an answer there lets it go on';
+
 export function questionRow(icon: string, label: string, description?: string, picks?: Picked): QuestionRow {
   return {
     label: plainLabel(label),
@@ -40,10 +42,13 @@ function timeLine(asked: Asked): string {
   return `Missed at ${shortTime(missedAt, now)}. ${isLeftToPrompt ? "It went on to the agent's own prompt" : 'Nothing ran'}`;
 }
 
-function lateChoices({ answer, isCut }: MissedQuestion): Choice[] {
+function lateChoices({ answer, isCut }: MissedQuestion, isAtPrompt: boolean): Choice[] {
   const deny: Choice = { id: 'deny', label: 'Deny', detail: 'The agent is told not to retry' };
   if (answer || isCut) return [deny];
-  return [{ id: 'once', label: 'Allow once', detail: 'The agent is told, and its retry runs unasked' }, deny];
+  const detail = isAtPrompt
+    ? 'Only if the agent sends it again'
+    : 'The agent is told, and its retry runs unasked';
+  return [{ id: 'once', label: 'Allow once', detail }, deny];
 }
 
 function hasDiff(asked: Asked): boolean {
@@ -53,15 +58,16 @@ function hasDiff(asked: Asked): boolean {
 }
 
 /** What a question describes, and below a line, what can be chosen: to look closer, or to answer. */
-export function questionRows(asked: Asked, folders: readonly string[]) {
+export function questionRows(asked: Asked, folders: readonly string[], isAtPrompt: boolean) {
   const isCut = !isWaiting(asked) && asked.isCut;
   const facts = [
     ...cardLines(asked.card, folders).map(({ icon, text, note }) => questionRow(icon, text, note)),
     ...(isCut ? [questionRow('warning', 'It was too large to keep, so the agent must ask again')] : []),
+    ...(isAtPrompt ? [questionRow('debug-pause', AT_PROMPT_ADVICE)] : []),
   ];
   // Enter starts on it, so its highlight is a band above the answers.
   const heading = questionRow('arrow-down', 'Your answer', timeLine(asked));
-  const answers = (isWaiting(asked) ? asked.choices : lateChoices(asked)).flatMap((choice) =>
+  const answers = (isWaiting(asked) ? asked.choices : lateChoices(asked, isAtPrompt)).flatMap((choice) =>
     choiceLines(choice, ICONS[choice.id]).map(({ icon, text, note }, index) =>
       questionRow(icon, text, note, index === 0 ? choice.id : undefined),
     ),

@@ -74,7 +74,7 @@ export class Questions implements vscode.Disposable {
 
   /** Opens the given question, else the one in the active editor, else the oldest; then each next one. */
   async review(id = this.previews.ownerOf(vscode.window.activeTextEditor?.document.uri)): Promise<void> {
-    const { approvals, paths } = this.host;
+    const { approvals } = this.host;
     let asked =
       id === undefined ? (approvals.waiting()[0] ?? unanswered(approvals)[0]) : findAsked(approvals, id);
     if (!asked) return id === undefined ? inform('No call waits for approval.') : sayGone(id);
@@ -84,7 +84,7 @@ export class Questions implements vscode.Disposable {
       this.notice.clear();
       this.open.add(opened);
       try {
-        const answer = await pickAnswer(opened, approvals, paths.folders, guardMs());
+        const answer = await pickAnswer(opened, this.host, guardMs());
         if (!answer || !(await this.act(answer.asked, answer.picked))) return this.notice.request();
       } finally {
         this.open.delete(opened);

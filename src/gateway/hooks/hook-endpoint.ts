@@ -69,6 +69,11 @@ export class HookEndpoint extends EventEmitter<HookEvents> {
       if (!this.conversations.get(key)) void nativeCalls.endWhere(key, () => NO_REPORT);
   }
 
+  /** Whether the agent still waits at its own prompt for a call that went on to it. */
+  isAtPrompt(sessionId: string, callId: string): boolean {
+    return this.conversations.isAtPrompt(sessionId) && !this.parts.nativeCalls.hasEnded(callId);
+  }
+
   /** From now on no hook is answered: each asks the next host. */
   close(): void {
     this.isClosing = true;
