@@ -1,6 +1,7 @@
 import type { Grant, Grants } from '../../approvals/grants';
 import { choose } from '../choose';
 import { inform, notify } from '../notices';
+import { dateAndTime } from '../pages/times';
 
 function describeScope({ session, lapsed }: Grant): string {
   if (lapsed) return 'Lapsed, because the tool or its helper changed';
@@ -14,7 +15,7 @@ export async function showGrants(grants: Grants): Promise<void> {
     value: [grant],
     icon: 'trash',
     label: grant.label,
-    detail: `${describeScope(grant)} · ${new Date(grant.grantedAt).toLocaleString()}`,
+    detail: `${describeScope(grant)} · ${dateAndTime(grant.grantedAt)}`,
   }));
   const revoked = await choose(
     {
