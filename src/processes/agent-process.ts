@@ -14,10 +14,10 @@ export async function hasArgument(agent: Identity | undefined, argument: string)
 }
 
 /** Whether a program that the agent started after this time still runs. */
-export async function runsProgramSince(agent: Identity, epochMs: number): Promise<boolean> {
-  const since = startedAt(epochMs);
+export async function runsProgramSince(agent: Identity, fromMs: number, toMs: number): Promise<boolean> {
+  const [from, to] = [startedAt(fromMs), startedAt(toMs)];
   const rows = await processTable().catch(() => []);
-  return rows.some(({ parent, started }) => parent === agent.pid && started > since);
+  return rows.some(({ parent, started }) => parent === agent.pid && started > from && started < to);
 }
 
 /** The agent that a hook or a `connect` belongs to: its parent, or the first ancestor that is no shell. */

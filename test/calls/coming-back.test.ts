@@ -157,6 +157,9 @@ test.each([
   own.host.profiles.update(name, { asksItself: false });
   const agent = hookedAgent(own, name);
   const { hooks } = own.host.gateway;
+  // A hook that is slow to start would pass for the command that was asked about.
+  const looking = vi.spyOn(hooks.conversations, 'findAnsweredPrompts').mockResolvedValue();
+  onTestFinished(() => looking.mockRestore());
   /** As an agent does it: it asks only about a call that its first hook has not refused. */
   async function attempt(call = agent.call(tool, input, more)) {
     const first = await call.before();

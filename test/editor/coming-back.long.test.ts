@@ -128,8 +128,8 @@ test('a question that expires while it is open becomes the missed one', async ()
 test('an agent at its own prompt is said to wait there, before and after a late approval', async () => {
   editor.writeConfig(configWith(0.2));
   await editor.cli('setup', 'claude-code', '--asks', 'callkeeper', '--yes');
-  const { decision } = await claude.bash('touch there').before();
-  expect(decision).toBe('ask');
+  const asked = claude.bash('touch there');
+  expect((await asked.before()).decision).toBe('ask');
   editor.writeConfig(configWith(600));
   await row(/^Missed: touch there, answer it in Claude Code's own prompt/).waitFor();
   await window.statusItem('missed').click();
@@ -138,10 +138,8 @@ test('an agent at its own prompt is said to wait there, before and after a late 
   await window.choose('Allow once');
   const notice = window.notification('Claude Code is waiting at its own prompt');
   await notice.waitFor();
-  const retry = claude.bash('touch there');
-  expect((await retry.before()).decision).toBeUndefined();
+  await asked.after();
   await notice.waitFor({ state: 'hidden' });
-  await retry.after();
   await allClear().waitFor();
 });
 

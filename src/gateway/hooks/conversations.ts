@@ -17,6 +17,8 @@ import type { StoredConversation } from './conversation-file';
 const CHECK_MS = 1000;
 /** The agent's processes are looked at this often while it is at its own prompt. Its hooks are over by then. */
 const PROMPT_CHECK_MS = 10_000;
+/** A younger program may be a hook or a status line, and not the command that was asked about. */
+const BRIEF_PROGRAM_MS = 2000;
 /** An agent whose process cannot be seen is taken to have gone after this long without a hook. */
 const SILENCE_MS = 30 * 60_000;
 
@@ -137,7 +139,7 @@ export class Conversations {
     for (const conversation of this.list()) {
       const { waiting, process } = conversation.stored;
       if (waiting?.after !== 'prompt' || !process || now - waiting.since < PROMPT_CHECK_MS) continue;
-      const isAtWork = await runsProgramSince(process, waiting.since);
+      const isAtWork = await runsProgramSince(process, waiting.since, now - BRIEF_PROGRAM_MS);
       if (!isAtWork || conversation.stored.waiting !== waiting) continue;
       this.setWaiting(conversation);
       this.options.onAnswered(conversation);
