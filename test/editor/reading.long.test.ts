@@ -247,7 +247,7 @@ test('a filter shows its match in an older session, though that was folded', asy
   await window.pick('Text');
   await window.type('Words that must', 'older needle');
   await asking;
-  await sidebar.row(CALLS, /^echo.*older needle/).waitFor();
+  await expect.poll(() => sidebar.row(CALLS, /^echo.*older needle/).count()).toBe(1);
   await window.screenshot('reading-filtered');
   await window.execute('callkeeper.clearFilter');
 });
