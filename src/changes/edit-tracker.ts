@@ -33,14 +33,19 @@ export class EditTracker {
     await named.read(patience.before);
     const end = async (ending: Ending) => {
       const steps = ending.wasSent ? await named.compare() : [];
-      const found = this.end(watch, steps, ending, [...named.before.values()].some(Boolean));
+      const found = await this.end(watch, steps, ending, [...named.before.values()].some(Boolean));
       this.running.delete(named);
       return found;
     };
     return { patienceMs: patience.total - (Date.now() - watch.startedAt), end };
   }
 
-  private end(watch: PathsWatch, compared: Step[], { wasSent, doubt }: Ending, namedFile: boolean): Found {
+  private async end(
+    watch: PathsWatch,
+    compared: Step[],
+    { wasSent, doubt }: Ending,
+    namedFile: boolean,
+  ): Promise<Found> {
     const { callId, sessionId, startedAt, scope, savesInEditor, doubts } = watch;
     this.attribution.closeEdit(watch);
     const saved = compared.length > 0 && !savesInEditor ? this.windows.savedSince(startedAt) : [];
@@ -51,8 +56,8 @@ export class EditTracker {
     const irreversible = [...scope.irreversible];
     const found: ChangeSet = { callId, sessionId, kind: 'call', startedAt, steps, irreversible };
     const set = (scope.kind === 'own' && this.store.justSaved(callId)) || found;
-    const note = steps.length > 0 ? this.store.saveOrNote(set) : undefined;
     if (set.steps.length > 0) this.onEdited(set.steps);
+    const note = steps.length > 0 ? await this.store.saveOrNote(set) : undefined;
     return scope.kind === 'guessed' && wasSent && steps.length === 0 && !namedFile
       ? notTracked('it names no file in the workspace')
       : { set, note };

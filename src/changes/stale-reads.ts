@@ -24,6 +24,8 @@ export class StaleReads {
   changed({ id, agent }: Session, steps: readonly Step[]): void {
     for (const { path, doubt } of steps) {
       if (doubt && !DOUBTS[doubt].isUndone) continue;
+      // A bulk change would push out the files that agents have read.
+      if (steps.length > MOST_FILES / 10 && !this.files.has(path)) continue;
       const readers = this.files.get(path) ?? new Map<string, string | null>();
       for (const reader of readers.keys()) if (reader !== id) readers.set(reader, agent);
       // An agent knows what it wrote.

@@ -1,6 +1,7 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { isInside } from '../fs/paths';
 import { within } from '../async/waiting';
-import { messageOf } from '../errors/caught';
+import { messageOf, orNothing } from '../errors/caught';
 import { isFolder } from '../fs/missing';
 import type { WorkspacePaths } from '../state/workspace-paths';
 import { Attribution, type CommandWatch } from './attribution';
@@ -203,14 +204,20 @@ export class Tracker {
       for (const step of watch.steps) step.doubt = graver(doubt, step.doubt);
       if (watch.steps.length > 0)
         for (const path of this.windows.savedSince(watch.startedAt)) watch.saved.add(path);
+      // With a hundred thousand files, each of these takes a noticeable time.
+      await nextTurn();
       doubtUnnamed(watch, wasStopped);
       doubtEdited(watch);
+      await nextTurn();
       markMovedIn(watch);
+      await nextTurn();
       await findMissingCopies(this.store, watch.steps);
+      await nextTurn();
       const set = { ...this.setOf(watch), ...(!wasSent && { steps: [], irreversible: [] }) };
       const isEmpty = set.steps.length + set.irreversible.length === 0;
       if (isEmpty && this.persisted.has(watch)) this.store.delete(watch.callId);
-      const note = isEmpty ? undefined : this.store.saveOrNote(set);
+      const note = isEmpty ? undefined : await this.store.saveOrNote(set);
+      await nextTurn();
       if (!wasSent || !this.ranElsewhere(watch)) return { set, note };
       const where = 'it ran in a folder that is ignored, or outside the workspace';
       return set.steps.length > 0
@@ -252,7 +259,12 @@ export class Tracker {
   private persist(watch: CommandWatch): void {
     if (watch.endedAt !== undefined || this.persisted.get(watch) === watch.steps.length) return;
     this.persisted.set(watch, watch.steps.length);
-    this.store.saveOrNote({ ...this.setOf(watch), isOpen: true });
+    try {
+      this.store.save({ ...this.setOf(watch), isOpen: true });
+    } catch {
+      // A later host must not take an earlier part of its changes for all of them.
+      orNothing(() => this.store.delete(watch.callId));
+    }
   }
 
   /** A scan that is under way, or a command that runs, must not take these steps for its own. */

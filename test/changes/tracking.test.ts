@@ -6,6 +6,7 @@ import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { WindowReport } from '../../src/changes/editor-windows';
 import { doubtUnnamed } from '../../src/changes/hindsight';
 import { diffsOf } from '../../src/changes/review';
+import { StaleReads } from '../../src/changes/stale-reads';
 import { settleUndo } from '../../src/changes/undo/apply';
 import { describePlan } from '../../src/changes/undo/describe';
 import { temporaryFor, UndoFiles } from '../../src/changes/undo/files';
@@ -527,6 +528,26 @@ test('no file of the workspace is opened on the host’s thread, and no copy is 
   const opened = open.mock.calls.map(([path, flags]) => `${path} ${flags}`);
   expect(opened).not.toEqual([]);
   expect(opened.filter((each) => each.startsWith(project.folder) || each.endsWith('.pack a'))).toEqual([]);
+});
+
+test('a change of more files than one turn stores is read back whole', async () => {
+  const { store } = own.host.changes;
+  const after = { kind: 'folder', size: 0 };
+  const steps = Array.from({ length: 2001 }, (_, at) => ({ path: `/w/é${at}`, before: null, after, at }));
+  const set = { callId: 'many', sessionId: 's', kind: 'call', startedAt: 1, steps, irreversible: ['x'] };
+  expect(await store.saveOrNote(set)).toBeUndefined();
+  expect(store.ofCall('many')).toEqual(set);
+});
+
+test('a bulk change does not make Callkeeper forget what an agent has read', () => {
+  const [reader, writer] = [{ id: 'r' }, { id: 'w', agent: 'codex' }];
+  const reads = new StaleReads(['/w']);
+  reads.read(reader, ['/w/0']);
+  reads.changed(
+    writer,
+    Array.from({ length: 10_001 }, (_, at) => ({ path: `/w/${at}` })),
+  );
+  expect(reads.takeWarning(reader, ['/w/0'])).toContain('codex');
 });
 
 test('a store whose disk hangs holds up no call, and their records are completed afterwards', async () => {

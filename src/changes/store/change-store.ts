@@ -13,7 +13,7 @@ import { contentId, packsOf, type Version } from '../version';
 import { BoundedFolder } from './bounded-folder';
 import { Contents, type PutOptions } from './contents';
 import { openOldCopy } from './old-copies';
-import { openJson, sealJson } from './sealed-json';
+import { openJson, sealInSlices, sealJson } from './sealed-json';
 
 /** What a change set's file name tells, so that one is found without opening the others. */
 interface Listing {
@@ -29,6 +29,7 @@ interface Listing {
 }
 
 const NAME = /^(\d+)\.([\w-]+)\.([\w-]+)\.(?:json|(\w+)\.(\w+)\.(open|done))$/;
+const FEW_STEPS = 1000;
 const tagOf = (text: string) => sha256(text).slice(0, 24);
 
 function nameOf({ callId, sessionId, kind, steps, isOpen }: ChangeSet): string {
@@ -72,9 +73,9 @@ export class ChangeStore {
   }
 
   /** Replaces what was saved for the same call. */
-  save(set: ChangeSet): void {
+  save(set: ChangeSet, sealed = sealJson(this.sealer, set)): void {
     const [name, packs] = [nameOf(set), this.touchPacks(set)];
-    this.folder.replace(name, sealJson(this.sealer, set));
+    this.folder.replace(name, sealed);
     this.noteSaved(set, name, packs);
   }
 
@@ -82,14 +83,15 @@ export class ChangeStore {
   async saveDurably(set: ChangeSet): Promise<void> {
     const [name, packs] = [nameOf(set), this.touchPacks(set)];
     for (const pack of packs) await this.folder.sync(pack);
-    await this.folder.replaceDurably(name, sealJson(this.sealer, set));
+    await this.folder.replaceDurably(name, await sealInSlices(this.sealer, set));
     this.noteSaved(set, name, packs);
   }
 
   /** Returns a note for the call's record if it fails. */
-  saveOrNote(set: ChangeSet): string | undefined {
+  async saveOrNote(set: ChangeSet): Promise<string | undefined> {
     try {
-      this.save(set);
+      // A few steps are saved in this very turn, and many must not block it.
+      this.save(set, set.steps.length > FEW_STEPS ? await sealInSlices(this.sealer, set) : undefined);
       return undefined;
     } catch (error) {
       orNothing(() => this.delete(set.callId));
