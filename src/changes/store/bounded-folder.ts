@@ -100,7 +100,11 @@ export class BoundedFolder {
   /** Waits until a file is on the disk, if it is still there. */
   async sync(name: string): Promise<void> {
     const file = await orMissing(open(this.file(name), 'r+'));
-    await file?.datasync().finally(() => file.close());
+    try {
+      await file?.datasync();
+    } finally {
+      await file?.close();
+    }
   }
 
   remove(name: string): void {
