@@ -46,7 +46,7 @@ async function survives(name, change) {
     insist(agent, 'shell', { command: build.command }),
     insist(agent, 'shell', asked(write)),
   ]);
-  await expect.poll(payment.runs).toBe(1);
+  await expect.poll(() => [payment.runs(), build.runs()]).toEqual([1, 1]);
   await delay(1000 * draw(`change ${name}`));
   void delay(2000 * draw(`end ${name}`)).then(build.open);
   const window = await change(payment.open);

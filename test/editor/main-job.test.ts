@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { publishedHelper } from './harness/editor.mjs';
@@ -25,6 +25,8 @@ shareWindow({ config }, async (opened) => {
 
 const call = (name, args) => agent.callTool({ name, arguments: args });
 const startJob = async (gate) => jobOf(await call('shell', { command: `sh gate.sh ${gate}` }));
+/** A call can become a job before its command has started. */
+const started = (gate) => expect.poll(() => existsSync(join(editor.folder, `${gate}.runs`))).toBe(true);
 const release = (gate, status = 0) => writeFileSync(join(editor.folder, gate), String(status));
 const output = () => window.document('Callkeeper Job');
 
@@ -39,6 +41,7 @@ test('one call is approved, one denied and one promoted, and all three are there
   expect(await removal).toMatchObject({ isError: true });
 
   const job = await startJob('suite');
+  await started('suite');
   await window.notification('“sh gate.sh suite” was promoted to a job').waitFor();
   const item = window.statusItem('job');
   expect(await item.innerText()).toMatch(/sh gate\.sh suite \d+:\d\d/);
@@ -76,6 +79,7 @@ test('one call is approved, one denied and one promoted, and all three are there
 
 test('a job survives a crash of the extension host', async () => {
   const job = await startJob('crash');
+  await started('crash');
   const pid = await window.evaluate(() => process.pid);
   await window.restartedBy(() => process.kill(pid, 'SIGKILL'));
   await window.statusItem('job').getByText('sh gate.sh crash').waitFor();

@@ -70,6 +70,7 @@ test('a window takes over from a background host, with its job and the questions
   const late = new Promise((resolve) => (answerLate = resolve));
   const agents = [await elicitingAgent(() => late), await elicitingAgent(() => late, 'modern')];
   const job = jobOf(await agents[0].call('shell', { command: build.command }));
+  await expect.poll(build.runs).toBe(1);
   const answers = [insist(agents[0], 'shell', asked(old)), insist(agents[1], 'shell', asked(modern))];
   await expect.poll(async () => (await statusOf(host)).approvals).toHaveLength(2);
 

@@ -69,6 +69,7 @@ test("a job that nobody read does not answer another agent's call, even after a 
   host = await serve({ ...config, jobs: { shellPromoteSeconds: 0.1 } });
   const [first, build] = [await host.agent(), gate(host)];
   const job = jobOf(await first.call('shell', { command: build.command }));
+  await expect.poll(build.runs).toBe(1);
   // The host hears only after its reply that the agent knows of the job.
   await expect.poll(() => new JobStore(host.paths).get(job)?.isAnnounced).toBe(true);
   await first.close();
@@ -127,6 +128,7 @@ test('a host whose socket is deleted listens again, and keeps its agents and job
   host = await serve({ ...config, jobs: { shellPromoteSeconds: 0.1 } });
   const [agent, build] = [await host.agent(), gate(host)];
   const job = jobOf(await agent.call('shell', { command: build.command }));
+  await expect.poll(build.runs).toBe(1);
   deleteFolder(socketFolder(host.home));
   await expect.poll(() => statusOf(host)).toMatchObject({ pid: host.child.pid, jobs: [{ id: job }] });
   expect(textOf(await (await host.agent()).call('job_cancel', { job }))).toContain('was cancelled');

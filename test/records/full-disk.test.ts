@@ -15,10 +15,11 @@ test.runIf(process.platform === 'linux')(
     onTestFinished(() => host.stop());
     const [agent, lost, build, refused] = [await host.agent(), gate(host), gate(host), gate(host)];
     await agent.listTools();
-    const doomed = jobOf(await agent.call('shell', { command: gate(host).command }));
+    const endless = gate(host);
+    const doomed = jobOf(await agent.call('shell', { command: endless.command }));
     const lostId = jobOf(await agent.call('h__append', lost.append));
     const buildId = jobOf(await agent.call('shell', { command: build.command }));
-    await expect.poll(() => [lost.runs(), build.runs()]).toEqual([1, 1]);
+    await expect.poll(() => [endless.runs(), lost.runs(), build.runs()]).toEqual([1, 1, 1]);
     await host.kill();
     // Or a call could become a job before it is refused.
     host.writeConfig(config);
