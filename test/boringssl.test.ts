@@ -7,7 +7,7 @@ import { expect, test } from 'vitest';
 /** In BoringSSL's table of digests. Electron's patches/boringssl/ only add to it. */
 const HASHES = ["'sha1'", "'sha256'", "'sha512'"];
 /** In its table of ciphers, likewise. */
-const CIPHERS = ["'aes-256-gcm'"];
+const CIPHERS = ["'aes-256-gcm'", "'aes-256-ctr'"];
 
 /**
  * The functions, each with the first arguments that it may have if that names an algorithm. Electron's
