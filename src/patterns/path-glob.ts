@@ -1,5 +1,6 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
+import { oncePerTick } from '../async/once-per-tick';
 import { orNothing } from '../errors/caught';
 import {
   fromPosixSpelling,
@@ -58,7 +59,8 @@ export function pathMatcher(
   const rooted = pathSyntax(platform).isAbsolute(base) || isRemote(base) || isInHome(base);
   const named = (rooted ? [folders[0] ?? ''] : folders).map((folder) => absolutePath(folder, base, platform));
   // A link in the workspace may be anybody's, so it never takes an allow rule elsewhere.
-  const roots = allows && !rooted ? named : named.flatMap(spellingsOf);
+  // A rule outlasts the links on its path, and one call may try it on thousands of files.
+  const roots = allows && !rooted ? () => named : oncePerTick(() => named.flatMap(spellingsOf));
   const isEverywhere = !allows && widened.startsWith('**/');
 
   // An accent can be written in two ways, and on macOS both name the same file.
@@ -70,7 +72,7 @@ export function pathMatcher(
     // Another machine's names are compared exactly, whatever this one does.
     const [system, matches] = isRemote(path) ? (['linux', exact] as const) : [platform, local];
     if (isEverywhere && matches(pathKey(path, system).replace(/^(ssh:)?\/+/, ''))) return true;
-    return roots.some((root) => {
+    return roots().some((root) => {
       const below = pathBelow(composed(root), path, system);
       return below !== undefined && (below === '' ? glob === '' || glob === '**' : matches(below));
     });

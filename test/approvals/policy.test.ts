@@ -1,6 +1,7 @@
-import { mkdirSync, symlinkSync } from 'node:fs';
+import { mkdirSync, rmSync, symlinkSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { approvalsWith } from '../fixtures/approvals';
 
@@ -91,6 +92,24 @@ test('a link in the workspace carries a deny rule with it, but not an allow rule
   expect(verdict(call)).toBe('asks');
   configure({ default: 'allow', rules: [{ path: 'link/**', decision: 'deny' }] });
   expect(verdict(call)).toBe('denied');
+});
+
+test('a deny rule follows a link that is made, or moved, after the rule was read', async () => {
+  const rules = [{ path: 'link/**', decision: 'deny' }];
+  const { root, folder, file, verdict } = approvalsWith({ default: 'allow', rules });
+  const verdicts = () =>
+    ['one', 'two'].map((name) => verdict(file('read', join(root, name, 'a'), 'outside')));
+  expect(verdicts()).toEqual(['allowed', 'allowed']);
+  const linkTo = async (name) => {
+    mkdirSync(join(root, name));
+    rmSync(join(folder, 'link'), { force: true });
+    symlinkSync(join(root, name), join(folder, 'link'));
+    await nextTurn();
+  };
+  await linkTo('one');
+  expect(verdicts()).toEqual(['denied', 'allowed']);
+  await linkTo('two');
+  expect(verdicts()).toEqual(['allowed', 'denied']);
 });
 
 test('a deny rule for a path beats a free read, and catches a helper that names the file', () => {

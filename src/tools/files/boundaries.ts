@@ -125,7 +125,6 @@ export class Boundaries {
     );
   }
 
-  /** Compiled for each use, since a folder that a rule names may have become a link. */
   private pathRules(): PathRule[] {
     const { paths, config } = this.options;
     const rules = new CompiledRules(config(), paths.folders).current();
