@@ -93,7 +93,8 @@ export class Changes extends EventEmitter<{ change: [] }> {
 
   planUndo(selection: Selection): Promise<UndoPlan> {
     const { store, isUnsaved } = this.options;
-    return this.tracker.settled().then(() => planUndo(selection, { store, isUnsaved, files: this.files }));
+    const { files, folders } = this;
+    return this.tracker.settled().then(() => planUndo(selection, { store, isUnsaved, files, folders }));
   }
 
   /** Throws, saying why, unless a fresh plan still does what `shown` does. Undos take turns. */

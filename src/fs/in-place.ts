@@ -1,4 +1,4 @@
-// A file with several hard links is written in place, since a rename would leave its other names behind.
+// A file with several hard links in the workspace is written in place, since a rename would leave the others behind.
 import { open, readFile, stat } from 'node:fs/promises';
 import { orMissing } from './missing';
 

@@ -206,6 +206,18 @@ test('an undo keeps hard links, and does not write through one that the call mad
   expect([read('a'), read('c')]).toEqual(['1\n2\n3\n', 'c\n']);
 });
 
+test('an undo does not write through to a backup of hard links, and says so', async () => {
+  const { sh, tree, at, folder } = own.project({ a: 'old\n', run: '' });
+  const before = tree();
+  const { callId } = await sh('echo new > a; chmod +x run');
+  const backup = (name) => join(own.host.paths.home, `backup-${name}`);
+  for (const name of ['a', 'run']) linkSync(at(name), backup(name));
+  const { mode } = statSync(at('run'));
+  const plan = await own.undo(callId);
+  expect(describePlan(plan, [folder]).join('\n')).toContain('keep what they hold now: a, run.');
+  expect([tree(), readFileSync(backup('a'), 'utf8'), statSync(backup('run')).mode]).toEqual([before, 'new\n', mode]);
+});
+
 test('a write in place that a crash cut short is mended, and a later edit is not', async () => {
   const { sh, put, at, read } = own.project({ a: 'old\n' });
   linkSync(at('a'), at('b'));

@@ -7,7 +7,7 @@ import type { ChangeSet, Step } from '../change-set';
 import { statsOf } from '../read-path';
 import type { ChangeStore } from '../store/change-store';
 import { hasSameContent, isSame, packsOf, type Version } from '../version';
-import { temporaryFor, type UndoFiles } from './files';
+import { temporaryFor, type UndoFiles, type UndoStep } from './files';
 import { movesIn } from './moves';
 
 type Identity = Pick<ChangeSet, 'callId' | 'sessionId'>;
@@ -18,12 +18,12 @@ type Identity = Pick<ChangeSet, 'callId' | 'sessionId'>;
  */
 export async function applyUndo(
   identity: Identity,
-  planned: readonly Step[],
+  planned: readonly UndoStep[],
   store: ChangeStore,
   files: UndoFiles,
 ) {
   const set = await storeFirst(identity, planned, store);
-  const done: Step[] = [];
+  const done: UndoStep[] = [];
   try {
     await writeAll(planned, files, done);
   } catch (error) {
@@ -80,7 +80,7 @@ async function storeFirst(identity: Identity, planned: readonly Step[], store: C
 }
 
 /** Moves come first. Then what goes is removed, from the deepest path up. What comes is then made from the top down. */
-async function writeAll(steps: readonly Step[], files: UndoFiles, done: Step[]): Promise<void> {
+async function writeAll(steps: readonly UndoStep[], files: UndoFiles, done: UndoStep[]): Promise<void> {
   const goes = ({ before, after }: Step) => !after || (before?.kind === 'folder' && after.kind !== 'folder');
   const moved = new Set<Step>();
   for (const { from, to } of movesIn(steps)) {
@@ -98,7 +98,7 @@ async function writeAll(steps: readonly Step[], files: UndoFiles, done: Step[]):
         // It may be a folder that a move has made, or another name of a file that has just been written.
         if (!hasSameContent(now, step.before) && !hasSameContent(now, step.after))
           throw new Error('it changed meanwhile');
-        await files.write(step.path, now, step.after);
+        await files.write(step, now);
       };
       const isWritableFile = step.before?.kind === 'file' && ((step.before.mode ?? 0) & 0o200) !== 0;
       await (isWritableFile ? whenNotInUse(write) : write());

@@ -5,6 +5,7 @@ import { dirname, join } from 'node:path';
 import { writeInPlace } from '../../fs/in-place';
 import { isRemote } from '../../fs/paths';
 import { sha256 } from '../../text/sha256';
+import type { Step } from '../change-set';
 import { kindOf, readFile, statsOf, unreadVersion } from '../read-path';
 import { contentId, hasSameContent, type Version } from '../version';
 
@@ -13,6 +14,11 @@ export interface RemoteFiles {
   read(address: string): Promise<{ bytes: Buffer; mode: number } | null>;
   /** Throws unless the file held `expected`, and now holds `content`. */
   write(address: string, expected: Buffer | null, content: Buffer | null, mode?: number): Promise<void>;
+}
+
+export interface UndoStep extends Step {
+  /** The file has other hard links, which are all in the workspace and change with it. */
+  readonly isInPlace?: boolean;
 }
 
 /** The same for each attempt, so that what a killed host left is found again. */
@@ -56,11 +62,13 @@ export class UndoFiles {
     return { ...unreadVersion(path, kind, stats), ...(bytes && { bytes, id: contentId(bytes) }) };
   }
 
-  /** A file or a link takes its place in one rename, unless that would split hard links. A folder must be empty before it is replaced. */
-  async write(path: string, now: Version | null, wanted: Version | null): Promise<void> {
+  /** A file or a link takes its place in one rename, unless `isInPlace`. A folder must be empty before it is replaced. */
+  async write({ path, after: wanted, isInPlace }: UndoStep, now: Version | null): Promise<void> {
     if (isRemote(path))
       return this.remote.write(path, now?.bytes ?? null, wanted?.bytes ?? null, wanted?.mode);
-    if (wanted && now?.kind === wanted.kind && now.id === wanted.id && wanted.kind !== 'link')
+    // Hard links share their mode too.
+    const isShared = !isInPlace && wanted?.bytes !== undefined && (statsOf(path)?.nlink ?? 0) > 1;
+    if (wanted && now?.kind === wanted.kind && now.id === wanted.id && wanted.kind !== 'link' && !isShared)
       return void (wanted.mode !== undefined && chmodSync(path, wanted.mode));
     if (now?.kind === 'folder') rmdirSync(path);
     else if (now && (!wanted || wanted.kind === 'folder')) rmSync(path);
@@ -75,8 +83,7 @@ export class UndoFiles {
       else await writeNew(temporary, wanted, path);
       const stats = statsOf(path);
       if (!now && stats) throw new Error('it was created meanwhile');
-      const isLinked = stats?.isFile() && stats.nlink > 1 && (wanted.inode ?? stats.ino) === stats.ino;
-      if (!stats || !isLinked || !wanted.bytes) return await rename(temporary, path);
+      if (!isInPlace || !stats?.isFile() || !wanted.bytes) return await rename(temporary, path);
       const mode = stats.mode & 0o7777;
       if (!(mode & 0o200)) chmodSync(path, mode | 0o200);
       await writeInPlace(path, wanted.bytes);

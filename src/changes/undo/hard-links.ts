@@ -1,5 +1,27 @@
+import { HardLinks } from '../../fs/hard-links';
 import type { Step } from '../change-set';
 import { statsOf } from '../read-path';
+import type { UndoStep } from './files';
+
+/**
+ * Marks the steps that are written in place. `split` are the files with a name elsewhere, as in a backup or a
+ * package store, which an undo must not change.
+ */
+export async function planLinks(planned: readonly Step[], folders: readonly string[]) {
+  const links = new HardLinks(folders);
+  const steps: UndoStep[] = [];
+  const split: string[] = [];
+  for (const step of planned) {
+    const { path, before, after } = step;
+    const stats = before?.kind === 'file' && after?.kind === 'file' ? statsOf(path) : undefined;
+    // Another inode means that the call replaced the file by a link.
+    const isLinked = stats && stats.nlink > 1 && (after?.inode ?? stats.ino) === stats.ino;
+    const isInPlace = isLinked && (await links.areAllInside(path));
+    if (isLinked && !isInPlace) split.push(path);
+    steps.push(isInPlace ? { ...step, isInPlace } : step);
+  }
+  return { steps, split };
+}
 
 /**
  * The names of one file are written together, so each must be planned from the steps of all. It changes `steps`,

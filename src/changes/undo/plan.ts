@@ -8,8 +8,8 @@ import { byPath, DOUBTS, graver, joinSteps, type ChangeSet, type Doubt, type Ste
 import { fileDiff, setsOf, type FileDiff, type Selection } from '../review';
 import type { ChangeStore } from '../store/change-store';
 import { hasSameContent, isSame, kindOfChange, type Version } from '../version';
-import { canMove, obstacleAbove, type UndoFiles } from './files';
-import { shareAmongLinks } from './hard-links';
+import { canMove, obstacleAbove, type UndoFiles, type UndoStep } from './files';
+import { planLinks, shareAmongLinks } from './hard-links';
 import { movesIn } from './moves';
 import { respeltPaths } from './respelt';
 import { reverse, type Reversal } from './reverse';
@@ -25,7 +25,7 @@ export interface Obstacle {
 export interface UndoPlan {
   readonly selection: Selection;
   /** From what each path holds now, to what it will hold. Files come with their `bytes`. */
-  readonly steps: Step[];
+  readonly steps: UndoStep[];
   /** The same for showing, without folders. */
   readonly diffs: FileDiff[];
   /** If there is one, nothing can be undone. */
@@ -34,6 +34,8 @@ export interface UndoPlan {
   readonly skipped: Obstacle[];
   /** Of `steps`, the files that were only seen to change while a command ran. */
   readonly inferred: string[];
+  /** Of `steps`, the files with hard links elsewhere, which stay as they are. */
+  readonly split: string[];
   /** Whole sentences on what else stays, such as a push. */
   readonly irreversible: string[];
   /** Whether the store has changes to files by the selection, undone or not. */
@@ -45,6 +47,7 @@ export interface UndoPlan {
 export interface PlanParts {
   readonly store: ChangeStore;
   readonly files: UndoFiles;
+  readonly folders: readonly string[];
   readonly isUnsaved: (path: string) => boolean;
 }
 
@@ -95,7 +98,7 @@ export async function planUndo(selection: Selection, parts: PlanParts): Promise<
     version && [version.kind, version.id ?? null, version.mode ?? null];
   return {
     selection,
-    steps: feasible,
+    ...(await planLinks(feasible, parts.folders)),
     diffs: feasible.flatMap((step) => fileDiff(step.path, step, ({ bytes }) => bytes) ?? []),
     conflicts,
     skipped,

@@ -51,7 +51,7 @@ export class FileTools {
   }: FileToolsOptions) {
     this.workdirs = workdirs;
     this.seenLines = new SeenLinesStore(paths);
-    this.disks = new Disks(processes, config, ripgrep);
+    this.disks = new Disks(paths.folders, processes, config, ripgrep);
     const locator = new Locator({ disks: this.disks, boundaries, workdirs, config, isUnsaved });
     const copies = new UndoCopies(store);
     this.lostWrites = new LostWrites(this.disks, copies);

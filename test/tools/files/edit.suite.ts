@@ -5,10 +5,12 @@ import {
   linkSync,
   lstatSync,
   readdirSync,
+  readFileSync,
   rmSync,
   statSync,
   symlinkSync,
 } from 'node:fs';
+import { basename, join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { MASK } from '../../../src/secrets/redaction';
 import { idsIn, insert, numbered, replace, unhashed } from './harness';
@@ -163,13 +165,14 @@ export function editSuite(bench, project) {
   });
 
   describe('any edit', () => {
-    it.concurrent('edits every name of a file with hard links, and so does undo_edit', async ({ expect }) => {
-      const { edit, replace: strReplace, read, at, folder } = project({ f: 'a long line\n' });
-      linkSync(at('f'), at('other'));
-      expect((await strReplace('f', 'a long', 'one')).ok).toBe(true);
-      expect([read('f'), read('other')]).toEqual(['one line\n', 'one line\n']);
-      await edit('undo_edit', 'f');
-      expect([read('other'), readdirSync(folder)]).toEqual(['a long line\n', ['f', 'other']]);
+    it.concurrent('changes no hard link in a store that other projects share', async ({ expect }) => {
+      const { replace: strReplace, read, at, folder } = project({ f: 'old\n', 'node_modules/g': 'old\n' });
+      for (const name of ['f', 'node_modules/g']) {
+        const stored = join(bench.root, `${basename(folder)}-${basename(name)}`);
+        linkSync(at(name), stored);
+        expect((await strReplace(name, 'old', 'new')).text).toContain('other names keep the old content');
+        expect([read(name), readFileSync(stored, 'utf8')]).toEqual(['new\n', 'old\n']);
+      }
     });
 
     it.concurrent('changes no other byte, nor the mode, nor a symlink', async ({ expect }) => {

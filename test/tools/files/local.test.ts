@@ -1,4 +1,4 @@
-import { renameSync } from 'node:fs';
+import { linkSync, readdirSync, renameSync } from 'node:fs';
 import { afterAll, afterEach, expect, it } from 'vitest';
 import { MATCH_BYTES, MATCHES_IN_A_FILE, LISTING_BYTES } from '../../../src/tools/files/disk/ripgrep';
 import { editSuite } from './edit.suite';
@@ -12,6 +12,15 @@ afterAll(() => bench.close());
 viewSuite(bench, bench.project);
 findSuite(bench, bench.project);
 editSuite(bench, bench.project);
+
+it('edits every name of a file whose hard links are all in the workspace, and so does undo_edit', async () => {
+  const { edit, replace, read, at, folder } = bench.project({ f: 'a long line\n', 'deep/er/x': '' });
+  linkSync(at('f'), at('deep/er/other'));
+  expect((await replace('f', 'a long', 'one')).text).toMatch(/^Edited/);
+  expect([read('f'), read('deep/er/other')]).toEqual(['one line\n', 'one line\n']);
+  await edit('undo_edit', 'f');
+  expect([read('deep/er/other'), readdirSync(folder)]).toEqual(['a long line\n', ['deep', 'f']]);
+});
 
 it('searches a file up to the limit on its matches, and says when it stopped', async () => {
   const { view } = bench.project({

@@ -31,6 +31,13 @@ export interface Swap {
   readonly writeId: string;
 }
 
+export interface Swapped {
+  /** It is read before the lock is released, and is undefined if the file could not be read. */
+  readonly digest: Digest | undefined;
+  /** The file had other hard links, which keep the old content. */
+  readonly isSplit: boolean;
+}
+
 export interface Walk {
   readonly folder: string;
   readonly hidden: boolean;
@@ -68,10 +75,10 @@ export interface Disk {
   countLines(path: string): Promise<number>;
   measure(folder: string, files: readonly string[]): Promise<Measure[]>;
   /**
-   * Atomic, unless the file has other hard links. Returns null, having changed nothing, if the file is not as expected. The digest is read before
-   * the lock is released, and is undefined if the file could not be read.
+   * Atomic, unless the file has other hard links that are all in the workspace. Returns null, having changed
+   * nothing, if the file is not as expected.
    */
-  swap(swap: Swap): Promise<{ digest: Digest | undefined } | null>;
+  swap(swap: Swap): Promise<Swapped | null>;
   /** Stops a write from taking effect if it has not yet, and then reads the file's digest. */
   readBack(swap: Pick<Swap, 'path' | 'writeId' | 'content'> & { original: Buffer | null }): Promise<Digest>;
   finder(): Promise<Finder>;

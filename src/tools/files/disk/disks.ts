@@ -16,6 +16,7 @@ export class Disks {
   readonly closed = this.closing.signal;
 
   constructor(
+    private readonly folders: readonly string[],
     private readonly processes: Processes,
     private readonly config: () => Config,
     private readonly ripgrep: () => Promise<string>,
@@ -28,7 +29,7 @@ export class Disks {
 
   diskOf(host: SshHost | undefined, signal = this.closed): Disk {
     const ripgrep = ripgrepFinder((...args) => this.runRipgrep(signal, ...args));
-    if (!host) return localDisk(ripgrep, signal);
+    if (!host) return localDisk(this.folders, ripgrep, signal);
     this.closed.throwIfAborted();
 
     const connection =

@@ -3,6 +3,7 @@ import { constants, readFileSync, statSync, type Stats } from 'node:fs';
 import { access, lstat, mkdir, open, rename, rm, rmdir, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { setImmediate as nextTurn, setTimeout as delay } from 'node:timers/promises';
+import { HardLinks } from '../../../fs/hard-links';
 import { mendInPlace, writeInPlace } from '../../../fs/in-place';
 import { whenNotInUse } from '../../../fs/in-use';
 import { resolveLinks } from '../../../fs/real-path';
@@ -17,7 +18,7 @@ const CHUNK_BYTES = 256 * 1024;
 const MEASURED_BYTES = 8 * 1024 * 1024;
 const MEASURING_SLICE_MS = 4;
 
-export function localDisk(ripgrep: Finder, signal: AbortSignal): Disk {
+export function localDisk(workspace: readonly string[], ripgrep: Finder, signal: AbortSignal): Disk {
   return {
     async inspect(named) {
       const [path, own] = await Promise.all([resolveLinks(named), orMissing(lstat(named))]);
@@ -63,7 +64,7 @@ export function localDisk(ripgrep: Finder, signal: AbortSignal): Disk {
       return measures;
     },
 
-    swap: swapFile,
+    swap: (swap) => swapFile(swap, workspace),
 
     async readBack({ path, writeId, original, content }) {
       const temporary = join(dirname(path), scratchNames(basename(path), writeId).temporary);
@@ -109,20 +110,23 @@ function measureFile(path: string): Measure {
  * Writes beside the file, compares, and renames. The comparison comes last, after the slow part, so
  * that a program which takes no lock has the least time in which to be overwritten.
  */
-async function swapFile({ path, expected, content, mode, writeId }: Swap) {
+async function swapFile({ path, expected, content, mode, writeId }: Swap, workspace: readonly string[]) {
   const names = scratchNames(basename(path), writeId);
   const temporary = join(dirname(path), names.temporary);
   const original = await orMissing(stat(path));
   // A rename would replace a read-only file without complaint.
   if (original) await access(path, constants.W_OK);
+  const isLinked = content !== null && original !== null && original.nlink > 1;
+  const isInPlace = isLinked && (await new HardLinks(workspace).areAllInside(path));
   await mkdir(dirname(path), { recursive: true });
   try {
     if (content) await writeLike(temporary, content, original?.mode ?? mode, original);
     const replace = async () => {
       if ((await orMissing(digestOfFile(path))) !== expected) return null;
-      if (content && original && original.nlink > 1) await writeInPlace(path, content);
+      if (isInPlace) await writeInPlace(path, content);
       else await (content ? rename(temporary, path) : rm(path));
-      return { digest: await orMissing(digestOfFile(path)).catch(() => undefined) };
+      const digest = await orMissing(digestOfFile(path)).catch(() => undefined);
+      return { digest, isSplit: isLinked && !isInPlace };
     };
     return await withLock(join(dirname(path), names.lock), () => whenNotInUse(replace));
   } finally {

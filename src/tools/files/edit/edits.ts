@@ -113,7 +113,7 @@ export class Edits {
 
   private async run(edit: ClaimedEdit, approved: PlannedChange | undefined, dispatch: Dispatch) {
     const { callId, signal } = dispatch;
-    const { change, outcome }: Written = await this.writer.write(callId, edit.session.id, async () => {
+    const { change, outcome, isSplit }: Written = await this.writer.write(callId, edit.session.id, async () => {
       const change = await this.replan(edit, signal);
       signal.throwIfAborted();
       if (!approved || isSameChange(approved, change)) return change;
@@ -124,15 +124,19 @@ export class Edits {
     });
     return outcome instanceof ConnectionLost
       ? this.completeAsUnknown(change, outcome, dispatch)
-      : this.complete(change, outcome, edit.session);
+      : this.complete(change, outcome, edit.session, isSplit);
   }
 
-  private complete(change: PlannedChange, { result, check }: ReadBack, session: Session): Completion {
+  private complete(change: PlannedChange, { result, check }: ReadBack, session: Session, isSplit = false): Completion {
     const { address, shown } = change.target;
-    const warning =
+    const mismatch =
       result === 'written'
         ? ''
         : `${shown} was written, but ${check.receipt?.reason}. View it before going on.\n`;
+    const split = isSplit
+      ? `${shown} was a hard link, and is now a file of its own. Its other names keep the old content.\n`
+      : '';
+    const warning = mismatch + split;
     const maxBytes = this.config().output.resultTextBytes - Buffer.byteLength(warning);
     const text = this.seenLines.update(session.id, address, (seen) => reportChange(change, seen, maxBytes));
     return { ...succeeded(warning + text), bounded: true, evidence: { outcome: check } };

@@ -14,6 +14,8 @@ export interface Written {
   readonly change: PlannedChange;
   /** What was read back, or why no answer came. */
   readonly outcome: ReadBack | ConnectionLost;
+  /** The file had other hard links, which keep the old content. */
+  readonly isSplit?: boolean;
 }
 
 /** Reads files for editing, and writes changes so that none overwrites another. */
@@ -61,7 +63,7 @@ export class FileWriter {
       await this.copies.save(callId, sessionId, change);
       try {
         const swapped = await target.disk.swap(swap);
-        if (swapped) return { change, outcome: judgeReadBack(swap, swapped.digest) };
+        if (swapped) return { change, outcome: judgeReadBack(swap, swapped.digest), isSplit: swapped.isSplit };
       } catch (error) {
         if (error instanceof ConnectionLost) return { change, outcome: error };
         this.copies.discard(callId);

@@ -61,12 +61,13 @@ export function remoteDisk(connection: SshConnection, signal: AbortSignal): Disk
       const { status, stdout, stderr } = await run(scripts.SWAP, args, { data: content ?? undefined });
       if (status === scripts.CHANGED_STATUS) return null;
       if (status !== 0) throw remoteFault(path, stderr);
-      return { digest: stdout.length > 0 ? digestIn(stdout) : undefined };
+      const [digest, split] = stdout.toString().split(' ');
+      return { digest: digest ? digestIn(digest) : undefined, isSplit: split !== undefined };
     },
 
     async readBack({ path, writeId }) {
       const { temporary } = scratchPaths(path, writeId);
-      return digestIn(await output(scripts.CANCEL_AND_DIGEST, [path, temporary]));
+      return digestIn((await output(scripts.CANCEL_AND_DIGEST, [path, temporary])).toString());
     },
 
     async finder() {
@@ -82,8 +83,8 @@ function scratchPaths(path: string, writeId: string) {
   return { lock: posix.join(path, '..', lock), temporary: posix.join(path, '..', temporary) };
 }
 
-function digestIn(output: Buffer): Digest {
-  return output.toString() === NO_FILE ? null : output.toString();
+function digestIn(output: string): Digest {
+  return output === NO_FILE ? null : output;
 }
 
 function countsByName(output: string): Map<string, number> {

@@ -68,7 +68,8 @@ export const CHANGED_STATUS = 75;
 
 /**
  * The new content is on stdin. Its digest is checked first, since a lost connection ends stdin early.
- * A file with other hard links is written in place. A signal may come after the rename, so it is reported as ssh reports a lost connection.
+ * It prints the digest that it reads back, and then " split" if the file had other hard links.
+ * A signal may come after the rename, so it is reported as ssh reports a lost connection.
  */
 export const SWAP = `${DIGEST}
 path=$1 expected=$2 wanted=$3 mode=$4 temporary=$5 lock=$6 held=
@@ -93,14 +94,10 @@ until mkdir "$lock" 2>/dev/null || [ $((waited += 1)) -gt ${STALE_LOCK_SECONDS} 
 held=yes
 digest "$path"
 [ "$found" = "$expected" ] || exit ${CHANGED_STATUS}
-if [ "$wanted" = none ]; then rm "$temporary" && rm -f "$path"
-elif [ -z "$(find "$path" -prune -links +1 2>/dev/null)" ]; then mv -f "$temporary" "$path"
-elif cat <"$temporary" >"$path"; then :
-else
-  [ ! -e "$temporary" ] || echo "The file may be cut short. Its whole new content is in $temporary" >&2
-  temporary=; false
-fi || exit
+linked=$(find "$path" -prune -links +1 2>/dev/null)
+if [ "$wanted" = none ]; then rm "$temporary" && rm -f "$path"; else mv -f "$temporary" "$path"; fi || exit
 (digest "$path" && printf %s "$found")
+[ -z "$linked" ] || [ "$wanted" = none ] || printf ' split'
 exit 0`;
 
 /** Without its temporary file, a write that is still under way can no longer take effect. */
