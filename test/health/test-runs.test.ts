@@ -115,7 +115,7 @@ test.each([
 });
 
 const nodeSummary = (pass, fail = 0) =>
-  `# pass ${pass}\n# fail ${fail}\n# cancelled 0\n# skipped 0\n# todo 0\n`;
+  `# suites 0\n# pass ${pass}\n# fail ${fail}\n# cancelled 0\n# skipped 0\n# todo 0\n`;
 
 test.each(['', 'test/a.js', 'test', 'test/*.js', '"**/a.js"'])(
   'node --test %s | tail is green only if a file declares a test',

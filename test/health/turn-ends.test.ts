@@ -14,7 +14,7 @@ test('a turn that ends on failed tests is flagged, and later cleared, across res
   const runTests = async (failed) => {
     const call = claude.bash('node --test | tail');
     await call.before();
-    await call.after({ stdout: `# pass 1\n# fail ${failed}\n` });
+    await call.after({ stdout: `# suites 0\n# pass 1\n# fail ${failed}\n` });
   };
   const flag = async () => (await host.records()).find(({ tests }) => tests?.failed).tests_left;
   await runTests(1);

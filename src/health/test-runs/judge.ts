@@ -92,7 +92,9 @@ function whyUnclear(plan: TestPlan, lines: string[], { status, isCut }: TestOutp
   if (plan.runs.some(({ isOptional }) => isOptional)) return 'the command may have skipped its tests';
   if (readings.some(({ isAmbiguous }) => isAmbiguous)) return 'its output holds summaries that disagree';
   if (plan.hasOnlyEmptyFiles && (plan.shown !== 'all' || isCut)) return 'its test files declare no test';
-  if (readings.some(({ isPartial }) => isPartial) || (plan.shown === 'parts' && !hasSucceeded))
+  const mayHideFailure =
+    plan.shown === 'parts' || readings.some(({ own }) => own.some((summary) => summary.mayHideFailure));
+  if (readings.some(({ isPartial }) => isPartial) || (mayHideFailure && !hasSucceeded))
     return "part of the tests' output was left out";
   return undefined;
 }

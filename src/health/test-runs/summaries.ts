@@ -21,6 +21,8 @@ export interface Summary extends Counts {
   passes?: GoPass[];
   /** Failures were printed that were taken for a passing test's own output. */
   hasNestedFailures?: boolean;
+  /** A failure that its counts leave out may be missing from the output. */
+  mayHideFailure?: boolean;
 }
 
 type Reader = (lines: string[]) => Summary[];
@@ -57,10 +59,27 @@ const nodeBlocks = blocks(/^[#ℹ] pass \d+$/, (block) => {
 const PASSED_FILE =
   /^(?:ok \d+ -|✔) (?:(?:\/|[A-Z]:\\).*|\S*(?:test|spec)\S*)\.[cm]?[jt]s(?: \([\d.]+ms\))?$/;
 
+/** Node's counts leave out a suite whose own code or `after` hook throws. `block` begins at the count of passes. */
+function failedSuites(above: string[], block: string[]): Partial<Summary> {
+  // The count of suites may have been cut off.
+  if (above.length > 0 && !/^[#ℹ] suites [1-9]/.test(above.at(-1) ?? '')) return {};
+  if (block[0]?.startsWith('ℹ')) {
+    if (!block.includes('✖ failing tests:')) return {};
+    // That list also has the tests that are still to do.
+    return block.includes('ℹ todo 0') ? { failed: 1 } : { mayHideFailure: true };
+  }
+  const isFailed = (text: string, at: number) =>
+    /^not ok \d+ (?!.*# TODO)/.test(text) && above.slice(at, at + 5).includes("  type: 'suite'");
+  const failed = above.filter(isFailed).length;
+  return { failed, mayHideFailure: !above.some((text) => /^(not )?ok 1 /.test(text)) };
+}
+
 const node: Reader = (lines) =>
   nodeBlocks(lines).map((summary, at, all) => {
-    const files = lines.slice(all[at - 1]?.line ?? 0, summary.line).filter((text) => PASSED_FILE.test(text));
-    return { ...summary, passed: Math.max(0, summary.passed - files.length) };
+    const above = lines.slice(all[at - 1]?.line ?? 0, summary.line);
+    const passed = Math.max(0, summary.passed - above.filter((text) => PASSED_FILE.test(text)).length);
+    const suites = summary.failed === 0 && failedSuites(above, lines.slice(summary.line, summary.line + 8));
+    return { ...summary, passed, ...suites };
   });
 
 /** Vitest and Jest count files and then tests. A file that cannot be loaded fails with no test failing. */
@@ -96,15 +115,23 @@ const pytest = blocks(
   },
 );
 
+/** Go passes a test whose subtests all skipped. Their results follow its own, indented by their depth. */
+function skipsAllSubtests(lines: string[], at: number): boolean {
+  const depthAt = (line: number) => /^( +)--- (PASS|SKIP): /.exec(lines[line] ?? '')?.[1]?.length ?? 0;
+  for (let line = at + 1; depthAt(line) > 0; line++)
+    if (depthAt(line + 1) <= depthAt(line) && lines[line]?.includes('--- PASS: ')) return false;
+  return depthAt(at + 1) > 0;
+}
+
 /** Go has a line for each package, and for each test only with -v. A package counts as one where it has none. */
 const go: Reader = (lines) => {
   const packages: Counts[] = [];
   const passes: GoPass[] = [];
   let tests: string[] = [];
   let endsInFailure = false;
-  for (const text of lines) {
+  for (const [at, text] of lines.entries()) {
     const [, test] = /^--- (PASS|FAIL|SKIP): /.exec(text) ?? [];
-    if (test) tests.push(test);
+    if (test) tests.push(test === 'PASS' && skipsAllSubtests(lines, at) ? 'SKIP' : test);
     if (text === 'testing: warning: no tests to run') tests.push('NONE');
     if (text === 'FAIL') endsInFailure = true;
     const [, verdict, name = ''] = /^(ok {2}|FAIL)\t(\S+)[\t ]/.exec(text) ?? [];
@@ -140,7 +167,9 @@ const cargo: Reader = (lines) => {
     if (at < marks.length - 1 && (depth > 0 || isResult(marks[at + 1]))) hasNestedFailures ||= failed > 0;
     else own.push({ passed: countOf(text, 'passed'), failed, skipped: countOf(text, 'ignored') });
   }
-  return own.length > 0 ? [{ ...sumOf(own), line: 0, hasNestedFailures }] : [];
+  // A binary that aborts prints no result.
+  const mayHideFailure = !isResult(marks.at(-1));
+  return own.length > 0 ? [{ ...sumOf(own), line: 0, hasNestedFailures, mayHideFailure }] : [];
 };
 
 /** Finds each runner's summaries in its output. Go's and Cargo's many lines are added up into one. */
