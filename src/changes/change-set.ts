@@ -44,7 +44,7 @@ const stepSchema = z.object({
   /** When it was seen. It orders the steps of different calls. */
   at: z.number(),
   doubt: z.enum(Object.keys(DOUBTS) as Doubt[]).optional(),
-  /** The file came from a place that is not tracked, so an undo could not put it back there. */
+  /** The file was moved from, or made from, one that an undo could not put back. */
   isMovedIn: z.boolean().optional(),
   /** Its command can write any file, and names this one nowhere. */
   isInferred: z.boolean().optional(),

@@ -14,7 +14,28 @@ const LONE_MS = 3000;
 const EDITOR_TRACE =
   /^(?:\.(.+)\.(?:sw[m-p]|kate-swp|un~)|\.#(.+)|#(.+)#|(.+)___jb_(?:tmp|old)___|\.~lock\.(.+)#)$/;
 
+const FORMATS = /format|fmt|prettier|lint|biome|black|ruff|fix/i;
+/** What a formatter adds, removes or exchanges. */
+const LAYOUT = /[\s;,'"()]/g;
+/** How generators mark their output, in a comment at its top. */
+const GENERATED =
+  /^\s*(\/[/*]|[#*;]|--|<!--).*(@generated|\bauto-?generated|\bgenerated (by|from|with|using)|do not edit)/im;
+const HEADER_BYTES = 1024;
+/** How many files' content is read at most, and of what size. */
+const EXAMINED = { files: 200, bytes: 1024 * 1024 };
+
+type Read = (version: Version) => Buffer | undefined;
 type Ended = Pick<CommandWatch, 'scope' | 'steps' | 'startedAt' | 'endedAt'>;
+
+/** Whether the content shows that it is no person's work: it is marked as generated, or was only laid out anew. */
+function isMechanical({ before, after }: Step, command: string, read: Read): boolean {
+  const [old, now] = [before, after].map((version) =>
+    version && version.size <= EXAMINED.bytes ? read(version)?.toString('latin1') : undefined,
+  );
+  if (now === undefined) return false;
+  if (GENERATED.test(now.slice(0, HEADER_BYTES))) return true;
+  return FORMATS.test(command) && old?.replace(LAYOUT, '') === now.replace(LAYOUT, '');
+}
 
 /**
  * Nothing reports who wrote a file, and while a server or a long test runs, the user works in other editors and
@@ -24,6 +45,7 @@ type Ended = Pick<CommandWatch, 'scope' | 'steps' | 'startedAt' | 'endedAt'>;
 export function doubtUnnamed(
   { scope, steps, startedAt, endedAt = Infinity }: Ended,
   wasStopped: boolean,
+  read: Read,
 ): void {
   if (scope.isConfined || steps.length === 0) return;
   const pause = wasStopped ? PAUSE_MS.stopped : PAUSE_MS.ended;
@@ -40,11 +62,17 @@ export function doubtUnnamed(
   for (const at of times) if (at - from <= pause) from = at;
   for (const at of times.toReversed()) if (until - at <= pause) until = at;
   const isNamed = mentionsWithScripts(scope);
+  let examined = 0;
   for (const step of steps) {
-    if (!kindOfChange(step.before, step.after) || isNamed(step.path)) continue;
+    const { path, before, after } = step;
+    // The files that a server or a watcher names are those that the user works on while it runs.
+    const isOwn = wasStopped && before ? writesTo(scope, path) : isNamed(path);
+    if (!kindOfChange(before, after) || isOwn) continue;
     const at = timeOf(step);
     step.isInferred = true;
-    if (lone.has(at) || (at > from && at < until)) step.doubt = graver(step.doubt, 'isolated');
+    const isApart = lone.has(at) || (at > from && at < until);
+    if (isApart && (wasStopped || examined++ >= EXAMINED.files || !isMechanical(step, scope.text, read)))
+      step.doubt = graver(step.doubt, 'isolated');
   }
 }
 

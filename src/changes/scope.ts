@@ -1,10 +1,11 @@
-import { basename, relative } from 'node:path';
+import { basename, relative, resolve } from 'node:path';
 import { isInside } from '../fs/paths';
 import type { CommandAssessment, LineAssessment } from '../bash/assessment';
 import { startOfLine, stepsOf } from '../health/builtin/steps';
 import { planTestRun } from '../health/test-runs/plan';
 import { readProjectFile } from '../health/test-runs/project-files';
 import { singleQuoted } from '../text/single-quoted';
+import { operandsOf, type Operands } from './only-copies';
 
 /** A call that may change any file, so that the whole tree is compared. */
 export interface TreeScope {
@@ -15,6 +16,9 @@ export interface TreeScope {
   readonly text: string;
   /** The files that it is given to read, among which is any script that it runs. */
   readonly inputs?: readonly string[];
+  /** The scripts that it runs, which the user may well be editing meanwhile. */
+  readonly scripts?: readonly string[];
+  readonly operands?: readonly Operands[];
   /** Where the command runs. */
   readonly folder?: string;
   /** It writes nothing but `paths` and what is below them. */
@@ -46,6 +50,9 @@ const UPDATES_TESTS = /(^|\s)-u\b|update|accept|bless/i;
 const TEST_OUTPUT =
   /snap|golden|cover|cache|report|result|junit|testdata|fixture|te?mp|target\/|\.(lock|sum|log|out|pyc)$/i;
 const MOST_INPUTS = 5;
+const INTERPRETER = /^(node|tsx|ts-node|nodemon|deno|bun|python[\d.]*|uv|go|ruby|php|(ba|z)?sh)$/;
+/** A script reads what it imports. */
+const IMPORT = /\b(require|import) ?\(\s*['"]\.|\bfrom ['"]|^\s*(import|source|\.) /;
 
 function isPlain({ words: [program = '', verb = ''], risk }: CommandAssessment): boolean {
   return risk !== 'unknown' && (PLAIN_WRITERS.test(program) || (program === 'git' && PLAIN_GIT.test(verb)));
@@ -54,6 +61,13 @@ function isPlain({ words: [program = '', verb = ''], risk }: CommandAssessment):
 function runsTests({ words, folder }: CommandAssessment): boolean {
   const line = words.map(singleQuoted).join(' ');
   return folder !== undefined && planTestRun(stepsOf(line, startOfLine(folder)))?.isOnlyTests === true;
+}
+
+function scriptOf({ words: [program = '', ...args], folder }: CommandAssessment): string[] {
+  const name = INTERPRETER.test(basename(program))
+    ? args.find((arg) => !/^(-|run$|watch$)/.test(arg))
+    : program;
+  return folder === undefined || name === undefined ? [] : [resolve(folder, name)];
 }
 
 export function scopeOfCommand(
@@ -79,16 +93,27 @@ export function scopeOfCommand(
       .map(({ path }) => `${path}, which is outside the workspace.`),
   ];
   const paths = writes.flatMap(({ path, realPath }) => (path === realPath ? [path] : [path, realPath]));
-  return { kind: 'tree', paths, text, inputs, folder, isConfined, onlyTests, irreversible };
+  const [scripts, operands] = [others.flatMap(scriptOf), commands.flatMap((each) => operandsOf(each) ?? [])];
+  return {
+    kind: 'tree',
+    paths,
+    text,
+    inputs,
+    scripts,
+    operands,
+    folder,
+    isConfined,
+    onlyTests,
+    irreversible,
+  };
 }
 
 /** Whether the call is known to write this path, something in it or above it, or a backup of it by `sed -i.bak`. */
 export function writesTo({ paths, text }: TreeScope, path: string): boolean {
+  const flags = () => text.replace(/['"]/g, '').replace(/ -[Enrsuz]+i/g, ' -i');
   const isBackup = (named: string) =>
     path.startsWith(named) &&
-    ['-i', '--in-place=', '-i '].some((flag) =>
-      text.replace(/['"]/g, '').includes(flag + path.slice(named.length)),
-    );
+    ['-i', '--in-place=', '-i '].some((flag) => flags().includes(flag + path.slice(named.length)));
   return paths.some((named) => isInside(named, path) || isInside(path, named) || isBackup(named));
 }
 
@@ -109,8 +134,12 @@ export function mentions(scope: TreeScope, path: string): boolean {
   return writesTo(scope, path) || namesFile(scope.text, path);
 }
 
-/** The same, but it also looks in the scripts that the command runs. */
+/** The same, but it also looks in the scripts that the command runs. To run or import a file does not count. */
 export function mentionsWithScripts(scope: TreeScope): (path: string) => boolean {
-  const words = new Set(scope.inputs?.flatMap((input) => wordsOf(readProjectFile(input) ?? '')));
-  return (path) => words.has(basename(path)) || mentions(scope, path);
+  const lines = scope.inputs?.flatMap((input) => (readProjectFile(input) ?? '').split('\n')) ?? [];
+  const words = new Set(lines.filter((line) => !IMPORT.test(line)).flatMap(wordsOf));
+  return (path) =>
+    scope.scripts?.includes(path)
+      ? writesTo(scope, path)
+      : words.has(basename(path)) || mentions(scope, path);
 }

@@ -10,6 +10,7 @@ import { EditTracker } from './edit-tracker';
 import { EditorWindows } from './editor-windows';
 import { doubtEdited, doubtUnnamed, markMovedIn } from './hindsight';
 import { findMissingCopies } from './missing-copies';
+import { markOnlyCopies } from './only-copies';
 import { listPaths } from './path-names';
 import type { Scope, TreeScope } from './scope';
 import type { ChangeStore } from './store/change-store';
@@ -206,13 +207,14 @@ export class Tracker {
         for (const path of this.windows.savedSince(watch.startedAt)) watch.saved.add(path);
       // With a hundred thousand files, each of these takes a noticeable time.
       await nextTurn();
-      doubtUnnamed(watch, wasStopped);
+      doubtUnnamed(watch, wasStopped, (version) => this.store.contents.get(version));
       doubtEdited(watch);
       await nextTurn();
       markMovedIn(watch);
       await nextTurn();
       await findMissingCopies(this.store, watch.steps);
       await nextTurn();
+      markOnlyCopies(watch.scope.operands ?? [], watch.steps, watch.ignored);
       const set = { ...this.setOf(watch), ...(!wasSent && { steps: [], irreversible: [] }) };
       const isEmpty = set.steps.length + set.irreversible.length === 0;
       if (isEmpty && this.persisted.has(watch)) this.store.delete(watch.callId);

@@ -52,8 +52,7 @@ export function describePlan(
   const inferred =
     `Only seen to change while a command ran: ${listPaths(plan.inferred, folders)}. ` +
     'What another program saved there meanwhile is undone too.';
-  const split =
-    `Hard links outside the workspace or in node_modules keep what they hold now: ${listPaths(plan.split, folders)}.`;
+  const split = `Hard links outside the workspace or in node_modules keep what they hold now: ${listPaths(plan.split, folders)}.`;
   const lines =
     plan.conflicts.length > 0
       ? section(`Undoing ${what} has conflicts, so no file is changed:`, obstacles(plan.conflicts))

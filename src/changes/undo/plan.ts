@@ -115,7 +115,7 @@ export async function planUndo(selection: Selection, parts: PlanParts): Promise<
 function whyLeft({ doubt, isMovedIn }: Step): string {
   return doubt && !isMovedIn
     ? `it is uncertain whose change this is: ${DOUBTS[doubt].reason}. To take it back, undo this file alone`
-    : 'it was moved here from a place that is not tracked, and may be the only copy. Move it back yourself, or undo this file alone to discard it';
+    : 'it came from a file that cannot be restored, and may be the only copy. To discard it, undo this file alone';
 }
 
 /** The steps that have not been taken back, oldest first. An edit and its `undo_edit` cancel out. */

@@ -113,21 +113,30 @@ export class Edits {
 
   private async run(edit: ClaimedEdit, approved: PlannedChange | undefined, dispatch: Dispatch) {
     const { callId, signal } = dispatch;
-    const { change, outcome, isSplit }: Written = await this.writer.write(callId, edit.session.id, async () => {
-      const change = await this.replan(edit, signal);
-      signal.throwIfAborted();
-      if (!approved || isSameChange(approved, change)) return change;
-      throw new FileError(
-        `${change.target.shown} changed while the edit waited, and the edit would no longer do what was approved. ` +
-          'View the file, and send the edit again.',
-      );
-    });
+    const { change, outcome, isSplit }: Written = await this.writer.write(
+      callId,
+      edit.session.id,
+      async () => {
+        const change = await this.replan(edit, signal);
+        signal.throwIfAborted();
+        if (!approved || isSameChange(approved, change)) return change;
+        throw new FileError(
+          `${change.target.shown} changed while the edit waited, and the edit would no longer do what was approved. ` +
+            'View the file, and send the edit again.',
+        );
+      },
+    );
     return outcome instanceof ConnectionLost
       ? this.completeAsUnknown(change, outcome, dispatch)
       : this.complete(change, outcome, edit.session, isSplit);
   }
 
-  private complete(change: PlannedChange, { result, check }: ReadBack, session: Session, isSplit = false): Completion {
+  private complete(
+    change: PlannedChange,
+    { result, check }: ReadBack,
+    session: Session,
+    isSplit = false,
+  ): Completion {
     const { address, shown } = change.target;
     const mismatch =
       result === 'written'

@@ -63,7 +63,8 @@ export class FileWriter {
       await this.copies.save(callId, sessionId, change);
       try {
         const swapped = await target.disk.swap(swap);
-        if (swapped) return { change, outcome: judgeReadBack(swap, swapped.digest), isSplit: swapped.isSplit };
+        if (swapped)
+          return { change, outcome: judgeReadBack(swap, swapped.digest), isSplit: swapped.isSplit };
       } catch (error) {
         if (error instanceof ConnectionLost) return { change, outcome: error };
         this.copies.discard(callId);
