@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { expect, onTestFinished, test } from 'vitest';
 import { agentCommandOf } from '../../src/processes/agent-process';
-import { windowsWords } from '../../src/processes/command-line';
+import { psWords, windowsWords } from '../../src/processes/command-line';
 
 test.each([
   [
@@ -12,6 +12,13 @@ test.each([
   [String.raw`a\\\"b c`, ['a\\"b', 'c']],
   [String.raw`a\\\\"b c" d`, ['a\\\\b c', 'd']],
 ])('the Windows command line %s', (line, words) => expect(windowsWords(line)).toEqual(words));
+
+test("on macOS, a program's path keeps its spaces", () => {
+  const codex = '/Users/me/Library/Application Support/fnm/bin/codex';
+  expect(psWords(codex, `${codex} exec --json`)).toEqual([codex, 'exec', '--json']);
+  expect(psWords(codex, codex)).toEqual([codex]);
+  expect(psWords('(node)', 'node a.js')).toEqual(['node', 'a.js']);
+});
 
 test("an agent's program is known by its whole path, so that no other of that name is started", async () => {
   const args = ['-e', 'process.stdin.resume()', 'exec'];
