@@ -157,17 +157,19 @@ async function output(command: string, args: string[]): Promise<string> {
   return (await promisify(execFile)(command, args, options)).stdout;
 }
 
-const PS_LINE = /^ *(\d+) +(\d+) +(\d+) +[^Z\s]\S* +(\w{3} \w{3} +\d+ [\d:]{8} \d{4}) +(.*)$/gm;
+const PS_LINE = /^ *(\d+) +(\d+) +(\d+) +(\S+) +[^Z\s]\S* +(\w{3} \w{3} +\d+ [\d:]{8} \d{4}) +(.*)$/gm;
 
 /** Any environment that `ps` shows has one of these. */
 const SHOWS_ENVIRONMENT = / (PATH|HOME|XPC_SERVICE_NAME)=/;
 
 /** How a system program is named when a command starts it. launchd gives a full path, and mostly another one. */
 const AS_FROM_A_COMMAND = /^(?!\/usr\/bin\/ssh-agent -l)(?:[^/(]|(?:\/usr)?\/bin\/)/;
+/** A prompt's workers are forks of the user's shell. They also outlive one that only read the profile, as ours does. */
+const USERS_SHELL = /^(?:-|(?:\S*\/)?(?:ba|z)sh (?:-l )?-l?i)/;
 
 /** A process whose parent lives is known by that parent, so only an orphan's mark file is looked up. */
 export function parsePs(listing: string, markFileOf = markFileReader()): ProcessRow[] {
-  return [...listing.matchAll(PS_LINE)].map(([, pid, parent, group, started = '', rest = '']) => {
+  return [...listing.matchAll(PS_LINE)].map(([, pid, parent, group, tty, started = '', rest = '']) => {
     const isHiddenOrphan = parent === '1' && !SHOWS_ENVIRONMENT.test(rest);
     return {
       pid: Number(pid),
@@ -178,7 +180,10 @@ export function parsePs(listing: string, markFileOf = markFileReader()): Process
       details: async () => (isHiddenOrphan ? `${rest} ${await markFileOf(Number(pid))}` : rest),
       isUntraceable: async () =>
         isHiddenOrphan &&
+        // A command has no terminal to pass on.
+        tty === '??' &&
         AS_FROM_A_COMMAND.test(rest) &&
+        !USERS_SHELL.test(rest) &&
         !(await markFileOf(Number(pid))).includes('CALLKEEPER_MARK_'),
     };
   });
@@ -186,7 +191,7 @@ export function parsePs(listing: string, markFileOf = markFileReader()): Process
 
 async function psTable(): Promise<ProcessRow[]> {
   // -E appends each process's environment to its command.
-  return parsePs(await output('/bin/ps', ['-axwwE', '-o', 'pid=,ppid=,pgid=,stat=,lstart=,command=']));
+  return parsePs(await output('/bin/ps', ['-axwwE', '-o', 'pid=,ppid=,pgid=,tty=,stat=,lstart=,command=']));
 }
 
 function windowsTable(): ProcessRow[] {

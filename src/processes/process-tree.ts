@@ -118,7 +118,9 @@ export async function possibleMembersOf(
   tree: ProcessTree,
   table: readonly ProcessRow[],
 ): Promise<ProcessRow[]> {
-  const recent = tree.rootOnly ? [] : table.filter((row) => startedSince(row, tree.since));
+  // One in the group of a process that lives belongs to that process.
+  const hasLeader = (row: ProcessRow) => table.some((other) => other !== row && other.pid === row.session);
+  const recent = tree.rootOnly ? [] : table.filter((row) => startedSince(row, tree.since) && !hasLeader(row));
   const isUntraceable = await Promise.all(recent.map(async (row) => row.isUntraceable?.()));
   return recent.filter((_row, index) => isUntraceable[index]);
 }

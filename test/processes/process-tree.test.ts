@@ -71,9 +71,9 @@ test.each([
 test("reads a listing in the form of macOS's ps, without its zombies", async () => {
   const rows = parsePs(
     [
-      '  501     1   501 Ss   Mon Mar  2 09:15:07 2026     /Applications/My App.app/Contents/MacOS/app -x A=1',
-      '  502   501   501 Z+   Mon Mar  2 09:15:08 2026     (node)',
-      '70000   501   501 R+   Thu Mar 12 10:00:00 2026     node server.js MARK=child.1.',
+      '  501     1   501 ??       Ss   Mon Mar  2 09:15:07 2026     /Applications/My App.app/Contents/MacOS/app -x A=1',
+      '  502   501   501 ttys001  Z+   Mon Mar  2 09:15:08 2026     (node)',
+      '70000   501   501 ttys001  R+   Thu Mar 12 10:00:00 2026     node server.js MARK=child.1.',
     ].join('\n'),
   );
   expect(rows).toMatchObject([
@@ -87,6 +87,13 @@ test.each([
   ['ssh -f -N -L 8080:localhost:80 box', true],
   ['/usr/bin/ssh -f box', true],
   ['ssh: /Users/me/.ssh/box [mux]', true],
+  ['/bin/sh -c ./serve', true, { group: 899 }],
+  ['/bin/sh -c ./serve', false, { group: 400 }],
+  ['caffeinate -i', false, { tty: 'ttys003' }],
+  ['-zsh', false],
+  ['/bin/zsh -i -l -c /usr/bin/env -0', false],
+  ['/bin/zsh -l -i -c printenv', false],
+  ['ssh -i key -f box', true],
   ['ssh -f box', false, { time: '09:00:00' }],
   ['ssh box', false, { parent: 77 }],
   ['sleep 600', false, { markFile: '/tmp/CALLKEEPER_MARK_A=shell.2.' }],
@@ -98,10 +105,14 @@ test.each([
 ])(
   'on macOS, `%s` is no member, and leaves a stop in doubt: %s (%#)',
   async (command, isPossible, facts?) => {
-    const { time = '10:05:00', parent = 1, markFile = '' } = { ...facts };
-    const table = parsePs(`900 ${parent} 900 Ss Mon Mar  2 ${time} 2026 ${command}`, async () => markFile);
+    const { time = '10:05:00', parent = 1, group = 900, tty = '??', markFile = '' } = { ...facts };
+    const listing = [
+      '400 1 400 ?? S Mon Mar  2 08:00:00 2026 /Applications/Editor.app/Contents/MacOS/Editor HOME=/Users/me',
+      `900 ${parent} ${group} ${tty} S Mon Mar  2 ${time} 2026 ${command}`,
+    ];
+    const table = parsePs(listing.join('\n'), async () => markFile);
     const tree = { mark: 'CALLKEEPER_MARK_A=shell.1.', since: new Date(2026, 2, 2, 10).getTime() };
     expect(await membersOf(tree, table)).toEqual([]);
-    expect(await possibleMembersOf(tree, table)).toEqual(isPossible ? table : []);
+    expect(await possibleMembersOf(tree, table)).toEqual(isPossible ? [table[1]] : []);
   },
 );
