@@ -76,7 +76,7 @@ else {
 `;
 }
 
-function batchScript({ home, node }: LauncherTarget): string {
+export function batchScript({ home, node }: LauncherTarget): string {
   const literal = (text: string) => text.replaceAll('%', '%%');
   const isAscii = (text: string) => /^[ -~]*$/.test(text);
   // An accent is usually in the user's name, which the way from here to their own VS Code does not pass.
@@ -85,10 +85,23 @@ function batchScript({ home, node }: LauncherTarget): string {
   return [
     '@echo off',
     'setlocal',
-    ...(isAscii(program) ? [] : ['chcp 65001 >nul <nul']),
-    `if "%~1"=="hook" if not exist "${program}" exit /b 0`,
+    'goto find',
+    // When the program ends, cmd reads on at the same offset, in a file that another editor may have rewritten.
+    // So all that differs between installations comes after these lines.
+    ':run',
     'set ELECTRON_RUN_AS_NODE=1',
-    `"${program}" "%~dp0${START_SCRIPT}" %*`,
+    `"%CALLKEEPER_NODE%" "%~dp0${START_SCRIPT}" %*`,
+    'exit /b %errorlevel%',
+    ':find',
+    ...(isAscii(program) ? [] : ['chcp 65001 >nul <nul']),
+    `set "CALLKEEPER_NODE=${program}"`,
+    'if exist "%CALLKEEPER_NODE%" goto run',
+    // By its bare name, cmd would take a node.exe in the working folder first.
+    'for %%i in (node.exe) do set "CALLKEEPER_NODE=%%~$PATH:i"',
+    'if defined CALLKEEPER_NODE goto run',
+    'if "%~1"=="hook" exit /b 0',
+    `echo ${MOVED} 1>&2`,
+    'exit /b 127',
     '',
   ].join('\r\n');
 }

@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { installLauncher } from '../../src/agents/launcher';
+import { batchScript, installLauncher } from '../../src/agents/launcher';
 import { home, put } from '../config/home';
 
 test('the launcher needs no PATH, and keeps its place through an update', async () => {
@@ -20,4 +20,12 @@ test('the launcher needs no PATH, and keeps its place through an update', async 
   expect(run()).toMatchObject({ status: 127, stderr: expect.stringContaining('Open VS Code') });
   expect(await install(2)).toBe(launcher);
   expect(JSON.parse(run().stdout)[0]).toBe(2);
+});
+
+test('cmd, which reads on where it left a batch file, runs nothing twice after another editor has rewritten it', () => {
+  const [running, rewritten] = ['C:\\node.exe', `C:\\${'Zoë '.repeat(30)}\\Code.exe`].map((node) =>
+    batchScript({ home: 'C:\\state', node, dist: 'C:\\dist' }),
+  );
+  const offset = running.indexOf('\n', running.indexOf('%*')) + 1;
+  expect(rewritten.slice(offset)).toMatch(/^exit \/b %errorlevel%\r\n/);
 });

@@ -76,7 +76,9 @@ test('an orphan whose environment macOS hides is found by its mark file', async 
   const start = (stdio) => spawn('sh', ['-c', 'exec sleep 600'], { stdio, env: { PATH: process.env.PATH } });
   const [ours, other] = [withMarkFile(mark, ['ignore', 'ignore', 'ignore'], start), start('ignore')];
   onTestFinished(() => [ours, other].forEach((child) => child.kill()));
-  const listing = [ours, other].map(({ pid }) => `${pid} 1 ${pid} ?? S Mon Jan  5 10:00:00 2026 /bin/sleep 600`);
+  const listing = [ours, other].map(
+    ({ pid }) => `${pid} 1 ${pid} ?? S Mon Jan  5 10:00:00 2026 /bin/sleep 600`,
+  );
   const table = parsePs(listing.join('\n'), markFileReader(findProgram('lsof')));
   expect(await membersOf({ mark, since: 0 }, table)).toMatchObject([{ pid: ours.pid }]);
   expect(readdirSync(tmpdir())).not.toContain(mark);

@@ -360,13 +360,19 @@ test('the launcher follows an update, and undoes the setup once the extension is
   await cp(dist, join(release('1.0.0'), 'dist'), { recursive: true });
   const setup = [join(release('1.0.0'), 'dist', 'cli.js'), 'setup', 'cursor', '--yes'];
   succeeded(await finish(start(process.execPath, setup, { cwd: folder, env })));
-  const launch = (word) => finish(start('cmd', ['/c', join(state, 'bin', 'callkeeper.cmd'), word], { env }));
+  const batch = join(state, 'bin', 'callkeeper.cmd');
+  const launch = (word, more) => finish(start('cmd', ['/c', batch, word], { env: { ...env, ...more } }));
 
   await move(release('1.0.0'), release('1.0.1'));
   assert.match(succeeded(await launch('--version')), /^\d+\.\d+/);
   assert.match(read(settings), /callkeeper/);
 
+  // The editor goes too, so the launcher has only the PATH's Node.
+  write(batch, read(batch).replaceAll(process.execPath, join(root, 'Code.exe')));
   await move(join(user, '.vscode', 'extensions'), join(root, 'removed'));
+  const withoutNode = (word) => launch(word, { Path: dirname(process.env.ComSpec) });
+  assert.deepEqual(await withoutNode('hook'), { status: 0, stdout: '', stderr: '' });
+  assert.match((await withoutNode('connect')).stderr, /moved or removed/);
   assert.match((await launch('connect')).stderr, /no longer installed/);
   assert.equal(read(settings), '{}');
 });
