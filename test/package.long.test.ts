@@ -4,6 +4,6 @@ import { checkout } from '../scripts/programs.mjs';
 import { expectInstalledCliToWork } from './fixtures/installed-cli';
 
 // npm clones the checkout, installs every development dependency there, and builds.
-test('the CLI works when installed from a local git URL', { timeout: 480_000 }, () =>
+test('the CLI works when installed from a local git URL', { timeout: 1_200_000 }, () =>
   expectInstalledCliToWork(() => `git+${pathToFileURL(checkout)}`),
 );
