@@ -2,6 +2,7 @@ import { assessCommand } from '../bash/assess';
 import { within } from '../async/waiting';
 import { filesOf, type ChangeSet } from '../changes/change-set';
 import { listPaths } from '../changes/path-names';
+import { cutListNote } from '../changes/review';
 import { scopeOfCommand } from '../changes/scope';
 import { notTracked, type Found, type Watching } from '../changes/watching';
 import { affectedBy } from '../changes/undo/aftermath';
@@ -147,10 +148,7 @@ export class ChangeTracking {
   private listed({ steps }: ChangeSet, note?: string): FileFacts {
     const { redactor } = this.options;
     const files = filesOf(steps);
-    const cut =
-      files.length > MOST_LISTED
-        ? `It changed ${files.length} files, of which its record lists ${MOST_LISTED}.`
-        : undefined;
+    const cut = files.length > MOST_LISTED ? cutListNote(files.length, MOST_LISTED) : undefined;
     return {
       files: redactor.known(files.slice(0, MOST_LISTED)),
       files_note: note === undefined ? cut : redactor.text(note),

@@ -41,7 +41,8 @@ export interface PathsWatch extends WatchedCall {
 /** Shares out what scans find among the calls that are running. */
 export class Attribution {
   readonly commands = new Set<CommandWatch>();
-  private readonly edits = new Set<PathsWatch>();
+  /** Each with its paths, of which an undo may have many thousands. */
+  private readonly edits = new Map<PathsWatch, ReadonlySet<string>>();
   /** The same as a command's, for those that run now. */
   readonly leftovers = new Map<string, string>();
   /** Steps that are known to be an edit's, and that no scan has met yet. */
@@ -50,13 +51,13 @@ export class Attribution {
   constructor(private readonly now: () => number) {}
 
   openEdit(watch: PathsWatch): void {
-    for (const other of this.edits) {
-      for (const path of watch.scope.paths.filter((each) => other.scope.paths.includes(each))) {
+    for (const [other, paths] of this.edits) {
+      for (const path of watch.scope.paths.filter((each) => paths.has(each))) {
         const doubt = other.sessionId === watch.sessionId ? 'overlap' : 'shared';
         for (const each of [watch, other]) addDoubt(each, path, doubt);
       }
     }
-    this.edits.add(watch);
+    this.edits.set(watch, new Set(watch.scope.paths));
   }
 
   closeEdit(watch: PathsWatch): void {
@@ -84,8 +85,8 @@ export class Attribution {
 
   userSaved(path: string): void {
     for (const command of this.commands) if (command.endedAt === undefined) command.saved.add(path);
-    for (const edit of this.edits)
-      if (!edit.savesInEditor && edit.scope.paths.includes(path)) addDoubt(edit, path, 'saved');
+    for (const [edit, paths] of this.edits)
+      if (!edit.savesInEditor && paths.has(path)) addDoubt(edit, path, 'saved');
   }
 
   /** Takes a difference that a scan found. `changedAt` is the path's ctime. */
@@ -102,7 +103,7 @@ export class Attribution {
   private assign(step: Step, changedAt?: number): void {
     if (isSame(step.before, step.after)) return;
     const { path } = step;
-    const edits = [...this.edits].filter(({ scope }) => scope.paths.includes(path));
+    const edits = [...this.edits].flatMap(([edit, paths]) => (paths.has(path) ? edit : []));
     if (edits.some(({ scope }) => scope.kind === 'own')) return;
     const running = [...this.commands].filter((command) => couldHaveMade(command, changedAt));
     const inTime = narrow(running, ({ endedAt = Infinity }) => (changedAt ?? 0) <= endedAt + CLOCK_SLACK_MS);

@@ -16,6 +16,7 @@ import { notTracked, type Caller, type Watching } from './watching';
 
 /** How much of a session's background commands is remembered. */
 const LEFTOVER_CHARACTERS = 4000;
+const MANY_STEPS = 200;
 
 export interface ChangesOptions {
   readonly paths: WorkspacePaths;
@@ -104,6 +105,8 @@ export class Changes extends EventEmitter<{ change: [] }> {
       if (plan.conflicts.length > 0 || plan.digest !== shown.digest)
         throw new Error('The files have changed since the preview, so none was changed. Undo it again.');
       await applyUndo(identity, plan.steps, this.store, this.files);
+      // The next command could not wait for so many files to be read, and its own changes would be in doubt.
+      if (plan.steps.length > MANY_STEPS) await this.tracker.tree.scan().catch(() => undefined);
     });
     this.undoing = done.catch(() => undefined);
     return done;

@@ -74,6 +74,11 @@ export function diffsOf(store: ChangeStore, selection: Selection): FileDiff[] {
     .sort((a, b) => Number(a.path > b.path) - Number(a.path < b.path));
 }
 
+/** The note of a record that lists only some of its files. It is no gap, since a diff and an undo have them all. */
+export const cutListNote = (count: number, listed: number) =>
+  `It changed ${count} files, of which its record lists ${listed}.`;
+const CUT_LIST = /^It changed \d+ files, of which its record lists \d+\.$/;
+
 type Recorded = Pick<CallRecord, 'call_id' | 'files' | 'files_note'>;
 
 /** What a diff or an undo of these calls lacks: changes that were not tracked, or are no longer kept. */
@@ -82,7 +87,8 @@ export function gapsIn(store: ChangeStore, records: readonly Recorded[]): string
   const calls = new Map<string, string[]>();
   for (const { call_id, files, files_note } of records) {
     const expired = 'Its changes are no longer kept (limits.undoDays, limits.undoBytes).';
-    const gap = files_note ?? (files?.length && !kept.has(call_id) ? expired : undefined);
+    const note = CUT_LIST.test(files_note ?? '') ? undefined : files_note;
+    const gap = note ?? (files?.length && !kept.has(call_id) ? expired : undefined);
     if (gap) calls.set(gap, [...(calls.get(gap) ?? []), call_id]);
   }
   return [...calls].map(

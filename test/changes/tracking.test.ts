@@ -6,7 +6,7 @@ import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { assessCommand } from '../../src/bash/assess';
 import { WindowReport } from '../../src/changes/editor-windows';
 import { doubtUnnamed } from '../../src/changes/hindsight';
-import { diffsOf } from '../../src/changes/review';
+import { cutListNote, diffsOf, gapsIn } from '../../src/changes/review';
 import { scopeOfCommand } from '../../src/changes/scope';
 import { StaleReads } from '../../src/changes/stale-reads';
 import { settleUndo } from '../../src/changes/undo/apply';
@@ -170,6 +170,15 @@ test('the files that git stash takes away come back, and the undo says what stay
   const { irreversible } = await own.undo(callId);
   expect(tree()).toEqual(before);
   expect(irreversible.join('\n')).toMatch(/git keeps itself[^]*over the network/);
+});
+
+test('after an undo of many files the snapshot is up to date, and a record’s cut list is no gap', async () => {
+  const { sh, at } = own.project();
+  const { callId, record } = await sh('touch f{0..200}');
+  const { store, tracker } = own.host.changes;
+  expect(gapsIn(store, [{ ...record(), files_note: cutListNote(201, 100) }])).toEqual([]);
+  await own.undo(callId);
+  expect([existsSync(at('f0')), tracker.tree.snapshot.entries.has(at('f0'))]).toEqual([false, false]);
 });
 
 test('a file too large to copy is listed, and an undo neither restores nor removes it', async () => {
