@@ -210,13 +210,13 @@ test("a page, a followed log, a whole log and a job at its agent's prompt surviv
   await window.reload();
   await atPrompt.waitFor();
   await sidebar.section('Output so far').waitFor();
-  writeFileSync(inFolder('again'), '');
-  await sidebar.section('Output').getByText('after').waitFor();
-  await expect.poll(() => window.document('Callkeeper Job')).toContain('  after');
   await window.page.locator('.tab', { hasText: /echo before.*\.log/ }).click();
-  await expect.poll(() => window.document('callkeeper-log')).toMatch(/^before ü\n/);
-  await window.execute('callkeeper.openLog', id);
+  await expect.poll(() => window.document('callkeeper-log')).toMatch(/^before ü\n\[It was still running/);
+  writeFileSync(inFolder('again'), '');
   await expect.poll(() => window.document('callkeeper-log')).toBe('before ü\nafter\n');
+  await expect.poll(() => window.document('Callkeeper Job')).toContain('  after');
+  await window.execute('callkeeper.openRecord', id);
+  await sidebar.section('Output').getByText('after').waitFor();
 
   await sidebar.only(CALLS, JOBS);
   await sidebar.resize(190);

@@ -2,10 +2,12 @@ import { EventEmitter, once } from 'node:events';
 import * as vscode from 'vscode';
 import type { Host } from '../../host';
 import type { JobLogs } from '../../processes/job-logs';
+import { isTerminal } from '../../records/events';
 import type { History } from '../../records/history';
 import { summarize } from '../../records/history/summary';
 import type { CallRecord } from '../../records/record';
 import { visibleText } from '../../text/visible-text';
+import { listen } from '../listen';
 import { commandOutputOf } from '../pages/command-output';
 import { plainLine } from '../plain-text';
 
@@ -15,6 +17,7 @@ const PAGE_BYTES = 256 * 1024;
 const MOST_BYTES = 128 * 1024 * 1024;
 
 const BYTE_ORDER_MARK = '\ufeff';
+const UNFINISHED = '[It was still running when this was read. The rest appears here when it ends.]';
 
 function refuse(uri: vscode.Uri): never {
   throw vscode.FileSystemError.NoPermissions(uri);
@@ -39,11 +42,17 @@ export class LogDocuments implements vscode.FileSystemProvider, vscode.Disposabl
   private source: { host: Host; history: History } | undefined;
   /** VS Code reads a file again only if this has risen. */
   private mtime = Date.now();
+  /** The logs that were read before their calls ended, by call id. */
+  private readonly unfinished = new Map<string, vscode.Uri>();
 
   readFrom(host: Host, history: History): vscode.Disposable {
     this.source = { host, history };
     this.opened.emit('open');
-    return new vscode.Disposable(() => (this.source = undefined));
+    return vscode.Disposable.from(
+      // A history that cannot be read says so in the sidebar.
+      listen(history, 'change', () => void this.completeEnded(history).catch(() => undefined)),
+      new vscode.Disposable(() => (this.source = undefined)),
+    );
   }
 
   async show(record: CallRecord): Promise<void> {
@@ -51,8 +60,7 @@ export class LogDocuments implements vscode.FileSystemProvider, vscode.Disposabl
     const name = plainLine(subject, 32).replace(/[\\/]/g, ' ');
     const uri = vscode.Uri.from({ scheme: SCHEME, path: `/${name}.log`, query: record.call_id });
     // It may be open already, with less than there is by now.
-    this.mtime++;
-    this.changed.fire([{ type: vscode.FileChangeType.Changed, uri }]);
+    this.reread(uri);
     await vscode.window.showTextDocument(uri);
   }
 
@@ -65,19 +73,41 @@ export class LogDocuments implements vscode.FileSystemProvider, vscode.Disposabl
   }
 
   /** The mark keeps the editor from reading it in the encoding that the user has set for files. */
-  async readFile({ query: id }: vscode.Uri): Promise<Uint8Array> {
+  async readFile(uri: vscode.Uri): Promise<Uint8Array> {
     while (!this.source) await once(this.opened, 'open');
-    return Buffer.from(BYTE_ORDER_MARK + (await wholeLog(this.source.host, this.source.history, id)));
+    const { host, history } = this.source;
+    const record = await history.get(uri.query);
+    const log = await wholeLog(host, uri.query, record);
+    if (!record || isTerminal(record.state)) return Buffer.from(BYTE_ORDER_MARK + log);
+    this.unfinished.set(uri.query, uri);
+    // It may have ended while its log was being read.
+    await this.completeEnded(history);
+    return Buffer.from(`${BYTE_ORDER_MARK}${log.trimEnd()}\n${UNFINISHED}`);
   }
 
   dispose(): void {
     vscode.Disposable.from(this.registration, this.changed).dispose();
   }
+
+  private async completeEnded(history: History): Promise<void> {
+    for (const [id, uri] of this.unfinished) {
+      const record = await history.get(id);
+      if (record && isTerminal(record.state) && this.unfinished.delete(id)) this.reread(uri);
+    }
+  }
+
+  private reread(uri: vscode.Uri): void {
+    this.mtime++;
+    this.changed.fire([{ type: vscode.FileChangeType.Changed, uri }]);
+  }
 }
 
-async function wholeLog({ logs, redactor }: Host, history: History, id: string): Promise<string> {
+async function wholeLog(
+  { logs, redactor }: Host,
+  id: string,
+  record: CallRecord | undefined,
+): Promise<string> {
   if (logs.has(id)) return readLog(logs, id);
-  const record = await history.get(id);
   const output = visibleText(redactor.text((record && commandOutputOf(record)) ?? ''), { multiline: true });
   if (record?.native) return output || `${visibleText(record.agent)} has reported no output for it.`;
   return output
