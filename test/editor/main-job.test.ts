@@ -126,7 +126,7 @@ test("one kind of notification can be silenced, and a job's markup stays text", 
 // These two may leave a job's end unannounced, which would merge with the next. So they come last.
 test('past three jobs there is a count, notifications merge, and a click cancels', async () => {
   const gates = ['a', 'b', 'c', 'd', 'e'];
-  await Promise.all(gates.map(startJob));
+  const job = (await Promise.all(gates.map(startJob))).at(-1);
   await window.statusItem('job').getByText('+2 more').waitFor();
   expect(await window.statusItem('job').count()).toBe(4);
   await window
@@ -141,6 +141,7 @@ test('past three jobs there is a count, notifications merge, and a click cancels
   await window.pick('Cancel');
   await window.statusItem('job').getByText('+1 more').waitFor();
   await window.notification('“sh gate.sh e” was cancelled').waitFor();
+  expect(textOf(await call('job_wait', { job }))).toContain(`The user cancelled your job ${job}. Do not`);
   for (const gate of gates) release(gate);
   await window
     .notification(/\d jobs ended/)

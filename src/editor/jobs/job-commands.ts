@@ -42,6 +42,12 @@ export async function cancelJob(host: Host, subject: Subject): Promise<void> {
   const running = optionsOf(host).filter(({ canStop }) => canStop);
   const id = idOf(subject) ?? (await choose(prompt, running));
   if (id === undefined) return;
+  const job = host.calls.jobs.get(id);
+  // Beforehand, so that a `job_wait` which is waiting brings it along.
+  if (job && job.status !== 'ended' && !job.native) {
+    const text = `The user cancelled your job ${job.uri}. Do not start it again unless they ask you to.`;
+    host.calls.notices.tell(job.sessionId, text);
+  }
   const stopped = await host.stopJob(id, 'Cancel Job');
   // The views show a stop that worked.
   if (!stopped || host.processes.kept.get(id)) inform(stopped ?? 'That job has ended.');
