@@ -21,6 +21,8 @@ export interface StoredConversation {
   readonly host?: HostAddress;
   /** Set from the end of its turn, or from a question in its own prompt, until it is heard from again. */
   readonly waiting?: { readonly after: 'turn' | 'prompt'; readonly since: number };
+  /** The file that tells whether the user said no at its own prompt. */
+  readonly transcript?: string;
 }
 
 export function conversationKey(agent: string, session: string): string {

@@ -31,6 +31,7 @@ const storedSchema: z.ZodType<StoredConversation> = z.object({
   process: processSchema.optional(),
   host: z.object({ address: z.string(), process: processSchema.optional() }).optional(),
   waiting: z.object({ after: z.enum(['turn', 'prompt']), since: z.number() }).optional(),
+  transcript: z.string().optional(),
 });
 
 export function conversationStore(home: string): JsonFileStore<StoredConversation> {
@@ -51,6 +52,8 @@ interface Options {
   readonly connected: () => AgentSession[];
   readonly onChange: () => void;
   readonly onAnswered: (conversation: Conversation) => void;
+  /** Ends the calls at the agent's prompt that the user declined or interrupted. True if that was all of them. */
+  readonly endDeclined: (conversation: Conversation) => Promise<boolean>;
   readonly onEnd: (conversation: Conversation) => Promise<void>;
 }
 
@@ -133,14 +136,21 @@ export class Conversations {
     this.options.onChange();
   }
 
-  /** No hook says that the user has answered an agent's own prompt, but the command that it then starts does. */
+  setAtPrompt(conversation: Conversation, transcript: string | undefined): void {
+    conversation.stored = { ...conversation.stored, transcript };
+    this.setWaiting(conversation, 'prompt');
+  }
+
+  /** No hook tells of an answer at an agent's own prompt. A no is in its transcript, and a yes starts a command. */
   async findAnsweredPrompts(now = Date.now()): Promise<void> {
     this.promptsCheckedAt = Date.now();
     for (const conversation of this.list()) {
       const { waiting, process } = conversation.stored;
-      if (waiting?.after !== 'prompt' || !process || now - waiting.since < PROMPT_CHECK_MS) continue;
-      const isAtWork = await runsProgramSince(process, waiting.since, now - BRIEF_PROGRAM_MS);
-      if (!isAtWork || conversation.stored.waiting !== waiting) continue;
+      if (waiting?.after !== 'prompt' || now - waiting.since < PROMPT_CHECK_MS) continue;
+      const isAnswered =
+        (await this.options.endDeclined(conversation)) ||
+        (process && (await runsProgramSince(process, waiting.since, now - BRIEF_PROGRAM_MS)));
+      if (!isAnswered || conversation.stored.waiting !== waiting) continue;
       this.setWaiting(conversation);
       this.options.onAnswered(conversation);
     }

@@ -58,7 +58,9 @@ export class HookEndpoint extends EventEmitter<HookEvents> {
     };
     const onChange = () => this.emit('change');
     const onAnswered = ({ key }: Conversation) => nativeCalls.promptAnswered(key);
-    this.conversations = new Conversations({ paths, profiles, connected, onChange, onAnswered, onEnd });
+    const endDeclined = (conversation: Conversation) => this.endDeclined(conversation);
+    const events = { onChange, onAnswered, endDeclined, onEnd };
+    this.conversations = new Conversations({ paths, profiles, connected, ...events });
   }
 
   /** Call this after recovery, which adopts commands whose agents may have gone since. */
@@ -137,7 +139,7 @@ export class HookEndpoint extends EventEmitter<HookEvents> {
     if (event.kind === 'turn_end') this.conversations.setWaiting(conversation, 'turn', startedAt);
     const answer = await this.handle(event, hook, conversation);
     if (answer.decision === 'ask' || (event.kind === 'prompt' && !answer.decision))
-      this.conversations.setWaiting(conversation, 'prompt');
+      this.conversations.setAtPrompt(conversation, event.transcript);
     if (event.kind === 'turn_end' && answer.context) this.conversations.setWaiting(conversation);
     if (!abilities.contextIn.includes(event.kind) || gone.aborted) return answer;
     // An agent may drop the context of a call that does not run.
@@ -159,6 +161,7 @@ export class HookEndpoint extends EventEmitter<HookEvents> {
       case 'own_tool':
         return { context: this.follow(conversation, hook.folder) };
       case 'calls_over': {
+        await this.endDeclined(conversation);
         const reports = new Map(Object.entries(event.reports ?? {}));
         await nativeCalls.endWhere(key, ({ id = '', task, actor, at }) => {
           if (task !== undefined) return reports.get(task);
@@ -174,6 +177,19 @@ export class HookEndpoint extends EventEmitter<HookEvents> {
       case 'session_start':
         return {};
     }
+  }
+
+  private async endDeclined({ key, stored: { agent, transcript } }: Conversation): Promise<boolean> {
+    const wereDeclined: boolean[] = [];
+    await this.parts.nativeCalls.endWhere(key, ({ id, isAtPrompt }) => {
+      if (!isAtPrompt || !id || !transcript) return undefined;
+      const known = HOOK_DIALECTS[agent as AgentId]?.lookUp?.(transcript, id);
+      // Any other end comes with a hook of its own.
+      const isDeclined = typeof known === 'object' && ['refused', 'interrupted'].includes(known.status);
+      wereDeclined.push(isDeclined);
+      return isDeclined ? known : undefined;
+    });
+    return wereDeclined.length > 0 && wereDeclined.every(Boolean);
   }
 
   /** Moves Callkeeper's tools to where the agent has gone, and says so. */

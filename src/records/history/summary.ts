@@ -101,9 +101,16 @@ export function wasMissed({ decision, approval_expires_at, error, files }: CallR
   );
 }
 
+/** Its agent reported that it never ran, as when the user says no at that agent's own prompt. */
+export function wasDeclined({ native, state, outcome, evidence }: CallRecord): boolean {
+  const wasReported = native && state === 'finished';
+  return wasReported && outcome === 'cancelled' && evidence.request?.reply?.kind === 'not_sent';
+}
+
 function refusalOf(record: CallRecord): RefusalKind | undefined {
   const { state, health, decision, guard } = record;
   if (wasMissed(record)) return 'missed';
+  if (wasDeclined(record)) return 'denied';
   if (state === 'cancelled')
     return !decision || decision.verdict === 'allowed' ? 'withdrawn' : decision.verdict;
   if (state !== 'failed_before_dispatch' || health) return undefined;

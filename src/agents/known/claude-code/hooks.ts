@@ -4,6 +4,7 @@ import { asJson, asString } from '../../../json/values';
 import { callOf, OWN_TOOL, placeOf, writeAnswer } from '../../hooks/claude-shape';
 import type { HookDialect, HookInput } from '../../hooks/dialect';
 import { batchReports, effectOf, failureOf, successOf, taskReports } from './native-tools';
+import { lookUp } from './transcript';
 
 /** A hook that exits with this status wakes the agent, which reads its stderr. */
 const WAKE = 2;
@@ -13,7 +14,7 @@ function read(input: HookInput): HookEvent | undefined {
   const { payload } = input;
   // Cursor, VS Code's chat and Copilot CLI can run these hooks too, beside their own. Only they send these.
   if (payload.cursor_version !== undefined || payload.timestamp !== undefined) return undefined;
-  const place = placeOf(input);
+  const place = { ...placeOf(input), transcript: asString(payload.transcript_path) };
   const call = callOf(payload, effectOf);
   const actor = asString(payload.agent_id);
   switch (payload.hook_event_name) {
@@ -61,6 +62,7 @@ export const claudeCodeHooks: HookDialect = {
   timeoutSeconds: 600,
   abilities: { canAsk: true, contextIn: ['before', 'after', 'own_tool', 'calls_over'] },
   read,
+  lookUp,
   projectFolder: ({ env }) => env.CLAUDE_PROJECT_DIR || undefined,
   write: (answer, event, input) =>
     event?.kind === 'turn_end' && answer.context

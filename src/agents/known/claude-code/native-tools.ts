@@ -74,6 +74,8 @@ export function failureOf({ tool_name: tool, error, is_interrupt: wasInterrupted
 }
 
 const REFUSAL_CHARACTERS = 1000;
+/** The user said no at Claude Code's own prompt, and added what to do instead. */
+const DECLINED = /^The user doesn't want to proceed with this tool use\..*To tell you how to proceed/;
 
 /** A batch lists every call, also one that was refused and so had no after-event. */
 export function batchReports(calls: unknown): Record<string, NativeReport> {
@@ -83,7 +85,7 @@ export function batchReports(calls: unknown): Record<string, NativeReport> {
     const stopped = /^(TaskStop|KillShell)$/.test(String(call.tool_name)) && asString(task ?? shell);
     return stopped
       ? [stopped, { status: 'interrupted', text }]
-      : [String(call.tool_use_id), { status: 'unreported', text }];
+      : [String(call.tool_use_id), { status: DECLINED.test(text) ? 'refused' : 'unreported', text }];
   });
   return Object.fromEntries(entries);
 }

@@ -1,29 +1,14 @@
 // Codex's hooks give a command's output without its exit status. The transcript that they name has both.
-import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { NativeReport } from '../../../contracts/native';
 import { orNothing } from '../../../errors/caught';
 import { asJson, asString, tryParseJson, type Json } from '../../../json/values';
 import { exitReport } from '../../hooks/fields';
+import { lastLines } from '../../hooks/last-lines';
 
-/** An entry holds up to 1 MiB of the command's output, as JSON text. */
-const TAIL_BYTES = 8 * 2 ** 20;
 /** Codex queues the entry before it runs the hook, and writes it from another thread. */
 const WAIT_MS = 2000;
 const RETRY_MS = 20;
-
-function lastLines(file: string): string[] {
-  const descriptor = openSync(file, 'r');
-  try {
-    const { size } = fstatSync(descriptor);
-    const tail = Buffer.allocUnsafe(Math.min(size, TAIL_BYTES));
-    const length = readSync(descriptor, tail, 0, tail.length, size - tail.length);
-    // What follows the last newline is still being written.
-    return tail.toString('utf8', 0, length).split('\n').slice(0, -1);
-  } finally {
-    closeSync(descriptor);
-  }
-}
 
 const entryOf = (line = '') => asJson(tryParseJson(line));
 
