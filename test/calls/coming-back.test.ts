@@ -1,12 +1,14 @@
 // What the user does after an absence: answers late, runs again, reconciles and corrects.
 import { spawn } from 'node:child_process';
-import { cpSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { appendFileSync, cpSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
+import { lookUp } from '../../src/agents/known/claude-code/transcript';
 import { LATE_ANSWER_MS, MissedQuestions } from '../../src/approvals/missed-questions';
 import { missedStore } from '../../src/approvals/missed-store';
 import { rerunOf } from '../../src/calls/rerun';
+import { renderCall } from '../../src/editor/pages/call-page';
 import { resultSection } from '../../src/editor/pages/contents';
 import { html } from '../../src/editor/pages/html';
 import { gate } from '../fixtures/gate';
@@ -325,6 +327,49 @@ test('an agent that runs the command it asked about is no longer at its prompt',
   for (const child of [server, command]) child.stdin.end();
   await call.after();
 });
+
+const DECLINED = { toolDenialByPerson: true, toolDenialBeforeRun: true };
+const INSTEAD =
+  "The user doesn't want to proceed with this tool use. The tool use was rejected. To tell you how to proceed, the user said:\nWait";
+
+test.each([
+  ['stays silent', DECLINED, 'Denied'],
+  ['hears from the user', DECLINED, 'Denied'],
+  ['goes on', {}, 'Denied'],
+  ['stays silent', { toolCallEnded: 'stopped_during_run' }, 'Stopped'],
+])(
+  "a call that the user ends at Claude Code's own prompt is over, if the agent then %s: %j",
+  async (next, ending, word) => {
+    own.host.profiles.update('claude-code', { asksItself: false });
+    const { conversations } = own.host.gateway.hooks;
+    const transcript_path = join(own.root, 'transcript.jsonl');
+    const claude = hookedAgent(own);
+    const call = claude.bash('touch declined', { transcript_path });
+    const decline = (tool_use_id, how) => {
+      const message = { role: 'user', content: [{ type: 'tool_result', is_error: true, tool_use_id }] };
+      appendFileSync(transcript_path, `${JSON.stringify({ type: 'user', message, ...how })}\n`);
+    };
+    const { id } = await miss(call.before());
+    const lookAfterAMinute = () => conversations.findAnsweredPrompts(Date.now() + 60_000);
+
+    decline('another-call', { ...ending, mentions: call.id });
+    decline(call.id, { toolDenialByPerson: true });
+    decline(call.id, { toolDenialBeforeRun: true });
+    expect(lookUp(transcript_path, call.id)).toBeUndefined();
+
+    decline(call.id, ending);
+    if (next === 'stays silent') await lookAfterAMinute();
+    else if (next === 'hears from the user') await claude.send('UserPromptSubmit', { prompt: 'No' });
+    else
+      await claude.send('PostToolBatch', { tool_calls: [{ tool_use_id: call.id, tool_response: INSTEAD }] });
+    await expect.poll(() => [own.record(id).outcome, missed.get(id)]).toEqual(['cancelled', undefined]);
+    const page = html`${renderCall(own.record(id), [], 0).sections}`.source;
+    expect(page).toContain(`${word}</span>`);
+    expect(page.includes('with the wait at its prompt')).toBe(word === 'Stopped');
+    expect(conversations.isAtPrompt(own.record(id).session_id)).toBe(false);
+    await claude.send('SessionEnd');
+  },
+);
 
 test("a helper's result is on its page without our note for the model, and a look-alike is not hidden", async () => {
   const pageOf = async (text) => {

@@ -80,10 +80,15 @@ test('after an absence and a reload, the status bar and Needs Attention say what
 });
 
 test('missed questions are answered one after another, and the retry then runs unasked', async () => {
-  await window.statusItem('missed').click();
+  const { call_id } = await lastRecord(({ target }) => target === 'touch deploy.lock');
+  await window.execute('callkeeper.openRecord', call_id);
+  await sidebar.page.getByText('You can still answer. Allowing it lets').waitFor();
+  await window.screenshot('page-missed');
+  await sidebar.press('Review…');
   await window.quickInput.getByText(/Missed: .* wanted to call shell/).waitFor();
   await window.screenshot('question-missed');
   await window.choose('Allow once');
+  await sidebar.page.getByText('You allowed it afterwards').waitFor();
   await window.row('touch cache/stamp').waitFor();
   await window.choose('Dismiss');
   await row(/^Allowed: touch deploy.lock/).waitFor();

@@ -44,7 +44,13 @@ export function pickAnswer(
       [pick.items, start] = [rows, [heading]];
     } else {
       pick.placeholder = 'There is nothing to answer. Escape closes this.';
-      start = [questionRow('info', 'This call no longer waits', 'It was withdrawn, or decided elsewhere')];
+      start = [
+        questionRow(
+          'info',
+          'This call no longer waits',
+          'It expired, was withdrawn, or was decided elsewhere',
+        ),
+      ];
       pick.items = start;
     }
     raiseGuard();

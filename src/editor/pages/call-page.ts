@@ -1,3 +1,4 @@
+import type { MissedQuestion } from '../../approvals/missed-questions';
 import { wasReconciled } from '../../calls/reconciliation/unresolved-effects';
 import { whyNoRerun } from '../../calls/rerun';
 import type { TestResult } from '../../health/test-runs/judge';
@@ -16,7 +17,7 @@ import { list, badge, button, facts, mark, note, section, type PageCommand } fro
 import { mainArgumentOf, shortArgument, subjectOf } from './main-argument';
 import { phasesOf, runTimeOf, timeline } from './timeline';
 import { dateAndTime, formatDuration, timeOfDay } from './times';
-import { canReconcile, decisionText, verdictOf } from './verdict';
+import { canReconcile, decisionText, nextForMissed, verdictOf } from './verdict';
 import { dotted, inWords } from './wording';
 
 function header(record: CallRecord, call: CallSummary, folders: readonly string[]): Html {
@@ -25,7 +26,10 @@ function header(record: CallRecord, call: CallSummary, folders: readonly string[
   const about = dotted(
     call.kind && (record.native ? `its own ${name}` : name),
     dateAndTime(times.received),
-    ran !== undefined && `ran ${formatDuration(ran)}`,
+    ran !== undefined &&
+      (record.decision?.left_to_prompt
+        ? `${formatDuration(ran)} with the wait at its prompt`
+        : `ran ${formatDuration(ran)}`),
     exit_status !== null && `exit status ${exit_status}`,
     exit_signal && `ended by ${exit_signal}`,
   );
@@ -41,7 +45,7 @@ function testCounts({ passed, failed, skipped }: TestResult): string {
   return `Tests: ${counts.map(([how, count]) => `${count.toLocaleString('en')} ${how}`).join(', ') || 'none ran'}.`;
 }
 
-function verdict(record: CallRecord, call: CallSummary): Html {
+function verdict(record: CallRecord, call: CallSummary, missed?: MissedQuestion): Html {
   const style = styleOf(call);
   const cause = causeOf(record);
   const { sentence, next } = verdictOf(record);
@@ -49,12 +53,15 @@ function verdict(record: CallRecord, call: CallSummary): Html {
     <p>${badge(style)} ${sentence}</p>
     ${record.tests && html`<p>${testCounts(record.tests)}</p>`}
     ${cause && html`<p class="cause">${cause}</p>`}
-    <p><strong>Next:</strong> ${next}${record.acknowledged && ' You have acknowledged this.'}</p>
+    <p>
+      <strong>Next:</strong>
+      ${missed ? nextForMissed(missed) : next}${record.acknowledged && ' You have acknowledged this.'}
+    </p>
   </div>`;
 }
 
 /** What the next step calls for comes first, and stands out. */
-function actions(record: CallRecord, call: CallSummary): Html {
+function actions(record: CallRecord, call: CallSummary, missed?: MissedQuestion): Html {
   const { call_id, helper, health, state, job } = record;
   const ended = isTerminal(state);
   const secondary = (applies: boolean, command: PageCommand, label: string, id = call_id) =>
@@ -63,7 +70,7 @@ function actions(record: CallRecord, call: CallSummary): Html {
     applies && button('primary', command, id, label);
   const helperAtFault = health === 'protocol_error' || health === 'stale_catalog';
   const buttons = [
-    primary(state === 'awaiting_approval', 'review', 'Review…'),
+    primary(state === 'awaiting_approval' || (missed !== undefined && !missed.answer), 'review', 'Review…'),
     primary(canReconcile(record) && !wasReconciled(record), 'reconcile', 'Reconcile…'),
     helper !== null && primary(health === 'needs_auth', 'signIn', 'Sign In', helper),
     helper !== null && secondary(helperAtFault, 'showHelperOutput', 'Show Helper Output', helper),
@@ -126,16 +133,19 @@ export function renderCall(
   now: number,
   isUndone?: IsUndone,
   live: LiveOutput = {},
+  question?: MissedQuestion,
 ) {
   const call = summarize(record);
+  // While the call is open at its agent's own prompt, that is where to answer.
+  const missed = isTerminal(record.state) ? question : undefined;
   const phases = phasesOf(record.times, now);
   return {
     title: subjectOf(call, shortArgument(call, mainArgumentOf(call, folders))),
     running: !isTerminal(record.state),
     sections: [
       header(record, call, folders),
-      verdict(record, call),
-      actions(record, call),
+      verdict(record, call, missed),
+      actions(record, call, missed),
       callChanges(record, folders, isUndone),
       liveSection(live),
       resultSection(record),

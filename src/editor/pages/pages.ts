@@ -41,6 +41,7 @@ async function liveOutputOf({ calls: { jobs }, logs }: Host, id: string): Promis
 export function openPages(context: vscode.ExtensionContext, host: Host, history: History, tests: TestWatch) {
   const { folders } = host.paths;
   const { store } = host.changes;
+  const { missed } = host.approvals;
 
   /** Reads the store only if it is asked, which it is about a call that is partly undone. */
   function undoneFiles(): IsUndone {
@@ -68,6 +69,8 @@ export function openPages(context: vscode.ExtensionContext, host: Host, history:
         now,
         isUndone,
         isTerminal(record.state) ? {} : await liveOutputOf(host, id),
+        // On standby, the missed questions are the other host's to answer.
+        host.socket ? missed.get(id) : undefined,
       );
   };
 
@@ -86,6 +89,7 @@ export function openPages(context: vscode.ExtensionContext, host: Host, history:
   const reading = vscode.Disposable.from(
     logs.readFrom(host, history),
     listen(history, 'change', () => [call, session].forEach((tab) => tab.refresh())),
+    listen(missed, 'change', () => call.refresh()),
     listen(tests, 'change', () => session.refresh()),
     new vscode.Disposable(() => [call, session].forEach((tab) => tab.readFrom(undefined))),
   );

@@ -1,5 +1,6 @@
+import type { MissedQuestion } from '../../approvals/missed-questions';
 import type { Decision } from '../../records/events';
-import { wasMissed } from '../../records/history/summary';
+import { wasDeclined, wasMissed } from '../../records/history/summary';
 import type { CallRecord } from '../../records/record';
 import { timeOfDay } from './times';
 
@@ -43,6 +44,11 @@ export function verdictOf(record: CallRecord): { sentence: string; next: string 
       sentence: `Nobody answered here, so it went on to ${record.agent}'s own prompt. Nothing shows that it ran.`,
       next: 'Nothing to do, unless you want it run after all.',
     };
+  if (wasDeclined(record))
+    return {
+      sentence: `It never ran. It was declined in ${record.agent}.`,
+      next: 'Nothing to do, unless you want it run after all.',
+    };
   if (state === 'dispatched' && decision?.left_to_prompt)
     return {
       sentence: `${record.agent} asks about it in its own prompt, and does not say when you have answered.`,
@@ -68,6 +74,15 @@ export function verdictOf(record: CallRecord): { sentence: string; next: string 
     return { sentence, next: 'Nothing to do: the agent was told why.' };
   }
   return { sentence: 'It is about to start.', next: 'Wait for it.' };
+}
+
+/** The next step for a call that never ran, while its question is kept as missed. */
+export function nextForMissed({ answer, card, isCut }: MissedQuestion): string {
+  if (answer?.choice === 'deny') return 'Nothing to do: you denied it afterwards.';
+  if (answer) return `You allowed it afterwards. It runs once, when ${card.agent} sends it again.`;
+  return isCut
+    ? `Deny it, or have ${card.agent} send it again.`
+    : `You can still answer. Allowing it lets ${card.agent}'s retry through, once.`;
 }
 
 /** It may have acted, its reply was lost, so the user can say whether it happened, or correct that. */
