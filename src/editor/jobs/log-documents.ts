@@ -82,6 +82,7 @@ export class LogDocuments implements vscode.FileSystemProvider, vscode.Disposabl
     this.unfinished.set(uri.query, uri);
     // It may have ended while its log was being read.
     await this.completeEnded(history);
+    if (!this.unfinished.has(uri.query)) return this.readFile(uri);
     return Buffer.from(`${BYTE_ORDER_MARK}${log.trimEnd()}\n${UNFINISHED}`);
   }
 
