@@ -120,6 +120,7 @@ export function choicesOf(request: ApprovalRequest, { offer, exact }: Offer): re
       detail: 'In this folder, for this session',
     });
   if (offer.length > 0) choices.push({ id: 'workspace', label: 'Always allow in this workspace', detail });
-  choices.push({ id: 'deny', label: 'Deny', detail: 'Nothing runs, and the agent is told' });
+  const told = request.byUser ? '' : ', and the agent is told';
+  choices.push({ id: 'deny', label: 'Deny', detail: `Nothing runs${told}` });
   return Object.freeze(choices);
 }

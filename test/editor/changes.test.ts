@@ -64,6 +64,7 @@ test('a call’s changes are reviewed, and undone file by file or with their ses
   await expect.poll(() => changes().innerText()).toMatch(/Partly undone[^]*old\.txt\s+Deleted\s+Undone/);
   expect([read('old.txt'), read('src/app.ts')]).toEqual(['old\n', APP.replace('3', '5')]);
   await sidebar.row('Calls', /partly undone/).waitFor();
+  await window.page.locator('.statusbar').getByText('2 files changed').waitFor();
 
   await sidebar.press('Show Diff');
   await expect.poll(() => window.page.locator('.multiDiffEntry:visible').count()).toBe(3);

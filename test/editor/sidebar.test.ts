@@ -397,6 +397,8 @@ test('Run Tool and Run Again go through approval', async () => {
   await sidebar.press('Run Again');
   await window.row('Allow once').waitFor();
   expect(readFileSync(inFolder('by-hand'), 'utf8')).toBe('ask\n');
+  // No agent made this call, so none would hear of a denial.
+  expect(await window.page.locator('.quick-input-list').innerText()).not.toMatch(/the agent/i);
   await window.choose('Allow once');
   await expect.poll(() => readFileSync(inFolder('by-hand'), 'utf8')).toBe('ask\nask\n');
   await sidebar.row(CALLS, /^You, session.*3 calls.*2 commands/).waitFor();

@@ -72,6 +72,7 @@ export function questionRows(asked: Asked, folders: readonly string[], isAtPromp
       questionRow(icon, text, note, index === 0 ? choice.id : undefined),
     ),
   );
+  const isUsers = isWaiting(asked) && asked.request.byUser;
   const dismissal = isWaiting(asked) ? 'Ends the call with no decision' : 'Forgets it. A retry asks again';
   const rows = [
     ...facts,
@@ -81,7 +82,7 @@ export function questionRows(asked: Asked, folders: readonly string[], isAtPromp
     separator(''),
     heading,
     ...answers,
-    questionRow('comment', 'Deny with a reason…', 'The agent reads it', 'reason'),
+    ...(isUsers ? [] : [questionRow('comment', 'Deny with a reason…', 'The agent reads it', 'reason')]),
     questionRow('trash', 'Dismiss', dismissal, 'dismiss'),
   ];
   return { rows, heading };

@@ -1,9 +1,9 @@
 import type { StoredConversation } from '../../gateway/hooks/conversation-file';
-import type { CallSummary } from '../../records/history';
 import { counted } from '../../text/counted';
 import { MINUTE_MS } from '../../time/units';
 import { shortTime } from '../pages/times';
 import { dotted, lined, fileLines } from '../pages/wording';
+import type { HistoryNews } from './history-news';
 import type { Item } from './summary';
 
 /** The user may be about to answer an agent's own prompt, so a short silence after one means nothing. */
@@ -21,7 +21,7 @@ export interface AgentNews {
 
 /** Latest first. `seen` has, for each session, up to when the user has acknowledged it. */
 export function agentNews(
-  changes: readonly CallSummary[],
+  changes: HistoryNews['changes'],
   live: readonly Pick<AgentNews, 'sessionId' | 'agent' | 'waiting'>[],
   seen: Readonly<Record<string, number>>,
 ): AgentNews[] {

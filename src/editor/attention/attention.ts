@@ -55,7 +55,7 @@ export class Attention extends EventEmitter<{ change: [] }> implements vscode.Di
     super();
     const { approvals, journal, helpers, config, gateway, calls, paths } = host;
     const changed = () => this.emit('change');
-    this.newsReader = new NewsReader(history);
+    this.newsReader = new NewsReader(history, host.changes.store);
     this.hooks = new SilentHooks(paths.home, changed);
     this.parts = vscode.Disposable.from(
       this.reader,

@@ -1,3 +1,5 @@
+import type { ChangeStore } from '../../changes/store/change-store';
+import { Undone } from '../../changes/undo/undone';
 import type { CallEvent } from '../../records/events';
 import type { CallSummary, History } from '../../records/history';
 import { startOfDay } from '../pages/times';
@@ -15,8 +17,8 @@ export interface HistoryNews {
   /** One more than `MOST_CALLS` if there are more. */
   readonly doubtful: CallSummary[];
   readonly failedJobs: CallSummary[];
-  /** The calls that changed files, and that have not been undone. */
-  readonly changes: CallSummary[];
+  /** The calls that changed files, with those files whose changes have not been undone. */
+  readonly changes: Pick<CallSummary, 'session_id' | 'agent' | 'times' | 'files'>[];
   readonly isLocked: boolean;
 }
 
@@ -35,7 +37,10 @@ export function mayMatter(event: CallEvent, { failedJobs }: HistoryNews): boolea
 export class NewsReader {
   private readonly superseded = new Set<string>();
 
-  constructor(private readonly history: History) {}
+  constructor(
+    private readonly history: History,
+    private readonly store: ChangeStore,
+  ) {}
 
   async read(): Promise<HistoryNews> {
     const { history } = this;
@@ -55,9 +60,19 @@ export class NewsReader {
     return {
       doubtful,
       failedJobs,
-      changes: changes.filter(({ kind, undone }) => kind !== 'undo' && undone !== 'all'),
+      changes: this.stillStanding(changes),
       isLocked: (await history.status()) === 'locked',
     };
+  }
+
+  private stillStanding(changes: readonly CallSummary[]): HistoryNews['changes'] {
+    let undone: Undone | undefined;
+    return changes.flatMap((call) => {
+      if (call.kind === 'undo' || call.undone === 'all') return [];
+      const stands = (path: string) => !(undone ??= new Undone(this.store.undos())).by(call.call_id, path);
+      const { session_id, agent, times, files } = call;
+      return { session_id, agent, times, files: call.undone ? files?.filter(stands) : files };
+    });
   }
 
   private async hasRunAgain({ call_id, mainArgument, times }: CallSummary): Promise<boolean> {
