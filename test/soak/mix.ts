@@ -12,19 +12,20 @@ export function draw(n) {
 }
 
 /**
- * What agents do, with how many times in 100,000. Every effect appends its own number to one file.
+ * What agents do, with how many times in 100,000. Every effect appends its own number to a file. There is one for
+ * each thousand calls, since tracking a file's changes takes longer as it grows.
  * `rare` ones start a process or end one, so a short run takes them more often.
  */
 export function moves({ folder }, rare) {
-  const file = join(folder, 'effects');
+  const fileOf = (n) => join(folder, `effects-${Math.floor(n / 1000)}`);
   const never = join(folder, 'never');
-  const actsAndHangs = (n) => ({ file, text: `${n}`, until: never });
+  const actsAndHangs = (n) => ({ file: fileOf(n), text: `${n}`, until: never });
 
   /** Gives up on a call, as an agent's timeout does. */
   const impatient = (agent, tool, args) => agent.call(tool, args, { timeout: 100 }).catch(() => undefined);
 
   return [
-    [10_000, (agent, n) => insist(agent, 'steady__append', { file, text: `${n}` })],
+    [10_000, (agent, n) => insist(agent, 'steady__append', { file: fileOf(n), text: `${n}` })],
     [1000, (agent) => agent.call('steady__fail', { stderr: 'it went wrong\n' })],
     [500, (agent) => agent.call('no_such_tool')],
     [500, (agent) => agent.call('steady__wait')],
@@ -40,12 +41,12 @@ export function moves({ folder }, rare) {
     [
       10 * rare,
       (agent, n) =>
-        insist(agent, 'shell', { command: `echo ${n} >> ${file}; sleep 0.3; yes | head -c 200000` }),
+        insist(agent, 'shell', { command: `echo ${n} >> ${fileOf(n)}; sleep 0.3; yes | head -c 200000` }),
     ],
     [
       2 * rare,
       async (agent, n) => {
-        const args = { file, text: `${n}`, crash: true };
+        const args = { file: fileOf(n), text: `${n}`, crash: true };
         for (let attempt = 0; attempt < 3; attempt++) await impatient(agent, 'brittle__append', args);
       },
     ],

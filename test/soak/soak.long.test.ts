@@ -120,7 +120,9 @@ test(
     await expect.poll(() => survivors(host)).toEqual([]);
 
     const { calls, open, strayEnds, attempted } = await audit(host.paths);
-    const effects = readFileSync(join(host.folder, 'effects'), 'utf8').trim().split('\n');
+    const effects = readdirSync(host.folder)
+      .filter((name) => name.startsWith('effects-'))
+      .flatMap((name) => readFileSync(join(host.folder, name), 'utf8').match(/.+/g) ?? []);
     expect({ open, strayEnds }).toEqual({ open: [], strayEnds: 0 });
     // What an agent sends to a host in its last instant is answered by `connect`, and has no record.
     expect(calls).toBeGreaterThanOrEqual(CALLS - CHANGES * AGENTS);
