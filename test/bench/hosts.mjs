@@ -2,6 +2,7 @@
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { join } from 'node:path';
+import { configSchema } from '../../src/config/schema/config.ts';
 import { listenForDrivers } from '../editor/harness/extension-hosts.mjs';
 import { ALLOW_ALL, serve, textOf } from '../fixtures/served-host.ts';
 import { scratch } from '../fixtures/workspace.ts';
@@ -26,8 +27,10 @@ export function workspaceFor(bench, config) {
 }
 
 /** `callkeeper serve`, as it is shipped, with every call allowed. */
-export async function hostFor(bench, config, options) {
-  const host = await serve({ ...ALLOW_ALL, ...config }, options);
+export async function hostFor(bench, config = {}, options = {}) {
+  // The tests' hosts wait out the tracking of changes, however long it takes.
+  const limits = { trackingSeconds: configSchema.parse({}).limits.trackingSeconds, ...config.limits };
+  const host = await serve({ ...ALLOW_ALL, ...config, limits }, options);
   bench.defer(host.stop);
   return host;
 }
