@@ -245,9 +245,17 @@ export abstract class Engine {
       this.telemetry.follow(this.config.current),
     ]);
     // A damaged store is reported to the call that it blocks.
-    orNothing(() => this.unresolved.revisit((callId, tell) => this.files.settle(callId, tell)));
+    orNothing(() => this.readBackLostEdits());
     this.retention.start();
     this.sweeper.start();
+  }
+
+  private readBackLostEdits(): void {
+    let edits: Set<string> | undefined;
+    this.unresolved.revisit((callId, tell) => {
+      // To look for each call by itself would list the whole store each time.
+      if ((edits ??= this.changes.store.editIds()).has(callId)) this.files.settle(callId, tell);
+    });
   }
 
   protected endSession(session: Session): void {

@@ -9,6 +9,10 @@ import { DAY_MS } from '../../time/units';
 
 /** Removal goes on to this share of the limit, so that the next write need not remove again. */
 const LOW_WATER = 0.9;
+/** Most change sets are far smaller than the block that each takes on the disk. */
+const BLOCK_BYTES = 4096;
+
+const onDisk = (size = 0) => Math.ceil(size / BLOCK_BYTES) * BLOCK_BYTES;
 
 interface Usage {
   size: number;
@@ -109,7 +113,7 @@ export class BoundedFolder {
 
   remove(name: string): void {
     rmSync(this.file(name), { force: true });
-    this.total -= this.usage?.get(name)?.size ?? 0;
+    this.total -= onDisk(this.usage?.get(name)?.size);
     this.usage?.delete(name);
   }
 
@@ -143,12 +147,13 @@ export class BoundedFolder {
   /** The map is kept in order of use. */
   private note(name: string, size: number): void {
     const usage = this.load();
-    this.total += size - (usage.get(name)?.size ?? 0);
+    this.total += onDisk(size) - onDisk(usage.get(name)?.size);
     usage.delete(name);
     usage.set(name, { size, usedAt: Date.now() });
   }
 
-  private makeRoom(target: string, bytes: number, force: boolean): void {
+  private makeRoom(target: string, size: number, force: boolean): void {
+    const bytes = onDisk(size);
     const usage = this.load();
     const { undoBytes } = this.limits();
     if (this.total + bytes <= undoBytes) return;
@@ -171,7 +176,7 @@ export class BoundedFolder {
       return stats ? [[name, { size: stats.size, usedAt }]] : [];
     });
     this.usage = new Map(found.sort(([, a], [, b]) => a.usedAt - b.usedAt));
-    this.total = found.reduce((sum, [, { size }]) => sum + size, 0);
+    this.total = found.reduce((sum, [, { size }]) => sum + onDisk(size), 0);
     const oldest = Date.now() - this.limits().undoDays * DAY_MS;
     for (const [name, { usedAt }] of found) if (usedAt < oldest) this.remove(name);
     return this.usage;

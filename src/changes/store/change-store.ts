@@ -100,7 +100,7 @@ export class ChangeStore {
   }
 
   delete(callId: string): void {
-    const name = this.saved.get(callId) ?? this.list().find((each) => each.callId === callId)?.name;
+    const name = this.saved.get(callId) ?? this.listingOf(callId)?.name;
     if (name) this.folder.remove(name);
     this.saved.delete(callId);
   }
@@ -113,12 +113,17 @@ export class ChangeStore {
 
   /** Throws, with the cause, if it is there but cannot be read. */
   ofCall(callId: string): ChangeSet | undefined {
-    const listing = this.list().findLast((each) => each.callId === callId);
+    const listing = this.listingOf(callId);
     return listing && this.open(listing);
   }
 
   ofCalls(callIds: ReadonlySet<string>): Map<string, ChangeSet> {
     return new Map(this.readable(({ callId }) => callIds.has(callId)).map((set) => [set.callId, set]));
+  }
+
+  /** The calls of the file tools, and undos. */
+  editIds(): Set<string> {
+    return new Set(this.list().flatMap(({ callId, kind }) => (kind === 'call' ? [] : callId)));
   }
 
   callIds(): Set<string> {
@@ -177,8 +182,13 @@ export class ChangeStore {
     return this.list().flatMap((listing) => (test(listing) && orNothing(() => this.open(listing))) || []);
   }
 
-  private list(): Listing[] {
-    const listings = this.folder.names().flatMap((name): Listing[] => {
+  private listingOf(callId: string): Listing | undefined {
+    const names = this.folder.names().filter((name) => name.includes(callId));
+    return this.list(names).find((each) => each.callId === callId);
+  }
+
+  private list(names = this.folder.names()): Listing[] {
+    const listings = names.flatMap((name): Listing[] => {
       const [, at, path, callId, session, kind, state] = NAME.exec(name) ?? [];
       return path && callId ? [{ name, at: Number(at), path, callId, session, kind, state }] : [];
     });

@@ -23,7 +23,7 @@ it('opens the samples of its stored formats', async () => {
 });
 
 it('keeps undo copies owner-only, and within their size', async () => {
-  bench.configure({ limits: { undoBytes: 10_000 } });
+  bench.configure({ limits: { undoBytes: 20_000 } });
   const { edit } = bench.project();
   const calls = [];
   for (const name of ['a', 'b', 'c'])
@@ -36,7 +36,7 @@ it('keeps undo copies owner-only, and within their size', async () => {
   const folder = join(bench.paths.state, 'undo');
   const files = readdirSync(folder).map((name) => statSync(join(folder, name)));
   expect(new Set(files.map(({ mode }) => mode & 0o777))).toEqual(new Set([0o600]));
-  expect(files.reduce((sum, { size }) => sum + size, 0)).toBeLessThanOrEqual(10_000);
+  expect(files.reduce((sum, { size }) => sum + size, 0)).toBeLessThanOrEqual(20_000);
 });
 
 it.each([
