@@ -8,11 +8,14 @@ import { fileOrNull, kindOfChange, type Version } from './version';
 /** One call or one session, and optionally just one of its files, by its path as a record has it. */
 export type Selection = ({ readonly call: string } | { readonly session: string }) & {
   readonly file?: string;
+  /** For an undo: it also takes back the changes that may be somebody else's. */
+  readonly uncertain?: boolean;
 };
 
+const extent = { file: z.string().optional(), uncertain: z.boolean().optional() };
 export const selectionSchema = z.union([
-  z.object({ call: z.string(), file: z.string().optional() }),
-  z.object({ session: z.string(), file: z.string().optional() }),
+  z.object({ call: z.string(), ...extent }),
+  z.object({ session: z.string(), ...extent }),
 ]);
 
 /** One side of a diff. */

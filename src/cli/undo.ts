@@ -46,11 +46,12 @@ function show({ state, lines, callId }: UndoAnswer): void {
 
 async function undo(
   call: string | undefined,
-  options: ChangeOptions & { yes?: true; dryRun?: true },
+  options: ChangeOptions & { yes?: true; dryRun?: true; includeUncertain?: true },
   command: Command,
 ) {
   const paths = await findWorkspacePaths(options.workspace);
-  const { selection, gaps } = await select(paths, call, options);
+  const { selection: named, gaps } = await select(paths, call, options);
+  const selection = { ...named, uncertain: options.includeUncertain };
   const hello: UndoHello = { kind: 'undo', selection, gaps, by: actingAgentOf(command) };
   const digest = await withHost(paths, async (ask) => {
     const preview = await ask(hello);
@@ -68,6 +69,7 @@ async function undo(
 export function addUndoCommand(program: Command): void {
   addChangeOptions(program.command('undo'))
     .description('take back what a call or a session changed, keeping later edits')
+    .option('--include-uncertain', "also take back the changes that may be somebody else's")
     .option('-y, --yes', 'undo without asking')
     .option('--dry-run', 'only show what it would do')
     .action(undo);

@@ -74,6 +74,9 @@ test('what changed while a call went unreported is uncertain, and its undo leave
   ]);
   expect((await own.host.changes.planUndo({ call: call_id })).steps).toEqual([]);
   expect(watched()).toBe(0);
+  const { status, stdout } = await own.cli(['undo', call_id, '--include-uncertain', '--yes']);
+  expect([status, existsSync(at('mine'))]).toEqual([0, false]);
+  expect(stdout).toMatch(/delete \S*mine \(uncertain: .*never said/);
 });
 
 test('an agent’s own command cannot hide an undo in a script', async () => {

@@ -464,7 +464,7 @@ test.each([
     'd/f': 'f',
     a: 'a',
   });
-  const { skipped } = await own.undo((await sh(command)).callId);
+  const { skipped } = await own.undo({ call: (await sh(command)).callId, uncertain: true });
   expect(skipped.filter(({ reason }) => reason.includes('only copy')).map(({ path }) => path)).toEqual(
     left.map(at),
   );

@@ -113,10 +113,21 @@ test('a file that the user saves during a command is not put down to it', async 
   await expect.poll(() => windows.isUnsaved(at('mine'))).toBe(false);
   expect(windows.savedSince(since)).toEqual([at('mine')]);
   put(editor.root, { go: '' });
-  expect((await running).files).toEqual([
+  const { files, call_id } = await running;
+  expect(files).toEqual([
     { path: at('made'), change: 'created' },
     { path: at('mine'), change: 'edited', uncertain: 'you saved this file while the call ran' },
   ]);
+
+  await window.execute('callkeeper.openRecord', call_id);
+  await expect.poll(() => changes().innerText()).toContain('you saved this file');
+  await sidebar.press('Undo Edits…');
+  await expect.poll(() => window.dialog.innerText()).toMatch(/delete made[^]*cannot take back[^]*mine/);
+  await window.screenshot('undo-uncertain');
+  await answer('Include Uncertain Files…');
+  await expect.poll(() => window.dialog.innerText()).toMatch(/delete made\s+• revert mine \(uncertain/);
+  await answer('Undo');
+  await expect.poll(() => read('mine')).not.toContain('// mine');
 });
 
 test('export takes a session from its page, or the calls that the filter shows', async () => {
@@ -137,7 +148,9 @@ test('export takes a session from its page, or the calls that the filter shows',
 
   await window.palette('Callkeeper: Filter Calls');
   await window.pick('Text');
-  await window.type('Filter Calls', 'job_list');
+  await window.type('Words that must', 'job_list');
+  // The box is still checking its text, and the palette would cancel it.
+  await window.quickInput.waitFor({ state: 'hidden' });
   await window.palette('Callkeeper: Export Records');
   expect(await exported('filtered')).toEqual(['job_list']);
 });

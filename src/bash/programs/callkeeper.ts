@@ -130,7 +130,7 @@ export const CALLKEEPER: Family = [
     ),
     drastic('callkeeper sign-in', 'Signs in to %s in your name', 'callkeeper sign-in tracker'),
     drastic('callkeeper undo', "Undoes a call's changes to your files", 'callkeeper undo 1a2b --yes', {
-      flags: '--session= --file= -y --yes',
+      flags: '--session= --file= --include-uncertain -y --yes',
       cases: [preview('callkeeper undo 1a2b --dry-run')],
     }),
     drastic(

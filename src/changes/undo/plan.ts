@@ -32,6 +32,8 @@ export interface UndoPlan {
   readonly conflicts: Obstacle[];
   /** Files that are left as they are, while the rest is undone. */
   readonly skipped: Obstacle[];
+  /** Whether `selection.uncertain` would take back some of those. */
+  readonly skipsUncertain: boolean;
   /** Of `steps`, the files that were only seen to change while a command ran. */
   readonly inferred: string[];
   /** Of `steps`, the files with hard links elsewhere, which stay as they are. */
@@ -66,7 +68,8 @@ export async function planUndo(selection: Selection, parts: PlanParts): Promise<
   const respelt = respeltPaths([...standing.keys()].filter((path) => !isRemote(path)));
   // Naming the file overrides the doubt.
   const isLeft = ({ doubt, isMovedIn }: Step) =>
-    (isMovedIn ?? (doubt && !DOUBTS[doubt].isUndone)) && selection.file === undefined;
+    (isMovedIn ?? (doubt && !DOUBTS[doubt].isUndone && !selection.uncertain)) && selection.file === undefined;
+  let skipsUncertain = false;
   shareAmongLinks(standing);
   for (const step of movesBack(
     [...standing.values()].filter((ofPath) => !ofPath.some(isLeft)),
@@ -79,6 +82,7 @@ export async function planUndo(selection: Selection, parts: PlanParts): Promise<
     await nextTurn();
     const left = ofPath.find((step) => isLeft(step) && kindOfChange(step.before, step.after));
     if (left) skipped.push({ path, reason: whyLeft(left) });
+    if (left && !left.isMovedIn) skipsUncertain = true;
     const planned = await planPath(
       path,
       ofPath.filter((step) => !isLeft(step)),
@@ -102,6 +106,7 @@ export async function planUndo(selection: Selection, parts: PlanParts): Promise<
     diffs: feasible.flatMap((step) => fileDiff(step.path, step, ({ bytes }) => bytes) ?? []),
     conflicts,
     skipped,
+    skipsUncertain,
     inferred: feasible.flatMap(({ path, isInferred }) => (isInferred ? path : [])),
     irreversible:
       selection.file === undefined ? [...new Set(sets.flatMap((set) => set.irreversible)), ...running] : [],
@@ -114,7 +119,7 @@ export async function planUndo(selection: Selection, parts: PlanParts): Promise<
 
 function whyLeft({ doubt, isMovedIn }: Step): string {
   return doubt && !isMovedIn
-    ? `it is uncertain whose change this is: ${DOUBTS[doubt].reason}. To take it back, undo this file alone`
+    ? `it is uncertain whose change this is: ${DOUBTS[doubt].reason}. To take it back, undo this file alone, or include uncertain files`
     : 'it came from a file that cannot be restored, and may be the only copy. To discard it, undo this file alone';
 }
 

@@ -11,13 +11,22 @@ import { counted } from '../../text/counted';
 import { commandAction, confirmModal, inform, StateNotice, withProgress } from '../notices';
 import { mainArgumentOf } from '../pages/main-argument';
 import { relativePath } from '../pages/wording';
-import { plainBlock, plainLine, plainMessage } from '../plain-text';
+import { plainBlock, plainLine } from '../plain-text';
 import { DiffViewer } from './diff-viewer';
 
 /** A dialog has this many rows for each of its lists, each this long. */
 const DIALOG = { rows: 10, characters: 240 };
 
 const PREVIEW = 'Preview of undoing';
+const WIDEN = 'Include Uncertain Files…';
+
+const canUndo = ({ conflicts, steps }: UndoPlan) => conflicts.length === 0 && steps.length > 0;
+
+function buttonsFor(plan: UndoPlan): string[] {
+  const widen = plan.skipsUncertain && plan.conflicts.length === 0 ? [WIDEN] : [];
+  if (!canUndo(plan)) return widen;
+  return plan.diffs.length > 0 ? ['Undo', 'Preview', ...widen] : ['Undo', ...widen];
+}
 
 /** Show Diff and Undo, for a call, a session or one file of either. */
 export class ChangeActions implements vscode.Disposable {
@@ -64,13 +73,10 @@ export class ChangeActions implements vscode.Disposable {
     const detail = plainBlock(shown.join('\n'), Infinity);
     const { file } = selection;
     const what = file === undefined ? name : `${relativePath(host.paths.folders, file)} in ${name}`;
-    if (plan.conflicts.length > 0 || plan.steps.length === 0) {
-      if (lines.length === 0) return inform(`Nothing is left to undo of ${what}.`);
-      const text = plainMessage(`Cannot undo ${what}.`);
-      return void vscode.window.showWarningMessage(text, { modal: true, detail });
-    }
-    const buttons = plan.diffs.length > 0 ? ['Undo', 'Preview'] : ['Undo'];
-    const answer = await confirmModal(`Undo ${what}?`, detail, ...buttons);
+    if (lines.length === 0) return inform(`Nothing is left to undo of ${what}.`);
+    const question = canUndo(plan) ? `Undo ${what}?` : `Cannot undo ${what}.`;
+    const answer = await confirmModal(question, detail, ...buttonsFor(plan));
+    if (answer === WIDEN) return this.undo({ ...selection, uncertain: true });
     if (answer === 'Undo') return this.carryOut(plan);
     if (answer !== 'Preview') return;
     await this.viewer.show(`${PREVIEW} ${name}`, plan.diffs);
