@@ -8,10 +8,13 @@ import { WORKSPACE_STORES } from '../../src/state/stores';
 import { ownHost } from '../fixtures/own-host';
 import { scratch } from '../fixtures/workspace';
 
-test('a small file counts as the block that it takes on the disk', () => {
+test.each([
+  ['a small file counts as the block that it takes on the disk', 10 * 4096, undefined],
+  ['the number of files is bounded too', 2 ** 30, 10],
+])('%s', (_, undoBytes, mostFiles) => {
   const { root, remove } = scratch();
   onTestFinished(remove);
-  const open = () => new BoundedFolder(join(root, 'undo'), () => ({ undoBytes: 10 * 4096, undoDays: 7 }));
+  const open = () => new BoundedFolder(join(root, 'undo'), () => ({ undoBytes, undoDays: 7 }), mostFiles);
   // The second is a new host's, which measures the folder anew.
   for (const [host, folder] of [open(), open()].entries()) {
     for (let index = 0; index < 15; index++) {

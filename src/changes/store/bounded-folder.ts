@@ -11,6 +11,8 @@ import { DAY_MS } from '../../time/units';
 const LOW_WATER = 0.9;
 /** Most change sets are far smaller than the block that each takes on the disk. */
 const BLOCK_BYTES = 4096;
+/** The host keeps their names in memory, and an undo lists them all. */
+const MOST_FILES = 25_000;
 
 const onDisk = (size = 0) => Math.ceil(size / BLOCK_BYTES) * BLOCK_BYTES;
 
@@ -36,7 +38,7 @@ class StoreFull extends Error {
 
 /**
  * The folder of the undo store. Every write goes through it, and first removes the files that were least
- * recently used, so the total stays within `limits.undoBytes`. Only the host writes.
+ * recently used, so their size and their number stay bounded. Only the host writes.
  */
 export class BoundedFolder {
   /** The files that a running call or the snapshot needs. */
@@ -50,6 +52,7 @@ export class BoundedFolder {
   constructor(
     readonly path: string,
     readonly limits: () => Config['limits'],
+    private readonly mostFiles = MOST_FILES,
   ) {}
 
   file(name: string): string {
@@ -156,11 +159,13 @@ export class BoundedFolder {
     const bytes = onDisk(size);
     const usage = this.load();
     const { undoBytes } = this.limits();
-    if (this.total + bytes <= undoBytes) return;
+    const fits = (share: number) =>
+      this.total + bytes <= undoBytes * share && usage.size < this.mostFiles * share;
+    if (fits(1)) return;
     if (bytes > undoBytes * LOW_WATER && !force) throw new StoreFull();
     const pinned = this.pinned().add(target);
     for (const name of [...usage.keys()]) {
-      if (this.total + bytes <= undoBytes * LOW_WATER) break;
+      if (fits(LOW_WATER)) break;
       if (!pinned.has(name) && !this.writing.has(name)) this.remove(name);
     }
     if (this.total + bytes > undoBytes && !force) throw new StoreFull();
