@@ -1,4 +1,5 @@
 import type { ChangeSet } from '../change-set';
+import type { ChangeStore } from '../store/change-store';
 
 /** Which changes stand undone. An undo that was itself undone no longer counts. */
 export class Undone {
@@ -19,4 +20,10 @@ export class Undone {
   by(callId: string, path: string): string | undefined {
     return this.undos.get(`${callId} ${path}`)?.findLast((undo) => this.by(undo, path) === undefined);
   }
+}
+
+/** Tells whether a call's change to a file has been undone. It reads the store once, and only if it is asked. */
+export function undoneFiles(store: ChangeStore): (callId: string, path: string) => boolean {
+  let undone: Undone | undefined;
+  return (callId, path) => (undone ??= new Undone(store.undos())).by(callId, path) !== undefined;
 }

@@ -1,5 +1,5 @@
 import type { ChangeStore } from '../../changes/store/change-store';
-import { Undone } from '../../changes/undo/undone';
+import { undoneFiles } from '../../changes/undo/undone';
 import type { CallEvent } from '../../records/events';
 import type { CallSummary, History } from '../../records/history';
 import { startOfDay } from '../pages/times';
@@ -66,10 +66,10 @@ export class NewsReader {
   }
 
   private stillStanding(changes: readonly CallSummary[]): HistoryNews['changes'] {
-    let undone: Undone | undefined;
+    const isUndone = undoneFiles(this.store);
     return changes.flatMap((call) => {
       if (call.kind === 'undo' || call.undone === 'all') return [];
-      const stands = (path: string) => !(undone ??= new Undone(this.store.undos())).by(call.call_id, path);
+      const stands = (path: string) => !isUndone(call.call_id, path);
       const { session_id, agent, times, files } = call;
       return { session_id, agent, times, files: call.undone ? files?.filter(stands) : files };
     });

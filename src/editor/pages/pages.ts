@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { Undone } from '../../changes/undo/undone';
+import { undoneFiles } from '../../changes/undo/undone';
 import type { Host } from '../../host';
 import { isTerminal } from '../../records/events';
 import type { History } from '../../records/history';
@@ -8,7 +8,6 @@ import { LogDocuments } from '../jobs/log-documents';
 import { listen } from '../listen';
 import type { TestWatch } from '../records/test-watch';
 import { renderCall } from './call-page';
-import type { IsUndone } from './changes-section';
 import { PageTab, type PageLoader } from './page-tab';
 import { button } from './components';
 import type { LiveOutput } from './contents';
@@ -43,12 +42,6 @@ export function openPages(context: vscode.ExtensionContext, host: Host, history:
   const { store } = host.changes;
   const { missed } = host.approvals;
 
-  /** Reads the store only if it is asked, which it is about a call that is partly undone. */
-  function undoneFiles(): IsUndone {
-    let undone: Undone | undefined;
-    return (callId, path) => (undone ??= new Undone(store.undos())).by(callId, path) !== undefined;
-  }
-
   async function missing(what: 'call' | 'session') {
     const why =
       (await history.status()) === 'locked'
@@ -60,7 +53,7 @@ export function openPages(context: vscode.ExtensionContext, host: Host, history:
 
   const readCall: PageLoader = async (id) => {
     const record = await history.get(id);
-    const isUndone = undoneFiles();
+    const isUndone = undoneFiles(store);
     if (!record) return missing('call');
     return async (now) =>
       renderCall(
@@ -78,7 +71,7 @@ export function openPages(context: vscode.ExtensionContext, host: Host, history:
     const [session] = await history.sessions({ session: id }, 1);
     if (!session) return missing('session');
     const calls = await history.list({ session: id, since: session.first_at }, CALLS_MEASURED);
-    const isUndone = undoneFiles();
+    const isUndone = undoneFiles(store);
     return (now) =>
       renderSession(session, calls, folders, now, isUndone, session.tests && tests.statusOf(session.tests));
   };
